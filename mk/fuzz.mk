@@ -9,7 +9,7 @@ TARGETS ?= $(FUZZ_TARGETS)
 FUZZ_SECONDS ?= 600
 
 .PHONY: fuzz fuzzers replay deps-fuzz
-fuzz: fuzzers $(TOOL) ## fuzz each parser for FUZZ_SECONDS=600; TARGETS='a b' picks some (needs clang)
+fuzz: fuzzers $(TOOL) ## fuzz each parser for FUZZ_SECONDS=600 of CPU; TARGETS='a b' picks some (needs clang)
 	CLRTRACE=$(abspath $(TOOL)) $(PYTHON) -B tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 fuzzers:

@@ -13,6 +13,7 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
 #define MUST_USE __attribute__((warn_unused_result))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // Scope guards. `AUTO(image_close) struct image *image = NULL;` closes it on every way out. Put

@@ -34,7 +34,7 @@ struct clrtrace_error *method_take_name(struct trace *trace, struct method *meth
 			    method->module && method->module->name ? method->module->name : "?",
 			    method->token);
 	TRY(text_check(full));
-	method->full_name = pool_add_bytes(&trace->strings, text_string(full), full->size);
+	method->full_name = arena_copy(&trace->arena, text_string(full), full->size);
 	TRY_ALLOC(method->full_name);
 	return NULL;
 }

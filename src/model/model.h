@@ -104,7 +104,7 @@ struct method {
 	uint32_t index;
 	uint32_t token; // or 0
 	// "type.method"; the bare method without a type; "module!token" when neither is known.
-	const char *full_name;
+	const char *full_name; // not pooled, as nearly all differ
 	struct method_name name;
 	const char *type_arguments;		 // the method's own: "System.Int32,System.__Canon"
 	struct module *module;			 // or NULL

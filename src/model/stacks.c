@@ -14,8 +14,6 @@ enum {
 	SLOTS_RELEASED = 1 << 19, // at a time, so that two large tables are never whole at once
 };
 
-_Static_assert(LIMIT_STACK_DEPTH < 1 << 17, "a depth must fit struct stack");
-
 _Static_assert(LIMIT_STACK_DEPTH <= UINT16_MAX, "a depth must fit struct stack");
 
 struct stack_slot {
@@ -89,9 +87,9 @@ static inline uint64_t frame_at(const uint8_t *frames, size_t index, unsigned po
 }
 
 // The first loop has no branch, so that the processor overlaps its misses in the cache.
-static inline __attribute__((always_inline)) struct clrtrace_error *
-intern_frames(struct stacks *stacks, const uint8_t *frames, uint32_t depth, unsigned pointer_size,
-	      uint32_t *ids)
+ALWAYS_INLINE struct clrtrace_error *intern_frames(struct stacks *stacks, const uint8_t *frames,
+						   uint32_t depth, unsigned pointer_size,
+						   uint32_t *ids)
 {
 	const struct idmap returns = stacks->return_ids;
 	uint32_t *doubtful = ids + depth, doubts = 0;

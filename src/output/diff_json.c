@@ -12,16 +12,6 @@ static void json_change(struct json *json, const struct change *change)
 	json_text(json, "reason", change->reason);
 }
 
-static void json_tier_counts(struct json *json, const uint64_t by_tier[TIER_COUNT])
-{
-	json_begin_object(json, "by_tier");
-	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
-		if (by_tier[tier])
-			json_uint(json, tier_name(tier), by_tier[tier]);
-	}
-	json_end_object(json);
-}
-
 static void json_method_side(struct json *json, const struct method_diff *method, enum side which)
 {
 	const struct method_side *side = &method->sides[which];
@@ -30,16 +20,12 @@ static void json_method_side(struct json *json, const struct method_diff *method
 	json_double(json, "self", side->self);
 	json_double(json, "share", side->share);
 	json_double(json, "ns_per_op", side->ns_per_op);
-	if (code) {
-		json_begin_list(json, "sequence");
-		for (size_t i = 0; i < code->steps; i++)
-			json_text(json, NULL, tier_name(code->sequence[i]));
-		json_end_list(json);
-	} else {
+	if (code)
+		json_tiers(json, "sequence", code->sequence, code->steps);
+	else
 		json_unknown(json, "sequence");
-	}
 	json_uint_if(json, "size", code && code->size, code ? code->size : 0);
-	json_tier_counts(json, side->by_tier);
+	json_tier_counts(json, "by_tier", side->by_tier);
 	const struct run_code *other = method->sides[!which].code;
 	if (code && other && code->inlinees && other->inlinees) {
 		json_begin_list(json, "only_inlined_here");
@@ -100,7 +86,7 @@ static void json_side(struct json *json, const struct diff *diff, enum side whic
 	json_uint(json, "replicates", side->replicates);
 	json_double(json, "samples", side->samples);
 	json_double(json, "ns_per_op", side->ns_per_op);
-	json_tier_counts(json, side->by_tier);
+	json_tier_counts(json, "by_tier", side->by_tier);
 	json_end_object(json);
 }
 

@@ -38,7 +38,7 @@ static const struct event_field *json_group(struct json *json, const char *key, 
 					    const struct event_field *field,
 					    const struct event_field *end)
 {
-	(list ? json_begin_list : json_begin_object)(json, key);
+	json_begin_level(json, key, list ? '[' : '{');
 	while (field < end && field->kind != FIELD_END) {
 		const char *name = list ? NULL : field->name ? field->name : "";
 		bool group = field->kind == FIELD_OBJECT || field->kind == FIELD_LIST;
@@ -85,10 +85,7 @@ void write_event_line(struct out *out, const struct event *event, int64_t start_
 			cursor_over(event->frames, event->depth * event->pointer_size, 0);
 		json_begin_list(&json, "stack");
 		for (size_t i = 0; i < event->depth; i++)
-			json_hex(&json, NULL,
-				 event->pointer_size == 4 ? cursor_u32(&frames)
-							  : cursor_u64(&frames),
-				 0);
+			json_hex(&json, NULL, cursor_pointer(&frames, event->pointer_size), 0);
 		json_end_list(&json);
 	}
 	json_end_object(&json);

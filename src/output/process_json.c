@@ -41,16 +41,6 @@ void json_process_identity(struct json *json, const struct report *report,
 	json_tiering(json, &profile->tiering);
 }
 
-static void json_by_tier(struct json *json, const char *key, const uint64_t *counts)
-{
-	json_begin_object(json, key);
-	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
-		if (counts[tier])
-			json_uint(json, tier_name(tier), counts[tier]);
-	}
-	json_end_object(json);
-}
-
 static void json_samples(struct json *json, const struct report *report,
 			 const struct process_profile *profile)
 {
@@ -64,7 +54,7 @@ static void json_samples(struct json *json, const struct report *report,
 	json_uint(json, "waiting", profile->waiting);
 	json_uint(json, "cut", profile->cut);
 	json_uint_if(json, "weight", counter && counter->description.weight_unit, profile->weight);
-	json_by_tier(json, "by_tier", profile->by_tier);
+	json_tier_counts(json, "by_tier", profile->by_tier);
 	if (counter && !report->profile.all_threads) {
 		json_begin_object(json, "by_area");
 		for (enum area area = 0; area < AREA_COUNT; area++)
@@ -120,7 +110,7 @@ static void json_iteration(struct json *json, const struct trace *trace,
 	json_uint(json, "samples", profile->samples);
 	json_uint(json, "waiting", profile->waiting);
 	json_uint(json, "compilations", profile->compilations);
-	json_by_tier(json, "by_tier", profile->by_tier);
+	json_tier_counts(json, "by_tier", profile->by_tier);
 	json_begin_list(json, "methods");
 	vec_each(entry, &profile->methods) {
 		json_begin_object(json, NULL);
@@ -198,7 +188,7 @@ static void json_jit(struct json *json, const struct rejit_summary *summary)
 	json_ms(json, "p90_ms", rejit_percentile_ns(summary, 90));
 	json_ms(json, "p99_ms", rejit_percentile_ns(summary, 99));
 	json_ms(json, "max_ms", rejit_percentile_ns(summary, 100));
-	json_by_tier(json, "versions_by_tier", summary->versions_by_tier);
+	json_tier_counts(json, "versions_by_tier", summary->versions_by_tier);
 	json_begin_object(json, "ms_by_tier");
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
 		if (summary->jit_ns_by_tier[tier])

@@ -13,11 +13,6 @@ enum {
 	LINE_DEPTH = 4
 };
 
-void json_time(struct json *json, const char *key, const struct trace *trace, int64_t time_ns)
-{
-	json_ms(json, key, time_ns == TIME_UNKNOWN ? TIME_UNKNOWN : time_ns - trace->start_ns);
-}
-
 static void json_date(struct json *json, const char *key, int64_t unix_ms)
 {
 	time_t seconds = (time_t)(unix_ms / 1000);

@@ -22,7 +22,11 @@ void write_rejit_json(struct out *out, const struct report *report,
 void write_doctor_json(struct out *out, const struct report *report);
 
 // Milliseconds from the start of the trace; null for TIME_UNKNOWN.
-void json_time(struct json *json, const char *key, const struct trace *trace, int64_t time_ns);
+ALWAYS_INLINE void json_time(struct json *json, const char *key, const struct trace *trace,
+			     int64_t time_ns)
+{
+	json_ms(json, key, time_ns == TIME_UNKNOWN ? TIME_UNKNOWN : time_ns - trace->start_ns);
+}
 
 // The members "trace" and "findings".
 void json_trace(struct json *json, const struct trace *trace);

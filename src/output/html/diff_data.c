@@ -22,15 +22,6 @@ static void write_change(struct json *json, const struct change *change)
 	json_double(json, "pValue", change->p_value);
 }
 
-static void write_tiers(struct json *json, const uint64_t by_tier[TIER_COUNT])
-{
-	json_begin_object(json, "byTier");
-	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
-		if (by_tier[tier])
-			json_uint(json, tier_name(tier), by_tier[tier]);
-	json_end_object(json);
-}
-
 static void write_side(struct json *json, const struct diff_side *side, double sample_cost)
 {
 	json_begin_object(json, NULL);
@@ -42,7 +33,7 @@ static void write_side(struct json *json, const struct diff_side *side, double s
 	json_double(json, "sampleCost", sample_cost);
 	json_double(json, "samples", side->samples);
 	json_double(json, "nsPerOp", side->ns_per_op);
-	write_tiers(json, side->by_tier);
+	json_tier_counts(json, "byTier", side->by_tier);
 	json_end_object(json);
 }
 
@@ -56,11 +47,8 @@ static void write_method_side(struct json *json, const struct method_side *side)
 	json_double(json, "self", side->self);
 	json_double(json, "nsPerOp", side->ns_per_op);
 	json_uint_if(json, "size", side->code->size, side->code->size);
-	json_begin_list(json, "sequence");
-	for (size_t i = 0; i < side->code->steps; i++)
-		json_text(json, NULL, tier_name(side->code->sequence[i]));
-	json_end_list(json);
-	write_tiers(json, side->by_tier);
+	json_tiers(json, "sequence", side->code->sequence, side->code->steps);
+	json_tier_counts(json, "byTier", side->by_tier);
 	json_end_object(json);
 }
 

@@ -173,8 +173,7 @@ struct clrtrace_error *annotation_add_findings(struct report *report,
 			"instructions or lines that took the time.",
 		.remedy = remedy_for(LACK_TRUE_LEAVES, report->trace),
 	};
-	const struct counter *counter = report->trace->counter;
-	if (counter && counter->sampler == SAMPLER_EVENTPIPE) {
+	if (trace_samples_all_threads(report->trace)) {
 		// It stands in for the report's, which is about methods.
 		size_t kept = 0;
 		vec_each(finding, &report->findings) {

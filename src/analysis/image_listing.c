@@ -79,7 +79,7 @@ static struct clrtrace_error *describe(struct image_listing *listing)
 }
 
 static struct clrtrace_error *keep_names(struct arena *arena, const struct image_name *name,
-					 struct listed_method *method)
+					 struct image_method *method)
 {
 	const struct {
 		const struct text *from;
@@ -114,8 +114,7 @@ static uint32_t count_funclets(const struct image_code *code, const struct image
 static struct clrtrace_error *list_body(struct image_listing *listing,
 					const struct image_body *body, struct image_name *name)
 {
-	struct listed_method method = {body,
-				       .funclets = count_funclets(listing->image->code, body)};
+	struct image_method method = {body, .funclets = count_funclets(listing->image->code, body)};
 	TRY(image_name_body(listing->image, body, &listing->assemblies.source, name));
 	if (name->known)
 		TRY(keep_names(&listing->arena, name, &method));

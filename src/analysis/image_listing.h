@@ -4,7 +4,7 @@
 #include "base/pattern.h"
 #include "resolve/r2r/library.h"
 
-struct listed_method {
+struct image_method {
 	const struct image_body *body;
 	// NULL where unknown. All are, if the assembly with the method's metadata was not found.
 	const char *full_name, *type_arguments, *assembly;
@@ -29,10 +29,10 @@ struct image_listing {
 	struct guid mvid;
 	const struct pe_pdb *pdb; // of the IL, or NULL
 	VEC(const char *) components;
-	VEC(struct listed_method) methods; // by RVA
-	size_t unnamed;			   // of them
-	struct clrtrace_error *damage;	   // that may make names wrong, or NULL
-	struct image_spot spot;		   // of the query's RVA
+	VEC(struct image_method) methods; // by RVA
+	size_t unnamed;			  // of them
+	struct clrtrace_error *damage;	  // that may make names wrong, or NULL
+	struct image_spot spot;		  // of the query's RVA
 
 	struct library library;
 	struct assemblies assemblies;

@@ -1,8 +1,8 @@
 #include "analysis/iterations.h"
 
 // A session that attached after BenchmarkStart still has the name in the command line.
-static struct clrtrace_error *name_from_command(struct arena *arena, const char *command,
-						const char **name)
+static struct clrtrace_error *name_from_arguments(struct arena *arena, const char *command,
+						  const char **name)
 {
 	static const char option[] = "--benchmarkName ";
 	const char *start = command ? strstr(command, option) : NULL;
@@ -27,6 +27,19 @@ static struct clrtrace_error *several_benchmarks(const struct trace *trace, cons
 			 trace_ms(trace, between_ns), second ? second : "one without a name");
 }
 
+bool iteration_ends_at(const struct marker *marker, const struct marker **start,
+		       struct iteration *iteration)
+{
+	if (marker->kind == MARKER_ITERATION_START)
+		*start = marker;
+	if (marker->kind != MARKER_ITERATION_STOP || !*start)
+		return false;
+	*iteration =
+		(struct iteration){{(*start)->at.time_ns, marker->at.time_ns}, (*start)->value};
+	*start = NULL;
+	return true;
+}
+
 struct clrtrace_error *iterations_find(struct selection *selection, const struct process *process,
 				       struct span window, struct selected_process *selected)
 {
@@ -37,13 +50,9 @@ struct clrtrace_error *iterations_find(struct selection *selection, const struct
 		if (marker->kind == MARKER_BENCHMARK_STOP && selected->iterations.count &&
 		    !selected->benchmark_name && !running)
 			selected->benchmark_name = marker->name;
-		if (marker->kind == MARKER_ITERATION_START)
-			open = marker;
-		if (marker->kind != MARKER_ITERATION_STOP || !open)
-			continue;
-		struct iteration iteration = {{open->at.time_ns, marker->at.time_ns}, open->value};
-		open = NULL;
-		if (iteration.span.from_ns < window.from_ns ||
+		struct iteration iteration;
+		if (!iteration_ends_at(marker, &open, &iteration) ||
+		    iteration.span.from_ns < window.from_ns ||
 		    iteration.span.until_ns > window.until_ns)
 			continue;
 		if (running && selected->iterations.count && running != measured &&
@@ -57,6 +66,6 @@ struct clrtrace_error *iterations_find(struct selection *selection, const struct
 	}
 	if (selected->benchmark_name || !selected->iterations.count)
 		return NULL;
-	return name_from_command(&selection->arena, process->command_line,
-				 &selected->benchmark_name);
+	return name_from_arguments(&selection->arena, process->command_line,
+				   &selected->benchmark_name);
 }

@@ -3,6 +3,11 @@
 
 #include "analysis/selection.h"
 
+// Offer it a process's markers in order, with `*start` NULL at first. True if this one ends an
+// iteration.
+bool iteration_ends_at(const struct marker *marker, const struct marker **start,
+		       struct iteration *iteration);
+
 // Fills in the whole iterations of `process` that lie in `window`, and the benchmark's name.
 // Iterations of several benchmarks are a usage error, since their costs cannot be added.
 MUST_USE struct clrtrace_error *iterations_find(struct selection *selection,

@@ -253,8 +253,7 @@ static const struct process_profile *busiest(const struct profile *profile)
 struct clrtrace_error *profile_init(struct profile *profile, const struct selection *selection)
 {
 	const struct trace *trace = selection->trace;
-	*profile = (struct profile){.all_threads = trace->counter &&
-						   trace->counter->sampler == SAMPLER_EVENTPIPE};
+	*profile = (struct profile){.all_threads = trace_samples_all_threads(trace)};
 	SCOPED(counting_deinit) struct counting counting = {.trace = trace, .profile = profile};
 	TRY(count_samples(&counting, selection));
 	vec_each(process, &trace->processes) {

@@ -2,11 +2,6 @@
 
 #include "base/hash.h"
 
-static bool is_managed(const struct method *method)
-{
-	return method->versions->tier != TIER_NATIVE && method->versions->tier != TIER_STUB;
-}
-
 static int compare_sequences(const struct method *first, const struct method *second)
 {
 	const struct version *a = first->versions, *b = second->versions;
@@ -93,7 +88,7 @@ struct clrtrace_error *rejit_summary_init(struct rejit_summary *summary,
 	*summary = (struct rejit_summary){0};
 	SCOPED(idmap_deinit) struct idmap known = {0};
 	vec_each(method, &process->methods) {
-		if (!is_managed(*method) || !selection_has_method(selection, *method))
+		if (!method_is_managed(*method) || !selection_has_method(selection, *method))
 			continue;
 		TRY(vec_push(&summary->methods, *method));
 		TRY(count_sequence(summary, &known, *method));

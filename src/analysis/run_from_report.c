@@ -28,7 +28,7 @@ static struct clrtrace_error *add_method(struct run *run, const struct report *r
 		.sink = row->sink,
 		.self = row->self.samples,
 		.ns_per_op = as_stored(fmax(0, benchmark_method_cost(profile->benchmark, row))),
-		.code.size = last->made_up ? 0 : version_size(last),
+		.code.size = reported_size(last),
 	};
 	AUTO_VEC VEC(enum tier) sequence = {0};
 	method_each_version(version, from) {
@@ -89,7 +89,7 @@ static struct clrtrace_error *describe(struct run *run, const struct report *rep
 		.waiting = profile->waiting,
 	};
 	vec_each(finding, &report->findings) {
-		if (finding->pid == PID_UNKNOWN || finding->pid == profile->process->pid)
+		if (finding_concerns(finding, profile->process))
 			run_heed_finding(run, finding->code);
 	}
 	vec_each(process, &report->profile.processes)

@@ -59,7 +59,7 @@ static bool is_wanted(struct growth *growth, const struct frames *frames)
 static bool is_waiting(struct growth *growth, const struct frames *frames)
 {
 	const struct trace *trace = growth->selection->trace;
-	if (!frames->depth || trace->counter->sampler != SAMPLER_EVENTPIPE)
+	if (!frames->depth || !trace_samples_all_threads(trace))
 		return false;
 	const struct version *version = trace->places.items[frames->places[0]].version;
 	enum maybe *waits = &growth->places[frames->places[0]].waits;

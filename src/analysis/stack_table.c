@@ -15,7 +15,7 @@ struct clrtrace_error *frame_traits_create(const struct trace *trace, struct fra
 {
 	AUTO(free) struct frame_traits *all = new_array(frame_count(trace), sizeof(*all));
 	TRY_ALLOC(all);
-	bool sees_waits = trace->counter && trace->counter->sampler == SAMPLER_EVENTPIPE;
+	bool sees_waits = trace_samples_all_threads(trace);
 	SCOPED(idmap_deinit) struct idmap subjects = {0};
 	for (frame_id frame = 0; frame < frame_count(trace); frame++) {
 		all[frame].subject = frame;

@@ -1,6 +1,7 @@
 #include "analysis/timeline.h"
 
 #include "analysis/benchmark.h"
+#include "analysis/iterations.h"
 
 enum {
 	BUCKETS_AT_MOST = 240,
@@ -78,10 +79,8 @@ static bool is_shown_compilation(const struct selection *selection, const struct
 {
 	if (version->load_ns == TIME_UNKNOWN || !tier_is_jitted(version->tier))
 		return false;
-	const struct selection_options *options = selection->options;
-	double ms = trace_ms(selection->trace, version->load_ns);
-	return !(options->has_from && ms < options->from_ms) &&
-	       !(options->has_to && ms >= options->to_ms);
+	return span_holds(selection_window(selection->options, selection->trace->start_ns),
+			  version->load_ns);
 }
 
 // The least of 1, 2, 5, 10, 20... that is not below `least`.
@@ -150,14 +149,9 @@ static struct clrtrace_error *find_iterations(struct timeline *timeline)
 {
 	const struct marker *start = NULL;
 	vec_each(marker, &timeline->process->markers) {
-		if (marker->kind == MARKER_ITERATION_START) {
-			start = marker;
-		} else if (marker->kind == MARKER_ITERATION_STOP && start) {
-			struct span span = {start->at.time_ns, marker->at.time_ns};
-			TRY(vec_push(&timeline->iterations,
-				     (struct iteration){span, start->value}));
-			start = NULL;
-		}
+		struct iteration iteration;
+		if (iteration_ends_at(marker, &start, &iteration))
+			TRY(vec_push(&timeline->iterations, iteration));
 	}
 	return NULL;
 }

@@ -85,14 +85,10 @@ static struct clrtrace_error *add_matches(struct judge *judge, struct check_resu
 	return pattern ? pattern_check(pattern) : NULL;
 }
 
-// A stub or a native symbol often carries the name of a managed method, and a machine's trace has
-// processes that never ran .NET.
+// A machine's trace has processes that never ran .NET.
 static bool is_managed(const struct match *match)
 {
-	if (!match->method)
-		return match->process->runtime.present;
-	enum tier tier = match->method->versions->tier;
-	return tier != TIER_STUB && tier != TIER_NATIVE;
+	return match->method ? method_is_managed(match->method) : match->process->runtime.present;
 }
 
 static bool has_samples(const struct match *match)

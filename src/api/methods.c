@@ -74,12 +74,12 @@ const char *clrtrace_version_source(const struct clrtrace_version *version)
 
 uint64_t clrtrace_version_address(const struct clrtrace_version *version)
 {
-	return version->version->made_up ? 0 : version->version->address;
+	return reported_address(version->version);
 }
 
 uint64_t clrtrace_version_size(const struct clrtrace_version *version)
 {
-	return version->version->made_up ? 0 : version_size(version->version);
+	return reported_size(version->version);
 }
 
 double clrtrace_version_load_ms(const struct clrtrace_version *version)

@@ -233,13 +233,42 @@ struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_
 // False if a file was cut or damaged. Events that the recorder dropped do not count.
 bool trace_is_complete(const struct trace *trace);
 
+// Whether the samples are EventPipe's, which takes every thread at a safe point, running or not.
+static inline bool trace_samples_all_threads(const struct trace *trace)
+{
+	return trace->counter && trace->counter->sampler == SAMPLER_EVENTPIPE;
+}
+
 // Events and records that the recorder dropped.
 uint64_t trace_events_lost(const struct trace *trace);
+
+// Whether the finding is about the whole trace or about `process`. If that is NULL, every one is.
+static inline bool finding_concerns(const struct finding *finding, const struct process *process)
+{
+	return !process || finding->pid == PID_UNKNOWN || finding->pid == process->pid;
+}
 
 // Hot and cold parts together.
 static inline uint64_t version_size(const struct version *version)
 {
 	return (uint64_t)version->size + version->cold_size;
+}
+
+// What is reported of a version: 0 where it is unknown or made up.
+static inline uint64_t reported_address(const struct version *version)
+{
+	return version->made_up ? 0 : version->address;
+}
+
+static inline uint64_t reported_size(const struct version *version)
+{
+	return version->made_up ? 0 : version_size(version);
+}
+
+// False for a stub and for a native symbol, though they may carry a managed method's name.
+static inline bool method_is_managed(const struct method *method)
+{
+	return method->versions->tier != TIER_NATIVE && method->versions->tier != TIER_STUB;
 }
 
 // Whether `details` lists all that was inlined into this body; without details that is nothing.

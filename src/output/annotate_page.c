@@ -179,8 +179,7 @@ static void write_warnings(struct page *page, const struct report *report,
 {
 	bool any = false;
 	vec_each(finding, &report->findings) {
-		if (finding->severity == SEVERITY_INFO ||
-		    (process && finding->pid != PID_UNKNOWN && finding->pid != process->pid))
+		if (finding->severity == SEVERITY_INFO || !finding_concerns(finding, process))
 			continue;
 		if (!any)
 			page_heading(page, "Findings");

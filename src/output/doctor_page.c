@@ -26,8 +26,7 @@ void write_doctor_page(struct page *page, const struct report *report)
 	page_heading(page, "Findings");
 	size_t shown = 0, others = 0;
 	vec_each(finding, &report->findings) {
-		bool own = !primary || finding->pid == PID_UNKNOWN ||
-			   finding->pid == primary->process->pid;
+		bool own = finding_concerns(finding, primary ? primary->process : NULL);
 		if (own)
 			page_finding(page, finding, !primary, true);
 		shown += own;

@@ -163,11 +163,6 @@ void page_pattern_hint(struct page *page, const struct report *report)
 			"has no parameters. For List<int>.Add(int), try 'List.*Int32.*Add$'.");
 }
 
-static bool concerns(const struct finding *finding, const struct process *process)
-{
-	return !process || finding->pid == PID_UNKNOWN || finding->pid == process->pid;
-}
-
 void page_finding(struct page *page, const struct finding *finding, bool with_pid, bool with_remedy)
 {
 	static const enum ink inks[] = {INK_BAD, INK_WARNING, INK_STRONG};
@@ -186,7 +181,7 @@ void page_findings(struct page *page, const struct report *report, const struct 
 {
 	bool any = false, held_back = false;
 	vec_each(finding, &report->findings) {
-		if (!concerns(finding, process))
+		if (!finding_concerns(finding, process))
 			continue;
 		if (!any)
 			page_heading(page, "Findings");

@@ -65,7 +65,7 @@ static void json_header(struct json *json, const struct image_listing *listing)
 	json_end_object(json);
 }
 
-static void json_method(struct json *json, const struct listed_method *method)
+static void json_method(struct json *json, const struct image_method *method)
 {
 	const struct image_body *body = method->body;
 	json_begin_object(json, NULL);
@@ -113,7 +113,7 @@ static void field_if(struct page *page, const char *label, const char *text)
 		page_field(page, label, "%s", text);
 }
 
-static void page_header(struct page *page, const struct image_listing *listing)
+static void page_image_header(struct page *page, const struct image_listing *listing)
 {
 	const struct image *image = listing->image;
 	page_field(page, "Image", "%s", image->file->name);
@@ -173,7 +173,7 @@ static void page_methods(struct page *page, const struct image_listing *listing)
 void write_image_page(struct page *page, const struct image_listing *listing)
 {
 	const struct image_query *query = listing->query;
-	page_header(page, listing);
+	page_image_header(page, listing);
 	if (query->has_rva && listing->spot.body)
 		page_paragraph(page, INK_STRONG,
 			       "RVA 0x%" PRIx32 " is at offset 0x%" PRIx32 " of this method, %s.",

@@ -87,7 +87,7 @@ static void page_slowest(struct page *page, const struct rejit_summary *summary)
 	for (size_t i = 0; i < MIN(summary->timed.count, SLOWEST_SHOWN); i++) {
 		const struct version *version = summary->timed.items[i];
 		duration_cell(page, version->jit_ns);
-		count_cell(page, version_size(version), version_size(version));
+		count_cell(page, reported_size(version), version_size(version));
 		table_cell(page, "%s", tier_name(version->tier));
 		name_cell(page, version->method, text_add_method);
 	}
@@ -142,8 +142,7 @@ static void page_steps(struct page *page, const struct report *report,
 			table_cell(page, "%s", tier_name(version->tier));
 			time_cell(page, report->trace, version->load_ns);
 			duration_cell(page, version->jit_ns);
-			count_cell(page, version_size(version) && !version->made_up,
-				   version_size(version));
+			count_cell(page, reported_size(version), version_size(version));
 			count_cell(page, self, self);
 			table_cell(page, "%s", roomy ? evidence_name(version->evidence) : "");
 		}

@@ -110,9 +110,8 @@ void json_version_identity(struct json *json, const struct trace *trace,
 			   const struct version *version)
 {
 	json_text(json, "tier", tier_name(version->tier));
-	json_hex_if(json, "address", version->address && !version->made_up, version->address, 0);
-	json_uint_if(json, "size", version_size(version) && !version->made_up,
-		     version_size(version));
+	json_hex_if(json, "address", reported_address(version), version->address, 0);
+	json_uint_if(json, "size", reported_size(version), version_size(version));
 	if (version->cold_size) {
 		json_hex(json, "cold_address", version->cold_address, 0);
 		json_uint(json, "cold_size", version->cold_size);
@@ -170,9 +169,10 @@ static void json_method(struct json *json, const struct report *report,
 	json_end_object(json);
 }
 
-static void json_process(struct json *json, const struct report *report,
-			 const struct process_profile *profile)
+static void begin_process(struct json *json, const struct report *report,
+			  const struct process_profile *profile)
 {
+	json_begin_object(json, NULL);
 	json_process_identity(json, report, profile);
 	json_process_samples(json, report, profile);
 }
@@ -199,8 +199,7 @@ void write_report_json(struct out *out, const struct report *report, size_t top,
 {
 	struct json json = begin(out, "clrtrace.report/1", report);
 	vec_each(profile, &report->profile.processes) {
-		json_begin_object(&json, NULL);
-		json_process(&json, report, profile);
+		begin_process(&json, report, profile);
 		if (extras)
 			extras->write(extras->context, &json, profile);
 		json_begin_list(&json, "methods");
@@ -218,8 +217,7 @@ void write_rejit_json(struct out *out, const struct report *report,
 	struct json json = begin(out, "clrtrace.rejit/1", report);
 	vec_each(profile, &report->profile.processes) {
 		const struct rejit_summary *summary = summaries++;
-		json_begin_object(&json, NULL);
-		json_process(&json, report, profile);
+		begin_process(&json, report, profile);
 		json_rejit_summary(&json, report->trace, summary);
 		json_begin_list(&json, "methods");
 		size_t listed = 0;

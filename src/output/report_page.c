@@ -39,7 +39,7 @@ static void share_row(struct view *view, uint64_t samples, const char *label)
 }
 
 // "Tier1", or "Tier1 97%, Tier0 3%".
-static void text_add_tier_split(struct text *text, const uint64_t *by_tier)
+static void add_tiers_by_share(struct text *text, const uint64_t *by_tier)
 {
 	uint64_t left[TIER_COUNT], total = 0;
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
@@ -98,7 +98,7 @@ static void method_row(struct view *view, const struct method_row *row)
 	uint64_t by_tier[TIER_COUNT] = {0};
 	method_each_version(version, row->method)
 		by_tier[version->tier] += view->report->profile.places[version->place].samples;
-	text_add_tier_split(&view->text, by_tier);
+	add_tiers_by_share(&view->text, by_tier);
 	if (row->self.external > row->self.samples / 2 && row->self.samples >= view->running / 10) {
 		text_add(&view->text, " *");
 		view->starred = true;
@@ -213,7 +213,7 @@ static void page_iterations(struct view *view, const struct benchmark *benchmark
 			   view->profile->process->coverage.method_loads
 				   ? commas(profile->compilations).text
 				   : "");
-		text_add_tier_split(&view->text, profile->by_tier);
+		add_tiers_by_share(&view->text, profile->by_tier);
 		flush_cell(view);
 	}
 	table_end(page);

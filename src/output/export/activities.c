@@ -45,7 +45,7 @@ void json_activity_details(struct json *json, const struct labelled_activity *ac
 		return;
 	json_text(json, "method", activity->method);
 	json_text(json, "tier", tier_name(version->tier));
-	if (version_size(version))
+	if (reported_size(version))
 		json_uint(json, "size", version_size(version));
 	if (version->details && version->details->compiler_tid)
 		json_uint(json, "thread", version->details->compiler_tid);

@@ -63,8 +63,8 @@ static void write_version(struct writer *writer, const struct version *version)
 	json_begin_list(json, NULL);
 	json_uint(json, NULL, version->tier);
 	json_text(json, NULL, evidence_name(version->evidence));
-	json_hex_if(json, NULL, version->address && !version->made_up, version->address, 1);
-	json_uint_if(json, NULL, version->size && !version->made_up, version_size(version));
+	json_hex_if(json, NULL, reported_address(version), version->address, 1);
+	json_uint_if(json, NULL, reported_size(version), version_size(version));
 	write_time(writer, NULL, version->load_ns);
 	write_time(writer, NULL, version->unload_ns);
 	json_ms(json, NULL, version->jit_ns);

@@ -111,6 +111,8 @@ struct method {
 	uint64_t method_id;			 // or 0
 	bool dynamic, generic, shared;		 // as in struct code_fact
 	struct version *versions, *last_version; // once sealed, in sequence order
+	// Its other bodies may be listed under a namesake, as nothing says which belong together.
+	bool unpaired;
 };
 
 #define method_each_version(item, method) \

@@ -4,7 +4,7 @@
 struct clrtrace_sample {
 	const struct clrtrace *owner;
 	const struct sample *sample;
-	const uint64_t *addresses;
+	const struct address *addresses;
 	uint32_t depth;
 };
 
@@ -59,7 +59,9 @@ size_t clrtrace_sample_depth(const struct clrtrace_sample *sample)
 
 uint64_t clrtrace_sample_address(const struct clrtrace_sample *sample, size_t frame)
 {
-	return frame < sample->depth ? sample->addresses[frame] : 0;
+	if (frame >= sample->depth)
+		return 0;
+	return sample->addresses[frame].lookup + sample->addresses[frame].is_return;
 }
 
 const struct clrtrace_version *clrtrace_sample_version(const struct clrtrace_sample *sample,
@@ -68,7 +70,7 @@ const struct clrtrace_version *clrtrace_sample_version(const struct clrtrace_sam
 	if (frame >= sample->depth)
 		return NULL;
 	const struct sample *logged = sample->sample;
-	uint64_t address = sample->addresses[frame] - (frame > 0);
+	uint64_t address = sample->addresses[frame].lookup;
 	return version_of_place(sample->owner, process_find(logged->thread->process, address,
 							    logged->time_ns, NULL));
 }

@@ -23,7 +23,7 @@ struct replay {
 	struct stack_reader reader;
 	struct answer *answers;
 	place_id *places;
-	VEC(uint64_t) addresses;
+	VEC(struct address) addresses;
 
 	struct idmap path_slots; // by process and stack, into `paths`
 	VEC(struct path) paths;
@@ -149,17 +149,15 @@ struct clrtrace_error *replay_path(struct replay *replay, const struct sample *s
 }
 
 struct clrtrace_error *replay_addresses(struct replay *replay, const struct sample *sample,
-					const uint64_t **addresses, uint32_t *depth)
+					const struct address **addresses, uint32_t *depth)
 {
 	const struct stacks *stacks = replay->trace->stacks;
 	const struct stack *stack = &stacks->all.items[sample->stack];
 	const uint32_t *ids;
 	TRY(stack_read(&replay->reader, stack, &ids));
 	TRY(vec_reserve(&replay->addresses, stack->depth));
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct address *address = &stacks->addresses.items[ids[i]];
-		replay->addresses.items[i] = address->lookup + address->is_return;
-	}
+	for (uint32_t i = 0; i < stack->depth; i++)
+		replay->addresses.items[i] = stacks->addresses.items[ids[i]];
 	*addresses = replay->addresses.items;
 	*depth = stack->depth;
 	return NULL;

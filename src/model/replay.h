@@ -4,6 +4,7 @@
 
 #include "base/vec.h"
 #include "model/model.h"
+#include "model/stacks.h"
 
 // Which samples count. All zero, or NULL, keeps every one.
 struct sample_filter {
@@ -64,6 +65,6 @@ place_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_
 MUST_USE struct clrtrace_error *replay_path(struct replay *replay, const struct sample *sample,
 					    uint32_t *path, bool *is_new, struct frames *frames);
 
-// The addresses as they were recorded, leaf first, lent until the next call.
+// The addresses, leaf first, lent until the next call.
 MUST_USE struct clrtrace_error *replay_addresses(struct replay *replay, const struct sample *sample,
-						 const uint64_t **addresses, uint32_t *depth);
+						 const struct address **addresses, uint32_t *depth);

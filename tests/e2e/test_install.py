@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.perf import HEAP, JIT_MEMORY, KERNEL, Data, perf_map, symbol
 from support.tool import ROOT, SAMPLES, TOOL, process_of, report
 
 BUILD = os.path.relpath(Path(TOOL).parent, ROOT)
@@ -56,6 +57,40 @@ def test_the_example_builds_with_pkg_config(prefix, tmp_path, static):
     text = call(tmp_path / "example", TRACE, env=env)
     assert "Orchard.Grove.Pick: Tier0 Tier0Instrumented Tier1\n" in text
     assert f"{process_of(report(TRACE))['samples']['total']} samples, tiering enabled" in text
+
+
+FRAMES = r"""
+#include <clrtrace/clrtrace.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static bool print(void *context, const struct clrtrace_sample *sample)
+{
+    for (size_t frame = 1; frame < clrtrace_sample_depth(sample); frame++)
+        printf("%" PRIx64 " %s\n", clrtrace_sample_address(sample, frame),
+               clrtrace_method_name(clrtrace_version_method(clrtrace_sample_version(sample, frame))));
+    return true;
+}
+
+int main(int count, char **arguments)
+{
+    struct clrtrace *trace;
+    bool failed = clrtrace_open(arguments[1], NULL, &trace) || clrtrace_each_sample(trace, print, NULL);
+    clrtrace_close(trace);
+    return failed;
+}
+"""
+
+
+def test_the_library_steps_back_only_from_return_addresses(prefix, tmp_path):
+    """A page fault on a method's first instruction, whose caller ends with the call."""
+    bodies = [(HEAP + 0x100 * index, 0x100, symbol(name)) for index, name in enumerate(["Before", "Faults", "Calls", "After"])]
+    (tmp_path / "perf-100.map").write_bytes(perf_map(*bodies))
+    data = Data().comm("app").mmap(HEAP, 0x1000, JIT_MEMORY).sample(KERNEL, HEAP + 0x100, HEAP + 0x300)
+    (tmp_path / "frames.c").write_text(FRAMES)
+    env = build(prefix, tmp_path / "frames.c", tmp_path / "frames")
+    assert call(tmp_path / "frames", data.write(tmp_path / "perf.data"), env=env).splitlines() == [
+        f"{HEAP + 0x100:x} App.Program.Faults", f"{HEAP + 0x300:x} App.Program.Calls"]
 
 
 def test_the_libraries_export_the_headers_functions_and_nothing_else(prefix):

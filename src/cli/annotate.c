@@ -15,30 +15,26 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	request.load.facts.il_maps = true;
 	request.load.resolve.all_images = true;
-	AUTO(out_close) struct out *out = NULL;
-	TRY(invocation_open_output(invocation, &out));
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(request_report(&request, invocation->operands.items[0], &report));
+	TRY(request_open(&request));
 
 	AUTO(sources_destroy) struct sources *sources = NULL;
-	TRY(sources_create(report->trace, &request.load.resolve, &sources));
+	TRY(sources_create(request.report->trace, &request.load.resolve, &sources));
 	struct source_mapper mapper = sources_mapper(sources);
 	bool json = invocation->format == FORMAT_JSON;
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
-	TRY(annotation_init(&annotation, report,
+	TRY(annotation_init(&annotation, request.report,
 			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), &mapper));
 	size_t count;
 	const struct finding *findings = sources_findings(sources, &count);
-	TRY(annotation_add_findings(report, findings, count));
+	TRY(annotation_add_findings(request.report, findings, count));
 
 	if (json) {
-		write_annotate_json(out, report, &annotation);
+		write_annotate_json(request.out, request.report, &annotation);
 	} else {
-		struct page page = page_begin(out, invocation->format == FORMAT_MARKDOWN);
-		write_annotate_page(&page, report, &annotation);
-		page_end(&page);
+		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
+		write_annotate_page(&page, request.report, &annotation);
 	}
-	return out_commit(out);
+	return out_commit(request.out);
 }
 
 const struct command annotate_command = {

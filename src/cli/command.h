@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/out.h"
+#include "base/pattern.h"
 #include "base/vec.h"
+#include "output/page.h"
 
 enum exit_status {
 	EXIT_DONE = 0,
@@ -93,9 +95,16 @@ MUST_USE struct clrtrace_error *option_uint(const struct invocation *invocation,
 MUST_USE struct clrtrace_error *option_real(const struct invocation *invocation, const char *name,
 					    double *value);
 
+// `dashed` is the option's name with its dashes. Without the option, `*pattern` is left alone.
+MUST_USE struct clrtrace_error *option_pattern(const struct invocation *invocation,
+					       const char *dashed, struct pattern **pattern);
+
 // Opens what -o names, or stdout. Open it before long work, so that a bad path fails early.
 MUST_USE struct clrtrace_error *invocation_open_output(const struct invocation *invocation,
 						       struct out **out);
+
+// A page in the format that was asked for: text or Markdown.
+struct page invocation_page(const struct invocation *invocation, struct out *out);
 
 // One line on stderr, made safe for a terminal, unless --quiet was given.
 PRINTF_LIKE(2, 3)

@@ -123,9 +123,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	} else if (invocation->format == FORMAT_HTML) {
 		write_diff_html(out, diff, comparison.flame, request->top);
 	} else {
-		struct page page = page_begin(out, invocation->format == FORMAT_MARKDOWN);
+		SCOPED(page_end) struct page page = invocation_page(invocation, out);
 		write_diff_page(&page, diff, request_top(request, 20));
-		page_end(&page);
 	}
 	if (diff->verdict == DIFF_REGRESSED && option_given(invocation, "fail-on-regression"))
 		invocation->status = EXIT_CHECK_FAILED;

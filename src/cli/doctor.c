@@ -6,18 +6,14 @@ static struct clrtrace_error *run_doctor(struct invocation *invocation)
 {
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
-	AUTO(out_close) struct out *out = NULL;
-	TRY(invocation_open_output(invocation, &out));
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(request_report(&request, invocation->operands.items[0], &report));
+	TRY(request_open(&request));
 	if (invocation->format == FORMAT_JSON) {
-		write_doctor_json(out, report);
+		write_doctor_json(request.out, request.report);
 	} else {
-		struct page page = page_begin(out, invocation->format == FORMAT_MARKDOWN);
-		write_doctor_page(&page, report);
-		page_end(&page);
+		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
+		write_doctor_page(&page, request.report);
 	}
-	return out_commit(out);
+	return out_commit(request.out);
 }
 
 const struct command doctor_command = {

@@ -39,9 +39,7 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	struct listing listing = {.filter.options = &request.selection,
 				  .stats = option_given(invocation, "stats"),
 				  .lines_left = request.top};
-	const char *source = option_text(invocation, "event");
-	if (source)
-		TRY(pattern_compile("--event", source, &listing.filter.event));
+	TRY(option_pattern(invocation, "--event", &listing.filter.event));
 	TRY(invocation_open_output(invocation, &listing.out));
 
 	// The readers count every record anyway, and far faster than they list them.
@@ -51,11 +49,10 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	request.load.resolve = (struct resolve_options){.no_images = true};
 	struct trace *trace = NULL;
 	TRY(request_trace(&request, invocation->operands.items[0], &trace));
-	AUTO(report_destroy) struct report *report = NULL;
 	static const struct selection_options everything = {0};
-	TRY(report_create(trace, &everything, &report));
+	TRY(report_create(trace, &everything, &request.report));
 	TRY(pattern_check(listing.filter.event));
-	request_warn_of_losses(&request, report);
+	request_warn_of_losses(&request);
 
 	event_tally_sort(&listing.tally);
 	if (listing.stats)

@@ -48,15 +48,15 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(choose_format(invocation, &format));
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
-	AUTO(out_close) struct out *out = NULL;
-	TRY(invocation_open_output(invocation, &out));
+	TRY(invocation_open_output(invocation, &request.out));
+	struct out *out = request.out;
 	if (format->binary && out_is_terminal(out))
 		return error_new(CLRTRACE_ERROR_USAGE, "%s is a binary format: name a file with -o",
 				 format->name);
 
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(request_report(&request, invocation->operands.items[0], &report));
-	request_warn_of_losses(&request, report);
+	TRY(request_open(&request));
+	const struct report *report = request.report;
+	request_warn_of_losses(&request);
 	if (!report->trace->counter || !report->trace->counter->samples)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
 				 report->trace->path, remedy_for(LACK_SAMPLES, report->trace));

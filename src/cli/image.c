@@ -18,15 +18,6 @@ static struct clrtrace_error *parse_rva(const char *text, struct image_query *qu
 	return NULL;
 }
 
-static struct clrtrace_error *compile(const struct invocation *invocation, const char *option,
-				      struct pattern **pattern)
-{
-	const char *source = option_text(invocation, option + 2);
-	if (source && option_given(invocation, "rva"))
-		return error_new(CLRTRACE_ERROR_USAGE, "%s does not go with --rva", option);
-	return source ? pattern_compile(option, source, pattern) : NULL;
-}
-
 static void query_deinit(struct image_query *query)
 {
 	pattern_free(query->method);
@@ -45,8 +36,12 @@ static struct clrtrace_error *parse_query(const struct invocation *invocation, t
 	query->top = (size_t)top;
 	if (option_given(invocation, "rva"))
 		TRY(parse_rva(option_text(invocation, "rva"), query));
-	TRY(compile(invocation, "--method", &query->method));
-	return compile(invocation, "--module", &query->module);
+	TRY(option_pattern(invocation, "--method", &query->method));
+	TRY(option_pattern(invocation, "--module", &query->module));
+	if (query->has_rva && (query->method || query->module))
+		return error_new(CLRTRACE_ERROR_USAGE, "%s does not go with --rva",
+				 query->method ? "--method" : "--module");
+	return NULL;
 }
 
 static void warn_of_gaps(const struct invocation *invocation, const struct image_listing *listing)
@@ -78,9 +73,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	if (invocation->format == FORMAT_JSON) {
 		write_image_json(out, &listing);
 	} else {
-		struct page page = page_begin(out, invocation->format == FORMAT_MARKDOWN);
+		SCOPED(page_end) struct page page = invocation_page(invocation, out);
 		write_image_page(&page, &listing);
-		page_end(&page);
 	}
 	warn_of_gaps(invocation, &listing);
 	return out_commit(out);

@@ -71,6 +71,13 @@ struct clrtrace_error *option_real(const struct invocation *invocation, const ch
 	return NULL;
 }
 
+struct clrtrace_error *option_pattern(const struct invocation *invocation, const char *dashed,
+				      struct pattern **pattern)
+{
+	const char *source = option_text(invocation, dashed + strlen("--"));
+	return source ? pattern_compile(dashed, source, pattern) : NULL;
+}
+
 static bool is_same_file(const struct stat *file, const char *path)
 {
 	struct stat other;
@@ -104,6 +111,11 @@ struct clrtrace_error *invocation_open_output(const struct invocation *invocatio
 	if (path && is_an_input(invocation, path))
 		return error_new(CLRTRACE_ERROR_USAGE, "-o %s would overwrite an input", path);
 	return out_open(path, out);
+}
+
+struct page invocation_page(const struct invocation *invocation, struct out *out)
+{
+	return page_begin(out, invocation->format == FORMAT_MARKDOWN);
 }
 
 void invocation_warn(const struct invocation *invocation, const char *format, ...)

@@ -6,24 +6,20 @@ static struct clrtrace_error *run_rejit(struct invocation *invocation)
 {
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
-	AUTO(out_close) struct out *out = NULL;
-	TRY(invocation_open_output(invocation, &out));
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(request_report(&request, invocation->operands.items[0], &report));
+	TRY(request_open(&request));
 	if (invocation->format == FORMAT_HTML) {
-		TRY(write_overview(out, &request, report));
-		return out_commit(out);
+		TRY(write_overview(&request));
+		return out_commit(request.out);
 	}
 	SCOPED(rejit_summaries_deinit) rejit_summary_list summaries = {0};
-	TRY(rejit_summaries_init(&summaries, report));
+	TRY(rejit_summaries_init(&summaries, request.report));
 	if (invocation->format == FORMAT_JSON) {
-		write_rejit_json(out, report, summaries.items, request.top);
+		write_rejit_json(request.out, request.report, summaries.items, request.top);
 	} else {
-		struct page page = page_begin(out, invocation->format == FORMAT_MARKDOWN);
-		write_rejit_page(&page, report, summaries.items, request.top);
-		page_end(&page);
+		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
+		write_rejit_page(&page, request.report, summaries.items, request.top);
 	}
-	return out_commit(out);
+	return out_commit(request.out);
 }
 
 const struct command rejit_command = {

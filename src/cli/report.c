@@ -6,18 +6,17 @@ enum {
 	METHODS_SHOWN = 20
 };
 
-static struct clrtrace_error *write_report(struct out *out, const struct request *request,
-					   const struct report *report)
+static struct clrtrace_error *write_report(const struct request *request)
 {
 	enum output_format format = request->invocation->format;
 	if (format == FORMAT_HTML)
-		return write_overview(out, request, report);
+		return write_overview(request);
 	if (format == FORMAT_JSON) {
-		write_report_json(out, report, request->top, NULL);
+		write_report_json(request->out, request->report, request->top, NULL);
 	} else {
-		struct page page = page_begin(out, format == FORMAT_MARKDOWN);
-		write_report_page(&page, report, request_top(request, METHODS_SHOWN));
-		page_end(&page);
+		SCOPED(page_end)
+		struct page page = invocation_page(request->invocation, request->out);
+		write_report_page(&page, request->report, request_top(request, METHODS_SHOWN));
 	}
 	return NULL;
 }
@@ -28,14 +27,10 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	SCOPED(call_query_deinit) struct call_query query = {0};
 	TRY(call_query_init(&query, &request));
-	AUTO(out_close) struct out *out = NULL;
-	TRY(invocation_open_output(invocation, &out));
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(request_report(&request, invocation->operands.items[0], &report));
-	TRY(query.patterns[CALLERS] || query.patterns[CALLEES]
-		    ? write_calls(out, &request, report, &query)
-		    : write_report(out, &request, report));
-	return out_commit(out);
+	TRY(request_open(&request));
+	TRY(query.patterns[CALLERS] || query.patterns[CALLEES] ? write_calls(&request, &query)
+							       : write_report(&request));
+	return out_commit(request.out);
 }
 
 static const struct cli_option options[] = {

@@ -2,19 +2,12 @@
 
 #include "cli/terminal.h"
 
-static struct clrtrace_error *parse_pattern(const struct invocation *invocation, const char *dashed,
-					    struct pattern **pattern)
-{
-	const char *source = option_text(invocation, dashed + 2);
-	return source ? pattern_compile(dashed, source, pattern) : NULL;
-}
-
 static struct clrtrace_error *parse_selection(const struct invocation *invocation,
 					      struct selection_options *options)
 {
-	TRY(parse_pattern(invocation, "--method", &options->method));
-	TRY(parse_pattern(invocation, "--module", &options->module));
-	TRY(parse_pattern(invocation, "--process", &options->process));
+	TRY(option_pattern(invocation, "--method", &options->method));
+	TRY(option_pattern(invocation, "--module", &options->module));
+	TRY(option_pattern(invocation, "--process", &options->process));
 	uint64_t pid = 0;
 	TRY(option_uint(invocation, "pid", PID_KERNEL - 1, &pid));
 	TRY(option_uint(invocation, "thread", UINT64_MAX, &options->tid));
@@ -63,6 +56,8 @@ struct clrtrace_error *request_init(struct request *request, struct invocation *
 
 void request_deinit(struct request *request)
 {
+	report_destroy(request->report);
+	out_close(request->out);
 	vec_free(&request->with);
 	vec_free(&request->images);
 	selection_options_deinit(&request->selection);
@@ -88,17 +83,18 @@ struct clrtrace_error *request_trace(struct request *request, const char *path,
 	return NULL;
 }
 
-struct clrtrace_error *request_report(struct request *request, const char *path,
-				      struct report **report)
+struct clrtrace_error *request_open(struct request *request)
 {
+	if (!request->out)
+		TRY(invocation_open_output(request->invocation, &request->out));
 	struct trace *trace = NULL;
-	TRY(request_trace(request, path, &trace));
-	return report_create(trace, &request->selection, report);
+	TRY(request_trace(request, request->invocation->operands.items[0], &trace));
+	return report_create(trace, &request->selection, &request->report);
 }
 
-void request_warn_of_losses(const struct request *request, const struct report *report)
+void request_warn_of_losses(const struct request *request)
 {
-	vec_each(finding, &report->findings) {
+	vec_each(finding, &request->report->findings) {
 		if (finding_is_a_loss(finding))
 			invocation_warn(request->invocation, "%s: %s", finding->code,
 					finding->message);

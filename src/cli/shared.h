@@ -13,6 +13,9 @@ struct request {
 	struct load_options load; // all but the path; a command may set `facts`
 	struct selection_options selection;
 	size_t top; // SIZE_MAX unless --top was given
+	// After request_open().
+	struct out *out;
+	struct report *report;
 };
 
 MUST_USE struct clrtrace_error *request_init(struct request *request,
@@ -23,12 +26,11 @@ void request_deinit(struct request *request);
 MUST_USE struct clrtrace_error *request_trace(struct request *request, const char *path,
 					      struct trace **trace);
 
-// The same, and analyses it. The report borrows from the request.
-MUST_USE struct clrtrace_error *request_report(struct request *request, const char *path,
-					       struct report **report);
+// Opens the output, unless the command has, and then loads and analyses the command's one trace.
+MUST_USE struct clrtrace_error *request_open(struct request *request);
 
 // For output that has no room for findings: says on stderr what was cut, damaged or dropped.
-void request_warn_of_losses(const struct request *request, const struct report *report);
+void request_warn_of_losses(const struct request *request);
 
 // --top, or `fallback`.
 static inline size_t request_top(const struct request *request, size_t fallback)

@@ -51,25 +51,21 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	// Here --method belongs to a check, and must not hide methods from the others.
 	pattern_free(TAKE(request.selection.method));
 
-	AUTO(out_close) struct out *out = NULL;
-	TRY(invocation_open_output(invocation, &out));
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(request_report(&request, invocation->operands.items[0], &report));
+	TRY(request_open(&request));
 	SCOPED(verification_deinit) struct verification verification = {0};
-	TRY(verify(report, &checks, &verification));
+	TRY(verify(request.report, &checks, &verification));
 
 	if (invocation->format == FORMAT_JSON) {
-		write_verify_json(out, report, &verification);
+		write_verify_json(request.out, request.report, &verification);
 	} else {
-		struct page page = page_begin(out, invocation->format == FORMAT_MARKDOWN);
-		write_verify_page(&page, report, &verification, request_top(&request, 20));
-		page_end(&page);
-		request_warn_of_losses(&request, report);
+		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
+		write_verify_page(&page, request.report, &verification, request_top(&request, 20));
+		request_warn_of_losses(&request);
 	}
 	if (verification.verdict != PROOF_PROVED)
 		invocation->status = verification.verdict == PROOF_REFUTED ? EXIT_CHECK_FAILED
 									   : EXIT_CANNOT_TELL;
-	return out_commit(out);
+	return out_commit(request.out);
 }
 
 static const struct cli_option options[] = {

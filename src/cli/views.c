@@ -11,12 +11,11 @@ enum {
 	JSON_NODES = 100000
 };
 
-struct clrtrace_error *write_overview(struct out *out, const struct request *request,
-				      const struct report *report)
+struct clrtrace_error *write_overview(const struct request *request)
 {
 	SCOPED(overview_deinit) struct overview overview = {0};
-	TRY(overview_init(&overview, report, request->top));
-	write_overview_html(out, &overview, request->invocation->command->name);
+	TRY(overview_init(&overview, request->report, request->top));
+	write_overview_html(request->out, &overview, request->invocation->command->name);
 	return NULL;
 }
 
@@ -30,15 +29,12 @@ struct clrtrace_error *call_query_init(struct call_query *query, const struct re
 	query->direct = json ? SIZE_MAX : TEXT_DIRECT;
 	query->max_nodes = json ? JSON_NODES : TEXT_NODES;
 	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
-		const char *source = option_text(invocation, direction_name(direction));
-		if (source && invocation->format == FORMAT_HTML)
+		TRY(option_pattern(invocation, options[direction], &query->patterns[direction]));
+		if (query->patterns[direction] && invocation->format == FORMAT_HTML)
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "leave out %s: in the HTML page, each method opens to its "
 					 "callers and callees",
 					 options[direction]);
-		if (source)
-			TRY(pattern_compile(options[direction], source,
-					    &query->patterns[direction]));
 	}
 	return NULL;
 }
@@ -49,18 +45,17 @@ void call_query_deinit(struct call_query *query)
 		pattern_free(query->patterns[direction]);
 }
 
-struct clrtrace_error *write_calls(struct out *out, const struct request *request,
-				   const struct report *report, const struct call_query *query)
+struct clrtrace_error *write_calls(const struct request *request, const struct call_query *query)
 {
 	SCOPED(calls_deinit) struct calls calls = {0};
-	TRY(calls_init(&calls, report, query));
+	TRY(calls_init(&calls, request->report, query));
 	if (request->invocation->format == FORMAT_JSON) {
 		struct process_extras extras = calls_extras(&calls);
-		write_report_json(out, report, request->top, &extras);
+		write_report_json(request->out, request->report, request->top, &extras);
 	} else {
-		struct page page = page_begin(out, request->invocation->format == FORMAT_MARKDOWN);
-		write_calls_page(&page, report, &calls);
-		page_end(&page);
+		SCOPED(page_end)
+		struct page page = invocation_page(request->invocation, request->out);
+		write_calls_page(&page, request->report, &calls);
 	}
 	return NULL;
 }

@@ -150,6 +150,23 @@ static void judge_method_events(struct subject *subject)
 					   : "Jitted code cannot be named.");
 }
 
+static void judge_pairing(struct subject *subject)
+{
+	const struct method *first = NULL;
+	uint64_t count = 0;
+	vec_each(method, &subject->profile->process->methods) {
+		if ((*method)->unpaired && !count++)
+			first = *method;
+	}
+	if (first)
+		add(subject, "bodies_unpaired", SEVERITY_INFO, LACK_METHOD_IDS,
+		    "Instantiations of a generic method share a name, and nothing says which of "
+		    "their "
+		    "bodies belong together. So %s, such as %s, may each be only a part of a "
+		    "method.",
+		    counted(count, "listed method").text, first->full_name);
+}
+
 static void judge_events(struct subject *subject)
 {
 	const struct process *process = subject->profile->process;
@@ -157,6 +174,7 @@ static void judge_events(struct subject *subject)
 	const struct tiering *tiering = &subject->profile->tiering;
 	judge_rundown(subject);
 	judge_method_events(subject);
+	judge_pairing(subject);
 	if (!coverage->from_start && (coverage->method_loads || coverage->rundown))
 		add(subject, "started_late", coverage->rundown ? SEVERITY_INFO : SEVERITY_WARNING,
 		    LACK_START, "Recording began after the runtime had started. %s",

@@ -62,6 +62,7 @@ static const struct remedy {
 			       ALL_FROM_ETW,
 			       "Enable the LTTng event `DotNETRuntime:R2RGetEntryPoint`, or record "
 			       "with " RECORD "."},
+	[LACK_METHOD_IDS] = {ALL_FROM_EVENTPIPE, ALL_FROM_ETW, ALL_FROM_LINUX},
 	[LACK_START] = {"Have the recorder start the program: " DOTNET_TRACE ", or set " ENVIRONMENT
 			".",
 			"Have the recorder start the program: " PERFVIEW ".",

@@ -2,6 +2,8 @@
 // pattern is refuted if none of them matches.
 #include "analysis/sequence_proof.h"
 
+#define UNPAIRED "it shares its name with others, and nothing says which bodies belong together"
+
 // What a step that the trace does not describe can have been. Only a first one is precompiled.
 static tier_set unknown_tiers(bool first)
 {
@@ -13,23 +15,32 @@ static tier_set unknown_tiers(bool first)
 	return tiers;
 }
 
+// The runtime's own files list every body that it compiled.
+static bool is_from_whole_list(const struct version *version)
+{
+	return (version->evidence == EVIDENCE_PERF_MAP || version->evidence == EVIDENCE_JITDUMP) &&
+	       !version_listed_for_samples(version);
+}
+
 // Why more bodies may have followed the last one that is known, or NULL if none did.
 static const char *why_end_is_open(const struct process_profile *profile,
 				   const struct method *method)
 {
 	const struct coverage *coverage = &profile->process->coverage;
 	const struct version *last = method->last_version;
-	if (coverage->rundown_complete || method->dynamic ||
-	    tier_is_final(last->tier, &profile->tiering))
+	if (method->dynamic || tier_is_final(last->tier, &profile->tiering))
+		return NULL;
+	// A load shows that later ones were being recorded, and they would have the same method id.
+	if (method->unpaired && last->evidence != EVIDENCE_EVENT)
+		return UNPAIRED;
+	if (coverage->rundown_complete)
 		return NULL;
 	if (coverage->only_cut)
 		return "the trace is cut short, and a later version may be missing";
 	if (!coverage->lossless)
 		return "events were lost, and no whole rundown rules out a later version";
 
-	// The runtime's own files list every body that it compiled.
-	if (coverage->exit_unloads || last->evidence == EVIDENCE_PERF_MAP ||
-	    last->evidence == EVIDENCE_JITDUMP)
+	if (coverage->exit_unloads || is_from_whole_list(last))
 		return NULL;
 	if (!coverage->method_loads)
 		return "the trace has neither method loads nor a rundown to show a later version";
@@ -51,27 +62,26 @@ static bool start_is_open(const struct process_profile *profile, const struct me
 	       profile->tiering.enabled != MAYBE_NO;
 }
 
-// Without numbers, a lost load leaves no gap to be seen.
-static bool steps_may_be_missing(const struct process_profile *profile, const struct method *method)
+// Why steps may be missing that leave no gap, as the bodies after them have no numbers; or NULL.
+static const char *why_steps_may_be_missing(const struct process_profile *profile,
+					    const struct method *method)
 {
 	const struct coverage *coverage = &profile->process->coverage;
-	if (coverage->lossless || coverage->rundown_complete)
-		return false;
 	method_each_version(version, method) {
-		if (version->rejit_id == REJIT_ID_UNKNOWN && tier_is_jitted(version->tier) &&
-		    version->evidence != EVIDENCE_PERF_MAP && version->evidence != EVIDENCE_JITDUMP)
-			return true;
+		bool always_first = version->tier == TIER_0 || version->tier == TIER_FULL_OPTS ||
+				    version->tier == TIER_MIN_OPTS || method->dynamic;
+		if (version->rejit_id != REJIT_ID_UNKNOWN || !tier_is_jitted(version->tier) ||
+		    always_first)
+			continue;
+		if (method->unpaired)
+			return UNPAIRED;
+		if (version_listed_for_samples(version))
+			return "the trace lists only the bodies that samples fell in";
+		if (!coverage->lossless && !coverage->rundown_complete &&
+		    !is_from_whole_list(version))
+			return "events were lost, and the bodies have no numbers to show a gap";
 	}
-	return false;
-}
-
-static bool has_step(const struct method *method, enum tier tier)
-{
-	method_each_version(version, method) {
-		if (version->tier == tier)
-			return true;
-	}
-	return false;
+	return NULL;
 }
 
 static bool matches_as_seen(const struct tier_pattern *pattern, tier_progress progress,
@@ -113,7 +123,7 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 {
 	const char *open_end = why_end_is_open(profile, method);
 	bool open_start = start_is_open(profile, method);
-	bool holes = steps_may_be_missing(profile, method);
+	const char *holes = why_steps_may_be_missing(profile, method);
 	tier_progress precompiled =
 		tier_pattern_step(pattern, TIER_PROGRESS_START, TIER_BIT(TIER_READY_TO_RUN));
 
@@ -123,18 +133,16 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 		open_end ? tier_pattern_steps(pattern, known, unknown_tiers(false)) : known;
 	if (!tier_pattern_accepts(pattern, end))
 		return because(PROOF_REFUTED,
-			       open_end || holes || has_step(method, TIER_UNSEEN)
+			       open_end || holes || method_has_tier(method, TIER_UNSEEN)
 				       ? "the sequence differs, whatever the trace may have missed"
 				       : "the sequence differs",
 			       reason);
 
-	if (has_step(method, TIER_UNSEEN))
+	if (method_has_tier(method, TIER_UNSEEN))
 		return because(PROOF_INCONCLUSIVE, "the trace does not show one of the steps",
 			       reason);
 	if (holes)
-		return because(PROOF_INCONCLUSIVE,
-			       "events were lost, and the bodies have no numbers to show a gap",
-			       reason);
+		return because(PROOF_INCONCLUSIVE, holes, reason);
 	if (open_end)
 		return because(PROOF_INCONCLUSIVE, open_end, reason);
 	if (open_start && !(matches_as_seen(pattern, precompiled, method) &&
@@ -153,5 +161,5 @@ bool may_have_hidden_code(const struct process_profile *profile, const struct me
 			return true;
 	}
 	return why_end_is_open(profile, method) || start_is_open(profile, method) ||
-	       steps_may_be_missing(profile, method);
+	       why_steps_may_be_missing(profile, method);
 }

@@ -7,7 +7,7 @@
 
 struct count {
 	uint64_t good, bad;
-	uint64_t unstated; // in code whose tier the runtime did not tell
+	uint64_t unstated; // in code that may or may not be what the check wants
 	uint64_t unnamed;  // in no known method, so perhaps in one of these
 	const struct version *worst;
 	uint64_t worst_samples;
@@ -24,7 +24,9 @@ static enum maybe is_wanted(const struct check *check, const struct process_prof
 	if (version_is_early(version))
 		return MAYBE_NO;
 	bool never_tiered = profile->tiering.enabled == MAYBE_NO;
-	return version->tier == TIER_JIT && !never_tiered ? MAYBE_UNKNOWN : MAYBE_YES;
+	bool may_be_replaced = version->tier == TIER_JIT ||
+			       (version->tier == TIER_READY_TO_RUN && version->method->unpaired);
+	return may_be_replaced && !never_tiered ? MAYBE_UNKNOWN : MAYBE_YES;
 }
 
 static void count_method(const struct report *report, const struct process_profile *profile,
@@ -120,14 +122,20 @@ void prove_tier_share(const struct report *report, const struct process_profile 
 	double whole = (double)(match->samples + count.unnamed);
 	double doubtful = (double)(count.unstated + count.unnamed);
 	double lost = count_lost(report, profile->process);
+	// If each part of a method reaches the share, so does the whole. One that fails says
+	// nothing.
+	bool is_part = match->method && match->method->unpaired;
 	if (reaches((double)count.good, whole, check->min_share))
 		match->verdict = PROOF_PROVED;
-	else if (!reaches((double)count.good + doubtful + lost, whole + lost, check->min_share))
+	else if (!is_part &&
+		 !reaches((double)count.good + doubtful + lost, whole + lost, check->min_share))
 		match->verdict = PROOF_REFUTED;
 	explain(check, &count, match, reason);
 	if (match->verdict != PROOF_INCONCLUSIVE)
 		return;
-	if (reaches((double)count.good + doubtful, whole, check->min_share))
+	if (is_part)
+		text_add(reason, "; its other bodies may be listed under a namesake");
+	else if (reaches((double)count.good + doubtful, whole, check->min_share))
 		text_printf(reason, "; %.0f samples of unknown tier could decide it", doubtful);
 	else
 		text_add(reason, "; samples that the trace lost could make up the rest");

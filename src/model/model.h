@@ -267,6 +267,24 @@ static inline uint64_t reported_size(const struct version *version)
 	return version->made_up ? 0 : version_size(version);
 }
 
+// Whether the version comes from a list of only those bodies that samples fell in: the symbols of
+// nettrace 6, or the names that perf script printed.
+static inline bool version_listed_for_samples(const struct version *version)
+{
+	bool side_file =
+		version->evidence == EVIDENCE_PERF_MAP || version->evidence == EVIDENCE_JITDUMP;
+	return version->evidence == EVIDENCE_SYMBOLS || (side_file && version->made_up);
+}
+
+static inline bool method_has_tier(const struct method *method, enum tier tier)
+{
+	method_each_version(version, method) {
+		if (version->tier == tier)
+			return true;
+	}
+	return false;
+}
+
 // False for a stub and for a native symbol, though they may carry a managed method's name.
 static inline bool method_is_managed(const struct method *method)
 {

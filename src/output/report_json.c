@@ -156,6 +156,8 @@ static void json_method(struct json *json, const struct report *report,
 	json_double(json, "ns_per_op", benchmark_method_cost(profile->benchmark, row));
 	json_bool(json, "waiting", row->waiting);
 	json_bool(json, "sampler_sink", row->sink);
+	if (row->method->unpaired)
+		json_bool(json, "unpaired", true);
 	json_sequence(json, row->method);
 	json_begin_list(json, "versions");
 	method_each_version(version, row->method) {

@@ -96,10 +96,27 @@ static bool has_room(const struct method *method, enum tier tier)
 		if (final || (version->tier == tier && !repeats) || ++count == LONGEST_SEQUENCE)
 			return false;
 	}
-	// Without tiers, only a method that cannot have instantiations is known to be the same.
-	if (tier == TIER_JIT)
-		return count && !(method->name.signature && strstr(method->name.signature, "!!"));
-	return count && (is_promotion(tier) || !method_has_first_body(method));
+	return count && (is_promotion(tier) || tier == TIER_JIT || !method_has_first_body(method));
+}
+
+// Whether the body may be of another instantiation than `method`, although only that has room: one
+// whose own first body is not listed.
+static bool may_be_anothers(const struct method *method, const struct version *body)
+{
+	// The runtime makes Tier1Instrumented code only from precompiled code.
+	if ((body->tier == TIER_1_INSTRUMENTED && method_has_tier(method, TIER_0)) ||
+	    (body->tier == TIER_0 && method_has_tier(method, TIER_1_INSTRUMENTED)))
+		return true;
+	const char *signature = method->name.signature;
+	if (!method->type_arguments && !(signature && strstr(signature, "!!")))
+		return false;
+	if (body->tier == TIER_JIT || version_listed_for_samples(body))
+		return true;
+	// A jitdump lists every first body, and a perf map the jitted ones.
+	bool follows_jitted = body->tier == TIER_0_INSTRUMENTED || body->tier == TIER_1_OSR ||
+			      method_has_tier(method, TIER_0_INSTRUMENTED) ||
+			      method_has_tier(method, TIER_1_INSTRUMENTED);
+	return body->evidence != EVIDENCE_JITDUMP && !follows_jitted;
 }
 
 // A compiler's map lists a split method twice. And where perf script gave offsets, the image has
@@ -152,31 +169,53 @@ static bool is_namesake(const struct method *method, const struct method *draft)
 		method->module->name == draft->module->name);
 }
 
+// The method that the body is of, or NULL. If it may be of some but is not known to be, they and
+// `wanted` are marked as unpaired. `*merged` says that the body is only a part of a known one.
+static struct method *find_owner(const struct symbol_methods *methods,
+				 const struct symbol_name *name, const struct version *body,
+				 struct method *wanted, bool *merged)
+{
+	struct method *fitting[NAMESAKES_TRIED];
+	size_t count = 0;
+	uint32_t position =
+		wanted->dynamic ? ID_NONE : idmap_get(&methods->by_name, name_key(&wanted->name));
+	for (unsigned tried = 0; position != ID_NONE && tried < NAMESAKES_TRIED; tried++) {
+		struct method *candidate = methods->process->methods.items[position];
+		position = methods->namesakes.items[position].next;
+		if (!is_namesake(candidate, wanted))
+			continue;
+		*merged = tier_is_precompiled(body->tier) &&
+			  extends_precompiled(candidate, name, body);
+		if (*merged)
+			return candidate;
+		if (has_room(candidate, body->tier))
+			fitting[count++] = candidate;
+	}
+	bool tried_all = position == ID_NONE;
+	if (count == 1 && tried_all && !fitting[0]->unpaired && !may_be_anothers(fitting[0], body))
+		return fitting[0];
+	wanted->unpaired = count || !tried_all;
+	for (size_t i = 0; i < count; i++)
+		fitting[i]->unpaired = true;
+	return NULL;
+}
+
 struct clrtrace_error *symbol_methods_add_body(struct symbol_methods *methods,
 					       const struct symbol_name *name, struct module *home,
 					       const struct version *draft)
 {
 	struct process *process = methods->process;
-	struct method wanted = {.module = home}, *method = NULL;
+	struct method wanted = {.module = home};
 	TRY(index_methods(methods));
 	TRY(symbol_name_pool(methods->trace, name, &wanted.name));
 	TRY(find_module(methods, name, &wanted.module));
 	wanted.dynamic = same_text(wanted.name.type, "dynamicClass");
 	process->runtime.present = process->code_changed = true;
 
-	uint32_t position =
-		wanted.dynamic ? ID_NONE : idmap_get(&methods->by_name, name_key(&wanted.name));
-	for (unsigned tried = 0; position != ID_NONE && !method && tried < NAMESAKES_TRIED;
-	     tried++) {
-		struct method *candidate = process->methods.items[position];
-		position = methods->namesakes.items[position].next;
-		if (!is_namesake(candidate, &wanted))
-			continue;
-		if (tier_is_precompiled(draft->tier) && extends_precompiled(candidate, name, draft))
-			return NULL;
-		if (has_room(candidate, draft->tier))
-			method = candidate;
-	}
+	bool merged = false;
+	struct method *method = find_owner(methods, name, draft, &wanted, &merged);
+	if (merged)
+		return NULL;
 	struct version body = *draft;
 	if (!method)
 		TRY(process_add_method(methods->trace, process, &wanted, &method));

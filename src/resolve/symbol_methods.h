@@ -1,8 +1,8 @@
 // Adds symbols to one process, as methods and versions.
 //
-// A symbol has no MethodID, so bodies are joined by name: a body goes to the first method of that
-// name whose sequence has room for its tier. Instantiations of a generic method share one name, and
-// among them that choice is a guess.
+// A symbol has no MethodID, so bodies are joined by name: a body goes to the one method of that
+// name whose sequence has room for its tier. Instantiations of a generic method share one name.
+// Where that leaves a choice, the body becomes a method by itself, and all are marked `unpaired`.
 #pragma once
 
 #include "model/build.h"

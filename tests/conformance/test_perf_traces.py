@@ -36,14 +36,14 @@ def check_samples(result, truth):
         assert count == leaf["samples"] or (overloads > 1 and count > leaf["samples"]), leaf
 
 
-def check_sequences(result, truth, guessed_generics=False):
+def check_sequences(result, truth, without_ids=False):
     methods = process_of(result, truth["pid"])["methods"]
     by_start = {int(v["address"], 16): m for m in methods for v in m["versions"] if v["address"]}
     for wanted in truth["methods"] + truth["promoted"]:
         method = by_start[int(wanted["starts"][-1], 16)]
         assert (method["namespace"], method["method"]) == (wanted["type"], wanted["name"])
-        assert method["sequence"] == wanted["tiers"], wanted
-        if not (guessed_generics and "!!" in wanted["signature"]):
+        if not (without_ids and "!!" in wanted["signature"] and "unpaired" in method):
+            assert method["sequence"] == wanted["tiers"], wanted
             assert [v["size"] for v in method["versions"]] == wanted["sizes"], wanted
 
 
@@ -80,7 +80,7 @@ def test_perfcollect_with_parts_missing(tmp_path, case, dropped):
                 part.writestr(name, whole.read(name))
     result, truth = report("--no-images", tmp_path / "a.zip"), truth_of(case)
     check_samples(result, truth)
-    check_sequences(result, truth, guessed_generics="lttng" in dropped)
+    check_sequences(result, truth, without_ids="lttng" in dropped)
 
 
 @pytest.mark.parametrize("case", ["bias-bench-10", "bias-r2r-10"])
@@ -90,6 +90,21 @@ def test_with_perf_data(case):
     check_samples(result, truth)
     check_sequences(result, truth)
     assert "safepoint_bias" not in codes(result)
+
+
+@pytest.mark.parametrize("case", ["tiers-8", "tiers-9", "tiers-10", "nor2r-10"])
+@pytest.mark.parametrize("side_file", ["jit.dump.gz", "perf.map.gz"])
+def test_what_is_joined_by_name_has_one_method_id(case, side_file):
+    def jitted(method):
+        return [v["address"] for v in method["versions"] if v["address"] and v["tier"] != "ReadyToRun"]
+
+    def methods(path):
+        return [m for m in process_of(report("--no-images", path))["methods"] if m["namespace"] != "dynamicClass"]
+
+    by_id = {address: jitted(m) for m in methods(RECORDED / case / "trace.nettrace.gz") for address in jitted(m)}
+    by_name = [jitted(m) for m in methods(RECORDED / case / side_file) if "unpaired" not in m]
+    compared = [[address for address in bodies if address in by_id] for bodies in by_name]
+    assert len(compared) > 100 and [bodies for bodies in compared if bodies and bodies != by_id[bodies[0]]] == []
 
 
 @pytest.mark.parametrize("case", ["tiers-8", "tiers-9", "tiers-10", "nor2r-10"])

@@ -56,11 +56,32 @@ def test_a_perf_map_shows_that_a_first_body_is_missing(tmp_path):
     assert work["sequence"] == ["Unseen", "Tier1Instrumented", "Tier1"]
 
 
-def test_instantiations_that_share_a_name_stay_apart(tmp_path):
-    tiers = ["QuickJitted", "QuickJitted", "OptimizedTier1", "OptimizedTier1"]
-    files = {"perf-100.map": perf_map(*((at, 8, symbol("Pick", tier)) for at, tier in zip((A, B, C, D), tiers)))}
-    methods = process_of(reported(tmp_path, program().sample(A), files))["methods"]
-    assert [method["sequence"] for method in methods] == [["Tier0", "Tier1"]] * 2
+GENERIC = "void [App] App.Program::Pick(!!0)[%s]"
+SPELLED = {"R": "PreJIT", "0": "QuickJitted", "i": "InstrumentedTier", "I": "InstrumentedTierOptimized",
+           "1": "OptimizedTier1", "F": "Optimized"}
+
+
+@pytest.mark.parametrize("kind, name, tiers, expected", [
+    ("jitdump", GENERIC, "01", ["01"]),
+    ("jitdump", GENERIC, "0i10i1", ["0i1", "0i1"]),
+    ("jitdump", GENERIC, "FF", ["F", "F"]),
+    ("jitdump", GENERIC, "001", ["0?", "0?", "1?"]),
+    ("jitdump", symbol("Pick", "%s"), "0011", ["0?", "0?", "1?", "1?"]),
+    ("map", GENERIC, "0i1", ["0i1"]),
+    ("map", GENERIC, "01", ["0?", "1?"]),  # the second may follow precompiled code, which a map omits
+    ("map", symbol("Pick", "%s"), "01", ["01"]),
+    ("map", symbol("Pick", "%s"), "0I", ["0?", "I?"]),
+])
+def test_bodies_that_share_a_name_are_joined_only_if_there_is_no_choice(tmp_path, kind, name, tiers, expected):
+    """Each letter of `tiers` is a body, in the order of compilation. A question mark means unpaired."""
+    bodies = [(n, HEAP + 0x100 * n, 8, name % SPELLED[letter]) for n, letter in enumerate(tiers, 1)]
+    path = tmp_path / ("jit-100.dump" if kind == "jitdump" else "perf-100.map")
+    path.write_bytes(jitdump(*bodies) if kind == "jitdump" else perf_map(*(body[1:] for body in bodies)))
+    result = report(path, command="rejit")
+    letters = {hex(start): letter for (_, start, *_), letter in zip(bodies, tiers)}
+    assert sorted("".join(letters.get(version["address"], "") for version in method["versions"]) + "?" * ("unpaired" in method)
+                  for method in process_of(result)["methods"]) == expected
+    assert ("bodies_unpaired" in codes(result)) == ("?" in expected[0])
 
 
 REUSED = [(10, A, 16, symbol("First", "Optimized")), (20, A, 32, symbol("Second", "Optimized")),

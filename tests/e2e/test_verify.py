@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support import clr
+from support import clr, perf
 from support.nettrace import Trace
 from support.schemas import validate
 from support.tool import SAMPLES, only, run, run_json
@@ -106,10 +106,50 @@ def test_entry_points_alone_cannot_show_that_nothing_followed(tmp_path):
 @pytest.mark.parametrize("pattern, verdict", [("Tier1", "inconclusive"), ("ReadyToRun Tier1", "inconclusive"),
                                               ("ReadyToRun? Tier1", "proved"), ("Tier0 Tier1", "refuted")])
 def test_a_perf_map_does_not_show_precompiled_code(tmp_path, pattern, verdict):
+    (tmp_path / "perf-7.map").write_bytes(perf.perf_map((0x1100, 0x40, perf.symbol("Work"))))
+    assert verify(tmp_path / "perf-7.map", "--method", "Work", "--sequence", pattern)["verdict"] == verdict
+
+
+def sampled_symbols(path, form, tiers):
+    """A file that names only the bodies of Work that have a sample."""
+    bodies = [(0x1100 + 0x100 * n, perf.symbol("Work", tier)) for n, tier in enumerate(tiers)]
+    if form == "perf script":
+        path.write_text("".join(perf.script((start, name, "/tmp/perf-100.map"), at=start) for start, name in bodies))
+        return path
     machine = Machine().process(7, "app", created=True).mapping(7, 0x1000, 0x1000, "/memfd:doublemapper")
-    machine.symbol(7, 0x1100, 0x40, "void [App] App.Program::Work()[OptimizedTier1]").cpu(7, 0x1110)
-    trace = machine.write(tmp_path / "a.nettrace")
-    assert verify(trace, "--method", "Work", "--sequence", pattern)["verdict"] == verdict
+    for start, name in bodies:
+        machine.symbol(7, start, 0x40, name).cpu(7, start)
+    return machine.write(path)
+
+
+@pytest.mark.parametrize("form", ["nettrace 6", "perf script"])
+@pytest.mark.parametrize("tiers, pattern, verdict", [
+    (["OptimizedTier1"], "Tier0 Tier0Instrumented Tier1", "inconclusive"),
+    (["QuickJitted", "OptimizedTier1"], "Tier0 Tier0Instrumented Tier1", "inconclusive"),
+    (["QuickJitted", "OptimizedTier1"], "Tier0 Tier1", "inconclusive"),
+    (["QuickJitted"], "Tier0", "inconclusive"),
+    (["QuickJitted", "OptimizedTier1"], "ReadyToRun Tier1", "refuted"),
+    (["Optimized"], "FullOpts", "proved"),
+])
+def test_bodies_without_samples_may_be_missing_from_symbols(tmp_path, form, tiers, pattern, verdict):
+    trace = sampled_symbols(tmp_path / "trace", form, tiers)
+    assert verify(trace, "--no-images", "--method", "Work", "--sequence", pattern)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("check, verdict", [
+    # The first holds if one instantiation got both later bodies, and the second if each got one.
+    ({"sequence": "Tier0 (Tier1OSR Tier1)?"}, "inconclusive"),
+    ({"sequence": "Tier0 (Tier1OSR | Tier1)"}, "inconclusive"),
+    ({"sequence": "ReadyToRun Tier1"}, "refuted"),
+    ({"tier": "Tier1", "min_share": 0.9}, "inconclusive"),
+    ({"final_tier": True, "min_share": 0.9}, "inconclusive"),
+])
+def test_nothing_rests_on_which_instantiation_a_body_is_of(tmp_path, check, verdict):
+    tiers = "QuickJitted", "QuickJitted", "OptimizedTier1OSR", "OptimizedTier1"
+    bodies = [(n, perf.HEAP + 0x100 * n, 8, perf.symbol("Work", tier)) for n, tier in enumerate(tiers)]
+    (tmp_path / "jit-100.dump").write_bytes(perf.jitdump(*bodies))
+    data = perf.Data().mmap(perf.HEAP, 0x1000, perf.JIT_MEMORY).sample(bodies[1][1], at=5).sample(bodies[3][1], count=20)
+    assert expect(tmp_path, data.write(tmp_path / "perf.data"), {"method": "Work", **check})["verdict"] == verdict
 
 
 def random_pattern(rng, letters, depth=0):

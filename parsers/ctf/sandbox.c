@@ -1,15 +1,43 @@
 #include "parsers/ctf/sandbox.h"
 
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
 	POLL_MS = 100,
-	// A child can block without using CPU time: on a lock that another thread held at the fork.
+	// For a child that blocks, and so never reaches its limit of CPU time. A disk may be slow.
 	SILENT_POLLS = 5 * 60 * 1000 / POLL_MS,
 };
+
+// The child has one thread, so nobody would ever release a lock that it waits for: one that another
+// thread held at the fork, or one that GLib holds itself while it reports a failed allocation.
+// Where the kernel has no such filters, SILENT_POLLS ends the wait.
+static void die_rather_than_wait_for_a_lock(void)
+{
+	const uint32_t low_half = BYTE_ORDER == BIG_ENDIAN ? sizeof(uint32_t) : 0;
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 0, 4),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, args[1]) + low_half),
+		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, (uint32_t)FUTEX_CMD_MASK),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FUTEX_WAIT, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FUTEX_WAIT_BITSET, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+	};
+	// Without the flag, older kernels slow a filtered process down against speculation.
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+		syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+			&(struct sock_fprog){COUNT_OF(steps), steps});
+}
 
 static void confine(struct sandbox_limits limits)
 {
@@ -20,6 +48,7 @@ static void confine(struct sandbox_limits limits)
 	child_limit_cpu(limits.cpu_seconds);
 	child_limit_memory(limits.memory_bytes);
 	child_forbid_core();
+	die_rather_than_wait_for_a_lock();
 
 	int nowhere = open("/dev/null", O_WRONLY);
 	dup2(nowhere, STDOUT_FILENO);

@@ -1,5 +1,5 @@
 // Runs work in a forked child whose crashes, printing and appetite cannot reach the caller. On bad
-// input libbabeltrace2 may abort, loop, or allocate whatever a length field asks for.
+// input libbabeltrace2 may abort, loop, deadlock, or allocate whatever a length field asks for.
 // This contains accidents. It is no security boundary: the child keeps the user's rights.
 #pragma once
 

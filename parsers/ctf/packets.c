@@ -26,12 +26,14 @@ struct buffer_tally {
 struct search {
 	struct facts *facts;
 	struct idmap by_buffer;
+	struct idmap seen; // packets, by buffer, number and time
 	VEC(struct buffer_tally) tallies;
 };
 
 static void search_deinit(struct search *search)
 {
 	idmap_deinit(&search->by_buffer);
+	idmap_deinit(&search->seen);
 	vec_free(&search->tallies);
 }
 
@@ -92,6 +94,27 @@ static void tell_dropped(struct facts *facts, const struct buffer_tally *tally)
 			   "the packets' sequence numbers have gaps");
 }
 
+// Snapshots of one session overlap, so a packet can come twice. Only its number tells.
+static struct clrtrace_error *add_packet(struct search *search, struct ctf_trace *trace,
+					 struct ctf_packet packet, struct header header,
+					 bool after_damage)
+{
+	// Without an instance id, only the file tells one processor's buffer from another's.
+	if (!trace->metadata.has_instance_id)
+		header.buffer ^= (uintptr_t)packet.stream;
+	if (trace->metadata.has_sequence_number) {
+		const uint64_t parts[] = {header.buffer, header.sequence_number,
+					  (uint64_t)header.time.from_ns,
+					  (uint64_t)header.time.until_ns};
+		uint64_t key = hash_bytes(parts, sizeof(parts));
+		if (idmap_get(&search->seen, key) != ID_NONE)
+			return NULL;
+		TRY(idmap_put(&search->seen, key, 0));
+	}
+	TRY(tally_packet(search, &header, packet.stream->name, after_damage));
+	return vec_push(&trace->packets, packet);
+}
+
 // Reads the stream front to back. After a bad header it looks for the next good one at every byte.
 static struct clrtrace_error *search_bytes(struct search *search, struct ctf_trace *trace,
 					   const struct ctf_stream *stream, struct stream *bytes)
@@ -111,13 +134,9 @@ static struct clrtrace_error *search_bytes(struct search *search, struct ctf_tra
 		if (at > good_until)
 			facts_loss(search->facts, LOSS_BAD_BLOCK, 1, stream->name, good_until,
 				   "%" PRIu64 " bytes are no CTF packet", at - good_until);
-		// Without an instance id, only the file tells one processor's buffer from
-		// another's.
-		if (!trace->metadata.has_instance_id)
-			header.buffer ^= (uintptr_t)stream;
-		TRY(tally_packet(search, &header, stream->name, at > good_until));
-		TRY(vec_push(&trace->packets,
-			     (struct ctf_packet){stream, at, header.size, header.time}));
+		TRY(add_packet(search, trace,
+			       (struct ctf_packet){stream, at, header.size, header.time}, header,
+			       at > good_until));
 		good_until = at + header.size;
 	}
 	if (good_until < stream->size)

@@ -3,6 +3,7 @@ import json
 import os
 import random
 import struct
+import subprocess
 
 import pytest
 from support.ctf import PAGE, Event, Trace, entry_point, event_source, method_load, runtime_event, write_folder, write_zip
@@ -118,6 +119,15 @@ def test_overwritten_packets_are_a_loss(tmp_path):
     assert "sequence numbers" in finding_of(report(trace.write(tmp_path)), "events_lost")["message"]
 
 
+def test_a_packet_that_two_snapshots_hold_counts_once(tmp_path):
+    files = {**three_packets().files("snapshot-1/"), **three_packets().files("snapshot-2/")}
+    files["snapshot-1/channel0_0"] = files["snapshot-1/channel0_0"][:2 * PAGE]
+    files["snapshot-2/channel0_0"] = files["snapshot-2/channel0_0"][PAGE:]
+    result = report(write_folder(tmp_path, files))
+    assert (result["trace"]["events"], names(result)) == (3, {"Plant", "Tend", "Pick"})
+    assert "events_lost" not in codes(result)
+
+
 @pytest.mark.parametrize("kept", [1, 30, 100, PAGE - 1])
 def test_a_cut_stream_costs_only_its_last_packet(tmp_path, kept):
     trace = three_packets().packet(method_load(MS, "Sell", 0x9000), cpu=1)
@@ -196,6 +206,20 @@ def test_benchmarkdotnet_events_are_unwrapped(tmp_path):
         event_source(5 * MS, 16, "WorkloadActualStop", operations))
     benchmark = process_of(report("--benchmark", trace.write(tmp_path)))["benchmark"]
     assert (benchmark["name"], benchmark["ns_per_op"]) == (name, 2000)
+
+
+DEADLOCK = b"""#include <pthread.h>
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+__attribute__((constructor)) static void begin(void) { pthread_mutex_lock(&lock); pthread_mutex_lock(&lock); }
+"""
+
+
+def test_a_library_that_waits_for_its_own_lock_is_given_up(tmp_path):
+    """GLib does so when one of its first allocations fails."""
+    subprocess.run(["cc", "-shared", "-fPIC", "-pthread", "-xc", "-", "-o", tmp_path / "libbabeltrace2.so.0"],
+                   input=DEADLOCK, check=True)
+    done = run("report", three_packets().write(tmp_path / "trace"), env={"LD_LIBRARY_PATH": str(tmp_path)}, status=3)
+    assert "it crashed" in done.stderr
 
 
 def test_random_damage_never_crashes(tmp_path):

@@ -83,6 +83,12 @@ def test_a_symbol_ends_with_its_object_file(read):
     assert named(read(pdb, 0x103F, 0x1040, 0x2000)) == {"Public": 1}
 
 
+def test_a_symbol_ends_where_a_static_function_of_its_object_file_starts(read):
+    public = {"First": 0x1000, "Second": 0x1080}
+    pdb = Pdb("coreclr.pdb", public, contributions=[(0x1000, 0x100)], private={**public, "hidden": 0x1040})
+    assert named(read(pdb, 0x1000, 0x103F, 0x1040, 0x107F, 0x1080)) == {"First": 2, "Second": 1}
+
+
 def test_code_that_was_rearranged_after_linking(read):
     moved = [(0x2000, 0x1100), (0x2080, 0), (0x2100, 0x1000), (0x2200, 0x1180), (0x2280, 0)]
     pdb = Pdb("ntdll.pdb", {"First": 0x1000, "Second": 0x1100}, moved=moved)

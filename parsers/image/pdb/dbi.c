@@ -65,7 +65,7 @@ struct clrtrace_error *dbi_read(const struct msf *msf, struct dbi *dbi)
 	dbi->symbols = msf_whole(msf, cursor_u16(c));
 	cursor_skip(c, 2);
 
-	table = next_table(table, c); // modules
+	table = dbi->modules = next_table(table, c);
 	table = dbi->contributions = next_table(table, c);
 	table = dbi->section_map = next_table(table, c);
 	table = next_table(table, c); // source files

@@ -7,8 +7,9 @@ struct dbi {
 	struct guid guid;
 	uint32_t age;
 	bool x86;
-	struct msf_range symbols;	  // the records of public and global symbols
-	struct msf_range public_index;	  // which of them are public, by address
+	struct msf_range symbols;      // the records of public and global symbols
+	struct msf_range public_index; // which of them are public, by address
+	struct msf_range modules; // the object files, each with the stream of its private symbols
 	struct msf_range contributions;	  // what each object file put into each section
 	struct msf_range section_map;	  // sizes only
 	struct msf_range section_headers; // those that symbols refer to

@@ -7,6 +7,8 @@
 
 enum {
 	S_PUB32 = 0x110e,
+	S_LPROC32 = 0x110f,
+	S_GPROC32 = 0x1110,
 	PUBLIC_CODE = 0x1 | 0x2,
 	PUBLIC_IL = 0x8,
 	PUBLIC_INDEX_HEADER_BYTES = 28,
@@ -112,6 +114,50 @@ static struct clrtrace_error *mark_ends(struct marking *marking, const struct db
 	return NULL;
 }
 
+// Reads the private symbols of one object file.
+static struct clrtrace_error *mark_functions(struct marking *marking, struct msf_range range)
+{
+	SCOPED(msf_bytes_deinit) struct msf_bytes symbols = {0};
+	TRY(msf_load(marking->msf, range, &symbols));
+	cursor_skip(&symbols.cursor, sizeof(uint32_t)); // a signature
+	while (cursor_left(&symbols.cursor) > 0) {
+		struct cursor c = cursor_take(&symbols.cursor, cursor_u16(&symbols.cursor));
+		if (cursor_failed(&c))
+			return msf_damaged(marking->msf, "a symbol record");
+		uint16_t kind = cursor_u16(&c);
+		cursor_skip(&c, 28); // links, lengths and the type
+		uint32_t offset = cursor_u32(&c);
+		const struct section *section = section_of(marking, cursor_u16(&c), offset);
+		if (section && (kind == S_LPROC32 || kind == S_GPROC32))
+			TRY(vec_push(&marking->found,
+				     (struct keyed){section->rva + offset, ID_NONE}));
+	}
+	return interrupt_check();
+}
+
+static struct clrtrace_error *mark_starts(struct marking *marking, const struct dbi *dbi)
+{
+	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
+	TRY(msf_load(marking->msf, dbi->modules, &table));
+	struct cursor *c = &table.cursor;
+	// No two share a stream, so between them they hold no more than the file.
+	for (uint64_t bytes_read = 0; cursor_left(c) > 0;) {
+		cursor_skip(c, 4 + CONTRIBUTION_BYTES + 2);
+		struct msf_range symbols = msf_whole(marking->msf, cursor_u16(c));
+		uint32_t size = cursor_u32(c); // line numbers come after them
+		symbols.size = MIN(symbols.size, size);
+		cursor_skip(c, 24);
+		cursor_string(c); // its name, and that of its library
+		cursor_string(c);
+		cursor_skip(c, MIN(-cursor_offset(c) % 4, cursor_left(c)));
+		bytes_read += symbols.size;
+		if (cursor_failed(c) || bytes_read > marking->msf->file->size)
+			return msf_damaged(marking->msf, "the list of object files");
+		TRY(mark_functions(marking, symbols));
+	}
+	return NULL;
+}
+
 // Adds a mark, unless it is not past the last one or would change nothing.
 static struct clrtrace_error *append(mark_list *marks, uint64_t rva, uint32_t name)
 {
@@ -164,6 +210,7 @@ struct clrtrace_error *marks_read(const struct msf *msf, const struct dbi *dbi,
 	TRY(sections_read(msf, dbi, image_size, &marking.sections));
 	TRY(mark_symbols(&marking, dbi, symbols));
 	TRY(mark_ends(&marking, dbi));
+	TRY(mark_starts(&marking, dbi));
 	TRY(sort_keyed(marking.found.items, marking.found.count));
 
 	AUTO_VEC mark_list linked = {0};

@@ -1,6 +1,7 @@
 // Cuts an image into pieces by what its PDB says. A public symbol has an address but no length, so
-// a piece runs from its mark to the next. The ends of sections and of what each object file
-// contributed are marks without a name: they keep a symbol from claiming the private code after it.
+// a piece runs from its mark to the next. Marks without a name keep a symbol from claiming the
+// private code after it: the ends of sections and of what each object file contributed, and the
+// start of every function in a PDB that still has its private symbols.
 #pragma once
 
 #include "base/idmap.h"

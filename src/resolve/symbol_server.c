@@ -52,6 +52,14 @@ static void add_cache_folder(struct text *path)
 		text_printf(path, "%s/.cache/clrtrace/symbols", home);
 }
 
+// Without a host of its own, the address would take the name of a file from the trace for one.
+static bool is_web_address(const char *url)
+{
+	bool http = strncasecmp(url, "http://", strlen("http://")) == 0 ||
+		    strncasecmp(url, "https://", strlen("https://")) == 0;
+	return http && strcspn(strstr(url, "//") + 2, "/?#") > 0;
+}
+
 struct clrtrace_error *symbol_server_create(struct resolving *resolving,
 					    struct symbol_server **server)
 {
@@ -59,11 +67,11 @@ struct clrtrace_error *symbol_server_create(struct resolving *resolving,
 	*server = NULL;
 	if (!url || resolving->options->no_images)
 		return NULL;
-	if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
-	    strncasecmp(url, "https://", strlen("https://")) != 0)
-		return error_new(CLRTRACE_ERROR_USAGE,
-				 "--symbol-server needs an http:// or https:// address. "
-				 "For a symbol store on disk, use --images");
+	if (!is_web_address(url))
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"--symbol-server needs an http:// or https:// address with a host. "
+			"For a symbol store on disk, use --images");
 	AUTO(symbol_server_destroy) struct symbol_server *made = calloc(1, sizeof(*made));
 	TRY_ALLOC(made);
 	made->trace = resolving->trace;

@@ -156,9 +156,11 @@ def test_a_name_from_the_trace_stays_one_name(server, cache, read):
     assert files_in(cache.parents[1]) == ["clrtrace/symbols/" + KEY.replace("coreclr", "a b?#%")]
 
 
-def test_only_http_addresses(tmp_path, cache):
+@pytest.mark.parametrize("url", ["/srv/symbols", "http://", "https:///symbols", "http://?token=1"])
+def test_only_http_addresses_with_a_host(tmp_path, cache, url):
+    """The trace is empty, so nothing would be fetched even if the address passed."""
     trace = etl.Etl().write(tmp_path / "a.etl")
-    assert "--images" in run("report", trace, "--symbol-server", tmp_path, status=2).stderr
+    assert "--images" in run("report", trace, "--symbol-server", url, status=2).stderr
 
 
 @pytest.fixture

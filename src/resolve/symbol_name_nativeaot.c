@@ -55,6 +55,38 @@ static bool starts_namespace(struct cursor word, struct cursor first)
 	return cursor_accept(&word, first.at, cursor_left(&first)) && !cursor_left(&word);
 }
 
+// The compiler's own types that lie in no namespace. Returns the name, or NULL.
+static const char *take_hidden_type(struct cursor *c)
+{
+	if (cursor_accept_text(c, "_Module_"))
+		return "<Module>";
+	return cursor_accept_text(c, "_PrivateImplementationDetails_")
+		       ? "<PrivateImplementationDetails>"
+		       : NULL;
+}
+
+static bool hidden_type_comes(struct cursor c)
+{
+	return take_hidden_type(&c);
+}
+
+// The types that are written without assembly and namespace. Returns the name, or NULL.
+static const char *take_primitive(struct cursor *c)
+{
+	static const char *const names[][2] = {
+		{"Bool", "Boolean"}, {"Int8", "SByte"}, {"UInt8", "Byte"}, {"Char"},
+		{"Int16"},	     {"UInt16"},	{"Int32"},	   {"UInt32"},
+		{"Int64"},	     {"UInt64"},	{"IntPtr"},	   {"UIntPtr"},
+		{"Single"},	     {"Double"},	{"String"},	   {"Object"},
+	};
+	struct cursor word = take_word(c);
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (is_word(word, names[i][0]))
+			return names[i][1] ? names[i][1] : names[i][0];
+	}
+	return NULL;
+}
+
 // Returns false for a type that is written without its assembly, such as String.
 static bool skip_assembly(struct cursor *c, struct cursor program)
 {
@@ -63,20 +95,22 @@ static bool skip_assembly(struct cursor *c, struct cursor program)
 	    cursor_accept_text(c, "Internal_CompilerGenerated_"))
 		return true;
 	struct cursor first = take_word(&rest);
-	if (!cursor_accept_text(&rest, "_") || (comes(rest, "_") && !comes(rest, "_Module_")))
+	if (!cursor_accept_text(&rest, "_") || (comes(rest, "_") && !hidden_type_comes(rest)))
 		return false;
 	struct cursor after = rest, own = *c;
 	if (cursor_left(&program) && cursor_accept(&own, program.at, cursor_left(&program)) &&
 	    cursor_accept_text(&own, "_"))
 		after = rest = own;
 	// A library's name can start with the program's.
-	for (bool more = true; more && in_word(&rest); more = cursor_accept_text(&rest, "_")) {
-		struct cursor from = rest;
-		if (starts_namespace(take_word(&rest), first)) {
+	do {
+		struct cursor from = rest, word = take_word(&rest);
+		if (hidden_type_comes(from) || starts_namespace(word, first)) {
 			after = from;
 			break;
 		}
-	}
+		if (!cursor_left(&word))
+			break;
+	} while (cursor_accept_text(&rest, "_"));
 	*c = after;
 	return true;
 }
@@ -138,9 +172,14 @@ static bool add_nested(struct text *text, struct cursor *c)
 		add_cursor(text, take_word(&rest));
 		if (cursor_accept_text(&rest, "_"))
 			text_add_char(text, '_');
-	} else if (comes(rest, "___c___") || comes(rest, "___c>")) {
+	} else if (comes(rest, "___c___") || comes(rest, "___c>") || comes(rest, "___c<")) {
 		text_add(text, "+<>c");
 		cursor_skip(&rest, strlen("___c"));
+	} else if (cursor_accept_text(&rest, "___c__")) {
+		// That of a generic method has the method's number.
+		if (!cursor_left(&rest) || !isdigit(*rest.at))
+			return false;
+		text_add(text, "+<>c__");
 	} else if (!cursor_accept_text(&rest, "_")) {
 		return false;
 	} else if (in_word(&rest)) {
@@ -169,10 +208,17 @@ static void add_type(struct text *text, struct cursor *c, struct cursor program,
 		text_add(text, "[]");
 		return;
 	}
-	if (!skip_assembly(c, program) && !depth)
-		text_add(text, "System.");
-	if (cursor_accept_text(c, "_Module_"))
-		text_add(text, "<Module>");
+	if (!skip_assembly(c, program) && !depth) {
+		const char *primitive = take_primitive(c);
+		if (primitive)
+			text_printf(text, "System.%s", primitive);
+		else
+			cursor_fail(c);
+		return;
+	}
+	const char *hidden = take_hidden_type(c);
+	if (hidden)
+		text_add(text, hidden);
 	else if (in_word(c))
 		add_cursor(text, take_word(c));
 	else
@@ -188,8 +234,8 @@ static void add_type(struct text *text, struct cursor *c, struct cursor program,
 
 static void add_method(struct symbol_name *name, struct cursor *c, struct cursor program)
 {
-	if (is_word(*c, "_Main__")) {
-		text_add(&name->method, "<Main>$");
+	if (is_word(*c, "_Main__") || is_word(*c, "_Main_")) {
+		text_add(&name->method, comes(*c, "_Main__") ? "<Main>$" : "<Main>");
 		cursor_skip(c, cursor_left(c));
 	} else if (comes(*c, "_ctor") || comes(*c, "_cctor")) {
 		text_add_char(&name->method, '.');

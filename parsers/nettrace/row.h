@@ -4,8 +4,6 @@
 
 #include "parsers/nettrace/stacks.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 struct row {
 	uint32_t type_id, number, stack_id, labels_id, payload_size;
 	uint64_t thread;	 // that the event is about; from version 6 an index, and no id

@@ -1,10 +1,15 @@
 #include "parsers/nettrace/universal.h"
 
 #include "base/limits.h"
+#include "parsers/anonymous.h"
 
 #define EVENTS "Universal.Events"
 #define SYSTEM "Universal.System"
 #define KERNEL_START UINT64_C(0xffff800000000000)
+
+enum {
+	PAGE_BYTES = 4096
+};
 
 enum universal_counter {
 	COUNTER_CPU,
@@ -21,7 +26,7 @@ void universal_deinit(struct universal *universal)
 {
 	identities_deinit(&universal->identities);
 	mapped_table_deinit(&universal->mapped);
-	idmap_deinit(&universal->running);
+	idmap_deinit(&universal->exited);
 	text_deinit(&universal->held_name);
 	text_deinit(&universal->text);
 }
@@ -89,14 +94,13 @@ static bool is_process(uint32_t pid)
 	return pid != 0 && pid < PID_KERNEL;
 }
 
-static struct clrtrace_error *set_running(struct universal *universal,
-					  const struct nettrace_file *file, uint32_t pid,
-					  bool running)
+static struct clrtrace_error *
+set_exited(struct universal *universal, const struct nettrace_file *file, uint32_t pid, bool exited)
 {
-	if (universal->running.count > LIMIT_PROCESSES)
+	if (universal->exited.count > LIMIT_PROCESSES)
 		return error_new(CLRTRACE_ERROR_LIMIT, "%s: more than the limit of %d processes",
 				 file->name, LIMIT_PROCESSES);
-	return idmap_put(&universal->running, pid, running);
+	return idmap_put(&universal->exited, pid, exited);
 }
 
 static struct clrtrace_error *tell_process(struct universal *universal,
@@ -112,7 +116,7 @@ static struct clrtrace_error *tell_process(struct universal *universal,
 	if (cursor_failed(&event->payload) || !is_process(process.pid))
 		return NULL;
 	facts_process(file->facts, &process);
-	return set_running(universal, file, process.pid, life != LIFE_ENDED);
+	return set_exited(universal, file, process.pid, life == LIFE_ENDED);
 }
 
 static struct clrtrace_error *decode_existing(struct universal *universal,
@@ -122,13 +126,14 @@ static struct clrtrace_error *decode_existing(struct universal *universal,
 	return tell_process(universal, file, event, LIFE_SEEN);
 }
 
-// The mappings that a child inherits keep their times, and so come before its creation.
+// The recorder dates a creation by when it last learnt the process's name: at an exec, or as it
+// lists those that were running already. So one is a beginning only after an exit.
 static struct clrtrace_error *decode_create(struct universal *universal,
 					    const struct nettrace_file *file,
 					    struct universal_event *event)
 {
-	bool running = idmap_get(&universal->running, event->at.pid) == 1;
-	return tell_process(universal, file, event, running ? LIFE_SEEN : LIFE_BEGAN);
+	bool exited = idmap_get(&universal->exited, event->at.pid) == 1;
+	return tell_process(universal, file, event, exited ? LIFE_BEGAN : LIFE_SEEN);
 }
 
 static struct clrtrace_error *decode_exit(struct universal *universal,
@@ -153,9 +158,11 @@ static bool is_usable(struct extent extent, const struct universal_event *event)
 	       (extent.pid == PID_KERNEL || is_process(extent.pid));
 }
 
-static bool names_a_file(const char *path)
+// dotnet-trace 10 gives the byte after a mapping, against the specification. That shows, since
+// memory is mapped by the page.
+static bool ends_late(struct extent mapping)
 {
-	return *path && !starts_with(path, "/memfd:") && !starts_with(path, "//anon");
+	return mapping.size > PAGE_BYTES && (mapping.start + mapping.size) % PAGE_BYTES == 1;
 }
 
 static struct clrtrace_error *decode_mapping(struct universal *universal,
@@ -176,15 +183,15 @@ static struct clrtrace_error *decode_mapping(struct universal *universal,
 		.time_ns = event->at.time_ns,
 		.pid = extent.pid,
 		.start = extent.start,
-		.size = extent.size,
+		.size = extent.size - ends_late(extent),
 		.file_offset = file_offset,
 		.whole_image = *path != '/' && strchr(path, '\\'), // recorded on Windows
-		.path = names_a_file(path) ? path : NULL,
+		.path = names_anonymous_memory(path) ? NULL : path,
 		.identity = identities_get(&universal->identities, identity_id),
 	};
 	facts_mapping(file->facts, &mapping);
-	TRY(mapped_add(&universal->mapped, event->at.pid, id, &mapping));
-	return set_running(universal, file, extent.pid, true);
+	universal->maps_end_late |= ends_late(extent);
+	return mapped_add(&universal->mapped, event->at.pid, id, &mapping);
 }
 
 static struct clrtrace_error *decode_unload(struct universal *universal,
@@ -216,8 +223,9 @@ void universal_finish(struct universal *universal, struct facts *facts)
 	universal->held_symbol.size = 0;
 }
 
-// Symbols that the recorder took from a map end one byte late. So each is held back until it is
-// known whether the next begins on that byte.
+// Symbols that the recorder took from a perf map end one byte late if its mappings do. Other
+// symbols from maps may, so each is held back until it is known whether the next begins on that
+// byte.
 static struct clrtrace_error *decode_symbol(struct universal *universal,
 					    const struct nettrace_file *file,
 					    struct universal_event *event)
@@ -229,6 +237,8 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 	struct cursor name = nettrace_sized(&event->payload);
 	if (!is_usable(extent, event))
 		return NULL;
+	if (universal->maps_end_late && mapped && !mapped->path && extent.size > 1)
+		extent.size--;
 	struct symbol_fact *held = &universal->held_symbol;
 	if (held->size && held->pid == extent.pid && held->start + held->size - 1 == extent.start)
 		held->size--;

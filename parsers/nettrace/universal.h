@@ -12,7 +12,8 @@
 struct universal {
 	struct identities identities;
 	struct mapped_table mapped;
-	struct idmap running; // by pid: 1 once anything was told of the process, 0 after its exit
+	struct idmap exited; // by pid: 1 from an exit until the id is used again
+	bool maps_end_late;
 	struct symbol_fact held_symbol; // unless its size is 0
 	struct text held_name, text;
 	struct {

@@ -1,6 +1,7 @@
 #include "parsers/perf/mappings.h"
 
 #include "base/text.h"
+#include "parsers/anonymous.h"
 
 const char *mapping_path(struct pool *strings, const char *path, size_t size)
 {
@@ -41,15 +42,7 @@ static bool is_numbered(const char *path, const char *prefix, const char *suffix
 
 enum mapping_kind mapping_kind_of(const char *path)
 {
-	// With W^X on, the runtime keeps all jitted code in /memfd:doublemapper.
-	static const char *const anonymous[] = {"//anon",	  "/memfd:", "/dev/zero", "/SYSV",
-						"/anon_hugepage", "[anon",   "[heap]",	  "[stack",
-						"[unknown]",	  "[JIT]"};
-	for (size_t i = 0; i < COUNT_OF(anonymous); i++) {
-		if (starts_with(path, anonymous[i]))
-			return MAPPING_ANONYMOUS;
-	}
-	if (!*path || is_numbered(path, "perf-", ".map"))
+	if (names_anonymous_memory(path) || is_numbered(path, "perf-", ".map"))
 		return MAPPING_ANONYMOUS;
 	if (is_numbered(path, "jit-", ".dump"))
 		return MAPPING_JITDUMP;

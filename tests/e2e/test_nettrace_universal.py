@@ -1,8 +1,10 @@
 """Nettrace 6 with the Universal providers: many processes, mappings, symbols and weighted samples."""
 import json
+import re
 
 from support import clr
-from support.tool import codes, method_of, process_of, report, run
+from support.perf_map import jitted_bodies
+from support.tool import SAMPLES, codes, method_of, process_of, report, run
 from support.universal import JIT_MEMORY, KERNEL, Machine, two_programs
 
 
@@ -16,6 +18,39 @@ def hits(result, pid):
 
 def library(trace, pid, path, symbol, **when):
     return trace.mapping(pid, 0x1000, 0x1000, path, **when).symbol(pid, 0x1100, 0x100, symbol, **when)
+
+
+RECORDED = SAMPLES / "collect-linux/orchard.nettrace.gz"
+LOGGED = jitted_bodies(RECORDED.with_name("orchard.truth.txt").read_text())
+
+
+def test_a_recorded_file_has_the_bodies_that_the_runtime_logged():
+    result = report(RECORDED, "--no-images")
+    process = process_of(result)
+    own = [method for method in process["methods"] if method["module"] == "Orchard"]
+    for method in own:
+        found = [(v["tier"], int(v["address"], 16), v["size"]) for v in method["versions"] if v["address"]]
+        assert found == [body for body in LOGGED[method["name"]] if body in found]
+    assert {method["name"] for method in own[:2]} == {"Orchard.Grove.Pick", "Orchard.Press.Crush"}
+    assert result["trace"]["complete"] and process["samples"]["named"] > 0.9 * process["samples"]["total"]
+    assert not {"[heap]", "[stack]"} & {module["name"] for module in process["modules"]}
+
+
+def test_a_recorded_file_refutes_no_sequence_that_the_runtime_logged():
+    checks = [{"method": f"^{re.escape(name)}$", "sequence": [tier for tier, *_ in bodies]} for name, bodies in LOGGED.items()]
+    done = run("verify", RECORDED, "--no-images", "--json", "--expect", "-", stdin=json.dumps(checks).encode(), status=4)
+    assert {check["verdict"] for check in json.loads(done.stdout)["checks"]} == {"proved", "inconclusive"}
+
+
+def test_a_mapping_that_ends_one_byte_late_does_not_take_the_next_ones_first():
+    trace = Machine().process(7, "app").mapping(7, 0x2000, 0x1001, "/lib/b.so").mapping(7, 0x1000, 0x1001, "/lib/a.so")
+    assert {m["name"]: m["self"] for m in process_of(read(trace.cpu(7, 0x2000)))["modules"]} == {"a.so": 0, "b.so": 1}
+
+
+def test_a_creation_does_not_show_that_the_runtime_was_traced_from_its_start():
+    """The recorder also sends one for a process that it finds running."""
+    trace = Machine().process(7, "app", created=True).add(clr.load(clr.Body("Shop.Cart.Total", 0x1100)), pid=7, tid=7)
+    assert "started_late" in codes(read(trace))
 
 
 def test_each_process_has_its_own_names_for_an_address():

@@ -1,6 +1,6 @@
 """TraceEvent and clrtrace read the same constructed files.
 
-No recorded file of version 6 is at hand, so this is what shows that the tests' writer, and with it
+For what no recorded file of version 6 holds, this is what shows that the tests' writer, and with it
 the reader, follow the specification.
 """
 import json

@@ -78,7 +78,7 @@ static struct clrtrace_error *add(struct naming *naming, const struct unnamed *u
 	draft.live = unnamed->live;
 	draft.made_up = unnamed->mapping->made_up;
 	return symbol_methods_add_single(&naming->methods, &naming->name, unnamed->mapping->module,
-					 &draft);
+					 unnamed_since(naming->methods.process, unnamed), &draft);
 }
 
 static struct clrtrace_error *name_address(void *context, const struct unnamed *unnamed)

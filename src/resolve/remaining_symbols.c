@@ -1,5 +1,6 @@
 // Names what is still unnamed from the symbols that came with the trace: native code, stubs, the
 // maps of precompiled images, and the names that perf script printed.
+#include "base/hash.h"
 #include "parsers/image/symbol_table.h"
 #include "resolve/missing_symbols.h"
 #include "resolve/symbol_facts.h"
@@ -22,7 +23,8 @@ struct naming {
 	struct symbol_name name;
 	struct shelved own;
 	const struct shelved *kernel;
-	struct idmap added; // by symbol: its version's place, or PLACE_UNKNOWN if it joined another
+	// By symbol and load: its version's place, or PLACE_UNKNOWN if it joined another.
+	struct idmap added;
 	const struct module *aot_module; // that holds a NativeAOT program, or NULL
 	struct cursor aot_program;
 };
@@ -143,14 +145,18 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 	symbol = symbol ? symbol : find(shelved, &shelved->partial, unnamed);
 	if (!symbol)
 		return NULL;
-	uint32_t place = idmap_get(&naming->added, (uintptr_t)symbol);
+	const struct symbol_fact *fact = &shelved->owner->symbols.items[symbol->tag];
+	int64_t since_ns =
+		is_of_a_file(fact) ? unnamed_since(naming->methods.process, unnamed) : TIME_DAWN;
+	const uint64_t parts[] = {(uintptr_t)symbol, (uint64_t)since_ns};
+	uint64_t key = hash_bytes(parts, sizeof(parts));
+	uint32_t place = idmap_get(&naming->added, key);
 	struct trace *trace = naming->methods.trace;
 	if (place != ID_NONE) {
 		if (place != PLACE_UNKNOWN)
 			version_live_also(trace, place, unnamed->live);
 		return NULL;
 	}
-	const struct symbol_fact *fact = &shelved->owner->symbols.items[symbol->tag];
 	struct module *module = unnamed->mapping ? unnamed->mapping->module : NULL;
 	if (!symbol_name_from_runtime(&naming->name, symbol->name, managed_home(unnamed->mapping)))
 		spell_native(naming, symbol->name, module);
@@ -167,12 +173,12 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 		draft.live = unnamed->live;
 	place = (place_id)trace->places.count;
 	if (draft.tier == TIER_NATIVE || draft.tier == TIER_NATIVE_AOT || draft.tier == TIER_STUB)
-		TRY(symbol_methods_add_single(&naming->methods, &naming->name, module, &draft));
+		TRY(symbol_methods_add_single(&naming->methods, &naming->name, module, since_ns,
+					      &draft));
 	else
 		TRY(symbol_methods_add_body(&naming->methods, &naming->name,
 					    managed_home(unnamed->mapping), &draft));
-	return idmap_put(&naming->added, (uintptr_t)symbol,
-			 place < trace->places.count ? place : PLACE_UNKNOWN);
+	return idmap_put(&naming->added, key, place < trace->places.count ? place : PLACE_UNKNOWN);
 }
 
 static struct clrtrace_error *name_process(struct resolving *resolving, struct process *process,

@@ -131,7 +131,8 @@ static bool extends_precompiled(struct method *method, const struct symbol_name 
 			return true;
 		bool second =
 			name->cold || (draft->evidence == EVIDENCE_SYMBOLS && !draft->made_up);
-		if (second && version->evidence == draft->evidence && !version->cold_size) {
+		if (second && version->evidence == draft->evidence && !version->cold_size &&
+		    version->address != draft->address) {
 			version->cold_address = draft->address;
 			version->cold_size = draft->size;
 			return true;
@@ -235,10 +236,11 @@ void version_live_also(struct trace *trace, place_id place, struct span span)
 
 struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 						 const struct symbol_name *name,
-						 struct module *home, const struct version *draft)
+						 struct module *home, int64_t since_ns,
+						 const struct version *draft)
 {
 	struct trace *trace = methods->trace;
-	const uint64_t parts[] = {home ? home->index : ID_NONE, draft->address};
+	const uint64_t parts[] = {home ? home->index : ID_NONE, draft->address, (uint64_t)since_ns};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
 	uint32_t place = idmap_get(&methods->native_by_start, key);
 	if (place != ID_NONE) {

@@ -22,7 +22,7 @@ struct symbol_methods {
 	struct idmap by_name;		// to the first of the namesakes
 	struct idmap module_by_name;	// by pool_id(), to its position in the process
 	VEC(struct namesake) namesakes; // by position in the process
-	struct idmap native_by_start;	// by module and address, to the place
+	struct idmap native_by_start;	// by module, address and load, to the place
 };
 
 void symbol_methods_deinit(struct symbol_methods *methods);
@@ -33,10 +33,11 @@ MUST_USE struct clrtrace_error *symbol_methods_add_body(struct symbol_methods *m
 							struct module *home,
 							const struct version *draft);
 
-// A symbol that is a method by itself. If it was added before, it only lives longer.
+// A symbol that is a method by itself. `since_ns` tells the loads of its file apart, as
+// unnamed_since() does. If it was added before for that load, it only lives longer.
 MUST_USE struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 							  const struct symbol_name *name,
-							  struct module *home,
+							  struct module *home, int64_t since_ns,
 							  const struct version *draft);
 
 // Stretches the life of a version that was added since the process was last refreshed.

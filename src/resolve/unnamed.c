@@ -30,3 +30,25 @@ each_unnamed(const struct resolving *resolving, const struct process *process,
 	}
 	return interrupt_check();
 }
+
+static bool places_alike(const struct mapping *a, const struct mapping *b)
+{
+	return a->module == b->module && a->start - a->file_offset == b->start - b->file_offset;
+}
+
+int64_t unnamed_since(const struct process *process, const struct unnamed *unnamed)
+{
+	if (!unnamed->mapping || !unnamed->mapping->module)
+		return TIME_DAWN;
+	int64_t since_ns = unnamed->live.from_ns;
+	for (unsigned turn = 0; since_ns != TIME_DAWN && turn < TURNS_VISITED; turn++) {
+		struct span before = SPAN_ALWAYS;
+		uint32_t index = code_map_find(&process->mapped, unnamed->sighting->address,
+					       since_ns - 1, &before);
+		if (index == ID_NONE ||
+		    !places_alike(process->mappings.items[index], unnamed->mapping))
+			break;
+		since_ns = before.from_ns;
+	}
+	return since_ns;
+}

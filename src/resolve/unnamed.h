@@ -15,3 +15,8 @@ MUST_USE struct clrtrace_error *
 each_unnamed(const struct resolving *resolving, const struct process *process,
 	     struct clrtrace_error *(*visit)(void *context, const struct unnamed *unnamed),
 	     void *context);
+
+// Since when its file has lain at the address as it does now, through any number of mappings. It
+// tells two loads of a file apart, between which another may have been there. TIME_DAWN without a
+// file.
+int64_t unnamed_since(const struct process *process, const struct unnamed *unnamed);

@@ -6,7 +6,7 @@ import pytest
 
 from support import elf
 from support.elf import BUILD_ID, CODE_OFFSET, CODE_SIZE, library
-from support.perf import Data, leaves
+from support.perf import PID, Data, leaves, nanoseconds, script
 from support.tool import codes, finding_of, only, process_of, report
 
 CODE = 0x7F2000003000
@@ -94,6 +94,30 @@ def test_a_library_that_replaces_another_does_not_get_its_names(tmp_path):
     assert named(tmp_path, data) == BOTH
 
 
+def test_nor_does_one_that_was_there_between_two_loads_of_it(tmp_path):
+    path = str(put(tmp_path / "a.so", library(FUNCTIONS)))
+    data = recorded(path).mmap(CODE, CODE_SIZE, "/none/b.so", CODE_OFFSET).sample(CODE + 0x20, count=9)
+    data.mmap(CODE, CODE_SIZE, path, CODE_OFFSET).sample(CODE + 0x20).sample(CODE + 0x21)
+    assert named(tmp_path, data) == {**BOTH, ("hidden", "Native"): 4}
+
+
+def test_the_same_holds_for_the_names_in_perf_scripts_text():
+    text = ""
+    for at, file, name in (1, "/none/a.so", "work+0x0"), (3, "/none/b.so", "[unknown]"), (5, "/none/a.so", "work+0x0"):
+        text += (f"app {PID}/{PID} [001] {nanoseconds(at) / 1e9:.6f}: PERF_RECORD_MMAP2 {PID}/{PID}: "
+                 f"[{CODE:#x}({CODE_SIZE:#x}) @ {CODE_OFFSET:#x} 08:01 0 0]: r-xp {file}\n")
+        text += script((CODE + 0x20, name, file), at=at + 1)
+    process = process_of(report("-", stdin=text.encode()))
+    assert (leaves(process), process["samples"]["unresolved"]) == ({("work", "Native"): 2}, 1)
+
+
+def test_a_library_that_is_mapped_anew_in_place_keeps_its_methods(tmp_path):
+    path = str(put(tmp_path / "a.so", library(FUNCTIONS)))
+    data = recorded(path).mmap(CODE, CODE_SIZE, path, CODE_OFFSET).sample(CODE + 0x20)
+    methods = process_of(report(data.write(tmp_path / "perf.data")))["methods"]
+    assert [(method["name"], method["self"]) for method in methods] == [("hidden", 3), ("exported", 1)]
+
+
 @pytest.mark.parametrize("size", [3, 40, 200, elf.CODE_OFFSET + CODE_SIZE + 30, -100])
 def test_a_cut_file_gives_no_names(tmp_path, size):
     assert named(tmp_path, recorded(put(tmp_path / "a.so", library(FUNCTIONS)[:size]))) == {}
@@ -142,6 +166,15 @@ def test_cpp_names(tmp_path, symbol, name, signature):
      "System.Collections.Generic.Stack`1[System.__Canon]", "Push", None),
     ("Newtonsoft_Json_Newtonsoft_Json_Pair_2<Int32__My_App_Shop_Cart>__Read",
      "Newtonsoft.Json.Pair`2[Int32,Shop.Cart]", "Read", None),
+    ("My_App_Shop_Cart___c__8_1<Int32>___Sort_b__8_0", "Shop.Cart+<>c__8`1[Int32]", "<Sort>b__8_0", None),
+    ("My_App_Shop_Box_1___c<Int32>___Open_b__1_0", "Shop.Box`1+<>c[Int32]", "<Open>b__1_0", None),
+    ("My_App_Program___Main_", "Program", "<Main>", None),
+    ("My_App__PrivateImplementationDetails___ComputeStringHash", "<PrivateImplementationDetails>", "ComputeStringHash", None),
+    ("Tools__PrivateImplementationDetails___ComputeStringHash", "<PrivateImplementationDetails>", "ComputeStringHash", None),
+    ("Their_Tools__Module____cctor", "<Module>", ".cctor", None),
+    ("Tools__Hidden__Run", None, "Tools__Hidden__Run", None),
+    ("Bool__ToString", "System.Boolean", "ToString", None),
+    ("UInt8__CompareTo", "System.Byte", "CompareTo", None),
     ("String__Concat", "System.String", "Concat", None),
     ("Odd<", None, "Odd<", None),
 ])

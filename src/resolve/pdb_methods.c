@@ -3,14 +3,14 @@
 #include "base/hash.h"
 #include "parsers/image/pdb/managed_name.h"
 #include "parsers/image/pdb/undecorate.h"
-
-#define AMBIGUOUS (ID_NONE - 1)
+#include "resolve/symbol_methods.h"
 
 void pdb_methods_deinit(struct pdb_methods *methods)
 {
 	idmap_deinit(&methods->added);
 	idmap_deinit(&methods->by_symbol);
 	idmap_deinit(&methods->by_token);
+	vec_free(&methods->earlier);
 	text_deinit(&methods->name);
 }
 
@@ -20,16 +20,18 @@ static uint64_t token_key(const struct module *module, uint32_t token, const cha
 	return hash_bytes_wide(type, strlen(type), idmap_pair(module->index, token)).low;
 }
 
+// Brings the index up to the process's last method.
 static struct clrtrace_error *index_tokens(struct pdb_methods *methods)
 {
-	methods->tokens_indexed = true;
-	for (uint32_t i = 0; i < methods->process->methods.count; i++) {
+	for (uint32_t i = (uint32_t)methods->earlier.count; i < methods->process->methods.count;
+	     i++) {
 		const struct method *method = methods->process->methods.items[i];
+		TRY(vec_push(&methods->earlier, ID_NONE));
 		if (!method->method_id || !method->module || !method->name.type)
 			continue;
 		uint64_t key = token_key(method->module, method->token, method->name.type);
-		TRY(idmap_put(&methods->by_token, key,
-			      idmap_get(&methods->by_token, key) == ID_NONE ? i : AMBIGUOUS));
+		methods->earlier.items[i] = idmap_get(&methods->by_token, key);
+		TRY(idmap_put(&methods->by_token, key, i));
 	}
 	return NULL;
 }
@@ -42,6 +44,20 @@ static struct clrtrace_error *add_method(struct pdb_methods *methods, const stru
 	return process_add_method(methods->trace, methods->process, draft, &method);
 }
 
+// Marks the methods from `position` back that lack their first body. Returns whether there is one.
+static bool mark_unpaired(const struct pdb_methods *methods, uint32_t position)
+{
+	bool any = false;
+	for (; position != ID_NONE; position = methods->earlier.items[position]) {
+		struct method *method = methods->process->methods.items[position];
+		if (method->unpaired)
+			return true; // and so are those before it
+		if (!method_has_first_body(method))
+			any = method->unpaired = true;
+	}
+	return any;
+}
+
 // Precompiled code is the first version of a method that the JIT compiled again.
 static struct clrtrace_error *find_managed(struct pdb_methods *methods, struct module *module,
 					   const char *symbol, uint32_t *position)
@@ -49,18 +65,20 @@ static struct clrtrace_error *find_managed(struct pdb_methods *methods, struct m
 	AUTO(free) char *room = malloc(strlen(symbol) + 2);
 	TRY_ALLOC(room);
 	struct managed_name name = managed_name_split(symbol, room);
-	if (name.token && name.type && !name.type_arguments) {
-		if (!methods->tokens_indexed)
-			TRY(index_tokens(methods));
-		*position = idmap_get(&methods->by_token, token_key(module, name.token, name.type));
-		if (*position < AMBIGUOUS)
-			return NULL;
-	}
+	TRY(index_tokens(methods));
+	*position = name.token && name.type ? idmap_get(&methods->by_token,
+							token_key(module, name.token, name.type))
+					    : ID_NONE;
+	// Events do not give a method's own type arguments.
+	if (*position != ID_NONE && methods->earlier.items[*position] == ID_NONE &&
+	    !name.type_arguments)
+		return NULL;
 	return add_method(methods,
 			  &(struct method){.name = {name.type, name.method, name.signature},
 					   .type_arguments = name.type_arguments,
 					   .module = module,
-					   .token = name.token},
+					   .token = name.token,
+					   .unpaired = mark_unpaired(methods, *position)},
 			  position);
 }
 

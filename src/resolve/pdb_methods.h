@@ -10,8 +10,8 @@ struct pdb_methods {
 
 	struct idmap added;	// the pieces of code, by mapping and address
 	struct idmap by_symbol; // positions in the process's methods
-	struct idmap by_token;	// the same, for those that the runtime told of
-	bool tokens_indexed;
+	struct idmap by_token;	// the same, for the last that the runtime told of
+	VEC(uint32_t) earlier;	// by position: the method before it with that key, or ID_NONE
 	struct text name;
 };
 

@@ -164,3 +164,12 @@ def test_ready_to_run_code_from_a_pdb_is_its_methods_first_version(read):
     result = read(pdb, 0x1000, 0x1100, file="Lib.dll", events=[clr.load(module), clr.load(rejitted)])
     assert {method["token"]: (method["self"], method["sequence"]) for method in process_of(result, 100)["methods"]} == {
         "0x06000007": (1, ["ReadyToRun", "Tier1"]), "0x06000008": (1, ["ReadyToRun"])}
+
+
+def test_an_instantiation_from_a_pdb_is_not_paired_by_a_guess(read):
+    pdb = Pdb("Lib.ni.pdb", {"Lib.Text.Sum[System.Int32]()$##6000007": 0x1000, "Lib.Text.Trim()$##6000008": 0x1100})
+    module = clr.Module("C:\\Windows\\Lib.dll", ready_to_run=True)
+    rejitted = clr.Body("Lib.Text.Sum", 0x5000, module=module, token=0x06000007, rejit_id=1, flags=clr.GENERIC)
+    result = read(pdb, 0x1000, 0x1100, file="Lib.dll", events=[clr.load(module), clr.load(rejitted)])
+    assert sorted((m["method"], m["sequence"][-1], "unpaired" in m) for m in process_of(result, 100)["methods"]) == [
+        ("Sum", "ReadyToRun", True), ("Sum", "Tier1", True), ("Trim", "ReadyToRun", False)]

@@ -14,6 +14,7 @@ struct match {
 	const struct image_body *body;
 	uint32_t methods, bodies;
 	bool joined;
+	bool unpaired; // a body that ran is listed apart, and may be one of these methods'
 };
 
 struct joining {
@@ -65,9 +66,14 @@ static bool lacks_body(const struct method *method)
 	return method->versions;
 }
 
+static uint64_t method_key(const struct method *method)
+{
+	return match_key(method->module->name, &method->name, method->shared);
+}
+
 static struct clrtrace_error *expect_body(struct joining *joining, struct method *method)
 {
-	uint64_t key = match_key(method->module->name, &method->name, method->shared);
+	uint64_t key = method_key(method);
 	if (idmap_get(&joining->by_name, key) == ID_NONE) {
 		TRY(idmap_put(&joining->by_name, key, (uint32_t)joining->matches.count));
 		TRY(vec_push(&joining->matches, (struct match){.method = method}));
@@ -224,6 +230,8 @@ static struct clrtrace_error *add_sighted(struct joining *joining, struct placem
 		match->joined = true;
 		method = match->method;
 	} else {
+		if (match)
+			draft.unpaired = match->unpaired = match->method->unpaired = true;
 		TRY(process_add_method(scene->trace, scene->process, &draft, &method));
 	}
 	return add_body(scene, placement, body, method, EVIDENCE_IMAGE);
@@ -266,6 +274,17 @@ static struct clrtrace_error *join_image(struct joining *joining, struct placeme
 	return interrupt_check();
 }
 
+static void mark_unpaired(const struct joining *joining)
+{
+	vec_each(method, &joining->scene->process->methods) {
+		uint32_t index = lacks_body(*method)
+					 ? idmap_get(&joining->by_name, method_key(*method))
+					 : ID_NONE;
+		if (index < joining->matches.count && joining->matches.items[index].unpaired)
+			(*method)->unpaired = true;
+	}
+}
+
 static struct clrtrace_error *add_implied(struct scene *scene, const struct match *match)
 {
 	if (match->bodies != 1 || !is_certain(scene, match) ||
@@ -301,6 +320,7 @@ struct clrtrace_error *join_bodies(struct scene *scene)
 	}
 	vec_each(placement, &scene->placed)
 		TRY(join_image(&joining, *placement));
+	mark_unpaired(&joining);
 	vec_each(match, &joining.matches) {
 		if (match->bodies)
 			TRY(lead_survive(scene, match->placement->lead, add_implied(scene, match)));

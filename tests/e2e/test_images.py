@@ -120,6 +120,22 @@ def test_missing_says_which_file_and_version(tmp_path):
     assert finding["severity"] == "warning" and "10.0.12" in finding["remedy"]
 
 
+def test_a_file_without_an_identity_that_is_not_placed_is_not_called_missing(tmp_path):
+    result = analyse(voting(module=MILL.module(pdb=(uuid.UUID(int=0), 0, "")), sites=3), tmp_path, "--images", MILL.path)
+    assert grind_samples(result) == 0 and image_codes(result) == {"image_unplaced"}
+
+
+def test_an_image_that_loses_its_place_to_the_number_of_images_tried_is_named(tmp_path):
+    callers = [BASE + rva for rva in MILL.return_sites().values()][:4]
+    trace = Trace().add(clr.runtime_information("10.0.12")).sample(inside(MILL, "Grind"), *callers, count=3)
+    put(MILL, tmp_path / "app")
+    assert grind_samples(analyse(trace, tmp_path, "--images", tmp_path / "app")) == 3
+    for number in range(150):
+        put(GEARS, tmp_path / "app", f"Gears{number}.dll")
+    result = analyse(trace, tmp_path, "--images", tmp_path / "app")
+    assert grind_samples(result) == 0 and "Mill.dll" in finding_of(result, "image_unplaced")["message"]
+
+
 def test_another_build_is_refused(tmp_path):
     result = analyse(voting(module=MILL.module(pdb=(uuid.UUID(int=7), 1, ""))), tmp_path, "--images", MILL.path.parent)
     assert grind_samples(result) == 0 and image_codes(result) == {"image_mismatch"}
@@ -319,7 +335,8 @@ def sifts(tmp_path, *flags):
                                     signature="generic int64  (!!0[],int32)", rejit_id=1, flags=clr.GENERIC | more,
                                     method_id=0x70 + index)))
     methods = process_of(analyse(trace, tmp_path, "--images", MILL.path))["methods"]
-    return sorted((m["type_arguments"] or "", m["sequence"]) for m in methods if m["method"] == "Sift")
+    return sorted((m["type_arguments"] or "", m["sequence"] + ["unpaired"] * ("unpaired" in m))
+                  for m in methods if m["method"] == "Sift")
 
 
 def test_shared_code_tells_two_instantiations_apart(tmp_path):
@@ -330,8 +347,8 @@ def test_shared_code_tells_two_instantiations_apart(tmp_path):
 
 def test_an_instantiation_is_not_guessed(tmp_path):
     """Two instantiations over value types were compiled again, and events do not say which is Sift<int>."""
-    once, twice = ["ReadyToRun"], ["ReadyToRun", "Tier1"]
-    assert sifts(tmp_path, 0, 0) == [("", twice), ("", twice), ("System.Int32", once), ("System.__Canon", once)]
+    head, tail = ["ReadyToRun", "unpaired"], ["ReadyToRun", "Tier1", "unpaired"]
+    assert sifts(tmp_path, 0, 0) == [("", tail), ("", tail), ("System.Int32", head), ("System.__Canon", ["ReadyToRun"])]
 
 
 # ---- The system's mappings ----
@@ -448,4 +465,10 @@ def test_the_file_offsets_of_perf_script_place_an_image_at_no_known_base(tmp_pat
     process = process_of(text(0))
     assert only(method_of(process, GRIND)["versions"])["address"] is None and method_of(process, GRIND)["self"] == 1
     assert placements(process)["Mill"]["base"] is None
-    assert grind_samples(text(1)) == 0
+    assert grind_samples(text(1)) == 0 and image_codes(text(1)) == {"image_mismatch"}
+
+
+def test_too_few_file_offsets_to_vouch_for_an_image_do_not_accuse_it(tmp_path):
+    (tmp_path / "perf.txt").write_text(perf.script((MILL.offset(MILL.node("Grind").rva + 2), "[unknown]", "/nowhere/Mill.dll")))
+    result = report(tmp_path / "perf.txt", "--images", MILL.path)
+    assert grind_samples(result) == 0 and image_codes(result) == {"image_unplaced"}

@@ -8,7 +8,7 @@
 MUST_USE struct clrtrace_error *ladder_climb(struct scene *scene, struct placement *placement,
 					     bool chosen, enum verdict *verdict);
 
-// The first rung alone. It leaves `*verdict` as it is if the file has no mapping.
+// The first rung alone. It leaves `*verdict` as it is if no mapping tells for or against the file.
 MUST_USE struct clrtrace_error *climb_by_mapping(struct scene *scene,
 						 const struct placement *placement, bool chosen,
 						 enum verdict *verdict);

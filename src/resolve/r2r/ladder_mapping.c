@@ -37,12 +37,13 @@ static const struct lead *mapped_lead(const struct scene *scene, const struct pl
 	return NULL;
 }
 
+// Leaves `*verdict` as it is if the mapping cannot be the image's.
 static struct clrtrace_error *try_mapping(struct scene *scene, const struct placement *draft,
-					  const struct mapping *mapping, bool chosen, bool *fits)
+					  const struct mapping *mapping, bool chosen,
+					  enum verdict *verdict)
 {
 	uint64_t base;
-	*fits = base_from_mapping(draft->image, mapping, &base);
-	if (!*fits)
+	if (!base_from_mapping(draft->image, mapping, &base))
 		return NULL;
 	struct placement *placement;
 	TRY(scene_draft(scene, draft, &placement));
@@ -51,13 +52,12 @@ static struct clrtrace_error *try_mapping(struct scene *scene, const struct plac
 	placement->live = mapping->live;
 	placement->made_up = mapping->made_up;
 	enum maybe recorded = is_recorded_file(draft->image, mapping->module);
+	TRY(fit_judge(scene, placement, chosen && recorded != MAYBE_NO, verdict));
 	// A made-up mapping has no size that could vouch for the file.
-	chosen &= recorded != MAYBE_NO && !mapping->made_up;
-	enum verdict verdict;
-	TRY(fit_judge(scene, placement, chosen, &verdict));
+	if (*verdict == VERDICT_PLACED && placement->by_name_only && mapping->made_up)
+		*verdict = VERDICT_OPEN;
 	placement->by_name_only &= recorded != MAYBE_YES;
-	*fits = verdict == VERDICT_PLACED;
-	return *fits ? scene_place(scene, placement) : NULL;
+	return *verdict == VERDICT_PLACED ? scene_place(scene, placement) : NULL;
 }
 
 struct clrtrace_error *climb_by_mapping(struct scene *scene, const struct placement *placement,
@@ -68,13 +68,13 @@ struct clrtrace_error *climb_by_mapping(struct scene *scene, const struct placem
 		return NULL;
 	vec_each(item, &lead->mappings) {
 		const struct mapping *mapping = *item;
-		bool fits = false;
+		enum verdict own = VERDICT_REFUTED;
 		if (!mapping->whole_image && mapping->file_offset == OFFSET_NONE)
 			continue;
 		if (image_likeness(placement->image, &lead->module->identity) != LIKE_NOT)
-			TRY(try_mapping(scene, placement, mapping, chosen, &fits));
-		if (*verdict != VERDICT_PLACED)
-			*verdict = fits ? VERDICT_PLACED : VERDICT_REFUTED;
+			TRY(try_mapping(scene, placement, mapping, chosen, &own));
+		if (*verdict != VERDICT_PLACED && own != VERDICT_OPEN)
+			*verdict = own;
 	}
 	return NULL;
 }

@@ -27,17 +27,18 @@ enum trouble {
 	TROUBLE_MISSING,
 	TROUBLE_MISMATCH,
 	TROUBLE_DAMAGED,
-	TROUBLE_UNPLACED, // the right file is here, but nothing says where it was loaded
+	TROUBLE_UNPLACED, // nothing speaks against a file that is here, but too little for it
 };
 
 // A module whose image may be worth reading.
 struct lead {
 	struct module *module; // NULL for a file that the trace never mentions
-	const char *path;
+	const char *path;      // empty for the one lead of all files that are browsed
 	VEC(struct mapping *) mappings;
 	VEC(const struct version *) anchors; // those with a size
 	bool has_loose;			     // in its mappings
 	bool needs_detail;		     // the image would add to a method that is known
+	bool unproven;			     // a chosen file was neither placed nor refuted
 	bool unnamed_bodies;		     // it was placed, but some of its code got no name
 	const struct image *composite;	     // that holds its code, or NULL
 	enum trouble trouble;

@@ -83,6 +83,7 @@ static struct clrtrace_error *try_code(struct seeking *seeking, struct image *im
 		return refuse(seeking, image, chosen, "does not fit the code that ran");
 	if (verdict == VERDICT_PLACED)
 		return NULL;
+	seeking->lead->unproven |= chosen;
 	TRY(put_to_vote(seeking, placement));
 	return keep_unplaced(seeking, placement);
 }
@@ -316,5 +317,11 @@ struct clrtrace_error *seek_images(struct scene *scene)
 	TRY(drop_doubtful(scene));
 	if (modules_are_unknown(scene) && (vote_is_possible(scene) || any_entry_adrift(scene)))
 		TRY(browse(scene));
-	return vote_decide(scene);
+	TRY(vote_decide(scene));
+	// Only now, as the vote counts a file without an identity among the absent ones.
+	vec_each(lead, &scene->leads) {
+		if ((*lead)->unproven && (*lead)->trouble <= TROUBLE_MISSING)
+			TRY(lead_blame(scene, *lead, TROUBLE_UNPLACED, NULL));
+	}
+	return NULL;
 }

@@ -213,8 +213,8 @@ static struct clrtrace_error *report(struct troubles *troubles, enum trouble tro
 		[TROUBLE_UNPLACED] =
 			{"image_unplaced",
 			 "Some addresses have no name. The trace shows too little of these "
-			 "images to tell where they were loaded, unless they were compiled again "
-			 "since:"},
+			 "images to tell where they were loaded, or that they are the builds that "
+			 "ran:"},
 	};
 	SCOPED(file_list_deinit) struct file_list list = {0};
 	enum stake worst = STAKE_NONE;

@@ -222,8 +222,6 @@ struct clrtrace_error *vote_propose(struct scene *scene, struct placement *place
 	TRY(image_load_sites(image));
 	vec_each(loose, &scene->loose) {
 		uint64_t address = loose->seen->address + 1;
-		if (image->cpu == CPU_ARM)
-			address -= address % 2; // bit 0 only marks Thumb code
 		if (is_voter(loose) && (!poll.voters.count || *vec_last(&poll.voters) != address))
 			TRY(vec_push(&poll.voters, address));
 	}
@@ -292,15 +290,34 @@ static bool has_few_strays(const struct scene *scene)
 	       (coverage->lossless || coverage->only_cut);
 }
 
+static bool is_strong(const struct ballot *ballot, double score, double close_score_min)
+{
+	return ballot->closely_read ? score >= close_score_min
+				    : score >= SCORE_MIN && ballot->methods >= METHODS_MIN;
+}
+
+// A file that the trace never mentions has no lead, so it would fail unseen.
+static struct clrtrace_error *tell_of_near_misses(struct scene *scene, double close_score_min)
+{
+	vec_each(ballot, &scene->ballots) {
+		const struct placement *placement = ballot->placement;
+		if (*placement->lead->path || !is_strong(ballot, ballot->score, close_score_min) ||
+		    is_beaten(scene, ballot))
+			continue;
+		struct lead *lead;
+		TRY(scene_add_lead(scene, NULL, placement->path, &lead));
+		TRY(lead_blame(scene, lead, TROUBLE_UNPLACED,
+			       "its fit is too weak for the number of files under `--images`"));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *vote_decide(struct scene *scene)
 {
 	const double close_score_min = has_few_strays(scene) ? CLOSE_SCORE_MIN : SCORE_MIN;
 	vec_each(ballot, &scene->ballots) {
 		double score = ballot->score - log2((double)scene->images_voted);
-		bool is_strong = ballot->closely_read
-					 ? score >= close_score_min
-					 : score >= SCORE_MIN && ballot->methods >= METHODS_MIN;
-		if (!is_strong || is_beaten(scene, ballot))
+		if (!is_strong(ballot, score, close_score_min) || is_beaten(scene, ballot))
 			continue;
 		struct placement *placement;
 		struct fit fit;
@@ -314,5 +331,5 @@ struct clrtrace_error *vote_decide(struct scene *scene)
 		else if (!fit.disagreeing)
 			TRY(scene_place(scene, placement));
 	}
-	return NULL;
+	return tell_of_near_misses(scene, close_score_min);
 }

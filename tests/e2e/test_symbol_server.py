@@ -7,6 +7,7 @@ import uuid
 
 import pytest
 from support import clr, etl
+from support.images import with_checksum
 from support.tool import SAMPLES, codes, finding_of, process_of, report, run
 from support.windows_benchmark import PID, Benchmark, WindowsImage
 from support.windows_pdb import Pdb
@@ -180,6 +181,17 @@ def test_an_image_is_fetched_and_checked(server, cache, mill, tmp_path, arch, na
     result = report(benchmark.write(tmp_path / "a.etl"), "--symbol-server", server.url)
     assert [method["name"] for method in process_of(result, PID)["methods"] if method["self"]] == names
     assert (cache / mill.key).exists() == bool(names)
+
+
+def test_a_cached_image_with_a_changed_byte_is_mended(server, cache, mill, tmp_path):
+    whole = server.answers[mill.key] = with_checksum(mill.data)
+    (cache / mill.key).parent.mkdir(parents=True)
+    (cache / mill.key).write_bytes(whole.replace(b"Grind", b"Grand"))
+    benchmark = Benchmark(mill)
+    benchmark.sample(1, benchmark.base + mill.mapped("Stones__Grind")[0])
+    result = report(benchmark.write(tmp_path / "a.etl"), "--symbol-server", server.url)
+    assert [method["name"] for method in process_of(result, PID)["methods"] if method["self"]] == ["Mill.Stones.Grind"]
+    assert (cache / mill.key).read_bytes() == whole
 
 
 def test_in_an_unmerged_trace_the_image_names_its_pdb(server, cache, mill, tmp_path):

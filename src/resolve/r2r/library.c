@@ -27,7 +27,9 @@ struct clrtrace_error *library_open(struct library *library, const struct file *
 {
 	vec_each(entry, &library->entries) {
 		*image = entry->image;
-		if ((*image)->file->size == file->size && !strcmp((*image)->file->name, file->name))
+		// A damaged file in the symbol cache gives way to a fresh one of its name and size.
+		if ((*image)->verified && (*image)->file->size == file->size &&
+		    !strcmp((*image)->file->name, file->name))
 			return NULL;
 	}
 	TRY(vec_reserve(&library->entries, 1));

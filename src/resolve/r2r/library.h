@@ -1,4 +1,4 @@
-// The images that are open. One file is read once, however many processes use it.
+// The images that are open. A sound file is read once, however many processes use it.
 #pragma once
 
 #include "parsers/image/image_names.h"

@@ -10,7 +10,6 @@
 #define CTF2_SIGNATURE "\x1e{"
 #define DECLARATION_END "\n};"
 #define INSTANCE_ID "stream_instance_id"
-#define ACCEPT(cursor, literal) cursor_accept((cursor), (literal), sizeof(literal) - 1)
 
 enum {
 	PACKET_HEADER_BYTES = 37,
@@ -19,9 +18,10 @@ enum {
 
 bool ctf_is_metadata(struct cursor head)
 {
-	return ACCEPT(&head, PACKET_MAGIC) || ACCEPT(&head, BIG_ENDIAN_PACKET_MAGIC) ||
-	       ACCEPT(&head, TEXT_SIGNATURE) ||
-	       (ACCEPT(&head, CTF2_SIGNATURE) &&
+	return cursor_accept_text(&head, PACKET_MAGIC) ||
+	       cursor_accept_text(&head, BIG_ENDIAN_PACKET_MAGIC) ||
+	       cursor_accept_text(&head, TEXT_SIGNATURE) ||
+	       (cursor_accept_text(&head, CTF2_SIGNATURE) &&
 		memmem(head.at, cursor_left(&head), "preamble", 8));
 }
 
@@ -29,7 +29,7 @@ bool ctf_is_metadata(struct cursor head)
 static bool add_packet(struct text *text, struct stream *stream)
 {
 	struct cursor header = stream_take(stream, PACKET_HEADER_BYTES);
-	bool marked = ACCEPT(&header, PACKET_MAGIC);
+	bool marked = cursor_accept_text(&header, PACKET_MAGIC);
 	cursor_skip(&header, sizeof(struct guid) + sizeof(uint32_t)); // and a checksum
 	uint32_t content_size = cursor_u32(&header) / 8, packet_size = cursor_u32(&header) / 8;
 	if (!marked || cursor_failed(&header) || content_size < PACKET_HEADER_BYTES ||
@@ -46,10 +46,10 @@ static bool add_packet(struct text *text, struct stream *stream)
 static struct clrtrace_error *read_text(struct text *text, struct stream *stream, bool *whole)
 {
 	struct cursor head = stream_peek(stream, sizeof(uint32_t));
-	if (ACCEPT(&head, BIG_ENDIAN_PACKET_MAGIC))
+	if (cursor_accept_text(&head, BIG_ENDIAN_PACKET_MAGIC))
 		return error_new(CLRTRACE_ERROR_UNSUPPORTED, "%s: big-endian CTF is not read",
 				 stream->name);
-	bool in_packets = ACCEPT(&head, PACKET_MAGIC);
+	bool in_packets = cursor_accept_text(&head, PACKET_MAGIC);
 	for (*whole = true; *whole && !stream_at_end(stream);) {
 		if (in_packets) {
 			*whole = add_packet(text, stream);

@@ -1,6 +1,6 @@
 #include "parsers/image/call_sites.h"
 
-#include "parsers/image/image_functions.h"
+#include "parsers/image/image_code.h"
 
 enum {
 	CALL_BYTES_MAX = 7,

@@ -42,6 +42,10 @@ enum r2r_section {
 	R2R_SECTIONS_END
 };
 
+enum {
+	R2R_COMPONENT_BYTES = 16 // one record of R2R_COMPONENTS
+};
+
 // The flags and sections of an image, or of one component inside a composite.
 struct r2r_header {
 	uint32_t flags;

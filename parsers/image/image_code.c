@@ -5,7 +5,6 @@
 #include "parsers/image/native_format.h"
 
 enum {
-	COMPONENT_SIZE = 16,
 	COMPONENTS_MAX = 65536,
 };
 
@@ -73,9 +72,10 @@ static struct clrtrace_error *mark_components(struct loading *loading)
 {
 	SCOPED(pe_bytes_deinit) struct pe_bytes table = {0};
 	TRY(image_load_section(loading->image, R2R_COMPONENTS, &table));
-	if (cursor_left(&table.cursor) / COMPONENT_SIZE > COMPONENTS_MAX)
+	if (cursor_left(&table.cursor) / R2R_COMPONENT_BYTES > COMPONENTS_MAX)
 		return pe_damaged(loading->image->pe, &table.cursor, "the table of components");
-	for (uint32_t component = 1; cursor_left(&table.cursor) >= COMPONENT_SIZE; component++) {
+	for (uint32_t component = 1; cursor_left(&table.cursor) >= R2R_COMPONENT_BYTES;
+	     component++) {
 		struct r2r_header header;
 		cursor_skip(&table.cursor, 8); // its CLI header, which the compiler never embeds
 		TRY(r2r_header_read(loading->image->pe, cursor_pe_range(&table.cursor).rva,
@@ -218,18 +218,10 @@ void image_code_free(struct image_code *code)
 
 const struct image_function *image_function_at(const struct image *image, uint64_t rva)
 {
-	const struct image_function *functions = image->code->functions.items;
-	size_t low = 0, high = image->code->functions.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (rva < functions[middle].begin)
-			high = middle;
-		else if (rva >= functions[middle].end)
-			low = middle + 1;
-		else
-			return &functions[middle];
-	}
-	return NULL;
+	const struct image_code *code = image->code;
+	size_t ended = vec_partition(&code->functions, function, function->end <= rva);
+	bool inside = ended < code->functions.count && code->functions.items[ended].begin <= rva;
+	return inside ? &code->functions.items[ended] : NULL;
 }
 
 struct image_spot image_spot_at(const struct image *image, uint64_t rva)

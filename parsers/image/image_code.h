@@ -56,3 +56,9 @@ struct image_spot {
 // Both need the code loaded. The first gives NULL outside every function.
 const struct image_function *image_function_at(const struct image *image, uint64_t rva);
 struct image_spot image_spot_at(const struct image *image, uint64_t rva);
+
+// The RVA of the instruction that a code pointer means: on Arm, bit 0 only marks Thumb code.
+static inline uint32_t image_code_rva(const struct image *image, uint32_t pointer)
+{
+	return image->cpu == CPU_ARM ? pointer & ~1U : pointer;
+}

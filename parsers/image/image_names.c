@@ -55,10 +55,9 @@ static const char *reference_name(const struct metadata *metadata, uint32_t row)
 
 struct clrtrace_error *image_component_name(struct image *image, uint32_t index, const char **name)
 {
-	const uint32_t record_size = 16;
 	const struct metadata *manifest;
 	*name = "";
-	if (index > image->header.sections[R2R_COMPONENTS].size / record_size)
+	if (index > image->header.sections[R2R_COMPONENTS].size / R2R_COMPONENT_BYTES)
 		return NULL;
 	TRY(image_manifest(image, &manifest));
 	*name = reference_name(manifest, index);

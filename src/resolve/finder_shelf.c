@@ -202,15 +202,7 @@ struct clrtrace_error *shelf_list_members(struct shelf *shelf)
 
 size_t shelf_seek(const shelf_item_list *items, const char *name)
 {
-	size_t low = 0, high = items->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (strcasecmp(items->items[middle].name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_partition(items, item, strcasecmp(item->name, name) < 0);
 }
 
 struct clrtrace_error *shelf_open(const struct shelf_item *item, struct file **file)

@@ -49,11 +49,6 @@ static const struct special {
 	{"_V", "operator delete[]"},
 };
 
-static bool accept(struct cursor *c, const char *text)
-{
-	return cursor_accept(c, text, strlen(text));
-}
-
 // Takes the next character and returns it if it is one of these; else 0.
 static char accept_one_of(struct cursor *c, const char *characters)
 {
@@ -74,7 +69,7 @@ static bool list_ends(struct cursor *c)
 {
 	if (cursor_left(c) == 0)
 		cursor_fail(c);
-	return cursor_failed(c) || accept(c, "@");
+	return cursor_failed(c) || cursor_accept_text(c, "@");
 }
 
 static struct cursor read_word(struct cursor *c)
@@ -92,8 +87,8 @@ static void skip_type(struct cursor *c, unsigned nesting);
 static struct piece read_piece(struct cursor *c, unsigned nesting)
 {
 	static const char anonymous[] = "`anonymous namespace'";
-	struct piece piece = {.spelling = *c, .is_template = accept(c, "?$")};
-	bool is_anonymous = !piece.is_template && accept(c, "?A");
+	struct piece piece = {.spelling = *c, .is_template = cursor_accept_text(c, "?$")};
+	bool is_anonymous = !piece.is_template && cursor_accept_text(c, "?A");
 	piece.name = read_word(c);
 	if (is_anonymous)
 		piece.name = cursor_over(anonymous, strlen(anonymous), 0);
@@ -107,8 +102,8 @@ static void skip_function_type(struct cursor *c, unsigned nesting)
 {
 	cursor_skip(c, 1); // calling convention
 	skip_type(c, nesting);
-	if (!accept(c, "X")) {
-		while (!list_ends(c) && !accept(c, "Z"))
+	if (!cursor_accept_text(c, "X")) {
+		while (!list_ends(c) && !cursor_accept_text(c, "Z"))
 			skip_type(c, nesting);
 	}
 	cursor_skip(c, 1); // what it throws
@@ -125,7 +120,7 @@ static void skip_qualified_type(struct cursor *c, unsigned nesting)
 
 static void skip_number(struct cursor *c)
 {
-	accept(c, "?");
+	cursor_accept_text(c, "?");
 	if (!accept_digit(c))
 		read_word(c);
 }
@@ -135,21 +130,24 @@ static void skip_type(struct cursor *c, unsigned nesting)
 {
 	if (nesting > NESTING_MAX)
 		cursor_fail(c);
-	if (accept(c, "_")) {
+	if (cursor_accept_text(c, "_")) {
 		cursor_skip(c, 1);
-	} else if (accept_one_of(c, "TUV") || accept(c, "W4")) {
+	} else if (accept_one_of(c, "TUV") || cursor_accept_text(c, "W4")) {
 		while (!list_ends(c)) {
 			if (!accept_digit(c))
 				read_piece(c, nesting);
 		}
-	} else if (accept(c, "P6") || accept(c, "Q6") || accept(c, "A6") || accept(c, "$$A6")) {
+	} else if (cursor_accept_text(c, "P6") || cursor_accept_text(c, "Q6") ||
+		   cursor_accept_text(c, "A6") || cursor_accept_text(c, "$$A6")) {
 		skip_function_type(c, nesting + 1);
-	} else if (accept_one_of(c, "APQRS?") || accept(c, "$$Q") || accept(c, "$$C")) {
+	} else if (accept_one_of(c, "APQRS?") || cursor_accept_text(c, "$$Q") ||
+		   cursor_accept_text(c, "$$C")) {
 		skip_qualified_type(c, nesting + 1);
-	} else if (accept(c, "$0")) {
+	} else if (cursor_accept_text(c, "$0")) {
 		skip_number(c);
-	} else if (!accept_one_of(c, "CDEFGHIJKMNOX") && !accept_digit(c) && !accept(c, "$$V") &&
-		   !accept(c, "$$Z") && !accept(c, "$$T") && !accept(c, "$S")) {
+	} else if (!accept_one_of(c, "CDEFGHIJKMNOX") && !accept_digit(c) &&
+		   !cursor_accept_text(c, "$$V") && !cursor_accept_text(c, "$$Z") &&
+		   !cursor_accept_text(c, "$$T") && !cursor_accept_text(c, "$S")) {
 		cursor_fail(c);
 	}
 }
@@ -178,7 +176,8 @@ static void read_special(struct cursor *c, struct qualified_name *name)
 {
 	for (size_t i = 0; i < COUNT_OF(specials) && !name->special; i++) {
 		struct cursor ahead = *c;
-		if (accept(&ahead, "?") && accept(&ahead, specials[i].code)) {
+		if (cursor_accept_text(&ahead, "?") &&
+		    cursor_accept_text(&ahead, specials[i].code)) {
 			name->special = &specials[i];
 			*c = ahead;
 		}
@@ -238,7 +237,7 @@ void undecorate(const char *decorated, bool x86, struct text *text)
 	struct qualified_name name = {0};
 	if (x86 && accept_one_of(&c, "_@"))
 		add_c_name(text, decorated);
-	else if (accept(&c, "?") && read_qualified_name(&c, &name))
+	else if (cursor_accept_text(&c, "?") && read_qualified_name(&c, &name))
 		add_qualified_name(text, &name);
 	else
 		text_add(text, decorated);

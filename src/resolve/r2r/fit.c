@@ -1,7 +1,6 @@
 #include "resolve/r2r/fit.h"
 
 #include "parsers/image/call_sites.h"
-#include "parsers/image/image_functions.h"
 #include "resolve/r2r/trust.h"
 
 enum {

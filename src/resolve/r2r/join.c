@@ -4,7 +4,6 @@
 // address, a frame inside it, or a later version that implies it. An image has no method ids, so a
 // body finds its method by module and names, which the instantiations of a generic method share.
 #include "base/hash.h"
-#include "parsers/image/image_functions.h"
 #include "resolve/r2r/stages.h"
 
 // The methods of one name that lack a precompiled version, and the bodies of that name.

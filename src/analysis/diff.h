@@ -57,14 +57,20 @@ static inline bool method_moved(const struct method_diff *method)
 	return method->change.verdict == DIFF_REGRESSED || method->change.verdict == DIFF_IMPROVED;
 }
 
+static inline bool method_is_absent(const struct method_diff *method, enum side side)
+{
+	return !method->unknown && !method->sides[side].code &&
+	       !run_method_is_native(method->method);
+}
+
 static inline bool method_appeared(const struct method_diff *method)
 {
-	return !method->unknown && !method->sides[SIDE_BASE].code;
+	return method_is_absent(method, SIDE_BASE);
 }
 
 static inline bool method_vanished(const struct method_diff *method)
 {
-	return !method->unknown && !method->sides[SIDE_COMPARE].code;
+	return method_is_absent(method, SIDE_COMPARE);
 }
 
 static inline bool method_code_changed(const struct method_diff *method)

@@ -49,6 +49,15 @@ struct clrtrace_error *diff_inputs_add_run(struct diff_inputs *inputs, enum side
 	return NULL;
 }
 
+const char *diff_inputs_benchmark(const struct diff_inputs *inputs)
+{
+	vec_each(run, &inputs->owned) {
+		if ((*run)->benchmark_name)
+			return (*run)->benchmark_name;
+	}
+	return NULL;
+}
+
 bool diff_inputs_are_mixed(const struct diff_inputs *inputs)
 {
 	const struct diff_reading *measured = &inputs->measured;

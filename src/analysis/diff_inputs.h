@@ -25,6 +25,9 @@ MUST_USE struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs
 MUST_USE struct clrtrace_error *diff_inputs_add_run(struct diff_inputs *inputs, enum side side,
 						    struct run *run);
 
+// The benchmark of the first input, which later ones that hold several should give too; or NULL.
+const char *diff_inputs_benchmark(const struct diff_inputs *inputs);
+
 // Whether some inputs have measured iterations, which cannot be used because others have none.
 bool diff_inputs_are_mixed(const struct diff_inputs *inputs);
 

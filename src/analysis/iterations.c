@@ -27,6 +27,26 @@ static struct clrtrace_error *several_benchmarks(const struct trace *trace, cons
 			 trace_ms(trace, between_ns), second ? second : "one without a name");
 }
 
+static const struct marker *first_marker(const struct process *process, enum marker_kind kind)
+{
+	vec_each(marker, &process->markers) {
+		if (marker->kind == kind)
+			return marker;
+	}
+	return NULL;
+}
+
+bool process_has_iterations(const struct process *process)
+{
+	return first_marker(process, MARKER_ITERATION_STOP);
+}
+
+const char *process_first_benchmark(const struct process *process)
+{
+	const struct marker *start = first_marker(process, MARKER_BENCHMARK_START);
+	return start ? start->name : NULL;
+}
+
 bool iteration_ends_at(const struct marker *marker, const struct marker **start,
 		       struct iteration *iteration)
 {

@@ -3,6 +3,11 @@
 
 #include "analysis/selection.h"
 
+bool process_has_iterations(const struct process *process);
+
+// The name of the first one that began, or NULL.
+const char *process_first_benchmark(const struct process *process);
+
 // Offer it a process's markers in order, with `*start` NULL at first. True if this one ends an
 // iteration.
 bool iteration_ends_at(const struct marker *marker, const struct marker **start,

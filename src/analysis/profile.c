@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/benchmark.h"
+#include "analysis/iterations.h"
 #include "analysis/leaves.h"
 
 struct counting {
@@ -236,15 +237,26 @@ static int compare_processes(const void *first, const void *second)
 	return COMPARE(a->process->index, b->process->index);
 }
 
+// The recording of a benchmark also holds the builds before it, which are often busier.
+static int standing(const struct selection *selection, const struct process *process)
+{
+	const char *wanted = selection->options->primary_benchmark;
+	if (wanted && same_text(wanted, selection->processes[process->index].benchmark_name))
+		return 3;
+	return process_has_iterations(process) ? 2 : process->runtime.present;
+}
+
 // EventPipe also samples processes that only wait, so waiting does not make one busy.
-static const struct process_profile *busiest(const struct profile *profile)
+static const struct process_profile *pick_primary(const struct profile *profile,
+						  const struct selection *selection)
 {
 	const struct process_profile *best = NULL;
 	vec_each(each, &profile->processes) {
-		bool managed = each->process->runtime.present;
-		if (!best || managed > best->process->runtime.present ||
-		    (managed == best->process->runtime.present &&
-		     each->total - each->waiting > best->total - best->waiting))
+		int lead = best ? standing(selection, each->process) -
+					   standing(selection, best->process)
+				: 1;
+		if (lead > 0 ||
+		    (!lead && each->total - each->waiting > best->total - best->waiting))
 			best = each;
 	}
 	return best;
@@ -267,7 +279,7 @@ struct clrtrace_error *profile_init(struct profile *profile, const struct select
 		TRY(fill_process(profile, selection, vec_last(&profile->processes)));
 	}
 	vec_sort(&profile->processes, compare_processes);
-	profile->primary = busiest(profile);
+	profile->primary = pick_primary(profile, selection);
 	return selection_check(selection);
 }
 

@@ -47,8 +47,8 @@ struct profile {
 	uint64_t *thread_samples; // by thread index
 	uint64_t *module_samples; // self, by module index
 	VEC(struct process_profile) processes; // the selected ones, most samples first
-	const struct process_profile
-		*primary; // the busiest that ran .NET, else the busiest, or NULL
+	// The busiest that ran a benchmark, else that ran .NET, else of all; or NULL.
+	const struct process_profile *primary;
 };
 
 MUST_USE struct clrtrace_error *profile_init(struct profile *profile,

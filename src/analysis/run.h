@@ -27,6 +27,12 @@ struct run_method {
 	uint64_t *by_iteration; // self samples; NULL if it has none in any
 };
 
+// A run lists native code only if a stack touched it, so that its absence says nothing.
+static inline bool run_method_is_native(const struct run_method *method)
+{
+	return method->code.steps && method->code.sequence[0] == TIER_NATIVE;
+}
+
 struct run_iteration {
 	double ns, operations;
 };

@@ -56,6 +56,7 @@ static struct clrtrace_error *add_input(struct comparison *comparison, enum side
 					const char *path)
 {
 	struct request *request = &comparison->request;
+	request->selection.primary_benchmark = diff_inputs_benchmark(&comparison->inputs);
 	bool is_report;
 	TRY(report_file_detect(path, &is_report));
 	if (!is_report) {

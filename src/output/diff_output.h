@@ -17,6 +17,9 @@ void write_diff_page(struct page *page, const struct diff *diff, size_t top);
 struct brief ratio_as_change(double ratio);		   // "+98.2%", "x12.5", "new", or empty
 struct brief change_interval(const struct change *change); // "+80% to +115%", or empty
 
+// As text_add_method() spells one of the model.
+void text_add_run_method(struct text *text, const struct run_method *method);
+
 // One line on what else changed: sequence, tier split, code size, inlining. It may be empty.
 void text_add_code_changes(struct text *text, const struct method_diff *method);
 

@@ -46,7 +46,10 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 static void write_header(struct page *page, const struct diff *diff, struct text *text)
 {
 	const char *benchmark = diff->sides[SIDE_BASE].runs.items[0]->benchmark_name;
-	if (benchmark)
+	const char *other = diff->sides[SIDE_COMPARE].runs.items[0]->benchmark_name;
+	if (benchmark && other && !same_text(benchmark, other))
+		page_field(page, "Benchmark", "%s against %s", benchmark, other);
+	else if (benchmark)
 		page_field(page, "Benchmark", "%s", benchmark);
 	each_side(side)
 		write_side(page, diff, side, text);
@@ -68,10 +71,7 @@ static void write_header(struct page *page, const struct diff *diff, struct text
 static void name_cell(struct page *page, const struct method_diff *method, struct text *text)
 {
 	text_cut(text, 0);
-	if (method->method->name.method)
-		text_add_readable_name(text, &method->method->name, NULL);
-	else
-		text_add(text, method->method->full_name);
+	text_add_run_method(text, method->method);
 	table_cell(page, "%s", text_string(text));
 }
 

@@ -1,6 +1,8 @@
 // The parts of a diff that every view of it spells alike.
 #include "output/diff_output.h"
 
+#include "output/names.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -32,6 +34,16 @@ struct brief change_interval(const struct change *change)
 		snprintf(brief.text, sizeof(brief.text), "%.16s or more",
 			 ratio_as_change(change->low).text);
 	return brief;
+}
+
+void text_add_run_method(struct text *text, const struct run_method *method)
+{
+	if (run_method_is_native(method) && method->module)
+		text_printf(text, "%s!", method->module);
+	if (method->name.method)
+		text_add_readable_name(text, &method->name, NULL);
+	else
+		text_add(text, method->full_name);
 }
 
 static void add_steps(struct text *text, const struct run_code *code)

@@ -154,13 +154,11 @@ void page_header(struct page *page, const struct report *report,
 	flush_field(page, "Losses", &text);
 }
 
-void page_pattern_hint(struct page *page, const struct report *report)
+void page_pattern_hint(struct page *page)
 {
-	if (report->selection.options->method)
-		page_paragraph(
-			page, INK_FAINT,
-			"--method is a regular expression over the runtime's spelling, which "
-			"has no parameters. For List<int>.Add(int), try 'List.*Int32.*Add$'.");
+	page_paragraph(page, INK_FAINT,
+		       "--method is a regular expression over the runtime's spelling, which "
+		       "has no parameters. For List<int>.Add(int), try 'List.*Int32.*Add$'.");
 }
 
 void page_finding(struct page *page, const struct finding *finding, bool with_pid, bool with_remedy)

@@ -171,7 +171,8 @@ void write_rejit_page(struct page *page, const struct report *report,
 			       options->method || options->module
 				       ? "No managed method matches."
 				       : "The trace names no managed method.");
-		page_pattern_hint(page, report);
+		if (options->method)
+			page_pattern_hint(page);
 	}
 	page_other_processes(page, report);
 	page_findings(page, report, profile ? profile->process : NULL);

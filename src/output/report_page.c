@@ -1,6 +1,7 @@
 #include "output/report_page.h"
 
 #include "analysis/benchmark.h"
+#include "analysis/iterations.h"
 #include "output/names.h"
 
 enum {
@@ -168,8 +169,8 @@ static void page_methods(struct view *view, size_t top)
 			       counted(hidden, "method").text, hidden == 1 ? "is" : "are");
 	else if (!shown && filtered)
 		page_paragraph(view->page, INK_PLAIN, "No running method with samples matches.");
-	if (filtered && !profile->methods.count)
-		page_pattern_hint(view->page, view->report);
+	if (options->method && !profile->methods.count)
+		page_pattern_hint(view->page);
 }
 
 static void page_waiting(struct view *view)
@@ -274,12 +275,27 @@ static void page_threads(struct view *view)
 	table_end(view->page);
 }
 
+// What tells processes of one name apart: the benchmark, or the assembly that `dotnet` ran.
+static void purpose_cell(struct page *page, const struct process *process)
+{
+	const char *benchmark = process_first_benchmark(process), *line = process->command_line;
+	bool hosted = line && process->name && starts_with(process->name, "dotnet");
+	const char *end = hosted ? strcasestr(line, ".dll") : NULL, *start = end;
+	while (start && start > line && !strchr("/\\ \"", start[-1]))
+		start--;
+	if (benchmark || !end)
+		table_cell(page, "%s", benchmark ? benchmark : "");
+	else
+		table_cell(page, "%.*s.dll", (int)(end - start), start);
+}
+
 void page_other_processes(struct page *page, const struct report *report)
 {
 	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
 						{"Pid", COLUMN_NUMBER},
 						{".NET", COLUMN_TEXT},
-						{"Process", COLUMN_NAME}};
+						{"Process", COLUMN_NAME},
+						{"Runs", COLUMN_NAME}};
 	size_t count = 0, shown = 0;
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(profile, &report->profile.processes) {
@@ -300,6 +316,7 @@ void page_other_processes(struct page *page, const struct report *report)
 			   : runtime->present ? "yes"
 					      : "");
 		table_cell(page, "%s", process->name ? process->name : "");
+		purpose_cell(page, process);
 	}
 	if (shown < count)
 		page_heading(page, "Other processes: %zu of %zu; choose one with --pid", shown,

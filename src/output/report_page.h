@@ -26,5 +26,5 @@ void page_finding(struct page *page, const struct finding *finding, bool with_pi
 // The processes with samples or .NET, apart from the primary one.
 void page_other_processes(struct page *page, const struct report *report);
 
-// Says how --method is matched, if it was given. For when it matched nothing.
-void page_pattern_hint(struct page *page, const struct report *report);
+// Says how --method is matched. For when it matched nothing.
+void page_pattern_hint(struct page *page);

@@ -43,12 +43,26 @@ static void write_matches(struct page *page, const struct report *report,
 	out_fail(page->out, text_check(&text));
 }
 
+// What a regular expression would not take literally is escaped, so that a name can be pasted.
+static void add_as_pattern(struct text *text, const char *name)
+{
+	for (; *name; name++) {
+		text_add(text, strchr("\\^$|?*+()[]{}", *name) ? "\\" : "");
+		text_add_char(text, *name);
+	}
+}
+
 static void write_near_names(struct page *page, const struct check_result *result)
 {
-	static const struct column columns[] = {{"Near names", COLUMN_NAME}};
+	static const struct column columns[] = {{"Near names, as patterns", COLUMN_NAME}};
 	table_begin(page, columns, COUNT_OF(columns));
-	vec_each(name, &result->near_names)
-		table_cell(page, "%s", *name);
+	SCOPED(text_deinit) struct text text = {0};
+	vec_each(name, &result->near_names) {
+		text_cut(&text, 0);
+		add_as_pattern(&text, *name);
+		table_cell(page, "%s", text_string(&text));
+	}
+	out_fail(page->out, text_check(&text));
 	table_end(page);
 }
 
@@ -72,6 +86,8 @@ static void write_check(struct page *page, const struct report *report,
 	if (detailed)
 		write_matches(page, report, result, top);
 	write_near_names(page, result);
+	if (check->method && !result->matches.count && !result->near_names.count && alone)
+		page_pattern_hint(page);
 }
 
 void write_verify_page(struct page *page, const struct report *report,

@@ -86,3 +86,12 @@ def test_text_names_the_benchmark_and_its_costs():
     text = " ".join(run("report", "-", "--benchmark", stdin=benchmark().bytes()).stdout.split())
     assert "Bench.Sum(N: 1): 100 ns an operation, over 2 iterations" in text
     assert "75.0 ns App.Bench.Sum()" in text
+
+
+def test_a_benchmark_comes_before_the_busier_build_of_it(tmp_path):
+    (tmp_path / "clrtrace-record.json").write_text('{"schema": "clrtrace.record/1"}')
+    benchmark().write(tmp_path / "100.nettrace")
+    build = Trace(pid=7).add(clr.process_info("/usr/bin/dotnet /sdk/MSBuild.dll Bench.dll"), load(SETUP))
+    build.sample(SETUP, count=5000).write(tmp_path / "7.nettrace")
+    assert [process["pid"] for process in report(tmp_path)["processes"] if process["primary"]] == [100]
+    assert ["5,000", "7", "yes", "dotnet", "MSBuild.dll"] in map(str.split, run("report", tmp_path).stdout.splitlines())

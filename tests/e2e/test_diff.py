@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support import clr
+from support import clr, perf
 from support.nettrace import Trace
 from support.schemas import validate
 from support.tool import SAMPLES, method_of, only, run, run_json
@@ -240,6 +240,52 @@ def test_the_same_process_is_picked_from_a_report(tmp_path):
                for process in run_json("report", trace)["processes"]]
     assert results[0] != results[1]
     run("diff", store(trace), trace, "--process", "absent", status=2)
+
+
+def perf_run(folder, counts):
+    names = {name: perf.HEAP + 0x100 * index for index, name in enumerate(counts)}
+    data = perf.Data().comm("app").mmap(perf.HEAP, 0x1000, perf.JIT_MEMORY)
+    for name, count in counts.items():
+        data.sample(names[name], count=count)
+    folder.mkdir()
+    (folder / "perf-100.map").write_bytes(perf.perf_map(*((start, 0x100, name) for name, start in names.items())))
+    return data.write(folder / "perf.data")
+
+
+def test_eventpipes_samples_are_not_judged_against_true_ones(make, tmp_path):
+    def symbols(counts):
+        return {"void [App] {}::{}()".format(*name.rsplit(".", 1)): count for name, count in counts.items()}
+
+    base = [perf_run(tmp_path / name, symbols(USUAL | {SLEEP: 1})) for name in "abc"]
+    result = diff(base, [make(SLOW | {SLEEP: 2000}) for _ in base])
+    assert (result["verdict"], result["run"]["reason"], moved(result)) == ("inconclusive", "the samplers differ", {})
+    assert method_of(result, SLEEP)["verdict"] is None
+
+
+def test_native_code_that_no_stack_touched_has_not_vanished(tmp_path):
+    result = diff([perf_run(tmp_path / "a", {"work": 50, "memcpy": 1})], [perf_run(tmp_path / "b", {"work": 50})])
+    assert method_of(result, "memcpy")["changes"] == []
+
+
+def recording_of(folder, **benchmarks):
+    """A process for each benchmark, with its samples in one iteration."""
+    folder.mkdir()
+    (folder / "clrtrace-record.json").write_text('{"schema": "clrtrace.record/1"}')
+    body = clr.Body("App.Work", 0x1000)
+    for pid, (name, count) in enumerate(benchmarks.items(), 1):
+        trace = Trace(pid=pid).add(clr.load(clr.APP), clr.load(body), clr.benchmark_start(name))
+        for _ in range(3):
+            trace.add(clr.iteration_start(100)).sample(body, count=count).add(clr.iteration_stop(100))
+        trace.write(folder / f"{pid}.nettrace")
+    return folder
+
+
+def test_of_several_benchmarks_the_same_one_is_compared(tmp_path):
+    base = recording_of(tmp_path / "base", Ints=100, Linq=90)
+    result = diff([base], [recording_of(tmp_path / "new", Ints=100, Linq=300)], "--benchmark")
+    assert (result["run"]["compare"]["benchmark"], result["verdict"]) == ("Ints", "unchanged")
+    result = diff([base], [recording_of(tmp_path / "other", Linq=300)], "--benchmark")
+    assert (result["verdict"], result["run"]["reason"]) == ("inconclusive", "the benchmarks differ")
 
 
 def test_reports_as_other_tools_leave_them(make):

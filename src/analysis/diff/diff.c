@@ -31,6 +31,7 @@ static bool is_worth_listing(const struct row *row, const struct method_diff *me
 {
 	if (row_samples(row) > 0)
 		return true;
+
 	return method_appeared(method) || method_vanished(method) || method_code_changed(method);
 }
 

@@ -63,6 +63,11 @@ static void test_method(const struct judge *judge, const struct row *row,
 			 "no steady method tells it from the machine's speed");
 }
 
+static const char *mismatch_of(const struct table *table)
+{
+	return table->mixed_benchmarks ? "the benchmarks differ" : "the samplers differ";
+}
+
 static void judge_method(const struct judge *judge, const struct row *row)
 {
 	struct change *change = &row->listed->change;
@@ -72,6 +77,8 @@ static void judge_method(const struct judge *judge, const struct row *row)
 	if (row->any->waiting || row->any->sink)
 		withhold(change, DIFF_NO_VERDICT,
 			 row->any->sink ? "an artefact of the sampler" : "waiting");
+	else if (judge->table->mixed_benchmarks || judge->table->mixed_samplers)
+		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(judge->table));
 	else if (row->unknown)
 		withhold(change, DIFF_INCONCLUSIVE, "a stored report leaves it out");
 	else if (row_samples(row) < SAMPLES_TO_TEST)
@@ -104,7 +111,11 @@ static struct clrtrace_error *judge_whole(const struct judge *judge, struct chan
 	TRY(estimate_whole(judge, SIDE_BASE, &a));
 	TRY(estimate_whole(judge, SIDE_COMPARE, &b));
 	*change = (struct change){b.mean / a.mean, NAN, NAN, NAN, DIFF_NO_VERDICT, NULL};
-	if (judge->diff->counting_noise_only) {
+	const struct table *table = judge->table;
+	// The time of an operation does not come from the sampler.
+	if (table->mixed_benchmarks || (table->mixed_samplers && !judge->diff->per_operation)) {
+		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(table));
+	} else if (judge->diff->counting_noise_only) {
 		change->reason = "a verdict needs three replicates a side";
 	} else if (!(a.mean > 0 && b.mean > 0)) {
 		withhold(change, DIFF_INCONCLUSIVE, "a side has no samples");

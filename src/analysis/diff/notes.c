@@ -40,7 +40,7 @@ static struct clrtrace_error *note_run(struct diff *diff, const struct run *run)
 	if (run->benchmarks > 1)
 		TRY(note(diff, "several_benchmarks",
 			 "%s holds %zu benchmark processes, and only one is compared. --process or "
-			 "--pid chooses it.",
+			 "--pid chooses it, and `clrtrace batch --base --compare` takes them all.",
 			 run->path, run->benchmarks));
 	return NULL;
 }

@@ -110,6 +110,9 @@ static struct clrtrace_error *add_entry(struct table *table, const struct entry 
 		TRY(vec_push(&table->rows, row));
 	}
 	struct row *row = vec_last(&table->rows);
+	// Only EventPipe's runs know which methods wait or are sinks.
+	if (entry->method->waiting || entry->method->sink)
+		row->any = entry->method;
 	row->by_run[entry->side][entry->run] = entry->method;
 	row->samples[entry->side] += (double)entry->method->self;
 	return NULL;
@@ -143,10 +146,31 @@ static struct clrtrace_error *match_methods(struct table *table)
 	return NULL;
 }
 
+static bool is_from_eventpipe(const struct run *run)
+{
+	return same_text(run->sample_source, sampler_name(SAMPLER_EVENTPIPE));
+}
+
+static void find_mismatches(struct table *table)
+{
+	const struct run *first = table->runs[SIDE_BASE].items[0];
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++) {
+			const struct run *run = table->runs[side].items[i];
+			table->mixed_samplers |= run->sample_source && first->sample_source &&
+						 is_from_eventpipe(run) != is_from_eventpipe(first);
+			table->mixed_benchmarks |=
+				MAX(run->benchmarks, first->benchmarks) > 1 &&
+				!same_text(run->benchmark_name, first->benchmark_name);
+		}
+	}
+}
+
 struct clrtrace_error *table_init(struct table *table, struct diff *diff)
 {
 	each_side(side)
 		table->runs[side] = diff->sides[side].runs;
+	find_mismatches(table);
 	bool timed;
 	TRY(choose_replicates(table, diff, &timed));
 	each_side(side) {

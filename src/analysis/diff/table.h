@@ -28,7 +28,9 @@ struct row {
 struct table {
 	struct run_set runs[SIDES];
 	VEC(struct replicate) replicates[SIDES];
-	VEC(struct row) rows; // in run_method_order()
+	VEC(struct row) rows;  // in run_method_order()
+	bool mixed_samplers;   // EventPipe, which sees only safe points, against true CPU samples
+	bool mixed_benchmarks; // they differ, and one was picked from several and not by the user
 	struct arena arena;
 };
 

@@ -55,7 +55,7 @@ static void write_method_side(struct json *json, const struct method_side *side)
 static void write_method(struct json *json, const struct method_diff *method, struct text *text)
 {
 	json_begin_object(json, NULL);
-	text_add_readable_name(text, &method->method->name, NULL);
+	text_add_run_method(text, method->method);
 	html_take_text(json, "name", text);
 	json_text(json, "module", method->method->module);
 	write_change(json, &method->change);

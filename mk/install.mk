@@ -10,7 +10,9 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 DESCRIBE := $(BUILD)/packaging/describe
 DESCRIBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard packaging/*.c)))
 DESCRIPTIONS := $(BUILD)/clrtrace.man $(BUILD)/clrtrace.bash $(BUILD)/clrtrace.zsh
-DOCS := README.md $(sort $(wildcard docs/*.* docs/*/*.*))
+# With the files that the pages link to.
+DOCS := README.md samples/example.c \
+	$(sort $(wildcard docs/*.* docs/*/*.* schemas/*.json include/clrtrace/*.h samples/batch/*))
 
 # Each is SOURCE:FOLDER/PATH, where FOLDER names one of the variables above: their values may hold
 # spaces, which would split a list.
@@ -24,7 +26,7 @@ INSTALLED_DATA = \
 	$(foreach file,$(wildcard include/clrtrace/*.h),$(file):INCLUDEDIR/clrtrace/$(notdir $(file))) \
 	$(foreach file,$(wildcard schemas/*.json),$(file):DATADIR/clrtrace/$(file)) \
 	$(foreach name,rejit doctor,schemas/report.schema.json:DATADIR/clrtrace/schemas/$(name).schema.json) \
-	$(foreach file,$(DOCS) samples/example.c $(wildcard samples/batch/*),$(file):DATADIR/doc/clrtrace/$(file))
+	$(foreach file,$(DOCS),$(file):DATADIR/doc/clrtrace/$(file))
 source_of = $(firstword $(subst :, ,$1))
 folder_of = $(firstword $(subst /, ,$(lastword $(subst :, ,$1))))
 target_of = "$(DESTDIR)$($(call folder_of,$1))$(patsubst $(call source_of,$1):$(call folder_of,$1)%,%,$1)"

@@ -31,7 +31,7 @@ static void print_method(const struct clrtrace_method *method)
 	for (const struct clrtrace_version *version = clrtrace_version_first(method); version;
 	     version = clrtrace_version_next(version))
 		printf(" %s", clrtrace_version_tier(version));
-	printf("\n");
+	printf("%s\n", clrtrace_method_is_unpaired(method) ? " (steps may be missing)" : "");
 }
 
 static struct clrtrace_error *print_process(const struct clrtrace *trace,
@@ -39,8 +39,13 @@ static struct clrtrace_error *print_process(const struct clrtrace *trace,
 {
 	printf("pid %" PRId64 ": %" PRIu64 " samples, tiering %s\n", clrtrace_process_pid(process),
 	       clrtrace_process_samples(process), clrtrace_process_tiering(process));
-	for (size_t i = 0; i < 5 && i < clrtrace_method_count(process); i++)
-		print_method(clrtrace_method_at(process, i));
+	for (size_t i = 0, shown = 0; shown < 5 && i < clrtrace_method_count(process); i++) {
+		const struct clrtrace_method *method = clrtrace_method_at(process, i);
+		if (clrtrace_method_is_waiting(method))
+			continue;
+		print_method(method);
+		shown++;
+	}
 	struct warm_up warm_up = {process, -1};
 	struct clrtrace_error *error = clrtrace_each_sample(trace, note_tier1, &warm_up);
 	if (warm_up.first_ms >= 0)

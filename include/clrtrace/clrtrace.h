@@ -68,6 +68,10 @@ CLRTRACE_API const struct clrtrace_finding *clrtrace_finding_at(const struct clr
 
 // Such as "no_rundown".
 CLRTRACE_API const char *clrtrace_finding_code(const struct clrtrace_finding *finding);
+// "error", "warning" or "info".
+CLRTRACE_API const char *clrtrace_finding_severity(const struct clrtrace_finding *finding);
+// -1 if it is about the whole trace.
+CLRTRACE_API int64_t clrtrace_finding_pid(const struct clrtrace_finding *finding);
 CLRTRACE_API const char *clrtrace_finding_message(const struct clrtrace_finding *finding);
 CLRTRACE_API const char *clrtrace_finding_remedy(const struct clrtrace_finding *finding);
 
@@ -80,6 +84,7 @@ CLRTRACE_API const struct clrtrace_process *clrtrace_process_at(const struct clr
 // -1 for the process that holds the samples of threads that the trace never placed.
 CLRTRACE_API int64_t clrtrace_process_pid(const struct clrtrace_process *process);
 CLRTRACE_API const char *clrtrace_process_name(const struct clrtrace_process *process);
+CLRTRACE_API const char *clrtrace_process_command_line(const struct clrtrace_process *process);
 CLRTRACE_API uint64_t clrtrace_process_samples(const struct clrtrace_process *process);
 
 // "enabled", "disabled" or "unknown".
@@ -103,6 +108,10 @@ CLRTRACE_API const char *clrtrace_method_type_arguments(const struct clrtrace_me
 CLRTRACE_API const char *clrtrace_method_module(const struct clrtrace_method *method);
 CLRTRACE_API uint64_t clrtrace_method_self(const struct clrtrace_method *method);
 CLRTRACE_API uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method);
+// A known blocking call: its samples are of threads that EventPipe found waiting.
+CLRTRACE_API bool clrtrace_method_is_waiting(const struct clrtrace_method *method);
+// Its other bodies may be listed under a namesake, so its versions need not be its whole sequence.
+CLRTRACE_API bool clrtrace_method_is_unpaired(const struct clrtrace_method *method);
 
 // ---- Versions: a method's bodies, in the order of its sequence ----
 
@@ -136,6 +145,7 @@ clrtrace_each_sample(const struct clrtrace *trace,
 
 CLRTRACE_API const struct clrtrace_process *
 clrtrace_sample_process(const struct clrtrace_sample *sample);
+// UINT64_MAX if the trace does not say.
 CLRTRACE_API uint64_t clrtrace_sample_tid(const struct clrtrace_sample *sample);
 CLRTRACE_API double clrtrace_sample_time_ms(const struct clrtrace_sample *sample);
 

@@ -46,6 +46,16 @@ uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method)
 	return method->owner->report->profile.inclusive[method->method->index];
 }
 
+bool clrtrace_method_is_waiting(const struct clrtrace_method *method)
+{
+	return profile_row(&method->owner->report->profile, method->method).waiting;
+}
+
+bool clrtrace_method_is_unpaired(const struct clrtrace_method *method)
+{
+	return method->method->unpaired;
+}
+
 const struct clrtrace_version *clrtrace_version_first(const struct clrtrace_method *method)
 {
 	return &method->owner->versions[method->method->versions->place];

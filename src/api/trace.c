@@ -134,6 +134,21 @@ const char *clrtrace_finding_code(const struct clrtrace_finding *finding)
 	return finding->finding.code;
 }
 
+const char *clrtrace_finding_severity(const struct clrtrace_finding *finding)
+{
+	return severity_name(finding->finding.severity);
+}
+
+static int64_t public_pid(uint32_t pid)
+{
+	return pid == PID_UNKNOWN ? -1 : (int64_t)pid;
+}
+
+int64_t clrtrace_finding_pid(const struct clrtrace_finding *finding)
+{
+	return public_pid(finding->finding.pid);
+}
+
 const char *clrtrace_finding_message(const struct clrtrace_finding *finding)
 {
 	return finding->finding.message;
@@ -159,13 +174,17 @@ const struct clrtrace_process *clrtrace_process_at(const struct clrtrace *trace,
 
 int64_t clrtrace_process_pid(const struct clrtrace_process *process)
 {
-	uint32_t pid = process->profile->process->pid;
-	return pid == PID_UNKNOWN ? -1 : (int64_t)pid;
+	return public_pid(process->profile->process->pid);
 }
 
 const char *clrtrace_process_name(const struct clrtrace_process *process)
 {
 	return process->profile->process->name;
+}
+
+const char *clrtrace_process_command_line(const struct clrtrace_process *process)
+{
+	return process->profile->process->command_line;
 }
 
 uint64_t clrtrace_process_samples(const struct clrtrace_process *process)

@@ -44,7 +44,7 @@ const struct command report_command = {
 	.operands = "TRACE",
 	.summary = "where the samples fell, by method and version",
 	.description = "Shows the samples of each tier, method, module and thread. Text shows the\n"
-		       "busiest .NET process and its hottest methods. JSON has them all.\n"
+		       "main .NET process and its hottest methods. JSON has them all.\n"
 		       "\n"
 		       "  clrtrace report app.nettrace\n"
 		       "  clrtrace report app.nettrace -o report.html\n"

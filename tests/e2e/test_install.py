@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support.clr import Body, load
+from support.nettrace import Trace
 from support.perf import HEAP, JIT_MEMORY, KERNEL, Data, perf_map, symbol
 from support.tool import ROOT, SAMPLES, TOOL, process_of, report
 
@@ -57,6 +59,19 @@ def test_the_example_builds_with_pkg_config(prefix, tmp_path, static):
     text = call(tmp_path / "example", TRACE, env=env)
     assert "Orchard.Grove.Pick: Tier0 Tier0Instrumented Tier1\n" in text
     assert f"{process_of(report(TRACE))['samples']['total']} samples, tiering enabled" in text
+
+
+def test_the_example_sets_waits_and_guesses_apart(prefix, tmp_path):
+    env = build(prefix, prefix / "share/doc/clrtrace/samples/example.c", tmp_path / "example")
+    work, sleep = Body("App.Work", 0x1000), Body("System.Threading.Thread.Sleep", 0x2000)
+    trace = Trace().add(load(work), load(sleep)).sample(work).sample(sleep, count=9).write(tmp_path / "a.nettrace")
+    assert re.findall(r"\d (\S+): Tier1$", call(tmp_path / "example", trace, env=env), re.M) == ["App.Work"]
+
+    # Two instantiations of one name, of which only one was promoted.
+    tiers = ["QuickJitted", "QuickJitted", "OptimizedTier1"]
+    (tmp_path / "perf-100.map").write_bytes(perf_map(*((HEAP + 0x100 * n, 8, symbol("Gen", tier)) for n, tier in enumerate(tiers))))
+    data = Data().comm("app").mmap(HEAP, 0x1000, JIT_MEMORY).sample(HEAP + 0x200).write(tmp_path / "perf.data")
+    assert "App.Program.Gen: Tier1 (steps may be missing)" in call(tmp_path / "example", data, env=env)
 
 
 FRAMES = r"""
@@ -134,6 +149,12 @@ def test_the_manual_page_formats_without_warnings(prefix):
                           capture_output=True, text=True, check=True)
     assert done.stderr == ""
     assert all(words in done.stdout for words in ("clrtrace verify", "--sequence", "--no-images", "EXIT STATUS"))
+
+
+def test_the_installed_pages_link_only_to_what_is_installed(prefix):
+    links = [(page, link) for page in (prefix / "share/doc/clrtrace").rglob("*.md")
+             for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
+    assert len(links) > 50 and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
 def test_uninstall_leaves_no_file(prefix, tmp_path):

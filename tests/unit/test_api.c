@@ -82,6 +82,21 @@ static void walking_the_samples_gives_the_counts(void **state)
 	assert_int_equal(stopped.total, 5);
 }
 
+// .NET 10 sends no tiering settings.
+static void a_finding_names_its_process(void **state)
+{
+	const struct clrtrace_process *process = clrtrace_process_at(*state, 0);
+	assert_non_null(strstr(clrtrace_process_command_line(process), "Orchard"));
+	size_t told = 0;
+	for (size_t i = 0; i < clrtrace_finding_count(*state); i++) {
+		const struct clrtrace_finding *finding = clrtrace_finding_at(*state, i);
+		told += same_text(clrtrace_finding_code(finding), "no_tiering_settings") &&
+			same_text(clrtrace_finding_severity(finding), "info") &&
+			clrtrace_finding_pid(finding) == clrtrace_process_pid(process);
+	}
+	assert_int_equal(told, 1);
+}
+
 static void an_index_past_its_count_gives_null(void **state)
 {
 	const struct clrtrace_process *process = clrtrace_process_at(*state, 0);
@@ -127,6 +142,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_resolves_from_its_load_on),
 		cmocka_unit_test(walking_the_samples_gives_the_counts),
+		cmocka_unit_test(a_finding_names_its_process),
 		cmocka_unit_test(an_index_past_its_count_gives_null),
 		cmocka_unit_test(a_failure_has_a_code),
 		cmocka_unit_test(options_from_a_later_header_work_while_they_are_zero),

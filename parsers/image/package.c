@@ -33,6 +33,8 @@ static struct clrtrace_error *open_archive(const struct file *file, struct archi
 	errno = 0;
 	*archive = archive_read_new();
 	TRY_ALLOC(*archive && errno != ENOMEM); // it does not check all of its own allocations
+	// archive_read_open_fd() would crash if this allocation failed inside it.
+	TRY_ALLOC(archive_read_set_callback_data(*archive, NULL) == ARCHIVE_OK);
 	if (lseek(file->fd, 0, SEEK_SET) != 0)
 		return error_errno(CLRTRACE_ERROR_INPUT, "%s", file->name);
 	if (archive_read_support_format_zip_seekable(*archive) != ARCHIVE_OK ||

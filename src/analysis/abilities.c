@@ -45,6 +45,8 @@ static struct verdict native_time(const struct report *report,
 static struct verdict sequences(const struct process *process)
 {
 	const struct coverage *coverage = &process->coverage;
+	if (coverage->outlasted)
+		return PARTLY("only until the runtime's events end; the samples go on");
 	if (coverage->rundown_complete)
 		return YES("a whole rundown lists every body that was not freed");
 	if (coverage->method_loads && coverage->from_start && coverage->lossless)
@@ -60,7 +62,9 @@ static struct verdict compile_times(const struct process *process)
 {
 	const struct coverage *coverage = &process->coverage;
 	if (!coverage->method_loads)
-		return NO("no method load events");
+		return process_has_version(process, version_timed_by_jitdump)
+			       ? PARTLY("the jitdump has load times, but no JIT times")
+			       : NO("no method load events");
 	return coverage->from_start && coverage->lossless
 		       ? YES("every JIT load since startup")
 		       : PARTLY("only the loads that were recorded");

@@ -143,6 +143,10 @@ static void judge_method_events(struct subject *subject)
 		add(subject, "no_method_events", SEVERITY_INFO, LACK_METHOD_EVENTS,
 		    "No method load was recorded; the runtime sends them only at level 5. The "
 		    "rundown gives names and sequences, but no load or JIT times.");
+	else if (process_has_version(process, version_timed_by_jitdump))
+		add(subject, "no_method_events", SEVERITY_INFO, LACK_METHOD_EVENTS,
+		    "No method load event was recorded. The jitdump gives names, sequences and "
+		    "load times, but no JIT times.");
 	else
 		add(subject, "no_method_events", SEVERITY_WARNING, LACK_METHOD_EVENTS,
 		    "No method load was recorded; the runtime sends them only at level 5. %s",
@@ -161,10 +165,14 @@ static void judge_pairing(struct subject *subject)
 	if (first)
 		add(subject, "bodies_unpaired", SEVERITY_INFO, LACK_METHOD_IDS,
 		    "Instantiations of a generic method share a name, and nothing says which of "
-		    "their "
-		    "bodies belong together. So %s, such as %s, may each be only a part of a "
+		    "their bodies belong together. So %s, such as %s, may each be only a part of a "
 		    "method.",
 		    counted(count, "listed method").text, first->full_name);
+}
+
+static bool is_native_aot(const struct version *version)
+{
+	return version->tier == TIER_NATIVE_AOT;
 }
 
 static void judge_events(struct subject *subject)
@@ -172,6 +180,10 @@ static void judge_events(struct subject *subject)
 	const struct process *process = subject->profile->process;
 	const struct coverage *coverage = &process->coverage;
 	const struct tiering *tiering = &subject->profile->tiering;
+	// NativeAOT has no JIT to tell of.
+	if (!coverage->method_loads && !coverage->rundown &&
+	    process_has_version(process, is_native_aot))
+		return;
 	judge_rundown(subject);
 	judge_method_events(subject);
 	judge_pairing(subject);
@@ -181,6 +193,10 @@ static void judge_events(struct subject *subject)
 		    coverage->rundown
 			    ? "Earlier code is known from the rundown, without times."
 			    : "Code compiled earlier has no name, and shows as Unseen steps.");
+	if (coverage->outlasted)
+		add(subject, "ended_early", SEVERITY_WARNING, LACK_LATER_EVENTS,
+		    "perf went on sampling after the runtime's events had ended. No event names "
+		    "code that was compiled later, and sequences may lack their last steps.");
 	if (tiering->basis != BASIS_EVENT && !process->runtime.framework)
 		add(subject, "no_tiering_settings", SEVERITY_INFO, LACK_SETTINGS,
 		    "The runtime did not send its tiering settings, which proves nothing. %s",

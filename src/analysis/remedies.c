@@ -67,6 +67,8 @@ static const struct remedy {
 			".",
 			"Have the recorder start the program: " PERFVIEW ".",
 			"Start the recording before the program, or use " RECORD "."},
+	[LACK_LATER_EVENTS] = {.eventpipe =
+				       "Stop perf before dotnet-trace, or record with " RECORD "."},
 	[LACK_BUFFERS] =
 		{"Use a larger buffer: `dotnet-trace collect --buffersize 1024`, or "
 		 "`DOTNET_EventPipeCircularMB=400` (hex for 1,024). Or enable fewer "

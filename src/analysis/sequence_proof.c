@@ -15,13 +15,6 @@ static tier_set unknown_tiers(bool first)
 	return tiers;
 }
 
-// The runtime's own files list every body that it compiled.
-static bool is_from_whole_list(const struct version *version)
-{
-	return (version->evidence == EVIDENCE_PERF_MAP || version->evidence == EVIDENCE_JITDUMP) &&
-	       !version_listed_for_samples(version);
-}
-
 // Why more bodies may have followed the last one that is known, or NULL if none did.
 static const char *why_end_is_open(const struct process_profile *profile,
 				   const struct method *method)
@@ -33,6 +26,9 @@ static const char *why_end_is_open(const struct process_profile *profile,
 	// A load shows that later ones were being recorded, and they would have the same method id.
 	if (method->unpaired && last->evidence != EVIDENCE_EVENT)
 		return UNPAIRED;
+	if (coverage->outlasted && !version_listed_with_all(last))
+		return "the samples go on after the runtime's events, and a later version may be "
+		       "missing";
 	if (coverage->rundown_complete)
 		return NULL;
 	if (coverage->only_cut)
@@ -40,7 +36,7 @@ static const char *why_end_is_open(const struct process_profile *profile,
 	if (!coverage->lossless)
 		return "events were lost, and no whole rundown rules out a later version";
 
-	if (coverage->exit_unloads || is_from_whole_list(last))
+	if (coverage->exit_unloads || version_listed_with_all(last))
 		return NULL;
 	if (!coverage->method_loads)
 		return "the trace has neither method loads nor a rundown to show a later version";
@@ -78,7 +74,7 @@ static const char *why_steps_may_be_missing(const struct process_profile *profil
 		if (version_listed_for_samples(version))
 			return "the trace lists only the bodies that samples fell in";
 		if (!coverage->lossless && !coverage->rundown_complete &&
-		    !is_from_whole_list(version))
+		    !version_listed_with_all(version))
 			return "events were lost, and the bodies have no numbers to show a gap";
 	}
 	return NULL;

@@ -144,6 +144,7 @@ struct coverage {
 	bool loads_missed;     // a jitted body has no load, though a later one of its method has
 	bool lossless;	       // no loss that could hide an event
 	bool only_cut;	       // no such loss, but that a file ends early
+	bool outlasted;	       // perf went on sampling after the runtime's events had ended
 };
 
 // One process id for its lifetime.
@@ -274,6 +275,30 @@ static inline bool version_listed_for_samples(const struct version *version)
 	bool side_file =
 		version->evidence == EVIDENCE_PERF_MAP || version->evidence == EVIDENCE_JITDUMP;
 	return version->evidence == EVIDENCE_SYMBOLS || (side_file && version->made_up);
+}
+
+// The runtime's own files list every body that it compiled.
+static inline bool version_listed_with_all(const struct version *version)
+{
+	return (version->evidence == EVIDENCE_PERF_MAP || version->evidence == EVIDENCE_JITDUMP) &&
+	       !version->made_up;
+}
+
+static inline bool version_timed_by_jitdump(const struct version *version)
+{
+	return version->evidence == EVIDENCE_JITDUMP && version->load_ns != TIME_UNKNOWN;
+}
+
+static inline bool process_has_version(const struct process *process,
+				       bool (*wanted)(const struct version *version))
+{
+	vec_each(method, &process->methods) {
+		method_each_version(version, *method) {
+			if (wanted(version))
+				return true;
+		}
+	}
+	return false;
 }
 
 static inline bool method_has_tier(const struct method *method, enum tier tier)

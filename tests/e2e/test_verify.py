@@ -152,6 +152,18 @@ def test_nothing_rests_on_which_instantiation_a_body_is_of(tmp_path, check, verd
     assert expect(tmp_path, data.write(tmp_path / "perf.data"), {"method": "Work", **check})["verdict"] == verdict
 
 
+@pytest.mark.parametrize("last_sample, exits, verdict", [(30, False, "refuted"), (2000, False, "inconclusive"),
+                                                         (2000, True, "refuted")])
+def test_a_rundown_is_not_the_last_word_if_perf_samples_on(tmp_path, last_sample, exits, verdict):
+    (first,) = bodies("Tier0", start=perf.HEAP)
+    trace = recording([first]).add(*[clr.unload(CORE)] * exits, at=10).add(*clr.rundown(first, CORE, clr.APP), at=20)
+    data = perf.Data().mmap(perf.HEAP, 0x1000, perf.JIT_MEMORY).sample(perf.HEAP, at=5).sample(perf.HEAP + 0x800, at=last_sample)
+    result = verify(trace.write(tmp_path / "a.nettrace"), "--with", data.write(tmp_path / "perf.data"), "--no-images",
+                    "--method", "Work", "--sequence", "Tier0 Tier1")
+    assert result["verdict"] == verdict
+    assert ("ended_early" in {finding["code"] for finding in result["findings"]}) == (verdict == "inconclusive")
+
+
 def random_pattern(rng, letters, depth=0):
     """The same pattern over tier names and, for Python's `re`, over one letter a tier."""
     if depth > 2 or rng.random() < 0.3 * depth:

@@ -1,7 +1,11 @@
 // Works out what the trace holds about each process, and so what an absence proves.
 #include "model/link/store.h"
+#include "model/sample_log.h"
 
 #include <strings.h>
+
+// Two recorders that are stopped together end within this of each other.
+#define STOPPING_NS (INT64_C(100) * 1000000)
 
 // Every process loads one of these before its own code runs. .NET Core 3.1 sends no load event for
 // System.Private.CoreLib, so there System.Runtime stands in.
@@ -57,13 +61,49 @@ static bool survey_versions(struct process *process)
 	return all_run_down;
 }
 
-static bool has_marker(const struct process *process, enum marker_kind kind)
+// Of the last one, or TIME_UNKNOWN.
+static int64_t rundown_end_ns(const struct process *process)
 {
-	vec_each(marker, &process->markers) {
-		if (marker->kind == kind)
-			return true;
+	for (size_t i = process->markers.count; i-- > 0;) {
+		if (process->markers.items[i].kind == MARKER_RUNDOWN_END)
+			return process->markers.items[i].at.time_ns;
 	}
-	return false;
+	return TIME_UNKNOWN;
+}
+
+// When the last of EventPipe's sessions ended, or TIME_UNKNOWN.
+static int64_t sessions_end_ns(const struct trace *trace)
+{
+	int64_t end_ns = TIME_UNKNOWN;
+	vec_each(part, &trace->parts) {
+		if (same_text(part->format, "nettrace"))
+			end_ns = MAX(end_ns, part->end_ns);
+	}
+	return end_ns;
+}
+
+static void find_outlasted(const struct facts *facts)
+{
+	const struct trace *trace = facts->trace;
+	int64_t latest_ns = sessions_end_ns(trace);
+	if (latest_ns == TIME_UNKNOWN || !trace->counter || trace->counter->sampler != SAMPLER_PERF)
+		return;
+	vec_each(thread, &trace->counter->log->threads) {
+		struct process *process = trace_process_at(trace, thread->pid, thread->last_ns);
+		int64_t end_ns = rundown_end_ns(process);
+		end_ns = end_ns == TIME_UNKNOWN ? latest_ns : end_ns;
+		struct coverage *coverage = &process->coverage;
+		// The events of a file that is cut end early too, and that is told already.
+		bool stopped = coverage->rundown_complete ||
+			       (coverage->method_loads && !coverage->only_cut);
+		coverage->outlasted |= stopped && thread->last_ns - STOPPING_NS > end_ns;
+	}
+	// An exit compiles nothing, however long it takes. Only then is the core library unloaded.
+	vec_each(module, &facts->modules) {
+		if (module->told == TOLD_UNLOAD && module->path &&
+		    same_text(path_base(module->path), "System.Private.CoreLib.dll"))
+			process_of(facts, module->at)->coverage.outlasted = false;
+	}
 }
 
 struct clrtrace_error *link_coverage(struct facts *facts)
@@ -83,8 +123,9 @@ struct clrtrace_error *link_coverage(struct facts *facts)
 		// After a loss, a rundown is trusted only if it can be checked against the loads.
 		bool all_run_down = survey_versions(process);
 		coverage->rundown_complete = coverage->rundown &&
-					     has_marker(process, MARKER_RUNDOWN_END) &&
+					     rundown_end_ns(process) != TIME_UNKNOWN &&
 					     (!lossy || (coverage->method_loads && all_run_down));
 	}
+	find_outlasted(facts);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "parsers/etl/xpress.h"
+#include "parsers/plausible.h"
 
 enum {
 	BUFFER_TYPES = 8,
@@ -91,6 +92,21 @@ static void tell_cut(struct buffers *buffers)
 		   stream_offset(buffers->stream), "the file ends inside a buffer");
 }
 
+// A session that never stopped has no totals, but its buffers are flagged.
+static void tell_dropped(const struct buffers *buffers, enum loss kind, uint32_t total,
+			 uint64_t flagged)
+{
+	const char *name = buffers->stream->name;
+	int64_t duration_ns = buffers->header->duration_ns;
+	if (duration_ns != TIME_UNKNOWN && !lost_count_is_plausible(total, duration_ns)) {
+		facts_loss(buffers->facts, LOSS_BAD_COUNT, 1, name, BUFFER_HEADER_BYTES,
+			   "the file header claims a loss of %" PRIu32, total);
+		total = 0;
+	}
+	facts_loss(buffers->facts, kind, total ? total : flagged, name, OFFSET_NONE, "%s",
+		   total ? "the file header says so" : "at least: buffers are flagged so");
+}
+
 static void tell_losses(const struct buffers *buffers)
 {
 	const struct file_header *header = buffers->header;
@@ -100,18 +116,9 @@ static void tell_losses(const struct buffers *buffers)
 			   "the file ends after %" PRIu64 " of its %" PRIu32 " buffers",
 			   buffers->count, header->buffers_written);
 
-	// A session that never stopped has no totals, but its buffers are flagged.
-	const char *total = "the file header says so",
-		   *flagged = "at least: buffers are flagged so";
-	if (header->events_lost || buffers->after_lost_events)
-		facts_loss(buffers->facts, LOSS_EVENTS_DROPPED,
-			   header->events_lost ? header->events_lost : buffers->after_lost_events,
-			   name, OFFSET_NONE, "%s", header->events_lost ? total : flagged);
-	if (header->buffers_lost || buffers->after_lost_buffers)
-		facts_loss(buffers->facts, LOSS_BUFFERS_DROPPED,
-			   header->buffers_lost ? header->buffers_lost
-						: buffers->after_lost_buffers,
-			   name, OFFSET_NONE, "%s", header->buffers_lost ? total : flagged);
+	tell_dropped(buffers, LOSS_EVENTS_DROPPED, header->events_lost, buffers->after_lost_events);
+	tell_dropped(buffers, LOSS_BUFFERS_DROPPED, header->buffers_lost,
+		     buffers->after_lost_buffers);
 }
 
 static struct clrtrace_error *charge(struct buffers *buffers, const struct buffer_header *header)

@@ -1,6 +1,7 @@
 #include "parsers/etl/header.h"
 
 #include "parsers/etl/record.h"
+#include "parsers/plausible.h"
 
 enum {
 	BUFFER_WIDE_PROCESSOR = 0x20,
@@ -16,7 +17,6 @@ enum {
 };
 
 #define FILETIME_OF_1970 UINT64_C(116444736000000000)
-#define DAY_NS (INT64_C(86400) * 1000000000)
 
 struct buffer_header buffer_header_read(struct cursor *c)
 {

@@ -5,6 +5,7 @@
 
 enum {
 	RECORD_ALIGNMENT = 8,
+	PADDING = 0xff,
 	MARKER_TRACE = 0xc0,
 	MARKER_MESSAGE = 0x90,
 
@@ -165,7 +166,11 @@ static void read_message_header(struct cursor *c, struct record *record)
 
 bool records_ended(struct cursor records)
 {
-	return cursor_left(&records) == 0 || cursor_u32(&records) == UINT32_MAX;
+	while (cursor_left(&records)) {
+		if (cursor_u8(&records) != PADDING)
+			return false;
+	}
+	return true;
 }
 
 const char *record_read(struct cursor *records, struct record *record)

@@ -32,7 +32,7 @@ struct record {
 	unsigned frame_size;
 };
 
-// Whether `records` has run out, or has reached its padding.
+// Whether `records` has run out, or holds only padding.
 bool records_ended(struct cursor records);
 
 // Reads one record and steps to the next. If it cannot, returns why and does not move: nothing

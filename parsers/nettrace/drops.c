@@ -1,12 +1,7 @@
 #include "parsers/nettrace/drops.h"
 
 #include "base/limits.h"
-
-enum {
-	// No thread tries to write events faster than this, and small counts are always believed.
-	FASTEST_EVENT_NS = 10,
-	ALWAYS_POSSIBLE = 1 << 20,
-};
+#include "parsers/plausible.h"
 
 void drops_deinit(struct drops *drops)
 {
@@ -52,8 +47,7 @@ static bool count_missing(const struct nettrace_file *file, const struct sequenc
 {
 	int64_t elapsed_ns =
 		nettrace_time(file, mark->ticks) - nettrace_time(file, file->start_ticks);
-	if (missing > INT32_MAX ||
-	    missing > ALWAYS_POSSIBLE + MAX(elapsed_ns, 0) / FASTEST_EVENT_NS) {
+	if (missing > INT32_MAX || !lost_count_is_plausible(missing, elapsed_ns)) {
 		NETTRACE_LOSS(file, LOSS_BAD_COUNT, mark->offset,
 			      "the event numbers of thread %" PRIu64 " jump by %" PRId32,
 			      mark->thread, (int32_t)missing);

@@ -2,11 +2,13 @@
 #include "parsers/perf/data_decode.h"
 #include "parsers/perf/data_listing.h"
 #include "parsers/perf/session.h"
+#include "parsers/plausible.h"
 
 // Entries of a call chain from here up are no addresses: they say whose frames follow.
 #define CHAIN_FIRST_MARK ((uint64_t)-4095)
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
+#define CHAIN_USER_DEFERRED ((uint64_t)-640) // to a record of their own
 
 struct data_reader {
 	struct session *session;
@@ -14,6 +16,7 @@ struct data_reader {
 	struct data_header header;
 	struct extent extent;
 	struct span times; // of all records; `until_ns` is the last
+	struct time_watch watch;
 	bool injected, listing;
 	struct idmap counters; // by event index
 	frame_list frames;
@@ -35,6 +38,15 @@ static void note_time(struct data_reader *reader, int64_t time_ns)
 		return;
 	reader->times.from_ns = MIN(reader->times.from_ns, time_ns);
 	reader->times.until_ns = MAX(reader->times.until_ns, time_ns);
+}
+
+static int64_t take_time(struct data_reader *reader, const struct perf_record *record,
+			 int64_t time_ns)
+{
+	time_ns = time_watch_check(&reader->watch, reader->facts, record->file,
+				   cursor_offset(&record->body), time_ns);
+	note_time(reader, time_ns);
+	return time_ns;
 }
 
 static struct clrtrace_error *bad_record(struct data_reader *reader,
@@ -85,6 +97,7 @@ static struct clrtrace_error *gather_frames(struct data_reader *reader,
 		uint64_t entry = cursor_u64(&chain);
 		if (entry >= CHAIN_FIRST_MARK) {
 			mark = entry;
+			reader->chains_cut |= mark == CHAIN_USER_DEFERRED;
 			continue;
 		}
 		if (mark != CHAIN_KERNEL && mark != CHAIN_USER)
@@ -116,7 +129,10 @@ static struct clrtrace_error *tell_sample(struct data_reader *reader,
 	struct sample_fact fact = {.at = sample.at, .weight = sample.period};
 	TRY(counter_of(reader, event, &fact.counter));
 	TRY(gather_frames(reader, &sample));
-	note_time(reader, sample.at.time_ns);
+	if (event->sample_fields & SAMPLE_TIME)
+		fact.at.time_ns = take_time(reader, record, sample.at.time_ns);
+	else
+		note_time(reader, sample.at.time_ns);
 	perf_tell_sample(reader->facts, fact, &reader->frames);
 	return NULL;
 }
@@ -177,15 +193,13 @@ static struct clrtrace_error *tell_side_band(struct data_reader *reader,
 	case RECORD_MMAP2:
 		if (!decode_mmap(record, &mmap))
 			return bad_record(reader, record);
-		note_time(reader, time_ns);
-		return keep_mapping(reader, &mmap, time_ns);
+		return keep_mapping(reader, &mmap, take_time(reader, record, time_ns));
 	case RECORD_COMM:
 	case RECORD_FORK:
 	case RECORD_EXIT:
 		if (!decode_task(record, &task))
 			return bad_record(reader, record);
-		note_time(reader, time_ns);
-		tell_task(reader, record->type, &task, time_ns);
+		tell_task(reader, record->type, &task, take_time(reader, record, time_ns));
 		return NULL;
 	case RECORD_LOST:
 		total = &reader->lost_records;
@@ -242,7 +256,12 @@ static void tell_losses(struct data_reader *reader)
 	// At its end perf sums up, as lost samples, what the kernel has already told as lost
 	// records.
 	uint64_t lost = MAX(reader->lost_records, reader->lost_samples);
-	if (lost)
+	int64_t elapsed_ns =
+		reader->watch.started ? reader->times.until_ns - reader->times.from_ns : DAY_NS;
+	if (!lost_count_is_plausible(lost, elapsed_ns))
+		facts_loss(reader->facts, LOSS_BAD_COUNT, 1, name, OFFSET_NONE,
+			   "it claims %" PRIu64 " lost records", lost);
+	else
 		facts_loss(reader->facts, LOSS_RECORDS_DROPPED, lost, name, OFFSET_NONE,
 			   "perf's buffer was full; give it more pages with `perf record -m`");
 	if (header->damage)
@@ -256,8 +275,9 @@ static void tell_losses(struct data_reader *reader)
 				(struct finding){"stacks_not_unwound", SEVERITY_WARNING,
 						 PID_UNKNOWN,
 						 .remedy = "Record with `perf record -g`."},
-				"%s was recorded with --call-graph dwarf or lbr. Those stacks are "
-				"not unwound, so inclusive counts miss callers in user code.",
+				"%s was recorded with --call-graph dwarf or lbr, or with deferred "
+				"call chains. Those stacks are not read, so inclusive counts miss "
+				"callers in user code.",
 				name);
 }
 

@@ -93,7 +93,12 @@ struct clrtrace_error *map_file_read(struct stream *stream, struct pool *strings
 	};
 	TRY_ALLOC(list->name);
 	for (struct cursor line; stream_line(stream, &line);) {
-		if (cursor_left(&line))
+		// The start of a name would pass for another name. A garbled line has no end
+		// anyway.
+		if (line_is_cut(stream, line))
+			code_list_lose(list, is_plain_ascii(line) ? LOSS_TRUNCATED : LOSS_BAD_LINE,
+				       cursor_offset(&line), "the map ends inside a line");
+		else if (cursor_left(&line))
 			TRY(read_line(list, strings, line));
 		TRY(interrupt_check());
 	}

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "parsers/plausible.h"
 
 void extent_add(struct extent *extent, struct origin at)
 {
@@ -10,6 +11,27 @@ void extent_add(struct extent *extent, struct origin at)
 		extent->first_tid = at.tid;
 	}
 	extent->last_ns = MAX(extent->last_ns, at.time_ns);
+}
+
+static bool within_a_day(int64_t a_ns, int64_t b_ns)
+{
+	return a_ns - b_ns < DAY_NS && b_ns - a_ns < DAY_NS;
+}
+
+int64_t time_watch_check(struct time_watch *watch, struct facts *facts, const char *file,
+			 uint64_t offset, int64_t time_ns)
+{
+	if (time_ns == TIME_UNKNOWN)
+		return time_ns;
+	if (!watch->started || within_a_day(time_ns, watch->good_ns) ||
+	    within_a_day(time_ns, watch->last_ns))
+		watch->good_ns = time_ns;
+	else
+		facts_loss(facts, LOSS_BAD_TIME, 1, file, offset,
+			   "a record's time is more than a day from the one before");
+	watch->started = true;
+	watch->last_ns = time_ns;
+	return watch->good_ns;
 }
 
 // Whether `name` is that event, with or without a PMU before it and modifiers after it.

@@ -13,6 +13,17 @@ struct extent {
 
 void extent_add(struct extent *extent, struct origin at);
 
+// Finds the times in a file that cannot be real. All zero is the state at its start.
+struct time_watch {
+	bool started;
+	int64_t good_ns, last_ns;
+};
+
+// Returns `time_ns`, unless it is a day from the last good one and from the one just before it.
+// That is a loss, and the last good time stands in.
+int64_t time_watch_check(struct time_watch *watch, struct facts *facts, const char *file,
+			 uint64_t offset, int64_t time_ns);
+
 // Where the kernel cuts call chains, unless it is told otherwise.
 enum {
 	PERF_DEFAULT_MAX_STACK = 127

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/limits.h"
+#include "parsers/input/stream.h"
 
 static inline bool is_blank(uint8_t byte)
 {
@@ -25,6 +27,13 @@ bool scan_decimal(struct cursor *c, uint64_t *value);
 
 // Takes `text` off the end, if it is there.
 bool scan_suffix(struct cursor *c, const char *text);
+
+// Whether the file ends in `line`, which stream_line() has just given, and not in a newline.
+static inline bool line_is_cut(const struct stream *stream, struct cursor line)
+{
+	return stream_offset(stream) == cursor_offset(&line) + cursor_left(&line) &&
+	       cursor_left(&line) < LIMIT_LINE_BYTES;
+}
 
 // The next line of bytes in memory, without its ending. False at their end.
 bool scan_line(struct cursor *c, struct cursor *line);

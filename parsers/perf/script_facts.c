@@ -20,6 +20,7 @@ struct script_reader {
 	struct frame_placer placer;
 	uint64_t line_number;
 	struct extent extent;
+	struct time_watch watch;
 	bool lacks_pids;
 	VEC(struct script_event) events;
 	struct idmap command_by_thread; // to pool_id()
@@ -160,6 +161,10 @@ static struct clrtrace_error *begin_sample(struct script_reader *reader,
 	reader->open = true;
 	reader->sample = (struct sample_fact){.at = heading->at, .weight = heading->period};
 	struct origin *at = &reader->sample.at;
+	if (tells_samples(reader))
+		at->time_ns = time_watch_check(&reader->watch, reader->session->facts,
+					       reader->source->file->name,
+					       cursor_offset(&heading->command), at->time_ns);
 	if (at->pid == PID_UNKNOWN && at->tid && at->tid != TID_UNKNOWN) {
 		at->pid = idmap_get(&reader->source->pid_by_tid, at->tid);
 		reader->lacks_pids |= at->pid == PID_UNKNOWN;
@@ -203,6 +208,16 @@ static struct clrtrace_error *read_line(struct script_reader *reader, struct cur
 	return push_frame(reader, 0);
 }
 
+// The start of a name would pass for another name, so the frame stays without one.
+static struct clrtrace_error *read_cut_line(struct script_reader *reader, struct cursor line)
+{
+	if (tells_samples(reader))
+		facts_loss(reader->session->facts, LOSS_TRUNCATED, 1, reader->source->file->name,
+			   cursor_offset(&line), "the text ends inside line %" PRIu64,
+			   reader->line_number);
+	return reader->open && *line.at == '\t' ? push_frame(reader, 0) : NULL;
+}
+
 static void tell_totals(struct script_reader *reader)
 {
 	struct facts *facts = reader->session->facts;
@@ -221,12 +236,28 @@ static void tell_totals(struct script_reader *reader)
 				  .end_ns = timed ? reader->extent.last_ns : TIME_UNKNOWN,
 				  .start_unix_ms = TIME_UNKNOWN,
 			  });
+}
+
+static void tell_lacks(const struct script_reader *reader)
+{
+	const char *name = reader->source->file->name;
 	if (reader->lacks_pids)
 		session_finding(reader->session,
 				(struct finding){"no_process_ids", SEVERITY_WARNING, PID_UNKNOWN,
 						 .remedy = "Give the perf.data itself, or print it "
 							   "with `perf script -F +pid`."},
 				"%s has thread ids only, so some threads have no process.", name);
+	if (reader->placer.lacks_jit_mappings)
+		session_finding(
+			reader->session,
+			(struct finding){
+				"no_mappings", SEVERITY_WARNING, PID_UNKNOWN,
+				.remedy =
+					"Give the perf.data itself, or print it with `perf script "
+					"--show-mmap-events` and add the perf map with --with."},
+			"%s gives jitted frames as offsets into /memfd:doublemapper, and not "
+			"where that lay. They have no names.",
+			name);
 }
 
 struct clrtrace_error *script_tell(struct session *session, const struct source *source)
@@ -239,11 +270,16 @@ struct clrtrace_error *script_tell(struct session *session, const struct source 
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
 	for (struct cursor line; stream_line(&stream, &line);) {
 		reader.line_number++;
-		TRY(read_line(&reader, line));
+		// A last frame that has its file is whole, even without a newline.
+		bool cut = line_is_cut(&stream, line) && line.end[-1] != ')' &&
+			   script_line_matters(&line);
+		TRY(cut ? read_cut_line(&reader, line) : read_line(&reader, line));
 	}
 	TRY(TAKE(stream.error));
 	TRY(end_sample(&reader));
-	if (tells_samples(&reader))
+	if (tells_samples(&reader)) {
 		tell_totals(&reader);
+		tell_lacks(&reader);
+	}
 	return frame_placer_finish(&reader.placer);
 }

@@ -263,6 +263,8 @@ struct clrtrace_error *frame_place(struct frame_placer *placer, struct origin at
 			*address = 0;
 			return NULL;
 		}
+		placer->lacks_jit_mappings |= is_offset && !cursor_left(&frame->symbol) &&
+					      starts_with(placing.path, "/memfd:doublemapper");
 		if (is_offset)
 			TRY(make_up(placer, &placing));
 		else if (placing.kind == MAPPING_FILE && placer->source->use == USE_SAMPLES)

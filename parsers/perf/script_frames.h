@@ -11,11 +11,12 @@
 struct frame_placer {
 	struct session *session;
 	const struct source *source;
-	mapping_list added;    // for the session, once its sorted list is no longer searched
-	struct idmap made_up;  // by pid and path, into `added`
-	struct idmap told;     // hashes of the symbols and pages that were told
-	struct idmap jitdumps; // by pid, into the session's code lists
-	struct idmap by_name;  // by the hash of a perf map's pid and a name, into its entries
+	mapping_list added;	 // for the session, once its sorted list is no longer searched
+	struct idmap made_up;	 // by pid and path, into `added`
+	struct idmap told;	 // hashes of the symbols and pages that were told
+	struct idmap jitdumps;	 // by pid, into the session's code lists
+	struct idmap by_name;	 // by the hash of a perf map's pid and a name, into its entries
+	bool lacks_jit_mappings; // so a frame of jitted code has neither an address nor a name
 };
 
 MUST_USE struct clrtrace_error *frame_placer_init(struct frame_placer *placer,

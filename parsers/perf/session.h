@@ -36,7 +36,8 @@ struct session {
 	VEC(struct source) sources;
 	VEC(struct file *) pieces; // see records_scan_piece()
 	VEC(struct code_list) code_lists;
-	struct idmap used_lists; // by kind and pid, into `code_lists`
+	struct idmap used_lists;  // by kind and pid, into `code_lists`
+	uint32_t last_broken_pid; // of a jitdump that was left out for breaking off
 	VEC(struct image_load) image_loads;
 	struct idmap load_by_path; // by the writer's pid and the path, into `image_loads`
 

@@ -97,6 +97,29 @@ static void leave_out(struct session *session, const struct code_list *list, con
 			"%s was left out: %s.", list->name, why);
 }
 
+// .NET 10 stops writing its jitdump inside one of its first stubs. That says nothing
+// about the rest of the recording.
+static bool broke_off(struct session *session, const struct code_list *list)
+{
+	if (list->kind != CODE_JITDUMP || !list->entries.count || !list->loss.count ||
+	    list->loss.kind != LOSS_TRUNCATED)
+		return false;
+	vec_each(entry, &list->entries) {
+		if (!starts_with(entry->name, "stub"))
+			return false;
+	}
+	// One that was given can also be found.
+	if (session->last_broken_pid == list->own_pid)
+		return true;
+	session->last_broken_pid = list->own_pid;
+	session_finding(
+		session,
+		(struct finding){"file_ignored", SEVERITY_INFO, PID_UNKNOWN,
+				 .remedy = "On .NET 10, also set DOTNET_PerfMapStubGranularity=4."},
+		"%s was left out: it breaks off before its first method.", list->name);
+	return true;
+}
+
 // Returns whether the list is to be used.
 static bool place_given(struct session *session, struct code_list *list, size_t *searches)
 {
@@ -144,7 +167,7 @@ static struct clrtrace_error *try_path(struct session *session, struct mapping_r
 	if (session->code_lists.count == known)
 		return NULL;
 	struct code_list *list = vec_last(&session->code_lists);
-	if (list->entries.count && wrote(session, process, list)) {
+	if (list->entries.count && wrote(session, process, list) && !broke_off(session, list)) {
 		list->pid = process.items->pid;
 		return use(session, list);
 	}
@@ -248,7 +271,7 @@ struct clrtrace_error *side_files_tell(struct session *session)
 			continue;
 		if (!list->entries.count)
 			code_list_tell_loss(list, session->facts);
-		else if (place_given(session, list, &searches))
+		else if (!broke_off(session, list) && place_given(session, list, &searches))
 			TRY(use(session, list));
 		TRY(interrupt_check());
 	}

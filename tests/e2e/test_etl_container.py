@@ -222,6 +222,20 @@ def test_what_the_session_lost_is_a_finding(tmp_path, field, value, events_lost)
     assert "events_lost" in codes(result) and result["trace"]["events_lost"] == events_lost
 
 
+def test_an_impossible_count_of_lost_events_is_not_believed(tmp_path):
+    trace = busy()
+    trace.events_lost, trace.end_ms = 2**32 - 2, 1000
+    trace = report(trace.write(tmp_path / "a.etl"))["trace"]
+    assert (trace["events_lost"], trace["losses"]["bad_counts"]) == (0, 1)
+
+
+def test_what_looks_like_padding_hides_no_records_silently(tmp_path):
+    trace = busy()
+    trace.add(b"\xff" * 16)
+    etl.Process(trace, 100, 101).sample(20, WORK, MAIN)
+    assert "damaged" in codes(report(trace.write(tmp_path / "a.etl")))
+
+
 @pytest.mark.parametrize("change, cause", [
     (lambda data: data[:200], "header is cut short"),
     (lambda data: overwritten(data, 104, b"\xff" * 4), "past the limit"),

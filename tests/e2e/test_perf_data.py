@@ -113,6 +113,27 @@ def test_lost_records_are_counted(path):
     run("report", "--strict", path, status=4)
 
 
+def test_an_impossible_count_of_lost_records_is_not_believed(path):
+    trace = report(program().sample(WORK).lost(2**40).write(path))["trace"]
+    assert (trace["events_lost"], trace["losses"]["bad_counts"]) == (0, 1)
+
+
+@pytest.mark.parametrize("times", [(10, 1e12, 11, 12), (10, 11, 12, 1e12)])
+def test_a_wild_time_does_not_stretch_the_trace(path, times):
+    data = program()
+    for at in times:
+        data.sample(WORK, at=at)
+    result = report(data.write(path))
+    assert (result["trace"]["duration_ms"], result["trace"]["losses"]["bad_times"]) == (11, 1)
+    assert process_of(result)["samples"]["named"] == 4
+
+
+def test_deferred_stacks_are_said_to_be_missing(path):
+    deferred, cookie = 2**64 - 640, 2**63 + 1
+    result = report(program().sample(perf.KERNEL, deferred, cookie).write(path))
+    assert "stacks_not_unwound" in codes(result)
+
+
 def test_dwarf_stacks_are_said_to_be_missing(path):
     assert "stacks_not_unwound" in codes(report(program(Event(flags=1 << 22)).sample(WORK).write(path)))
 

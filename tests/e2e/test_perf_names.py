@@ -121,6 +121,21 @@ def test_a_cut_jitdump_keeps_its_whole_records(tmp_path):
     assert leaves(process_of(result)) == {("App.Program.Work", "Tier1"): 1} and "truncated" in codes(result)
 
 
+def test_a_map_that_is_cut_inside_a_name_gives_no_shorter_name(tmp_path):
+    whole = perf_map((A, 8, symbol("Work")), (B, 8, symbol("Workshop")))
+    result = reported(tmp_path, program().sample(A).sample(B), {"perf-100.map": whole[:whole.index(b"shop")]})
+    assert leaves(process_of(result)) == {("App.Program.Work", "Tier1"): 1} and "truncated" in codes(result)
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_jitdump_that_breaks_off_in_its_stubs_does_not_cut_the_recording(tmp_path, given):
+    files = {"jit-100.dump": jitdump((1, C, 16, "stub First<X>"), (2, D, 16, "stub Block<X>"))[:-8],
+             "perf-100.map": perf_map((A, 8, symbol("Work")))}
+    result = reported(tmp_path, program().sample(A), files, *["--with", tmp_path / "jit-100.dump"] * given)
+    assert result["trace"]["complete"] and leaves(process_of(result)) == {("App.Program.Work", "Tier1"): 1}
+    assert "PerfMapStubGranularity" in finding_of(result, "file_ignored")["remedy"]
+
+
 def test_a_map_of_another_run_is_not_used(tmp_path):
     stale = perf_map((A, 8, symbol("Work")), *((IMAGE + 8 * n, 8, symbol("Else")) for n in range(5)))
     assert not process_of(reported(tmp_path, program().sample(A), {"perf-100.map": stale}))["methods"]
@@ -146,6 +161,14 @@ def test_a_jitdump_alone_gives_sequences(tmp_path):
     (tmp_path / "a").write_bytes(jitdump((1, A, 8, symbol("Work", "QuickJitted")), (2, B, 8, symbol("Work"))))
     process = process_of(report(tmp_path / "a", command="rejit"))
     assert (process["pid"], method_of(process, "App.Program.Work")["sequence"]) == (100, ["Tier0", "Tier1"])
+    assert finding_of(report(tmp_path / "a"), "no_method_events")["severity"] == "info"
+
+
+def test_a_nativeaot_program_is_not_asked_for_the_jits_events():
+    text = perf.script((0x1010, "S_P_CoreLib_System_Array__Sort", "/none/app"))
+    result = report("-", "--no-images", stdin=text.encode())
+    assert process_of(result)["samples"]["by_tier"] == {"NativeAOT": 1}
+    assert not codes(result) & {"no_method_events", "no_rundown", "no_tiering_settings"}
 
 
 R2RMAP = b"""FFFFFFFF 00 000102030405060708090A0B0C0D0E0F

@@ -27,6 +27,24 @@ def test_names_tiers_modules_and_callers_come_from_the_text():
     assert (memcpy["module"], memcpy["inclusive"], memcpy["versions"][0]["address"]) == ("libc.so.6", 2, None)
 
 
+def test_a_text_that_is_cut_inside_a_name_gives_no_shorter_name():
+    text = TEXT + script(IN_MEMCPY, at=13)
+    result = of_text(text[:text.rindex("cpy")])
+    assert (leaves(process_of(result)), process_of(result)["samples"]["total"]) == (LEAVES, 4)
+    assert "truncated" in codes(result)
+
+
+def test_a_wild_time_does_not_stretch_the_text():
+    trace = of_text(TEXT + script(IN_WORK, at=1e12))["trace"]
+    assert (trace["duration_ms"], trace["losses"]["bad_times"]) == (2, 1)
+
+
+def test_offsets_into_the_jits_memory_are_said_to_need_its_mapping():
+    assert "no_mappings" not in codes(of_text(TEXT))
+    result = of_text(script((0x104, "[unknown]", JIT_MEMORY)))
+    assert "--show-mmap-events" in finding_of(result, "no_mappings")["remedy"]
+
+
 @pytest.mark.parametrize("heading, name", [
     ("app 7/8 [003] 5.000001: 250000 cpu-clock:", "app"),
     ("\ufeff.NET TP Worker\t7/8\t5.1: cycles:u:  ", ".NET TP Worker"),

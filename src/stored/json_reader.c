@@ -92,6 +92,7 @@ struct clrtrace_error *json_reader_fail(const struct json_reader *reader, size_t
 	va_start(arguments, format);
 	text_vprintf(&cause, format, arguments);
 	va_end(arguments);
+	TRY(text_check(&cause));
 	return error_new(reader->code, "%s: line %zu: %s", reader->path,
 			 json_reader_line(reader, offset), text_string(&cause));
 }
@@ -124,14 +125,9 @@ struct clrtrace_error *json_read_value(struct json_reader *reader, json_t **valu
 	if (!first || !strchr("{[\"-0123456789tfn", first))
 		return unexpected(reader, "a value");
 	json_error_t error;
-	errno = 0;
-	AUTO(json_decref)
-	json_t *read = json_loadb(rest(reader), reader->text.size - reader->at,
-				  JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK |
-					  JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES,
-				  &error);
-	if (json_load_lacked_memory(read, &error))
-		return error_no_memory();
+	AUTO(json_decref) json_t *read = NULL;
+	TRY(json_parse_first(cursor_over(rest(reader), reader->text.size - reader->at, 0),
+			     JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &read, &error));
 	if (!read)
 		return json_reader_fail(reader, reader->at + (size_t)MAX(error.position, 1) - 1,
 					"%s%s", error.text,

@@ -127,7 +127,7 @@ struct clrtrace_error *report_file_read(const char *path, const struct selection
 	SCOPED(reading_deinit)
 	struct reading reading = {.options = options,
 				  .reader = {.path = path, .code = CLRTRACE_ERROR_INPUT},
-				  .head = json_pack("{}")};
+				  .head = json_object()};
 	TRY_ALLOC(reading.head);
 	TRY(json_reader_load(&reading.reader, LIMIT_STORED_REPORT_BYTES));
 	TRY(json_read_members(&reading.reader, read_member, &reading));

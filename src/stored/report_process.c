@@ -186,7 +186,7 @@ struct clrtrace_error *stored_process_read(struct json_reader *reader,
 					   struct stored_process *process)
 {
 	TRY_ALLOC(process->run = calloc(1, sizeof(*process->run)));
-	TRY_ALLOC(process->description = json_pack("{}"));
+	TRY_ALLOC(process->description = json_object());
 	TRY(json_read_members(reader, read_member, process));
 	const json_t *dotnet = json_object_get(process->description, "dotnet");
 	process->managed = dotnet ? json_is_true(dotnet) : process->run->runtime_version != NULL;

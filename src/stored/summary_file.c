@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/json_parse.h"
+#include "base/limits.h"
 
 #include <math.h>
 
@@ -143,6 +144,9 @@ struct clrtrace_error *summary_file_read(const char *path, struct batch_summary 
 {
 	AUTO(file_close) struct file *file = NULL;
 	TRY(file_open(path, &file));
+	if (file->size > LIMIT_STORED_REPORT_BYTES)
+		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is larger than the limit of %d MiB",
+				 path, LIMIT_STORED_REPORT_BYTES >> 20);
 	AUTO(free) uint8_t *bytes = NULL;
 	TRY(file_load(file, 0, file->size, &bytes));
 	json_auto_t *root = NULL;

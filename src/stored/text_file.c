@@ -64,6 +64,7 @@ static struct clrtrace_error *convert(const char *path, const char *encoding,
 				      const struct text *bytes, struct text *text)
 {
 	iconv_t converter = iconv_open("UTF-8", encoding);
+	TRY_ALLOC((intptr_t)converter != -1 || errno != ENOMEM);
 	if ((intptr_t)converter == -1)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: cannot read %s here; save it as UTF-8",
 				 path, encoding);

@@ -1,10 +1,9 @@
 #include "parsers/input/walk.h"
 
 #include "base/limits.h"
-#include "base/text.h"
+#include "base/tree.h"
 #include "parsers/input/archive.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -82,51 +81,23 @@ static struct clrtrace_error *walk_file(struct walk *walk, const char *path, boo
 	return error;
 }
 
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-	return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static int is_visible(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.';
-}
-
-static struct clrtrace_error *walk_folder(struct walk *walk, const char *folder, unsigned depth);
-
 // Links to files are followed. Links to folders are not, so there are no loops.
-static struct clrtrace_error *walk_entry(struct walk *walk, const char *folder, const char *name,
-					 unsigned depth)
+static struct clrtrace_error *walk_entry(void *walk, struct tree_entry *entry)
 {
-	SCOPED(text_deinit) struct text path = {0};
-	text_printf(&path, "%s%s%s", folder, ends_with_nocase(folder, "/") ? "" : "/", name);
-	TRY(text_check(&path));
-	struct stat status;
-	if (lstat(text_string(&path), &status) == 0 && S_ISDIR(status.st_mode))
-		return walk_folder(walk, text_string(&path), depth + 1);
-	if (stat(text_string(&path), &status) == 0 && S_ISREG(status.st_mode))
-		return walk_file(walk, text_string(&path), false);
-	return NULL;
-}
-
-static struct clrtrace_error *walk_folder(struct walk *walk, const char *folder, unsigned depth)
-{
-	if (depth > LIMIT_FOLDER_DEPTH)
+	entry->skip = entry->depth && entry->name[0] == '.';
+	// A recording that is under way may replace its files.
+	if (entry->skip || entry->problem == ENOENT)
+		return NULL;
+	if (entry->problem)
+		return walk_survive(walk, error_new(CLRTRACE_ERROR_INPUT, "%s: %s", entry->path,
+						    strerror(entry->problem)));
+	if (S_ISDIR(entry->status.st_mode) && entry->depth > LIMIT_FOLDER_DEPTH)
 		return error_new(CLRTRACE_ERROR_LIMIT,
-				 "%s: is past the limit of %d folders inside each other", folder,
-				 LIMIT_FOLDER_DEPTH);
-	struct dirent **entries;
-	int count = scandir(folder, &entries, is_visible, by_name);
-	if (count < 0)
-		return walk_survive(walk, error_errno(CLRTRACE_ERROR_INPUT, "%s", folder));
-	struct clrtrace_error *error = NULL;
-	for (int i = 0; i < count; i++) {
-		if (!error)
-			error = walk_entry(walk, folder, entries[i]->d_name, depth);
-		free(entries[i]);
-	}
-	free(entries);
-	return error;
+				 "%s: is past the limit of %d folders inside each other",
+				 entry->path, LIMIT_FOLDER_DEPTH);
+	struct stat target;
+	bool regular = stat(entry->path, &target) == 0 && S_ISREG(target.st_mode);
+	return regular ? walk_file(walk, entry->path, false) : NULL;
 }
 
 struct clrtrace_error *walk_path(struct walk *walk, const char *path)
@@ -140,5 +111,6 @@ struct clrtrace_error *walk_path(struct walk *walk, const char *path)
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
-	return S_ISDIR(status.st_mode) ? walk_folder(walk, path, 0) : walk_file(walk, path, true);
+	return S_ISDIR(status.st_mode) ? tree_walk(path, walk_entry, walk)
+				       : walk_file(walk, path, true);
 }

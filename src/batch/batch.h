@@ -41,6 +41,8 @@ struct batch_options {
 struct batch_result {
 	struct batch_summary summary;
 	size_t reused; // reports and diffs that an earlier run left
+	// Files of the folder that an earlier summary may name, and this one does not.
+	VEC(const char *) failed_outputs;
 };
 
 void batch_result_deinit(struct batch_result *result);

@@ -8,6 +8,8 @@
 #include "output/report_json.h"
 #include "stored/summary_file.h"
 
+#include <unistd.h>
+
 static struct clrtrace_error *load(const struct batch_options *options,
 				   const struct batch_input *input, struct trace **trace)
 {
@@ -26,12 +28,27 @@ static struct clrtrace_error *load(const struct batch_options *options,
 				   "%s: a side file of a trace, but no trace", input->path);
 }
 
-static bool means_skip(const struct clrtrace_error *error, const struct batch_input *input)
+// Whether the error shows only that the input is no trace. Of one that shrank meanwhile, it
+// cannot.
+static struct clrtrace_error *means_skip(const struct clrtrace_error *error,
+					 const struct task *task, bool *skip)
 {
-	if (input->wanted || has_trace_extension(input->path))
-		return false;
-	return error->code == CLRTRACE_ERROR_NOT_A_TRACE ||
-	       (error->code == CLRTRACE_ERROR_INPUT && !begins_as_trace(input->path));
+	const struct batch_input *input = task->subject;
+	bool foreign = error->code == CLRTRACE_ERROR_NOT_A_TRACE;
+	*skip = false;
+	if (input->wanted || has_trace_extension(input->path) ||
+	    (!foreign && error->code != CLRTRACE_ERROR_INPUT))
+		return NULL;
+	enum beginning beginning;
+	TRY(beginning_of(input->path, &beginning));
+	uint64_t bytes = 0;
+	TRY(stamp_files(input->path, &(uint64_t){0}, &bytes));
+	// A zip is what recorders write, so one counts until its members have been seen.
+	bool other = ends_with_nocase(input->path, ".zip")
+			     ? foreign && beginning == BEGINS_PACKED
+			     : foreign || beginning != BEGINS_AS_TRACE;
+	*skip = other && bytes >= task->bytes;
+	return NULL;
 }
 
 static bool has_measured_interval(const struct trace *trace)
@@ -65,8 +82,11 @@ static struct clrtrace_error *convert(const struct batch_options *options, const
 	AUTO(trace_destroy) struct trace *trace = NULL;
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = load(options, input, &trace);
 	if (error) {
-		if (!means_skip(error, input))
+		bool skip = false;
+		TRY(means_skip(error, task, &skip));
+		if (!skip)
 			return TAKE(error);
+		unlink(path); // of the trace that it once was
 		entry.error = error->message;
 		json_batch_trace(json, &entry);
 		return NULL;
@@ -104,15 +124,16 @@ static struct clrtrace_error *add_failure(struct batch_summary *summary, const s
 	return summary_add_trace(summary, text_string(&text));
 }
 
-static struct task task_for(const struct batch_input *input, uint64_t settings)
+static struct clrtrace_error *task_for(const struct batch_input *input, uint64_t settings,
+				       struct task *task)
 {
-	struct task task = {.subject = input,
-			    .output = batch_report_file(input->path, input->side)};
-	task.stamp = stamp_text(settings, input->side ? input->relative : NULL);
-	task.stamp = stamp_files(task.stamp, input->path, &task.bytes);
+	*task = (struct task){.subject = input,
+			      .output = batch_report_file(input->path, input->side),
+			      .stamp = stamp_text(settings, input->side ? input->relative : NULL)};
+	TRY(stamp_files(input->path, &task->stamp, &task->bytes));
 	for (size_t i = 0; i < input->with_count; i++)
-		task.stamp = stamp_files(task.stamp, input->with[i], &task.bytes);
-	return task;
+		TRY(stamp_files(input->with[i], &task->stamp, &task->bytes));
+	return NULL;
 }
 
 struct clrtrace_error *batch_convert(const struct batch_options *options,
@@ -120,7 +141,10 @@ struct clrtrace_error *batch_convert(const struct batch_options *options,
 {
 	static const struct task_kind conversion = {convert, summary_add_trace, add_failure};
 	AUTO_VEC task_list tasks = {0};
-	vec_each(input, &inputs->list)
-		TRY(vec_push(&tasks, task_for(input, options->settings)));
+	vec_each(input, &inputs->list) {
+		struct task task;
+		TRY(task_for(input, options->settings, &task));
+		TRY(vec_push(&tasks, task));
+	}
 	return tasks_run(options, &conversion, &tasks, result);
 }

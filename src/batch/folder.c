@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -109,47 +110,45 @@ bool batch_is_report_file(const char *relative)
 	       name[0] != '.' && ends_with_nocase(name, ".json");
 }
 
-static bool is_shard_summary(const char *name)
+static void close_listing(DIR **listing)
 {
-	return starts_with(name, SHARD_PREFIX) && ends_with_nocase(name, ".json");
+	if (*listing)
+		closedir(*listing);
 }
 
-// The summaries of an earlier split would spoil a merge. `split` ends the names of the present
-// ones.
-static void tidy(const char *folder, const char *split, bool shared)
+void batch_folder_tidy(const char *folder)
 {
+	if (access(batch_path_in(folder, BATCH_STATE).text, F_OK) != 0)
+		return;
 	for (size_t i = 0; i < COUNT_OF(subfolders); i++) {
+		SCOPED(close_listing)
 		DIR *listing = opendir(batch_path_in(folder, subfolders[i]).text);
-		if (!listing)
-			continue;
-		bool state = same_text(subfolders[i], BATCH_STATE);
-		for (const struct dirent *entry; (entry = readdir(listing));) {
-			const char *name = entry->d_name;
-			// Another machine's processes cannot be seen from here.
-			if ((!shared && is_abandoned(name)) ||
-			    (state && split && is_shard_summary(name) &&
-			     !ends_with_nocase(name, split)))
-				unlinkat(dirfd(listing), name, 0);
-		}
-		closedir(listing);
+		for (const struct dirent *entry; listing && (entry = readdir(listing));)
+			if (is_abandoned(entry->d_name))
+				unlinkat(dirfd(listing), entry->d_name, 0);
 	}
+	rmdir(batch_path_in(folder, "diffs").text);
 }
 
-struct clrtrace_error *batch_folder_finish(const char *folder, const struct batch_summary *summary,
-					   bool merged)
+static struct batch_file shard_file(const struct batch_summary *summary)
 {
-	char split[32], shard[80];
-	snprintf(split, sizeof(split), "-of-%" PRIu32 ".json", summary->shard_count);
-	snprintf(shard, sizeof(shard), "%s/" SHARD_PREFIX "%" PRIu32 "%s", BATCH_STATE,
-		 summary->shard, split);
-	tidy(folder, merged ? NULL : split, summary->shard_count);
-	if (!summary->shard_count)
-		rmdir(batch_path_in(folder, "diffs").text); // if it is empty
-	if (summary->shard_count)
-		TRY(write_file(folder, shard, write_batch_json, summary));
-	TRY(write_file(folder, "summary.md", write_batch_markdown, summary));
-	TRY(write_file(folder, "summary.html", write_batch_html, summary));
-	return write_file(folder, BATCH_SUMMARY, write_batch_json, summary);
+	struct batch_file file;
+	snprintf(file.text, sizeof(file.text),
+		 BATCH_STATE "/" SHARD_PREFIX "%" PRIu32 "-of-%" PRIu32 ".json", summary->shard,
+		 summary->shard_count);
+	return file;
+}
+
+struct clrtrace_error *batch_folder_begin_shard(const char *folder,
+						const struct batch_summary *summary)
+{
+	struct batch_path path = batch_path_in(folder, shard_file(summary).text);
+	int fd = open(path.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+		      0666);
+	if (fd < 0)
+		return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write %s", path.text);
+	close(fd);
+	return NULL;
 }
 
 static struct clrtrace_error *add_path(batch_path_list *paths, struct arena *arena,
@@ -160,18 +159,50 @@ static struct clrtrace_error *add_path(batch_path_list *paths, struct arena *are
 	return vec_push(paths, path);
 }
 
+static struct clrtrace_error *list_shards(const char *folder, struct arena *arena,
+					  batch_path_list *paths)
+{
+	struct batch_path state = batch_path_in(folder, BATCH_STATE);
+	SCOPED(close_listing) DIR *listing = opendir(state.text);
+	if (!listing && errno != ENOENT)
+		return error_errno(CLRTRACE_ERROR_INPUT, "cannot list %s", state.text);
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		if (starts_with(entry->d_name, SHARD_PREFIX) &&
+		    ends_with_nocase(entry->d_name, ".json"))
+			TRY(add_path(paths, arena, state.text, entry->d_name));
+	return NULL;
+}
+
+// They would spoil a merge.
+static struct clrtrace_error *remove_other_splits(const char *folder,
+						  const struct batch_summary *summary)
+{
+	SCOPED(arena_deinit) struct arena arena = {0};
+	AUTO_VEC batch_path_list shards = {0};
+	TRY(list_shards(folder, &arena, &shards));
+	struct batch_file own = shard_file(summary);
+	vec_each(path, &shards)
+		if (!ends_with_nocase(*path, strrchr(own.text, '-')))
+			unlink(*path);
+	return NULL;
+}
+
+struct clrtrace_error *batch_folder_finish(const char *folder, const struct batch_summary *summary,
+					   bool merged)
+{
+	if (!merged)
+		TRY(remove_other_splits(folder, summary));
+	if (summary->shard_count)
+		TRY(write_file(folder, shard_file(summary).text, write_batch_json, summary));
+	TRY(write_file(folder, "summary.md", write_batch_markdown, summary));
+	TRY(write_file(folder, "summary.html", write_batch_html, summary));
+	return write_file(folder, BATCH_SUMMARY, write_batch_json, summary);
+}
+
 struct clrtrace_error *batch_folder_summaries(const char *folder, struct arena *arena,
 					      batch_path_list *paths)
 {
 	size_t before = paths->count;
-	struct batch_path state = batch_path_in(folder, BATCH_STATE);
-	DIR *listing = opendir(state.text);
-	struct clrtrace_error *error = NULL;
-	for (const struct dirent *entry; listing && !error && (entry = readdir(listing));)
-		if (is_shard_summary(entry->d_name))
-			error = add_path(paths, arena, state.text, entry->d_name);
-	if (listing)
-		closedir(listing);
-	return error || paths->count > before ? error
-					      : add_path(paths, arena, folder, BATCH_SUMMARY);
+	TRY(list_shards(folder, arena, paths));
+	return paths->count > before ? NULL : add_path(paths, arena, folder, BATCH_SUMMARY);
 }

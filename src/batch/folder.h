@@ -34,10 +34,18 @@ struct batch_path batch_path_in(const char *folder, const char *relative);
 
 MUST_USE struct clrtrace_error *batch_folder_create(const char *folder);
 
-// Writes the summaries, and removes what killed runs left. After a merge, the summaries of shards
-// stay, so that one of them can be run and merged again.
+// Empties the shard's summary, so that an earlier one cannot stand in for a run that does not
+// finish.
+MUST_USE struct clrtrace_error *batch_folder_begin_shard(const char *folder,
+							 const struct batch_summary *summary);
+
+// Writes the summaries, and removes those of another split's shards. After a merge they all stay,
+// so that one shard can be run and merged again.
 MUST_USE struct clrtrace_error *
 batch_folder_finish(const char *folder, const struct batch_summary *summary, bool merged);
+
+// Removes what killed processes of this machine left, and the folder of diffs if it is empty.
+void batch_folder_tidy(const char *folder);
 
 typedef VEC(const char *) batch_path_list;
 

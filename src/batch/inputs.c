@@ -1,12 +1,12 @@
 #include "batch/inputs.h"
 
 #include "base/hash.h"
+#include "base/tree.h"
 #include "batch/folder.h"
 #include "batch/names.h"
+#include "parsers/input/archive.h"
 #include "parsers/record/manifest.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,16 +16,21 @@ void batch_inputs_deinit(struct batch_inputs *inputs)
 	arena_deinit(&inputs->arena);
 }
 
-bool begins_as_trace(const char *path)
+struct clrtrace_error *beginning_of(const char *path, enum beginning *beginning)
 {
+	*beginning = BEGINS_OTHERWISE;
 	AUTO(file_close) struct file *file = NULL;
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = file_open(path, &file);
 	if (error)
-		return false;
+		return error_is_fatal(error) ? TAKE(error) : NULL;
 	struct file_range range = {file, 0, file->size};
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
 	const struct format *format = format_of(&stream);
-	return format && !format->side_file;
+	if (packing_of(&stream) != PACKING_NONE)
+		*beginning = BEGINS_PACKED;
+	else if (format && !format->side_file)
+		*beginning = BEGINS_AS_TRACE;
+	return error_is_fatal(stream.error) ? TAKE(stream.error) : NULL;
 }
 
 static bool holds(const char *folder, const char *name)
@@ -34,51 +39,55 @@ static bool holds(const char *folder, const char *name)
 }
 
 // A CTF trace, an LTTng session, or an unpacked archive of perfcollect or `clrtrace record`.
-static bool is_one_recording(const char *folder)
+static struct clrtrace_error *is_one_recording(const char *folder, bool *is_one)
 {
-	return begins_as_trace(batch_path_in(folder, "metadata").text) ||
-	       holds(folder, "channel0_0") || holds(folder, "ust/uid") ||
-	       holds(folder, "ust/pid") || holds(folder, RECORD_MANIFEST_NAME) ||
-	       (holds(folder, "perfcollect.log") &&
-		(holds(folder, "perf.data.txt") || holds(folder, "perf.data") ||
-		 holds(folder, "lttngTrace")));
+	enum beginning metadata;
+	TRY(beginning_of(batch_path_in(folder, "metadata").text, &metadata));
+	*is_one = metadata == BEGINS_AS_TRACE || holds(folder, "channel0_0") ||
+		  holds(folder, "ust/uid") || holds(folder, "ust/pid") ||
+		  holds(folder, RECORD_MANIFEST_NAME) ||
+		  (holds(folder, "perfcollect.log") &&
+		   (holds(folder, "perf.data.txt") || holds(folder, "perf.data") ||
+		    holds(folder, "lttngTrace")));
+	return NULL;
 }
 
-static struct clrtrace_error *add_entry(struct batch_inputs *inputs, const FTSENT *entry,
-					const char *root, struct batch_input input)
+struct search {
+	struct batch_inputs *inputs;
+	const char *root, *side;
+};
+
+static struct clrtrace_error *add_entry(const struct search *search, const struct tree_entry *entry,
+					struct batch_input input)
 {
-	// "./a" and "a" are one trace, with one report.
-	const char *path = arena_string(&inputs->arena, entry->fts_path);
+	const char *path = arena_string(&search->inputs->arena, entry->path);
 	TRY_ALLOC(path);
-	input.relative = entry->fts_level ? path + strlen(root) : path_base(path);
+	input.side = search->side;
+	input.relative = entry->depth ? path + strlen(search->root) : path_base(path);
 	input.relative += strspn(input.relative, "/");
+	// "./a" and "a" are one trace, with one report.
 	for (input.path = path; starts_with(input.path, "./") && input.path[2] != '/';)
 		input.path += 2;
-	return vec_push(&inputs->list, input);
+	return vec_push(&search->inputs->list, input);
 }
 
-static struct clrtrace_error *visit(struct batch_inputs *inputs, FTS *tree, FTSENT *entry,
-				    const char *root, const char *side)
+static struct clrtrace_error *visit(void *search, struct tree_entry *entry)
 {
-	bool nested = entry->fts_level, folder = entry->fts_info == FTS_D;
-	if (entry->fts_info == FTS_DP)
+	bool folder = S_ISDIR(entry->status.st_mode), recording = false;
+	entry->skip = entry->depth &&
+		      (entry->name[0] == '.' || (folder && holds(entry->path, BATCH_STATE)));
+	if (entry->skip)
 		return NULL;
-	if (nested &&
-	    (entry->fts_name[0] == '.' || (folder && holds(entry->fts_path, BATCH_STATE)))) {
-		fts_set(tree, entry, FTS_SKIP);
-		return NULL;
-	}
 	// A link to a folder could make a loop, so it is followed only to a recording.
-	bool recording = (folder || entry->fts_info == FTS_SL) && is_one_recording(entry->fts_path);
-	if (folder && !recording)
+	if (folder || S_ISLNK(entry->status.st_mode))
+		TRY(is_one_recording(entry->path, &recording));
+	if (folder && !recording && !entry->problem)
 		return NULL;
-	fts_set(tree, entry, FTS_SKIP);
-	bool unlisted = entry->fts_info == FTS_DNR;
-	bool missing = !nested && access(entry->fts_path, F_OK) != 0;
-	return add_entry(inputs, entry, root,
-			 (struct batch_input){.side = side,
-					      .is_folder = recording || unlisted,
-					      .wanted = recording || unlisted || missing});
+	entry->skip = true;
+	return add_entry(search, entry,
+			 (struct batch_input){.is_folder = folder || recording,
+					      .wanted = folder || recording ||
+							(!entry->depth && entry->problem)});
 }
 
 static struct clrtrace_error *check_path(const char *path, const char *output)
@@ -95,23 +104,15 @@ static struct clrtrace_error *check_path(const char *path, const char *output)
 	return NULL;
 }
 
-static struct clrtrace_error *search(struct batch_inputs *inputs, const char *path,
-				     const char *side)
+static struct clrtrace_error *search_path(struct batch_inputs *inputs, const char *path,
+					  const char *side)
 {
-	char *roots[] = {arena_string(&inputs->arena, path), NULL};
-	TRY_ALLOC(roots[0]);
-	for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';)
-		roots[0][--size] = 0;
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	if (!tree)
-		return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
-	struct clrtrace_error *error = NULL;
-	for (FTSENT *entry; !error_keep(&error, interrupt_check()) && (entry = fts_read(tree));)
-		error = visit(inputs, tree, entry, roots[0], side);
-	if (!error && errno)
-		error = error_errno(CLRTRACE_ERROR_INPUT, "cannot list %s", path);
-	fts_close(tree);
-	return error;
+	size_t size = strlen(path);
+	while (size > 1 && path[size - 1] == '/')
+		size--;
+	const char *root = arena_copy(&inputs->arena, path, size);
+	TRY_ALLOC(root);
+	return tree_walk(root, visit, &(struct search){inputs, root, side});
 }
 
 static struct clrtrace_error *search_all(struct batch_inputs *inputs, struct batch_paths paths,
@@ -119,7 +120,7 @@ static struct clrtrace_error *search_all(struct batch_inputs *inputs, struct bat
 {
 	for (size_t i = 0; i < paths.count; i++) {
 		TRY(check_path(paths.items[i], output));
-		TRY(search(inputs, paths.items[i], side));
+		TRY(search_path(inputs, paths.items[i], side));
 	}
 	return NULL;
 }

@@ -25,5 +25,10 @@ MUST_USE struct clrtrace_error *batch_inputs_init(struct batch_inputs *inputs,
 						  const struct batch_options *options);
 void batch_inputs_deinit(struct batch_inputs *inputs);
 
-// Whether it is a regular file that begins as a trace does, without being unpacked.
-bool begins_as_trace(const char *path);
+enum beginning {
+	BEGINS_OTHERWISE, // or is no regular file, or cannot be read
+	BEGINS_PACKED,
+	BEGINS_AS_TRACE,
+};
+
+MUST_USE struct clrtrace_error *beginning_of(const char *path, enum beginning *beginning);

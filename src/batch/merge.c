@@ -21,8 +21,9 @@ struct source {
 struct merge {
 	struct batch_summary *summary;
 	VEC(struct source) sources;
-	uint32_t shard_count; // or 0 if no source is a shard
-	struct idmap shards;  // those that were read
+	uint32_t shard_count;	// or 0 if no source is a shard
+	struct idmap shards;	// those that were read
+	const char *unfinished; // the summary of one that only began, or NULL
 };
 
 static void merge_deinit(struct merge *merge)
@@ -59,15 +60,22 @@ static struct clrtrace_error *read_operand(struct merge *merge, const char *path
 	}
 	AUTO_VEC batch_path_list summaries = {0};
 	TRY(batch_folder_summaries(path, arena, &summaries));
-	vec_each(summary, &summaries)
-		TRY(read_source(merge, path, *summary));
+	vec_each(summary, &summaries) {
+		if (stat(*summary, &status) == 0 && !status.st_size)
+			merge->unfinished = *summary;
+		else
+			TRY(read_source(merge, path, *summary));
+	}
 	return NULL;
 }
 
 static struct clrtrace_error *check_shards(const struct merge *merge)
 {
 	if (merge->shards.count == merge->shard_count)
-		return NULL;
+		return merge->unfinished ? error_new(CLRTRACE_ERROR_INPUT,
+						     "%s is empty: its run has not finished",
+						     merge->unfinished)
+					 : NULL;
 	SCOPED(text_deinit) struct text missing = {0};
 	unsigned named = 0;
 	for (uint64_t shard = 1; shard <= merge->shard_count && named <= MISSING_SHARDS_NAMED;
@@ -79,6 +87,7 @@ static struct clrtrace_error *check_shards(const struct merge *merge)
 		else
 			text_add(&missing, ", ...");
 	}
+	TRY(text_check(&missing));
 	return error_new(CLRTRACE_ERROR_INPUT,
 			 "of %" PRIu32 " shards, these have not finished or were not given: %s",
 			 merge->shard_count, text_string(&missing));
@@ -118,8 +127,8 @@ static struct clrtrace_error *bring_files(struct batch_trace *trace, const struc
 	struct clrtrace_error *error =
 		trace->report ? bring(source->folder, folder, trace->report) : NULL;
 	if (!error) {
-		clrtrace_error_free(bring(source->folder, folder, memo.text));
-		return NULL;
+		error = bring(source->folder, folder, memo.text);
+		return error_is_fatal(error) ? TAKE(error) : NULL;
 	}
 	if (error->code != CLRTRACE_ERROR_INPUT)
 		return TAKE(error);

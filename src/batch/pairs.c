@@ -159,16 +159,16 @@ static struct clrtrace_error *find_groups(const struct batch_summary *summary, m
 	return NULL;
 }
 
-static struct task task_for(const struct group *group, const struct batch_options *options)
+static struct clrtrace_error *add_task(task_list *tasks, const struct group *group,
+				       const struct batch_options *options)
 {
 	struct task task = {.subject = group,
 			    .output = batch_diff_file(group->members->subject.name)};
 	memcpy(&task.stamp, &options->threshold, sizeof(task.stamp));
 	for (size_t i = 0; i < group_size(group); i++)
-		task.stamp = stamp_files(
-			task.stamp, batch_path_in(options->folder, group->members[i].report).text,
-			&task.bytes);
-	return task;
+		TRY(stamp_files(batch_path_in(options->folder, group->members[i].report).text,
+				&task.stamp, &task.bytes));
+	return vec_push(tasks, task);
 }
 
 struct clrtrace_error *batch_pair_up(const struct batch_options *options,
@@ -181,7 +181,7 @@ struct clrtrace_error *batch_pair_up(const struct batch_options *options,
 	TRY(find_groups(&result->summary, &members, &groups));
 	vec_each(group, &groups) {
 		if (group->counts[SIDE_BASE] && group->counts[SIDE_COMPARE])
-			TRY(vec_push(&tasks, task_for(group, options)));
+			TRY(add_task(&tasks, group, options));
 		else
 			TRY(vec_push(&result->summary.pairs, entry_for(group)));
 	}

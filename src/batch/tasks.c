@@ -76,10 +76,8 @@ static struct clrtrace_error *run(void *context, size_t job, struct out *answer)
 {
 	const struct agenda *agenda = context;
 	const struct task *task = &agenda->tasks->items[job];
-	struct batch_path path = output_path(agenda, task);
-	unlink(memo_path(agenda, task).text);
-	unlink(path.text);
-	return agenda->kind->run(agenda->options, task, path.text, &(struct json){.out = answer});
+	return agenda->kind->run(agenda->options, task, output_path(agenda, task).text,
+				 &(struct json){.out = answer});
 }
 
 static struct clrtrace_error *ended(void *context, size_t job, bool answered, const char *text)
@@ -90,7 +88,10 @@ static struct clrtrace_error *ended(void *context, size_t job, bool answered, co
 		agenda->options->progress(agenda->options->progress_context, ++agenda->done,
 					  agenda->total);
 	if (!answered) {
-		unlink(output_path(agenda, task).text);
+		const char *output =
+			arena_string(&agenda->result->summary.arena, task->output.text);
+		TRY_ALLOC(output);
+		TRY(vec_push(&agenda->result->failed_outputs, output));
 		return agenda->kind->add_failure(&agenda->result->summary, task, text);
 	}
 	TRY(remember(agenda, task, text));
@@ -111,8 +112,10 @@ struct clrtrace_error *tasks_run(const struct batch_options *options, const stru
 	size_t left = 0;
 	vec_each(task, tasks) {
 		TRY(interrupt_check());
-		if (options->force || !reuse(&agenda, task))
-			tasks->items[left++] = *task;
+		if (!options->force && reuse(&agenda, task))
+			continue;
+		unlink(memo_path(&agenda, task).text);
+		tasks->items[left++] = *task;
 	}
 	agenda.done = tasks->count - left;
 	result->reused += agenda.done;

@@ -1,6 +1,6 @@
 // A task makes one file of the output folder, and one entry of the summary. Its memo keeps that
-// entry beside a stamp, so a later run can reuse both. A task that fails leaves no memo and no
-// file.
+// entry beside a stamp, so a later run can reuse both. A task that fails leaves no memo, and its
+// file is noted in the result's `failed_outputs`.
 #pragma once
 
 #include "batch/batch.h"
@@ -19,7 +19,7 @@ struct task {
 typedef VEC(struct task) task_list;
 
 struct task_kind {
-	// In a worker: writes the task's file at `path`, if it has one, and then its entry.
+	// In a worker: writes the task's file at `path`, or removes it, and then its entry.
 	struct clrtrace_error *(*run)(const struct batch_options *options, const struct task *task,
 				      const char *path, struct json *entry);
 	// Each adds an entry to the summary: one that `run` wrote, or one for a failure.

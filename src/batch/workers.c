@@ -51,15 +51,22 @@ static struct clrtrace_error *answer(const struct work *work, size_t job, struct
 	return out_commit(out);
 }
 
+static _Noreturn void leave_for_lack_of_memory(void)
+{
+	_exit(OUT_OF_MEMORY);
+}
+
 static _Noreturn void become_worker(const struct crew *crew, const struct worker *worker)
 {
 	child_reset_signals();
+	signal(SIGXFSZ, SIG_IGN);	  // it becomes an error of the write that met it
+	atexit(leave_for_lack_of_memory); // libarchive calls exit() when some allocations fail
 	if (crew->limits->megabytes)
 		child_limit_memory(crew->limits->megabytes << 20);
 	struct text text = {0};
 	const struct clrtrace_error *error = answer(crew->work, worker->job, &text);
 	if (error && error->code == CLRTRACE_ERROR_NO_MEMORY)
-		_exit(OUT_OF_MEMORY);
+		leave_for_lack_of_memory();
 	const char *said = error ? error->message : text_string(&text);
 	if (!write_all(worker->process.link, said, strlen(said)))
 		_exit(EXIT_FAILURE);

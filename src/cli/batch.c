@@ -59,9 +59,7 @@ static struct clrtrace_error *take_settings(const struct invocation *invocation,
 		options->settings = stamp_text(options->settings, given->value);
 	}
 	const char *expectations = option_text(invocation, "expect");
-	if (expectations)
-		options->settings = stamp_files(options->settings, expectations, &(uint64_t){0});
-	return NULL;
+	return expectations ? stamp_files(expectations, &options->settings, &(uint64_t){0}) : NULL;
 }
 
 static struct clrtrace_error *parse_limits(const struct invocation *invocation,
@@ -191,7 +189,7 @@ static struct clrtrace_error *run_batch(struct invocation *invocation, struct ba
 	bool compared = false;
 	vec_each(pair, &summary->pairs)
 		compared |= pair->base_count && pair->compare_count;
-	if (summary->pairs.count && !compared)
+	if (summary->pairs.count && !compared && !summary->counts[BATCH_FAILED])
 		invocation_warn(invocation,
 				"nothing was compared: no benchmark name or file name is on both "
 				"sides. `clrtrace diff` compares runs whatever their names");

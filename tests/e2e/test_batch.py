@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fuzz.seeds import zipped
 from support import clr, ctf
 from support.batch import files_of, small_trace, statuses, summary_of, with_tool_on_path, write_mixed
 from support.ctf import write_folder
@@ -77,12 +78,14 @@ def test_content_decides_what_is_read_and_the_name_what_is_an_error():
     os.mkfifo("in/pipe.nettrace")
     os.symlink("gone", "in/gone.etl")
     os.symlink(".", "in/loop")
-    summary = batch({"nameless": small_trace(), "headless": small_trace()[:40], "docs.zip": broken_zip, "a.trace.zip": broken_zip,
+    summary = batch({"nameless": small_trace(), "headless": small_trace()[:40], "docs.zip": zipped({"a.txt": "hi"}),
+                     "cut.zip": broken_zip, "empty.zip": b"", "broken": broken_zip, "a.trace.zip": broken_zip,
                      "A.NETTRACE.GZ": b"junk", "perf.data": b"", "a.speedscope.json": b"{}",
                      "perf-7.map": b"1000 10 void [App] App.Program::Work()\n", ".hidden.etl": b""},
                     "absent", status=3)
-    failed = ["in/headless", "in/a.trace.zip", "in/A.NETTRACE.GZ", "in/perf.data", "in/pipe.nettrace", "in/gone.etl", "absent"]
-    skipped = ["in/docs.zip", "in/a.speedscope.json", "in/perf-7.map", "in/pipe", "in/loop"]
+    failed = ["in/headless", "in/a.trace.zip", "in/A.NETTRACE.GZ", "in/perf.data", "in/pipe.nettrace", "in/gone.etl", "absent",
+              "in/cut.zip", "in/empty.zip"]
+    skipped = ["in/docs.zip", "in/broken", "in/a.speedscope.json", "in/perf-7.map", "in/pipe", "in/loop"]
     assert statuses(summary) == {"in/nameless": "ok", **dict.fromkeys(failed, "failed"), **dict.fromkeys(skipped, "skipped")}
 
 
@@ -138,6 +141,21 @@ def test_a_second_run_redoes_only_what_changed_or_failed():
     assert len(os.listdir("out/reports")) == 3
 
 
+def test_a_file_that_could_not_be_opened_is_tried_again_once_it_can():
+    without_privileges = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+
+    def as_a_user():
+        subprocess.run([*without_privileges, TOOL, "batch", "in", "-o", "out"], check=True)
+        return statuses(summary_of("out"))["in/nameless"]
+    write_folder(Path("in"), {"nameless": small_trace()})
+    os.chmod("in/nameless", 0)
+    if subprocess.run([*without_privileges, "test", "!", "-r", "in/nameless"]).returncode:
+        pytest.skip("root cannot give up its right to read here")
+    assert as_a_user() == "skipped"
+    os.chmod("in/nameless", 0o644)
+    assert as_a_user() == "ok"
+
+
 def test_a_damaged_memo_is_made_again():
     expected = batch({"a.nettrace": small_trace()})
     memo = only(Path("out/.clrtrace-batch").iterdir())
@@ -164,6 +182,10 @@ def slow_and_small():
     os.remove("in/slow/channel0_0")
 
 
+def children_of(process):
+    return subprocess.run(["ps", "-o", "pid=", "--ppid", str(process.pid)], capture_output=True).stdout.split()
+
+
 def only_failure(cause):
     summary = summary_of("out")
     assert cause in summary["traces"][0]["error"]
@@ -177,10 +199,8 @@ def test_a_trace_past_the_time_limit_spoils_nothing_else(slow_and_small):
 
 def test_a_worker_that_dies_spoils_nothing_else(slow_and_small):
     process = subprocess.Popen([TOOL, "batch", "in", "-o", "out", "-j", "1"])
-    def workers():
-        return subprocess.run(["ps", "-o", "pid=", "--ppid", str(process.pid)], capture_output=True).stdout.split()
-    wait_until(workers)
-    os.kill(int(only(workers())), signal.SIGKILL)  # the largest input goes first
+    wait_until(lambda: children_of(process))
+    os.kill(int(only(children_of(process))), signal.SIGKILL)  # the largest input goes first
     assert process.wait(60) == 3
     only_failure("signal 9")
 
@@ -251,11 +271,22 @@ def test_a_merge_refuses_to_hide_a_missing_part():
     assert statuses(summary_of("merged"))[lost["path"]] == "failed"
 
 
+def test_an_earlier_run_does_not_stand_in_for_a_shard_that_was_killed(slow_and_small):
+    os.rename("in/slow", "slow")
+    run("batch", "in", "-o", "out", "--shard", "1/1")
+    os.rename("slow", "in/slow")
+    process = subprocess.Popen([TOOL, "batch", "in", "-o", "out", "--shard", "1/1"])
+    wait_until(lambda: children_of(process))
+    process.kill()
+    process.wait()
+    assert "not finished" in run("batch", "--merge", "-o", "out", status=3).stderr
+
+
 @pytest.mark.parametrize("content, message", [
     ('{"schema": "clrtrace.batch/1", "traces": [{"path": "a", "status": "ok", "report": "reports/../../x.json"}]}', "not in the folder"),
     ('{"schema": "clrtrace.batch/1", "traces": [{"path": "a"}]}', "status"),
     ('{"schema": "clrtrace.report/1"}', "not a summary"),
-    ('{"schema": "clrtrace.ba', "at offset"),
+    ('{"schema": "clrtrace.ba', "at offset 23: premature end"),
 ])
 def test_a_bad_summary_is_not_merged(content, message):
     Path("summary.json").write_text(content)

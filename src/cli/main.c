@@ -2,10 +2,11 @@
 #include "cli/help.h"
 #include "cli/terminal.h"
 
-#include <jansson.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t stop_signal, reader_left;
 
@@ -21,24 +22,40 @@ static void on_stop(int number)
 	interrupt_request();
 }
 
-// The first signal lets the work unwind and clean up. A second one kills. Without SA_RESTART, a
-// read that waits on a pipe ends too.
+// A signal that the caller ignores stays so, also for the program that `record` runs.
+static void handle(int number, void (*handler)(int), unsigned flags)
+{
+	struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, inherited;
+	if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
+}
+
 static void handle_signals(void)
 {
-	static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
-	struct sigaction action = {.sa_handler = on_stop, .sa_flags = (int)SA_RESETHAND}, inherited;
-	for (size_t i = 0; i < COUNT_OF(stops); i++) {
-		if (sigaction(stops[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-			sigaction(stops[i], &action, NULL);
-	}
+	// The first lets the work unwind and clean up. A second one kills. Without SA_RESTART, a
+	// read that waits on a pipe ends too.
+	handle(SIGINT, on_stop, SA_RESETHAND);
+	handle(SIGTERM, on_stop, SA_RESETHAND);
+	handle(SIGHUP, on_stop, SA_RESETHAND);
 	// Both become errors of the write that met them.
-	action = (struct sigaction){.sa_handler = on_failed_write, .sa_flags = SA_RESTART};
-	sigaction(SIGPIPE, &action, NULL);
-	sigaction(SIGXFSZ, &action, NULL);
+	handle(SIGPIPE, on_failed_write, SA_RESTART);
+	handle(SIGXFSZ, on_failed_write, SA_RESTART);
+}
+
+// The next file to be opened would take the number of a closed stream, and get what is meant for
+// that. The stand-in can be neither read nor written, and no program inherits it.
+static void hold_closed_streams(void)
+{
+	int fd;
+	while ((fd = open("/", O_PATH | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	if (fd >= 0)
+		close(fd);
 }
 
 static bool finished;
 
+// libarchive calls exit(1) when some of its allocations fail, which would pass for a failed check.
 // Output files and temporary ones have no name yet, so this leaves nothing behind.
 static void leave_for_lack_of_memory(void)
 {
@@ -46,22 +63,6 @@ static void leave_for_lack_of_memory(void)
 		return;
 	fputs("clrtrace: out of memory\n", stderr);
 	_Exit(EXIT_IO);
-}
-
-static void *allocate_for_jansson(size_t size)
-{
-	void *memory = malloc(size);
-	if (!memory)
-		leave_for_lack_of_memory();
-	return memory;
-}
-
-// When an allocation fails, jansson may drop a character or overrun its buffer, and libarchive may
-// call exit(1), which would pass for a failed check.
-static void guard_libraries(void)
-{
-	json_set_alloc_funcs(allocate_for_jansson, free);
-	atexit(leave_for_lack_of_memory);
 }
 
 // Left to itself, glibc moves ever larger tables onto its heap, which keeps them once they are
@@ -130,7 +131,8 @@ static int fail(const struct clrtrace_error *error, const struct command *comman
 int main(int count, char **words)
 {
 	handle_signals();
-	guard_libraries();
+	hold_closed_streams();
+	atexit(leave_for_lack_of_memory);
 	tune_allocator();
 	struct invocation invocation = {0};
 	struct clrtrace_error *error = run(words + (count > 0), &invocation);

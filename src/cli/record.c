@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
 	DEFAULT_FREQUENCY_HZ = 999, // not in step with timers that fire every millisecond
@@ -55,20 +53,6 @@ static struct clrtrace_error *parse_sampling(const struct invocation *invocation
 	return NULL;
 }
 
-static void default_name(const char *program, struct text *name)
-{
-	char stamp[32];
-	time_t now = time(NULL);
-	struct tm local;
-	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-	text_printf(name, "%.64s-%s.clrtrace.zip", path_base(program), stamp);
-	// Two runs can start in one second.
-	for (int run = 2; access(text_string(name), F_OK) == 0 && !name->failed; run++) {
-		text_cut(name, 0);
-		text_printf(name, "%.64s-%s-%d.clrtrace.zip", path_base(program), stamp, run);
-	}
-}
-
 static void notify(void *invocation, const char *line)
 {
 	invocation_warn(invocation, "%s", line);
@@ -76,9 +60,10 @@ static void notify(void *invocation, const char *line)
 
 static int cannot_run(const char *program, int number)
 {
-	SCOPED(text_deinit) struct text message = {0};
-	text_printf(&message, "cannot run %s: %s", program, strerror(number));
-	terminal_say(text_string(&message));
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error =
+		error_new(CLRTRACE_ERROR_USAGE, "cannot run %s: %s", program, strerror(number));
+	terminal_say(error->message);
 	return number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
@@ -110,12 +95,6 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(option_list(invocation, "provider", &providers));
 	options.providers = providers.items;
 	options.provider_count = providers.count;
-	SCOPED(text_deinit) struct text name = {0};
-	if (!options.output) {
-		default_name(options.command[0], &name);
-		TRY(text_check(&name));
-		options.output = name.bytes;
-	}
 
 	struct record_result result;
 	TRY(record_run(&options, &result));

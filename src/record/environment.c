@@ -1,6 +1,7 @@
 #include "record/environment.h"
 
 #include "base/text.h"
+#include "base/vec.h"
 
 #include <stdio.h>
 
@@ -10,6 +11,13 @@
 #define KEYWORD_IL_MAPS UINT64_C(0x20000)
 #define KEYWORD_TIERING UINT64_C(0x1000000000)
 #define KEYWORD_ENTRY_POINTS UINT64_C(0x2000000000)
+
+struct provider {
+	const char *name;
+	int name_size;
+	uint64_t keywords;
+	int level;
+};
 
 static bool is_provider(const char *text)
 {
@@ -29,21 +37,47 @@ struct clrtrace_error *record_check_providers(const struct record_options *optio
 	return NULL;
 }
 
-// .NET 6 crashes on a list unless each entry ends in a colon.
-static void list_providers(struct text *list, const struct record_options *options,
-			   bool eventpipe_samples)
+typedef VEC(struct provider) provider_list;
+
+// The runtime heeds only the first entry of each name, so later ones are joined to that.
+static struct clrtrace_error *add_provider(provider_list *list, const char *text)
 {
-	uint64_t keywords = KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_TIERING | KEYWORD_ENTRY_POINTS |
-			    (options->inlining ? KEYWORD_INLINING : 0) |
-			    (options->il_maps ? KEYWORD_IL_MAPS : 0);
+	const char *colon = strchr(text, ':');
+	char *end;
+	struct provider added = {text, (int)(colon - text), strtoull(colon + 1, &end, 16), 0};
+	added.level = end[1] - '0';
+	vec_each(known, list) {
+		if (strncmp(known->name, text, (size_t)added.name_size + 1) == 0) {
+			known->keywords |= added.keywords;
+			known->level = MAX(known->level, added.level);
+			return NULL;
+		}
+	}
+	return vec_push(list, added);
+}
+
+static struct clrtrace_error *list_providers(const struct record_options *options,
+					     bool eventpipe_samples, struct text *text)
+{
+	AUTO_VEC provider_list list = {0};
 	// Method loads come only at level 5.
-	text_printf(list, "Microsoft-Windows-DotNETRuntime:0x%" PRIx64 ":5:", keywords);
-	text_add(list, ",BenchmarkDotNet.EngineEventSource:0xffffffffffffffff:5:");
+	TRY(add_provider(&list, "Microsoft-Windows-DotNETRuntime:0x0:5"));
+	vec_last(&list)->keywords = KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_TIERING |
+				    KEYWORD_ENTRY_POINTS |
+				    (options->inlining ? KEYWORD_INLINING : 0) |
+				    (options->il_maps ? KEYWORD_IL_MAPS : 0);
+	TRY(add_provider(&list, "BenchmarkDotNet.EngineEventSource:0xffffffffffffffff:5"));
 	// Beside perf it would only disturb the program, which it stops for every sample.
 	if (eventpipe_samples)
-		text_add(list, ",Microsoft-DotNETCore-SampleProfiler:0xf00000000000:4:");
+		TRY(add_provider(&list, "Microsoft-DotNETCore-SampleProfiler:0xf00000000000:4"));
 	for (size_t i = 0; i < options->provider_count; i++)
-		text_printf(list, ",%s:", options->providers[i]);
+		TRY(add_provider(&list, options->providers[i]));
+	// .NET 6 crashes on a list unless each entry ends in a colon.
+	vec_each(provider, &list)
+		text_printf(text, "%s%.*s:0x%" PRIx64 ":%d:", text->size ? "," : "",
+			    provider->name_size, provider->name, provider->keywords,
+			    provider->level);
+	return text_check(text);
 }
 
 // Runtimes before 6 know only the second prefix.
@@ -68,9 +102,10 @@ bool record_set_environment(const struct record_options *options, const char *fo
 {
 	SCOPED(text_deinit) struct text providers = {0};
 	SCOPED(text_deinit) struct text path = {0};
-	list_providers(&providers, options, eventpipe_samples);
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = list_providers(options, eventpipe_samples, &providers);
 	text_printf(&path, "%s/" RECORD_TRACE_PATTERN, folder);
-	return !providers.failed && !path.failed && set_knob("EnableEventPipe", "1") &&
+	return !error && !path.failed && set_knob("EnableEventPipe", "1") &&
 	       set_knob("EventPipeConfig", providers.bytes) &&
 	       set_knob("EventPipeOutputPath", path.bytes) &&
 	       set_knob("EventPipeOutputStreaming", "1") && set_knob("EventPipeRundown", "1") &&

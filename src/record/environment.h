@@ -5,7 +5,8 @@
 
 // Each runtime from .NET 5 on puts its process id in place of the braces. 3.1 takes the same path
 // for a folder to write in, so a folder of this very name serves both.
-#define RECORD_TRACE_PATTERN "{pid}.nettrace"
+#define RECORD_PID_PATTERN "{pid}"
+#define RECORD_TRACE_PATTERN RECORD_PID_PATTERN ".nettrace"
 
 // Refuses a provider that the runtime would misread.
 MUST_USE struct clrtrace_error *record_check_providers(const struct record_options *options);

@@ -2,16 +2,17 @@
 
 #include "base/child.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/tree.h"
 #include "parsers/record/manifest.h"
 #include "record/environment.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -19,45 +20,91 @@ enum {
 	SETTLE_POLL_MS = 20
 };
 
-struct clrtrace_error *record_folder_create(struct record_folder *folder, const char *output)
+static struct clrtrace_error *cannot_create(const char *path)
 {
-	// There is no room beside a device or a pipe.
-	struct stat status;
-	bool special = stat(output, &status) == 0 && !S_ISREG(status.st_mode);
-	SCOPED(text_deinit) struct text path = {0};
-	if (special)
-		text_printf(&path, "%s/clrtrace", temporary_folder());
-	else
-		text_add(&path, output);
-	text_add(&path, ".partial-XXXXXX");
-	TRY(text_check(&path));
-
-	if (mkdtemp(path.bytes) && realpath(path.bytes, folder->path)) {
-		text_add(&path, "/" RECORD_TRACE_PATTERN);
-		TRY(text_check(&path));
-		if (mkdir(path.bytes, 0700) == 0)
-			return NULL;
-	} else {
-		folder->path[0] = 0;
-	}
-	return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot create the folder %s", path.bytes);
+	return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot create the folder %s", path);
 }
 
-static FTS *open_tree(const struct record_folder *folder)
+// Takes over the new folder at `path`.
+static struct clrtrace_error *adopt(struct record_folder *folder, struct text *path)
 {
-	char *roots[] = {(char *)folder->path, NULL};
-	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	if (!realpath(path->bytes, folder->path)) {
+		struct clrtrace_error *error = cannot_create(path->bytes);
+		folder->path[0] = 0;
+		rmdir(path->bytes);
+		return error;
+	}
+	if (strstr(folder->path, RECORD_PID_PATTERN) ||
+	    !utf8_valid(folder->path, strlen(folder->path)))
+		return error_new(CLRTRACE_ERROR_OUTPUT,
+				 ".NET cannot write traces in %s: the path must be UTF-8, and "
+				 "without " RECORD_PID_PATTERN,
+				 folder->path);
+	text_add(path, "/" RECORD_TRACE_PATTERN);
+	TRY(text_check(path));
+	return mkdir(path->bytes, 0700) == 0 ? NULL : cannot_create(path->bytes);
+}
+
+struct clrtrace_error *record_folder_create(struct record_folder *folder, const char *output)
+{
+	SCOPED(text_deinit) struct text path = {0};
+	text_printf(&path, "%s%s.partial-XXXXXX", output ? output : temporary_folder(),
+		    output ? "" : "/clrtrace");
+	TRY(text_check(&path));
+	return mkdtemp(path.bytes) ? adopt(folder, &path) : cannot_create(path.bytes);
+}
+
+struct clrtrace_error *record_folder_create_named(struct record_folder *folder, const char *program,
+						  struct text *output)
+{
+	char stamp[32];
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S",
+		 localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+	// Of runs that start in one second, the first to make a name's folder has that name.
+	for (int run = 1;; run++) {
+		text_cut(output, 0);
+		text_printf(output, "%s-%s", path_base(program), stamp);
+		if (run > 1)
+			text_printf(output, "-%d", run);
+		text_add(output, ".clrtrace.zip");
+		TRY(text_check(output));
+		SCOPED(text_deinit) struct text path = {0};
+		text_printf(&path, "%s.partial-000000", output->bytes);
+		TRY(text_check(&path));
+		if (mkdir(path.bytes, 0700) != 0) {
+			if (errno != EEXIST)
+				return cannot_create(path.bytes);
+		} else if (access(output->bytes, F_OK) == 0) {
+			rmdir(path.bytes);
+		} else {
+			return adopt(folder, &path);
+		}
+	}
+}
+
+static void remove_below(int parent, const char *name)
+{
+	if (same_text(name, ".") || same_text(name, "..") || unlinkat(parent, name, 0) == 0)
+		return;
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	_Alignas(struct dirent64) char entries[1024];
+	for (ssize_t size; (size = getdents64(fd, entries, sizeof(entries))) > 0;) {
+		for (ssize_t at = 0; at < size;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+			remove_below(fd, entry->d_name);
+			at += entry->d_reclen;
+		}
+	}
+	close(fd);
+	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void record_folder_remove(struct record_folder *folder)
 {
-	FTS *tree = folder->path[0] ? open_tree(folder) : NULL;
-	if (!tree)
-		return;
-	for (const FTSENT *entry; (entry = fts_read(tree));)
-		if (entry->fts_info != FTS_D)
-			remove(entry->fts_path);
-	fts_close(tree);
+	if (folder->path[0])
+		remove_below(AT_FDCWD, folder->path);
 	folder->path[0] = 0;
 }
 
@@ -69,32 +116,26 @@ static int compare_paths(const void *left, const void *right)
 	return manifest_first ? manifest_first : strverscmp(a, b);
 }
 
-static struct clrtrace_error *add_files(struct record_files *files, FTS *tree, const char *root)
+static struct clrtrace_error *add_file(void *context, struct tree_entry *entry)
 {
-	for (const FTSENT *entry; (entry = fts_read(tree));) {
-		// A file that was left out here would be removed with the folder.
-		if (entry->fts_errno) {
-			errno = entry->fts_errno;
-			break;
-		}
-		if (entry->fts_info != FTS_F || !entry->fts_statp->st_size)
-			continue;
-		const char *path = arena_string(&files->arena, entry->fts_path);
-		TRY_ALLOC(path);
-		TRY(vec_push(&files->paths, path));
-	}
-	return errno ? error_errno(CLRTRACE_ERROR_OUTPUT, "cannot list %s", root) : NULL;
+	struct record_files *files = context;
+	// A file that was left out here would be removed with the folder.
+	if (entry->problem)
+		return error_new(CLRTRACE_ERROR_OUTPUT, "cannot read %s: %s", entry->path,
+				 strerror(entry->problem));
+	if (!S_ISREG(entry->status.st_mode) || !entry->status.st_size)
+		return NULL;
+	const char *path = arena_string(&files->arena, entry->path);
+	TRY_ALLOC(path);
+	return vec_push(&files->paths, path);
 }
 
 struct clrtrace_error *record_files_init(struct record_files *files,
 					 const struct record_folder *folder)
 {
-	FTS *tree = open_tree(folder);
-	TRY_ALLOC(tree);
-	struct clrtrace_error *error = add_files(files, tree, folder->path);
-	fts_close(tree);
+	TRY(tree_walk(folder->path, add_file, files));
 	vec_sort(&files->paths, compare_paths);
-	return error;
+	return NULL;
 }
 
 void record_files_deinit(struct record_files *files)

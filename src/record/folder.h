@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 #include <limits.h>
@@ -11,10 +12,16 @@ struct record_folder {
 	char path[PATH_MAX]; // absolute, as the program may change its folder; "" if there is none
 };
 
+// Beside `output`, or in the temporary folder if that is NULL.
 MUST_USE struct clrtrace_error *record_folder_create(struct record_folder *folder,
 						     const char *output);
 
-// Removes it with all that it holds.
+// The same for an output that is named after the program and the time. It picks a name that no
+// recording has, be it finished or under way.
+MUST_USE struct clrtrace_error *
+record_folder_create_named(struct record_folder *folder, const char *program, struct text *output);
+
+// Removes it with all that it holds. Needs no memory.
 void record_folder_remove(struct record_folder *folder);
 
 // All zero is empty.

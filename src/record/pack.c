@@ -1,10 +1,10 @@
 #include "record/pack.h"
 
 #include "base/file.h"
-#include "base/out.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <time.h>
 
 enum {
@@ -25,8 +25,9 @@ static la_ssize_t write_out(struct archive *zip, void *out, const void *bytes, s
 static struct clrtrace_error *cannot_pack(struct archive *zip)
 {
 	const char *cause = archive_error_string(zip);
-	return cause ? error_new(CLRTRACE_ERROR_OUTPUT, "cannot write a zip: %s", cause)
-		     : error_no_memory();
+	// libarchive does not tell every failed allocation for what it is.
+	TRY_ALLOC(cause && errno != ENOMEM);
+	return error_new(CLRTRACE_ERROR_OUTPUT, "cannot write a zip: %s", cause);
 }
 
 static struct clrtrace_error *begin_member(struct archive *zip, const struct file *file)
@@ -55,10 +56,9 @@ static struct clrtrace_error *add_member(struct archive *zip, const char *path)
 	return NULL;
 }
 
-struct clrtrace_error *record_pack(const struct record_files *files, const char *output)
+struct clrtrace_error *record_pack(const struct record_files *files, struct out *out)
 {
-	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open(output, &out));
+	errno = 0;
 	AUTO(archive_write_free) struct archive *zip = archive_write_new();
 	TRY_ALLOC(zip);
 	// The user is waiting, and traces shrink well even at the fastest level.

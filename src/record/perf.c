@@ -1,10 +1,13 @@
 #include "record/perf.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,8 +33,8 @@ static _Noreturn void become_perf(const struct perf_recorder *perf, const struct
 	child_reset_signals();
 	int control = fcntl(perf->process.link, F_DUPFD, STDERR_FILENO + 1);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(perf->log->fd, STDOUT_FILENO);
-	dup2(perf->log->fd, STDERR_FILENO);
+	dup2(perf->log, STDOUT_FILENO);
+	dup2(perf->log, STDERR_FILENO);
 
 	char frequency[16], pid[16], channel[32];
 	snprintf(frequency, sizeof(frequency), "%u", attempt->options->frequency_hz);
@@ -52,9 +55,8 @@ static _Noreturn void become_perf(const struct perf_recorder *perf, const struct
 static void explain_failure(struct perf_recorder *perf, const char *otherwise)
 {
 	char log[4096] = "", *rest = NULL;
-	const char *line = pread(perf->log->fd, log, sizeof(log) - 1, 0) > 0
-				   ? strtok_r(log, "\n", &rest)
-				   : NULL;
+	const char *line =
+		pread(perf->log, log, sizeof(log) - 1, 0) > 0 ? strtok_r(log, "\n", &rest) : NULL;
 	while (line &&
 	       (same_text(line, "Error:") || starts_with(line, "Events enabled") || line[0] == '['))
 		line = strtok_r(NULL, "\n", &rest);
@@ -75,8 +77,11 @@ static bool hear(const struct perf_recorder *perf, int timeout_ms)
 
 static struct clrtrace_error *try_start(struct perf_recorder *perf, const struct attempt *attempt)
 {
-	file_close(TAKE(perf->log));
-	TRY(file_create_temporary("perf's messages", &perf->log));
+	perf_recorder_deinit(perf);
+	int log = memfd_create("perf's messages", MFD_CLOEXEC);
+	if (log < 0)
+		return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot start perf");
+	perf->log = log;
 	TRY(child_start(&perf->process, SIGTERM));
 	if (!perf->process.pid)
 		become_perf(perf, attempt);
@@ -89,7 +94,7 @@ static struct clrtrace_error *try_start(struct perf_recorder *perf, const struct
 		explain_failure(perf, "it did not start sampling");
 		unlink(attempt->data_path);
 	}
-	return NULL;
+	return interrupt_check();
 }
 
 struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf,
@@ -134,5 +139,7 @@ bool perf_recorder_stop(struct perf_recorder *perf)
 void perf_recorder_deinit(struct perf_recorder *perf)
 {
 	child_deinit(&perf->process);
-	file_close(perf->log);
+	if (perf->log)
+		close(perf->log);
+	perf->log = 0;
 }

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "base/child.h"
-#include "base/file.h"
 #include "record/record.h"
 
 // All zero has no process.
 struct perf_recorder {
 	struct child process; // its link carries perf's commands and answers
-	struct file *log;     // what perf prints
+	int log;	      // a file in memory with what perf prints, or 0
 	char failure[200];    // why it did not start or did not end well, or ""
 };
 

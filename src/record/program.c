@@ -22,9 +22,6 @@ static _Noreturn void become_program(int gate, const struct record_options *opti
 				     const char *folder)
 {
 	child_reset_signals();
-	// clrtrace ignores these for itself, and a program would inherit that.
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
 	bool eventpipe_samples = false;
 	if (read(gate, &eventpipe_samples, sizeof(eventpipe_samples)) > 0) {
 		errno = ENOMEM;

@@ -12,7 +12,8 @@ struct program {
 	struct child process; // one byte on its link lets it go; an errno comes back if exec fails
 };
 
-// The signals that the recorder must hold blocked, from before the fork until the archive is there.
+// The signals that the recorder must hold blocked, from before the release until the archive is
+// there.
 sigset_t program_signals(void);
 
 MUST_USE struct clrtrace_error *

@@ -8,6 +8,7 @@
 #include "record/perf.h"
 #include "record/program.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -15,6 +16,9 @@
 
 struct recorder {
 	const struct record_options *options;
+	struct text output;
+	struct out
+		*device; // the output, if it is a device or a pipe: a pipe can be opened only once
 	struct record_folder folder;
 	bool keep_folder; // it holds a recording that no archive does
 	struct record_manifest manifest;
@@ -30,6 +34,8 @@ static void recorder_deinit(struct recorder *recorder)
 	perf_recorder_deinit(&recorder->perf);
 	if (!recorder->keep_folder)
 		record_folder_remove(&recorder->folder);
+	out_close(recorder->device);
+	text_deinit(&recorder->output);
 }
 
 PRINTF_LIKE(2, 3) static void notify(const struct recorder *recorder, const char *format, ...)
@@ -72,43 +78,88 @@ static void describe_archive(const struct recorder *recorder, const struct recor
 	bool perf = recorder->manifest.perf_samples;
 	if (traces)
 		notify(recorder, "wrote %s: %zu .NET process%s, sampled by %s",
-		       recorder->options->output, traces, traces == 1 ? "" : "es",
+		       recorder->output.bytes, traces, traces == 1 ? "" : "es",
 		       perf ? "perf" : "EventPipe");
 	else
 		notify(recorder, "wrote %s: no .NET runtime wrote a trace, so it holds %s",
-		       recorder->options->output, perf ? "only perf's samples" : "no samples");
+		       recorder->output.bytes, perf ? "only perf's samples" : "no samples");
 }
 
 static struct clrtrace_error *deliver(struct recorder *recorder)
 {
 	SCOPED(record_files_deinit) struct record_files files = {0};
 	TRY(record_files_init(&files, &recorder->folder));
-	TRY(record_pack(&files, recorder->options->output));
+	AUTO(out_close) struct out *out = TAKE(recorder->device);
+	if (!out)
+		TRY(out_open(recorder->output.bytes, &out));
+	TRY(record_pack(&files, out));
 	recorder->keep_folder = false;
 	describe_archive(recorder, &files);
 	return NULL;
+}
+
+// Takes over the reason why there is no archive, and adds what there is instead.
+static struct clrtrace_error *undelivered(const struct recorder *recorder,
+					  struct clrtrace_error *error)
+{
+	AUTO(clrtrace_error_free) struct clrtrace_error *reason = error;
+	if (access(recorder->folder.path, F_OK) != 0)
+		return error_new(
+			CLRTRACE_ERROR_OUTPUT,
+			"the recording is lost: its folder %s was removed while the program "
+			"ran. Put -o where the program does not clean up",
+			recorder->folder.path);
+	return error_new(CLRTRACE_ERROR_OUTPUT,
+			 "%s; the recording is kept in the folder %s, which every command reads",
+			 reason->message, recorder->folder.path);
 }
 
 // The keeper's link closes only when the recorder dies, since a living one kills it first.
 static _Noreturn void become_keeper(struct recorder *recorder)
 {
 	setsid();
-	signal(SIGPIPE, SIG_IGN);
 	char nothing = 0;
 	if (read(recorder->keeper.link, &nothing, 1) == 0) {
 		perf_recorder_await(&recorder->perf);
-		if (!deliver(recorder))
+		struct clrtrace_error *error = deliver(recorder);
+		if (error)
+			notify(recorder, "%s", undelivered(recorder, error)->message);
+		else
 			record_folder_remove(&recorder->folder);
 	}
 	_exit(EXIT_SUCCESS);
 }
 
-static struct clrtrace_error *prepare(struct recorder *recorder)
+static struct clrtrace_error *create_folder(struct recorder *recorder)
 {
-	TRY(record_folder_create(&recorder->folder, recorder->options->output));
+	const char *output = recorder->options->output;
+	if (!output)
+		return record_folder_create_named(&recorder->folder, recorder->options->command[0],
+						  &recorder->output);
+	if (same_text(output, "-"))
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"the archive cannot go to standard output, which is the program's");
+	text_add(&recorder->output, output);
+	TRY(text_check(&recorder->output));
+	// Better to learn before the run than after it that this fails.
+	AUTO(out_close) struct out *out = NULL;
+	TRY(out_open(output, &out));
+	if (out->in_place)
+		recorder->device = TAKE(out);
+	// There is no room beside a device.
+	return record_folder_create(&recorder->folder, recorder->device ? NULL : output);
+}
+
+// Until the signals are blocked, one of them stops the recorder and the program never starts.
+static struct clrtrace_error *prepare(struct recorder *recorder, const sigset_t *signals)
+{
+	TRY(create_folder(recorder));
 	TRY(program_fork(&recorder->program, recorder->options, recorder->folder.path));
 	TRY(choose_sampler(recorder));
 	TRY(record_write_manifest(&recorder->manifest, &recorder->folder));
+	sigprocmask(SIG_BLOCK, signals, NULL);
+	TRY(interrupt_check());
 	TRY(child_start(&recorder->keeper, 0));
 	if (!recorder->keeper.pid)
 		become_keeper(recorder);
@@ -118,47 +169,33 @@ static struct clrtrace_error *prepare(struct recorder *recorder)
 static struct clrtrace_error *conclude(struct recorder *recorder)
 {
 	size_t unfinished = 0;
-	TRY(record_folder_settle(&recorder->folder, &unfinished));
+	struct clrtrace_error *error = record_folder_settle(&recorder->folder, &unfinished);
 	if (unfinished)
 		notify(recorder, "%zu .NET process%s still running; the recording ends here",
 		       unfinished, unfinished == 1 ? " is" : "es are");
+	// Also after an error, so that the folder holds a finished perf.data.
 	if (!perf_recorder_stop(&recorder->perf))
 		notify(recorder, "perf ended early (%s), so samples may be missing",
 		       recorder->perf.failure);
+	TRY(error);
 	TRY(record_write_manifest(&recorder->manifest, &recorder->folder));
 	return deliver(recorder);
 }
 
-static struct clrtrace_error *record(const struct record_options *options,
+static struct clrtrace_error *record(const struct record_options *options, const sigset_t *signals,
 				     struct record_result *result)
 {
 	SCOPED(recorder_deinit)
 	struct recorder recorder = {.options = options, .manifest.command = options->command};
-	TRY(prepare(&recorder));
+	TRY(prepare(&recorder, signals));
 	result->start_errno = program_release(&recorder.program, !recorder.manifest.perf_samples);
 	if (result->start_errno)
-		return NULL;
+		return result->start_errno == ENOMEM ? error_no_memory() : NULL;
 	recorder.keep_folder = true;
 	result->wait_status = program_wait(&recorder.program);
 	recorder.manifest.wait_status = &result->wait_status;
-
-	AUTO(clrtrace_error_free) struct clrtrace_error *error = conclude(&recorder);
-	return error ? error_new(CLRTRACE_ERROR_OUTPUT,
-				 "%s; the recording is kept in the folder %s, which every command "
-				 "reads",
-				 error->message, recorder.folder.path)
-		     : NULL;
-}
-
-// Better to learn this before the run than after it.
-static struct clrtrace_error *check_output(const char *output)
-{
-	if (same_text(output, "-"))
-		return error_new(
-			CLRTRACE_ERROR_USAGE,
-			"the archive cannot go to standard output, which is the program's");
-	AUTO(out_close) struct out *out = NULL;
-	return out_open(output, &out);
+	struct clrtrace_error *error = conclude(&recorder);
+	return error ? undelivered(&recorder, error) : NULL;
 }
 
 struct clrtrace_error *record_run(const struct record_options *options,
@@ -166,12 +203,11 @@ struct clrtrace_error *record_run(const struct record_options *options,
 {
 	*result = (struct record_result){0};
 	TRY(record_check_providers(options));
-	TRY(check_output(options->output));
 
 	sigset_t signals = program_signals(), before;
-	sigprocmask(SIG_BLOCK, &signals, &before);
+	sigprocmask(SIG_SETMASK, NULL, &before);
 	signal(SIGCHLD, SIG_DFL); // if it is ignored, the program's status is thrown away
-	struct clrtrace_error *error = record(options, result);
+	struct clrtrace_error *error = record(options, &signals, result);
 	// What came after the program's end was meant to stop something that is now over.
 	while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
 		continue;

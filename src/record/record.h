@@ -3,7 +3,7 @@
 //	recorder ─┬─ program   held back until perf is attached; the runtimes in its tree each write
 //	          │            a nettrace into the work folder
 //	          ├─ perf      writes perf.data there
-//	          └─ keeper    packs the folder if the recorder is killed
+//	          └─ keeper    packs the folder if the recorder is killed or crashes
 #pragma once
 
 #include "base/error.h"
@@ -16,7 +16,7 @@ enum record_sampler {
 
 struct record_options {
 	const char *const *command; // ends with NULL
-	const char *output;
+	const char *output;	    // NULL names it after the program and the time
 	enum record_sampler sampler;
 	const char *perf_event;
 	unsigned frequency_hz; // perf's
@@ -33,7 +33,7 @@ struct record_result {
 	int wait_status; // how it ended
 };
 
-// Takes over the process's signals while it runs. If the archive cannot be written, the error names
-// the folder that holds the recording.
+// Takes over the process's signals once the program runs. If the archive cannot be written, the
+// error names the folder that holds the recording.
 MUST_USE struct clrtrace_error *record_run(const struct record_options *options,
 					   struct record_result *result);

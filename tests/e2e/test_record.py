@@ -1,8 +1,8 @@
 """`clrtrace record`, with shell scripts in place of the runtime and of perf."""
+import glob
 import json
 import os
 import pty
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,23 +11,12 @@ import zipfile
 import pytest
 from support import clr
 from support.nettrace import Trace
+from support.record import WORKING_PERF, WRITE_TRACE, path_with_perf
 from support.schemas import validate
 from support.tool import TOOL, codes, finding_of, only, process_of, report, run
 from support.waiting import wait_until
 
-# What a runtime does with the variable: TRACE PID.
-WRITE_TRACE = 'trace() { cp "$1" "$(echo "$DOTNET_EventPipeOutputPath" | sed "s/{pid}/$2/")"; }; '
 EVENTPIPE = ["--sampler", "eventpipe"]
-
-# Answers on its control channel as perf does, and finishes its file when it is told to stop.
-WORKING_PERF = """
-import json, os, signal, sys
-value = lambda option: sys.argv[sys.argv.index(option) + 1]
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-os.write(int(value("--control").split(",")[1]), b"ack\\n")
-signal.sigwait([signal.SIGTERM])
-open(value("--output"), "w").write(json.dumps(sys.argv[1:]))
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -62,18 +51,6 @@ def manifest():
     return content
 
 
-def path_with_perf(folder, source):
-    """An environment whose PATH has only this perf, if any, and what the scripts need."""
-    programs = folder / "bin"
-    programs.mkdir()
-    for name in "cp", "sed":
-        (programs / name).symlink_to(shutil.which(name))
-    if source:
-        (programs / "perf").write_text(f"#!{sys.executable}\n{source}")
-        (programs / "perf").chmod(0o755)
-    return {"PATH": str(programs)}
-
-
 def test_every_process_is_in_one_archive_and_nothing_else_is_left():
     done = record("trace 10 10; here=$PWD; cd /; (trace $here/20 20)", *EVENTPIPE)
     assert "2 .NET processes" in done.stderr and sorted(os.listdir()) == ["10", "20", "a.zip"]
@@ -95,6 +72,19 @@ def test_the_program_inherits_no_signal_settings_or_descriptors():
     assert record(script, *EVENTPIPE).stdout == subprocess.run(["sh", "-c", script], capture_output=True, text=True).stdout
 
 
+def test_the_program_ignores_the_signals_that_the_caller_ignores():
+    def ignored(*wrapper):  # Python ignores SIGPIPE and SIGXFSZ
+        return subprocess.run([*wrapper, "grep", "SigIgn", "/proc/self/status"], capture_output=True, restore_signals=False).stdout
+    assert ignored(TOOL, "record", *EVENTPIPE) == ignored()
+
+
+def test_the_program_finds_closed_the_streams_that_were(folder):
+    script = 'for fd in 0 1 2; do [ -e /proc/$$/fd/$fd ] && exit 1; done; exit 9'
+    done = subprocess.run([TOOL, "record", "-o", "a.zip", "/bin/sh", "-c", script], env=path_with_perf(folder, "exit('No.')"),
+                          preexec_fn=lambda: os.closerange(0, 3))
+    assert done.returncode == 9 and manifest()["perf_failure"] == "No"
+
+
 def test_the_runtime_is_asked_for_loads_tiers_and_entry_points():
     lines = record("env", *EVENTPIPE, "--inlining", "--il-maps", "--provider", "My.Source:0xff:4").stdout.splitlines()
     variables = dict(line.split("=", 1) for line in lines if "=" in line)
@@ -104,6 +94,13 @@ def test_the_runtime_is_asked_for_loads_tiers_and_entry_points():
         assert providers[0] == "Microsoft-Windows-DotNETRuntime:0x3000021018:5:"
         assert [provider.split(":")[0] for provider in providers[1:]] == [
             "BenchmarkDotNet.EngineEventSource", "Microsoft-DotNETCore-SampleProfiler", "My.Source"]
+
+
+def test_a_provider_that_is_named_twice_gets_one_entry():
+    """The runtime heeds only the first."""
+    more = ["Microsoft-Windows-DotNETRuntime:0x1:4", "My.Source:0x1:2", "My:0x8:1", "My.Source:0x4:3"]
+    providers = record('echo "$DOTNET_EventPipeConfig"', *EVENTPIPE, *(f"--provider={spec}" for spec in more)).stdout.strip().split(",")
+    assert [providers[0], *providers[3:]] == ["Microsoft-Windows-DotNETRuntime:0x3000000019:5:", "My.Source:0x5:3:", "My:0x8:1:"]
 
 
 def test_perf_follows_the_program_and_replaces_eventpipes_sampler(folder):
@@ -176,16 +173,39 @@ def test_an_archive_that_cannot_be_written_leaves_a_folder_that_reads():
     assert kept in done.stderr and process_of(report(kept))["samples"]["total"] == 10
 
 
+def test_a_folder_that_the_program_removed_is_not_said_to_be_kept():
+    assert "the recording is lost" in record("rm -r a.zip.partial-*", *EVENTPIPE, status=3).stderr
+
+
 def test_the_default_name_never_replaces_a_recording():
     for _ in range(2):
         assert "no .NET runtime wrote a trace" in run("record", *EVENTPIPE, "true").stderr
-    assert len([name for name in os.listdir() if name.startswith("true-") and name.endswith(".clrtrace.zip")]) == 2
+    together = [subprocess.Popen([TOOL, "record", *EVENTPIPE, "cat"], stdin=subprocess.PIPE) for _ in range(3)]
+    wait_until(lambda: len(glob.glob("cat-*.partial-*")) == 3)
+    for recorder in together:
+        recorder.communicate(timeout=30)
+    assert (len(glob.glob("true-*.clrtrace.zip")), len(glob.glob("cat-*.clrtrace.zip"))) == (2, 3)
+
+
+def test_the_archive_may_go_to_a_named_pipe():
+    os.mkfifo("pipe")
+    with open("a.zip", "wb") as copy, subprocess.Popen(["cat", "pipe"], stdout=copy):
+        run("record", "-o", "pipe", *EVENTPIPE, "true", timeout=30)
+    assert manifest()["command"] == ["true"]
+
+
+def test_the_archive_may_go_to_a_descriptor():
+    with open("a.zip", "wb") as file:
+        subprocess.run([TOOL, "record", "-o", f"/dev/fd/{file.fileno()}", *EVENTPIPE, "true"], pass_fds=[file.fileno()], check=True)
+    assert manifest()["command"] == ["true"]
 
 
 @pytest.mark.parametrize("arguments, status, message", [
     (["no-such-program"], 127, "cannot run no-such-program"),
     (["./10"], 126, "cannot run ./10"),
     (["-o", "nowhere/a.zip", "touch", "ran"], 3, "nowhere/a.zip"),
+    (["-o", "a-{pid}.zip", "touch", "ran"], 3, "without {pid}"),
+    (["-o", os.fsdecode(b"\xff.zip"), "touch", "ran"], 3, "must be UTF-8"),
     (["-o", "-", "touch", "ran"], 2, "standard output"),
     (["--provider", "My.Source", "touch", "ran"], 2, "NAME:KEYWORDS:LEVEL"),
     (["--frequency", "99", "touch", "ran"], 2, "perf's"),

@@ -1,11 +1,14 @@
-// Preloaded into the tool, this makes one call go wrong, in the tool or in any library of its.
+// Preloaded into a program, this makes one call go wrong, in it or in any library of its.
 //
 // FAULT names the kind, and FAULT_AT which call of that kind, from 1. Once the fault has happened
-// the file FAULT_MARK exists, so that a test can count up until it no longer does.
+// the file FAULT_MARK exists, so that a test can count up until it no longer does. With FAULT_FORKS
+// set, the calls of its forked children count too. Programs that it runs are left alone.
 //
 //	allocation  that allocation fails; only the first few from each call stack count
 //	disk        that write to a file is cut short, and every later one fails with ENOSPC
-//	interrupt   SIGINT comes during that read or write
+//	interrupt   at that read, write or rename, SIGINT comes to the process group, as from Ctrl-C
+//	terminate   the same with SIGTERM, to the first process alone
+//	death       a child gets SIGKILL at such a call of its own
 //	shrink      before that read, the file FAULT_FILE loses all but its first bytes
 #include "base/common.h"
 
@@ -14,6 +17,8 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,23 +30,29 @@ enum {
 };
 
 static const char *fault;
-static unsigned long fault_at, calls;
-static pid_t tool; // its children are left alone
+static unsigned long fault_at;
+static unsigned long *calls; // shared with the children
+static pid_t tool;
+static bool forks;
 
 // What the loader and the libraries do before main() is not the tool's to survive.
 __attribute__((constructor)) static void arm(void)
 {
 	const char *at = getenv("FAULT_AT");
 	fault_at = at ? strtoul(at, NULL, 10) : 0;
+	calls = mmap(NULL, sizeof(*calls), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
 	backtrace(&(void *){NULL}, 1); // its first call allocates
+	unsetenv("LD_PRELOAD");
 	tool = getpid();
+	forks = getenv("FAULT_FORKS");
 	fault = getenv("FAULT");
 }
 
 static bool strikes(const char *kind)
 {
-	if (!same_text(fault, kind) || getpid() != tool ||
-	    __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED) != fault_at)
+	if (!same_text(fault, kind) || (getpid() != tool && !forks) ||
+	    __atomic_add_fetch(calls, 1, __ATOMIC_RELAXED) != fault_at)
 		return false;
 	const char *mark = getenv("FAULT_MARK");
 	if (mark)
@@ -77,18 +88,27 @@ static bool stack_is_fresh(void)
 
 static bool lacks_memory(void)
 {
-	if (!same_text(fault, "allocation") || calls >= fault_at || !stack_is_fresh() ||
+	if (!same_text(fault, "allocation") || *calls >= fault_at || !stack_is_fresh() ||
 	    !strikes("allocation"))
 		return false;
 	errno = ENOMEM;
 	return true;
 }
 
+static void maybe_signal(void)
+{
+	if (strikes("interrupt"))
+		kill(0, SIGINT);
+	if (strikes("terminate"))
+		kill(tool, SIGTERM);
+	if (getpid() != tool && strikes("death"))
+		raise(SIGKILL);
+}
+
 static void before_read(void)
 {
 	const char *path = getenv("FAULT_FILE");
-	if (strikes("interrupt"))
-		raise(SIGINT);
+	maybe_signal();
 	if (strikes("shrink") && (!path || truncate(path, SHRUNK_SIZE) != 0))
 		abort();
 }
@@ -124,16 +144,22 @@ ssize_t pread(int fd, void *to, size_t size, off_t offset)
 
 ssize_t write(int fd, const void *bytes, size_t size)
 {
-	if (fd != STDERR_FILENO && strikes("interrupt"))
-		raise(SIGINT);
+	if (fd != STDERR_FILENO)
+		maybe_signal();
 	struct stat status;
 	if (same_text(fault, "disk") && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-		if (calls >= fault_at || (strikes("disk") && !(size /= 2))) {
+		if (*calls >= fault_at || (strikes("disk") && !(size /= 2))) {
 			errno = ENOSPC;
 			return -1;
 		}
 	}
 	return NEXT(write, "write")(fd, bytes, size);
+}
+
+int rename(const char *from, const char *to)
+{
+	maybe_signal();
+	return NEXT(rename, "rename")(from, to);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

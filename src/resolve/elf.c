@@ -30,9 +30,14 @@ static void naming_deinit(struct naming *naming)
 }
 
 // A debug file alone has no file offsets, but a mapping as large as a segment is that segment.
-static bool find_by_size(const struct elf_segment *segment, const struct mapping *mapping,
-			 uint64_t *bias)
+static bool find_debug_bias(const struct elf_segment *segment, const struct mapping *mapping,
+			    uint64_t *bias)
 {
+	// Where the code comes first, as on Arm, its mapping is made as large as all segments.
+	if (!segment->address) {
+		*bias = mapping->start - mapping->file_offset;
+		return true;
+	}
 	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
 		uint64_t first = segment->address & -page;
 		uint64_t end = (segment->address + segment->size + page - 1) & -page;
@@ -50,7 +55,7 @@ static bool find_bias(const struct elf_entry *entry, const struct mapping *mappi
 {
 	if (!entry->binary)
 		return entry->debug->code.count == 1 &&
-		       find_by_size(entry->debug->code.items, mapping, bias);
+		       find_debug_bias(entry->debug->code.items, mapping, bias);
 	uint64_t offset = address - mapping->start + mapping->file_offset;
 	vec_each(segment, &entry->binary->code) {
 		if (offset - segment->file_offset < segment->file_size) {

@@ -78,6 +78,13 @@ def test_a_debug_file_alone_in_the_archive(tmp_path):
     assert leaves(process_of(report(tmp_path / "a.zip"))) == BOTH
 
 
+def test_a_debug_file_alone_whose_code_is_the_first_segment(tmp_path):
+    """The loader maps that segment with the length of the whole file, and then the others over it."""
+    put(tmp_path / "a.so.dbg", library(FUNCTIONS, debug_only=True, address=0))
+    data = Data().mmap(CODE, 0x23000, "/none/a.so", 0, BUILD_ID).sample(CODE + 0x1F).sample(CODE + 0x20, count=2)
+    assert named(tmp_path, data) == BOTH
+
+
 def test_without_a_build_id_only_the_unchanged_inode_or_the_users_word_will_do(tmp_path):
     path = put(tmp_path / "lib/a.so", library(FUNCTIONS))
     inode = path.stat().st_ino

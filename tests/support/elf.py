@@ -18,10 +18,11 @@ def strings(names):
     return table, offsets
 
 
-def library(functions, build_id=BUILD_ID, stripped=False, debug_only=False, debug_link=None, section=".text"):
+def library(functions, build_id=BUILD_ID, stripped=False, debug_only=False, debug_link=None, section=".text",
+            address=CODE_ADDRESS):
     """`functions` maps each name to (offset into the code, size). With `stripped` they are the exported ones."""
     names, offsets = strings(functions)
-    symbols = bytes(24) + b"".join(struct.pack("<IBBHQQ", offsets[name], 0x12, 0, 1, CODE_ADDRESS + start, size)
+    symbols = bytes(24) + b"".join(struct.pack("<IBBHQQ", offsets[name], 0x12, 0, 1, address + start, size)
                                    for name, (start, size) in functions.items())
     sections = [(section, NOBITS if debug_only else PROGBITS, bytes(CODE_SIZE)),
                 (".symtab", DYNSYM if stripped else SYMTAB, symbols), (".strtab", STRTAB, names)]
@@ -35,11 +36,11 @@ def library(functions, build_id=BUILD_ID, stripped=False, debug_only=False, debu
     content, headers = b"", bytes(64)
     for index, (name, kind, data) in enumerate(sections):
         code, table = index == 0, index == 1
-        headers += struct.pack("<IIQQQQIIQQ", name_offsets[name], kind, 6 * code, CODE_ADDRESS * code,
+        headers += struct.pack("<IIQQQQIIQQ", name_offsets[name], kind, 6 * code, address * code,
                                CODE_OFFSET + len(content), len(data), 3 * table, table, 4, 24 * table)
         content += data + bytes(-len(data) % 8)
     head = b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack(
         "<HHIQQQI6H", 3, 62, 1, 0, 64, CODE_OFFSET + len(content), 0, 64, 56, 1, 64, len(sections) + 1, len(sections))
     in_file = (0, 0) if debug_only else (CODE_OFFSET, CODE_SIZE)
-    head += struct.pack("<II6Q", 1, 5, in_file[0], CODE_ADDRESS, CODE_ADDRESS, in_file[1], CODE_SIZE, 0x1000)
+    head += struct.pack("<II6Q", 1, 5, in_file[0], address, address, in_file[1], CODE_SIZE, 0x1000)
     return head.ljust(CODE_OFFSET, b"\0") + content + headers

@@ -64,7 +64,7 @@ static struct clrtrace_error *tally_packet(struct search *search, const struct h
 					   const char *file, bool after_damage)
 {
 	uint32_t id = idmap_get(&search->by_buffer, header->buffer);
-	if (id == ID_NONE) {
+	if (id >= search->tallies.count) {
 		id = (uint32_t)search->tallies.count;
 		TRY(vec_push(&search->tallies, (struct buffer_tally){.file = file}));
 		TRY(idmap_put(&search->by_buffer, header->buffer, id));

@@ -37,17 +37,10 @@ static struct process_fact read_process(struct fields *fields, struct record *re
 	return process;
 }
 
-static const char *unless_empty(const char *text)
-{
-	return text && *text ? text : NULL;
-}
-
 struct clrtrace_error *decode_process(struct machine *machine, struct record *record)
 {
 	struct process_fact process = read_process(&machine->fields, record);
 	process.life = machine->life;
-	process.name = unless_empty(process.name);
-	process.command_line = unless_empty(process.command_line);
 	if (!cursor_failed(&record->payload))
 		facts_process(machine->facts, &process);
 	return NULL;
@@ -69,8 +62,7 @@ static struct clrtrace_error *read_thread(struct machine *machine, struct record
 	struct thread_fact thread = {.life = machine->life, .at = record->at};
 	struct cursor name = cursor_from(c, bytes_before_name);
 	if (cursor_left(&name) > 0)
-		thread.name =
-			unless_empty(field_wide_string(&machine->fields, "ThreadName", &name));
+		thread.name = field_wide_string(&machine->fields, "ThreadName", &name);
 	if (cursor_failed(c))
 		return NULL;
 	facts_thread(machine->facts, &thread);

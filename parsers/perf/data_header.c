@@ -95,7 +95,8 @@ static struct clrtrace_error *add_attr(struct data_header *header, struct cursor
 	uint64_t flags = cursor_u64(&attr);
 	event.by_frequency = flags & ATTR_FREQUENCY;
 	event.has_trailer = flags & ATTR_SAMPLE_ID_ALL;
-	event.monotonic = (flags & ATTR_USE_CLOCKID) && cursor_u32(&clock) == CLOCK_MONOTONIC;
+	event.monotonic = (event.sample_fields & SAMPLE_TIME) && (flags & ATTR_USE_CLOCKID) &&
+			  cursor_u32(&clock) == CLOCK_MONOTONIC;
 	if (event.sample_fields & SAMPLE_CALLCHAIN) {
 		uint16_t depth = cursor_u16(&max_stack);
 		event.depth_limit = depth ? depth : PERF_DEFAULT_MAX_STACK;

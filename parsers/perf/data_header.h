@@ -32,7 +32,7 @@ struct perf_event {
 	uint32_t depth_limit;
 	bool by_frequency;
 	bool has_trailer; // records other than samples end in a time and ids
-	bool monotonic;	  // times are CLOCK_MONOTONIC
+	bool monotonic;	  // its samples have times, and they are CLOCK_MONOTONIC
 	bool lacks_user_chain;
 };
 

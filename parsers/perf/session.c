@@ -22,7 +22,8 @@ struct clrtrace_error *session_off_clock(struct session *session, const char *fi
 		return error_new(
 			CLRTRACE_ERROR_INPUT,
 			"%s cannot be joined to the trace: their clocks do not meet, as it "
-			"was recorded on perf's own. Record with `perf record -k 1`",
+			"was recorded on perf's own or without times. Record with `perf record -k "
+			"1 -T`",
 			file);
 	if (session->joined && !session->off_clock)
 		session_finding(session,

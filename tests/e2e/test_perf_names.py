@@ -108,6 +108,12 @@ def test_without_times_a_recurring_address_is_reported_and_not_guessed(tmp_path,
     assert "no times" in finding_of(result, "address_reused")["message"]
 
 
+def test_samples_without_times_are_not_taken_to_precede_all_code(tmp_path):
+    data = program(Event(fields=perf.IP | perf.TID)).sample(A)
+    result = reported(tmp_path, data, {"jit-100.dump": jitdump((3, A, 16, symbol("Work")))})
+    assert leaves(process_of(result)) == {("App.Program.Work", "Tier1"): 1}
+
+
 def test_the_entry_glued_to_a_garbled_line_is_saved(tmp_path):
     garbled = b"0x7f0000000400 20 v\0o\0i\0d\0 \0\xf6\0"
     result = reported(tmp_path, program().sample(A), {"perf-100.map": garbled + perf_map((A, 8, symbol("Work")))})

@@ -1,8 +1,9 @@
-"""TraceEvent and clrtrace read the same constructed files.
+"""TraceEvent and clrtrace read the same files.
 
 For what no recorded file of version 6 holds, this is what shows that the tests' writer, and with it
 the reader, follow the specification.
 """
+import gzip
 import json
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 from support import clr, dotnet
 from support.nettrace import Trace
-from support.tool import report
+from support.tool import SAMPLES, process_of, report
 from support.universal import two_programs
 
 
@@ -33,7 +34,7 @@ def our_figures(result):
     figures = Counter()
     for process in result["processes"]:
         figures.update({(process["pid"], thread["tid"]): thread["samples"] for thread in process["threads"]})
-        figures.update({(process["pid"], (method["module"].lower(), method["name"]), key): method[key] or 0
+        figures.update({(process["pid"], ((method["module"] or "").lower(), method["name"]), key): method[key] or 0
                         for method in process["methods"] for key in ("self", "inclusive", "self_weight")})
     return +figures
 
@@ -46,6 +47,20 @@ def test_the_universal_providers(tmp_path, compressed, counter):
     result = report(path, "--no-images", "--counter", counter)
     assert samples and our_figures(result) == peer_figures(samples)
     assert {(s["pid"], s["process"]) for s in samples} <= {(p["pid"], p["name"]) for p in result["processes"]}
+
+
+def test_a_recorded_file_of_version_6(tmp_path):
+    path = tmp_path / "orchard.nettrace"
+    path.write_bytes(gzip.decompress((SAMPLES / "collect-linux/orchard.nettrace.gz").read_bytes()))
+    result = report(path, "--no-images")
+    pid = process_of(result)["pid"]
+
+    def own(figures):
+        """Threads, and the program's methods."""
+        return {key: count for key, count in figures.items() if len(key) == 2 or key[1][1].startswith("Orchard.")}
+
+    theirs = own(peer_figures(peer_reading(path)["samples"]))
+    assert theirs[pid, ("orchard", "Orchard.Grove.Pick"), "self"] > 100 and own(our_figures(result)) == theirs
 
 
 @pytest.mark.parametrize("version, compressed", [(3, False), (4, True), (6, True), (6, False)])

@@ -133,6 +133,8 @@ static struct clrtrace_error *decode_create(struct universal *universal,
 					    struct universal_event *event)
 {
 	bool exited = idmap_get(&universal->exited, event->at.pid) == 1;
+	if (!exited && is_process(event->at.pid))
+		TRY(mapped_note_exec(&universal->mapped, event->at.pid));
 	return tell_process(universal, file, event, exited ? LIFE_BEGAN : LIFE_SEEN);
 }
 
@@ -169,6 +171,7 @@ static struct clrtrace_error *decode_mapping(struct universal *universal,
 					     const struct nettrace_file *file,
 					     struct universal_event *event)
 {
+	(void)file;
 	struct cursor *c = &event->payload;
 	uint64_t id = cursor_varint(c);
 	struct extent extent = read_extent(event);
@@ -189,7 +192,6 @@ static struct clrtrace_error *decode_mapping(struct universal *universal,
 		.path = names_anonymous_memory(path) ? NULL : path,
 		.identity = identities_get(&universal->identities, identity_id),
 	};
-	facts_mapping(file->facts, &mapping);
 	universal->maps_end_late |= ends_late(extent);
 	return mapped_add(&universal->mapped, event->at.pid, id, &mapping);
 }
@@ -215,7 +217,7 @@ static struct clrtrace_error *decode_identity(struct universal *universal,
 	return identities_define(&universal->identities, id, nettrace_sized(&event->payload));
 }
 
-void universal_finish(struct universal *universal, struct facts *facts)
+static void tell_held_symbol(struct universal *universal, struct facts *facts)
 {
 	universal->held_symbol.name = text_string(&universal->held_name);
 	if (universal->held_symbol.size)
@@ -237,19 +239,25 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 	struct cursor name = nettrace_sized(&event->payload);
 	if (!is_usable(extent, event))
 		return NULL;
-	if (universal->maps_end_late && mapped && !mapped->path && extent.size > 1)
+	if (universal->maps_end_late && mapped && !mapped->fact.path && extent.size > 1)
 		extent.size--;
 	struct symbol_fact *held = &universal->held_symbol;
 	if (held->size && held->pid == extent.pid && held->start + held->size - 1 == extent.start)
 		held->size--;
-	universal_finish(universal, file->facts);
-	bool in_file = mapped && mapped->path && mapped->pid != PID_KERNEL;
+	tell_held_symbol(universal, file->facts);
+	bool in_file = mapped && mapped->fact.path && mapped->fact.pid != PID_KERNEL;
 	*held = (struct symbol_fact){.evidence = EVIDENCE_SYMBOLS,
-				     .time_ns = in_file ? mapped->time_ns : TIME_UNKNOWN,
+				     .time_ns = in_file ? mapped->fact.time_ns : TIME_UNKNOWN,
 				     .pid = extent.pid,
 				     .start = extent.start,
 				     .size = extent.size};
 	return set_text(&universal->held_name, name);
+}
+
+void universal_finish(struct universal *universal, struct facts *facts)
+{
+	tell_held_symbol(universal, facts);
+	facts_fail(facts, mapped_tell_all(&universal->mapped, facts));
 }
 
 bool universal_provides(const char *provider)

@@ -16,6 +16,10 @@ def hits(result, pid):
     return {method["name"]: method["self"] for method in process_of(result, pid)["methods"] if method["self"]}
 
 
+def modules(result):
+    return {process["pid"]: [module["name"] for module in process["modules"]] for process in result["processes"]}
+
+
 def library(trace, pid, path, symbol, **when):
     return trace.mapping(pid, 0x1000, 0x1000, path, **when).symbol(pid, 0x1100, 0x100, symbol, **when)
 
@@ -51,6 +55,20 @@ def test_a_creation_does_not_show_that_the_runtime_was_traced_from_its_start():
     """The recorder also sends one for a process that it finds running."""
     trace = Machine().process(7, "app", created=True).add(clr.load(clr.Body("Shop.Cart.Total", 0x1100)), pid=7, tid=7)
     assert "started_late" in codes(read(trace))
+
+
+def test_a_child_that_runs_another_program_does_not_keep_its_parents_runtime():
+    trace = Machine().process(7, "app").forked_mapping([9, 7, 11], 0x1000, 0x1000, "/dotnet/libcoreclr.so")
+    trace.process(9, "sh", created=True).mapping(9, 0x4000, 0x1000, "/bin/sh")
+    result = read(trace.cpu(7, 0x1010).cpu(9, 0x4010).cpu(11, 0x1010))
+    assert modules(result) == {7: ["libcoreclr.so"], 9: ["sh"], 11: ["libcoreclr.so"]}
+    assert 9 not in {finding["pid"] for finding in result["findings"] if finding["code"] == "no_method_events"}
+
+
+def test_a_parent_that_is_listed_late_keeps_its_mappings():
+    trace = Machine().forked_mapping([9, 7], 0x1000, 0x1000, "/dotnet/libcoreclr.so").process(7, "app", created=True)
+    result = read(trace.mapping(7, 0x8000, 0x1000, JIT_MEMORY).process(9, "sh", created=True).cpu(7, 0x1010).cpu(9, 0x10))
+    assert modules(result) == {7: ["libcoreclr.so"], 9: []}
 
 
 def test_each_process_has_its_own_names_for_an_address():

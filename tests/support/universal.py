@@ -37,6 +37,14 @@ class Machine(Trace):
                             EndAddress=start + size - 1, FileOffset=file_offset, FileName=path,
                             MetadataId=mapping_id if identity else 0)
 
+    def forked_mapping(self, pids, start, size, path):
+        """As the recorder writes a parent's mapping: once more for each later child, with the same id and time."""
+        mapping_id = self._new_id()
+        for pid in pids:
+            self._system(3, "ProcessMapping", pid, {"at": self.now}, Id=mapping_id, StartAddress=start,
+                         EndAddress=start + size - 1, FileOffset=0, FileName=path, MetadataId=0)
+        return self
+
     def symbol(self, pid, start, size, name, **where):
         """In the latest mapping of the process."""
         return self._system(4, "ProcessSymbol", pid, where, Id=self._new_id(), MappingId=self._mapping_ids[pid],

@@ -139,6 +139,11 @@ def test_a_symbol_that_ends_one_byte_late_does_not_take_the_next_ones_first():
     assert hits(read(trace.cpu(7, 0x113F).cpu(7, 0x1140, count=2)), 7) == {"A.B.One": 1, "A.B.Two": 2}
 
 
+def test_the_recorder_tells_all_its_losses_at_the_last_sequence_point():
+    trace = Machine().cpu(7, 0x10, count=2).sequence_point(forget_threads=True).cpu(7, 0x10, count=3)
+    assert read(trace.drop(40, tid=7, pid=7).sequence_point(forget_threads=True))["trace"]["events_lost"] == 40
+
+
 def test_the_idle_thread_belongs_to_no_process():
     assert [p["pid"] for p in read(Machine().cpu(0, KERNEL + 1, count=3).cpu(7, 0x10))["processes"]] == [7]
 

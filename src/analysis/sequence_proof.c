@@ -23,8 +23,7 @@ static const char *why_end_is_open(const struct process_profile *profile,
 	const struct version *last = method->last_version;
 	if (method->dynamic || tier_is_final(last->tier, &profile->tiering))
 		return NULL;
-	// A load shows that later ones were being recorded, and they would have the same method id.
-	if (method->unpaired && last->evidence != EVIDENCE_EVENT)
+	if (method->unpaired)
 		return UNPAIRED;
 	if (coverage->outlasted && !version_listed_with_all(last))
 		return "the samples go on after the runtime's events, and a later version may be "

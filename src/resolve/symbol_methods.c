@@ -198,6 +198,10 @@ static struct method *find_owner(const struct symbol_methods *methods,
 	wanted->unpaired = count || !tried_all;
 	for (size_t i = 0; i < count; i++)
 		fitting[i]->unpaired = true;
+	// An event or an image may have said "generic". The parts of a method must be spelled
+	// alike.
+	if (count)
+		wanted->name.signature = fitting[0]->name.signature;
 	return NULL;
 }
 

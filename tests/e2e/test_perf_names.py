@@ -245,6 +245,15 @@ def test_a_jitdump_fills_in_what_events_lack_and_doubles_nothing(tmp_path):
     assert [(v["tier"], v["source"]) for v in work["versions"]] == [("ReadyToRun", "jitdump"), ("Tier1", "event")]
 
 
+def test_a_body_that_is_kept_apart_is_spelled_as_its_namesakes(tmp_path):
+    first, second = (clr.Body("App.Program.Work", at, "Tier0", signature="generic void  ()", method_id=at) for at in (A, B))
+    trace = Trace().add(*map(clr.load, (clr.APP, first, second)), at=5).write(tmp_path / "a.nettrace")
+    (tmp_path / "jit").write_bytes(jitdump((5, A, 0x100, symbol("Work", "QuickJitted")), (9, C, 8, symbol("Work"))))
+    methods = process_of(report(trace, "--with", tmp_path / "jit"))["methods"]
+    assert [(method["signature"], method["unpaired"]) for method in methods] == [("generic void  ()", True)] * 3
+    run("verify", trace, "--with", tmp_path / "jit", "--method", "Work", "--sequence", "Tier0 Tier1", status=4)
+
+
 def test_a_jitdump_of_another_run_adds_nothing_to_a_nettrace(tmp_path):
     (tmp_path / "jit").write_bytes(jitdump((5, IMAGE, 16, symbol("Else"))))
     result = report(nettrace(tmp_path), "--with", tmp_path / "jit")

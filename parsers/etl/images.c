@@ -34,17 +34,6 @@ struct clrtrace_error *images_add(struct images *images, struct image_event even
 	return vec_push(&images->events, event);
 }
 
-// What is known first stays.
-static void complete(struct file_identity *identity, const struct file_identity *more)
-{
-	if (!identity->pe_timestamp)
-		identity->pe_timestamp = more->pe_timestamp;
-	if (!identity->native_pdb.path)
-		identity->native_pdb = more->native_pdb;
-	if (!identity->il_pdb.path)
-		identity->il_pdb = more->il_pdb;
-}
-
 struct clrtrace_error *images_identify(struct images *images, struct image_key key,
 				       struct file_identity known)
 {
@@ -53,7 +42,7 @@ struct clrtrace_error *images_identify(struct images *images, struct image_key k
 	uint64_t hash = hash_bytes(&key, sizeof(key));
 	uint32_t index = idmap_get(&images->identity_by_key, hash);
 	if (index != ID_NONE) {
-		complete(&images->identities.items[index], &known);
+		identity_fill(&images->identities.items[index], &known);
 		return NULL;
 	}
 	TRY(vec_push(&images->identities, known));
@@ -123,12 +112,12 @@ static struct clrtrace_error *tell_image(const struct images *images, struct fac
 	const char *longest = "";
 	for (const struct image_event *event = events; event < events + count; event++) {
 		longest = strlen(event->path) > strlen(longest) ? event->path : longest;
-		complete(&mapping.identity,
-			 &(struct file_identity){.pe_timestamp = event->pe_timestamp});
+		identity_fill(&mapping.identity,
+			      &(struct file_identity){.pe_timestamp = event->pe_timestamp});
 		uint32_t index = idmap_get(&images->identity_by_key,
 					   hash_bytes(&event->key, sizeof(event->key)));
 		if (index != ID_NONE)
-			complete(&mapping.identity, &images->identities.items[index]);
+			identity_fill(&mapping.identity, &images->identities.items[index]);
 	}
 	SCOPED(text_deinit) struct text path = {0};
 	add_drive_path(images, longest, &path);

@@ -129,17 +129,7 @@ static void add_integer(struct decoding *decoding, const struct description *fie
 
 static void add_real(struct decoding *decoding, const struct description *field)
 {
-	union {
-		uint32_t narrow_bits;
-		uint64_t wide_bits;
-		float narrow;
-		double wide;
-	} value;
-	if (field->type == TYPE_FLOAT)
-		value.narrow_bits = cursor_u32(&decoding->payload);
-	else
-		value.wide_bits = cursor_u64(&decoding->payload);
-	double real = field->type == TYPE_FLOAT ? value.narrow : value.wide;
+	double real = cursor_real(&decoding->payload, field->type == TYPE_FLOAT ? 4 : 8);
 	fields_keep(decoding->fields, (struct event_field){field->name, FIELD_REAL, .real = real});
 }
 

@@ -64,21 +64,6 @@ static struct clrtrace_error *add_date(struct decoding *d, const char *name, uin
 				     file_time % ticks_per_second));
 }
 
-static double read_real(struct cursor *c, bool single)
-{
-	union {
-		uint32_t bits32;
-		uint64_t bits64;
-		float single;
-		double real;
-	} value;
-	if (single)
-		value.bits32 = cursor_u32(c);
-	else
-		value.bits64 = cursor_u64(c);
-	return single ? value.single : value.real;
-}
-
 static uint64_t unzigzag(uint64_t value)
 {
 	return (value >> 1) ^ -(value & 1);
@@ -114,7 +99,7 @@ static struct clrtrace_error *add_scalar(struct decoding *d, const char *name, u
 		return add(d, name, FIELD_UNSIGNED, cursor_varint(c));
 	case TYPE_FLOAT:
 	case TYPE_DOUBLE:
-		return add_real(d, name, read_real(c, code == TYPE_FLOAT));
+		return add_real(d, name, cursor_real(c, code == TYPE_FLOAT ? 4 : 8));
 	case TYPE_DATE_TIME:
 		return add_date(d, name, cursor_u64(c));
 	case TYPE_GUID:

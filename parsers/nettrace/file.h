@@ -50,8 +50,3 @@ static inline struct cursor nettrace_sized(struct cursor *c)
 {
 	return cursor_take(c, cursor_u16(c));
 }
-
-static inline bool nettrace_equals(struct cursor bytes, const char *text)
-{
-	return cursor_accept(&bytes, text, strlen(text)) && !cursor_left(&bytes);
-}

@@ -126,9 +126,9 @@ static struct clrtrace_error *read_trace_block(struct nettrace_file *file, struc
 	file->pid = PID_UNKNOWN;
 	for (uint32_t pairs = cursor_u32(c); pairs && !cursor_failed(c); pairs--) {
 		struct cursor key = nettrace_string(c), value = nettrace_string(c);
-		if (nettrace_equals(key, "ProcessId"))
+		if (cursor_is_text(key, "ProcessId"))
 			file->pid = decimal(value, PID_UNKNOWN);
-		else if (nettrace_equals(key, "ExpectedCPUSamplingRate"))
+		else if (cursor_is_text(key, "ExpectedCPUSamplingRate"))
 			file->sample_interval_ns = decimal(value, 0);
 	}
 	return cursor_failed(c) ? bad_header(file, c) : NULL;

@@ -23,7 +23,7 @@ bool object_type_read(struct cursor *c, struct object_type *type);
 
 static inline bool object_is(const struct object_type *type, const char *name)
 {
-	return nettrace_equals(type->name, name);
+	return cursor_is_text(type->name, name);
 }
 
 static inline uint32_t block_word_kind(uint32_t word)

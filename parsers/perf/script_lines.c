@@ -8,11 +8,6 @@ enum {
 	LINES_TRIED = 4,	  // perf's warnings can come first
 };
 
-static bool is_text(struct cursor c, const char *text)
-{
-	return cursor_accept_text(&c, text) && !cursor_left(&c);
-}
-
 // From the start of `whole` up to `end`.
 static struct cursor before(struct cursor whole, const uint8_t *end)
 {
@@ -25,8 +20,8 @@ static bool parse_time(struct cursor word, int64_t *time_ns)
 	if (!scan_decimal(&word, &seconds) || !cursor_accept_text(&word, "."))
 		return false;
 	const uint8_t *start = word.at;
-	if (!scan_decimal(&word, &fraction) || !is_text(word, ":") || word.at - start > NS_DIGITS ||
-	    seconds >= TIME_MAX / 1000000000)
+	if (!scan_decimal(&word, &fraction) || !cursor_is_text(word, ":") ||
+	    word.at - start > NS_DIGITS || seconds >= TIME_MAX / 1000000000)
 		return false;
 	for (ptrdiff_t digits = word.at - start; digits < NS_DIGITS; digits++)
 		fraction *= 10;
@@ -62,7 +57,8 @@ static bool parse_ids(struct cursor word, struct origin *at)
 static bool is_processor(struct cursor word)
 {
 	uint32_t number;
-	return cursor_accept_text(&word, "[") && scan_id(&word, &number) && is_text(word, "]");
+	return cursor_accept_text(&word, "[") && scan_id(&word, &number) &&
+	       cursor_is_text(word, "]");
 }
 
 static void parse_event(struct cursor rest, struct script_heading *heading)
@@ -138,9 +134,9 @@ bool script_parse_frame(struct cursor line, struct script_frame *frame)
 		return false;
 	frame->symbol = scan_trimmed(line);
 	frame->file = split_file(&frame->symbol);
-	frame->inlined = is_text(frame->file, "inlined");
+	frame->inlined = cursor_is_text(frame->file, "inlined");
 	frame->offset = split_offset(&frame->symbol);
-	if (is_text(frame->symbol, "[unknown]"))
+	if (cursor_is_text(frame->symbol, "[unknown]"))
 		frame->symbol = cursor_over(NULL, 0, 0);
 	return true;
 }

@@ -136,6 +136,22 @@ static inline uint64_t cursor_pointer(struct cursor *c, unsigned size)
 	return size == 4 ? cursor_u32(c) : cursor_u64(c);
 }
 
+// An IEEE number of 4 or 8 bytes.
+static inline double cursor_real(struct cursor *c, unsigned size)
+{
+	union {
+		uint32_t narrow_bits;
+		uint64_t wide_bits;
+		float narrow;
+		double wide;
+	} value;
+	if (size == 4)
+		value.narrow_bits = cursor_u32(c);
+	else
+		value.wide_bits = cursor_u64(c);
+	return size == 4 ? value.narrow : value.wide;
+}
+
 static inline struct guid cursor_guid(struct cursor *c)
 {
 	struct guid guid;
@@ -169,6 +185,12 @@ static inline bool cursor_accept(struct cursor *c, const void *bytes, size_t siz
 static inline bool cursor_accept_text(struct cursor *c, const char *text)
 {
 	return cursor_accept(c, text, strlen(text));
+}
+
+// Whether exactly `text` is left.
+static inline bool cursor_is_text(struct cursor c, const char *text)
+{
+	return cursor_accept_text(&c, text) && !cursor_left(&c);
 }
 
 // A string that ends in a zero byte, borrowed from the input and not yet checked for UTF-8.

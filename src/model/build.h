@@ -23,9 +23,6 @@ MUST_USE struct clrtrace_error *process_file_module(struct trace *trace, struct 
 						    const struct file_identity *identity,
 						    struct module **module);
 
-// Fills in what `identity` lacks.
-void identity_fill(struct file_identity *identity, const struct file_identity *more);
-
 // With GAP_NONE in the draft, the module decides the gap.
 MUST_USE struct clrtrace_error *process_add_mapping(struct trace *trace, struct process *process,
 						    const struct mapping *draft);

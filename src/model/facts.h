@@ -118,6 +118,9 @@ struct file_identity {
 	uint8_t build_id[32];
 };
 
+// Fills in what `identity` lacks.
+void identity_fill(struct file_identity *identity, const struct file_identity *more);
+
 // Executable memory. A mapping that is SEEN or ENDED without having BEGUN was there from the
 // start. Facts with one pid, start and path are merged. A later mapping hides an earlier one.
 struct mapping_fact {

@@ -6,7 +6,8 @@
 // NULL.
 //
 // Threads: an open trace never changes, so any number of threads may read it. Reading an LTTng
-// trace starts a child process and waits for it. The library neither prints nor exits.
+// trace starts a child process and waits for it. The library neither prints nor exits, though
+// libarchive may do both if one of its own allocations fails.
 #ifndef CLRTRACE_CLRTRACE_H
 #define CLRTRACE_CLRTRACE_H
 

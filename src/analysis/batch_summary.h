@@ -38,7 +38,7 @@ struct batch_trace {
 
 	const char *format;
 	uint64_t samples, named;
-	const char *hottest; // the busiest .NET process's hottest method that is no blocking call
+	const char *hottest; // the primary process's hottest method that is no blocking call
 	const char *benchmark;
 	double ns_per_op;
 	struct batch_subject *subjects; // only with a side

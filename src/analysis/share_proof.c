@@ -156,4 +156,9 @@ void prove_named_share(const struct process_profile *profile, const struct check
 	match->verdict = match->share >= check->min_share ? PROOF_PROVED : PROOF_REFUTED;
 	text_printf(reason, "%" PRIu64 " of %" PRIu64 " samples have a name", profile->named,
 		    profile->total);
+	uint64_t native = 0;
+	vec_each(row, &profile->gaps)
+		native += row->gap == GAP_NO_SYMBOL ? row->samples : 0;
+	if (native && match->verdict == PROOF_REFUTED)
+		text_printf(reason, "; %" PRIu64 " are in native code without symbols", native);
 }

@@ -71,6 +71,7 @@ def nettrace():
         yield trace.bytes()
         yield trace.bytes()[:-1]  # an odd size has its events listed
     yield sample("tiers.nettrace.gz", 16384)
+    yield sample("collect-linux/orchard.nettrace.gz", 32768)
 
 
 def clr():

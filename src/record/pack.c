@@ -11,7 +11,15 @@ enum {
 	PIECE_BYTES = 64 * 1024
 };
 
-DEFINE_AUTO(archive_write_free, struct archive)
+// After a failure, freeing it alone would leak its buffer.
+static void zip_destroy(struct archive *zip)
+{
+	if (zip)
+		archive_write_close(zip);
+	archive_write_free(zip);
+}
+
+DEFINE_AUTO(zip_destroy, struct archive)
 DEFINE_AUTO(archive_entry_free, struct archive_entry)
 
 // A failure sticks in `out`, and out_commit() reports it.
@@ -59,7 +67,7 @@ static struct clrtrace_error *add_member(struct archive *zip, const char *path)
 struct clrtrace_error *record_pack(const struct record_files *files, struct out *out)
 {
 	errno = 0;
-	AUTO(archive_write_free) struct archive *zip = archive_write_new();
+	AUTO(zip_destroy) struct archive *zip = archive_write_new();
 	TRY_ALLOC(zip);
 	// The user is waiting, and traces shrink well even at the fastest level.
 	if (archive_write_set_format_zip(zip) != ARCHIVE_OK ||

@@ -14,6 +14,8 @@ from support.tool import TOOL
 
 BUILT = Path(TOOL).parent / "tests/faults"
 LIBARCHIVE_EXITS = "Fatal Internal Error in libarchive"
+SANITIZERS = {"ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0",
+              "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{Path(__file__).with_name('known_leaks.txt')}'"}
 STRIDE = int(os.environ.get("CLRTRACE_FAULT_STRIDE", 13))
 
 
@@ -45,8 +47,7 @@ class Machine:
     def runs_with(self, fault, run, **env):
         """Calls `run` with an environment, once for each call that the fault can strike."""
         for call in itertools.count(1, STRIDE if fault == "allocation" else 1):
-            done = run(LD_PRELOAD=BUILT / "inject.so", ASAN_OPTIONS="verify_asan_link_order=0:handle_segv=0",
-                       FAULT=fault, FAULT_AT=str(call), FAULT_MARK=self.mark, **env)
+            done = run(LD_PRELOAD=BUILT / "inject.so", FAULT=fault, FAULT_AT=str(call), FAULT_MARK=self.mark, **SANITIZERS, **env)
             if not self.mark.exists():
                 assert call > 1, "the fault never struck"
                 return

@@ -39,6 +39,7 @@ class Scene:
         write_folder(Path(), files)
         self.status = self.machine.run(self.command).returncode
         self.summary, self.files = summary_of(OUT), files_of(OUT, without=STATE)
+        self.mended = []  # many faults leave the folder alike
         shutil.copytree(OUT, "earlier")
 
     def run(self, **how):
@@ -66,6 +67,9 @@ class Scene:
         return causes
 
     def assert_is_mended_by_the_next_run(self, done):
+        if files_of(OUT) in self.mended:
+            return
+        self.mended.append(files_of(OUT))
         assert self.machine.run(self.command).returncode == self.status, done
         assert files_of(OUT, without=STATE) == self.files, done
 

@@ -39,12 +39,12 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 
 	json_auto_t *manifest = NULL;
 	TRY(json_parse(stream->name, stream_take(stream, LIMIT_MANIFEST_BYTES), &manifest));
-	if (!same_text(json_string_value(json_object_get(manifest, "schema")), RECORD_SCHEMA))
+	if (!same_text(member_text(manifest, "schema"), RECORD_SCHEMA))
 		return error_new(CLRTRACE_ERROR_UNSUPPORTED,
 				 "%s: its schema is not " RECORD_SCHEMA
 				 "; a later clrtrace may read it",
 				 stream->name);
-	const char *failure = json_string_value(json_object_get(manifest, RECORD_KEY_PERF_FAILURE));
+	const char *failure = member_text(manifest, RECORD_KEY_PERF_FAILURE);
 	return failure ? tell_perf_failure(reading->facts, failure) : NULL;
 }
 

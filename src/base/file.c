@@ -117,6 +117,13 @@ struct clrtrace_error *file_load(const struct file *file, uint64_t offset, uint6
 	return NULL;
 }
 
+bool same_file(const char *path, const char *other_path)
+{
+	struct stat one, other;
+	return stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
+	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 bool write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -35,6 +35,9 @@ MUST_USE struct clrtrace_error *file_load(const struct file *file, uint64_t offs
 // For temporary files.
 MUST_USE struct clrtrace_error *file_append(struct file *file, const void *bytes, size_t size);
 
+// Whether both exist and are one file or folder.
+bool same_file(const char *path, const char *other_path);
+
 // Writes all the bytes, or returns false with errno set.
 bool write_all(int fd, const void *bytes, size_t size);
 

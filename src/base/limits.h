@@ -1,5 +1,5 @@
-// Limits that several readers share. Each is far above what real traces hold; docs/limits.md lists
-// these and each format's own. A refusal names the limit.
+// Limits on input. Each is far above what real traces hold; docs/limits.md lists these, and those
+// that a format keeps to itself. A refusal names the limit.
 #pragma once
 
 enum {

@@ -7,7 +7,6 @@
 #include "parsers/input/archive.h"
 #include "parsers/record/manifest.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 void batch_inputs_deinit(struct batch_inputs *inputs)
@@ -95,9 +94,7 @@ static struct clrtrace_error *check_path(const char *path, const char *output)
 	if (!*path || same_text(path, "-"))
 		return error_new(CLRTRACE_ERROR_USAGE, "a batch reads files and folders, not '%s'",
 				 path);
-	struct stat in, out;
-	if (stat(path, &in) == 0 && stat(output, &out) == 0 && in.st_dev == out.st_dev &&
-	    in.st_ino == out.st_ino)
+	if (same_file(path, output))
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "%s is both an input and the output; give -o a folder of its own",
 				 path);

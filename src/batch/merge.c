@@ -96,12 +96,11 @@ static struct clrtrace_error *check_shards(const struct merge *merge)
 static struct clrtrace_error *bring(const char *from_folder, const char *to_folder,
 				    const char *name)
 {
+	struct batch_path path = batch_path_in(from_folder, name),
+			  to = batch_path_in(to_folder, name);
 	AUTO(file_close) struct file *from = NULL;
-	TRY(file_open(batch_path_in(from_folder, name).text, &from));
-	struct batch_path to = batch_path_in(to_folder, name);
-	struct stat source, target;
-	if (fstat(from->fd, &source) == 0 && stat(to.text, &target) == 0 &&
-	    source.st_dev == target.st_dev && source.st_ino == target.st_ino)
+	TRY(file_open(path.text, &from));
+	if (same_file(path.text, to.text))
 		return NULL;
 	AUTO(out_close) struct out *out = NULL;
 	TRY(out_open(to.text, &out));

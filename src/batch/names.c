@@ -26,7 +26,8 @@ static size_t strip_digits(const char *path, size_t *size)
 	return before - *size;
 }
 
-size_t trace_stem_size(const char *path)
+// The whole length, if it has no trace's extension.
+static size_t trace_stem_size(const char *path)
 {
 	size_t whole = strlen(path), size = whole;
 	while (STRIP(path, &size, ".zip", ".gz", ".zst", ".xz", ".bz2", ".lz4", ".7z", ".tar",
@@ -37,6 +38,11 @@ size_t trace_stem_size(const char *path)
 		  ".perf.data.txt", "perf.data", "perf.data.txt"))
 		return size;
 	return whole;
+}
+
+bool has_trace_extension(const char *path)
+{
+	return path[trace_stem_size(path)];
 }
 
 size_t undated_stem_size(const char *path)

@@ -4,16 +4,10 @@
 
 #include "base/common.h"
 
-// The length of `path` without a trace's extension and any that pack it, as in ".nettrace.gz".
-// If it has no trace's extension, its whole length.
-size_t trace_stem_size(const char *path);
+// As in ".nettrace", perhaps followed by any that pack it, as in ".nettrace.gz".
+bool has_trace_extension(const char *path);
 
-static inline bool has_trace_extension(const char *path)
-{
-	return path[trace_stem_size(path)];
-}
-
-// The same, and without the "-20260114-093000" that recorders add.
+// The length of `path` without those, and without the "-20260114-093000" that recorders add.
 size_t undated_stem_size(const char *path);
 
 // For "a.etl", "a.kernel.etl" and "a.clrRundown.etl", the length of "a". For other files, 0.

@@ -106,7 +106,7 @@ bool record_set_environment(const struct record_options *options, const char *fo
 	struct clrtrace_error *error = list_providers(options, eventpipe_samples, &providers);
 	text_printf(&path, "%s/" RECORD_TRACE_PATTERN, folder);
 	return !error && !path.failed && set_knob("EnableEventPipe", "1") &&
-	       set_knob("EventPipeConfig", providers.bytes) &&
+	       set_knob("EventPipeConfig", text_string(&providers)) &&
 	       set_knob("EventPipeOutputPath", path.bytes) &&
 	       set_knob("EventPipeOutputStreaming", "1") && set_knob("EventPipeRundown", "1") &&
 	       forbid_build_servers();

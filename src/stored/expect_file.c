@@ -160,7 +160,7 @@ static struct clrtrace_error *read_check_member(void *context, struct json_reade
 	if (draft->keys >> key & 1)
 		return json_reader_fail(reader, at, "\"%s\" is given twice in one check", name);
 
-	AUTO(json_decref) json_t *value = NULL;
+	json_auto_t *value = NULL;
 	TRY(json_read_value(reader, &value));
 	// A serializer writes null for each member that a check does not use.
 	if (json_is_null(value))
@@ -207,7 +207,7 @@ static struct clrtrace_error *read_member(void *context, struct json_reader *rea
 	if (!spells(key, "schema"))
 		return json_reader_fail(
 			reader, at, "unknown key \"%.60s\"; the file is {\"checks\": [...]}", key);
-	AUTO(json_decref) json_t *value = NULL;
+	json_auto_t *value = NULL;
 	TRY(json_read_value(reader, &value));
 	const char *schema = json_string_value(value);
 	if (!same_text(schema, SCHEMA))

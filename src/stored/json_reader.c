@@ -1,6 +1,5 @@
 #include "stored/json_reader.h"
 
-#include "base/json_parse.h"
 #include "stored/text_file.h"
 
 #include <limits.h>
@@ -125,7 +124,7 @@ struct clrtrace_error *json_read_value(struct json_reader *reader, json_t **valu
 	if (!first || !strchr("{[\"-0123456789tfn", first))
 		return unexpected(reader, "a value");
 	json_error_t error;
-	AUTO(json_decref) json_t *read = NULL;
+	json_auto_t *read = NULL;
 	TRY(json_parse_first(cursor_over(rest(reader), reader->text.size - reader->at, 0),
 			     JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &read, &error));
 	if (!read)
@@ -148,7 +147,7 @@ struct clrtrace_error *json_read_members(struct json_reader *reader, json_visito
 	if (take(reader, '}'))
 		return NULL;
 	do {
-		AUTO(json_decref) json_t *key = NULL;
+		json_auto_t *key = NULL;
 		if (json_reader_peek(reader) != '"')
 			return unexpected(reader, "a key in double quotes");
 		TRY(json_read_value(reader, &key));

@@ -5,11 +5,8 @@
 //	TRY(json_read_members(reader, on_member, context)); // on_member reads or skips each value
 #pragma once
 
+#include "base/json_parse.h"
 #include "base/text.h"
-
-#include <jansson.h>
-
-DEFINE_AUTO(json_decref, json_t)
 
 // Start one as `{.path = path, .code = CODE}`.
 struct json_reader {

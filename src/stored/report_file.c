@@ -85,7 +85,7 @@ static struct clrtrace_error *read_member(void *context, struct json_reader *rea
 	bool schema = same_text(key, "schema");
 	if (!schema && !same_text(key, "trace") && !same_text(key, "findings"))
 		return json_read_value(reader, NULL);
-	AUTO(json_decref) json_t *value = NULL;
+	json_auto_t *value = NULL;
 	TRY(json_read_value(reader, &value));
 	if (json_object_set(reading->head, key, value))
 		return error_no_memory();

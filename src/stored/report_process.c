@@ -147,7 +147,7 @@ static struct clrtrace_error *read_benchmark_member(void *context, struct json_r
 	struct run *run = context;
 	if (same_text(key, "iterations"))
 		return json_read_items(reader, read_iteration, run);
-	AUTO(json_decref) json_t *value = NULL;
+	json_auto_t *value = NULL;
 	TRY(json_read_value(reader, &value));
 	if (!same_text(key, "name"))
 		return NULL;

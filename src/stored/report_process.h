@@ -16,9 +16,3 @@ struct stored_process {
 MUST_USE struct clrtrace_error *stored_process_read(struct json_reader *reader,
 						    struct stored_process *process);
 void stored_process_deinit(struct stored_process *process);
-
-// NULL unless `object` has that member and it is a string.
-static inline const char *member_text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}

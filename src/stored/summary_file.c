@@ -66,7 +66,7 @@ static struct clrtrace_error *read_lists(struct reader *reader, const json_t *en
 
 static struct clrtrace_error *read_trace(struct reader *reader, const json_t *entry)
 {
-	const char *status = json_string_value(json_object_get(entry, "status"));
+	const char *status = member_text(entry, "status");
 	struct batch_trace trace = {
 		.path = text_at(reader, entry, "path"),
 		.side = text_at(reader, entry, "side"),
@@ -155,8 +155,8 @@ struct clrtrace_error *summary_file_read(const char *path, struct batch_summary 
 	const json_t *traces = json_object_get(root, "traces"),
 		     *split = json_object_get(root, "shard");
 	uint64_t index = count_at(split, "index"), count = count_at(split, "count");
-	if (!same_text(json_string_value(json_object_get(root, "schema")), BATCH_SCHEMA) ||
-	    !json_is_array(traces) || index > count || count > UINT32_MAX || (count && !index))
+	if (!same_text(member_text(root, "schema"), BATCH_SCHEMA) || !json_is_array(traces) ||
+	    index > count || count > UINT32_MAX || (count && !index))
 		return error_new(CLRTRACE_ERROR_INPUT,
 				 "%s: not a summary of the schema " BATCH_SCHEMA, path);
 	*shard = (uint32_t)index;

@@ -41,17 +41,14 @@ static struct cursor take_word(struct cursor *c)
 	return cursor_take(&start, (size_t)(c->at - start.at));
 }
 
-static bool is_word(struct cursor word, const char *text)
-{
-	return cursor_accept_text(&word, text) && !cursor_left(&word);
-}
-
 // Whether a namespace can start with `word`, in an assembly whose name starts with `first`.
 static bool starts_namespace(struct cursor word, struct cursor first)
 {
-	if (is_word(first, "S") || is_word(first, "System") || is_word(first, "Microsoft"))
-		return is_word(word, "System") || is_word(word, "Microsoft") ||
-		       is_word(word, "Internal") || is_word(word, "Interop") || is_word(word, "MS");
+	if (cursor_is_text(first, "S") || cursor_is_text(first, "System") ||
+	    cursor_is_text(first, "Microsoft"))
+		return cursor_is_text(word, "System") || cursor_is_text(word, "Microsoft") ||
+		       cursor_is_text(word, "Internal") || cursor_is_text(word, "Interop") ||
+		       cursor_is_text(word, "MS");
 	return cursor_accept(&word, first.at, cursor_left(&first)) && !cursor_left(&word);
 }
 
@@ -81,7 +78,7 @@ static const char *take_primitive(struct cursor *c)
 	};
 	struct cursor word = take_word(c);
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (is_word(word, names[i][0]))
+		if (cursor_is_text(word, names[i][0]))
 			return names[i][1] ? names[i][1] : names[i][0];
 	}
 	return NULL;
@@ -234,7 +231,7 @@ static void add_type(struct text *text, struct cursor *c, struct cursor program,
 
 static void add_method(struct symbol_name *name, struct cursor *c, struct cursor program)
 {
-	if (is_word(*c, "_Main__") || is_word(*c, "_Main_")) {
+	if (cursor_is_text(*c, "_Main__") || cursor_is_text(*c, "_Main_")) {
 		text_add(&name->method, comes(*c, "_Main__") ? "<Main>$" : "<Main>");
 		cursor_skip(c, cursor_left(c));
 	} else if (comes(*c, "_ctor") || comes(*c, "_cctor")) {

@@ -9,7 +9,7 @@ extern "C" {
 #define CLRTRACE_API __attribute__((visibility("default")))
 
 // Later releases may add codes.
-enum clrtrace_error_code {
+enum clrtrace_code {
 	CLRTRACE_ERROR_NO_MEMORY = 1,
 	CLRTRACE_ERROR_USAGE = 2,	// an argument or option is wrong
 	CLRTRACE_ERROR_INPUT = 3,	// an input is missing, unreadable or damaged beyond use
@@ -22,7 +22,7 @@ enum clrtrace_error_code {
 
 struct clrtrace_error;
 
-CLRTRACE_API enum clrtrace_error_code clrtrace_error_code(const struct clrtrace_error *error);
+CLRTRACE_API enum clrtrace_code clrtrace_error_code(const struct clrtrace_error *error);
 
 // One line that names the file and the cause. It lives as long as the error.
 CLRTRACE_API const char *clrtrace_error_message(const struct clrtrace_error *error);

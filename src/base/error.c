@@ -23,7 +23,7 @@ struct clrtrace_error *error_no_memory(void)
 	return &no_memory;
 }
 
-struct clrtrace_error *error_new(enum clrtrace_error_code code, const char *format, ...)
+struct clrtrace_error *error_new(enum clrtrace_code code, const char *format, ...)
 {
 	char message[MESSAGE_SIZE];
 	va_list arguments;
@@ -46,7 +46,7 @@ struct clrtrace_error *error_as_cut(struct clrtrace_error *error)
 	return error;
 }
 
-struct clrtrace_error *error_at(enum clrtrace_error_code code, const char *file, uint64_t offset,
+struct clrtrace_error *error_at(enum clrtrace_code code, const char *file, uint64_t offset,
 				const char *format, ...)
 {
 	char cause[MESSAGE_SIZE];
@@ -57,7 +57,7 @@ struct clrtrace_error *error_at(enum clrtrace_error_code code, const char *file,
 	return error_new(code, "%s: at offset %" PRIu64 ": %s", file, offset, cause);
 }
 
-struct clrtrace_error *error_errno(enum clrtrace_error_code code, const char *format, ...)
+struct clrtrace_error *error_errno(enum clrtrace_code code, const char *format, ...)
 {
 	int number = errno;
 	if (number == ENOMEM)
@@ -87,7 +87,7 @@ bool error_keep(struct clrtrace_error **first, struct clrtrace_error *error)
 	return *first != NULL;
 }
 
-enum clrtrace_error_code clrtrace_error_code(const struct clrtrace_error *error)
+enum clrtrace_code clrtrace_error_code(const struct clrtrace_error *error)
 {
 	return error->code;
 }

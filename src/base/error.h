@@ -6,7 +6,7 @@
 #include "clrtrace/error.h"
 
 struct clrtrace_error {
-	enum clrtrace_error_code code;
+	enum clrtrace_code code;
 	const char *message;
 	bool cut; // the input ends early, and is sound as far as it goes
 };
@@ -18,16 +18,16 @@ DEFINE_AUTO(clrtrace_error_free, struct clrtrace_error)
 // Needs no memory itself.
 RETURNS_ERROR struct clrtrace_error *error_no_memory(void);
 
-RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_new(enum clrtrace_error_code code,
+RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_new(enum clrtrace_code code,
 								 const char *format, ...);
 
 // "FILE: at offset N: CAUSE".
-RETURNS_ERROR PRINTF_LIKE(4, 5) struct clrtrace_error *error_at(enum clrtrace_error_code code,
+RETURNS_ERROR PRINTF_LIKE(4, 5) struct clrtrace_error *error_at(enum clrtrace_code code,
 								const char *file, uint64_t offset,
 								const char *format, ...);
 
 // "TEXT: " and the description of errno.
-RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_errno(enum clrtrace_error_code code,
+RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_errno(enum clrtrace_code code,
 								   const char *format, ...);
 
 // clang's analyzer ignores `returns_nonnull`, and would follow each failure on as a success.

@@ -10,9 +10,9 @@
 
 // Start one as `{.path = path, .code = CODE}`.
 struct json_reader {
-	const char *path;	       // "-" is stdin
-	enum clrtrace_error_code code; // of a fault in the content
-	struct text text;	       // UTF-8, with comments and trailing commas blanked
+	const char *path;	 // "-" is stdin
+	enum clrtrace_code code; // of a fault in the content
+	struct text text;	 // UTF-8, with comments and trailing commas blanked
 	size_t at;
 };
 

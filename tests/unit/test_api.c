@@ -105,7 +105,7 @@ static void an_index_past_its_count_gives_null(void **state)
 	assert_null(clrtrace_finding_at(*state, clrtrace_finding_count(*state)));
 }
 
-static void assert_refused(const char *path, const void *options, enum clrtrace_error_code code)
+static void assert_refused(const char *path, const void *options, enum clrtrace_code code)
 {
 	struct clrtrace *trace = (struct clrtrace *)&trace;
 	AUTO(clrtrace_error_free)

@@ -37,11 +37,22 @@ static bool is_wanted(const struct reading *reading, const struct stored_process
 	       pattern_matches(options->process, member_text(about, "command_line"));
 }
 
-// As a profile picks its primary process.
-static bool is_better(const struct stored_process *a, const struct stored_process *b)
+// As a profile picks its primary process. A report that is stored without --benchmark shows only by
+// "primary" which process ran one.
+static int standing(const struct reading *reading, const struct stored_process *process)
 {
-	return a->managed != b->managed ? a->managed
-					: run_working_samples(a->run) > run_working_samples(b->run);
+	const char *wanted = reading->options->primary_benchmark;
+	if (wanted && same_text(wanted, process->run->benchmark_name))
+		return 3;
+	return json_is_true(json_object_get(process->description, "primary")) ? 2
+									      : process->managed;
+}
+
+static bool is_better(const struct reading *reading, const struct stored_process *process)
+{
+	const struct stored_process *best = &reading->best;
+	int lead = best->run ? standing(reading, process) - standing(reading, best) : 1;
+	return lead ? lead > 0 : run_working_samples(process->run) > run_working_samples(best->run);
 }
 
 static struct clrtrace_error *read_process(void *context, struct json_reader *reader,
@@ -55,7 +66,7 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 	if (!is_wanted(reading, &process))
 		return pattern_check(reading->options->process);
 	reading->benchmarks += process.run->iterations.count > 0;
-	if (!reading->best.run || is_better(&process, &reading->best)) {
+	if (is_better(reading, &process)) {
 		struct stored_process worse = reading->best;
 		reading->best = process;
 		process = worse;

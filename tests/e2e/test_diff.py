@@ -282,7 +282,7 @@ def recording_of(folder, **benchmarks):
 
 def test_of_several_benchmarks_the_same_one_is_compared(tmp_path):
     base = recording_of(tmp_path / "base", Ints=100, Linq=90)
-    result = run_json("diff", base, recording_of(tmp_path / "new", Ints=100, Linq=300))
+    result = diff([base], [recording_of(tmp_path / "new", Ints=100, Linq=300)], "--benchmark")
     assert (result["run"]["compare"]["benchmark"], result["verdict"]) == ("Ints", "unchanged")
     result = diff([base], [recording_of(tmp_path / "other", Linq=300)], "--benchmark")
     assert (result["verdict"], result["run"]["reason"]) == ("inconclusive", "the benchmarks differ")

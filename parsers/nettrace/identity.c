@@ -12,7 +12,7 @@ void identities_deinit(struct identities *identities)
 
 static const char *text_at(const json_t *object, const char *key)
 {
-	const char *text = json_string_value(json_object_get(object, key));
+	const char *text = member_text(object, key);
 	return text ? text : "";
 }
 

@@ -1,4 +1,5 @@
 // What a running command may ask about how it was called.
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -78,13 +79,6 @@ struct clrtrace_error *option_pattern(const struct invocation *invocation, const
 	return source ? pattern_compile(dashed, source, pattern) : NULL;
 }
 
-static bool is_same_file(const struct stat *file, const char *path)
-{
-	struct stat other;
-	return path && stat(path, &other) == 0 && file->st_dev == other.st_dev &&
-	       file->st_ino == other.st_ino;
-}
-
 static bool is_an_input(const struct invocation *invocation, const char *path)
 {
 	static const char *const input_options[] = {"with", "base", "compare", "expect", "images"};
@@ -92,13 +86,13 @@ static bool is_an_input(const struct invocation *invocation, const char *path)
 	if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
 		return false;
 	vec_each(operand, &invocation->operands) {
-		if (is_same_file(&file, *operand))
+		if (same_file(path, *operand))
 			return true;
 	}
 	vec_each(given, &invocation->given) {
 		for (size_t i = 0; i < COUNT_OF(input_options); i++) {
 			if (strcmp(given->option->name, input_options[i]) == 0 &&
-			    is_same_file(&file, given->value))
+			    same_file(path, given->value))
 				return true;
 		}
 	}

@@ -47,14 +47,21 @@ static struct clrtrace_error *keep_file(struct session *session, struct stream *
 	return stream_keep(stream, file);
 }
 
+static void note_perfcollect(struct session *session, const struct stream *sign)
+{
+	session->perfcollect = true;
+	facts_wrapper(session->facts, sign->name, "perfcollect");
+}
+
 static struct clrtrace_error *add_source(struct session *session, struct stream *stream, bool text)
 {
 	struct source source = {.text = text};
 	if (stream->path)
 		TRY_ALLOC(source.path = pool_add(&session->strings, stream->path));
 	TRY(keep_file(session, stream, &source.file));
-	session->perfcollect |= session->reading->walk->members > 0 &&
-				same_text(member_name(stream->name), "perf.data.txt");
+	if (session->reading->walk->members > 0 &&
+	    same_text(member_name(stream->name), "perf.data.txt"))
+		note_perfcollect(session, stream);
 	return vec_push(&session->sources, source);
 }
 
@@ -97,7 +104,7 @@ static struct clrtrace_error *read_file(struct reading *reading, struct stream *
 	case FILE_PERFINFO:
 		return add_image_loads(session, stream);
 	default:
-		session->perfcollect = true;
+		note_perfcollect(session, stream);
 		return NULL;
 	}
 }
@@ -106,8 +113,7 @@ static struct clrtrace_error *finish(struct reading *reading)
 {
 	struct session *session = reading->state;
 	session->joined = facts_part_count(session->facts) > 0;
-	if (session->perfcollect)
-		facts_wrapper(session->facts, "perfcollect");
+
 	TRY(sources_choose(session));
 	vec_each(source, &session->sources) {
 		if (source->use == USE_SAMPLES)

@@ -35,7 +35,7 @@ static struct clrtrace_error *tell_perf_failure(struct facts *facts, const char 
 static struct clrtrace_error *read_manifest(struct reading *reading, struct stream *stream)
 {
 	// Even a manifest that cannot be read shows that the files were recorded together.
-	facts_wrapper(reading->facts, NULL);
+	facts_wrapper(reading->facts, stream->name, NULL);
 
 	json_auto_t *manifest = NULL;
 	TRY(json_parse(stream->name, stream_take(stream, LIMIT_MANIFEST_BYTES), &manifest));

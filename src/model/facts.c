@@ -37,6 +37,7 @@ void facts_destroy(struct facts *facts)
 	clrtrace_error_free(facts->error);
 	idmap_deinit(&facts->witness_by_stack);
 	idmap_deinit(&facts->pid_aliases);
+	idmap_deinit(&facts->wrappers);
 	vec_free(&facts->processes);
 	vec_free(&facts->threads);
 	vec_free(&facts->mappings);
@@ -116,9 +117,10 @@ size_t facts_part_count(const struct facts *facts)
 	return facts->trace->parts.count;
 }
 
-void facts_wrapper(struct facts *facts, const char *format)
+void facts_wrapper(struct facts *facts, const char *name, const char *format)
 {
-	facts->wrapped = true;
+	size_t size = folder_size(name, strlen(name));
+	facts_fail(facts, idmap_put(&facts->wrappers, hash_bytes(name, size), 0));
 	intern(facts, &format);
 	if (format)
 		facts->trace->format = format;

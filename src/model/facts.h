@@ -37,9 +37,9 @@ void facts_part(struct facts *facts, const struct part_fact *part);
 
 size_t facts_part_count(const struct facts *facts);
 
-// The files came in a wrapper that vouches for their being one recording. `format`, if not NULL,
+// The file `name` vouches that those beside and below it are one recording. `format`, if not NULL,
 // is reported in place of theirs.
-void facts_wrapper(struct facts *facts, const char *format);
+void facts_wrapper(struct facts *facts, const char *name, const char *format);
 
 // A file that came with the trace and may name code: a PDB, an image, debug symbols. It is known
 // by `file->name`. Takes over `file`.

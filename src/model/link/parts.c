@@ -54,12 +54,50 @@ static struct clrtrace_error *check_meeting(const struct part_fact *latest,
 	return NULL;
 }
 
-static struct clrtrace_error *check_times(const struct trace *trace)
+typedef VEC(struct part_fact) part_list;
+
+// Finds the innermost wrapper that holds the part.
+static bool find_wrapper(const struct facts *facts, const struct part_fact *part, uint64_t *wrapper)
 {
-	const struct part_fact *latest = NULL;
-	vec_each(part, &trace->parts) {
+	const char *name = part->name ? part->name : "";
+	for (size_t size = folder_size(name, strlen(name));; size = folder_size(name, size - 1)) {
+		*wrapper = hash_bytes(name, size);
+		bool found = idmap_get(&facts->wrappers, *wrapper) != ID_NONE;
+		if (found || !size)
+			return found;
+	}
+}
+
+// The parts that have times, by start. Those of one wrapper count as one, of no format.
+static struct clrtrace_error *list_timed(const struct facts *facts, part_list *timed)
+{
+	SCOPED(idmap_deinit) struct idmap positions = {0};
+	vec_each(part, &facts->trace->parts) {
 		if (part->start_ns == TIME_UNKNOWN)
 			continue;
+		uint64_t wrapper;
+		bool wrapped = find_wrapper(facts, part, &wrapper);
+		uint32_t position = wrapped ? idmap_get(&positions, wrapper) : ID_NONE;
+		if (position != ID_NONE) {
+			timed->items[position].end_ns =
+				MAX(timed->items[position].end_ns, part->end_ns);
+			continue;
+		}
+		TRY(vec_push(timed, *part));
+		if (wrapped) {
+			vec_last(timed)->format = NULL;
+			TRY(idmap_put(&positions, wrapper, (uint32_t)timed->count - 1));
+		}
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *check_times(const struct facts *facts)
+{
+	AUTO_VEC part_list timed = {0};
+	TRY(list_timed(facts, &timed));
+	const struct part_fact *latest = NULL;
+	vec_each(part, &timed) {
 		if (latest)
 			TRY(check_meeting(latest, part));
 		if (!latest || part->end_ns > latest->end_ns)
@@ -111,8 +149,7 @@ static void find_times(const struct facts *facts)
 struct clrtrace_error *link_parts(struct facts *facts)
 {
 	vec_sort(&facts->trace->parts, compare_parts);
-	if (!facts->wrapped)
-		TRY(check_times(facts->trace));
+	TRY(check_times(facts));
 	describe(facts->trace);
 	find_times(facts);
 	return NULL;

@@ -154,7 +154,8 @@ struct clrtrace_error *link_perf(struct facts *facts)
 	TRY(list_sampled(&tying));
 	TRY(tie_by_addresses(&tying));
 
-	bool met = tying.met || facts->wrapped || (!facts->code.count && !facts->runtimes.count);
+	bool met = tying.met || facts->wrappers.count ||
+		   (!facts->code.count && !facts->runtimes.count);
 	vec_each(note, &facts->code)
 		met = met || meets_by_id(&tying, note->code.at.pid);
 	vec_each(runtime, &facts->runtimes)

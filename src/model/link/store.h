@@ -26,8 +26,8 @@ struct facts {
 	struct trace *trace;
 	struct facts_options options;
 	struct clrtrace_error *error;
-	bool failed; // stays set after `error` is handed over
-	bool wrapped;
+	bool failed;	       // stays set after `error` is handed over
+	struct idmap wrappers; // the hashes of their folders
 	int64_t list_start_ns;
 	struct idmap witness_by_stack, pid_aliases;
 
@@ -42,6 +42,15 @@ struct facts {
 	VEC(struct runtime_fact) runtimes;
 	VEC(struct marker) markers;
 };
+
+// How many of the first `size` bytes of a file's name are its folder, or its archive: a member is
+// called "ARCHIVE:PATH".
+static inline size_t folder_size(const char *name, size_t size)
+{
+	while (size && name[size - 1] != '/' && name[size - 1] != ':')
+		size--;
+	return size;
+}
 
 // The stages of facts_link(), in order. Each relies on those before it.
 MUST_USE struct clrtrace_error *link_parts(struct facts *facts);

@@ -149,6 +149,11 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 	return because(PROOF_PROVED, "the whole sequence matches", reason);
 }
 
+bool may_have_gone_on(const struct process_profile *profile, const struct method *method)
+{
+	return why_end_is_open(profile, method);
+}
+
 bool may_have_hidden_code(const struct process_profile *profile, const struct method *method)
 {
 	method_each_version(version, method) {

@@ -24,9 +24,9 @@ static enum maybe is_wanted(const struct check *check, const struct process_prof
 	if (version_is_early(version))
 		return MAYBE_NO;
 	bool never_tiered = profile->tiering.enabled == MAYBE_NO;
-	bool end_unseen = version->method->unpaired || profile->process->coverage.outlasted;
 	bool may_be_replaced =
-		version->tier == TIER_JIT || (version->tier == TIER_READY_TO_RUN && end_unseen);
+		version->tier == TIER_JIT ||
+		(version->tier == TIER_READY_TO_RUN && may_have_gone_on(profile, version->method));
 	return may_be_replaced && !never_tiered ? MAYBE_UNKNOWN : MAYBE_YES;
 }
 

@@ -278,6 +278,15 @@ def test_only_measured_code_must_be_at_its_final_tier(tmp_path, early, verdict):
     assert expect(tmp_path, path, lenient, options=["--benchmark"])["verdict"] == "proved"
 
 
+@pytest.mark.parametrize("ending, verdict", [("", "proved"), ("cut", "inconclusive"), ("lossy", "inconclusive"),
+                                             ("lossy rundown", "proved")])
+def test_precompiled_code_is_final_only_if_a_later_body_would_show(tmp_path, ending, verdict):
+    (precompiled,), (other,) = bodies("ReadyToRun", module=LIBRARY), bodies("Tier0", name="App.Other", start=0x90000)
+    trace = recording([precompiled, other]).sample(precompiled, count=10)
+    path = finish(trace, [precompiled, other], ending, tmp_path / "a.nettrace")
+    assert verify(path, "--final-tier", "--no-images")["verdict"] == verdict
+
+
 def test_names_stay_text(tmp_path):
     trace = recording(bodies("Tier0", name="App.<b>|\x1b[31mWork")).write(tmp_path / "a.nettrace")
     arguments = ["verify", trace, "--method", "Work", "--sequence", "Tier1"]

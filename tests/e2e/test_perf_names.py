@@ -114,6 +114,15 @@ def test_samples_without_times_are_not_taken_to_precede_all_code(tmp_path):
     assert leaves(process_of(result)) == {("App.Program.Work", "Tier1"): 1}
 
 
+def test_a_dynamic_method_whose_line_is_garbled_may_have_any_others_address(tmp_path):
+    def dynamic(name):
+        return f"void [Hosted] dynamicClass::{name}()[Optimized]"
+
+    lines = perf_map((A, 8, dynamic("First")), (B, 8, dynamic("IL_STUB_PInvoke"))) + b"\x8a\0\0 " + dynamic("Größe").encode()
+    result = reported(tmp_path, program().sample(A).sample(B), {"perf-100.map": lines + perf_map((C, 8, symbol("Work")))})
+    assert leaves(process_of(result)) == {("dynamicClass.IL_STUB_PInvoke", "FullOpts"): 1}
+
+
 def test_the_entry_glued_to_a_garbled_line_is_saved(tmp_path):
     garbled = b"0x7f0000000400 20 v\0o\0i\0d\0 \0\xf6\0"
     result = reported(tmp_path, program().sample(A), {"perf-100.map": garbled + perf_map((A, 8, symbol("Work")))})
@@ -235,6 +244,20 @@ def test_with_takes_samples_from_perf_and_names_from_the_runtime(tmp_path, own_p
     assert (result["trace"]["format"], result["trace"]["sample_source"]) == ("nettrace", "perf")
     assert leaves(process_of(result, perf.PID)) == {("App.Program.Work", "Tier0"): 2, ("App.Program.Work", "Tier1"): 3}
     assert "safepoint_bias" not in codes(result)
+
+
+@pytest.mark.parametrize("ending, late", [("rundown", 0), ("cut", 0), ("no churn", 4)])
+def test_code_that_is_freed_has_no_name_outside_the_runtimes_events(tmp_path, ending, late):
+    """perf samples the address before, while and after the events say whose it is."""
+    first, second = (clr.Body(f"dynamicClass.{name}", A, "FullOpts", flags=clr.DYNAMIC) for name in ("First", "Second"))
+    trace = Trace().add(clr.load(clr.APP), clr.load(clr.Body("App.Program.Stays", B)), at=1)
+    trace.add(*[] if ending == "no churn" else [clr.unload(first)], at=10).add(clr.load(second), at=11)
+    trace.add(clr.load(clr.Body("App.Program.Last", C)), at=20).add(*[] if ending == "cut" else clr.rundown(second), at=21)
+    data = Data().mmap(HEAP, 0x1000, JIT_MEMORY, at=-20).sample(A, at=-10).sample(A, at=5, count=2).sample(A, at=12, count=3)
+    data.sample(A, at=500, count=4).sample(B, at=600, count=5).write(tmp_path / "perf.data")
+    result = report(trace.write(tmp_path / "a.nettrace", cut=ending == "cut"), "--with", tmp_path / "perf.data")
+    assert leaves(process_of(result)) == {("dynamicClass.Second", "FullOpts"): 3 + late, ("App.Program.Stays", "Tier1"): 5} | (
+        {} if ending == "no churn" else {("dynamicClass.First", "FullOpts"): 2})
 
 
 def test_a_jitdump_fills_in_what_events_lack_and_doubles_nothing(tmp_path):

@@ -61,8 +61,7 @@ static bool survey_versions(struct process *process)
 	return all_run_down;
 }
 
-// Of the last one, or TIME_UNKNOWN.
-static int64_t rundown_end_ns(const struct process *process)
+int64_t rundown_end_ns(const struct process *process)
 {
 	for (size_t i = process->markers.count; i-- > 0;) {
 		if (process->markers.items[i].kind == MARKER_RUNDOWN_END)

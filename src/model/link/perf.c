@@ -30,7 +30,7 @@ static void tying_deinit(struct tying *tying)
 	idmap_deinit(&tying->tries);
 }
 
-static const struct part_fact *find_part(const struct trace *trace, bool perf)
+const struct part_fact *find_part(const struct trace *trace, bool perf)
 {
 	vec_each(part, &trace->parts) {
 		if (same_text(part->format, "perf") == perf)

@@ -65,6 +65,12 @@ MUST_USE struct clrtrace_error *link_lifetimes(struct facts *facts);
 MUST_USE struct clrtrace_error *link_mappings(struct facts *facts);
 MUST_USE struct clrtrace_error *link_coverage(struct facts *facts);
 
+// The first part that is perf's, or the first that is not; or NULL.
+const struct part_fact *find_part(const struct trace *trace, bool perf);
+
+// When the process's last rundown ended, or TIME_UNKNOWN. It needs link_runtimes().
+int64_t rundown_end_ns(const struct process *process);
+
 // The refusal of two parts that are not one recording.
 RETURNS_ERROR struct clrtrace_error *
 parts_are_strangers(const struct part_fact *a, const struct part_fact *b, const char *why);

@@ -23,6 +23,8 @@ static bool is_provider(const char *text)
 {
 	int end = 0;
 	sscanf(text, "%*[^:, ]:0%*1[xX]%*16[0-9a-fA-F]:%*1[0-5]%n", &end);
+	if (!end)
+		sscanf(text, "%*[^:, ]:0:%*1[0-5]%n", &end);
 	return end && !text[end];
 }
 

@@ -86,7 +86,7 @@ def test_the_program_finds_closed_the_streams_that_were(folder):
 
 
 def test_the_runtime_is_asked_for_loads_tiers_and_entry_points():
-    lines = record("env", *EVENTPIPE, "--inlining", "--il-maps", "--provider", "My.Source:0xff:4").stdout.splitlines()
+    lines = record("env", *EVENTPIPE, "--inlining", "--il-maps", "--provider", "My.Source:0:4").stdout.splitlines()
     variables = dict(line.split("=", 1) for line in lines if "=" in line)
     for prefix in "DOTNET_", "COMPlus_":
         assert variables[prefix + "EnableEventPipe"] == variables[prefix + "EventPipeOutputStreaming"] == "1"

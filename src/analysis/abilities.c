@@ -23,7 +23,7 @@ static struct verdict managed_names(const struct process_profile *profile)
 {
 	uint64_t lacking = 0;
 	vec_each(row, &profile->gaps)
-		lacking += row->gap != GAP_NO_SYMBOL && row->gap != GAP_STUB ? row->samples : 0;
+		lacking += gap_may_hide_managed(row->gap) ? row->samples : 0;
 	if (!profile->total)
 		return NO("no samples");
 	if (!profile->by_area[AREA_MANAGED] && lacking)

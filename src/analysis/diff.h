@@ -89,6 +89,7 @@ struct diff_side {
 	struct run_set runs;
 	size_t replicates;
 	double samples; // not waiting, as a mean over the runs
+	double hidden;	// the same, of those that may be in managed methods but have no name
 	double ns_per_op;
 	uint64_t by_tier[TIER_COUNT]; // not waiting, summed over the runs
 };

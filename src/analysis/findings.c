@@ -164,9 +164,9 @@ static void judge_pairing(struct subject *subject)
 	}
 	if (first)
 		add(subject, "bodies_unpaired", SEVERITY_INFO, LACK_METHOD_IDS,
-		    "Instantiations of a generic method share a name, and nothing says which of "
-		    "their bodies belong together. So %s, such as %s, may each be only a part of a "
-		    "method.",
+		    "Generic instantiations share a name, and so do the methods of an assembly "
+		    "that is loaded twice. Nothing says which of their bodies belong together, so "
+		    "%s, such as %s, may each be only a part of a method.",
 		    counted(count, "listed method").text, first->full_name);
 }
 

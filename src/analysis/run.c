@@ -44,26 +44,12 @@ static struct clrtrace_error *keep_inlinees(struct run *run, struct run_code *co
 	return NULL;
 }
 
-// The signature of a dynamic method gives some types by address, as "pMT: 0x7fd45a8393d0", and that
-// differs in every process.
-static void text_add_without_addresses(struct text *text, const char *signature)
-{
-	for (const char *found; (found = strstr(signature, "pMT: "));) {
-		text_add_bytes(text, signature, (size_t)(found - signature) + strlen("pMT"));
-		signature = found + strlen("pMT: ");
-		signature += strspn(signature, "x0123456789abcdefABCDEF");
-	}
-	text_add(text, signature);
-}
-
 struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 {
-	SCOPED(text_deinit) struct text signature = {0};
-	if (method.name.signature) {
-		text_add_without_addresses(&signature, method.name.signature);
-		TRY(text_check(&signature));
-		method.name.signature = text_string(&signature);
-	}
+	// That of a dynamic method may give types by address, which differs in every process: as
+	// "pMT: 0x7fd45a8393d0" in events, and as "/* MT: 0x7fd45a8393d0 */" in symbols.
+	if (method.name.signature && strstr(method.name.signature, "MT: "))
+		method.name.signature = NULL;
 	const char **texts[] = {&method.module, &method.full_name, &method.name.type,
 				&method.name.method, &method.name.signature};
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -89,7 +75,7 @@ void run_heed_finding(struct run *run, const char *code)
 int run_method_order(const struct run_method *a, const struct run_method *b)
 {
 	int order = compare_text(a->full_name, b->full_name);
-	order = order ? order : compare_text(a->name.signature, b->name.signature);
+	order = order ? order : strcmp(bare_signature(&a->name), bare_signature(&b->name));
 	return order ? order : compare_text(a->module, b->module);
 }
 

@@ -51,6 +51,7 @@ struct run {
 	bool counts_by_iteration;
 	size_t benchmarks; // how many processes of its trace were measured
 	uint64_t total, named, waiting;
+	uint64_t hidden; // of the unnamed samples, those that may be in managed methods
 	VEC(struct run_iteration) iterations; // none without --benchmark
 	VEC(struct run_method) methods;	      // in run_method_order()
 

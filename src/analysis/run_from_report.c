@@ -88,6 +88,8 @@ static struct clrtrace_error *describe(struct run *run, const struct report *rep
 		.named = profile->named,
 		.waiting = profile->waiting,
 	};
+	vec_each(row, &profile->gaps)
+		run->hidden += gap_may_hide_managed(row->gap) ? row->samples : 0;
 	vec_each(finding, &report->findings) {
 		if (finding_concerns(finding, profile->process))
 			run_heed_finding(run, finding->code);

@@ -66,8 +66,8 @@ static uint64_t count_unnamed(const struct process_profile *profile, const struc
 	vec_each(row, &profile->gaps) {
 		bool elsewhere =
 			method && row->module && method->module && row->module != method->module;
-		bool managed = row->gap == GAP_UNKNOWN_CODE || row->gap == GAP_NO_IMAGE ||
-			       (row->gap == GAP_NAMELESS && !method);
+		bool managed =
+			gap_may_hide_managed(row->gap) && !(method && row->gap == GAP_NAMELESS);
 		samples += managed && !elsewhere ? row->samples : 0;
 	}
 	return samples;
@@ -107,7 +107,9 @@ static void explain(const struct check *check, const struct count *count, const 
 void prove_tier_share(const struct report *report, const struct process_profile *profile,
 		      const struct check *check, struct match *match, struct text *reason)
 {
-	struct count count = {.unnamed = count_unnamed(profile, match->method)};
+	// Without tiers all code is final, whether it has a name or not.
+	bool all_final = check->kind == CHECK_FINAL_TIER && profile->tiering.enabled == MAYBE_NO;
+	struct count count = {.unnamed = all_final ? 0 : count_unnamed(profile, match->method)};
 	if (match->method)
 		count_method(report, profile, check, match->method, &count);
 	else
@@ -115,7 +117,7 @@ void prove_tier_share(const struct report *report, const struct process_profile 
 	match->samples = count.good + count.bad + count.unstated;
 	match->verdict = PROOF_INCONCLUSIVE;
 	if (!match->samples) {
-		text_add(reason, "no samples");
+		text_add(reason, count.unnamed ? "no samples have a name" : "no samples");
 		return;
 	}
 	match->share = (double)count.good / (double)match->samples;

@@ -72,6 +72,13 @@ uint64_t trace_events_lost(const struct trace *trace)
 			      trace->losses[LOSS_RECORDS_DROPPED].count);
 }
 
+const char *bare_signature(const struct method_name *name)
+{
+	const char *signature = name->signature ? name->signature : "";
+	signature += starts_with(signature, "instance ") ? strlen("instance ") : 0;
+	return signature + (starts_with(signature, "generic ") ? strlen("generic ") : 0);
+}
+
 void text_add_full_name(struct text *text, const struct method_name *name)
 {
 	if (name->type && *name->type) {

@@ -324,6 +324,9 @@ static inline bool version_inlinings_known(const struct process *process,
 	       version->load_ns != TIME_UNKNOWN;
 }
 
+// What all sources spell alike: a symbol does not always show that its method is generic.
+const char *bare_signature(const struct method_name *name);
+
 // "type.method", or the bare method without a type.
 void text_add_full_name(struct text *text, const struct method_name *name);
 

@@ -10,7 +10,8 @@ enum {
 	NAMESAKES_COMPARED = 64
 };
 
-static enum area area_of_file(const char *path)
+static enum area area_of_file(const struct trace *trace, const struct process *process,
+			      const char *path)
 {
 	static const struct {
 		const char *file;
@@ -25,6 +26,11 @@ static enum area area_of_file(const char *path)
 		{"libclrgc.so", AREA_RUNTIME},	    {"clrgcexp.dll", AREA_RUNTIME},
 		{"libclrgcexp.so", AREA_RUNTIME},
 	};
+	if (process == &trace->kernel)
+		return AREA_KERNEL;
+	// A self-contained single file has the runtime, and the JIT, linked in.
+	if (same_text(path, process->runtime.library_path))
+		return AREA_RUNTIME;
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
 		if (strcasecmp(path_base(path), known[i].file) == 0)
 			return known[i].area;
@@ -174,7 +180,7 @@ struct clrtrace_error *process_file_module(struct trace *trace, struct process *
 	}
 	struct module draft = {
 		.path = path,
-		.area = process == &trace->kernel ? AREA_KERNEL : area_of_file(path),
+		.area = area_of_file(trace, process, path),
 		.live = SPAN_ALWAYS,
 		.identity = *identity,
 	};

@@ -69,6 +69,11 @@ enum gap {
 const char *gap_name(enum gap gap);
 const char *gap_description(enum gap gap);
 
+static inline bool gap_may_hide_managed(enum gap gap)
+{
+	return gap == GAP_UNKNOWN_CODE || gap == GAP_NAMELESS || gap == GAP_NO_IMAGE;
+}
+
 // Whose code an address is.
 enum area {
 	AREA_MANAGED,

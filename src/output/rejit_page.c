@@ -118,6 +118,12 @@ static void page_intervals(struct page *page, const struct trace *trace,
 		page_paragraph(page, INK_FAINT, "--json has the rest.");
 }
 
+static void add_marked_name(struct text *text, const struct method *method)
+{
+	text_add(text, method->unpaired ? "[unpaired] " : "");
+	text_add_method(text, method);
+}
+
 static void page_steps(struct page *page, const struct report *report,
 		       const struct rejit_summary *summary, size_t top)
 {
@@ -136,7 +142,7 @@ static void page_steps(struct page *page, const struct report *report,
 		method_each_version(version, method) {
 			uint64_t self = report->profile.places[version->place].samples;
 			if (version == method->versions)
-				name_cell(page, method, text_add_method);
+				name_cell(page, method, add_marked_name);
 			else
 				table_empty_cells(page, 1);
 			table_cell(page, "%s", tier_name(version->tier));

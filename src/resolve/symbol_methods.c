@@ -31,14 +31,6 @@ struct clrtrace_error *symbol_name_pool(struct trace *trace, const struct symbol
 	return trace_intern(trace, &pooled->signature);
 }
 
-// A symbol does not always show that its method is generic, so that word is left out.
-static const char *bare_signature(const struct method_name *name)
-{
-	const char *signature = name->signature ? name->signature : "";
-	signature += starts_with(signature, "instance ") ? strlen("instance ") : 0;
-	return signature + (starts_with(signature, "generic ") ? strlen("generic ") : 0);
-}
-
 static uint64_t name_key(const struct method_name *pooled)
 {
 	const char *signature = bare_signature(pooled);

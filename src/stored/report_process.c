@@ -155,6 +155,20 @@ static struct clrtrace_error *read_benchmark_member(void *context, struct json_r
 	return run_keep_text(run, &run->benchmark_name);
 }
 
+static struct clrtrace_error *count_hidden(struct piece *unnamed, struct run *run)
+{
+	for (size_t i = 0; i < json_array_size(unnamed->value); i++) {
+		const json_t *row = json_array_get(unnamed->value, i);
+		for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
+			if (gap_may_hide_managed(gap) &&
+			    same_text(member_text(row, "reason"), gap_name(gap)))
+				run->hidden =
+					add_saturating(run->hidden, count(unnamed, row, "self"));
+		}
+	}
+	return piece_check(unnamed, "a row of unnamed samples");
+}
+
 static struct clrtrace_error *read_member(void *context, struct json_reader *reader,
 					  const char *key)
 {
@@ -173,6 +187,8 @@ static struct clrtrace_error *read_member(void *context, struct json_reader *rea
 		process->states_waits = json_object_get(piece.value, "waiting");
 		return piece_check(&piece, "a process's samples");
 	}
+	if (same_text(key, "unnamed"))
+		return count_hidden(&piece, run);
 	if (same_text(key, "runtime")) {
 		run->runtime_version = member_text(piece.value, "version");
 		return run_keep_text(run, &run->runtime_version);

@@ -262,6 +262,29 @@ def test_eventpipes_samples_are_not_judged_against_true_ones(make, tmp_path):
     assert method_of(result, SLEEP)["verdict"] is None
 
 
+@pytest.mark.parametrize("unnamed, wanted", [((600, 0), {}), ((600, 600), {"App.Weigh": "regressed"})])
+def test_a_method_that_one_side_could_not_name_is_not_new(tmp_path, unnamed, wanted):
+    def write(name, counts, unnamed):
+        code = {name: clr.Body(name, 0x10000 * (index + 1)) for index, name in enumerate(counts)}
+        trace = Trace().add(*map(clr.load, [clr.APP, *code.values()])).sample(0x900000, count=unnamed)
+        for each, count in counts.items():
+            trace.sample(code[each], count=count)
+        return [trace.write(tmp_path / name)]
+
+    base = write("a", {name: count for name, count in USUAL.items() if name != "App.Weigh"}, unnamed[0])
+    compare = write("b", USUAL, unnamed[1])
+    assert moved(diff(base, compare)) == wanted and moved(diff(compare, base)).keys() == wanted.keys()
+
+
+def test_events_and_symbols_spell_one_method_alike(tmp_path):
+    symbols = {"void [App] App::Gen()": 300, "void [App] dynamicClass::Match(Runner /* MT: 0x7fd1f54e2558 */)": 300}
+    bodies = [clr.Body("App.Gen", perf.HEAP, signature="generic void  ()"),
+              clr.Body("dynamicClass.Match", perf.HEAP + 0x100, signature="void  (pMT: 0x7fd45a8393d0)")]
+    events = Trace().add(*map(clr.load, [clr.APP, *bodies])).write(tmp_path / "a.nettrace")
+    methods = diff([events], [perf_run(tmp_path / "b", symbols)])["methods"]
+    assert sorted((method["name"], method["compare"]["self"]) for method in methods) == [("App.Gen", 300), ("dynamicClass.Match", 300)]
+
+
 def test_native_code_that_no_stack_touched_has_not_vanished(tmp_path):
     result = diff([perf_run(tmp_path / "a", {"work": 50, "memcpy": 1})], [perf_run(tmp_path / "b", {"work": 50})])
     assert method_of(result, "memcpy")["changes"] == []

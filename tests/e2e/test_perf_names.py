@@ -260,6 +260,12 @@ def test_code_that_is_freed_has_no_name_outside_the_runtimes_events(tmp_path, en
         {} if ending == "no churn" else {("dynamicClass.First", "FullOpts"): 2})
 
 
+def test_a_single_file_that_holds_the_runtime_counts_as_it(tmp_path):
+    trace = Trace().add(clr.runtime_information(path="/none/app"), clr.load(clr.Body("App.Program.Work", A)), at=3)
+    data = program().mmap(IMAGE, 0x1000, "/none/app").sample(IMAGE + 8, count=3).write(tmp_path / "perf.data")
+    assert process_of(report(trace.write(tmp_path / "a.nettrace"), "--with", data))["samples"]["by_area"]["runtime"] == 3
+
+
 def test_a_jitdump_fills_in_what_events_lack_and_doubles_nothing(tmp_path):
     promoted = clr.Body("App.Program.Work", A, "Tier1", rejit_id=1)
     trace = Trace().add(clr.load(clr.APP), clr.load(promoted), at=5).write(tmp_path / "a.nettrace")

@@ -287,6 +287,12 @@ def test_precompiled_code_is_final_only_if_a_later_body_would_show(tmp_path, end
     assert verify(path, "--final-tier", "--no-images")["verdict"] == verdict
 
 
+def test_without_tiers_even_unnamed_code_is_final(tmp_path):
+    body = clr.Body("App.Program.Work", 0x1000, "Jit")
+    trace = Trace().add(clr.runtime_information("4.0.30319", sku=1), clr.load(body)).sample(body).sample(0x90000, count=9)
+    assert verify(trace.write(tmp_path / "a.nettrace"), "--final-tier")["verdict"] == "proved"
+
+
 def test_names_stay_text(tmp_path):
     trace = recording(bodies("Tier0", name="App.<b>|\x1b[31mWork")).write(tmp_path / "a.nettrace")
     arguments = ["verify", trace, "--method", "Work", "--sequence", "Tier1"]

@@ -15,6 +15,7 @@ static void describe_side(const struct table *table, struct diff *diff, enum sid
 	for (size_t i = 0; i < result->runs.count; i++) {
 		const struct run *run = result->runs.items[i];
 		result->samples += (double)run_working_samples(run);
+		result->hidden += (double)run->hidden / (double)result->runs.count;
 		vec_each(method, &run->methods) {
 			for (enum tier tier = 0; tier < TIER_COUNT && !method->waiting; tier++)
 				result->by_tier[tier] += method->by_tier[tier];

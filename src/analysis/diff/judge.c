@@ -142,6 +142,21 @@ static void give_verdict(struct change *change, double threshold)
 	}
 }
 
+// Whether the side on which the method costs less has enough more unnamed samples to hold half of
+// the difference, as when it lacked an image or a rundown.
+static bool may_be_hidden(const struct diff *diff, const struct method_diff *method)
+{
+	bool rose = method->change.ratio > 1;
+	enum side low = rose ? SIDE_BASE : SIDE_COMPARE, high = rose ? SIDE_COMPARE : SIDE_BASE;
+	double own = method->sides[low].self, other = method->sides[high].self;
+	double factor = rose ? method->change.ratio : 1 / method->change.ratio;
+	// What a sample of the high side is worth on the low one.
+	double worth = own > 0 ? own * factor / other
+			       : diff->sides[low].samples / diff->sides[high].samples;
+	return diff->sides[low].hidden - worth * diff->sides[high].hidden >=
+	       (worth * other - own) / 2;
+}
+
 // A third of the error rate is the whole run's. Of the rest, half is shared evenly and half by
 // samples, so that a long tail of cold methods does not blunt the test of a hot one.
 static struct clrtrace_error *correct_for_many_tests(const struct judge *judge)
@@ -219,7 +234,12 @@ struct clrtrace_error *judge_changes(struct table *table, struct diff *diff)
 	TRY(judge_whole(&judge, &diff->whole));
 	TRY(correct_for_many_tests(&judge));
 	give_verdict(&diff->whole, diff->threshold);
-	vec_each(method, &diff->methods)
+	vec_each(method, &diff->methods) {
 		give_verdict(&method->change, diff->threshold);
+		if (method_moved(method) && !run_method_is_native(method->method) &&
+		    may_be_hidden(diff, method))
+			withhold(&method->change, DIFF_INCONCLUSIVE,
+				 "one side's unnamed samples could explain it");
+	}
 	return NULL;
 }

@@ -177,3 +177,14 @@ def test_an_event_without_names_gives_a_token_and_no_guess():
     assert [(m["name"], m["method"], m["self"]) for m in process["methods"]] == [("App!0x06000001", None, 0)]
     assert process["unnamed"] == [{"module": "App", "reason": "nameless_method", "area": "managed", "self": 2}]
     assert process["modules"][0]["self"] == 2
+
+
+@pytest.mark.parametrize("lost, named", [(0, [1, 2, 4]), (3, [0, 2, 4])])
+def test_after_a_loss_a_reused_address_is_named_only_between_a_load_and_its_end(lost, named):
+    """First's unload may have been lost, with all of another body. Nothing else ever had the stub's address."""
+    first, second, stub = (Body(f"dynamicClass.{name}", start, "FullOpts", flags=clr.DYNAMIC)
+                           for name, start in [("First", 0x1000), ("Second", 0x1080), ("Stub", 0x1180)])
+    trace = Trace().add(load(APP), load(first), load(stub)).sample(0x1090).drop(lost)
+    trace.add(load(second)).sample(0x1090, count=2).add(unload(second)).sample(stub, count=4)
+    process = process_of(report("-", stdin=trace.bytes()))
+    assert [method_of(process, body.name)["self"] for body in (first, second, stub)] == named

@@ -105,13 +105,20 @@ static void find_outlasted(const struct facts *facts)
 	}
 }
 
+bool events_may_be_lost(const struct trace *trace)
+{
+	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
+		if (kind != LOSS_TRUNCATED && loss_kinds[kind].hides_events &&
+		    trace->losses[kind].count)
+			return true;
+	}
+	return false;
+}
+
 struct clrtrace_error *link_coverage(struct facts *facts)
 {
 	const struct trace *trace = facts->trace;
-	bool cut = trace->losses[LOSS_TRUNCATED].count, lossy = false;
-	for (enum loss kind = 0; kind < LOSS_KINDS; kind++)
-		lossy |= kind != LOSS_TRUNCATED && loss_kinds[kind].hides_events &&
-			 trace->losses[kind].count;
+	bool cut = trace->losses[LOSS_TRUNCATED].count, lossy = events_may_be_lost(trace);
 
 	vec_each(item, &trace->processes) {
 		struct process *process = *item;

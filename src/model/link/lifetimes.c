@@ -3,9 +3,6 @@
 // A body is live from its load. One known only from a rundown or from its unload is live from the
 // last earlier unload at its addresses, or from the start. It stays live until it or its module is
 // unloaded, unless that is just the process listing all that it has as it exits.
-//
-// perf may sample before the runtime's events begin and after they end. In a process that frees
-// code, an address may then have held any number of other bodies.
 #include "base/sort.h"
 #include "model/link/store.h"
 
@@ -133,14 +130,6 @@ static struct clrtrace_error *unloads_plant(struct unloads *unloads)
 	return NULL;
 }
 
-// When the body was really freed, or TIME_NEVER.
-static int64_t freed_ns(const struct version *version, int64_t exit_ns)
-{
-	return version->unload_ns == TIME_UNKNOWN || version->unload_ns >= exit_ns
-		       ? TIME_NEVER
-		       : version->unload_ns;
-}
-
 static struct clrtrace_error *settle_starts(const struct trace *trace, struct process *process,
 					    int64_t exit_ns)
 {
@@ -176,65 +165,14 @@ static struct clrtrace_error *settle_starts(const struct trace *trace, struct pr
 	return NULL;
 }
 
-// The time in which the events would have told of a change in the process's code.
-static struct span watched_span(const struct trace *trace, const struct process *process,
-				int64_t exit_ns, int64_t last_change_ns)
-{
-	struct span span = {TIME_NEVER, TIME_DAWN};
-	vec_each(part, &trace->parts) {
-		if (!same_text(part->format, "perf"))
-			span = (struct span){MIN(span.from_ns, part->start_ns),
-					     MAX(span.until_ns, part->end_ns)};
-	}
-	int64_t rundown_ns = rundown_end_ns(process);
-	if (exit_ns != TIME_NEVER)
-		span.until_ns = TIME_NEVER;
-	else if (rundown_ns != TIME_UNKNOWN)
-		span.until_ns = rundown_ns;
-	else if (trace->losses[LOSS_TRUNCATED].count)
-		span.until_ns = last_change_ns;
-	return span;
-}
-
-static bool can_be_freed(const struct version *version, int64_t exit_ns)
-{
-	const struct method *method = version->method;
-	return method->dynamic || freed_ns(version, exit_ns) != TIME_NEVER ||
-	       (method->module && method->module->collectible == MAYBE_YES);
-}
-
-static void keep_to_watched_span(const struct trace *trace, struct process *process,
-				 int64_t exit_ns)
-{
-	bool frees_code = false;
-	int64_t last_change_ns = TIME_DAWN;
-	vec_each(method, &process->methods) {
-		method_each_version(version, *method) {
-			frees_code |= freed_ns(version, exit_ns) != TIME_NEVER;
-			last_change_ns =
-				MAX(last_change_ns, MAX(version->load_ns, version->unload_ns));
-		}
-	}
-	if (!frees_code)
-		return;
-	struct span watched = watched_span(trace, process, exit_ns, last_change_ns);
-	vec_each(method, &process->methods) {
-		method_each_version(version, *method) {
-			if (can_be_freed(version, exit_ns))
-				version->live = span_overlap(version->live, watched);
-		}
-	}
-}
-
 struct clrtrace_error *link_lifetimes(struct facts *facts)
 {
-	bool with_perf = find_part(facts->trace, true);
+
 	vec_each(process, &facts->trace->processes) {
 		int64_t exit_ns = find_exit(*process);
 		settle_ends(*process, exit_ns);
 		TRY(settle_starts(facts->trace, *process, exit_ns));
-		if (with_perf)
-			keep_to_watched_span(facts->trace, *process, exit_ns);
+		TRY(doubt_unwatched_code(facts->trace, *process, exit_ns));
 	}
 	return NULL;
 }

@@ -71,6 +71,21 @@ const struct part_fact *find_part(const struct trace *trace, bool perf);
 // When the process's last rundown ended, or TIME_UNKNOWN. It needs link_runtimes().
 int64_t rundown_end_ns(const struct process *process);
 
+// Whether some loss, other than a file's early end, could hide an event.
+bool events_may_be_lost(const struct trace *trace);
+
+// When the body was really freed, or TIME_NEVER. From `exit_ns` on, unloads free nothing.
+static inline int64_t freed_ns(const struct version *version, int64_t exit_ns)
+{
+	return version->unload_ns == TIME_UNKNOWN || version->unload_ns >= exit_ns
+		       ? TIME_NEVER
+		       : version->unload_ns;
+}
+
+// The last step of link_lifetimes().
+MUST_USE struct clrtrace_error *
+doubt_unwatched_code(const struct trace *trace, const struct process *process, int64_t exit_ns);
+
 // The refusal of two parts that are not one recording.
 RETURNS_ERROR struct clrtrace_error *
 parts_are_strangers(const struct part_fact *a, const struct part_fact *b, const char *why);

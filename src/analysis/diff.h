@@ -46,6 +46,7 @@ struct method_diff {
 	struct change change;
 	bool unknown; // a stored report that lists only some methods lacks it
 	bool scaled;  // the ratio is against the methods that did not move, and not of plain costs
+	bool may_be_hidden; // one side's unnamed samples could explain its change
 
 	// What else changed. A difference that also occurs within one side does not count.
 	bool sequence_changed, size_changed, tiers_changed;

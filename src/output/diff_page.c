@@ -92,7 +92,7 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top, 
 		{"95% interval", COLUMN_NUMBER}, {"Base", COLUMN_NUMBER},
 		{"Compare", COLUMN_NUMBER},	 {"Method", COLUMN_NAME},
 	};
-	size_t ranked = 0;
+	size_t ranked = 0, hidden = 0;
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(method, &diff->methods) {
 		const struct change *change = &method->change;
@@ -100,6 +100,7 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top, 
 				 !isnan(change->ratio);
 		if (!(is_ranked(method) || asked_for) || ranked++ >= top)
 			continue;
+		hidden += method->may_be_hidden;
 		bool judged = change->verdict != DIFF_NO_VERDICT;
 		table_cell(page, "%s", judged ? diff_verdict_name(change->verdict) : "(sampler)");
 		table_cell(page, "%s", ratio_as_change(change->ratio).text);
@@ -112,6 +113,10 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top, 
 	table_end(page);
 	if (ranked > top)
 		page_paragraph(page, INK_FAINT, "%zu more; --top shows them.", ranked - top);
+	if (hidden)
+		page_paragraph(page, INK_FAINT,
+			       "One side's unnamed samples could explain %s, left inconclusive.",
+			       counted(hidden, "change").text);
 }
 
 static bool came_or_went(const struct method_diff *method)

@@ -262,7 +262,8 @@ def test_eventpipes_samples_are_not_judged_against_true_ones(make, tmp_path):
     assert method_of(result, SLEEP)["verdict"] is None
 
 
-@pytest.mark.parametrize("unnamed, wanted", [((600, 0), {}), ((600, 600), {"App.Weigh": "regressed"})])
+@pytest.mark.parametrize("unnamed, wanted", [
+    ((600, 0), {}), ((600, 600), {"App.Weigh": "regressed"}), ((9000, 9000), {"App.Weigh": "regressed"})])
 def test_a_method_that_one_side_could_not_name_is_not_new(tmp_path, unnamed, wanted):
     def write(name, counts, unnamed):
         code = {name: clr.Body(name, 0x10000 * (index + 1)) for index, name in enumerate(counts)}
@@ -274,6 +275,8 @@ def test_a_method_that_one_side_could_not_name_is_not_new(tmp_path, unnamed, wan
     base = write("a", {name: count for name, count in USUAL.items() if name != "App.Weigh"}, unnamed[0])
     compare = write("b", USUAL, unnamed[1])
     assert moved(diff(base, compare)) == wanted and moved(diff(compare, base)).keys() == wanted.keys()
+    assert ("unnamed samples could explain 1 change" in run("diff", *base, *compare).stdout) == (not wanted)
+
 
 
 def test_events_and_symbols_spell_one_method_alike(tmp_path):

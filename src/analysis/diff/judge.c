@@ -142,6 +142,16 @@ static void give_verdict(struct change *change, double threshold)
 	}
 }
 
+// The low side's named samples for each of the high side's, without those of a method that only the
+// high side has.
+static double scale_of_named(const struct diff *diff, enum side low, enum side high, double own)
+{
+	double rest = diff->sides[high].samples - diff->sides[high].hidden - own;
+	double named = diff->sides[low].samples - diff->sides[low].hidden;
+	return rest > 0 && named > 0 ? named / rest
+				     : diff->sides[low].samples / diff->sides[high].samples;
+}
+
 // Whether the side on which the method costs less has enough more unnamed samples to hold half of
 // the difference, as when it lacked an image or a rundown.
 static bool may_be_hidden(const struct diff *diff, const struct method_diff *method)
@@ -151,8 +161,7 @@ static bool may_be_hidden(const struct diff *diff, const struct method_diff *met
 	double own = method->sides[low].self, other = method->sides[high].self;
 	double factor = rose ? method->change.ratio : 1 / method->change.ratio;
 	// What a sample of the high side is worth on the low one.
-	double worth = own > 0 ? own * factor / other
-			       : diff->sides[low].samples / diff->sides[high].samples;
+	double worth = own > 0 ? own * factor / other : scale_of_named(diff, low, high, other);
 	return diff->sides[low].hidden - worth * diff->sides[high].hidden >=
 	       (worth * other - own) / 2;
 }
@@ -236,8 +245,10 @@ struct clrtrace_error *judge_changes(struct table *table, struct diff *diff)
 	give_verdict(&diff->whole, diff->threshold);
 	vec_each(method, &diff->methods) {
 		give_verdict(&method->change, diff->threshold);
-		if (method_moved(method) && !run_method_is_native(method->method) &&
-		    may_be_hidden(diff, method))
+		method->may_be_hidden = method_moved(method) &&
+					!run_method_is_native(method->method) &&
+					may_be_hidden(diff, method);
+		if (method->may_be_hidden)
 			withhold(&method->change, DIFF_INCONCLUSIVE,
 				 "one side's unnamed samples could explain it");
 	}

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "resolve/finder.h"
+#include "resolve/inode.h"
 #include "resolve/symbol_name.h"
 
 #include <sys/stat.h>
@@ -47,22 +48,6 @@ static bool same_build(struct cursor wanted, struct cursor id)
 	return true;
 }
 
-// A new file often gets the inode of the one that it replaces.
-static bool is_what_was_mapped(const struct search *search, const struct file *file)
-{
-	const struct trace *trace = search->library->resolving->trace;
-	struct stat status, recording;
-	if (!same_text(file->name, search->module->path) || fstat(file->fd, &status) != 0 ||
-	    status.st_ino != search->module->identity.inode)
-		return false;
-	int64_t changed_ms =
-		status.st_ctim.tv_sec * INT64_C(1000) + status.st_ctim.tv_nsec / 1000000;
-	if (trace->start_unix_ms != TIME_UNKNOWN)
-		return changed_ms <=
-		       trace->start_unix_ms + (trace->end_ns - trace->start_ns) / 1000000;
-	return stat(trace->path, &recording) != 0 || status.st_ctime <= recording.st_mtime;
-}
-
 static bool is_vouched_for(const struct search *search, const struct file *file)
 {
 	const struct resolve_options *options = search->library->resolving->options;
@@ -87,7 +72,9 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	AUTO(elf_file_close) struct elf_file *elf = NULL;
 	TRY(elf_file_open(*file, &elf));
 	if (!cursor_left(&search->build_id)) {
-		if (!is_what_was_mapped(search, *file) && !is_vouched_for(search, *file))
+		if (is_mapped_inode(search->library->resolving->trace, search->module, *file) !=
+			    MAYBE_YES &&
+		    !is_vouched_for(search, *file))
 			return NULL;
 	} else if (!same_build(search->build_id, elf->build_id)) {
 		if (!search->refused.size)

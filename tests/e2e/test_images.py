@@ -369,7 +369,9 @@ def test_a_kernel_image_event_places_an_image_without_stacks(told, tmp_path):
     image = Image("win-x64")
     result = analyse(windows(image, told, timestamp=image.timestamp, pdb=image.pdb), tmp_path, "--images", IMAGES / "win-x64")
     assert placements(process_of(result))["Mill"]["placed_by"] == "mapping"
-    assert grind_samples(result) == 1 and not image_codes(result)
+    assert grind_samples(result) == 1 and image_codes(result) == {"image_unverified"}
+    assert "have the right IL" in finding_of(result, "image_unverified")["message"]
+
 
 
 @pytest.mark.parametrize("identity", [{"timestamp": 5}, {"size": 0x90000}])
@@ -388,6 +390,17 @@ def test_a_mapping_with_stacks_needs_no_identity(tmp_path):
     result = analyse(linux(*(BASE + rva for rva in MILL.return_sites().values())), tmp_path, "--images", MILL.path)
     assert placements(process_of(result))["Mill"]["base"] == hex(BASE)
     assert grind_samples(result) == 1 and not image_codes(result)
+
+
+@pytest.mark.parametrize("age, named, found", [(60, 1, set()), (-60, 0, {"image_mismatch"})])
+def test_the_mapped_inode_vouches_only_while_it_is_unchanged(age, named, found, tmp_path):
+    path = put(MILL, tmp_path / "app")
+    start, size, offset = MILL.code_mapping(BASE)
+    data = perf.Data().mmap(start, size, str(path), offset, inode=os.stat(path).st_ino).sample(inside(MILL, "Grind"))
+    trace = data.write(tmp_path / "perf.data")
+    os.utime(trace, (0, os.stat(path).st_ctime + age))
+    result = report(trace)
+    assert grind_samples(result) == named and image_codes(result) == found
 
 
 def test_a_mapping_alone_is_trusted_only_for_a_chosen_file_and_says_so(tmp_path):

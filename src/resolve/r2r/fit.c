@@ -4,7 +4,7 @@
 #include "resolve/r2r/trust.h"
 
 enum {
-	// The code vouches for a file without an identity from this many agreements on.
+	// The code vouches for a file from this many agreements on.
 	PROOFS_MIN = 4,
 };
 
@@ -65,8 +65,12 @@ struct clrtrace_error *fit_judge(struct scene *scene, struct placement *placemen
 	if (placement->likeness != LIKE_CODE &&
 	    (fit.disagreeing || (uint64_t)fit.misses * hits_for_a_miss(placement) > proofs))
 		return NULL;
-	placement->by_name_only = placement->likeness == LIKE_UNKNOWN && proofs < PROOFS_MIN;
-	if (placement->by_name_only && !(chosen && is_plausible(scene, placement)))
+	// With the IL's identity, one event that starts its method's body will do.
+	placement->untested = placement->likeness != LIKE_CODE && proofs < PROOFS_MIN &&
+			      !(placement->likeness == LIKE_IL && fit.agreeing);
+	if (placement->untested && runs_in_padding(scene, placement))
+		return NULL;
+	if (is_by_name_only(placement) && (!chosen || is_of_another_version(placement)))
 		return NULL;
 	*verdict = VERDICT_PLACED;
 	return NULL;

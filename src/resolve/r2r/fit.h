@@ -20,7 +20,7 @@ enum verdict {
 };
 
 // Never gives VERDICT_OPEN. `chosen` says that the file is where the trace or the user said it
-// would be. Sets the placement's `by_name_only`.
+// would be. Sets the placement's `untested`.
 MUST_USE struct clrtrace_error *fit_judge(struct scene *scene, struct placement *placement,
 					  bool chosen, enum verdict *verdict);
 

@@ -169,6 +169,6 @@ struct clrtrace_error *ladder_climb(struct scene *scene, struct placement *place
 		return scene_place(scene, placement);
 	placement->placed_by = PLACED_NOT;
 	placement->base = 0;
-	placement->by_name_only = false;
+	placement->untested = false;
 	return NULL;
 }

@@ -1,4 +1,5 @@
 // The first rung: the system's mapping of the file.
+#include "resolve/inode.h"
 #include "resolve/r2r/ladder.h"
 #include "resolve/r2r/trust.h"
 
@@ -51,12 +52,12 @@ static struct clrtrace_error *try_mapping(struct scene *scene, const struct plac
 	placement->base = base;
 	placement->live = mapping->live;
 	placement->made_up = mapping->made_up;
-	enum maybe recorded = is_recorded_file(draft->image, mapping->module);
+	enum maybe recorded = is_mapped_inode(scene->trace, mapping->module, draft->image->file);
 	TRY(fit_judge(scene, placement, chosen && recorded != MAYBE_NO, verdict));
 	// A made-up mapping has no size that could vouch for the file.
-	if (*verdict == VERDICT_PLACED && placement->by_name_only && mapping->made_up)
+	if (*verdict == VERDICT_PLACED && is_by_name_only(placement) && mapping->made_up)
 		*verdict = VERDICT_OPEN;
-	placement->by_name_only &= recorded != MAYBE_YES;
+	placement->untested &= recorded != MAYBE_YES;
 	return *verdict == VERDICT_PLACED ? scene_place(scene, placement) : NULL;
 }
 

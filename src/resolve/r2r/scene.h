@@ -54,8 +54,8 @@ struct placement {
 	const struct metadata *metadata; // of the lead's assembly; NULL if the lead is a composite
 	uint32_t component;		 // the lead's, in a composite; else 0
 	enum likeness likeness;
-	bool by_name_only; // neither an identity nor the code vouches for the file
-	bool made_up;	   // the reader chose its addresses, as for the file offsets of perf script
+	bool untested; // nothing shows that the file has the native code that ran
+	bool made_up;  // the reader chose its addresses, as for the file offsets of perf script
 	enum placed_by placed_by;
 	uint64_t base;
 	double score;

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/sort.h"
 #include "resolve/r2r/stages.h"
+#include "resolve/r2r/trust.h"
 
 enum {
 	FILES_LISTED = 12,
@@ -240,34 +241,52 @@ static struct clrtrace_error *report(struct troubles *troubles, enum trouble tro
 			   serious ? SEVERITY_WARNING : SEVERITY_INFO);
 }
 
-// `by_name` picks the files that only their name and size vouch for; else those that the vote does.
-static struct clrtrace_error *report_trust(struct troubles *troubles, bool by_name)
+// What a file in use was taken on, where that leaves a doubt.
+enum trust {
+	TRUST_NAME,
+	TRUST_IL,
+	TRUST_VOTE,
+	TRUST_WHOLE,
+};
+
+static enum trust trust_of(const struct placement *placement)
 {
+	if (placement->untested)
+		return is_by_name_only(placement) ? TRUST_NAME : TRUST_IL;
+	return placement->likeness == LIKE_UNKNOWN && placement->placed_by == PLACED_BY_VOTE
+		       ? TRUST_VOTE
+		       : TRUST_WHOLE;
+}
+
+static struct clrtrace_error *report_trust(struct troubles *troubles, enum trust trust)
+{
+	static const char *const openings[] = {
+		[TRUST_NAME] = "The trace has no identity for these images and too few stacks to "
+			       "test them, so only name and size vouch for them:",
+		[TRUST_IL] = "These images have the right IL, but the trace has too few stacks to "
+			     "test that they were compiled to the code that ran:",
+		[TRUST_VOTE] = "The trace has no identity for these images, so only the fit of its "
+			       "return addresses vouches for them:",
+	};
 	size_t count = 0;
-	begin_finding(troubles,
-		      by_name ? "The trace has no identity for these images and too few "
-				"stacks to test them, so only name and size vouch for them:"
-			      : "The trace has no identity for these images, so only the "
-				"fit of its return addresses vouches for them:");
+	begin_finding(troubles, openings[trust]);
 	vec_each(item, &troubles->scene->placed) {
-		const struct placement *placement = *item;
-		bool listed = by_name ? placement->by_name_only
-				      : placement->likeness == LIKE_UNKNOWN &&
-						placement->placed_by == PLACED_BY_VOTE;
-		if (listed && count++ < FILES_LISTED)
+		if (trust_of(*item) == trust && count++ < FILES_LISTED)
 			text_printf(&troubles->message, "%s%s", count > 1 ? ", " : " ",
-				    path_base(placement->path));
+				    path_base((*item)->path));
 	}
 	if (!count)
 		return NULL;
 	if (count > FILES_LISTED)
 		text_printf(&troubles->message, " and %zu more", count - FILES_LISTED);
 	text_add_char(&troubles->message, '.');
-	text_add(&troubles->remedy,
-		 "Make sure that these are the files that the process ran, or "
-		 "record the runtime's loader events (keyword 0x8) from the start.");
+	text_printf(&troubles->remedy,
+		    "Make sure that these are the files that the process ran, as another build can "
+		    "give wrong names. Or record %s.",
+		    trust == TRUST_IL ? "stacks, or a rundown"
+				      : "the runtime's loader events (keyword 0x8) from the start");
 	return add_finding(troubles, "image_unverified",
-			   by_name ? SEVERITY_WARNING : SEVERITY_INFO);
+			   trust == TRUST_VOTE ? SEVERITY_INFO : SEVERITY_WARNING);
 }
 
 struct clrtrace_error *report_troubles(struct scene *scene)
@@ -279,6 +298,7 @@ struct clrtrace_error *report_troubles(struct scene *scene)
 	troubles.adrift = stake_in(&troubles, 0, UINT64_MAX, NULL);
 	for (enum trouble trouble = TROUBLE_MISSING; trouble <= TROUBLE_UNPLACED; trouble++)
 		TRY(report(&troubles, trouble));
-	TRY(report_trust(&troubles, true));
-	return report_trust(&troubles, false);
+	for (enum trust trust = TRUST_NAME; trust < TRUST_WHOLE; trust++)
+		TRY(report_trust(&troubles, trust));
+	return NULL;
 }

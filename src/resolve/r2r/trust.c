@@ -1,16 +1,6 @@
 #include "resolve/r2r/trust.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
-
-enum maybe is_recorded_file(const struct image *image, const struct module *module)
-{
-	struct stat status;
-	if (!module->identity.inode || strcmp(image->file->name, module->path) != 0 ||
-	    fstat(image->file->fd, &status) != 0)
-		return MAYBE_UNKNOWN;
-	return maybe_from(status.st_ino == module->identity.inode);
-}
 
 bool events_contradict(const struct scene *scene, const struct placement *placement)
 {
@@ -40,24 +30,26 @@ static struct cursor version_folder(const char *path)
 	return cursor_over(start, is_version ? (size_t)(end - start) : 0, 0);
 }
 
-bool is_plausible(const struct scene *scene, const struct placement *placement)
+bool runs_in_padding(const struct scene *scene, const struct placement *placement)
 {
 	const struct image *image = placement->image;
-	struct cursor recorded = version_folder(placement->path);
-	struct cursor found = version_folder(image->file->name);
-	if (cursor_left(&recorded) && cursor_left(&found) &&
-	    !cursor_accept(&found, recorded.at, cursor_left(&recorded)))
-		return false;
-	// No instruction runs in the padding between functions.
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
 	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
 	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
 		const struct sighting *seen = scene->loose.items[i].seen;
 		if (span_holds(placement->live, seen->last_ns) &&
 		    image_spot_at(image, seen->address - placement->base).part == PART_NONE)
-			return false;
+			return true;
 	}
-	return true;
+	return false;
+}
+
+bool is_of_another_version(const struct placement *placement)
+{
+	struct cursor recorded = version_folder(placement->path);
+	struct cursor found = version_folder(placement->image->file->name);
+	return cursor_left(&recorded) && cursor_left(&found) &&
+	       !cursor_accept(&found, recorded.at, cursor_left(&recorded));
 }
 
 static bool has_foreign_neighbour(const struct scene *scene, const struct placement *placement)
@@ -74,7 +66,7 @@ struct clrtrace_error *drop_doubtful(struct scene *scene)
 {
 	for (size_t i = scene->placed.count; i--;) {
 		const struct placement *placement = scene->placed.items[i];
-		if (!placement->by_name_only || !has_foreign_neighbour(scene, placement))
+		if (!is_by_name_only(placement) || !has_foreign_neighbour(scene, placement))
 			continue;
 		const char *cause =
 			arena_printf(&scene->arena, "%s lies among files of another build",

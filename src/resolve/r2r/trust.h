@@ -1,17 +1,24 @@
-// Files for which the trace has no identity. With perf samples that have no stacks, only the name
-// and the size in pages vouch for one. Any sign that it is from another build is enough to refuse
-// it.
+// Files whose code the trace cannot test, as with samples that have no stacks. At most the IL's
+// identity vouches for one, and else its name and its size in pages. Any sign that it is from
+// another build is enough to refuse it.
 #pragma once
 
 #include "resolve/r2r/scene.h"
 
-// Whether the file at the recorded path is known to be the recorded one, or known not to be.
-enum maybe is_recorded_file(const struct image *image, const struct module *module);
+// Whether neither an identity nor the code vouches for the file.
+static inline bool is_by_name_only(const struct placement *placement)
+{
+	return placement->untested && placement->likeness == LIKE_UNKNOWN;
+}
 
-// Whether nothing speaks against the file at the placement's base.
-bool is_plausible(const struct scene *scene, const struct placement *placement);
+// Whether a sample falls between the image's functions, where no instruction runs.
+bool runs_in_padding(const struct scene *scene, const struct placement *placement);
 
-// Takes such a file back if its neighbour in the recorded folder was found to be another build.
+// Whether the file's folder and the recorded one are named for different versions.
+bool is_of_another_version(const struct placement *placement);
+
+// Takes a file back that only its name vouches for, if its neighbour in the recorded folder was
+// found to be another build.
 MUST_USE struct clrtrace_error *drop_doubtful(struct scene *scene);
 
 // Whether an event gives one of the module's tokens another name than the file does. An edit that

@@ -86,7 +86,7 @@ static inline uint64_t frame_at(const uint8_t *frames, size_t index, unsigned po
 	return le64toh(address);
 }
 
-// The first loop has no branch, so that the processor overlaps its misses in the cache.
+// The first two loops have no branch, so that the processor overlaps their misses in the cache.
 ALWAYS_INLINE struct clrtrace_error *intern_frames(struct stacks *stacks, const uint8_t *frames,
 						   uint32_t depth, unsigned pointer_size,
 						   uint32_t *ids)
@@ -95,8 +95,12 @@ ALWAYS_INLINE struct clrtrace_error *intern_frames(struct stacks *stacks, const 
 	uint32_t *doubtful = ids + depth, doubts = 0;
 	uint64_t above = 0;
 	for (uint32_t i = 0; i < depth; i++) {
+		ids[i] = (uint32_t)idmap_home(&returns, frame_at(frames, i, pointer_size));
+		__builtin_prefetch(&returns.slots[ids[i]]);
+	}
+	for (uint32_t i = 0; i < depth; i++) {
 		uint64_t address = frame_at(frames, i, pointer_size);
-		const struct idmap_slot *slot = &returns.slots[idmap_home(&returns, address)];
+		const struct idmap_slot *slot = &returns.slots[ids[i]];
 		// The leaf is where the thread was. So is the first frame below the kernel's.
 		bool is_return = (i != 0) & (address != 0) & !is_kernel_address(above & ~address);
 		ids[i] = slot->id_plus_one - 1;

@@ -1,7 +1,8 @@
-# The style and the script of the HTML pages, as lists of bytes for src/output/html/shell.c.
+# The style and the script of the HTML pages, as lists of bytes for src/render/html/shell.c.
 
-HTML_DIR := src/output/html
-HTML_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(HTML_DIR)/*.js))) $(HTML_DIR)/main.js
+HTML_DIR := src/render/html
+HTML_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(HTML_DIR)/*.js src/commands/*/*.js))) \
+	$(HTML_DIR)/main.js
 HTML_LISTS := $(BUILD)/generated/html_style.inc $(BUILD)/generated/html_script.inc
 GENERATED += $(HTML_LISTS)
 

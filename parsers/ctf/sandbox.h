@@ -3,7 +3,7 @@
 // This contains accidents. It is no security boundary: the child keeps the user's rights.
 #pragma once
 
-#include "base/child.h"
+#include "os/child.h"
 #include "parsers/input/stream.h"
 
 // Writes its results to `parent`. A write fails once the parent is gone.

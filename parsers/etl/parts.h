@@ -4,8 +4,8 @@
 
 #include "base/cursor.h"
 #include "base/idmap.h"
-#include "base/spill.h"
 #include "base/vec.h"
+#include "os/spill.h"
 
 // A handle on a kernel part or a user part of a stack. Equal frames mostly get equal handles.
 union part {

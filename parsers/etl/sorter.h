@@ -3,8 +3,8 @@
 // is a circular log or one file of several.
 #pragma once
 
-#include "base/spill.h"
 #include "base/vec.h"
+#include "os/spill.h"
 
 // Only `order` counts here. keys.c and join.c give the rest its meaning.
 struct row {

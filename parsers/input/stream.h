@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/file.h"
+#include "os/file.h"
 
 // Gives up to `size` bytes and sets `*got`; 0 is the end.
 typedef struct clrtrace_error *stream_source(void *context, void *to, size_t size, size_t *got);

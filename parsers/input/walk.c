@@ -1,7 +1,7 @@
 #include "parsers/input/walk.h"
 
 #include "base/limits.h"
-#include "base/tree.h"
+#include "os/tree.h"
 #include "parsers/input/archive.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 // What the public API's handles hold: a part of the model, and the way back to its trace.
 #pragma once
 
-#include "analysis/report.h"
 #include "clrtrace/clrtrace.h"
+#include "profile/analysis.h"
 
 struct clrtrace_finding {
 	struct finding finding;

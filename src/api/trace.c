@@ -1,6 +1,6 @@
 // The public API: traces, findings and processes.
 #include "api/handles.h"
-#include "api/load.h"
+#include "profile/load.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "base/idmap.h"
 
-#include "base/table.h"
+#include "base/large_array.h"
 
 void idmap_deinit(struct idmap *map)
 {

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "output/columns.h"
+#include "render/columns.h"
 
 const char tool_summary[] = "attribute .NET CPU samples to methods and to their compiled versions";
 

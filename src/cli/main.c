@@ -1,6 +1,6 @@
 // Picks the command, runs it, and turns its error into a message and an exit status.
 #include "cli/help.h"
-#include "cli/terminal.h"
+#include "commands/terminal.h"
 
 #include <fcntl.h>
 #include <malloc.h>

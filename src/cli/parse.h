@@ -1,7 +1,7 @@
 // From the words of a command line to an invocation, and the tables of options behind it.
 #pragma once
 
-#include "cli/command.h"
+#include "commands/command.h"
 
 enum {
 	COMMAND_OPTIONS_MAX = 64

@@ -6,10 +6,10 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/loss.h"
+#include "findings/loss.h"
 #include "model/event.h"
 #include "model/terms.h"
+#include "os/file.h"
 
 struct facts;
 

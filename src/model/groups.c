@@ -1,6 +1,6 @@
 #include "model/groups.h"
 
-#include "base/table.h"
+#include "base/large_array.h"
 #include "model/sample_log.h"
 #include "model/stacks.h"
 

@@ -2,8 +2,8 @@
 // Weights get a column of their own only from the first one that differs.
 #pragma once
 
-#include "base/spill.h"
 #include "model/replay.h"
+#include "os/spill.h"
 
 // A thread as the samples name it. Linking finds the threads that it stood for over time.
 struct sampled_thread {

@@ -1,8 +1,8 @@
 #include "model/stacks.h"
 
 #include "base/hash.h"
+#include "base/large_array.h"
 #include "base/limits.h"
-#include "base/table.h"
 #include "model/model.h"
 
 #include <endian.h>

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "base/spill.h"
 #include "base/vec.h"
 #include "model/facts.h"
+#include "os/spill.h"
 
 // A sampled address and a return address are different ids, even at the same number.
 struct address {

@@ -88,7 +88,7 @@ def test_doctor_says_which_questions_a_trace_answers():
 def test_the_manual_lists_every_code_and_every_kind_of_loss():
     manual = (ROOT / "docs/findings.md").read_text()
     source = "".join(path.read_text() for folder in ("src", "parsers") for path in (ROOT / folder).rglob("*.[ch]"))
-    losses = re.findall(r'X\(\w+, "(\w+)", "(\w+)"', (ROOT / "src/base/loss.h").read_text())
+    losses = re.findall(r'X\(\w+, "(\w+)", "(\w+)"', (ROOT / "src/findings/loss.h").read_text())
     told = re.findall(r'"([a-z0-9]+_[a-z0-9_]+)",\s+(?:\.severity =\s+)?(?:[^;",]*\?\s+)?SEVERITY_', source)
     assert len(told) > 15 and len(losses) > 10
     assert {name for name in [*told, *sum(losses, ())] if f"`{name}`" not in manual} == set()

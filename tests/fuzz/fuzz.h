@@ -2,8 +2,8 @@
 // below, and is linked either with libFuzzer or with replay.c.
 #pragma once
 
-#include "api/load.h"
-#include "base/out.h"
+#include "os/out.h"
+#include "profile/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,6 +1,6 @@
 // What holds images: a single-file bundle or a NuGet package.
-#include "parsers/image/bundle.h"
-#include "parsers/image/package.h"
+#include "parsers/pe/bundle.h"
+#include "parsers/pe/package.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

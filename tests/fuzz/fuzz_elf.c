@@ -1,6 +1,6 @@
 // ELF symbol tables, and the spellings of a symbol: the runtime's, C++'s and NativeAOT's.
-#include "parsers/image/elf.h"
-#include "resolve/symbol_name.h"
+#include "parsers/elf/elf.h"
+#include "symbolize/native/symbol_name.h"
 #include "tests/fuzz/fuzz.h"
 
 static void spell(const char *symbol, const char *start_up)

@@ -1,7 +1,7 @@
 // PE, ECMA-335 metadata and ReadyToRun. An input is a 16-bit size, an assembly of that size which
 // answers for every other that the image asks for, and then the image.
-#include "parsers/image/call_sites.h"
-#include "parsers/image/image_names.h"
+#include "parsers/r2r/call_sites.h"
+#include "parsers/r2r/image_names.h"
 #include "tests/fuzz/fuzz.h"
 
 // NULL if the bytes are no image.

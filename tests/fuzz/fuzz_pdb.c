@@ -1,7 +1,7 @@
 // Windows PDBs, and the names of native and precompiled code in them.
-#include "parsers/image/pdb/managed_name.h"
-#include "parsers/image/pdb/pdb.h"
-#include "parsers/image/pdb/undecorate.h"
+#include "parsers/pdb/managed_name.h"
+#include "parsers/pdb/pdb.h"
+#include "parsers/pdb/undecorate.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -1,5 +1,5 @@
 // Patterns over tier names. An input is the pattern, a zero byte, and a byte for each step.
-#include "analysis/tier_pattern.h"
+#include "commands/verify/tier_pattern.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

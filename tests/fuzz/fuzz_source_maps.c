@@ -1,6 +1,6 @@
 // Portable PDBs, alone or embedded, and the debug information of ReadyToRun images.
-#include "parsers/image/debug_info.h"
-#include "parsers/image/portable_pdb.h"
+#include "parsers/pdb/portable_pdb.h"
+#include "parsers/r2r/debug_info.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_pdb(const struct portable_pdb *pdb)

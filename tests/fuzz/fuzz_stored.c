@@ -1,7 +1,7 @@
 // What users keep in files: a report, which is then compared with itself, or expectations.
-#include "output/diff_output.h"
-#include "stored/expect_file.h"
-#include "stored/report_file.h"
+#include "commands/diff/output.h"
+#include "commands/report/stored.h"
+#include "commands/verify/expect_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "base/pool.h"
 #include "base/similar.h"
 #include "base/sort.h"
-#include "base/spill.h"
+#include "os/spill.h"
 #include "tests/unit/unit.h"
 
 static int compare_keyed(const void *first, const void *second)

@@ -1,6 +1,6 @@
 // Seeded pairs of run sets whose true change is known: how often the diff cries wolf, how often it
 // finds a change, and whether its intervals hold the truth.
-#include "analysis/diff.h"
+#include "commands/diff/diff.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 // Readable names, and the JSON writer against jansson as its reader.
-#include "output/json.h"
-#include "output/names.h"
+#include "render/json.h"
+#include "render/names.h"
 #include "tests/unit/unit.h"
 
 #include <jansson.h>

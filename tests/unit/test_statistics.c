@@ -1,4 +1,4 @@
-#include "analysis/statistics.h"
+#include "profile/statistics.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -18,7 +18,7 @@ def shop(open_page, tmp_path):
 
 
 def test_the_script_keeps_to_its_types():
-    subprocess.run([NODE_MODULES / ".bin/tsc", "-p", ROOT / "src/output/html"], check=True)
+    subprocess.run([NODE_MODULES / ".bin/tsc", "-p", ROOT / "src/render/html"], check=True)
 
 
 def test_findings_stand_at_the_top(open_page):

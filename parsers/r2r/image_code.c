@@ -1,0 +1,240 @@
+#include "parsers/r2r/image_code.h"
+
+#include "parsers/r2r/image_functions.h"
+#include "parsers/r2r/instance.h"
+#include "parsers/r2r/native_format.h"
+
+enum {
+	COMPONENTS_MAX = 65536,
+};
+
+DEFINE_AUTO(image_code_free, struct image_code)
+
+// An entry point, kept by function until all are known.
+struct mark {
+	struct image_entry entry;
+	bool set, shared;
+};
+
+struct loading {
+	const struct image *image;
+	struct image_code *code;
+	struct mark *marks;   // by function
+	size_t hot_count;     // of functions
+	uint64_t table_bytes; // of entry points so far
+};
+
+// Reads an entry point. `c` fails if it leads to no function.
+static void mark_entry(struct loading *loading, struct cursor *c, struct image_entry entry)
+{
+	// An odd value is followed by the method's fixups.
+	uint32_t value = cursor_native_uint(c);
+	uint32_t function = value & 1 ? value >> 2 : value >> 1;
+	if (function >= loading->code->functions.count)
+		cursor_fail(c);
+	if (cursor_failed(c))
+		return;
+	struct mark *mark = &loading->marks[function];
+	if (mark->set)
+		mark->shared = true;
+	else
+		*mark = (struct mark){.entry = entry, .set = true};
+}
+
+static struct clrtrace_error *mark_methods(struct loading *loading, const struct r2r_header *header,
+					   uint32_t component)
+{
+	static const char what[] = "the table of entry points";
+	const struct pe *pe = loading->image->pe;
+	struct pe_range range = header->sections[R2R_METHOD_ENTRY_POINTS];
+	SCOPED(pe_bytes_deinit) struct pe_bytes bytes = {0};
+	if (!range.size)
+		return NULL;
+	TRY(pe_load(pe, range, what, &bytes));
+	struct native_array array = cursor_native_array(&bytes.cursor);
+	// No two components share a table.
+	loading->table_bytes += range.size;
+	if (cursor_failed(&bytes.cursor) || loading->table_bytes > pe->file->size ||
+	    array.count != token_row(array.count))
+		return pe_damaged(pe, &bytes.cursor, what);
+	for (uint32_t i = 0; i < array.count; i++) {
+		struct cursor c;
+		if (!native_array_get(&array, i, &c))
+			continue;
+		mark_entry(loading, &c, (struct image_entry){.row = i + 1, .component = component});
+		if (cursor_failed(&c))
+			return pe_damaged(pe, &c, what);
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *mark_components(struct loading *loading)
+{
+	SCOPED(pe_bytes_deinit) struct pe_bytes table = {0};
+	TRY(image_load_section(loading->image, R2R_COMPONENTS, &table));
+	if (cursor_left(&table.cursor) / R2R_COMPONENT_BYTES > COMPONENTS_MAX)
+		return pe_damaged(loading->image->pe, &table.cursor, "the table of components");
+	for (uint32_t component = 1; cursor_left(&table.cursor) >= R2R_COMPONENT_BYTES;
+	     component++) {
+		struct r2r_header header;
+		cursor_skip(&table.cursor, 8); // its CLI header, which the compiler never embeds
+		TRY(r2r_header_read(loading->image->pe, cursor_pe_range(&table.cursor).rva,
+				    &header));
+		TRY(mark_methods(loading, &header, component));
+	}
+	return NULL;
+}
+
+// A record in an encoding that is not known is passed over, and its code stays without a body.
+static struct clrtrace_error *mark_instances(struct loading *loading)
+{
+	const struct cursor *table = &loading->code->instances.cursor;
+	TRY(image_load_section(loading->image, R2R_INSTANCE_ENTRY_POINTS,
+			       &loading->code->instances));
+	if (!cursor_left(table))
+		return NULL;
+	struct native_records records = native_hashtable_records(*table);
+	uint64_t bytes_read = 0;
+	for (struct cursor c; native_records_next(&records, &c);) {
+		uint64_t start = cursor_offset(&c);
+		struct instance instance = cursor_instance(&c);
+		mark_entry(loading, &c,
+			   (struct image_entry){.row = instance_method_def(&instance),
+						.signature =
+							(uint32_t)(start - cursor_offset(table))});
+		// Records do not overlap.
+		bytes_read += cursor_offset(&c) - start;
+		if (bytes_read > cursor_left(table))
+			cursor_fail(&records.entries);
+	}
+	if (cursor_failed(&records.entries))
+		return pe_damaged(loading->image->pe, &records.entries,
+				  "the table of generic entry points");
+	return NULL;
+}
+
+// Whether the method at `rva` has exception clauses. The table is sorted, and so are the calls.
+static bool has_clauses(const struct image *image, struct cursor *table, uint32_t rva)
+{
+	for (; cursor_left(table); cursor_skip(table, 8)) {
+		struct cursor entry = *table;
+		uint32_t method = image_code_rva(image, cursor_u32(&entry));
+		if (method >= rva)
+			return method == rva;
+	}
+	return false;
+}
+
+// A function without an entry point is a funclet only if the body before it can have one. That
+// keeps the code of a lost entry point from passing for a part of its neighbour.
+static struct clrtrace_error *gather_bodies(struct loading *loading)
+{
+	struct image_code *code = loading->code;
+	SCOPED(pe_bytes_deinit) struct pe_bytes clauses = {0};
+	TRY(image_load_section(loading->image, R2R_EXCEPTION_INFO, &clauses));
+	TRY(vec_reserve(&code->bodies, loading->hot_count));
+	bool open = false;
+	for (uint32_t i = 0; i < loading->hot_count; i++) {
+		struct image_function *function = &code->functions.items[i];
+		const struct mark *mark = &loading->marks[i];
+		if (mark->set)
+			TRY(vec_push(&code->bodies, (struct image_body){.hot.rva = function->begin,
+									.function = i,
+									.entry = mark->entry,
+									.shared = mark->shared}));
+		open = mark->set || (open && function[-1].end == function->begin &&
+				     has_clauses(loading->image, &clauses.cursor,
+						 vec_last(&code->bodies)->hot.rva));
+		if (open) {
+			struct image_body *body = vec_last(&code->bodies);
+			body->hot.size = function->end - body->hot.rva;
+			function->body = (uint32_t)code->bodies.count - 1;
+		}
+	}
+	return NULL;
+}
+
+// The first cold function of the pair at `map`; without a pair, the number of functions.
+static size_t peek_cold_function(const struct image_code *code, struct cursor map)
+{
+	return cursor_left(&map) ? cursor_u32(&map) : code->functions.count;
+}
+
+// The map holds ascending pairs: a method's first cold function, and its first hot one.
+static struct clrtrace_error *attach_cold_parts(const struct loading *loading, struct cursor map)
+{
+	struct image_code *code = loading->code;
+	struct image_function *functions = code->functions.items;
+	while (cursor_left(&map)) {
+		uint32_t cold = cursor_u32(&map), hot = cursor_u32(&map);
+		size_t end = peek_cold_function(code, map);
+		if (cursor_failed(&map) || hot >= loading->hot_count || cold >= end ||
+		    end > code->functions.count)
+			return pe_damaged(loading->image->pe, &map, "the hot/cold map");
+		uint32_t body = functions[hot].body;
+		if (body == ID_NONE)
+			continue;
+		uint32_t begin = functions[cold].begin;
+		code->bodies.items[body].cold =
+			(struct pe_range){begin, functions[end - 1].end - begin};
+		for (size_t i = cold; i < end; i++)
+			functions[i].body = body;
+	}
+	return NULL;
+}
+
+struct clrtrace_error *image_load_code(struct image *image)
+{
+	if (image->code)
+		return NULL;
+	AUTO(image_code_free) struct image_code *code = calloc(1, sizeof(*code));
+	TRY_ALLOC(code);
+	TRY(image_read_functions(image, code));
+	SCOPED(pe_bytes_deinit) struct pe_bytes map = {0};
+	TRY(image_load_section(image, R2R_HOT_COLD_MAP, &map));
+	size_t first_cold = peek_cold_function(code, map.cursor);
+	AUTO(free) struct mark *marks = new_array(code->functions.count, sizeof(*marks));
+	TRY_ALLOC(marks);
+
+	struct loading loading = {image, code, marks, MIN(first_cold, code->functions.count), 0};
+	TRY(mark_methods(&loading, &image->header, 0));
+	TRY(mark_components(&loading));
+	TRY(mark_instances(&loading));
+	TRY(gather_bodies(&loading));
+	TRY(attach_cold_parts(&loading, map.cursor));
+	image->code = TAKE(code);
+	return NULL;
+}
+
+void image_code_free(struct image_code *code)
+{
+	if (!code)
+		return;
+	vec_free(&code->functions);
+	vec_free(&code->bodies);
+	pe_bytes_deinit(&code->instances);
+	free(code);
+}
+
+const struct image_function *image_function_at(const struct image *image, uint64_t rva)
+{
+	const struct image_code *code = image->code;
+	size_t ended = vec_partition(&code->functions, function, function->end <= rva);
+	bool inside = ended < code->functions.count && code->functions.items[ended].begin <= rva;
+	return inside ? &code->functions.items[ended] : NULL;
+}
+
+struct image_spot image_spot_at(const struct image *image, uint64_t rva)
+{
+	const struct image_function *function = image_function_at(image, rva);
+	if (!function && pe_range_holds(image->header.sections[R2R_THUNKS], rva))
+		return (struct image_spot){.part = PART_THUNK};
+	if (!function || function->body == ID_NONE)
+		return (struct image_spot){.part = function ? PART_UNOWNED : PART_NONE};
+	const struct image_body *body = &image->code->bodies.items[function->body];
+	if (!pe_range_holds(body->hot, rva))
+		return (struct image_spot){PART_COLD, body,
+					   body->hot.size + (uint32_t)rva - body->cold.rva};
+	return (struct image_spot){function->begin == body->hot.rva ? PART_MAIN : PART_FUNCLET,
+				   body, (uint32_t)rva - body->hot.rva};
+}

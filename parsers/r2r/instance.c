@@ -1,0 +1,85 @@
+#include "parsers/r2r/instance.h"
+
+#include "parsers/metadata/element.h"
+
+enum {
+	HAS_ARGUMENTS = 0x04,
+	ROW_IS_SLOT = 0x08,
+	ROW_IS_MEMBER_REF = 0x10,
+	HAS_CONSTRAINT = 0x20,
+	HAS_OWNER = 0x40,
+	HAS_MODULE = 0x80,
+	// The others mark unboxing and instantiating stubs and async variants, and add no field.
+	KNOWN_FLAGS = 0x1ff,
+};
+
+static void skip_types(struct cursor *c, uint32_t count, unsigned depth);
+
+static void skip_type(struct cursor *c, unsigned depth)
+{
+	uint8_t element = cursor_u8(c);
+	if (element == ELEMENT_VALUE_TYPE || element == ELEMENT_CLASS) {
+		cursor_type_token(c);
+	} else if (element == ELEMENT_MODULE) {
+		cursor_compressed(c);
+		skip_types(c, 1, depth);
+	} else if (element == ELEMENT_GENERIC) {
+		skip_types(c, 1, depth);
+		skip_types(c, cursor_compressed(c), depth);
+	} else if (element == ELEMENT_ARRAY) {
+		skip_types(c, 1, depth);
+		cursor_array_shape(c);
+	} else if (element_suffix(element)) {
+		skip_types(c, 1, depth);
+	} else if (!element_simple_type(element)) {
+		cursor_fail(c);
+	}
+}
+
+static void skip_types(struct cursor *c, uint32_t count, unsigned depth)
+{
+	if (depth > TYPE_DEPTH_MAX)
+		cursor_fail(c);
+	for (; count && !cursor_failed(c); count--)
+		skip_type(c, depth + 1);
+}
+
+static struct cursor take_types(struct cursor *c, uint32_t count)
+{
+	struct cursor start = *c;
+	skip_types(c, count, 0);
+	return cursor_take(&start, cursor_offset(c) - cursor_offset(&start));
+}
+
+struct instance cursor_instance(struct cursor *c)
+{
+	struct instance instance = {.flags = cursor_compressed(c)};
+	if (instance.flags & ~(uint32_t)KNOWN_FLAGS)
+		cursor_fail(c);
+	if (instance.flags & HAS_MODULE)
+		instance.module = cursor_compressed(c);
+	instance.owner = take_types(c, instance.flags & HAS_OWNER ? 1 : 0);
+	instance.row = cursor_compressed(c);
+	if (instance.flags & HAS_ARGUMENTS)
+		instance.argument_count = cursor_compressed(c);
+	instance.arguments = take_types(c, instance.argument_count);
+	take_types(c, instance.flags & HAS_CONSTRAINT ? 1 : 0);
+	return instance;
+}
+
+bool instance_has_module(const struct instance *instance)
+{
+	return instance->flags & HAS_MODULE;
+}
+
+uint32_t instance_method_def(const struct instance *instance)
+{
+	return instance->flags & (ROW_IS_SLOT | ROW_IS_MEMBER_REF) ? 0 : instance->row;
+}
+
+uint32_t instance_member_ref(const struct instance *instance)
+{
+	return (instance->flags & (ROW_IS_SLOT | ROW_IS_MEMBER_REF)) == ROW_IS_MEMBER_REF
+		       ? instance->row
+		       : 0;
+}

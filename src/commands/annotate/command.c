@@ -1,0 +1,56 @@
+#include "commands/annotate/output.h"
+#include "commands/request.h"
+#include "symbolize/source/sources.h"
+
+enum {
+	METHODS_SHOWN = 5
+};
+
+static struct clrtrace_error *run(struct invocation *invocation)
+{
+	if (!option_given(invocation, "method"))
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "annotate needs --method, a pattern for the method's name");
+	SCOPED(request_deinit) struct request request = {0};
+	TRY(request_init(&request, invocation));
+	request.load.facts.il_maps = true;
+	request.load.resolve.all_images = true;
+	TRY(request_open(&request));
+
+	AUTO(sources_destroy) struct sources *sources = NULL;
+	TRY(sources_create(request.report->trace, &request.load.resolve, &sources));
+	struct source_mapper mapper = sources_mapper(sources);
+	bool json = invocation->format == FORMAT_JSON;
+	SCOPED(annotation_deinit) struct annotation annotation = {0};
+	TRY(annotation_init(&annotation, request.report,
+			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), &mapper));
+	size_t count;
+	const struct finding *findings = sources_findings(sources, &count);
+	TRY(annotation_add_findings(request.report, findings, count));
+
+	if (json) {
+		write_annotate_json(request.out, request.report, &annotation);
+	} else {
+		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
+		write_annotate_page(&page, request.report, &annotation);
+	}
+	return out_commit(request.out);
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.operands = "TRACE --method RE",
+	.summary = "show where inside each version of a method its samples fell",
+	.description =
+		"Lists self samples by native offset. IL offsets come from the trace or from a\n"
+		"ReadyToRun image, and source lines from the portable PDB of the build that ran.\n"
+		"EventPipe samples only at safe points; perf and ETW give the true instruction.\n"
+		"\n"
+		"  clrtrace annotate app.clrtrace.zip --method 'Parser\\.Next$' --images "
+		"bin/Release\n",
+	.min_operands = 1,
+	.max_operands = 1,
+	.shared = SHARED_ALL,
+	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN,
+	.run = run,
+};

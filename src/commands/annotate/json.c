@@ -1,0 +1,118 @@
+#include "commands/annotate/output.h"
+#include "render/trace_json.h"
+
+static void write_lines(struct json *json, const line_list *lines)
+{
+	json_begin_list(json, "lines");
+	vec_each(line, lines) {
+		json_begin_object(json, NULL);
+		json_text(json, "file", line->file);
+		json_uint(json, "line", line->line);
+		json_uint(json, "self", line->samples);
+		json_end_object(json);
+	}
+	json_end_list(json);
+}
+
+static const char *region_name(int32_t il_offset)
+{
+	if (il_offset >= 0)
+		return "body";
+	return il_offset == IL_PROLOG ? "prolog" : il_offset == IL_EPILOG ? "epilog" : NULL;
+}
+
+static void write_spot(struct json *json, const struct spot *spot, bool weighted)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "part", spot->cold ? "cold" : "hot");
+	json_uint(json, "offset", spot->offset);
+	json_uint(json, "self", spot->samples);
+	json_uint_if(json, "self_weight", weighted, spot->weight);
+	json_text(json, "region", region_name(spot->il_offset));
+	json_uint_if(json, "il_offset", spot->il_offset >= 0, (uint32_t)spot->il_offset);
+	json_text(json, "file", spot->file);
+	json_uint_if(json, "line", spot->line, spot->line);
+	json_end_object(json);
+}
+
+static void write_name(struct json *json, const char *key, const struct method_name *name)
+{
+	SCOPED(text_deinit) struct text full = {0};
+	text_add_full_name(&full, name);
+	out_fail(json->out, text_check(&full));
+	json_begin_object(json, key);
+	json_text(json, "name", text_string(&full));
+	json_text(json, "namespace", name->type);
+	json_text(json, "method", name->method);
+	json_text(json, "signature", name->signature);
+	json_end_object(json);
+}
+
+static void write_inlinees(struct json *json, const struct annotated_version *annotated)
+{
+	if (!annotated->inlining_known) {
+		json_unknown(json, "inlinees");
+		return;
+	}
+	json_begin_list(json, "inlinees");
+	vec_each(total, &annotated->inlinees) {
+		json_begin_object(json, NULL);
+		write_name(json, "inlinee", &total->inlining.inlinee);
+		write_name(json, "inliner", &total->inlining.inliner);
+		json_uint(json, "times", total->times);
+		json_end_object(json);
+	}
+	json_end_list(json);
+}
+
+static void write_version(struct json *json, const struct trace *trace,
+			  const struct annotated_version *annotated)
+{
+	static const char *const il_sources[] = {
+		[IL_FROM_NOWHERE] = NULL, [IL_FROM_TRACE] = "trace", [IL_FROM_IMAGE] = "image"};
+	const struct version *version = annotated->version;
+	json_begin_object(json, NULL);
+	json_version_identity(json, trace, version);
+	json_uint(json, "self", annotated->samples);
+	json_uint(json, "self_cold", annotated->cold_samples);
+	json_text(json, "il_map", il_sources[annotated->il_source]);
+	json_begin_list(json, "offsets");
+	vec_each(spot, &annotated->spots)
+		write_spot(json, spot, trace->counter->description.weight_unit);
+	json_end_list(json);
+	write_lines(json, &annotated->lines);
+	write_inlinees(json, annotated);
+	json_end_object(json);
+}
+
+static void write_method(struct json *json, const struct trace *trace,
+			 const struct annotated_method *method)
+{
+	json_begin_object(json, NULL);
+	json_uint_if(json, "pid", method->process->pid != PID_UNKNOWN, method->process->pid);
+	json_method_identity(json, method->method);
+	json_uint(json, "self", method->samples);
+	json_sequence(json, method->method);
+	json_text(json, "pdb", method->pdb);
+	write_lines(json, &method->lines);
+	json_begin_list(json, "versions");
+	vec_each(annotated, &method->versions)
+		write_version(json, trace, annotated);
+	json_end_list(json);
+	json_end_object(json);
+}
+
+void write_annotate_json(struct out *out, const struct report *report,
+			 const struct annotation *annotation)
+{
+	struct json json = {.out = out, .line_depth = 6};
+	json_begin_object(&json, NULL);
+	json_text(&json, "schema", "clrtrace.annotate/1");
+	json_trace(&json, report->trace);
+	json_findings(&json, report->findings.items, report->findings.count);
+	json_begin_list(&json, "methods");
+	vec_each(method, &annotation->methods)
+		write_method(&json, report->trace, method);
+	json_end_list(&json);
+	json_end_object(&json);
+}

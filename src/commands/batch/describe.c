@@ -1,0 +1,98 @@
+#include "commands/batch/describe.h"
+
+#include "commands/batch/names.h"
+#include "commands/verify/verify.h"
+#include "profile/benchmark.h"
+
+static bool misses_data(const struct finding *finding)
+{
+	static const char *const codes[] = {"no_samples",    "no_method_events", "nameless_methods",
+					    "no_rundown",    "no_process_ids",	 "image_missing",
+					    "image_mismatch"};
+	// Mere information says that nothing was the worse for it.
+	for (size_t i = 0; i < COUNT_OF(codes) && finding->severity != SEVERITY_INFO; i++)
+		if (same_text(finding->code, codes[i]))
+			return true;
+	return finding_is_a_loss(finding);
+}
+
+static struct clrtrace_error *take_findings(const finding_list *findings, struct arena *arena,
+					    struct batch_trace *entry)
+{
+	TRY_ALLOC(entry->findings = arena_array(arena, findings->count + 1, sizeof(const char *)));
+	vec_each(finding, findings) {
+		size_t at = 0;
+		while (at < entry->finding_count && !same_text(entry->findings[at], finding->code))
+			at++;
+		if (at == entry->finding_count)
+			entry->findings[entry->finding_count++] = finding->code;
+		if (!entry->missing && misses_data(finding))
+			entry->missing = finding->message;
+	}
+	return NULL;
+}
+
+static const char *hottest_method(const struct process_profile *process)
+{
+	vec_each(row, &process->methods)
+		if (row->self.samples && !row->waiting)
+			return row->method->full_name;
+	return NULL;
+}
+
+struct clrtrace_error *describe_report(const struct report *report, struct arena *arena,
+				       struct batch_trace *entry)
+{
+	entry->format = report->trace->format;
+	entry->has_losses = trace_has_losses(report->trace);
+	vec_each(process, &report->profile.processes) {
+		entry->samples += process->total;
+		entry->named += process->named;
+	}
+	const struct process_profile *primary = report->profile.primary;
+	if (primary)
+		entry->hottest = hottest_method(primary);
+	if (primary && primary->benchmark) {
+		entry->benchmark = primary->benchmark->name;
+		entry->ns_per_op = primary->benchmark->ns_per_op;
+	}
+	TRY(take_findings(&report->findings, arena, entry));
+	entry->status = entry->missing ? BATCH_INCOMPLETE : BATCH_OK;
+	return NULL;
+}
+
+struct clrtrace_error *describe_subjects(const struct report *report, const char *file,
+					 struct arena *arena, struct batch_trace *entry)
+{
+	TRY_ALLOC(entry->subjects = arena_array(arena, report->profile.processes.count + 1,
+						sizeof(*entry->subjects)));
+	vec_each(process, &report->profile.processes)
+		if (process->benchmark && process->benchmark->name)
+			entry->subjects[entry->subject_count++] = (struct batch_subject){
+				process->benchmark->name, process->process->pid};
+	if (entry->subject_count)
+		return NULL;
+	const char *name = arena_copy(arena, file, undated_stem_size(file));
+	TRY_ALLOC(name);
+	entry->subjects[entry->subject_count++] = (struct batch_subject){name, PID_UNKNOWN};
+	return NULL;
+}
+
+struct clrtrace_error *describe_checks(const struct report *report, const check_list *checks,
+				       struct arena *arena, struct batch_trace *entry)
+{
+	SCOPED(verification_deinit) struct verification verification = {0};
+	TRY(verify(report, checks, &verification));
+	entry->verdict = proof_name(verification.verdict);
+	vec_each(result, &verification.results) {
+		if (result->verdict == PROOF_PROVED || result->verdict != verification.verdict)
+			continue;
+		const struct pattern *method = result->check->method;
+		entry->reason =
+			arena_printf(arena, "%s%s%s: %s", method ? pattern_source(method) : "",
+				     method ? ", " : "", result->expected, result->reason);
+		TRY_ALLOC(entry->reason);
+		break;
+	}
+	return NULL;
+}

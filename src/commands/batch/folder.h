@@ -1,0 +1,55 @@
+// A batch's output folder:
+//
+//	summary.json, summary.md, summary.html
+//	reports/NAME.json, diffs/NAME.json
+//	.clrtrace-batch/   a memo for each report and diff, and the summary of each shard
+//
+// Shards on many machines may share it: each writes only its own files, and the summaries.
+#pragma once
+
+#include "commands/batch/summary.h"
+
+#include <limits.h>
+
+#define BATCH_STATE ".clrtrace-batch"
+#define BATCH_SUMMARY "summary.json"
+
+struct batch_path {
+	char text[PATH_MAX];
+};
+
+// Relative to the folder. It depends on nothing but the arguments, and differs whenever they do.
+struct batch_file {
+	char text[160];
+};
+
+struct batch_file batch_report_file(const char *trace_path, const char *side);
+struct batch_file batch_diff_file(const char *pair_name);
+struct batch_file batch_memo_file(const char *output);
+
+// Whether a stored summary may name this as a report: it cannot lead out of the folder.
+bool batch_is_report_file(const char *relative);
+
+struct batch_path batch_path_in(const char *folder, const char *relative);
+
+MUST_USE struct clrtrace_error *batch_folder_create(const char *folder);
+
+// Empties the shard's summary, so that an earlier one cannot stand in for a run that does not
+// finish.
+MUST_USE struct clrtrace_error *batch_folder_begin_shard(const char *folder,
+							 const struct batch_summary *summary);
+
+// Writes the summaries, and removes those of another split's shards. After a merge they all stay,
+// so that one shard can be run and merged again.
+MUST_USE struct clrtrace_error *
+batch_folder_finish(const char *folder, const struct batch_summary *summary, bool merged);
+
+// Removes what killed processes of this machine left, and the folder of diffs if it is empty.
+void batch_folder_tidy(const char *folder);
+
+typedef VEC(const char *) batch_path_list;
+
+// Adds the summaries that the folder holds: those of its shards, if it has any. Allocates in
+// `arena`.
+MUST_USE struct clrtrace_error *batch_folder_summaries(const char *folder, struct arena *arena,
+						       batch_path_list *paths);

@@ -1,0 +1,179 @@
+#include "commands/batch/inputs.h"
+
+#include "base/hash.h"
+#include "commands/batch/folder.h"
+#include "commands/batch/names.h"
+#include "os/tree.h"
+#include "parsers/input/archive.h"
+#include "parsers/record/manifest.h"
+
+#include <unistd.h>
+
+void batch_inputs_deinit(struct batch_inputs *inputs)
+{
+	vec_free(&inputs->list);
+	arena_deinit(&inputs->arena);
+}
+
+struct clrtrace_error *beginning_of(const char *path, enum beginning *beginning)
+{
+	*beginning = BEGINS_OTHERWISE;
+	AUTO(file_close) struct file *file = NULL;
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = file_open(path, &file);
+	if (error)
+		return error_is_fatal(error) ? TAKE(error) : NULL;
+	struct file_range range = {file, 0, file->size};
+	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
+	const struct format *format = format_of(&stream);
+	if (packing_of(&stream) != PACKING_NONE)
+		*beginning = BEGINS_PACKED;
+	else if (format && !format->side_file)
+		*beginning = BEGINS_AS_TRACE;
+	return error_is_fatal(stream.error) ? TAKE(stream.error) : NULL;
+}
+
+static bool holds(const char *folder, const char *name)
+{
+	return access(batch_path_in(folder, name).text, F_OK) == 0;
+}
+
+// A CTF trace, an LTTng session, or an unpacked archive of perfcollect or `clrtrace record`.
+static struct clrtrace_error *is_one_recording(const char *folder, bool *is_one)
+{
+	enum beginning metadata;
+	TRY(beginning_of(batch_path_in(folder, "metadata").text, &metadata));
+	*is_one = metadata == BEGINS_AS_TRACE || holds(folder, "channel0_0") ||
+		  holds(folder, "ust/uid") || holds(folder, "ust/pid") ||
+		  holds(folder, RECORD_MANIFEST_NAME) ||
+		  (holds(folder, "perfcollect.log") &&
+		   (holds(folder, "perf.data.txt") || holds(folder, "perf.data") ||
+		    holds(folder, "lttngTrace")));
+	return NULL;
+}
+
+struct search {
+	struct batch_inputs *inputs;
+	const char *root, *side;
+};
+
+static struct clrtrace_error *add_entry(const struct search *search, const struct tree_entry *entry,
+					struct batch_input input)
+{
+	const char *path = arena_string(&search->inputs->arena, entry->path);
+	TRY_ALLOC(path);
+	input.side = search->side;
+	input.relative = entry->depth ? path + strlen(search->root) : path_base(path);
+	input.relative += strspn(input.relative, "/");
+	// "./a" and "a" are one trace, with one report.
+	for (input.path = path; starts_with(input.path, "./") && input.path[2] != '/';)
+		input.path += 2;
+	return vec_push(&search->inputs->list, input);
+}
+
+static struct clrtrace_error *visit(void *search, struct tree_entry *entry)
+{
+	bool folder = S_ISDIR(entry->status.st_mode), recording = false;
+	entry->skip = entry->depth &&
+		      (entry->name[0] == '.' || (folder && holds(entry->path, BATCH_STATE)));
+	if (entry->skip)
+		return NULL;
+	// A link to a folder could make a loop, so it is followed only to a recording.
+	if (folder || S_ISLNK(entry->status.st_mode))
+		TRY(is_one_recording(entry->path, &recording));
+	if (folder && !recording && !entry->problem)
+		return NULL;
+	entry->skip = true;
+	return add_entry(search, entry,
+			 (struct batch_input){.is_folder = folder || recording,
+					      .wanted = folder || recording ||
+							(!entry->depth && entry->problem)});
+}
+
+static struct clrtrace_error *check_path(const char *path, const char *output)
+{
+	if (!*path || same_text(path, "-"))
+		return error_new(CLRTRACE_ERROR_USAGE, "a batch reads files and folders, not '%s'",
+				 path);
+	if (same_file(path, output))
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "%s is both an input and the output; give -o a folder of its own",
+				 path);
+	return NULL;
+}
+
+static struct clrtrace_error *search_path(struct batch_inputs *inputs, const char *path,
+					  const char *side)
+{
+	size_t size = strlen(path);
+	while (size > 1 && path[size - 1] == '/')
+		size--;
+	const char *root = arena_copy(&inputs->arena, path, size);
+	TRY_ALLOC(root);
+	return tree_walk(root, visit, &(struct search){inputs, root, side});
+}
+
+static struct clrtrace_error *search_all(struct batch_inputs *inputs, struct batch_paths paths,
+					 const char *side, const char *output)
+{
+	for (size_t i = 0; i < paths.count; i++) {
+		TRY(check_path(paths.items[i], output));
+		TRY(search_path(inputs, paths.items[i], side));
+	}
+	return NULL;
+}
+
+// 0 for the files of one recording.
+static int recording_order(const struct batch_input *a, const struct batch_input *b)
+{
+	ORDER_BY(compare_text(a->side, b->side), 0);
+	size_t a_stem = etl_stem_size(a->path), b_stem = etl_stem_size(b->path);
+	ORDER_BY(a_stem, b_stem);
+	return a_stem ? strncmp(a->path, b->path, a_stem) : strcmp(a->path, b->path);
+}
+
+// The main ETL has the shortest name.
+static int compare_inputs(const void *left, const void *right)
+{
+	const struct batch_input *a = left, *b = right;
+	ORDER_BY(recording_order(a, b), 0);
+	ORDER_BY(strlen(a->path), strlen(b->path));
+	ORDER_BY(strcmp(a->path, b->path), 0);
+	return strcmp(a->relative, b->relative);
+}
+
+// Makes the first of `count` files stand for them all. A file that was found twice counts once.
+static struct clrtrace_error *join(struct arena *arena, struct batch_input *files, size_t count)
+{
+	TRY_ALLOC(files->with = arena_array(arena, count, sizeof(*files->with)));
+	for (size_t i = 1; i < count; i++)
+		if (!same_text(files[i].path, files[i - 1].path))
+			files->with[files->with_count++] = files[i].path;
+	return NULL;
+}
+
+static bool is_in_shard(const struct batch_input *input, const struct batch_options *options)
+{
+	return !options->shard_count ||
+	       hash_bytes(input->relative, strlen(input->relative)) % options->shard_count ==
+		       options->shard - 1;
+}
+
+struct clrtrace_error *batch_inputs_init(struct batch_inputs *inputs,
+					 const struct batch_options *options)
+{
+	TRY(search_all(inputs, options->inputs, NULL, options->folder));
+	TRY(search_all(inputs, options->base, "base", options->folder));
+	TRY(search_all(inputs, options->compare, "compare", options->folder));
+	vec_sort(&inputs->list, compare_inputs);
+	struct batch_input *all = inputs->list.items;
+	size_t kept = 0;
+	for (size_t first = 0, end = 0; first < inputs->list.count; first = end) {
+		while (end < inputs->list.count && !recording_order(&all[first], &all[end]))
+			end++;
+		TRY(join(&inputs->arena, &all[first], end - first));
+		if (is_in_shard(&all[first], options))
+			all[kept++] = all[first];
+	}
+	inputs->list.count = kept;
+	return NULL;
+}

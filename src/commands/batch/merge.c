@@ -1,0 +1,177 @@
+#include "commands/batch/merge.h"
+
+#include "base/idmap.h"
+#include "commands/batch/folder.h"
+#include "commands/batch/stamp.h"
+#include "commands/batch/stored.h"
+#include "os/out.h"
+
+#include <sys/stat.h>
+
+enum {
+	PIECE_BYTES = 64 * 1024,
+	MISSING_SHARDS_NAMED = 20
+};
+
+struct source {
+	const char *folder, *summary;
+	size_t end; // of its traces, among those of all sources
+};
+
+struct merge {
+	struct batch_summary *summary;
+	VEC(struct source) sources;
+	uint32_t shard_count;	// or 0 if no source is a shard
+	struct idmap shards;	// those that were read
+	const char *unfinished; // the summary of one that only began, or NULL
+};
+
+static void merge_deinit(struct merge *merge)
+{
+	vec_free(&merge->sources);
+	idmap_deinit(&merge->shards);
+}
+
+static struct clrtrace_error *read_source(struct merge *merge, const char *folder, const char *path)
+{
+	uint32_t shard = 0, count = 0;
+	TRY(summary_file_read(path, merge->summary, &shard, &count));
+	TRY(vec_push(&merge->sources, (struct source){folder, path, merge->summary->traces.count}));
+	if (!count)
+		return NULL;
+	if (merge->shard_count && count != merge->shard_count)
+		return error_new(CLRTRACE_ERROR_INPUT,
+				 "%s is one of %" PRIu32
+				 " shards, and an earlier one is of %" PRIu32,
+				 path, count, merge->shard_count);
+	merge->shard_count = count;
+	return idmap_put(&merge->shards, shard, 0);
+}
+
+static struct clrtrace_error *read_operand(struct merge *merge, const char *path)
+{
+	struct arena *arena = &merge->summary->arena;
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+		const char *folder =
+			arena_printf(arena, "%.*s.", (int)(path_base(path) - path), path);
+		TRY_ALLOC(folder);
+		return read_source(merge, folder, path);
+	}
+	AUTO_VEC batch_path_list summaries = {0};
+	TRY(batch_folder_summaries(path, arena, &summaries));
+	vec_each(summary, &summaries) {
+		if (stat(*summary, &status) == 0 && !status.st_size)
+			merge->unfinished = *summary;
+		else
+			TRY(read_source(merge, path, *summary));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *check_shards(const struct merge *merge)
+{
+	if (merge->shards.count == merge->shard_count)
+		return merge->unfinished ? error_new(CLRTRACE_ERROR_INPUT,
+						     "%s is empty: its run has not finished",
+						     merge->unfinished)
+					 : NULL;
+	SCOPED(text_deinit) struct text missing = {0};
+	unsigned named = 0;
+	for (uint64_t shard = 1; shard <= merge->shard_count && named <= MISSING_SHARDS_NAMED;
+	     shard++) {
+		if (idmap_get(&merge->shards, shard) != ID_NONE)
+			continue;
+		if (named++ < MISSING_SHARDS_NAMED)
+			text_printf(&missing, "%s%" PRIu64, missing.size ? ", " : "", shard);
+		else
+			text_add(&missing, ", ...");
+	}
+	TRY(text_check(&missing));
+	return error_new(CLRTRACE_ERROR_INPUT,
+			 "of %" PRIu32 " shards, these have not finished or were not given: %s",
+			 merge->shard_count, text_string(&missing));
+}
+
+static struct clrtrace_error *bring(const char *from_folder, const char *to_folder,
+				    const char *name)
+{
+	struct batch_path path = batch_path_in(from_folder, name),
+			  to = batch_path_in(to_folder, name);
+	AUTO(file_close) struct file *from = NULL;
+	TRY(file_open(path.text, &from));
+	if (same_file(path.text, to.text))
+		return NULL;
+	AUTO(out_close) struct out *out = NULL;
+	TRY(out_open(to.text, &out));
+	uint8_t piece[PIECE_BYTES];
+	for (uint64_t done = 0; done < from->size; done += sizeof(piece)) {
+		size_t size = (size_t)MIN(sizeof(piece), from->size - done);
+		TRY(file_read(from, done, piece, size));
+		out_write(out, piece, size);
+	}
+	return out_commit(out);
+}
+
+// A report that is gone fails its trace. A memo only saves a later run some work.
+static struct clrtrace_error *bring_files(struct batch_trace *trace, const struct source *source,
+					  const char *folder, struct arena *arena)
+{
+	if (trace->report && !batch_is_report_file(trace->report))
+		return error_new(CLRTRACE_ERROR_INPUT, "%s: %s is not in the folder of reports",
+				 source->summary, trace->report);
+	struct batch_file memo = batch_memo_file(
+		trace->report ? trace->report : batch_report_file(trace->path, trace->side).text);
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error =
+		trace->report ? bring(source->folder, folder, trace->report) : NULL;
+	if (!error) {
+		error = bring(source->folder, folder, memo.text);
+		return error_is_fatal(error) ? TAKE(error) : NULL;
+	}
+	if (error->code != CLRTRACE_ERROR_INPUT)
+		return TAKE(error);
+	*trace = batch_trace_unread(trace->path, trace->side, BATCH_FAILED,
+				    arena_string(arena, error->message));
+	TRY_ALLOC(trace->error);
+	return NULL;
+}
+
+// Of two entries for one trace, the later source's stands.
+static struct clrtrace_error *drop_repeats(struct batch_summary *summary)
+{
+	SCOPED(idmap_deinit) struct idmap positions = {0};
+	uint32_t kept = 0;
+	vec_each(trace, &summary->traces) {
+		// Paths that are not UTF-8 can be stored alike, but their reports cannot.
+		struct batch_file file = batch_report_file(trace->path, trace->side);
+		uint64_t key = stamp_text(0, trace->report ? trace->report : file.text);
+		uint32_t at = idmap_get(&positions, key);
+		if (at == ID_NONE) {
+			at = kept++;
+			TRY(idmap_put(&positions, key, at));
+		}
+		summary->traces.items[at] = *trace;
+	}
+	summary->traces.count = kept;
+	return NULL;
+}
+
+struct clrtrace_error *batch_merge(const struct batch_options *options,
+				   struct batch_summary *summary)
+{
+	SCOPED(merge_deinit) struct merge merge = {.summary = summary};
+	for (size_t i = 0; i < options->inputs.count; i++)
+		TRY(read_operand(&merge, options->inputs.items[i]));
+	TRY(check_shards(&merge));
+	TRY(batch_folder_create(options->folder));
+	size_t next = 0;
+	vec_each(source, &merge.sources) {
+		for (; next < source->end; next++) {
+			TRY(interrupt_check());
+			TRY(bring_files(&summary->traces.items[next], source, options->folder,
+					&summary->arena));
+		}
+	}
+	return drop_repeats(summary);
+}

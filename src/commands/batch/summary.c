@@ -1,0 +1,59 @@
+#include "commands/batch/summary.h"
+
+#include <math.h>
+
+const char *batch_status_name(enum batch_status status)
+{
+	static const char *const names[] = {"failed", "incomplete", "ok", "skipped"};
+	return names[status];
+}
+
+struct batch_trace batch_trace_unread(const char *path, const char *side, enum batch_status status,
+				      const char *error)
+{
+	return (struct batch_trace){
+		.path = path, .side = side, .status = status, .error = error, .ns_per_op = NAN};
+}
+
+void batch_summary_deinit(struct batch_summary *summary)
+{
+	vec_free(&summary->traces);
+	vec_free(&summary->pairs);
+	arena_deinit(&summary->arena);
+}
+
+static int compare_traces(const void *left, const void *right)
+{
+	const struct batch_trace *a = left, *b = right;
+	ORDER_BY(a->status, b->status);
+	ORDER_BY(compare_text(a->path, b->path), 0);
+	ORDER_BY(compare_text(a->side, b->side), 0);
+	return compare_text(a->report, b->report);
+}
+
+static bool has_regressed(const struct batch_pair *pair)
+{
+	return same_text(pair->verdict, "regressed");
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+	const struct batch_pair *a = left, *b = right;
+	ORDER_BY(has_regressed(b), has_regressed(a));
+	if (has_regressed(a))
+		ORDER_BY(b->slowdown > 0 ? b->slowdown : 0, a->slowdown > 0 ? a->slowdown : 0);
+	return compare_text(a->name, b->name);
+}
+
+void batch_summary_finish(struct batch_summary *summary)
+{
+	vec_sort(&summary->traces, compare_traces);
+	vec_sort(&summary->pairs, compare_pairs);
+	vec_each(trace, &summary->traces) {
+		summary->counts[trace->status]++;
+		summary->proved += same_text(trace->verdict, "proved");
+		summary->refuted += same_text(trace->verdict, "refuted");
+		summary->inconclusive += same_text(trace->verdict, "inconclusive");
+	}
+	summary->regressions = vec_partition(&summary->pairs, pair, has_regressed(pair));
+}

@@ -1,0 +1,124 @@
+// A method on each side, and what changed about its code.
+#include "commands/diff/table.h"
+
+#include <math.h>
+
+// A tier's share of a method's samples must move by this much, beyond two standard errors.
+#define TIER_SHIFT 0.1
+
+static void describe_side(const struct table *table, const struct row *row, const struct diff *diff,
+			  enum side side, struct method_side *result)
+{
+	double runs = (double)table->runs[side].count, ns_per_op = 0;
+	for (size_t i = 0; i < table->runs[side].count; i++) {
+		const struct run_method *method = row->by_run[side][i];
+		if (!method)
+			continue;
+		if (!result->code || method->code.self > result->code->self)
+			result->code = &method->code;
+		for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+			result->by_tier[tier] += method->by_tier[tier];
+		ns_per_op += method->ns_per_op;
+	}
+	result->self = row->unknown && !result->code ? (double)NAN : row->samples[side] / runs;
+	result->share = row->any->waiting ? (double)NAN : result->self / diff->sides[side].samples;
+	result->ns_per_op =
+		diff->per_operation && !isnan(result->self) ? ns_per_op / runs : (double)NAN;
+}
+
+static bool same_sequence(const struct run_code *a, const struct run_code *b)
+{
+	return a->steps == b->steps && (!a->steps || memcmp(a->sequence, b->sequence,
+							    a->steps * sizeof(*a->sequence)) == 0);
+}
+
+static bool same_size(const struct run_code *a, const struct run_code *b)
+{
+	return a->size == b->size || !a->size || !b->size;
+}
+
+// The same IL compiles to a few bytes more or less, by where its data lies. In code without samples
+// that is not worth a row.
+static bool like_size(const struct run_code *a, const struct run_code *b)
+{
+	uint64_t larger = MAX(a->size, b->size);
+	return same_size(a, b) || larger - MIN(a->size, b->size) <= larger / 10;
+}
+
+// Whether no run of one side agrees with any run of the other.
+static bool always_differs(const struct table *table, const struct row *row,
+			   bool (*same)(const struct run_code *, const struct run_code *))
+{
+	for (size_t i = 0; i < table->runs[SIDE_BASE].count; i++) {
+		const struct run_method *a = row->by_run[SIDE_BASE][i];
+		for (size_t j = 0; a && j < table->runs[SIDE_COMPARE].count; j++) {
+			const struct run_method *b = row->by_run[SIDE_COMPARE][j];
+			if (b && same(&a->code, &b->code))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool tiers_differ(const struct row *row, const struct method_diff *method)
+{
+	double a = row->samples[SIDE_BASE], b = row->samples[SIDE_COMPARE];
+	for (enum tier tier = 0; a > 0 && b > 0 && tier < TIER_COUNT; tier++) {
+		double shift = (double)method->sides[SIDE_BASE].by_tier[tier] / a -
+			       (double)method->sides[SIDE_COMPARE].by_tier[tier] / b;
+		if (fabs(shift) > TIER_SHIFT + sqrt(1 / a + 1 / b))
+			return true;
+	}
+	return false;
+}
+
+static bool inlines(const struct run_code *code, const char *name)
+{
+	struct {
+		const char *const *items;
+		size_t count;
+	} names = {code->inlinees, code->inlinee_count};
+	size_t at = vec_partition(&names, item, strcmp(*item, name) < 0);
+	return at < names.count && same_text(names.items[at], name);
+}
+
+static bool is_inlined_only_on(const struct table *table, const struct row *row, enum side wanted,
+			       const char *name)
+{
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++) {
+			const struct run_method *method = row->by_run[side][i];
+			if (method && method->code.inlinees &&
+			    inlines(&method->code, name) != (side == wanted))
+				return false;
+		}
+	}
+	return true;
+}
+
+struct clrtrace_error *describe_method(const struct table *table, const struct row *row,
+				       const struct diff *diff, struct method_diff *method)
+{
+	method->method = row->any;
+	method->unknown = row->unknown;
+	each_side(side)
+		describe_side(table, row, diff, side, &method->sides[side]);
+	const struct run_code *base = method->sides[SIDE_BASE].code;
+	const struct run_code *compare = method->sides[SIDE_COMPARE].code;
+	if (!base || !compare)
+		return NULL;
+	method->sequence_changed = always_differs(table, row, same_sequence);
+	method->size_changed =
+		always_differs(table, row, row_samples(row) > 0 ? same_size : like_size);
+	method->tiers_changed = tiers_differ(row, method);
+	if (!base->inlinees || !compare->inlinees)
+		return NULL;
+	each_side(side) {
+		const struct run_code *code = method->sides[side].code;
+		for (size_t i = 0; i < code->inlinee_count; i++) {
+			if (is_inlined_only_on(table, row, side, code->inlinees[i]))
+				TRY(vec_push(&method->inlined_only[side], code->inlinees[i]));
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,126 @@
+#include "commands/diff/table.h"
+
+#include <math.h>
+
+const char *diff_verdict_name(enum diff_verdict verdict)
+{
+	static const char *const names[] = {"regressed", "improved", "inconclusive", "unchanged",
+					    NULL};
+	return names[verdict];
+}
+
+static void describe_side(const struct table *table, struct diff *diff, enum side side)
+{
+	struct diff_side *result = &diff->sides[side];
+	for (size_t i = 0; i < result->runs.count; i++) {
+		const struct run *run = result->runs.items[i];
+		result->samples += (double)run_working_samples(run);
+		result->hidden += (double)run->hidden / (double)result->runs.count;
+		vec_each(method, &run->methods) {
+			for (enum tier tier = 0; tier < TIER_COUNT && !method->waiting; tier++)
+				result->by_tier[tier] += method->by_tier[tier];
+		}
+	}
+	result->samples /= (double)result->runs.count;
+	double cost = 0;
+	vec_each(replicate, &table->replicates[side])
+		cost += replicate->whole_cost;
+	result->ns_per_op = diff->per_operation ? cost / (double)result->replicates : (double)NAN;
+}
+
+static bool is_worth_listing(const struct row *row, const struct method_diff *method)
+{
+	if (row_samples(row) > 0)
+		return true;
+
+	return method_appeared(method) || method_vanished(method) || method_code_changed(method);
+}
+
+static struct clrtrace_error *list_methods(struct table *table, struct diff *diff,
+					   const struct diff_options *options)
+{
+	// Rows point into the list, so it must not move.
+	TRY(vec_reserve(&diff->methods, table->rows.count + 1));
+	vec_each(row, &table->rows) {
+		if (!pattern_matches(options->method, row->any->full_name) ||
+		    !pattern_matches(options->module, row->any->module))
+			continue;
+		TRY(vec_push(&diff->methods, (struct method_diff){0}));
+		TRY(describe_method(table, row, diff, vec_last(&diff->methods)));
+		if (is_worth_listing(row, vec_last(&diff->methods)))
+			row->listed = vec_last(&diff->methods);
+		else
+			diff->methods.count--;
+	}
+	TRY(pattern_check(options->method));
+	return pattern_check(options->module);
+}
+
+static double share_of(const struct method_diff *method)
+{
+	return fmax(method->sides[SIDE_BASE].share, 0) + fmax(method->sides[SIDE_COMPARE].share, 0);
+}
+
+// The part of its slower side's samples that the change accounts for.
+static double impact_of(const struct method_diff *method)
+{
+	double ratio = method->change.ratio;
+	if (!method_moved(method))
+		return share_of(method);
+	return ratio > 1 ? method->sides[SIDE_COMPARE].self * (1 - 1 / ratio)
+			 : method->sides[SIDE_BASE].self * (1 - ratio);
+}
+
+static int compare_methods(const void *first, const void *second)
+{
+	const struct method_diff *a = first, *b = second;
+	ORDER_BY(MIN(a->change.verdict, DIFF_INCONCLUSIVE),
+		 MIN(b->change.verdict, DIFF_INCONCLUSIVE));
+	ORDER_BY(impact_of(b), impact_of(a));
+	return run_method_order(a->method, b->method);
+}
+
+// Methods are measured against each other, so their being unchanged says nothing of the whole.
+static enum diff_verdict overall_verdict(const struct diff *diff)
+{
+	enum diff_verdict worst = MIN(diff->whole.verdict, DIFF_INCONCLUSIVE);
+	double unchanged = 0, judged = 0;
+	vec_each(method, &diff->methods) {
+		worst = MIN(worst, method->change.verdict);
+		unchanged += method->change.verdict == DIFF_UNCHANGED ? share_of(method) : 0;
+		judged += method->change.verdict != DIFF_NO_VERDICT ? share_of(method) : 0;
+	}
+	if (worst != DIFF_INCONCLUSIVE)
+		return worst;
+	if (diff->whole.verdict != DIFF_NO_VERDICT)
+		return diff->whole.verdict;
+	bool level = fabs(log(diff->whole.ratio)) <= log1p(diff->threshold);
+	return level && unchanged > judged / 2 ? DIFF_UNCHANGED : DIFF_INCONCLUSIVE;
+}
+
+struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct run_set compare,
+				 const struct diff_options *options)
+{
+	*diff = (struct diff){.threshold = options->threshold,
+			      .sides = {{.runs = base}, {.runs = compare}}};
+	SCOPED(table_deinit) struct table table = {0};
+	TRY(table_init(&table, diff));
+	each_side(side)
+		describe_side(&table, diff, side);
+	TRY(list_methods(&table, diff, options));
+	TRY(judge_changes(&table, diff));
+	vec_sort(&diff->methods, compare_methods);
+	diff->verdict = overall_verdict(diff);
+	return add_notes(diff);
+}
+
+void diff_deinit(struct diff *diff)
+{
+	vec_each(method, &diff->methods) {
+		each_side(side)
+			vec_free(&method->inlined_only[side]);
+	}
+	vec_free(&diff->methods);
+	vec_free(&diff->notes);
+	arena_deinit(&diff->arena);
+}

@@ -1,0 +1,131 @@
+// What changed between two sets of runs, and whether it is more than noise. docs/diff.md gives the
+// method. A ratio is compare over base, so above 1 is slower. What is unknown is NaN.
+#pragma once
+
+#include "profile/run.h"
+
+enum side {
+	SIDE_BASE,
+	SIDE_COMPARE,
+	SIDES
+};
+
+#define each_side(item) for (enum side item = SIDE_BASE; (item) < SIDES; (item)++) // NOLINT
+
+enum diff_verdict {
+	DIFF_REGRESSED,
+	DIFF_IMPROVED,
+	DIFF_INCONCLUSIVE,
+	DIFF_UNCHANGED,
+	DIFF_NO_VERDICT, // its name is NULL
+};
+
+const char *diff_verdict_name(enum diff_verdict verdict);
+
+struct change {
+	double ratio;	  // infinite for a cost that was 0
+	double low, high; // its 95% confidence interval; `high` may be infinite
+	double p_value;	  // corrected for the number of tests
+	enum diff_verdict verdict;
+	const char *reason; // a few words on a verdict that is inconclusive or missing, or NULL
+};
+
+struct method_side {
+	const struct run_code *code; // of the run that sampled it most; NULL if no run has it
+	double self;		     // samples, as a mean over the runs
+	double share;		     // of the samples that were not waiting
+	double ns_per_op;
+	uint64_t by_tier[TIER_COUNT]; // summed over the runs
+};
+
+typedef VEC(const char *) name_list;
+
+struct method_diff {
+	const struct run_method *method; // for its names
+	struct method_side sides[SIDES];
+	struct change change;
+	bool unknown; // a stored report that lists only some methods lacks it
+	bool scaled;  // the ratio is against the methods that did not move, and not of plain costs
+	bool may_be_hidden; // one side's unnamed samples could explain its change
+
+	// What else changed. A difference that also occurs within one side does not count.
+	bool sequence_changed, size_changed, tiers_changed;
+	name_list inlined_only[SIDES];
+};
+
+static inline bool method_moved(const struct method_diff *method)
+{
+	return method->change.verdict == DIFF_REGRESSED || method->change.verdict == DIFF_IMPROVED;
+}
+
+static inline bool method_is_absent(const struct method_diff *method, enum side side)
+{
+	return !method->unknown && !method->sides[side].code &&
+	       !run_method_is_native(method->method);
+}
+
+static inline bool method_appeared(const struct method_diff *method)
+{
+	return method_is_absent(method, SIDE_BASE);
+}
+
+static inline bool method_vanished(const struct method_diff *method)
+{
+	return method_is_absent(method, SIDE_COMPARE);
+}
+
+static inline bool method_code_changed(const struct method_diff *method)
+{
+	return method->sequence_changed || method->size_changed || method->tiers_changed ||
+	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
+}
+
+// Borrowed; at least one run.
+struct run_set {
+	const struct run *const *items;
+	size_t count;
+};
+
+struct diff_side {
+	struct run_set runs;
+	size_t replicates;
+	double samples; // not waiting, as a mean over the runs
+	double hidden;	// the same, of those that may be in managed methods but have no name
+	double ns_per_op;
+	uint64_t by_tier[TIER_COUNT]; // not waiting, summed over the runs
+};
+
+struct diff_note {
+	const char *code, *message;
+};
+
+struct diff {
+	enum diff_verdict verdict; // never DIFF_NO_VERDICT
+	double threshold;
+	bool per_operation;	  // the runs have measured intervals
+	bool by_iteration;	  // iterations are the replicates, and not runs
+	bool counting_noise_only; // a side has fewer than three replicates
+	struct diff_side sides[SIDES];
+	struct change whole; // of ns_per_op if `per_operation`, else of the samples
+	double scale;	     // the ratio of the methods that did not move
+
+	// Those that were sampled, appeared, vanished or whose code changed. Regressed ones come
+	// first, then improved ones, each by the time they gained or lost; then the rest by
+	// samples.
+	VEC(struct method_diff) methods;
+	VEC(struct diff_note) notes; // what the reader should know before trusting it
+	struct arena arena;
+};
+
+#define DIFF_DEFAULT_THRESHOLD 0.05
+
+struct diff_options {
+	double threshold;		 // the least change that counts, as a fraction
+	struct pattern *method, *module; // which methods are judged and listed; NULL for all
+};
+
+// The result borrows from the runs. Start it as all zero, and deinit it always.
+MUST_USE struct clrtrace_error *diff_init(struct diff *diff, struct run_set base,
+					  struct run_set compare,
+					  const struct diff_options *options);
+void diff_deinit(struct diff *diff);

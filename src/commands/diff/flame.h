@@ -1,0 +1,40 @@
+// One call tree over both sides of a diff, whose series are the sides. Frames match as a diff's
+// methods do, and waiting samples are left out.
+#pragma once
+
+#include "commands/diff/diff.h"
+#include "profile/call_tree.h"
+#include "profile/stack_table.h"
+
+// A method if it has a name, else a gap if it has one, else a module.
+struct diff_frame {
+	const char *module; // or NULL
+	struct method_name name;
+	enum gap gap;
+	enum area area;
+	const struct method_diff *method; // or NULL if the diff does not list it
+	bool in_tree;
+};
+
+// All zero is empty.
+struct diff_flame {
+	struct call_tree tree;
+	VEC(struct diff_frame) frames; // frame FRAME_MARKS is the first
+	// What a sample of each side adds to the mean run: nanoseconds of an operation, or samples.
+	double sample_costs[SIDES];
+	bool by_module; // a run had no stacks, so the tree is of modules and their methods
+
+	size_t traces; // how many gave their stacks
+	struct stack_table stacks;
+	struct pool keys, strings; // a key's id is its frame's index
+	struct text key;
+};
+
+// Keeps the stacks of the report's primary process. The report can be freed afterwards.
+MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
+					       const struct report *report);
+
+// Makes the tree. It borrows from the diff.
+MUST_USE struct clrtrace_error *diff_flame_finish(struct diff_flame *flame,
+						  const struct diff *diff);
+void diff_flame_deinit(struct diff_flame *flame);

@@ -1,0 +1,127 @@
+#include "commands/diff/output.h"
+
+static const char *const side_keys[SIDES] = {"base", "compare"};
+
+static void json_change(struct json *json, const struct change *change)
+{
+	json_text(json, "verdict", diff_verdict_name(change->verdict));
+	json_double(json, "ratio", change->ratio);
+	json_double(json, "ratio_low", change->low);
+	json_double(json, "ratio_high", change->high);
+	json_double(json, "p_value", change->p_value);
+	json_text(json, "reason", change->reason);
+}
+
+static void json_method_side(struct json *json, const struct method_diff *method, enum side which)
+{
+	const struct method_side *side = &method->sides[which];
+	const struct run_code *code = side->code;
+	json_begin_object(json, side_keys[which]);
+	json_double(json, "self", side->self);
+	json_double(json, "share", side->share);
+	json_double(json, "ns_per_op", side->ns_per_op);
+	if (code)
+		json_tiers(json, "sequence", code->sequence, code->steps);
+	else
+		json_unknown(json, "sequence");
+	json_uint_if(json, "size", code && code->size, code ? code->size : 0);
+	json_tier_counts(json, "by_tier", side->by_tier);
+	const struct run_code *other = method->sides[!which].code;
+	if (code && other && code->inlinees && other->inlinees) {
+		json_begin_list(json, "only_inlined_here");
+		vec_each(name, &method->inlined_only[which])
+			json_text(json, NULL, *name);
+		json_end_list(json);
+	} else {
+		json_unknown(json, "only_inlined_here");
+	}
+	json_end_object(json);
+}
+
+static void json_what_changed(struct json *json, const struct method_diff *method)
+{
+	const struct {
+		bool happened;
+		const char *name;
+	} changes[] = {
+		{method_appeared(method), "appeared"},
+		{method_vanished(method), "vanished"},
+		{method->sequence_changed, "sequence"},
+		{method->tiers_changed, "tiers"},
+		{method->size_changed, "size"},
+		{method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count,
+		 "inlining"},
+	};
+	json_begin_list(json, "changes");
+	for (size_t i = 0; i < COUNT_OF(changes); i++) {
+		if (changes[i].happened)
+			json_text(json, NULL, changes[i].name);
+	}
+	json_end_list(json);
+}
+
+static void json_method_diff(struct json *json, const struct method_diff *method)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "name", method->method->full_name);
+	json_text(json, "signature", method->method->name.signature);
+	json_text(json, "module", method->method->module);
+	json_change(json, &method->change);
+	json_bool(json, "scaled", method->scaled);
+	json_what_changed(json, method);
+	each_side(side)
+		json_method_side(json, method, side);
+	json_end_object(json);
+}
+
+static void json_side(struct json *json, const struct diff *diff, enum side which)
+{
+	const struct diff_side *side = &diff->sides[which];
+	json_begin_object(json, side_keys[which]);
+	json_begin_list(json, "traces");
+	for (size_t i = 0; i < side->runs.count; i++)
+		json_text(json, NULL, side->runs.items[i]->path);
+	json_end_list(json);
+	json_text(json, "benchmark", side->runs.items[0]->benchmark_name);
+	json_uint(json, "replicates", side->replicates);
+	json_double(json, "samples", side->samples);
+	json_double(json, "ns_per_op", side->ns_per_op);
+	json_tier_counts(json, "by_tier", side->by_tier);
+	json_end_object(json);
+}
+
+void json_diff_notes(struct json *json, const struct diff *diff)
+{
+	json_begin_list(json, "notes");
+	vec_each(note, &diff->notes) {
+		json_begin_object(json, NULL);
+		json_text(json, "code", note->code);
+		json_text(json, "message", note->message);
+		json_end_object(json);
+	}
+	json_end_list(json);
+}
+
+void write_diff_json(struct out *out, const struct diff *diff, size_t top)
+{
+	struct json json = {.out = out, .line_depth = 2};
+	json_begin_object(&json, NULL);
+	json_text(&json, "schema", "clrtrace.diff/1");
+	json_text(&json, "verdict", diff_verdict_name(diff->verdict));
+	json_double(&json, "threshold", diff->threshold);
+	json_text(&json, "unit", diff->per_operation ? "ns_per_op" : "samples");
+	json_text(&json, "replicate", diff->by_iteration ? "iteration" : "run");
+	json_text(&json, "test", diff->counting_noise_only ? "counting_noise" : "welch");
+	json_double(&json, "scale", diff->scale);
+	json_begin_object(&json, "run");
+	json_change(&json, &diff->whole);
+	each_side(side)
+		json_side(&json, diff, side);
+	json_end_object(&json);
+	json_diff_notes(&json, diff);
+	json_begin_list(&json, "methods");
+	for (size_t i = 0; i < MIN(top, diff->methods.count); i++)
+		json_method_diff(&json, &diff->methods.items[i]);
+	json_end_list(&json);
+	json_end_object(&json);
+}

@@ -1,0 +1,256 @@
+// The verdicts: which test each method gets, and what its result must show.
+#include "commands/diff/noise.h"
+#include "profile/statistics.h"
+
+#include <math.h>
+
+#define ERROR_RATE 0.05
+#define DOMINANT_SHARE 0.8
+
+// A steady method with this share of the yardstick leaves it, if it differs from the rest by this
+// much, at this level.
+#define IMPOSTOR_SHARE 0.1
+#define IMPOSTOR_CHANGE 0.05
+#define IMPOSTOR_P 0.02
+
+// "Unchanged" needs an interval that ends within this much of the threshold.
+#define UNCHANGED_SLACK 0.15
+
+struct judge {
+	const struct table *table;
+	struct diff *diff;
+	double judged_samples[SIDES];
+	struct noise noise;
+};
+
+static bool dominates(const struct judge *judge, const struct row *row)
+{
+	return row->samples[SIDE_BASE] >= DOMINANT_SHARE * judge->judged_samples[SIDE_BASE] &&
+	       row->samples[SIDE_COMPARE] >= DOMINANT_SHARE * judge->judged_samples[SIDE_COMPARE];
+}
+
+static bool is_sharper(const struct change *a, const struct change *b)
+{
+	return a->high * b->low < b->high * a->low || !isfinite(b->high) || b->low == 0;
+}
+
+static void withhold(struct change *change, enum diff_verdict verdict, const char *reason)
+{
+	change->p_value = NAN;
+	change->verdict = verdict;
+	change->reason = reason;
+}
+
+// Without a yardstick a method's cost is as exposed to the machine's speed as the whole run's is,
+// and needs replicates as that does.
+static void test_method(const struct judge *judge, const struct row *row,
+			struct method_diff *method)
+{
+	bool replicated = !judge->diff->counting_noise_only, dominant = dominates(judge, row);
+	const struct noise *noise = &judge->noise;
+	method->scaled = test_change(noise, row, AGAINST_OTHER_STEADY, &method->change) ||
+			 (!dominant && test_change(noise, row, AGAINST_STEADY, &method->change));
+	struct change change;
+	if ((method->scaled && !(dominant && replicated)) ||
+	    !test_change(noise, row, AGAINST_NOTHING, &change))
+		return;
+	if (method->scaled && !is_sharper(&change, &method->change))
+		return;
+	method->scaled = false;
+	method->change = change;
+	if (!replicated)
+		withhold(&method->change, DIFF_INCONCLUSIVE,
+			 "no steady method tells it from the machine's speed");
+}
+
+static const char *mismatch_of(const struct table *table)
+{
+	return table->mixed_benchmarks ? "the benchmarks differ" : "the samplers differ";
+}
+
+static void judge_method(const struct judge *judge, const struct row *row)
+{
+	struct change *change = &row->listed->change;
+	*change = (struct change){NAN, NAN, NAN, NAN, DIFF_INCONCLUSIVE, NULL};
+	if (row_samples(row) > 0 && !row->unknown)
+		test_method(judge, row, row->listed);
+	if (row->any->waiting || row->any->sink)
+		withhold(change, DIFF_NO_VERDICT,
+			 row->any->sink ? "an artefact of the sampler" : "waiting");
+	else if (judge->table->mixed_benchmarks || judge->table->mixed_samplers)
+		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(judge->table));
+	else if (row->unknown)
+		withhold(change, DIFF_INCONCLUSIVE, "a stored report leaves it out");
+	else if (row_samples(row) < SAMPLES_TO_TEST)
+		withhold(change, DIFF_INCONCLUSIVE, "too few samples");
+}
+
+static struct clrtrace_error *estimate_whole(const struct judge *judge, enum side side,
+					     struct estimate *estimate)
+{
+	size_t count = judge->table->replicates[side].count;
+	AUTO(free) double *costs = new_array(count, sizeof(*costs));
+	TRY_ALLOC(costs);
+	double counting = 0, n = (double)count;
+	for (size_t i = 0; i < count; i++) {
+		const struct replicate *replicate = &judge->table->replicates[side].items[i];
+		costs[i] = replicate->whole_cost;
+		counting += replicate->whole_cost * replicate->sample_cost / (n * n);
+	}
+	*estimate = estimate_mean(costs, count);
+	// The time of an operation is measured, and not counted.
+	if (!judge->diff->per_operation && counting > estimate->variance && count > 1)
+		*estimate =
+			(struct estimate){estimate->mean, counting, counting * counting / (n - 1)};
+	return NULL;
+}
+
+static struct clrtrace_error *judge_whole(const struct judge *judge, struct change *change)
+{
+	struct estimate a = {0}, b = {0};
+	TRY(estimate_whole(judge, SIDE_BASE, &a));
+	TRY(estimate_whole(judge, SIDE_COMPARE, &b));
+	*change = (struct change){b.mean / a.mean, NAN, NAN, NAN, DIFF_NO_VERDICT, NULL};
+	const struct table *table = judge->table;
+	// The time of an operation does not come from the sampler.
+	if (table->mixed_benchmarks || (table->mixed_samplers && !judge->diff->per_operation)) {
+		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(table));
+	} else if (judge->diff->counting_noise_only) {
+		change->reason = "a verdict needs three replicates a side";
+	} else if (!(a.mean > 0 && b.mean > 0)) {
+		withhold(change, DIFF_INCONCLUSIVE, "a side has no samples");
+	} else {
+		change->p_value = welch_p(a, b);
+		ratio_interval(a, b, &change->low, &change->high);
+	}
+	return NULL;
+}
+
+static void give_verdict(struct change *change, double threshold)
+{
+	if (isnan(change->p_value))
+		return;
+	double limit = 1 + threshold, slack = limit + UNCHANGED_SLACK;
+	bool within = change->ratio <= limit && change->ratio >= 1 / limit;
+	if (!within && change->p_value <= ERROR_RATE) {
+		change->verdict = change->ratio > 1 ? DIFF_REGRESSED : DIFF_IMPROVED;
+	} else if (within && change->high <= slack && change->low >= 1 / slack) {
+		change->verdict = DIFF_UNCHANGED;
+	} else {
+		change->verdict = DIFF_INCONCLUSIVE;
+		change->reason = within ? "too few samples, or too much noise" : "within the noise";
+	}
+}
+
+// The low side's named samples for each of the high side's, without those of a method that only the
+// high side has.
+static double scale_of_named(const struct diff *diff, enum side low, enum side high, double own)
+{
+	double rest = diff->sides[high].samples - diff->sides[high].hidden - own;
+	double named = diff->sides[low].samples - diff->sides[low].hidden;
+	return rest > 0 && named > 0 ? named / rest
+				     : diff->sides[low].samples / diff->sides[high].samples;
+}
+
+// Whether the side on which the method costs less has enough more unnamed samples to hold half of
+// the difference, as when it lacked an image or a rundown.
+static bool may_be_hidden(const struct diff *diff, const struct method_diff *method)
+{
+	bool rose = method->change.ratio > 1;
+	enum side low = rose ? SIDE_BASE : SIDE_COMPARE, high = rose ? SIDE_COMPARE : SIDE_BASE;
+	double own = method->sides[low].self, other = method->sides[high].self;
+	double factor = rose ? method->change.ratio : 1 / method->change.ratio;
+	// What a sample of the high side is worth on the low one.
+	double worth = own > 0 ? own * factor / other : scale_of_named(diff, low, high, other);
+	return diff->sides[low].hidden - worth * diff->sides[high].hidden >=
+	       (worth * other - own) / 2;
+}
+
+// A third of the error rate is the whole run's. Of the rest, half is shared evenly and half by
+// samples, so that a long tail of cold methods does not blunt the test of a hot one.
+static struct clrtrace_error *correct_for_many_tests(const struct judge *judge)
+{
+	AUTO_VEC VEC(struct hypothesis) tests = {0};
+	double samples = 0, untested = 1;
+	vec_each(row, &judge->table->rows) {
+		if (!row->listed || isnan(row->listed->change.p_value))
+			continue;
+		TRY(vec_push(&tests,
+			     (struct hypothesis){&row->listed->change.p_value, row_samples(row)}));
+		samples += row_samples(row);
+	}
+	vec_each(item, &tests)
+		item->weight = (item->weight / samples + 1 / (double)tests.count) / 2;
+	double *whole = &judge->diff->whole.p_value;
+	TRY(vec_push(&tests, (struct hypothesis){isnan(*whole) ? &untested : whole, 0.5}));
+	holm_adjust(tests.items, tests.count);
+	return NULL;
+}
+
+// A hot method that is wrongly held to be steady makes all others seem to move the other way. Gives
+// the one that differs most surely from the rest, if any does.
+static struct row *find_impostor(struct table *table, const struct noise *noise)
+{
+	double samples = 0, least_p = IMPOSTOR_P;
+	size_t tested = 0;
+	vec_each(row, &table->rows) {
+		samples += row->steady ? row_samples(row) : 0;
+		tested += row->steady && row_samples(row) >= SAMPLES_TO_TEST;
+	}
+	struct row *impostor = NULL;
+	vec_each(row, &table->rows) {
+		struct change change;
+		if (tested > 2 && row->steady && row_samples(row) >= IMPOSTOR_SHARE * samples &&
+		    test_change(noise, row, AGAINST_OTHER_STEADY, &change) &&
+		    fabs(log(change.ratio)) > IMPOSTOR_CHANGE && change.p_value < least_p) {
+			least_p = change.p_value;
+			impostor = row;
+		}
+	}
+	return impostor;
+}
+
+// The noise is measured against the steady methods, and says how far a steady one may stray.
+static struct clrtrace_error *find_yardstick(struct table *table, struct diff *diff,
+					     struct noise *noise)
+{
+	for (int round = 0; round < 2; round++) {
+		TRY(find_steady_methods(table, noise->usual_scatter));
+		diff->scale = sum_steady_methods(table);
+		TRY(noise_init(noise, table, diff));
+	}
+	struct row *impostor = find_impostor(table, noise);
+	if (!impostor)
+		return NULL;
+	impostor->steady = false;
+	diff->scale = sum_steady_methods(table);
+	return noise_init(noise, table, diff);
+}
+
+struct clrtrace_error *judge_changes(struct table *table, struct diff *diff)
+{
+	struct judge judge = {.table = table, .diff = diff};
+	vec_each(row, &table->rows) {
+		each_side(side)
+			judge.judged_samples[side] += row_is_judged(row) ? row->samples[side] : 0;
+	}
+	TRY(find_yardstick(table, diff, &judge.noise));
+	vec_each(row, &table->rows) {
+		if (row->listed)
+			judge_method(&judge, row);
+		TRY(interrupt_check());
+	}
+	TRY(judge_whole(&judge, &diff->whole));
+	TRY(correct_for_many_tests(&judge));
+	give_verdict(&diff->whole, diff->threshold);
+	vec_each(method, &diff->methods) {
+		give_verdict(&method->change, diff->threshold);
+		method->may_be_hidden = method_moved(method) &&
+					!run_method_is_native(method->method) &&
+					may_be_hidden(diff, method);
+		if (method->may_be_hidden)
+			withhold(&method->change, DIFF_INCONCLUSIVE,
+				 "one side's unnamed samples could explain it");
+	}
+	return NULL;
+}

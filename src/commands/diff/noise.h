@@ -1,0 +1,32 @@
+// The test of one method. Three replicates estimate a variance badly, so Welch's test gets a floor
+// under it: counting noise, plus the scatter that is usual for the hottest methods of these runs.
+// The floor is known better than a method's own scatter, and adds degrees of freedom.
+#pragma once
+
+#include "commands/diff/table.h"
+
+enum {
+	SAMPLES_TO_TEST = 10
+};
+
+struct noise {
+	const struct table *table;
+	bool counting_only;
+	double usual_scatter; // beyond counting: a replicate's variance over its squared mean
+	double usual_freedom;
+	double wild_share; // of the hot methods, those that scatter far more than is usual
+};
+
+MUST_USE struct clrtrace_error *noise_init(struct noise *noise, const struct table *table,
+					   const struct diff *diff);
+
+enum yardstick {
+	AGAINST_NOTHING,
+	AGAINST_STEADY,
+	AGAINST_OTHER_STEADY
+};
+
+// Gives all of `change` but its verdict, with a p-value that is not yet corrected. False if the
+// yardstick has no samples.
+bool test_change(const struct noise *noise, const struct row *row, enum yardstick yardstick,
+		 struct change *change);

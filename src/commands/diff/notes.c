@@ -1,0 +1,107 @@
+// What weakens a diff, or would explain it better than a change of code.
+#include "commands/diff/table.h"
+
+#include <math.h>
+
+#define NAMED_SHARE_WANTED 0.9
+
+PRINTF_LIKE(3, 4)
+static struct clrtrace_error *note(struct diff *diff, const char *code, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	const char *message = arena_vprintf(&diff->arena, format, arguments);
+	va_end(arguments);
+	TRY_ALLOC(message);
+	return vec_push(&diff->notes, (struct diff_note){code, message});
+}
+
+static struct clrtrace_error *note_run(struct diff *diff, const struct run *run)
+{
+	if (!run_working_samples(run))
+		TRY(note(diff, "no_samples", "%s has no samples outside waiting calls.",
+			 run->path));
+	else if ((double)(run->total - run->named) >
+		 (1 - NAMED_SHARE_WANTED) * (double)run_working_samples(run))
+		TRY(note(diff, "unnamed_samples",
+			 "%s has %" PRIu64 " samples without a method name. They count only for "
+			 "the whole run; `clrtrace doctor` says how to name them.",
+			 run->path, run->total - run->named));
+	if (run->has_losses)
+		TRY(note(diff, "incomplete", "%s is cut or damaged, or lost events.", run->path));
+	if (run->not_final_tier)
+		TRY(note(diff, "not_final_tier", "%s measured code that was not at its final tier.",
+			 run->path));
+	if (run->partial)
+		TRY(note(diff, "partial_report",
+			 "The report of %s lists only some methods. Store it without --top, "
+			 "--method and --module.",
+			 run->path));
+	if (run->benchmarks > 1)
+		TRY(note(diff, "several_benchmarks",
+			 "%s holds %zu benchmark processes, and only one is compared. --process or "
+			 "--pid chooses it, and `clrtrace batch --base --compare` takes them all.",
+			 run->path, run->benchmarks));
+	return NULL;
+}
+
+// One note of each kind is enough.
+static struct clrtrace_error *note_difference(struct diff *diff, const char *code, const char *what,
+					      const char *a, const char *b)
+{
+	vec_each(earlier, &diff->notes) {
+		if (same_text(earlier->code, code))
+			return NULL;
+	}
+	return a && b && !same_text(a, b)
+		       ? note(diff, code, "The runs have different %s: %s and %s.", what, a, b)
+		       : NULL;
+}
+
+static struct clrtrace_error *note_method_of_test(struct diff *diff)
+{
+	if (diff->counting_noise_only)
+		return note(diff, "counting_noise_only",
+			    "With fewer than three replicates a side, methods are tested against "
+			    "counting noise alone, and the whole run gets no verdict.");
+	if (diff->by_iteration)
+		return note(
+			diff, "iterations_as_replicates",
+			"Iterations are the replicates, so what differs from one process to the "
+			"next, such as the machine's load, counts as a change of the whole run. "
+			"Three runs a side rule that out.");
+	return NULL;
+}
+
+static struct clrtrace_error *note_plain_costs(struct diff *diff)
+{
+	vec_each(method, &diff->methods) {
+		if (!method->scaled && method_moved(method))
+			return note(
+				diff, "unscaled",
+				"%s is compared by its plain cost, as too little else held still "
+				"to tell the machine's speed.",
+				method->method->full_name);
+	}
+	return NULL;
+}
+
+struct clrtrace_error *add_notes(struct diff *diff)
+{
+	TRY(note_method_of_test(diff));
+	TRY(note_plain_costs(diff));
+	const struct run *first = diff->sides[SIDE_BASE].runs.items[0];
+	each_side(side) {
+		for (size_t i = 0; i < diff->sides[side].runs.count; i++) {
+			const struct run *run = diff->sides[side].runs.items[i];
+			TRY(note_run(diff, run));
+			TRY(note_difference(diff, "different_benchmarks", "benchmarks",
+					    first->benchmark_name, run->benchmark_name));
+			TRY(note_difference(diff, "different_runtimes", "runtimes",
+					    first->runtime_version, run->runtime_version));
+			TRY(note_difference(diff, "different_samplers", "samplers",
+					    first->sample_source, run->sample_source));
+		}
+	}
+	return NULL;
+}

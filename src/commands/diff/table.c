@@ -1,0 +1,183 @@
+#include "commands/diff/table.h"
+
+#include <math.h>
+
+void table_deinit(struct table *table)
+{
+	each_side(side)
+		vec_free(&table->replicates[side]);
+	vec_free(&table->rows);
+	arena_deinit(&table->arena);
+}
+
+double row_samples_in(const struct row *row, enum side side, const struct replicate *replicate)
+{
+	const struct run_method *method = row->by_run[side][replicate->run];
+	if (!method)
+		return 0;
+	if (replicate->iteration == SIZE_MAX)
+		return (double)method->self;
+	return method->by_iteration ? (double)method->by_iteration[replicate->iteration] : 0;
+}
+
+static struct clrtrace_error *choose_replicates(const struct table *table, struct diff *diff,
+						bool *timed)
+{
+	const struct run *first = table->runs[SIDE_BASE].items[0];
+	diff->per_operation = first->iterations.count;
+	// Iterations of one process agree better than processes do, so runs come first.
+	diff->by_iteration = diff->per_operation &&
+			     MIN(table->runs[SIDE_BASE].count, table->runs[SIDE_COMPARE].count) <
+				     REPLICATES_NEEDED;
+	*timed = true;
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++) {
+			const struct run *run = table->runs[side].items[i];
+			if (!run->iterations.count == diff->per_operation)
+				return error_new(
+					CLRTRACE_ERROR_USAGE,
+					"%s was measured with --benchmark and %s was not; give "
+					"--benchmark to both",
+					(diff->per_operation ? first : run)->path,
+					(diff->per_operation ? run : first)->path);
+			diff->by_iteration &= run->counts_by_iteration;
+			*timed &= run->sample_interval_ms > 0;
+		}
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *add_replicates(struct table *table, const struct diff *diff,
+					     enum side side, size_t index, bool timed)
+{
+	const struct run *run = table->runs[side].items[index];
+	struct replicate whole = {.run = index, .iteration = SIZE_MAX};
+	if (!diff->per_operation) {
+		whole.sample_cost = timed ? run->sample_interval_ms : 1;
+		whole.whole_cost = (double)run_working_samples(run) * whole.sample_cost;
+		return vec_push(&table->replicates[side], whole);
+	}
+	double ns = 0, operations = 0;
+	vec_each(iteration, &run->iterations) {
+		ns += iteration->ns;
+		operations += iteration->operations;
+	}
+	if (!(operations > 0))
+		return error_new(CLRTRACE_ERROR_INPUT, "%s: its iterations count no operations",
+				 run->path);
+	whole.sample_cost = run_sample_cost(run);
+	whole.whole_cost = ns / operations;
+	if (!diff->by_iteration)
+		return vec_push(&table->replicates[side], whole);
+	for (size_t i = 0; i < run->iterations.count; i++) {
+		const struct run_iteration *iteration = &run->iterations.items[i];
+		if (!(iteration->operations > 0))
+			continue;
+		TRY(vec_push(&table->replicates[side],
+			     (struct replicate){
+				     .run = index,
+				     .iteration = i,
+				     .sample_cost =
+					     whole.sample_cost * operations / iteration->operations,
+				     .whole_cost = iteration->ns / iteration->operations,
+			     }));
+	}
+	return NULL;
+}
+
+struct entry {
+	const struct run_method *method;
+	enum side side;
+	size_t run;
+};
+
+static int compare_entries(const void *first, const void *second)
+{
+	const struct entry *a = first, *b = second;
+	int order = run_method_order(a->method, b->method);
+	ORDER_BY(order, 0);
+	ORDER_BY(a->side, b->side);
+	return COMPARE(a->run, b->run);
+}
+
+static struct clrtrace_error *add_entry(struct table *table, const struct entry *entry)
+{
+	if (!table->rows.count || run_method_order(vec_last(&table->rows)->any, entry->method)) {
+		struct row row = {.any = entry->method};
+		each_side(side)
+			TRY_ALLOC(row.by_run[side] = arena_array(
+					  &table->arena, table->runs[side].count, sizeof(void *)));
+		TRY(vec_push(&table->rows, row));
+	}
+	struct row *row = vec_last(&table->rows);
+	// Only EventPipe's runs know which methods wait or are sinks.
+	if (entry->method->waiting || entry->method->sink)
+		row->any = entry->method;
+	row->by_run[entry->side][entry->run] = entry->method;
+	row->samples[entry->side] += (double)entry->method->self;
+	return NULL;
+}
+
+static bool is_unknown(const struct table *table, const struct row *row)
+{
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++) {
+			if (!row->by_run[side][i] && table->runs[side].items[i]->partial)
+				return true;
+		}
+	}
+	return false;
+}
+
+static struct clrtrace_error *match_methods(struct table *table)
+{
+	AUTO_VEC VEC(struct entry) entries = {0};
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++) {
+			vec_each(method, &table->runs[side].items[i]->methods)
+				TRY(vec_push(&entries, (struct entry){method, side, i}));
+		}
+	}
+	vec_sort(&entries, compare_entries);
+	vec_each(entry, &entries)
+		TRY(add_entry(table, entry));
+	vec_each(row, &table->rows)
+		row->unknown = is_unknown(table, row);
+	return NULL;
+}
+
+static bool is_from_eventpipe(const struct run *run)
+{
+	return same_text(run->sample_source, sampler_name(SAMPLER_EVENTPIPE));
+}
+
+static void find_mismatches(struct table *table)
+{
+	const struct run *first = table->runs[SIDE_BASE].items[0];
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++) {
+			const struct run *run = table->runs[side].items[i];
+			table->mixed_samplers |= run->sample_source && first->sample_source &&
+						 is_from_eventpipe(run) != is_from_eventpipe(first);
+			table->mixed_benchmarks |=
+				MAX(run->benchmarks, first->benchmarks) > 1 &&
+				!same_text(run->benchmark_name, first->benchmark_name);
+		}
+	}
+}
+
+struct clrtrace_error *table_init(struct table *table, struct diff *diff)
+{
+	each_side(side)
+		table->runs[side] = diff->sides[side].runs;
+	find_mismatches(table);
+	bool timed;
+	TRY(choose_replicates(table, diff, &timed));
+	each_side(side) {
+		for (size_t i = 0; i < table->runs[side].count; i++)
+			TRY(add_replicates(table, diff, side, i, timed));
+		diff->sides[side].replicates = table->replicates[side].count;
+		diff->counting_noise_only |= diff->sides[side].replicates < REPLICATES_NEEDED;
+	}
+	return match_methods(table);
+}

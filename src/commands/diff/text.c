@@ -1,0 +1,181 @@
+#include "commands/diff/output.h"
+#include "render/names.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+	UNSAMPLED_SHOWN = 5
+};
+
+static const char *const side_titles[SIDES] = {"Base", "Compare"};
+
+static struct brief cost(const struct diff *diff, double samples, double ns_per_op)
+{
+	struct brief brief = {""};
+	if (diff->per_operation && ns_per_op > 0)
+		return duration(ns_per_op);
+	if (samples >= 0)
+		snprintf(brief.text, sizeof(brief.text), "%.*f",
+			 samples < 10 && samples != floor(samples), samples);
+	return brief;
+}
+
+static void write_side(struct page *page, const struct diff *diff, enum side which,
+		       struct text *text)
+{
+	const struct diff_side *side = &diff->sides[which];
+	text_cut(text, 0);
+	text_add(text, side->runs.items[0]->path);
+	if (side->runs.count > 1)
+		text_printf(text, " and %zu more", side->runs.count - 1);
+	if (diff->by_iteration)
+		text_printf(text, ", %s", counted(side->replicates, "iteration").text);
+	text_printf(text, ": %s %s", cost(diff, side->samples, side->ns_per_op).text,
+		    diff->per_operation	   ? "an operation"
+		    : side->runs.count > 1 ? "samples a run"
+					   : "samples");
+	size_t size = text->size;
+	text_add(text, "; ");
+	text_add_tier_split(text, side->by_tier);
+	if (text->size == size + 2)
+		text_cut(text, size);
+	page_field(page, side_titles[which], "%s", text_string(text));
+}
+
+static void write_header(struct page *page, const struct diff *diff, struct text *text)
+{
+	const char *benchmark = diff->sides[SIDE_BASE].runs.items[0]->benchmark_name;
+	const char *other = diff->sides[SIDE_COMPARE].runs.items[0]->benchmark_name;
+	if (benchmark && other && !same_text(benchmark, other))
+		page_field(page, "Benchmark", "%s against %s", benchmark, other);
+	else if (benchmark)
+		page_field(page, "Benchmark", "%s", benchmark);
+	each_side(side)
+		write_side(page, diff, side, text);
+	const struct change *whole = &diff->whole;
+	text_cut(text, 0);
+	text_add(text, isnan(whole->ratio) ? "unknown" : ratio_as_change(whole->ratio).text);
+	if (change_interval(whole).text[0])
+		text_printf(text, " (%s)", change_interval(whole).text);
+	if (whole->verdict != DIFF_NO_VERDICT)
+		text_printf(text, ", %s", diff_verdict_name(whole->verdict));
+	page_field(page, "Whole run", "%s%s%s", text_string(text), whole->reason ? ": " : "",
+		   whole->reason ? whole->reason : "");
+	if (!isnan(diff->scale) && diff->methods.count && diff->methods.items[0].scaled)
+		page_field(page, "Scale",
+			   "%s in the methods that did not move; changes are measured against them",
+			   ratio_as_change(diff->scale).text);
+}
+
+static void name_cell(struct page *page, const struct method_diff *method, struct text *text)
+{
+	text_cut(text, 0);
+	text_add_run_method(text, method->method);
+	table_cell(page, "%s", text_string(text));
+}
+
+static bool is_hot(const struct method_diff *method)
+{
+	return fmax(method->sides[SIDE_BASE].share, method->sides[SIDE_COMPARE].share) >= 0.005;
+}
+
+static bool is_ranked(const struct method_diff *method)
+{
+	return method_moved(method) || is_hot(method);
+}
+
+static void write_costs(struct page *page, const struct diff *diff, size_t top, struct text *text)
+{
+	static const struct column columns[] = {
+		{"Verdict", COLUMN_TEXT},	 {"Change", COLUMN_NUMBER},
+		{"95% interval", COLUMN_NUMBER}, {"Base", COLUMN_NUMBER},
+		{"Compare", COLUMN_NUMBER},	 {"Method", COLUMN_NAME},
+	};
+	size_t ranked = 0, hidden = 0;
+	table_begin(page, columns, COUNT_OF(columns));
+	vec_each(method, &diff->methods) {
+		const struct change *change = &method->change;
+		bool asked_for = diff->methods.count <= top && !method->method->waiting &&
+				 !isnan(change->ratio);
+		if (!(is_ranked(method) || asked_for) || ranked++ >= top)
+			continue;
+		hidden += method->may_be_hidden;
+		bool judged = change->verdict != DIFF_NO_VERDICT;
+		table_cell(page, "%s", judged ? diff_verdict_name(change->verdict) : "(sampler)");
+		table_cell(page, "%s", ratio_as_change(change->ratio).text);
+		table_cell(page, "%s", judged ? change_interval(change).text : "");
+		for (const struct method_side *side = method->sides; side < method->sides + SIDES;
+		     side++)
+			table_cell(page, "%s", cost(diff, side->self, side->ns_per_op).text);
+		name_cell(page, method, text);
+	}
+	table_end(page);
+	if (ranked > top)
+		page_paragraph(page, INK_FAINT, "%zu more; --top shows them.", ranked - top);
+	if (hidden)
+		page_paragraph(page, INK_FAINT,
+			       "One side's unnamed samples could explain %s, left inconclusive.",
+			       counted(hidden, "change").text);
+}
+
+static bool came_or_went(const struct method_diff *method)
+{
+	return method_appeared(method) || method_vanished(method);
+}
+
+// Methods without samples come last. Unless all of them fit, a few stand for the rest.
+static void write_changes(struct page *page, const struct diff *diff, const char *title,
+			  bool (*wanted)(const struct method_diff *), size_t top, struct text *text)
+{
+	static const struct column columns[] = {{"Method", COLUMN_NAME}, {"Change", COLUMN_NOTE}};
+	size_t count = 0, shown = 0;
+	vec_each(method, &diff->methods)
+		count += wanted(method);
+	if (!count)
+		return;
+	page_heading(page, "%s", title);
+	table_begin(page, columns, COUNT_OF(columns));
+	vec_each(method, &diff->methods) {
+		bool sampled =
+			method->sides[SIDE_BASE].self > 0 || method->sides[SIDE_COMPARE].self > 0;
+		if (!wanted(method) || shown == top ||
+		    (!sampled && count > top && shown >= UNSAMPLED_SHOWN))
+			continue;
+		shown++;
+		name_cell(page, method, text);
+		text_cut(text, 0);
+		text_add_code_changes(text, method);
+		table_cell(page, "%s", text_string(text));
+	}
+	table_end(page);
+	if (shown < count)
+		page_paragraph(page, INK_FAINT, "%zu more; --top %zu shows all.", count - shown,
+			       count);
+}
+
+static void write_verdict(struct page *page, const struct diff *diff)
+{
+	static const enum ink inks[] = {INK_BAD, INK_GOOD, INK_WARNING, INK_STRONG};
+	size_t counts[DIFF_NO_VERDICT + 1] = {0};
+	vec_each(method, &diff->methods)
+		counts[method->change.verdict]++;
+	page_paragraph(page, inks[diff->verdict],
+		       "Verdict: %s. %s regressed and %zu improved by more than %g%%.",
+		       diff_verdict_name(diff->verdict),
+		       counted(counts[DIFF_REGRESSED], "method").text, counts[DIFF_IMPROVED],
+		       100 * diff->threshold);
+}
+
+void write_diff_page(struct page *page, const struct diff *diff, size_t top)
+{
+	SCOPED(text_deinit) struct text text = {0};
+	write_verdict(page, diff);
+	write_header(page, diff, &text);
+	write_costs(page, diff, top, &text);
+	write_changes(page, diff, "What else changed", method_code_changed, top, &text);
+	write_changes(page, diff, "On one side only", came_or_went, top, &text);
+	vec_each(note, &diff->notes)
+		page_item(page, INK_WARNING, "note", "%s", note->message);
+	out_fail(page->out, text_check(&text));
+}

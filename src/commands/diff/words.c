@@ -1,0 +1,112 @@
+// The parts of a diff that every view of it spells alike.
+#include "commands/diff/output.h"
+
+#include "render/names.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+	INLINEES_NAMED = 3
+};
+
+struct brief ratio_as_change(double ratio)
+{
+	struct brief brief = {""};
+	double change = 100 * (ratio - 1);
+	if (isinf(ratio))
+		snprintf(brief.text, sizeof(brief.text), "new");
+	else if (ratio >= 10)
+		snprintf(brief.text, sizeof(brief.text), "x%.3g", ratio);
+	else if (!isnan(ratio))
+		snprintf(brief.text, sizeof(brief.text), "%+.1f%%",
+			 fabs(change) < 0.05 ? 0 : change);
+	return brief;
+}
+
+struct brief change_interval(const struct change *change)
+{
+	struct brief brief = {""};
+	if (isfinite(change->low) && isfinite(change->high))
+		snprintf(brief.text, sizeof(brief.text), "%.16s to %.16s",
+			 ratio_as_change(change->low).text, ratio_as_change(change->high).text);
+	else if (isfinite(change->low) && change->low > 0)
+		snprintf(brief.text, sizeof(brief.text), "%.16s or more",
+			 ratio_as_change(change->low).text);
+	return brief;
+}
+
+void text_add_run_method(struct text *text, const struct run_method *method)
+{
+	if (run_method_is_native(method) && method->module)
+		text_printf(text, "%s!", method->module);
+	if (method->name.method)
+		text_add_readable_name(text, &method->name, NULL);
+	else
+		text_add(text, method->full_name);
+}
+
+static void add_steps(struct text *text, const struct run_code *code)
+{
+	for (size_t i = 0; i < code->steps; i++)
+		text_printf(text, "%s%s", i ? " -> " : "", tier_name(code->sequence[i]));
+}
+
+void text_add_tier_split(struct text *text, const uint64_t by_tier[TIER_COUNT])
+{
+	uint64_t total = 0;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+		total = add_saturating(total, by_tier[tier]);
+	size_t start = text->size;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+		if (by_tier[tier] > total / 100)
+			text_printf(text, "%s%s %s", text->size > start ? ", " : "",
+				    tier_name(tier), percent(by_tier[tier], total).text);
+	}
+}
+
+static void add_inlinees(struct text *text, const name_list *names)
+{
+	for (size_t i = 0; i < MIN(names->count, INLINEES_NAMED); i++)
+		text_printf(text, "%s%s", i ? ", " : "", names->items[i]);
+	if (names->count > INLINEES_NAMED)
+		text_printf(text, " and %zu more", names->count - INLINEES_NAMED);
+}
+
+static void begin_clause(struct text *text, size_t start, const char *words)
+{
+	text_printf(text, "%s%s", text->size > start ? "; " : "", words);
+}
+
+void text_add_code_changes(struct text *text, const struct method_diff *method)
+{
+	const struct method_side *base = &method->sides[SIDE_BASE];
+	const struct method_side *compare = &method->sides[SIDE_COMPARE];
+	size_t start = text->size;
+	if (method_appeared(method) || method_vanished(method))
+		text_add(text, method_appeared(method) ? "appeared" : "vanished");
+	if (method->sequence_changed) {
+		begin_clause(text, start, "sequence was ");
+		add_steps(text, base->code);
+		text_add(text, ", now ");
+		add_steps(text, compare->code);
+	}
+	if (method->tiers_changed) {
+		begin_clause(text, start, "samples were ");
+		text_add_tier_split(text, base->by_tier);
+		text_add(text, ", now ");
+		text_add_tier_split(text, compare->by_tier);
+	}
+	if (method->size_changed) {
+		begin_clause(text, start, "code was ");
+		text_printf(text, "%s, now %s", counted(base->code->size, "byte").text,
+			    commas(compare->code->size).text);
+	}
+	each_side(side) {
+		if (!method->inlined_only[side].count)
+			continue;
+		begin_clause(text, start,
+			     side == SIDE_BASE ? "no longer inlines " : "now inlines ");
+		add_inlinees(text, &method->inlined_only[side]);
+	}
+}

@@ -1,0 +1,124 @@
+#include "commands/doctor/abilities.h"
+
+struct verdict {
+	enum answer answer;
+	const char *reason;
+};
+
+#define YES(reason) ((struct verdict){ANSWER_YES, reason})
+#define PARTLY(reason) ((struct verdict){ANSWER_PARTLY, reason})
+#define NO(reason) ((struct verdict){ANSWER_NO, reason})
+
+static struct verdict hot_methods(const struct report *report,
+				  const struct process_profile *profile)
+{
+	if (!profile->total)
+		return NO("no samples");
+	return report->profile.all_threads
+		       ? PARTLY("EventPipe samples at safe points, and also threads that wait")
+		       : YES("true CPU samples");
+}
+
+static struct verdict managed_names(const struct process_profile *profile)
+{
+	uint64_t lacking = 0;
+	vec_each(row, &profile->gaps)
+		lacking += gap_may_hide_managed(row->gap) ? row->samples : 0;
+	if (!profile->total)
+		return NO("no samples");
+	if (!profile->by_area[AREA_MANAGED] && lacking)
+		return NO("no sample fell in known managed code");
+	return lacking > profile->total / 100
+		       ? PARTLY("over 1% of the samples are in unknown code")
+		       : YES("at most 1% of the samples are in unknown code");
+}
+
+static struct verdict native_time(const struct report *report,
+				  const struct process_profile *profile)
+{
+	if (!profile->total)
+		return NO("no samples");
+	return report->profile.all_threads ? NO("EventPipe's stacks hold managed frames only")
+					   : YES("samples fall in native code too");
+}
+
+static struct verdict sequences(const struct process *process)
+{
+	const struct coverage *coverage = &process->coverage;
+	if (coverage->outlasted)
+		return PARTLY("only until the runtime's events end; the samples go on");
+	if (coverage->rundown_complete)
+		return YES("a whole rundown lists every body that was not freed");
+	if (coverage->method_loads && coverage->from_start && coverage->lossless)
+		return YES("every JIT load since startup");
+	if (coverage->method_loads || coverage->rundown || coverage->exit_unloads)
+		return PARTLY("steps may be missing");
+	return process->runtime.present && process->methods.count
+		       ? PARTLY("from maps and images only; steps may be missing")
+		       : NO("no method events and no rundown");
+}
+
+static struct verdict compile_times(const struct process *process)
+{
+	const struct coverage *coverage = &process->coverage;
+	if (!coverage->method_loads)
+		return process_has_version(process, version_timed_by_jitdump)
+			       ? PARTLY("the jitdump has load times, but no JIT times")
+			       : NO("no method load events");
+	return coverage->from_start && coverage->lossless
+		       ? YES("every JIT load since startup")
+		       : PARTLY("only the loads that were recorded");
+}
+
+static struct verdict tiering_state(const struct tiering *tiering)
+{
+	if (tiering->basis == BASIS_NONE)
+		return NO("no settings event, and no body whose tier would tell");
+	return YES(tiering->basis == BASIS_EVENT ? "the settings event"
+						 : "inferred from what was compiled");
+}
+
+static struct verdict benchmark_intervals(const struct process *process)
+{
+	vec_each(marker, &process->markers) {
+		if (marker->kind == MARKER_ITERATION_STOP)
+			return YES("BenchmarkDotNet's events; use --benchmark");
+	}
+	return NO("no BenchmarkDotNet events");
+}
+
+struct abilities abilities_of(const struct report *report, const struct process_profile *profile)
+{
+	const struct process *process = profile->process;
+	const struct {
+		const char *key, *question;
+		struct verdict verdict;
+	} rows[ABILITY_COUNT] = {
+		{"hot_methods", "Which methods were hot", hot_methods(report, profile)},
+		{"managed_names", "Names of sampled managed code", managed_names(profile)},
+		{"native_time", "Time in the JIT, runtime and kernel",
+		 native_time(report, profile)},
+		{"tiering_state", "Whether tiering was on", tiering_state(&profile->tiering)},
+		{"sequences", "Each method's sequence of tiers", sequences(process)},
+		{"compile_times", "When code was compiled", compile_times(process)},
+		{"precompiled_first_use", "When precompiled code was first used",
+		 process->coverage.entry_points ? YES("R2RGetEntryPoint events")
+						: NO("no R2RGetEntryPoint events")},
+		{"inlining", "What was inlined",
+		 process->coverage.inlining ? YES("inlining events")
+					    : NO("no events of the JitTracing keyword (0x1000)")},
+		{"benchmark_intervals", "A benchmark's measured iterations",
+		 benchmark_intervals(process)},
+	};
+	struct abilities abilities;
+	for (size_t i = 0; i < ABILITY_COUNT; i++)
+		abilities.all[i] = (struct ability){rows[i].key, rows[i].question,
+						    rows[i].verdict.answer, rows[i].verdict.reason};
+	return abilities;
+}
+
+const char *answer_name(enum answer answer)
+{
+	static const char *const names[] = {"no", "partly", "yes"};
+	return names[answer];
+}

@@ -1,0 +1,46 @@
+// What the exports call the places of a trace. A function is a name in a module, and a frame is a
+// function in one category. Places with the same name share a function, across processes too.
+#pragma once
+
+#include "profile/sample_tree.h"
+
+// A category is a tier, or this one for a frame without a method name.
+enum {
+	CATEGORY_UNNAMED = TIER_COUNT,
+	CATEGORY_COUNT
+};
+
+const char *category_name(unsigned category);
+
+struct function {
+	const char *name, *module; // in `strings`; the module may be NULL
+	bool managed;
+};
+
+struct frame {
+	uint32_t function;
+	unsigned category;
+};
+
+// Start one as `{.trace = trace}`, with the options that apply.
+struct frame_table {
+	const struct trace *trace;
+	bool by_version; // each version has a name of its own
+	bool names_only; // one frame for each name, whatever its module and category
+	struct pool strings;
+	VEC(struct function) functions;
+	VEC(struct frame) frames;
+	struct idmap function_ids, frame_ids;
+	struct idmap ordinals; // by place: the number that tells a version from others of its tier
+	struct text scratch;
+};
+
+void frame_table_deinit(struct frame_table *table);
+
+// Fills the table as a sample tree grows.
+struct frame_source frame_table_source(struct frame_table *table);
+
+static inline const struct function *frame_function(const struct frame_table *table, uint32_t frame)
+{
+	return &table->functions.items[table->frames.items[frame].function];
+}

@@ -1,0 +1,69 @@
+#include "commands/export/slices.h"
+
+enum {
+	GAP_INTERVALS = 3
+};
+
+struct cutting {
+	slice_list *slices;
+	VEC(size_t) open; // root first
+	frame_list frames;
+};
+
+static void cutting_deinit(struct cutting *cutting)
+{
+	vec_free(&cutting->open);
+	vec_free(&cutting->frames);
+}
+
+// Leaves `depth` slices open.
+static void close_slices(struct cutting *cutting, size_t depth, int64_t time_ns)
+{
+	struct slice *all = cutting->slices->items;
+	for (; cutting->open.count > depth; cutting->open.count--) {
+		struct slice *slice = &all[*vec_last(&cutting->open)];
+		slice->end_ns = time_ns;
+		slice->samples += slice->self;
+		if (slice->caller != SLICE_NONE)
+			all[slice->caller].samples += slice->samples;
+	}
+}
+
+static struct clrtrace_error *enter_frames(struct cutting *cutting, int64_t time_ns)
+{
+	const frame_list *frames = &cutting->frames;
+	slice_list *slices = cutting->slices;
+	size_t shared = 0;
+	while (shared < MIN(frames->count, cutting->open.count) &&
+	       frames->items[shared] == slices->items[cutting->open.items[shared]].frame)
+		shared++;
+	close_slices(cutting, shared, time_ns);
+	for (size_t i = shared; i < frames->count; i++) {
+		TRY(vec_push(slices,
+			     (struct slice){.caller = i ? cutting->open.items[i - 1] : SLICE_NONE,
+					    .frame = frames->items[i],
+					    .start_ns = time_ns}));
+		TRY(vec_push(&cutting->open, slices->count - 1));
+	}
+	return interrupt_check();
+}
+
+struct clrtrace_error *slices_cut(const struct sample_tree *tree, const struct track *track,
+				  int64_t interval_ns, slice_list *slices)
+{
+	SCOPED(cutting_deinit) struct cutting cutting = {.slices = slices};
+	const struct timed_sample *samples = track->samples.items;
+	int64_t time_ns = TIME_DAWN;
+	for (size_t i = 0; i < track->samples.count; i++) {
+		time_ns = MAX(time_clamp(samples[i].time_ns), time_ns + 1);
+		if (!cutting.open.count || samples[i].stack != samples[i - 1].stack) {
+			TRY(sample_tree_frames(tree, samples[i].stack, &cutting.frames));
+			TRY(enter_frames(&cutting, time_ns));
+		}
+		slices->items[*vec_last(&cutting.open)].self++;
+		if (i + 1 == track->samples.count ||
+		    samples[i + 1].time_ns > time_ns + GAP_INTERVALS * interval_ns)
+			close_slices(&cutting, 0, time_ns + interval_ns);
+	}
+	return NULL;
+}

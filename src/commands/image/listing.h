@@ -1,0 +1,45 @@
+// What `clrtrace image` shows: an image's header and its methods, or the method at one RVA.
+#pragma once
+
+#include "base/pattern.h"
+#include "symbolize/r2r/image_cache.h"
+
+struct image_method {
+	const struct image_body *body;
+	// NULL where unknown. All are, if the assembly with the method's metadata was not found.
+	const char *full_name, *type_arguments, *assembly;
+	struct method_name name;
+	uint32_t token; // or 0
+	uint32_t funclets;
+};
+
+struct image_query {
+	const char *path; // a file, or "HOLDER:MEMBER" for one in a bundle or a package
+	struct resolve_options places; // where else other assemblies may be
+	struct pattern *method, *module;
+	size_t top;
+	bool has_rva;
+	uint32_t rva;
+};
+
+struct image_listing {
+	const struct image_query *query;
+	struct image *image;
+	const char *assembly; // NULL for a composite
+	struct guid mvid;
+	const struct pe_pdb *pdb; // of the IL, or NULL
+	VEC(const char *) components;
+	VEC(struct image_method) methods; // by RVA
+	size_t unnamed;			  // of them
+	struct clrtrace_error *damage;	  // that may make names wrong, or NULL
+	struct image_spot spot;		  // of the query's RVA
+
+	struct library library;
+	struct assemblies assemblies;
+	struct arena arena;
+};
+
+// Start `listing` as all zero. It borrows `query`.
+MUST_USE struct clrtrace_error *image_listing_init(struct image_listing *listing,
+						   const struct image_query *query);
+void image_listing_deinit(struct image_listing *listing);

@@ -1,0 +1,139 @@
+#include "commands/command.h"
+#include "commands/record/record.h"
+#include "commands/terminal.h"
+#include "os/child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+enum {
+	DEFAULT_FREQUENCY_HZ = 999, // not in step with timers that fire every millisecond
+	MAX_FREQUENCY_HZ = 100000,
+	// As shells have them.
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNAL_BASE = 128,
+};
+
+static struct clrtrace_error *parse_sampler(const char *name, enum record_sampler *sampler)
+{
+	if (!name || same_text(name, "auto"))
+		*sampler = RECORD_SAMPLER_AUTO;
+	else if (same_text(name, "perf"))
+		*sampler = RECORD_SAMPLER_PERF;
+	else if (same_text(name, "eventpipe"))
+		*sampler = RECORD_SAMPLER_EVENTPIPE;
+	else
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "--sampler must be auto, perf or eventpipe, not '%s'", name);
+	return NULL;
+}
+
+static struct clrtrace_error *parse_sampling(const struct invocation *invocation,
+					     struct record_options *options)
+{
+	TRY(parse_sampler(option_text(invocation, "sampler"), &options->sampler));
+	uint64_t frequency = DEFAULT_FREQUENCY_HZ;
+	TRY(option_uint(invocation, "frequency", MAX_FREQUENCY_HZ, &frequency));
+	if (!frequency)
+		return error_new(CLRTRACE_ERROR_USAGE, "--frequency must be at least 1");
+	options->frequency_hz = (unsigned)frequency;
+
+	const char *event = option_text(invocation, "event");
+	if (options->sampler == RECORD_SAMPLER_EVENTPIPE &&
+	    (event || option_given(invocation, "frequency")))
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"--event and --frequency are perf's; EventPipe has no such settings");
+	// EventPipe's samples could not stand in for another event's.
+	if (event)
+		options->sampler = RECORD_SAMPLER_PERF;
+	options->perf_event = event ? event : "cpu-clock";
+	return NULL;
+}
+
+static void notify(void *invocation, const char *line)
+{
+	invocation_warn(invocation, "%s", line);
+}
+
+static int cannot_run(const char *program, int number)
+{
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error =
+		error_new(CLRTRACE_ERROR_USAGE, "cannot run %s: %s", program, strerror(number));
+	terminal_say(error->message);
+	return number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+// A shell stops a loop on Ctrl-C only if its child really died of the signal.
+static int end_as(int wait_status)
+{
+	if (!WIFSIGNALED(wait_status))
+		return WEXITSTATUS(wait_status);
+	child_forbid_core();
+	child_reset_signals();
+	signal(WTERMSIG(wait_status), SIG_DFL);
+	raise(WTERMSIG(wait_status));
+	return EXIT_SIGNAL_BASE + WTERMSIG(wait_status);
+}
+
+static struct clrtrace_error *run(struct invocation *invocation)
+{
+	TRY(vec_push(&invocation->operands, NULL));
+	struct record_options options = {
+		.command = invocation->operands.items,
+		.output = option_text(invocation, "output"),
+		.inlining = option_given(invocation, "inlining"),
+		.il_maps = option_given(invocation, "il-maps"),
+		.notify = notify,
+		.context = invocation,
+	};
+	TRY(parse_sampling(invocation, &options));
+	AUTO_VEC text_list providers = {0};
+	TRY(option_list(invocation, "provider", &providers));
+	options.providers = providers.items;
+	options.provider_count = providers.count;
+
+	struct record_result result;
+	TRY(record_run(&options, &result));
+	invocation->status = result.start_errno ? cannot_run(options.command[0], result.start_errno)
+						: end_as(result.wait_status);
+	return NULL;
+}
+
+static const struct cli_option own_options[] = {
+	{"output", "FILE", "the archive (default: PROGRAM-DATE-TIME.clrtrace.zip)", 'o',
+	 ARITY_ONCE},
+	{"sampler", "auto|perf|eventpipe", "the source of samples (default: perf where it works)",
+	 0, ARITY_ONCE},
+	{"frequency", "HZ", "perf's samples a second on each running thread (default: 999)", 0,
+	 ARITY_ONCE},
+	{"event", "EVENT", "the event that perf samples (default: cpu-clock)", 0, ARITY_ONCE},
+	{"inlining", NULL, "also record what the JIT inlines, for diff", 0, ARITY_ONCE},
+	{"il-maps", NULL, "also record IL offsets, for annotate", 0, ARITY_ONCE},
+	{"provider", "SPEC", "also record a provider, given as NAME:KEYWORDS:LEVEL", 0,
+	 ARITY_REPEATS},
+	{0},
+};
+
+const struct command record_command = {
+	.name = "record",
+	.operands = "-- COMMAND...",
+	.summary = "run a program with the right providers on",
+	.description =
+		"Runs COMMAND with the runtime's method, loader and tiering events on, samples it\n"
+		"with perf, and leaves one archive that every other command reads. Each .NET\n"
+		"process that COMMAND starts is traced too. Without perf, EventPipe takes the\n"
+		"samples. Signals go to COMMAND, and its exit status is this command's. After\n"
+		"Ctrl-C or a kill, the archive holds what was recorded until then.\n"
+		"\n"
+		"  clrtrace record -o app.zip -- dotnet App.dll\n"
+		"  clrtrace record -o bench.zip -- dotnet run -c Release -- --filter '*Sort*'\n",
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.runs_program = true,
+	.options = own_options,
+	.run = run,
+};

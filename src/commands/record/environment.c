@@ -1,0 +1,115 @@
+#include "commands/record/environment.h"
+
+#include "base/text.h"
+#include "base/vec.h"
+
+#include <stdio.h>
+
+#define KEYWORD_LOADER UINT64_C(0x8)
+#define KEYWORD_JIT UINT64_C(0x10)
+#define KEYWORD_INLINING UINT64_C(0x1000)
+#define KEYWORD_IL_MAPS UINT64_C(0x20000)
+#define KEYWORD_TIERING UINT64_C(0x1000000000)
+#define KEYWORD_ENTRY_POINTS UINT64_C(0x2000000000)
+
+struct provider {
+	const char *name;
+	int name_size;
+	uint64_t keywords;
+	int level;
+};
+
+static bool is_provider(const char *text)
+{
+	int end = 0;
+	sscanf(text, "%*[^:, ]:0%*1[xX]%*16[0-9a-fA-F]:%*1[0-5]%n", &end);
+	if (!end)
+		sscanf(text, "%*[^:, ]:0:%*1[0-5]%n", &end);
+	return end && !text[end];
+}
+
+struct clrtrace_error *record_check_providers(const struct record_options *options)
+{
+	for (size_t i = 0; i < options->provider_count; i++)
+		if (!is_provider(options->providers[i]))
+			return error_new(CLRTRACE_ERROR_USAGE,
+					 "the provider '%s' is not NAME:KEYWORDS:LEVEL, as in "
+					 "System.Net.Http:0xff:4",
+					 options->providers[i]);
+	return NULL;
+}
+
+typedef VEC(struct provider) provider_list;
+
+// The runtime heeds only the first entry of each name, so later ones are joined to that.
+static struct clrtrace_error *add_provider(provider_list *list, const char *text)
+{
+	const char *colon = strchr(text, ':');
+	char *end;
+	struct provider added = {text, (int)(colon - text), strtoull(colon + 1, &end, 16), 0};
+	added.level = end[1] - '0';
+	vec_each(known, list) {
+		if (strncmp(known->name, text, (size_t)added.name_size + 1) == 0) {
+			known->keywords |= added.keywords;
+			known->level = MAX(known->level, added.level);
+			return NULL;
+		}
+	}
+	return vec_push(list, added);
+}
+
+static struct clrtrace_error *list_providers(const struct record_options *options,
+					     bool eventpipe_samples, struct text *text)
+{
+	AUTO_VEC provider_list list = {0};
+	// Method loads come only at level 5.
+	TRY(add_provider(&list, "Microsoft-Windows-DotNETRuntime:0x0:5"));
+	vec_last(&list)->keywords = KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_TIERING |
+				    KEYWORD_ENTRY_POINTS |
+				    (options->inlining ? KEYWORD_INLINING : 0) |
+				    (options->il_maps ? KEYWORD_IL_MAPS : 0);
+	TRY(add_provider(&list, "BenchmarkDotNet.EngineEventSource:0xffffffffffffffff:5"));
+	// Beside perf it would only disturb the program, which it stops for every sample.
+	if (eventpipe_samples)
+		TRY(add_provider(&list, "Microsoft-DotNETCore-SampleProfiler:0xf00000000000:4"));
+	for (size_t i = 0; i < options->provider_count; i++)
+		TRY(add_provider(&list, options->providers[i]));
+	// .NET 6 crashes on a list unless each entry ends in a colon.
+	vec_each(provider, &list)
+		text_printf(text, "%s%.*s:0x%" PRIx64 ":%d:", text->size ? "," : "",
+			    provider->name_size, provider->name, provider->keywords,
+			    provider->level);
+	return text_check(text);
+}
+
+// Runtimes before 6 know only the second prefix.
+static bool set_knob(const char *knob, const char *value)
+{
+	char name[64], old_name[64];
+	snprintf(name, sizeof(name), "DOTNET_%s", knob);
+	snprintf(old_name, sizeof(old_name), "COMPlus_%s", knob);
+	return setenv(name, value, true) == 0 && setenv(old_name, value, true) == 0;
+}
+
+// A build server would outlive the recording, and go on tracing into a file that nobody can reach.
+static bool forbid_build_servers(void)
+{
+	return setenv("MSBUILDDISABLENODEREUSE", "1", false) == 0 &&
+	       setenv("DOTNET_CLI_USE_MSBUILD_SERVER", "0", false) == 0 &&
+	       setenv("UseSharedCompilation", "false", false) == 0;
+}
+
+bool record_set_environment(const struct record_options *options, const char *folder,
+			    bool eventpipe_samples)
+{
+	SCOPED(text_deinit) struct text providers = {0};
+	SCOPED(text_deinit) struct text path = {0};
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = list_providers(options, eventpipe_samples, &providers);
+	text_printf(&path, "%s/" RECORD_TRACE_PATTERN, folder);
+	return !error && !path.failed && set_knob("EnableEventPipe", "1") &&
+	       set_knob("EventPipeConfig", text_string(&providers)) &&
+	       set_knob("EventPipeOutputPath", path.bytes) &&
+	       set_knob("EventPipeOutputStreaming", "1") && set_knob("EventPipeRundown", "1") &&
+	       forbid_build_servers();
+}

@@ -1,0 +1,26 @@
+// `perf record`, attached to one process and to whatever that starts.
+#pragma once
+
+#include "commands/record/record.h"
+#include "os/child.h"
+
+// All zero has no process.
+struct perf_recorder {
+	struct child process; // its link carries perf's commands and answers
+	int log;	      // a file in memory with what perf prints, or 0
+	char failure[200];    // why it did not start or did not end well, or ""
+};
+
+// Returns once perf is sampling. If it cannot, that is no error: there is no process, and
+// `failure` says why.
+MUST_USE struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf,
+						    const struct record_options *options,
+						    pid_t target, const char *data_path);
+
+// Has perf finish its file. False if it ended badly.
+bool perf_recorder_stop(struct perf_recorder *perf);
+
+// Waits for perf to end. Unlike the others, this also works in a process that is not its parent.
+void perf_recorder_await(const struct perf_recorder *perf);
+
+void perf_recorder_deinit(struct perf_recorder *perf);

@@ -1,0 +1,185 @@
+#include "render/names.h"
+#include "render/trace_text.h"
+
+enum {
+	SLOWEST_SHOWN = 10,
+	INTERVALS_SHOWN = 20,
+	WIDTH_FOR_SOURCES = 100, // a narrower terminal needs the room for names
+};
+
+static void name_cell(struct page *page, const struct method *method,
+		      void (*add)(struct text *, const struct method *))
+{
+	SCOPED(text_deinit) struct text text = {0};
+	add(&text, method);
+	table_cell(page, "%s", text_string(&text));
+	out_fail(page->out, text_check(&text));
+}
+
+static void time_cell(struct page *page, const struct trace *trace, int64_t time_ns)
+{
+	if (time_ns == TIME_UNKNOWN)
+		table_empty_cells(page, 1);
+	else
+		table_cell(page, "%.1f", trace_ms(trace, time_ns));
+}
+
+static void duration_cell(struct page *page, int64_t ns)
+{
+	table_cell(page, "%s", ns == TIME_UNKNOWN ? "" : duration((double)ns).text);
+}
+
+static void count_cell(struct page *page, bool known, uint64_t count)
+{
+	table_cell(page, "%s", known ? commas(count).text : "");
+}
+
+static void page_sequences(struct page *page, const struct rejit_summary *summary)
+{
+	static const struct column columns[] = {{"Methods", COLUMN_NUMBER},
+						{"Sequence", COLUMN_NOTE}};
+	page_heading(page, "Sequences of %s", counted(summary->methods.count, "method").text);
+	table_begin(page, columns, COUNT_OF(columns));
+	vec_each(count, &summary->sequences) {
+		count_cell(page, true, count->methods);
+		name_cell(page, count->example, text_add_sequence);
+	}
+	table_end(page);
+}
+
+static void page_jit_time(struct page *page, const struct rejit_summary *summary)
+{
+	static const struct column columns[] = {
+		{"Versions", COLUMN_NUMBER}, {"JIT time", COLUMN_NUMBER}, {"Tier", COLUMN_TEXT}};
+	page_heading(page, "Compilation");
+	if (summary->timed.count)
+		page_paragraph(page, INK_PLAIN, "%s in %s: median %s, p90 %s, p99 %s, longest %s.",
+			       duration((double)summary->jit_ns).text,
+			       counted(summary->timed.count, "compilation").text,
+			       duration((double)rejit_percentile_ns(summary, 50)).text,
+			       duration((double)rejit_percentile_ns(summary, 90)).text,
+			       duration((double)rejit_percentile_ns(summary, 99)).text,
+			       duration((double)rejit_percentile_ns(summary, 100)).text);
+	else
+		page_paragraph(page, INK_PLAIN, "No compilation of these methods was timed.");
+	table_begin(page, columns, COUNT_OF(columns));
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+		if (!summary->versions_by_tier[tier])
+			continue;
+		int64_t jit_ns = summary->jit_ns_by_tier[tier];
+		count_cell(page, true, summary->versions_by_tier[tier]);
+		duration_cell(page, jit_ns ? jit_ns : TIME_UNKNOWN);
+		table_cell(page, "%s", tier_name(tier));
+	}
+	table_end(page);
+}
+
+static void page_slowest(struct page *page, const struct rejit_summary *summary)
+{
+	static const struct column columns[] = {{"JIT time", COLUMN_NUMBER},
+						{"Size", COLUMN_NUMBER},
+						{"Tier", COLUMN_TEXT},
+						{"Method", COLUMN_NAME}};
+	if (!summary->timed.count || summary->methods.count == 1)
+		return;
+	page_heading(page, "Slowest to compile");
+	table_begin(page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < MIN(summary->timed.count, SLOWEST_SHOWN); i++) {
+		const struct version *version = summary->timed.items[i];
+		duration_cell(page, version->jit_ns);
+		count_cell(page, reported_size(version), version_size(version));
+		table_cell(page, "%s", tier_name(version->tier));
+		name_cell(page, version->method, text_add_method);
+	}
+	table_end(page);
+}
+
+static void page_intervals(struct page *page, const struct trace *trace,
+			   const tiering_interval_list *intervals, bool batches)
+{
+	const struct column columns[] = {{"Start ms", COLUMN_NUMBER},
+					 {"End ms", COLUMN_NUMBER},
+					 {"Pending", COLUMN_NUMBER},
+					 {batches ? "Compiled" : "New methods", COLUMN_NUMBER}};
+	if (!intervals->count)
+		return;
+	page_heading(page, batches ? "Background batches: %zu" : "Pauses in call counting: %zu",
+		     intervals->count);
+	table_begin(page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < MIN(intervals->count, INTERVALS_SHOWN); i++) {
+		const struct tiering_interval *interval = &intervals->items[i];
+		time_cell(page, trace, interval->start_ns);
+		time_cell(page, trace, interval->end_ns);
+		count_cell(page, batches && interval->start_ns != TIME_UNKNOWN, interval->pending);
+		count_cell(page, interval->end_ns != TIME_UNKNOWN, interval->methods);
+	}
+	table_end(page);
+	if (intervals->count > INTERVALS_SHOWN)
+		page_paragraph(page, INK_FAINT, "--json has the rest.");
+}
+
+static void add_marked_name(struct text *text, const struct method *method)
+{
+	text_add(text, method->unpaired ? "[unpaired] " : "");
+	text_add_method(text, method);
+}
+
+static void page_steps(struct page *page, const struct report *report,
+		       const struct rejit_summary *summary, size_t top)
+{
+	static const struct column columns[] = {{"Method", COLUMN_NAME},    {"Tier", COLUMN_TEXT},
+						{"Load ms", COLUMN_NUMBER}, {"JIT", COLUMN_NUMBER},
+						{"Size", COLUMN_NUMBER},    {"Self", COLUMN_NUMBER},
+						{"Source", COLUMN_TEXT}};
+	size_t count = MIN(top, summary->methods.count);
+	if (!count)
+		return;
+	bool roomy = !page->width || page->width >= WIDTH_FOR_SOURCES;
+	page_heading(page, "Versions, in order of each method's first load");
+	table_begin(page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < count; i++) {
+		const struct method *method = summary->methods.items[i];
+		method_each_version(version, method) {
+			uint64_t self = report->profile.places[version->place].samples;
+			if (version == method->versions)
+				name_cell(page, method, add_marked_name);
+			else
+				table_empty_cells(page, 1);
+			table_cell(page, "%s", tier_name(version->tier));
+			time_cell(page, report->trace, version->load_ns);
+			duration_cell(page, version->jit_ns);
+			count_cell(page, reported_size(version), version_size(version));
+			count_cell(page, self, self);
+			table_cell(page, "%s", roomy ? evidence_name(version->evidence) : "");
+		}
+	}
+	table_end(page);
+}
+
+void write_rejit_page(struct page *page, const struct report *report,
+		      const struct rejit_summary *summaries, size_t top)
+{
+	const struct process_profile *profile = report->profile.primary;
+	page_header(page, report, profile);
+	const struct rejit_summary *summary =
+		profile ? &summaries[profile - report->profile.processes.items] : NULL;
+	if (summary && summary->methods.count) {
+		// On a terminal the end stays in view, so the long list comes first.
+		page_steps(page, report, summary, top);
+		page_sequences(page, summary);
+		page_jit_time(page, summary);
+		page_slowest(page, summary);
+		page_intervals(page, report->trace, &summary->pauses, false);
+		page_intervals(page, report->trace, &summary->batches, true);
+	} else {
+		const struct selection_options *options = report->selection.options;
+		page_paragraph(page, INK_PLAIN,
+			       options->method || options->module
+				       ? "No managed method matches."
+				       : "The trace names no managed method.");
+		if (options->method)
+			page_pattern_hint(page);
+	}
+	page_other_processes(page, report);
+	page_findings(page, report, profile ? profile->process : NULL);
+}

@@ -1,0 +1,46 @@
+// Who calls a method, and whom it calls: a tree for each method that a pattern matches.
+//
+// A sample counts once in a tree, so the root holds the method's inclusive count. Where a stack has
+// the method more than once, callers are followed from its innermost frame and callees from its
+// outermost.
+#pragma once
+
+#include "profile/analysis.h"
+#include "profile/stack_table.h"
+
+enum direction {
+	CALLERS,
+	CALLEES,
+	DIRECTION_COUNT
+};
+
+struct call_query {
+	struct pattern *patterns[DIRECTION_COUNT]; // NULL where not asked for
+	size_t top;				   // methods of each process
+	unsigned min_percent;			   // of the root; smaller branches are merged
+	size_t direct;	  // so many direct callers or callees are kept, however small
+	size_t max_nodes; // of one tree; see struct tree_bounds
+};
+
+struct method_calls {
+	const struct process *process;
+	const struct method *method;
+	uint64_t self, inclusive;
+	struct call_tree tree;
+};
+
+typedef VEC(struct method_calls) method_calls_list;
+
+struct calls {
+	const struct trace *trace;
+	const struct call_query *query; // borrowed
+	// In the profile's order of processes, then most inclusive samples first.
+	method_calls_list methods[DIRECTION_COUNT];
+	size_t matched[DIRECTION_COUNT]; // methods with samples, before `top` cut them
+};
+
+MUST_USE struct clrtrace_error *calls_init(struct calls *calls, const struct report *report,
+					   const struct call_query *query);
+void calls_deinit(struct calls *calls);
+
+const char *direction_name(enum direction direction); // "callers", "callees"

@@ -1,0 +1,151 @@
+#include "commands/report/calls_output.h"
+
+#include "render/frame_names.h"
+#include "render/names.h"
+#include "render/trace_text.h"
+
+// Whether all that follows the node was merged, which needs no row of its own.
+static bool fades_out(const struct call_tree *tree, const struct call_node *node)
+{
+	return node != vec_last(&tree->nodes) && node[1].frame == FRAME_MERGED &&
+	       node[1].depth > node->depth;
+}
+
+// As in perf's call graphs, a frame that has all its parent's samples is not indented further.
+static struct clrtrace_error *write_tree(struct page *page, const struct trace *trace,
+					 const struct method_calls *item, enum direction direction)
+{
+	const struct column columns[] = {
+		{"Samples", COLUMN_NUMBER},
+		{"Share", COLUMN_NUMBER},
+		{direction == CALLERS ? "Called by" : "Calls", COLUMN_NAME}};
+	struct level {
+		uint64_t samples;
+		size_t indent;
+	};
+	AUTO(free) struct level *path = new_array(item->tree.nodes.count, sizeof(*path));
+	TRY_ALLOC(path);
+	SCOPED(text_deinit) struct text label = {0};
+	table_begin(page, columns, COUNT_OF(columns));
+	vec_each(node, &item->tree.nodes) {
+		struct level *level = &path[node->depth];
+		level->samples = series_sum(node->samples);
+		if (!node->depth || (node->depth > 1 && fades_out(&item->tree, node - 1)))
+			continue;
+		bool forks = node->depth == 1 || level->samples != level[-1].samples;
+		level->indent = level[-1].indent + forks;
+		text_cut(&label, 0);
+		for (size_t i = 1; i < level->indent; i++)
+			text_add(&label, "| ");
+		text_add(&label, forks ? "+ " : "| ");
+		text_add_frame(&label, trace, node->frame);
+		text_add(&label, fades_out(&item->tree, node) ? " ..." : "");
+		table_cell(page, "%s", commas(level->samples).text);
+		table_cell(page, "%s", percent(level->samples, item->inclusive).text);
+		table_cell(page, "%s", text_string(&label));
+	}
+	table_end(page);
+	return text_check(&label);
+}
+
+static void write_method(struct page *page, const struct report *report,
+			 const struct method_calls *item, enum direction direction)
+{
+	SCOPED(text_deinit) struct text title = {0};
+	text_add_method(&title, item->method);
+	if (report->profile.processes.count > 1) {
+		text_add(&title, " in ");
+		text_add_process(&title, item->process);
+	}
+	out_fail(page->out, text_check(&title));
+	page_heading(page, "%s of %s", direction == CALLERS ? "Callers" : "Callees",
+		     text_string(&title));
+	page_paragraph(page, INK_PLAIN, "On the stack in %s, and at its top in %s.%s",
+		       counted(item->inclusive, "sample").text, commas(item->self).text,
+		       item->tree.nodes.count > 1 ? ""
+		       : direction == CALLERS	  ? " No caller was sampled."
+						  : " No callee was sampled.");
+	out_fail(page->out, write_tree(page, report->trace, item, direction));
+	if (item->tree.merged)
+		page_paragraph(page, INK_FAINT,
+			       "[merged] and ... stand for branches of fewer than %s.",
+			       counted(item->tree.min_samples, "sample").text);
+}
+
+void write_calls_page(struct page *page, const struct report *report, const struct calls *calls)
+{
+	const struct process_profile *primary = report->profile.primary;
+	page_header(page, report, primary);
+	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+		const struct pattern *pattern = calls->query->patterns[direction];
+		const method_calls_list *methods = &calls->methods[direction];
+		vec_each(item, methods)
+			write_method(page, report, item, direction);
+		if (pattern && !calls->matched[direction])
+			page_paragraph(page, INK_WARNING, "--%s %s matches no sampled method.",
+				       direction_name(direction), pattern_source(pattern));
+		else if (calls->matched[direction] > methods->count)
+			page_paragraph(page, INK_FAINT, "--%s matches %s; --top N shows more.",
+				       direction_name(direction),
+				       counted(calls->matched[direction], "method").text);
+	}
+	page_findings(page, report, primary ? primary->process : NULL);
+}
+
+// A tree of callers or callees can hold no other marks.
+static const char *const mark_kinds[FRAME_MARKS] = {
+	[FRAME_CUT] = "stack_cut", [FRAME_MERGED] = "merged"};
+
+static void json_node(struct json *json, const struct trace *trace, const struct call_node *node)
+{
+	const struct place *place = frame_place(trace, node->frame);
+	const struct method *method = frame_method(trace, node->frame);
+	SCOPED(text_deinit) struct text label = {0};
+	if (!method)
+		text_add_frame(&label, trace, node->frame);
+	out_fail(json->out, text_check(&label));
+	json_begin_object(json, NULL);
+	json_uint(json, "depth", node->depth);
+	json_text(json, "kind", method ? "method" : place ? "unresolved" : mark_kinds[node->frame]);
+	json_text(json, "name", method ? method->full_name : text_string(&label));
+	json_text(json, "signature", method ? method->name.signature : NULL);
+	json_text(json, "type_arguments", method ? method->type_arguments : NULL);
+	json_text(json, "module", place && place->module ? place->module->name : NULL);
+	json_uint(json, "samples", series_sum(node->samples));
+	json_end_object(json);
+}
+
+static void json_method_calls(struct json *json, const struct trace *trace,
+			      const struct method_calls *item)
+{
+	json_begin_object(json, NULL);
+	json_method_identity(json, item->method);
+	json_uint(json, "self", item->self);
+	json_uint(json, "inclusive", item->inclusive);
+	json_uint(json, "min_samples", item->tree.min_samples);
+	json_begin_list(json, "tree");
+	vec_each(node, &item->tree.nodes)
+		if (node->depth)
+			json_node(json, trace, node);
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void json_calls(void *context, struct json *json, const struct process_profile *profile)
+{
+	const struct calls *calls = context;
+	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+		if (!calls->query->patterns[direction])
+			continue;
+		json_begin_list(json, direction_name(direction));
+		vec_each(item, &calls->methods[direction])
+			if (item->process == profile->process)
+				json_method_calls(json, calls->trace, item);
+		json_end_list(json);
+	}
+}
+
+struct process_extras calls_extras(struct calls *calls)
+{
+	return (struct process_extras){json_calls, calls};
+}

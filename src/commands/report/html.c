@@ -1,0 +1,257 @@
+// The data of the report and rejit pages. What there is much of goes in lists without keys.
+#include "commands/report/report.h"
+#include "profile/benchmark.h"
+#include "render/frame_names.h"
+#include "render/html/shell.h"
+#include "render/names.h"
+#include "render/process_json.h"
+#include "render/trace_json.h"
+
+#include <math.h>
+
+struct writer {
+	struct json json;
+	const struct overview *overview;
+	const struct trace *trace;
+	struct text text;
+};
+
+// Milliseconds from the start of the trace, to the microsecond.
+static void write_time(struct writer *writer, const char *key, int64_t time_ns)
+{
+	json_ms(&writer->json, key,
+		time_ns == TIME_UNKNOWN ? time_ns
+					: (time_ns - writer->trace->start_ns) / 1000 * 1000);
+}
+
+// A tier, or -2 for the JIT itself, or -1 for no tier.
+static int look_of(const struct place *place)
+{
+	if (place && place->area == AREA_JIT)
+		return -2;
+	return place && place->version ? (int)place->version->tier : -1;
+}
+
+static void write_frames(struct writer *writer)
+{
+	struct json *json = &writer->json;
+	json_begin_list(json, "frames");
+	for (frame_id frame = 0; frame < frame_count(writer->trace); frame++) {
+		if (!writer->overview->mentioned[frame])
+			continue;
+		const struct place *place = frame_place(writer->trace, frame);
+		frame_id subject = writer->overview->traits[frame].subject;
+		json_begin_list(json, NULL);
+		json_uint(json, NULL, frame);
+		json_uint(json, NULL, subject);
+		json_int(json, NULL, look_of(place));
+		if (subject == frame) {
+			text_add_frame(&writer->text, writer->trace, frame);
+			html_take_text(json, NULL, &writer->text);
+			json_text(json, NULL, place && place->module ? place->module->name : NULL);
+		}
+		json_end_list(json);
+	}
+	json_end_list(json);
+}
+
+static void write_version(struct writer *writer, const struct version *version)
+{
+	struct json *json = &writer->json;
+	struct span sampled = writer->overview->timelines.sampled[frame_of_place(version->place)];
+	uint64_t self = writer->overview->report->profile.places[version->place].samples;
+	json_begin_list(json, NULL);
+	json_uint(json, NULL, version->tier);
+	json_text(json, NULL, evidence_name(version->evidence));
+	json_hex_if(json, NULL, reported_address(version), version->address, 1);
+	json_uint_if(json, NULL, reported_size(version), version_size(version));
+	write_time(writer, NULL, version->load_ns);
+	write_time(writer, NULL, version->unload_ns);
+	json_ms(json, NULL, version->jit_ns);
+	json_uint(json, NULL, self);
+	if (sampled.from_ns != sampled.until_ns) {
+		write_time(writer, NULL, sampled.from_ns);
+		write_time(writer, NULL, sampled.until_ns);
+	}
+	json_end_list(json);
+}
+
+static void write_links(struct json *json, const struct links *links)
+{
+	json_begin_list(json, NULL);
+	json_uint(json, NULL, links->count);
+	for (size_t i = 0; i < MIN(links->count, OVERVIEW_LINKS); i++) {
+		json_uint(json, NULL, links->kept[i].subject);
+		json_uint(json, NULL, links->kept[i].samples);
+	}
+	json_end_list(json);
+}
+
+static void write_method(struct writer *writer, const struct process_profile *profile,
+			 const struct listed_method *listed)
+{
+	struct json *json = &writer->json;
+	const struct method *method = listed->row->method;
+	json_begin_list(json, NULL);
+	json_uint(json, NULL, listed->subject);
+	json_uint(json, NULL, listed->row->self.samples);
+	json_uint(json, NULL, listed->row->inclusive);
+	json_bool(json, NULL, listed->row->waiting);
+	json_double(json, NULL, benchmark_method_cost(profile->benchmark, listed->row));
+	json_begin_list(json, NULL);
+	method_each_version(version, method)
+		write_version(writer, version);
+	json_end_list(json);
+	write_links(json, &listed->callers);
+	write_links(json, &listed->callees);
+	if (listed->subject == FRAME_ALL) {
+		json_text(json, NULL, method->full_name);
+		json_text(json, NULL, method->module ? method->module->name : NULL);
+	}
+	json_end_list(json);
+}
+
+static void write_interval(struct writer *writer, struct span span, bool counted, uint64_t count)
+{
+	json_begin_list(&writer->json, NULL);
+	write_time(writer, NULL, span.from_ns);
+	write_time(writer, NULL, span.until_ns);
+	json_uint_if(&writer->json, NULL, counted, count);
+	json_end_list(&writer->json);
+}
+
+static void write_intervals(struct writer *writer, const char *key,
+			    const tiering_interval_list *intervals)
+{
+	json_begin_list(&writer->json, key);
+	vec_each(interval, intervals)
+		write_interval(writer, (struct span){interval->start_ns, interval->end_ns},
+			       interval->end_ns != TIME_UNKNOWN, interval->methods);
+	json_end_list(&writer->json);
+}
+
+static void write_counts(struct json *json, const char *key, const uint64_t *counts, size_t count)
+{
+	json_begin_list(json, key);
+	for (size_t i = 0; i < count; i++)
+		json_uint(json, NULL, counts[i]);
+	json_end_list(json);
+}
+
+static void write_timeline(struct writer *writer, const struct process_overview *process)
+{
+	struct json *json = &writer->json;
+	const struct timeline *timeline = process->timeline;
+	json_begin_object(json, "timeline");
+	write_time(writer, "start",
+		   timeline->buckets.count ? timeline->start_ns : writer->trace->start_ns);
+	json_ms(json, "step", timeline->bucket_ns);
+	json_begin_list(json, "buckets");
+	vec_each(bucket, &timeline->buckets) {
+		json_begin_object(json, NULL);
+		write_counts(json, "tiers", bucket->by_tier, TIER_COUNT);
+		json_uint(json, "inJit", bucket->in_jit);
+		json_uint(json, "unnamed", bucket->unnamed);
+		json_uint(json, "waiting", bucket->waiting);
+		write_counts(json, "compiled", bucket->compilations, TIER_COUNT);
+		json_end_object(json);
+	}
+	json_end_list(json);
+	json_begin_object(json, "warmUp");
+	json_uint(json, "buckets", timeline->warm_up.buckets);
+	write_counts(json, "early", timeline->warm_up.early, 2);
+	write_counts(json, "managed", timeline->warm_up.managed, 2);
+	json_end_object(json);
+	write_intervals(writer, "pauses", &process->rejit.pauses);
+	write_intervals(writer, "batches", &process->rejit.batches);
+	json_begin_list(json, "iterations");
+	vec_each(iteration, &timeline->iterations)
+		write_interval(writer, iteration->span, true, iteration->operations);
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void write_gaps(struct writer *writer, const struct process_profile *profile)
+{
+	json_begin_list(&writer->json, "gaps");
+	vec_each(gap, &profile->gaps) {
+		json_begin_list(&writer->json, NULL);
+		text_add_gap(&writer->text, gap->module, gap->gap, gap->area);
+		html_take_text(&writer->json, NULL, &writer->text);
+		json_uint(&writer->json, NULL, gap->samples);
+		json_end_list(&writer->json);
+	}
+	json_end_list(&writer->json);
+	json_uint(&writer->json, "noStack", profile->no_stack);
+}
+
+static void write_process(struct writer *writer, const struct process_overview *process)
+{
+	struct json *json = &writer->json;
+	const struct process_profile *profile = process->profile;
+	const struct process *model = profile->process;
+	json_begin_object(json, NULL);
+	json_uint_if(json, "pid", model->pid != PID_UNKNOWN, model->pid);
+	text_add_process(&writer->text, model);
+	html_take_text(json, "label", &writer->text);
+	json_text(json, "commandLine", model->command_line);
+	json_bool(json, "managed", model->runtime.present);
+	json_bool(json, "framework", model->runtime.framework);
+	json_text(json, "runtime", model->runtime.version);
+	json_text(json, "arch", model->runtime.arch);
+	json_text(json, "tiering", tiering_state_name(&profile->tiering));
+	json_text(json, "tieringBasis", tiering_basis_name(&profile->tiering));
+	json_begin_list(json, "tieringEvidence");
+	for (size_t i = 0; i < profile->tiering.evidence_count; i++)
+		json_text(json, NULL, profile->tiering.evidence[i]);
+	json_end_list(json);
+	json_uint(json, "total", profile->total);
+	json_uint(json, "named", profile->named);
+	json_uint(json, "waiting", profile->waiting);
+	if (profile->benchmark) {
+		json_text(json, "benchmark", profile->benchmark->name);
+		json_double(json, "nsPerOp", profile->benchmark->ns_per_op);
+	}
+	write_timeline(writer, process);
+	write_gaps(writer, profile);
+	json_rejit_summary(json, writer->trace, &process->rejit);
+	html_flame(json, "flame", &process->flame);
+	if (profile->waiting)
+		html_flame(json, "flameWithWaits", &process->flame_with_waits);
+	json_uint(json, "methodCount", profile->methods.count);
+	json_begin_list(json, "methods");
+	vec_each(listed, &process->methods)
+		write_method(writer, profile, listed);
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void write_filters(struct json *json, const struct selection_options *options)
+{
+	json_begin_object(json, "filters");
+	json_uint_if(json, "thread", options->has_tid, options->tid);
+	json_double(json, "from", options->has_from ? options->from_ms : NAN);
+	json_double(json, "to", options->has_to ? options->to_ms : NAN);
+	json_text(json, "method", options->method ? pattern_source(options->method) : NULL);
+	json_text(json, "module", options->module ? pattern_source(options->module) : NULL);
+	json_end_object(json);
+}
+
+void write_overview_html(struct out *out, const struct overview *overview, const char *view)
+{
+	const struct report *report = overview->report;
+	struct writer writer = {html_begin(out, view), overview, report->trace, {0}};
+	json_trace(&writer.json, report->trace);
+	json_findings(&writer.json, report->findings.items, report->findings.count);
+	write_filters(&writer.json, report->selection.options);
+	json_text(&writer.json, "counter",
+		  report->trace->counter ? report->trace->counter->description.name : NULL);
+	write_frames(&writer);
+	json_uint(&writer.json, "processesLeftOut", overview->processes_left_out);
+	json_begin_list(&writer.json, "processes");
+	vec_each(process, &overview->processes)
+		write_process(&writer, process);
+	json_end_list(&writer.json);
+	html_end(&writer.json);
+	text_deinit(&writer.text);
+}

@@ -1,0 +1,51 @@
+// All that the HTML page of one trace shows, within bounds that keep the page small.
+#pragma once
+
+#include "profile/analysis.h"
+#include "profile/rejit_summary.h"
+#include "profile/timeline.h"
+
+enum {
+	OVERVIEW_PROCESSES = 24,
+	OVERVIEW_METHODS = 15000, // of all processes together
+	OVERVIEW_NODES = 120000,  // the same, for each kind of flame graph
+	OVERVIEW_LINKS = 10	  // of one method, each way
+};
+
+// The direct callers or callees of a method. A sample counts once in each.
+struct links {
+	size_t count; // the largest OVERVIEW_LINKS of them are kept, in order
+	struct link {
+		frame_id subject;
+		uint64_t samples;
+	} kept[OVERVIEW_LINKS];
+};
+
+struct listed_method {
+	const struct method_row *row;
+	frame_id subject; // FRAME_ALL for a method without a name, which no frame stands for
+	struct links callers, callees;
+};
+
+struct process_overview {
+	const struct process_profile *profile;
+	const struct timeline *timeline;
+	struct rejit_summary rejit;
+	// Waits can be most of the samples, and would crowd the rest out of a single tree.
+	struct call_tree flame, flame_with_waits; // the latter is empty without any
+	VEC(struct listed_method) methods;	  // most self samples first
+};
+
+struct overview {
+	const struct report *report; // borrowed
+	struct frame_traits *traits;
+	struct timelines timelines;
+	VEC(struct process_overview) processes; // the primary one first
+	size_t processes_left_out;		// of those with samples or methods
+	bool *mentioned;			// by frame: whether anything above refers to it
+};
+
+// `top` bounds each list of methods further.
+MUST_USE struct clrtrace_error *overview_init(struct overview *overview,
+					      const struct report *report, size_t top);
+void overview_deinit(struct overview *overview);

@@ -1,0 +1,352 @@
+#include "render/trace_text.h"
+
+#include "profile/benchmark.h"
+#include "profile/iterations.h"
+#include "render/names.h"
+
+enum {
+	ROWS_SHOWN = 8, // of the lesser tables
+	ITERATIONS_SHOWN = 30
+};
+
+struct view {
+	struct page *page;
+	const struct report *report;
+	const struct process_profile *profile;
+	uint64_t running; // the samples that shares are of
+	bool starred;	  // a hot method is marked as mostly external
+	struct text text;
+};
+
+// Makes a cell of what was put in `view->text`.
+static void flush_cell(struct view *view)
+{
+	table_cell(view->page, "%s", text_string(&view->text));
+	text_cut(&view->text, 0);
+}
+
+static void share_cells(struct view *view, uint64_t samples, uint64_t whole)
+{
+	table_cell(view->page, "%s", commas(samples).text);
+	table_cell(view->page, "%s", percent(samples, whole).text);
+}
+
+static void share_row(struct view *view, uint64_t samples, const char *label)
+{
+	if (!samples)
+		return;
+	share_cells(view, samples, view->running);
+	table_cell(view->page, "%s", label);
+}
+
+// "Tier1", or "Tier1 97%, Tier0 3%".
+static void add_tiers_by_share(struct text *text, const uint64_t *by_tier)
+{
+	uint64_t left[TIER_COUNT], total = 0;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+		total += left[tier] = by_tier[tier];
+	for (bool first = true;; first = false) {
+		enum tier most = 0;
+		for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+			most = left[tier] > left[most] ? tier : most;
+		if (!left[most])
+			return;
+		double share = 100 * (double)left[most] / (double)total;
+		text_printf(text, "%s%s", first ? "" : ", ", tier_name(most));
+		if (left[most] < total)
+			text_printf(text, " %s%.0f%%",
+				    share < 0.5	   ? "<"
+				    : share > 99.5 ? ">"
+						   : "",
+				    MAX(1, MIN(share, 99)));
+		left[most] = 0;
+	}
+}
+
+static void page_tiers(struct view *view)
+{
+	static const struct column columns[] = {
+		{"Samples", COLUMN_NUMBER}, {"Share", COLUMN_NUMBER}, {"Code", COLUMN_TEXT}};
+	static const char *const areas[AREA_COUNT] = {[AREA_JIT] = "the JIT compiler",
+						      [AREA_RUNTIME] = "the runtime",
+						      [AREA_KERNEL] = "the kernel",
+						      [AREA_NATIVE] = "other native code",
+						      [AREA_UNKNOWN] = "unknown"};
+	const struct process_profile *profile = view->profile;
+	page_heading(view->page, profile->waiting ? "By tier, without waiting" : "By tier");
+	table_begin(view->page, columns, COUNT_OF(columns));
+	uint64_t managed = 0;
+	for (enum tier tier = 0; tier < TIER_STUB; tier++) {
+		share_row(view, profile->by_tier[tier] - profile->waiting_by_tier[tier],
+			  tier_name(tier));
+		managed += profile->by_tier[tier];
+	}
+	share_row(view, profile->by_area[AREA_MANAGED] - managed, "managed, without a name");
+	for (enum area area = AREA_JIT; area < AREA_COUNT; area++)
+		share_row(view, profile->by_area[area], areas[area]);
+	table_end(view->page);
+}
+
+static void method_row(struct view *view, const struct method_row *row)
+{
+	share_cells(view, row->self.samples, view->running);
+	table_cell(view->page, "%s", commas(row->inclusive).text);
+	const struct benchmark *benchmark = view->profile->benchmark;
+	table_cell(view->page, "%s",
+		   benchmark ? duration(benchmark_method_cost(benchmark, row)).text : "");
+	text_add_method(&view->text, row->method);
+	flush_cell(view);
+	uint64_t by_tier[TIER_COUNT] = {0};
+	method_each_version(version, row->method)
+		by_tier[version->tier] += view->report->profile.places[version->place].samples;
+	add_tiers_by_share(&view->text, by_tier);
+	if (row->self.external > row->self.samples / 2 && row->self.samples >= view->running / 10) {
+		text_add(&view->text, " *");
+		view->starred = true;
+	}
+	flush_cell(view);
+}
+
+// The reason goes in the last column, which wraps, and is never shortened away.
+static void unnamed_row(struct view *view, uint64_t samples, const char *where, const char *reason)
+{
+	share_cells(view, samples, view->running);
+	table_empty_cells(view->page, 2);
+	table_cell(view->page, "[unnamed%s%s]", where ? " in " : "", where ? where : "");
+	table_cell(view->page, "%s", reason);
+}
+
+static void gap_row(struct view *view, const struct gap_row *row)
+{
+	const char *where = row->module		       ? row->module->name
+			    : row->area == AREA_KERNEL ? "the kernel"
+						       : NULL;
+	unnamed_row(view, row->samples, where, gap_description(row->gap));
+}
+
+static void page_methods(struct view *view, size_t top)
+{
+	static const struct column columns[] = {
+		{"Self", COLUMN_NUMBER},   {"Share", COLUMN_NUMBER}, {"Incl.", COLUMN_NUMBER},
+		{"Per op", COLUMN_NUMBER}, {"Method", COLUMN_NAME},  {"Self by tier", COLUMN_NOTE}};
+	const struct process_profile *profile = view->profile;
+	const struct selection_options *options = view->report->selection.options;
+	bool filtered = options->method || options->module;
+	size_t shown = 0, hidden = 0, gap = 0, gaps = filtered ? 0 : profile->gaps.count;
+	page_heading(view->page, "Hot methods");
+	table_begin(view->page, columns, COUNT_OF(columns));
+	vec_each(row, &profile->methods) {
+		if (row->waiting || !(filtered ? row->inclusive : row->self.samples))
+			continue;
+		if (shown == top) {
+			hidden++;
+			continue;
+		}
+		for (; gap < gaps && profile->gaps.items[gap].samples > row->self.samples; gap++)
+			gap_row(view, &profile->gaps.items[gap]);
+		method_row(view, row);
+		shown++;
+	}
+	uint64_t elsewhere = 0;
+	for (; gap < gaps; gap++) {
+		if (gap < ROWS_SHOWN / 2)
+			gap_row(view, &profile->gaps.items[gap]);
+		else
+			elsewhere += profile->gaps.items[gap].samples;
+	}
+	if (elsewhere)
+		unnamed_row(view, elsewhere, "other modules", "--json gives each reason");
+	if (profile->no_stack && !filtered)
+		unnamed_row(view, profile->no_stack, NULL, "the sample has no stack");
+	table_end(view->page);
+	if (view->starred)
+		page_paragraph(
+			view->page, INK_FAINT,
+			"* Mostly outside managed code, says EventPipe: in native code, or in a "
+			"blocking call that has no frame. .NET 9 says so of nearly every sample.");
+	if (hidden)
+		page_paragraph(view->page, INK_FAINT, "%s with samples %s not shown: use --top N.",
+			       counted(hidden, "method").text, hidden == 1 ? "is" : "are");
+	else if (!shown && filtered)
+		page_paragraph(view->page, INK_PLAIN, "No running method with samples matches.");
+	if (options->method && !profile->methods.count)
+		page_pattern_hint(view->page);
+}
+
+static void page_waiting(struct view *view)
+{
+	static const struct column columns[] = {
+		{"Samples", COLUMN_NUMBER}, {"Of all", COLUMN_NUMBER}, {"Method", COLUMN_NAME}};
+	size_t shown = 0;
+	vec_each(row, &view->profile->methods) {
+		if (!row->waiting || !row->self.samples || shown++ >= ROWS_SHOWN)
+			continue;
+		if (shown == 1) {
+			page_heading(view->page,
+				     "Waiting: known blocking calls, left out of the shares above");
+			table_begin(view->page, columns, COUNT_OF(columns));
+		}
+		share_cells(view, row->self.samples, view->profile->total);
+		text_add_method(&view->text, row->method);
+		flush_cell(view);
+	}
+	table_end(view->page);
+}
+
+static void page_iterations(struct view *view, const struct benchmark *benchmark)
+{
+	static const struct column columns[] = {
+		{"#", COLUMN_NUMBER},	   {"Start ms", COLUMN_NUMBER}, {"Time", COLUMN_NUMBER},
+		{"Per op", COLUMN_NUMBER}, {"Samples", COLUMN_NUMBER},	{"Compiled", COLUMN_NUMBER},
+		{"By tier", COLUMN_NOTE}};
+	struct page *page = view->page;
+	page_heading(page, "Measured iterations");
+	table_begin(page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < MIN(benchmark->iterations.count, ITERATIONS_SHOWN); i++) {
+		const struct iteration_profile *profile = &benchmark->iterations.items[i];
+		struct span span = profile->iteration.span;
+		table_cell(page, "%zu", i + 1);
+		table_cell(page, "%.1f", trace_ms(view->report->trace, span.from_ns));
+		table_cell(page, "%s", duration((double)(span.until_ns - span.from_ns)).text);
+		table_cell(page, "%s", duration(iteration_ns_per_op(&profile->iteration)).text);
+		table_cell(page, "%s", commas(profile->samples).text);
+		table_cell(page, "%s",
+			   view->profile->process->coverage.method_loads
+				   ? commas(profile->compilations).text
+				   : "");
+		add_tiers_by_share(&view->text, profile->by_tier);
+		flush_cell(view);
+	}
+	table_end(page);
+	if (benchmark->iterations.count > ITERATIONS_SHOWN)
+		page_paragraph(page, INK_FAINT, "--json has all %zu.", benchmark->iterations.count);
+}
+
+static void page_modules(struct view *view)
+{
+	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Of all", COLUMN_NUMBER},
+						{"Module", COLUMN_NAME},
+						{"Image", COLUMN_NOTE}};
+	const struct process_profile *profile = view->profile;
+	const uint64_t *samples = view->report->profile.module_samples;
+	if (!profile->modules.count || !samples[profile->modules.items[0]->index])
+		return;
+	page_heading(view->page, "By module");
+	table_begin(view->page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < MIN(profile->modules.count, ROWS_SHOWN); i++) {
+		const struct module *module = profile->modules.items[i];
+		if (!samples[module->index])
+			break;
+		share_cells(view, samples[module->index], profile->total);
+		table_cell(view->page, "%s", module->name);
+		if (module->image.placed_by != PLACED_NOT)
+			text_printf(&view->text, "placed by %s",
+				    placed_by_name(module->image.placed_by));
+		if (module->image.placed_by == PLACED_BY_VOTE)
+			text_printf(&view->text, ", score %.0f", module->image.score);
+		flush_cell(view);
+	}
+	table_end(view->page);
+}
+
+static void page_threads(struct view *view)
+{
+	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Of all", COLUMN_NUMBER},
+						{"Thread", COLUMN_NUMBER},
+						{"Name", COLUMN_NAME}};
+	const struct process_profile *profile = view->profile;
+	if (profile->threads.count > ROWS_SHOWN)
+		page_heading(view->page, "By thread: the first %d of %zu", ROWS_SHOWN,
+			     profile->threads.count);
+	else
+		page_heading(view->page, "By thread");
+	table_begin(view->page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < MIN(profile->threads.count, ROWS_SHOWN); i++) {
+		const struct thread *thread = profile->threads.items[i];
+		share_cells(view, view->report->profile.thread_samples[thread->index],
+			    profile->total);
+		if (thread->tid != TID_UNKNOWN)
+			text_printf(&view->text, "%" PRIu64, thread->tid);
+		flush_cell(view);
+		table_cell(view->page, "%s", thread->name ? thread->name : "");
+	}
+	table_end(view->page);
+}
+
+// What tells processes of one name apart: the benchmark, or the assembly that `dotnet` ran.
+static void purpose_cell(struct page *page, const struct process *process)
+{
+	const char *benchmark = process_first_benchmark(process), *line = process->command_line;
+	bool hosted = line && process->name && starts_with(process->name, "dotnet");
+	const char *end = hosted ? strcasestr(line, ".dll") : NULL, *start = end;
+	while (start && start > line && !strchr("/\\ \"", start[-1]))
+		start--;
+	if (benchmark || !end)
+		table_cell(page, "%s", benchmark ? benchmark : "");
+	else
+		table_cell(page, "%.*s.dll", (int)(end - start), start);
+}
+
+void page_other_processes(struct page *page, const struct report *report)
+{
+	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Pid", COLUMN_NUMBER},
+						{".NET", COLUMN_TEXT},
+						{"Process", COLUMN_NAME},
+						{"Runs", COLUMN_NAME}};
+	size_t count = 0, shown = 0;
+	table_begin(page, columns, COUNT_OF(columns));
+	vec_each(profile, &report->profile.processes) {
+		const struct process *process = profile->process;
+		const struct runtime *runtime = &process->runtime;
+		if (profile == report->profile.primary || !(profile->total || runtime->present))
+			continue;
+		if (count++ >= ROWS_SHOWN && (!runtime->present || shown >= (size_t)2 * ROWS_SHOWN))
+			continue;
+		shown++;
+		table_cell(page, "%s", commas(profile->total).text);
+		if (process->pid == PID_UNKNOWN)
+			table_cell(page, "?");
+		else
+			table_cell(page, "%" PRIu32, process->pid);
+		table_cell(page, "%s",
+			   runtime->version   ? runtime->version
+			   : runtime->present ? "yes"
+					      : "");
+		table_cell(page, "%s", process->name ? process->name : "");
+		purpose_cell(page, process);
+	}
+	if (shown < count)
+		page_heading(page, "Other processes: %zu of %zu; choose one with --pid", shown,
+			     count);
+	else if (count)
+		page_heading(page, "Other processes; choose one with --pid");
+	table_end(page);
+}
+
+void write_report_page(struct page *page, const struct report *report, size_t top)
+{
+	const struct process_profile *profile = report->profile.primary;
+	page_header(page, report, profile);
+	struct view view = {.page = page,
+			    .report = report,
+			    .profile = profile,
+			    .running = profile ? profile->total - profile->waiting : 0};
+	if (view.running) {
+		page_tiers(&view);
+		page_methods(&view, top);
+	}
+	if (profile && profile->total) {
+		page_waiting(&view);
+		page_modules(&view);
+		page_threads(&view);
+	}
+	if (profile && profile->benchmark)
+		page_iterations(&view, profile->benchmark);
+	out_fail(page->out, text_check(&view.text));
+	text_deinit(&view.text);
+	page_other_processes(page, report);
+	page_findings(page, report, profile ? profile->process : NULL);
+}

@@ -1,0 +1,101 @@
+#include "commands/request.h"
+#include "commands/verify/expect_file.h"
+#include "commands/verify/output.h"
+
+static struct clrtrace_error *add_check(check_list *checks, enum check_kind kind,
+					const char *method)
+{
+	TRY(vec_push(checks, (struct check){.kind = kind, .min_share = FINAL_TIER_DEFAULT_SHARE}));
+	return method ? pattern_compile("--method", method, &vec_last(checks)->method) : NULL;
+}
+
+static struct clrtrace_error *gather_checks(const struct invocation *invocation, check_list *checks)
+{
+	const char *method = option_text(invocation, "method");
+	const char *sequence = option_text(invocation, "sequence");
+	if (sequence && !method)
+		return error_new(CLRTRACE_ERROR_USAGE, "--sequence needs --method");
+	if (sequence) {
+		TRY(add_check(checks, CHECK_SEQUENCE, method));
+		TRY(tier_pattern_compile("--sequence", sequence, &vec_last(checks)->sequence));
+	}
+	bool implied = option_given(invocation, "benchmark") && !sequence &&
+		       !option_given(invocation, "expect");
+	if (implied || option_given(invocation, "final-tier"))
+		TRY(add_check(checks, CHECK_FINAL_TIER, method));
+	if (method && !checks->count)
+		return error_new(CLRTRACE_ERROR_USAGE, "--method needs --sequence or --final-tier");
+
+	AUTO_VEC text_list files = {0};
+	TRY(option_list(invocation, "expect", &files));
+	vec_each(file, &files) {
+		if (same_text(*file, "-") && same_text(invocation->operands.items[0], "-"))
+			return error_new(CLRTRACE_ERROR_USAGE,
+					 "the trace and --expect cannot both come from stdin");
+		TRY(expect_file_read(*file, checks));
+	}
+	if (!checks->count)
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"nothing to verify: give --method and --sequence, --final-tier, or "
+			"--expect");
+	return NULL;
+}
+
+static struct clrtrace_error *run(struct invocation *invocation)
+{
+	SCOPED(check_list_deinit) check_list checks = {0};
+	TRY(gather_checks(invocation, &checks));
+	SCOPED(request_deinit) struct request request = {0};
+	TRY(request_init(&request, invocation));
+	// Here --method belongs to a check, and must not hide methods from the others.
+	pattern_free(TAKE(request.selection.method));
+
+	TRY(request_open(&request));
+	SCOPED(verification_deinit) struct verification verification = {0};
+	TRY(verify(request.report, &checks, &verification));
+
+	if (invocation->format == FORMAT_JSON) {
+		write_verify_json(request.out, request.report, &verification);
+	} else {
+		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
+		write_verify_page(&page, request.report, &verification, request_top(&request, 20));
+		request_warn_of_losses(&request);
+	}
+	if (verification.verdict != PROOF_PROVED)
+		invocation->status = verification.verdict == PROOF_REFUTED ? EXIT_CHECK_FAILED
+									   : EXIT_CANNOT_TELL;
+	return out_commit(request.out);
+}
+
+static const struct cli_option options[] = {
+	{.name = "method", .value = "RE", .help = "the methods that must all hold"},
+	{.name = "sequence", .value = "PATTERN", .help = "the tiers that they went through"},
+	{.name = "final-tier", .help = "99% of the samples must be in code at its final tier"},
+	{.name = "expect",
+	 .value = "FILE",
+	 .help = "a JSON file of checks",
+	 .arity = ARITY_REPEATS},
+	{0},
+};
+
+const struct command verify_command = {
+	.name = "verify",
+	.operands = "TRACE",
+	.summary = "prove or refute rejit sequences and other expectations",
+	.description =
+		"PATTERN must match a method's whole sequence. It is tier names, apart by spaces,\n"
+		"commas or \"->\", with ? * + | ( ) and . as in a regular expression.\n"
+		"The exit status is 0 if proved, 1 if refuted and 4 if the trace cannot tell.\n"
+		"\n"
+		"  clrtrace verify a.nettrace --method 'Grove\\.Pick$' --sequence 'Tier0 .* "
+		"Tier1'\n"
+		"  clrtrace verify a.nettrace --benchmark --final-tier\n"
+		"  clrtrace verify a.nettrace --expect expect.json\n",
+	.min_operands = 1,
+	.max_operands = 1,
+	.shared = SHARED_ALL,
+	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN,
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,231 @@
+#include "commands/verify/expect_file.h"
+
+#include "base/limits.h"
+#include "parsers/input/json_reader.h"
+#include "profile/tiering.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#define SCHEMA "clrtrace.expect/1"
+
+enum key {
+	KEY_METHOD,
+	KEY_SEQUENCE,
+	KEY_TIER,
+	KEY_MIN_SHARE,
+	KEY_FINAL_TIER,
+	KEY_TIERING,
+	KEY_MIN_NAMED,
+	KEY_COMMENT,
+	KEY_COUNT
+};
+
+#define HAS(key) (1U << KEY_##key)
+
+static const char *const key_names[KEY_COUNT] = {"method",     "sequence", "tier",	"min_share",
+						 "final_tier", "tiering",  "min_named", "comment"};
+
+static const struct shape {
+	enum check_kind kind;
+	unsigned required, optional;
+} shapes[] = {
+	{CHECK_SEQUENCE, HAS(METHOD) | HAS(SEQUENCE), 0},
+	{CHECK_TIER_SHARE, HAS(METHOD) | HAS(TIER) | HAS(MIN_SHARE), 0},
+	{CHECK_FINAL_TIER, HAS(FINAL_TIER), HAS(METHOD) | HAS(MIN_SHARE)},
+	{CHECK_TIERING, HAS(TIERING), 0},
+	{CHECK_NAMED, HAS(MIN_NAMED), 0},
+};
+
+struct draft {
+	struct check *check;
+	unsigned keys;
+};
+
+static struct clrtrace_error *refuse(const char *where, const char *wanted)
+{
+	return error_new(CLRTRACE_ERROR_USAGE, "%s must be %s", where, wanted);
+}
+
+// A pattern, or a list of steps as a report gives it.
+static struct clrtrace_error *take_sequence(const char *where, const json_t *value,
+					    struct check *check)
+{
+	if (json_is_string(value))
+		return tier_pattern_compile(where, json_string_value(value), &check->sequence);
+	SCOPED(text_deinit) struct text source = {0};
+	size_t i = 0;
+	for (; json_is_string(json_array_get(value, i)); i++) {
+		const char *step = json_string_value(json_array_get(value, i));
+		text_add(&source, i ? " " : "");
+		text_printf(&source, strchr(step, '|') ? "(%s)" : "%s", step);
+	}
+	if (!i || i < json_array_size(value))
+		return refuse(where, "a pattern such as \"Tier0 .* Tier1\", or a list of tiers");
+	TRY(text_check(&source));
+	return tier_pattern_compile(where, text_string(&source), &check->sequence);
+}
+
+// Whether `typed` is the word, whatever its letter case, blanks and joints: serializers write
+// min_share as MinShare or minShare.
+static bool spells(const char *typed, const char *word)
+{
+	for (;; typed++, word++) {
+		typed += strspn(typed, " \t_-");
+		word += *word == '_';
+		if (tolower((unsigned char)*typed) != *word)
+			return false;
+		if (!*word)
+			return true;
+	}
+}
+
+// A number, or the same in quotes, where it may be a percentage.
+static struct clrtrace_error *take_share(const char *where, const json_t *value, double *share)
+{
+	*share = json_is_number(value) ? json_number_value(value) : NAN;
+	const char *text = json_string_value(value);
+	if (text) {
+		char *end;
+		double number = strtod(text, &end);
+		if (end != text && (spells(end, "") || spells(end, "%")))
+			*share = strchr(end, '%') ? number / 100 : number;
+	}
+	return *share >= 0 && *share <= 1 ? NULL
+					  : refuse(where, "a number from 0 to 1: 0.95 means 95%");
+}
+
+static struct clrtrace_error *take_tier(const char *where, const char *text, enum tier *tier)
+{
+	if (!text)
+		return refuse(where, "the name of a tier in quotes");
+	text += strspn(text, " \t");
+	size_t size = strlen(text);
+	while (size && isblank((unsigned char)text[size - 1]))
+		size--;
+	return tier_parse(where, text, size, tier);
+}
+
+static struct clrtrace_error *take_tiering(const char *where, const char *text, enum maybe *state)
+{
+	for (*state = MAYBE_UNKNOWN; text && *state <= MAYBE_YES; ++*state) {
+		if (spells(text, tiering_state_name(&(struct tiering){.enabled = *state})))
+			return NULL;
+	}
+	return refuse(where, "\"enabled\" or \"disabled\"");
+}
+
+// Errors leave out the file and the line.
+static struct clrtrace_error *take_member(enum key key, const json_t *value, struct check *check)
+{
+	char where[32];
+	snprintf(where, sizeof(where), "\"%s\"", key_names[key]);
+	const char *text = json_string_value(value);
+	switch (key) {
+	case KEY_METHOD:
+		if (text && strchr(text, '\b'))
+			return refuse(where, "written with each backslash twice: \\\\b, not \\b");
+		return text && *text ? pattern_compile(where, text, &check->method)
+				     : refuse(where, "a regular expression in quotes");
+	case KEY_SEQUENCE:
+		return take_sequence(where, value, check);
+	case KEY_TIER:
+		return take_tier(where, text, &check->tier);
+	case KEY_MIN_SHARE:
+	case KEY_MIN_NAMED:
+		return take_share(where, value, &check->min_share);
+	case KEY_FINAL_TIER:
+		return json_is_true(value) ? NULL : refuse(where, "true");
+	case KEY_TIERING:
+		return take_tiering(where, text, &check->tiering);
+	default:
+		return NULL;
+	}
+}
+
+static struct clrtrace_error *read_check_member(void *context, struct json_reader *reader,
+						const char *name)
+{
+	struct draft *draft = context;
+	size_t at = reader->at;
+	enum key key = 0;
+	while (key < KEY_COUNT && !spells(name, key_names[key]))
+		key++;
+	if (key == KEY_COUNT)
+		return json_reader_fail(
+			reader, at,
+			"a check has no key \"%.60s\"; the keys are method, sequence, "
+			"tier, min_share, final_tier, tiering, min_named and comment",
+			name);
+	if (draft->keys >> key & 1)
+		return json_reader_fail(reader, at, "\"%s\" is given twice in one check", name);
+
+	json_auto_t *value = NULL;
+	TRY(json_read_value(reader, &value));
+	// A serializer writes null for each member that a check does not use.
+	if (json_is_null(value))
+		return NULL;
+	draft->keys |= 1U << key;
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = take_member(key, value, draft->check);
+	if (!error || error->code != CLRTRACE_ERROR_USAGE)
+		return TAKE(error);
+	return json_reader_fail(reader, at, "%s", error->message);
+}
+
+static struct clrtrace_error *read_check(void *context, struct json_reader *reader, const char *key)
+{
+	(void)key;
+	check_list *checks = context;
+	size_t at = reader->at;
+	if (checks->count >= LIMIT_CHECKS)
+		return json_reader_fail(reader, at, "more checks than the limit of %d",
+					LIMIT_CHECKS);
+	TRY(vec_push(checks, (struct check){.line = json_reader_line(reader, at),
+					    .min_share = FINAL_TIER_DEFAULT_SHARE}));
+	struct draft draft = {.check = vec_last(checks)};
+	TRY(json_read_members(reader, read_check_member, &draft));
+	for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
+		if ((draft.keys & ~(shape->optional | HAS(COMMENT))) == shape->required) {
+			draft.check->kind = shape->kind;
+			return NULL;
+		}
+	}
+	return json_reader_fail(reader, at,
+				"a check must be one of {method, sequence}, {method, tier, "
+				"min_share}, {final_tier}, {tiering} and {min_named}");
+}
+
+static struct clrtrace_error *read_member(void *context, struct json_reader *reader,
+					  const char *key)
+{
+	size_t at = reader->at;
+	if (spells(key, "checks"))
+		return json_read_items(reader, read_check, context);
+	if (spells(key, "comment") || same_text(key, "$schema"))
+		return json_read_value(reader, NULL);
+	if (!spells(key, "schema"))
+		return json_reader_fail(
+			reader, at, "unknown key \"%.60s\"; the file is {\"checks\": [...]}", key);
+	json_auto_t *value = NULL;
+	TRY(json_read_value(reader, &value));
+	const char *schema = json_string_value(value);
+	if (!same_text(schema, SCHEMA))
+		return json_reader_fail(reader, at, "the schema is \"%.60s\", and not " SCHEMA,
+					schema ? schema : "");
+	return NULL;
+}
+
+struct clrtrace_error *expect_file_read(const char *path, check_list *checks)
+{
+	SCOPED(json_reader_deinit)
+	struct json_reader reader = {.path = path, .code = CLRTRACE_ERROR_USAGE};
+	TRY(json_reader_load(&reader, LIMIT_EXPECT_BYTES));
+	size_t before = checks->count, start = reader.at;
+	TRY(json_reader_peek(&reader) == '[' ? json_read_items(&reader, read_check, checks)
+					     : json_read_members(&reader, read_member, checks));
+	TRY(json_read_end(&reader));
+	return checks->count > before
+		       ? NULL
+		       : json_reader_fail(&reader, start, "the file holds no checks");
+}

@@ -1,0 +1,65 @@
+#include "commands/verify/output.h"
+#include "render/trace_json.h"
+
+static void json_match(struct json *json, const struct check *check, const struct match *match)
+{
+	json_begin_object(json, NULL);
+	if (match->method) {
+		json_method_identity(json, match->method);
+		json_sequence(json, match->method);
+	} else {
+		json_text(json, "name", match->process->name);
+		json_unknown(json, "sequence");
+	}
+	json_uint_if(json, "pid", match->process->pid != PID_UNKNOWN, match->process->pid);
+	json_uint_if(json, "samples", check->kind != CHECK_SEQUENCE && check->kind != CHECK_TIERING,
+		     match->samples);
+	json_double(json, "share", match->share);
+	json_text(json, "verdict", proof_name(match->verdict));
+	json_text(json, "reason", match->reason);
+	json_end_object(json);
+}
+
+static void json_check(struct json *json, const struct check_result *result)
+{
+	static const char *const kinds[] = {"sequence", "tier", "final_tier", "tiering",
+					    "min_named"};
+	const struct check *check = result->check;
+	json_begin_object(json, NULL);
+	json_text(json, "kind", kinds[check->kind]);
+	json_uint_if(json, "line", check->line, check->line);
+	json_text(json, "method", check->method ? pattern_source(check->method) : NULL);
+	json_text(json, "expected", result->expected);
+	json_text(json, "verdict", proof_name(result->verdict));
+	json_text(json, "reason", result->reason);
+	json_begin_list(json, "matches");
+	vec_each(match, &result->matches)
+		json_match(json, check, match);
+	json_end_list(json);
+	json_begin_list(json, "near_names");
+	vec_each(name, &result->near_names)
+		json_text(json, NULL, *name);
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void json_verification(struct json *json, const struct verification *verification)
+{
+	json_text(json, "verdict", proof_name(verification->verdict));
+	json_begin_list(json, "checks");
+	vec_each(result, &verification->results)
+		json_check(json, result);
+	json_end_list(json);
+}
+
+void write_verify_json(struct out *out, const struct report *report,
+		       const struct verification *verification)
+{
+	struct json json = {.out = out, .line_depth = 4};
+	json_begin_object(&json, NULL);
+	json_text(&json, "schema", "clrtrace.verify/1");
+	json_verification(&json, verification);
+	json_trace(&json, report->trace);
+	json_findings(&json, report->findings.items, report->findings.count);
+	json_end_object(&json);
+}

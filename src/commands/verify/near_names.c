@@ -1,0 +1,95 @@
+#include "commands/verify/near_names.h"
+
+#include <ctype.h>
+
+enum {
+	LETTERS_MAX = 96
+};
+
+static bool is_letter(char character)
+{
+	return isalnum((unsigned char)character) || (unsigned char)character > 0x7f;
+}
+
+// The letters and digits of a pattern, up to the parameter list that people paste with a name.
+static size_t letters_of(const char *pattern, char letters[LETTERS_MAX])
+{
+	size_t count = 0;
+	for (const char *at = pattern; *at && count < LETTERS_MAX; at++) {
+		if (*at == '(' && count && is_letter(at[-1]))
+			break;
+		if (is_letter(*at))
+			letters[count++] = (char)tolower((unsigned char)*at);
+	}
+	return count;
+}
+
+// The fewest edits that turn `letters` into some run of the name's letters (Sellers, 1980).
+static size_t distance_within(const char *letters, size_t count, const char *name)
+{
+	size_t column[LETTERS_MAX + 1], best = count;
+	for (size_t i = 0; i <= count; i++)
+		column[i] = i;
+	for (; *name; name++) {
+		if (!is_letter(*name))
+			continue;
+		char letter = (char)tolower((unsigned char)*name);
+		size_t diagonal = 0;
+		for (size_t i = 1; i <= count; i++) {
+			size_t replaced = diagonal + (letters[i - 1] != letter);
+			diagonal = column[i];
+			column[i] = MIN(replaced, MIN(column[i], column[i - 1]) + 1);
+		}
+		best = MIN(best, column[count]);
+	}
+	return best;
+}
+
+struct ranking {
+	struct candidate {
+		const char *name;
+		size_t distance, size;
+	} items[NEAR_NAMES_MAX + 1];
+	size_t count;
+};
+
+static bool is_nearer(const struct candidate *a, const struct candidate *b)
+{
+	return a->distance != b->distance ? a->distance < b->distance : a->size < b->size;
+}
+
+static void rank(struct ranking *ranking, struct candidate candidate)
+{
+	for (size_t i = 0; i < ranking->count; i++) {
+		if (same_text(ranking->items[i].name, candidate.name))
+			return;
+	}
+	size_t at = ranking->count;
+	for (; at && is_nearer(&candidate, &ranking->items[at - 1]); at--)
+		ranking->items[at] = ranking->items[at - 1];
+	ranking->items[at] = candidate;
+	ranking->count = MIN(ranking->count + 1, NEAR_NAMES_MAX);
+}
+
+size_t find_near_names(const struct profile *profile, const char *pattern,
+		       const char *names[NEAR_NAMES_MAX])
+{
+	char letters[LETTERS_MAX];
+	size_t count = letters_of(pattern, letters);
+	struct ranking ranking = {0};
+	vec_each(process, &profile->processes) {
+		vec_each(method, &process->process->methods) {
+			const char *name = (*method)->full_name;
+			size_t distance = distance_within(letters, count, name);
+			if (count && distance <= (count + 1) / 3)
+				rank(&ranking, (struct candidate){name, distance, strlen(name)});
+		}
+	}
+	size_t kept = 0;
+	for (; kept < ranking.count; kept++) {
+		if (ranking.items[kept].distance > ranking.items[0].distance + 1)
+			break;
+		names[kept] = ranking.items[kept].name;
+	}
+	return kept;
+}

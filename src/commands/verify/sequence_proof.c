@@ -1,0 +1,165 @@
+// What a trace shows of a method stands for every sequence that could have left those traces. The
+// pattern is refuted if none of them matches.
+#include "commands/verify/sequence_proof.h"
+
+#define UNPAIRED "it shares its name with others, and nothing says which bodies belong together"
+
+// What a step that the trace does not describe can have been. Only a first one is precompiled.
+static tier_set unknown_tiers(bool first)
+{
+	tier_set tiers = 0;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+		if (tier_is_jitted(tier) || (first && tier_is_precompiled(tier)))
+			tiers |= TIER_BIT(tier);
+	}
+	return tiers;
+}
+
+// Why more bodies may have followed the last one that is known, or NULL if none did.
+static const char *why_end_is_open(const struct process_profile *profile,
+				   const struct method *method)
+{
+	const struct coverage *coverage = &profile->process->coverage;
+	const struct version *last = method->last_version;
+	if (method->dynamic || tier_is_final(last->tier, &profile->tiering))
+		return NULL;
+	if (method->unpaired)
+		return UNPAIRED;
+	if (coverage->outlasted && !version_listed_with_all(last))
+		return "the samples go on after the runtime's events, and a later version may be "
+		       "missing";
+	if (coverage->rundown_complete)
+		return NULL;
+	if (coverage->only_cut)
+		return "the trace is cut short, and a later version may be missing";
+	if (!coverage->lossless)
+		return "events were lost, and no whole rundown rules out a later version";
+
+	if (coverage->exit_unloads || version_listed_with_all(last))
+		return NULL;
+	if (!coverage->method_loads)
+		return "the trace has neither method loads nor a rundown to show a later version";
+	bool watched = last->load_ns != TIME_UNKNOWN || last->in_rundown;
+	if (watched || process_saw_every_load(profile->process, method))
+		return NULL;
+	return "the trace began late and has no rundown, so a later version may be missing";
+}
+
+// A perf map neither numbers bodies nor lists precompiled ones. These tiers can follow one.
+static bool start_is_open(const struct process_profile *profile, const struct method *method)
+{
+	const struct version *first = method->versions;
+	bool follows = first->tier == TIER_1 || first->tier == TIER_1_INSTRUMENTED ||
+		       first->tier == TIER_JIT;
+	bool jitted_only =
+		method->module && method->module->described && !method->module->ready_to_run;
+	return first->rejit_id == REJIT_ID_UNKNOWN && follows && !jitted_only && !method->dynamic &&
+	       profile->tiering.enabled != MAYBE_NO;
+}
+
+// Why steps may be missing that leave no gap, as the bodies after them have no numbers; or NULL.
+static const char *why_steps_may_be_missing(const struct process_profile *profile,
+					    const struct method *method)
+{
+	const struct coverage *coverage = &profile->process->coverage;
+	method_each_version(version, method) {
+		bool always_first = version->tier == TIER_0 || version->tier == TIER_FULL_OPTS ||
+				    version->tier == TIER_MIN_OPTS || method->dynamic;
+		if (version->rejit_id != REJIT_ID_UNKNOWN || !tier_is_jitted(version->tier) ||
+		    always_first)
+			continue;
+		if (method->unpaired)
+			return UNPAIRED;
+		if (version_listed_for_samples(version))
+			return "the trace lists only the bodies that samples fell in";
+		if (!coverage->lossless && !coverage->rundown_complete &&
+		    !version_listed_with_all(version))
+			return "events were lost, and the bodies have no numbers to show a gap";
+	}
+	return NULL;
+}
+
+static bool matches_as_seen(const struct tier_pattern *pattern, tier_progress progress,
+			    const struct method *method)
+{
+	method_each_version(version, method)
+		progress = tier_pattern_step(pattern, progress, TIER_BIT(version->tier));
+	return tier_pattern_accepts(pattern, progress);
+}
+
+// The same, with each unknown step standing for all that it can have been.
+static tier_progress step_hopefully(const struct tier_pattern *pattern, tier_progress progress,
+				    const struct method *method, bool holes)
+{
+	method_each_version(version, method) {
+		tier_set unknown = unknown_tiers(version == method->versions);
+		tier_set tiers = TIER_BIT(version->tier);
+		if (version->tier == TIER_UNSEEN)
+			tiers |= unknown;
+		else if (version->tier == TIER_JIT)
+			tiers |= unknown_tiers(false);
+		if (holes)
+			progress = tier_pattern_steps(pattern, progress, unknown);
+		progress = tier_pattern_step(pattern, progress, tiers);
+		if (version->tier == TIER_UNSEEN && version->rejit_id == REJIT_ID_UNKNOWN)
+			progress = tier_pattern_steps(pattern, progress, unknown_tiers(false));
+	}
+	return progress;
+}
+
+static enum proof because(enum proof proof, const char *why, const char **reason)
+{
+	*reason = why;
+	return proof;
+}
+
+enum proof prove_sequence(const struct tier_pattern *pattern, const struct process_profile *profile,
+			  const struct method *method, const char **reason)
+{
+	const char *open_end = why_end_is_open(profile, method);
+	bool open_start = start_is_open(profile, method);
+	const char *holes = why_steps_may_be_missing(profile, method);
+	tier_progress precompiled =
+		tier_pattern_step(pattern, TIER_PROGRESS_START, TIER_BIT(TIER_READY_TO_RUN));
+
+	tier_progress known = step_hopefully(
+		pattern, TIER_PROGRESS_START | (open_start ? precompiled : 0), method, holes);
+	tier_progress end =
+		open_end ? tier_pattern_steps(pattern, known, unknown_tiers(false)) : known;
+	if (!tier_pattern_accepts(pattern, end))
+		return because(PROOF_REFUTED,
+			       open_end || holes || method_has_tier(method, TIER_UNSEEN)
+				       ? "the sequence differs, whatever the trace may have missed"
+				       : "the sequence differs",
+			       reason);
+
+	if (method_has_tier(method, TIER_UNSEEN))
+		return because(PROOF_INCONCLUSIVE, "the trace does not show one of the steps",
+			       reason);
+	if (holes)
+		return because(PROOF_INCONCLUSIVE, holes, reason);
+	if (open_end)
+		return because(PROOF_INCONCLUSIVE, open_end, reason);
+	if (open_start && !(matches_as_seen(pattern, precompiled, method) &&
+			    matches_as_seen(pattern, TIER_PROGRESS_START, method)))
+		return because(PROOF_INCONCLUSIVE,
+			       "the trace cannot show whether precompiled code came first", reason);
+	if (!matches_as_seen(pattern, TIER_PROGRESS_START, method))
+		return because(PROOF_INCONCLUSIVE, "the runtime did not state a tier", reason);
+	return because(PROOF_PROVED, "the whole sequence matches", reason);
+}
+
+bool may_have_gone_on(const struct process_profile *profile, const struct method *method)
+{
+	return why_end_is_open(profile, method);
+}
+
+bool may_have_hidden_code(const struct process_profile *profile, const struct method *method)
+{
+	method_each_version(version, method) {
+		if (version->tier == TIER_UNSEEN || (!version->address && !version->size))
+			return true;
+	}
+	return why_end_is_open(profile, method) || start_is_open(profile, method) ||
+	       why_steps_may_be_missing(profile, method);
+}

@@ -1,0 +1,109 @@
+#include "commands/verify/output.h"
+#include "render/names.h"
+#include "render/trace_text.h"
+
+static const enum ink inks[] = {
+	[PROOF_PROVED] = INK_GOOD, [PROOF_INCONCLUSIVE] = INK_WARNING, [PROOF_REFUTED] = INK_BAD};
+
+static void write_matches(struct page *page, const struct report *report,
+			  const struct check_result *result, size_t top)
+{
+	static const struct column columns[] = {
+		{"Verdict", COLUMN_TEXT},  {"Process", COLUMN_TEXT}, {"Method", COLUMN_NAME},
+		{"Sequence", COLUMN_TEXT}, {"Why", COLUMN_NOTE},
+	};
+	SCOPED(text_deinit) struct text text = {0};
+	size_t shown = MIN(top, result->matches.count);
+	table_begin(page, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < shown; i++) {
+		const struct match *match = &result->matches.items[i];
+		table_cell(page, "%s", proof_name(match->verdict));
+		text_cut(&text, 0);
+		if (!match->method || report->profile.processes.count > 1)
+			text_add_process(&text, match->process);
+		table_cell(page, "%s", text_string(&text));
+		if (match->method) {
+			text_cut(&text, 0);
+			text_add_method(&text, match->method);
+			table_cell(page, "%s", text_string(&text));
+			text_cut(&text, 0);
+			text_add_sequence(&text, match->method);
+			table_cell(page, "%s", text_string(&text));
+		} else {
+			table_empty_cells(page, 2);
+		}
+		bool evident = result->check->kind == CHECK_SEQUENCE &&
+			       match->verdict != PROOF_INCONCLUSIVE;
+		table_cell(page, "%s", evident ? "" : match->reason);
+	}
+	table_end(page);
+	if (shown < result->matches.count)
+		page_paragraph(page, INK_FAINT, "%s more; --top shows them.",
+			       commas(result->matches.count - shown).text);
+	out_fail(page->out, text_check(&text));
+}
+
+// What a regular expression would not take literally is escaped, so that a name can be pasted.
+static void add_as_pattern(struct text *text, const char *name)
+{
+	for (; *name; name++) {
+		text_add(text, strchr("\\^$|?*+()[]{}", *name) ? "\\" : "");
+		text_add_char(text, *name);
+	}
+}
+
+static void write_near_names(struct page *page, const struct check_result *result)
+{
+	static const struct column columns[] = {{"Near names, as patterns", COLUMN_NAME}};
+	table_begin(page, columns, COUNT_OF(columns));
+	SCOPED(text_deinit) struct text text = {0};
+	vec_each(name, &result->near_names) {
+		text_cut(&text, 0);
+		add_as_pattern(&text, *name);
+		table_cell(page, "%s", text_string(&text));
+	}
+	out_fail(page->out, text_check(&text));
+	table_end(page);
+}
+
+static void write_check(struct page *page, const struct report *report,
+			const struct check_result *result, bool alone, size_t top)
+{
+	const struct check *check = result->check;
+	bool listed = result->matches.count > 1 || (check->method && result->matches.count);
+	bool detailed = listed && top && (alone || result->verdict != PROOF_PROVED);
+	SCOPED(text_deinit) struct text text = {0};
+	if (check->line && result->verdict != PROOF_PROVED)
+		text_printf(&text, "line %zu: ", check->line);
+	if (check->method)
+		text_printf(&text, "%s: ", pattern_source(check->method));
+	text_add(&text, result->expected);
+	if (!detailed)
+		text_printf(&text, " (%s)", result->reason);
+	page_item(page, inks[result->verdict], proof_name(result->verdict), "%s",
+		  text_string(&text));
+	out_fail(page->out, text_check(&text));
+	if (detailed)
+		write_matches(page, report, result, top);
+	write_near_names(page, result);
+	if (check->method && !result->matches.count && !result->near_names.count && alone)
+		page_pattern_hint(page);
+}
+
+void write_verify_page(struct page *page, const struct report *report,
+		       const struct verification *verification, size_t top)
+{
+	size_t checks = verification->results.count, counts[COUNT_OF(inks)] = {0};
+	bool doubt = false;
+	vec_each(result, &verification->results) {
+		write_check(page, report, result, checks == 1, top);
+		counts[result->verdict]++;
+		doubt |= result->verdict == PROOF_INCONCLUSIVE && !result->near_names.count;
+	}
+	// The findings say how to record a trace that can tell. A misspelt name needs none.
+	if (doubt)
+		page_findings(page, report, NULL);
+	enum proof verdict = verification->verdict;
+	page_paragraph(page, inks[verdict], "Verdict: %s (%zu of %s).", proof_name(verdict),
+		       counts[verdict], counted(checks, "check").text);
+}

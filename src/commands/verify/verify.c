@@ -1,0 +1,194 @@
+#include "commands/verify/verify.h"
+
+#include "commands/verify/near_names.h"
+#include "commands/verify/sequence_proof.h"
+#include "commands/verify/share_proof.h"
+
+#include <math.h>
+
+struct judge {
+	const struct report *report;
+	struct arena *arena;
+	struct text reason; // of the match at hand
+};
+
+const char *proof_name(enum proof proof)
+{
+	static const char *const names[] = {"proved", "inconclusive", "refuted"};
+	return names[proof];
+}
+
+static const char *describe(struct arena *arena, const struct check *check)
+{
+	double percent = 100 * check->min_share;
+	switch (check->kind) {
+	case CHECK_SEQUENCE:
+		return tier_pattern_source(check->sequence);
+	case CHECK_TIER_SHARE:
+		return arena_printf(arena, "at least %g%% of samples in %s", percent,
+				    tier_name(check->tier));
+	case CHECK_FINAL_TIER:
+		return arena_printf(arena, "at least %g%% of samples at the final tier", percent);
+	case CHECK_TIERING:
+		return arena_printf(
+			arena, "tiering %s",
+			tiering_state_name(&(struct tiering){.enabled = check->tiering}));
+	default:
+		return arena_printf(arena, "at least %g%% of samples named", percent);
+	}
+}
+
+static enum proof prove_tiering(const struct tiering *tiering, enum maybe wanted,
+				struct text *reason)
+{
+	text_printf(reason, "tiering is %s", tiering_state_name(tiering));
+	if (tiering->evidence_count)
+		text_printf(reason, ": %s", tiering->evidence[0]);
+	if (tiering->enabled == wanted)
+		return PROOF_PROVED;
+	return tiering->enabled == MAYBE_UNKNOWN ? PROOF_INCONCLUSIVE : PROOF_REFUTED;
+}
+
+static struct clrtrace_error *add_match(struct judge *judge, struct check_result *result,
+					const struct process_profile *profile,
+					const struct method *method)
+{
+	const struct check *check = result->check;
+	struct match match = {.process = profile->process, .method = method, .share = NAN};
+	text_cut(&judge->reason, 0);
+	if (check->kind == CHECK_SEQUENCE)
+		match.verdict = prove_sequence(check->sequence, profile, method, &match.reason);
+	else if (check->kind == CHECK_TIERING)
+		match.verdict = prove_tiering(&profile->tiering, check->tiering, &judge->reason);
+	else if (check->kind == CHECK_NAMED)
+		prove_named_share(profile, check, &match, &judge->reason);
+	else
+		prove_tier_share(judge->report, profile, check, &match, &judge->reason);
+	TRY(text_check(&judge->reason));
+	if (!match.reason)
+		TRY_ALLOC(match.reason = arena_string(judge->arena, text_string(&judge->reason)));
+	return vec_push(&result->matches, match);
+}
+
+static struct clrtrace_error *add_matches(struct judge *judge, struct check_result *result)
+{
+	struct pattern *pattern = result->check->method;
+	vec_each(profile, &judge->report->profile.processes) {
+		if (!pattern)
+			TRY(add_match(judge, result, profile, NULL));
+		vec_each(row, &profile->methods) {
+			if (pattern && pattern_matches(pattern, row->method->full_name))
+				TRY(add_match(judge, result, profile, row->method));
+		}
+		TRY(interrupt_check());
+	}
+	return pattern ? pattern_check(pattern) : NULL;
+}
+
+// A machine's trace has processes that never ran .NET.
+static bool is_managed(const struct match *match)
+{
+	return match->method ? method_is_managed(match->method) : match->process->runtime.present;
+}
+
+static bool has_samples(const struct match *match)
+{
+	return match->samples;
+}
+
+// Drops the other matches, unless that would leave none.
+static void prefer(struct check_result *result, bool (*wanted)(const struct match *))
+{
+	size_t kept = 0;
+	vec_each(match, &result->matches) {
+		if (wanted(match))
+			result->matches.items[kept++] = *match;
+	}
+	if (kept)
+		result->matches.count = kept;
+}
+
+static int compare_matches(const void *first, const void *second)
+{
+	const struct match *a = first, *b = second;
+	ORDER_BY(b->verdict, a->verdict);
+	ORDER_BY(a->process->index, b->process->index);
+	if (!a->method || !b->method)
+		return 0;
+	ORDER_BY(strcmp(a->method->full_name, b->method->full_name), 0);
+	return COMPARE(a->method->index, b->method->index);
+}
+
+static struct clrtrace_error *conclude_without_matches(const struct judge *judge,
+						       struct check_result *result)
+{
+	const struct profile *profile = &judge->report->profile;
+	result->verdict = PROOF_INCONCLUSIVE;
+	result->reason = "the trace has no process";
+	if (!result->check->method)
+		return NULL;
+	result->reason = "the trace names no method at all";
+	vec_each(process, &profile->processes) {
+		if (process->process->methods.count)
+			result->reason = "no method matches";
+	}
+	const char *names[NEAR_NAMES_MAX];
+	size_t count = find_near_names(profile, pattern_source(result->check->method), names);
+	for (size_t i = 0; i < count; i++)
+		TRY(vec_push(&result->near_names, names[i]));
+	return NULL;
+}
+
+static struct clrtrace_error *conclude(const struct judge *judge, struct check_result *result)
+{
+	prefer(result, is_managed);
+	prefer(result, has_samples);
+	vec_sort(&result->matches, compare_matches);
+	if (!result->matches.count)
+		return conclude_without_matches(judge, result);
+
+	const struct match *worst = result->matches.items;
+	size_t alike = vec_partition(&result->matches, match, match->verdict == worst->verdict);
+	const char *nouns = worst->method ? "methods" : "processes";
+	result->verdict = worst->verdict;
+	if (result->matches.count == 1)
+		result->reason = worst->reason;
+	else if (worst->verdict == PROOF_PROVED)
+		result->reason =
+			arena_printf(judge->arena, "it holds for all %zu %s", alike, nouns);
+	else
+		result->reason = arena_printf(judge->arena, "for %zu of %zu %s: %s", alike,
+					      result->matches.count, nouns, worst->reason);
+	TRY_ALLOC(result->reason);
+	return NULL;
+}
+
+static void judge_deinit(struct judge *judge)
+{
+	text_deinit(&judge->reason);
+}
+
+struct clrtrace_error *verify(const struct report *report, const check_list *checks,
+			      struct verification *verification)
+{
+	SCOPED(judge_deinit) struct judge judge = {.report = report, .arena = &verification->arena};
+	vec_each(check, checks) {
+		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
+		struct check_result *result = vec_last(&verification->results);
+		TRY_ALLOC(result->expected = describe(judge.arena, check));
+		TRY(add_matches(&judge, result));
+		TRY(conclude(&judge, result));
+		verification->verdict = MAX(verification->verdict, result->verdict);
+	}
+	return NULL;
+}
+
+void verification_deinit(struct verification *verification)
+{
+	vec_each(result, &verification->results) {
+		vec_free(&result->matches);
+		vec_free(&result->near_names);
+	}
+	vec_free(&verification->results);
+	arena_deinit(&verification->arena);
+}

@@ -1,0 +1,146 @@
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Takes over `fd`.
+static struct clrtrace_error *wrap(int fd, uint64_t size, const char *name, struct file **file)
+{
+	size_t name_size = strlen(name) + 1;
+	*file = malloc(sizeof(**file) + name_size);
+	if (!*file) {
+		close(fd);
+		return error_no_memory();
+	}
+	(*file)->fd = fd;
+	(*file)->start = 0;
+	(*file)->size = size;
+	memcpy((*file)->name, name, name_size);
+	return NULL;
+}
+
+struct clrtrace_error *file_open(const char *path, struct file **file)
+{
+	// Merely opening a device can act on it, so look first; and again, in case it was swapped.
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
+	if (S_ISREG(status.st_mode)) {
+		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		if (fd < 0)
+			return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
+		if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+			return wrap(fd, (uint64_t)status.st_size, path, file);
+		close(fd);
+	}
+	return error_new(CLRTRACE_ERROR_INPUT, "%s: not a regular file", path);
+}
+
+const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+	return folder && *folder ? folder : "/tmp";
+}
+
+struct clrtrace_error *file_create_temporary(const char *name, struct file **file)
+{
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%s/clrtrace-XXXXXX", temporary_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(CLRTRACE_ERROR_OUTPUT,
+				   "cannot create a temporary file in %s (TMPDIR picks the folder)",
+				   temporary_folder());
+	unlink(path);
+	return wrap(fd, 0, name, file);
+}
+
+static struct clrtrace_error *check_range(const struct file *file, uint64_t offset, uint64_t size)
+{
+	if (offset <= file->size && size <= file->size - offset)
+		return NULL;
+	return error_at(CLRTRACE_ERROR_INPUT, file->name, offset,
+			"%" PRIu64 " bytes are needed, but the file ends at %" PRIu64, size,
+			file->size);
+}
+
+struct clrtrace_error *file_slice(const struct file *whole, uint64_t offset, uint64_t size,
+				  const char *name, struct file **file)
+{
+	TRY(check_range(whole, offset, size));
+	int fd = fcntl(whole->fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return error_errno(CLRTRACE_ERROR_INPUT, "%s", name);
+	TRY(wrap(fd, size, name, file));
+	(*file)->start = whole->start + offset;
+	return NULL;
+}
+
+void file_close(struct file *file)
+{
+	if (file)
+		close(file->fd);
+	free(file);
+}
+
+struct clrtrace_error *file_read(const struct file *file, uint64_t offset, void *to, size_t size)
+{
+	TRY(check_range(file, offset, size));
+	for (size_t done = 0; done < size;) {
+		TRY(interrupt_check());
+		ssize_t got = pread(file->fd, (char *)to + done, size - done,
+				    (off_t)(file->start + offset + done));
+		if (got > 0)
+			done += (size_t)got;
+		else if (got == 0)
+			return error_at(CLRTRACE_ERROR_INPUT, file->name, offset + done,
+					"the file shrank while it was read");
+		else if (errno != EINTR)
+			return error_errno(CLRTRACE_ERROR_INPUT, "%s: at offset %" PRIu64,
+					   file->name, offset + done);
+	}
+	return NULL;
+}
+
+struct clrtrace_error *file_load(const struct file *file, uint64_t offset, uint64_t size,
+				 uint8_t **bytes)
+{
+	TRY(check_range(file, offset, size));
+	AUTO(free) uint8_t *loaded = malloc(size ? size : 1);
+	TRY_ALLOC(loaded);
+	TRY(file_read(file, offset, loaded, size));
+	*bytes = TAKE(loaded);
+	return NULL;
+}
+
+bool same_file(const char *path, const char *other_path)
+{
+	struct stat one, other;
+	return stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
+	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+bool write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put = write(fd, (const char *)bytes + done, size - done);
+		if (put < 0 && (errno != EINTR || interrupt_check()))
+			return false;
+		done += put < 0 ? 0 : (size_t)put;
+	}
+	return true;
+}
+
+struct clrtrace_error *file_append(struct file *file, const void *bytes, size_t size)
+{
+	if (!write_all(file->fd, bytes, size))
+		return error_errno(CLRTRACE_ERROR_OUTPUT,
+				   "cannot write a temporary file in %s (TMPDIR picks the folder)",
+				   temporary_folder());
+	file->size += size;
+	return NULL;
+}

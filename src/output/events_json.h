@@ -1,9 +1,0 @@
-// `clrtrace events`: one JSON line for each record, or clrtrace.events/1.
-#pragma once
-
-#include "model/model.h"
-#include "output/json.h"
-
-void write_event_line(struct out *out, const struct event *event, int64_t start_ns);
-
-void write_event_counts(struct out *out, const struct event_tally *tally);

@@ -1,0 +1,27 @@
+// A trace with all that every view of it needs: the selection, the profile and the findings.
+#pragma once
+
+#include "profile/profile.h"
+
+typedef VEC(struct finding) finding_list;
+
+struct report {
+	struct trace *trace;
+	struct selection selection;
+	struct profile profile;
+	finding_list findings; // worst first
+	struct arena arena;    // the findings' text
+};
+
+// Takes over `trace`, even on failure. `options` must outlive the report.
+MUST_USE struct clrtrace_error *
+report_create(struct trace *trace, const struct selection_options *options, struct report **report);
+void report_destroy(struct report *report);
+DEFINE_AUTO(report_destroy, struct report)
+
+// Destroys all but the trace, for another report of it.
+struct trace *report_release_trace(struct report *report);
+
+// Whether --strict objects: something was cut, damaged or dropped.
+bool trace_has_losses(const struct trace *trace);
+bool finding_is_a_loss(const struct finding *finding);

@@ -1,0 +1,16 @@
+// The whole way from an input to a sealed model: read, link, resolve.
+#pragma once
+
+#include "model/link.h"
+#include "parsers/recording.h"
+#include "symbolize/symbolize.h"
+
+struct load_options {
+	struct recording_input input;
+	struct facts_options facts;
+	struct resolve_options resolve;
+	const char *counter;
+};
+
+MUST_USE struct clrtrace_error *trace_load(const struct load_options *options,
+					   struct trace **trace);

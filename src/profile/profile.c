@@ -1,0 +1,301 @@
+#include "profile/profile.h"
+
+#include "profile/benchmark.h"
+#include "profile/iterations.h"
+#include "profile/leaves.h"
+
+struct counting {
+	const struct trace *trace;
+	struct profile *profile;
+	struct process_profile *by_process;
+	struct idmap gap_rows; // by process and place
+
+	// By place: its method's index plus one, or 0. Far denser in the cache than the versions.
+	uint32_t *method_of;
+	struct inclusive_count {
+		uint64_t samples, last_stack;
+	} * inclusive; // by method index plus one
+	uint64_t stacks;
+};
+
+static void counting_deinit(struct counting *counting)
+{
+	for (size_t i = 0; counting->by_process && i < counting->trace->processes.count; i++)
+		vec_free(&counting->by_process[i].gaps);
+	free(counting->by_process);
+	free(counting->method_of);
+	free(counting->inclusive);
+	idmap_deinit(&counting->gap_rows);
+}
+
+static struct clrtrace_error *count_gap(struct counting *counting, struct process_profile *profile,
+					const struct place *place, uint64_t samples)
+{
+	uint32_t module = place->module ? place->module->index + 1 : 0;
+	uint64_t key =
+		idmap_pair(module, (profile->process->index * GAP_COUNT + place->gap) * AREA_COUNT +
+					   place->area);
+	uint32_t row = idmap_get(&counting->gap_rows, key);
+	if (row == ID_NONE) {
+		row = (uint32_t)profile->gaps.count;
+		TRY(vec_push(&profile->gaps,
+			     (struct gap_row){place->module, place->gap, place->area, 0}));
+		TRY(idmap_put(&counting->gap_rows, key, row));
+	}
+	profile->gaps.items[row].samples += samples;
+	profile->unresolved += samples;
+	return NULL;
+}
+
+static void tally_add(struct tally *sum, const struct tally *more)
+{
+	sum->samples += more->samples;
+	sum->external += more->external;
+	sum->weight = add_saturating(sum->weight, more->weight);
+}
+
+static struct clrtrace_error *count_stack(void *context, const struct stack_total *total)
+{
+	struct counting *counting = context;
+	struct process_profile *profile = &counting->by_process[total->process->index];
+	const struct frames *frames = &total->frames;
+	uint64_t samples = total->samples, stack = ++counting->stacks;
+	profile->total += samples;
+	profile->external += total->external;
+	profile->weight = add_saturating(profile->weight, total->weight);
+	profile->cut += frames->cut ? samples : 0;
+	if (!frames->depth) {
+		profile->no_stack += samples;
+		profile->by_area[AREA_UNKNOWN] += samples;
+		return NULL;
+	}
+	for (uint32_t i = 0; i < frames->depth; i++) {
+		struct inclusive_count *count =
+			&counting->inclusive[counting->method_of[frames->places[i]]];
+		count->samples += count->last_stack != stack ? samples : 0;
+		count->last_stack = stack;
+	}
+	const struct place *leaf = &counting->trace->places.items[frames->places[0]];
+	profile->by_area[leaf->area] += samples;
+	if (leaf->module)
+		counting->profile->module_samples[leaf->module->index] += samples;
+	if (!leaf->version)
+		return count_gap(counting, profile, leaf, samples);
+	tally_add(&counting->profile->places[frames->places[0]],
+		  &(struct tally){samples, total->external, total->weight});
+	profile->named += samples;
+	profile->by_tier[leaf->version->tier] += samples;
+	return NULL;
+}
+
+static struct clrtrace_error *count_samples(struct counting *counting,
+					    const struct selection *selection)
+{
+	const struct trace *trace = counting->trace;
+	struct profile *profile = counting->profile;
+	profile->places = new_array(trace->places.count, sizeof(*profile->places));
+	profile->inclusive = new_array(trace->method_count, sizeof(*profile->inclusive));
+	profile->thread_samples = new_array(trace->thread_count, sizeof(uint64_t));
+	profile->module_samples = new_array(trace->module_count, sizeof(uint64_t));
+	counting->by_process = new_array(trace->processes.count, sizeof(*counting->by_process));
+	counting->method_of = new_array(trace->places.count, sizeof(*counting->method_of));
+	counting->inclusive = new_array(trace->method_count + 1, sizeof(*counting->inclusive));
+	TRY_ALLOC(profile->places && profile->inclusive && profile->thread_samples &&
+		  profile->module_samples && counting->by_process && counting->method_of &&
+		  counting->inclusive);
+	vec_each(process, &trace->processes)
+		counting->by_process[(*process)->index].process = *process;
+	for (size_t i = 0; i < trace->places.count; i++) {
+		const struct version *version = trace->places.items[i].version;
+		counting->method_of[i] = version ? version->method->index + 1 : 0;
+	}
+	TRY(replay_stacks(trace, &selection->filter, profile->thread_samples, count_stack,
+			  counting));
+	for (size_t i = 0; i < trace->method_count; i++)
+		profile->inclusive[i] = counting->inclusive[i + 1].samples;
+	return NULL;
+}
+
+struct method_row profile_row(const struct profile *profile, const struct method *method)
+{
+	struct method_row row = {.method = method, .inclusive = profile->inclusive[method->index]};
+	if (!row.inclusive)
+		return row;
+	method_each_version(version, method)
+		tally_add(&row.self, &profile->places[version->place]);
+	row.waiting = profile->all_threads && is_waiting_call(&method->name);
+	row.sink = profile->all_threads && is_sampler_sink(&method->name);
+	return row;
+}
+
+bool method_row_is_listed(const struct method_row *row)
+{
+	const struct version *first = row->method->versions;
+	return row->inclusive ||
+	       (first->tier != TIER_NATIVE &&
+		(first->tier != TIER_STUB || first->evidence <= EVIDENCE_RUNDOWN));
+}
+
+static int compare_methods(const void *first, const void *second)
+{
+	const struct method_row *a = first, *b = second;
+	ORDER_BY(b->self.samples, a->self.samples);
+	ORDER_BY(b->inclusive, a->inclusive);
+	int by_name = strcmp(a->method->full_name, b->method->full_name);
+	return by_name ? by_name : COMPARE(a->method->index, b->method->index);
+}
+
+static struct clrtrace_error *list_methods(const struct profile *all,
+					   const struct selection *selection,
+					   struct process_profile *profile)
+{
+	uint64_t deepest = 0;
+	vec_each(method, &profile->process->methods) {
+		struct method_row row = profile_row(all, *method);
+		if (row.sink && row.self.samples > deepest) {
+			deepest = row.self.samples;
+			profile->deepest_sink = *method;
+		}
+		profile->sunk += row.sink ? row.self.samples : 0;
+		profile->waiting += row.waiting ? row.self.samples : 0;
+		for (const struct version *version = (*method)->versions; row.waiting && version;
+		     version = version->next)
+			profile->waiting_by_tier[version->tier] +=
+				all->places[version->place].samples;
+		if (row.inclusive && selection_has_method(selection, *method))
+			TRY(vec_push(&profile->methods, row));
+	}
+	vec_sort(&profile->methods, compare_methods);
+	vec_each(method, &profile->process->methods) {
+		struct method_row row = {.method = *method};
+		if (!all->inclusive[(*method)->index] && method_row_is_listed(&row) &&
+		    selection_has_method(selection, *method))
+			TRY(vec_push(&profile->methods, row));
+	}
+	return NULL;
+}
+
+static int compare_gaps(const void *first, const void *second)
+{
+	const struct gap_row *a = first, *b = second;
+	ORDER_BY(b->samples, a->samples);
+	ORDER_BY(a->gap, b->gap);
+	ORDER_BY(a->area, b->area);
+	return COMPARE(a->module ? a->module->index : ID_NONE,
+		       b->module ? b->module->index : ID_NONE);
+}
+
+static int compare_threads(const void *first, const void *second, void *counts)
+{
+	const struct thread *a = *(const struct thread *const *)first;
+	const struct thread *b = *(const struct thread *const *)second;
+	const uint64_t *samples = counts;
+	ORDER_BY(samples[b->index], samples[a->index]);
+	ORDER_BY(a->tid, b->tid);
+	return COMPARE(a->index, b->index);
+}
+
+static int compare_modules(const void *first, const void *second, void *counts)
+{
+	const struct module *a = *(const struct module *const *)first;
+	const struct module *b = *(const struct module *const *)second;
+	const uint64_t *samples = counts;
+	ORDER_BY(samples[b->index], samples[a->index]);
+	int by_name = strcmp(a->name, b->name);
+	return by_name ? by_name : COMPARE(a->index, b->index);
+}
+
+static struct clrtrace_error *fill_process(const struct profile *all,
+					   const struct selection *selection,
+					   struct process_profile *profile)
+{
+	const struct process *process = profile->process;
+	tiering_judge(selection->trace, process, &profile->tiering);
+	vec_sort(&profile->gaps, compare_gaps);
+	vec_each(thread, &process->threads) {
+		if (all->thread_samples[(*thread)->index])
+			TRY(vec_push(&profile->threads, *thread));
+	}
+	vec_each(module, &process->modules) {
+		if ((*module)->name)
+			TRY(vec_push(&profile->modules, *module));
+	}
+	if (profile->threads.count)
+		qsort_r(profile->threads.items, profile->threads.count, sizeof(void *),
+			compare_threads, all->thread_samples);
+	if (profile->modules.count)
+		qsort_r(profile->modules.items, profile->modules.count, sizeof(void *),
+			compare_modules, all->module_samples);
+	return list_methods(all, selection, profile);
+}
+
+static int compare_processes(const void *first, const void *second)
+{
+	const struct process_profile *a = first, *b = second;
+	ORDER_BY(b->total, a->total);
+	ORDER_BY(b->process->methods.count, a->process->methods.count);
+	return COMPARE(a->process->index, b->process->index);
+}
+
+// The recording of a benchmark also holds the builds before it, which are often busier.
+static int standing(const struct selection *selection, const struct process *process)
+{
+	const char *wanted = selection->options->primary_benchmark;
+	if (wanted && same_text(wanted, selection->processes[process->index].benchmark_name))
+		return 3;
+	return process_has_iterations(process) ? 2 : process->runtime.present;
+}
+
+// EventPipe also samples processes that only wait, so waiting does not make one busy.
+static const struct process_profile *pick_primary(const struct profile *profile,
+						  const struct selection *selection)
+{
+	const struct process_profile *best = NULL;
+	vec_each(each, &profile->processes) {
+		int lead = best ? standing(selection, each->process) -
+					   standing(selection, best->process)
+				: 1;
+		if (lead > 0 ||
+		    (!lead && each->total - each->waiting > best->total - best->waiting))
+			best = each;
+	}
+	return best;
+}
+
+struct clrtrace_error *profile_init(struct profile *profile, const struct selection *selection)
+{
+	const struct trace *trace = selection->trace;
+	*profile = (struct profile){.all_threads = trace_samples_all_threads(trace)};
+	SCOPED(counting_deinit) struct counting counting = {.trace = trace, .profile = profile};
+	TRY(count_samples(&counting, selection));
+	vec_each(process, &trace->processes) {
+		struct process_profile *counted = &counting.by_process[(*process)->index];
+		bool empty = (*process)->pid == PID_UNKNOWN && !counted->total &&
+			     !(*process)->methods.count;
+		if (empty || !selection_has_process(selection, *process))
+			continue;
+		TRY(vec_push(&profile->processes, *counted));
+		*counted = (struct process_profile){0};
+		TRY(fill_process(profile, selection, vec_last(&profile->processes)));
+	}
+	vec_sort(&profile->processes, compare_processes);
+	profile->primary = pick_primary(profile, selection);
+	return selection_check(selection);
+}
+
+void profile_deinit(struct profile *profile)
+{
+	vec_each(process, &profile->processes) {
+		vec_free(&process->methods);
+		vec_free(&process->gaps);
+		vec_free(&process->threads);
+		vec_free(&process->modules);
+		benchmark_free(process->benchmark);
+	}
+	vec_free(&profile->processes);
+	free(profile->places);
+	free(profile->inclusive);
+	free(profile->thread_samples);
+	free(profile->module_samples);
+	*profile = (struct profile){0};
+}

@@ -1,0 +1,172 @@
+#include "profile/run.h"
+
+#include "base/limits.h"
+#include "profile/leaves.h"
+
+void run_destroy(struct run *run)
+{
+	if (!run)
+		return;
+	vec_free(&run->iterations);
+	vec_free(&run->methods);
+	vec_free(&run->counts);
+	pool_deinit(&run->strings);
+	arena_deinit(&run->arena);
+	free(run);
+}
+
+struct clrtrace_error *run_keep_text(struct run *run, const char **text)
+{
+	if (*text)
+		TRY_ALLOC(*text = pool_add(&run->strings, *text));
+	return NULL;
+}
+
+static int compare_names(const void *first, const void *second)
+{
+	return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static struct clrtrace_error *keep_inlinees(struct run *run, struct run_code *code)
+{
+	const char **names = arena_array(&run->arena, code->inlinee_count + 1, sizeof(*names));
+	TRY_ALLOC(names);
+	for (size_t i = 0; i < code->inlinee_count; i++)
+		TRY_ALLOC(names[i] = pool_add(&run->strings, code->inlinees[i]));
+	qsort(names, code->inlinee_count, sizeof(*names), compare_names);
+	size_t kept = 0;
+	for (size_t i = 0; i < code->inlinee_count; i++) {
+		if (!kept || names[kept - 1] != names[i])
+			names[kept++] = names[i];
+	}
+	code->inlinees = names;
+	code->inlinee_count = kept;
+	return NULL;
+}
+
+struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
+{
+	// That of a dynamic method may give types by address, which differs in every process: as
+	// "pMT: 0x7fd45a8393d0" in events, and as "/* MT: 0x7fd45a8393d0 */" in symbols.
+	if (method.name.signature && strstr(method.name.signature, "MT: "))
+		method.name.signature = NULL;
+	const char **texts[] = {&method.module, &method.full_name, &method.name.type,
+				&method.name.method, &method.name.signature};
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		TRY(run_keep_text(run, texts[i]));
+	struct run_code *code = &method.code;
+	code->self = method.self;
+	enum tier *sequence = arena_array(&run->arena, code->steps + 1, sizeof(*sequence));
+	TRY_ALLOC(sequence);
+	for (size_t i = 0; i < code->steps; i++)
+		sequence[i] = code->sequence[i];
+	code->sequence = sequence;
+	if (code->inlinees)
+		TRY(keep_inlinees(run, code));
+	return vec_push(&run->methods, method);
+}
+
+void run_heed_finding(struct run *run, const char *code)
+{
+	run->has_losses |= finding_is_a_loss(&(struct finding){.code = code});
+	run->not_final_tier |= same_text(code, "not_final_tier");
+}
+
+int run_method_order(const struct run_method *a, const struct run_method *b)
+{
+	int order = compare_text(a->full_name, b->full_name);
+	order = order ? order : strcmp(bare_signature(&a->name), bare_signature(&b->name));
+	return order ? order : compare_text(a->module, b->module);
+}
+
+// Of namesakes, the one whose code stands for them all comes first.
+static int compare_methods(const void *first, const void *second)
+{
+	const struct run_method *a = first, *b = second;
+	int order = run_method_order(a, b);
+	if (order)
+		return order;
+	ORDER_BY(b->self, a->self);
+	ORDER_BY(b->code.steps, a->code.steps);
+	ORDER_BY(b->code.size, a->code.size);
+	return COMPARE(a->id, b->id);
+}
+
+static void absorb(struct run_method *into, const struct run_method *namesake)
+{
+	into->self = add_saturating(into->self, namesake->self);
+	into->ns_per_op += namesake->ns_per_op;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+		into->by_tier[tier] = add_saturating(into->by_tier[tier], namesake->by_tier[tier]);
+}
+
+static struct clrtrace_error *spread_counts(struct run *run, const struct idmap *by_id)
+{
+	size_t cells = 0;
+	vec_each(count, &run->counts) {
+		uint32_t position = idmap_get(by_id, count->method_id);
+		if (position == ID_NONE)
+			continue;
+		struct run_method *method = &run->methods.items[position];
+		if (!method->by_iteration) {
+			cells += run->iterations.count;
+			if (cells > LIMIT_DIFF_COUNTS)
+				return error_new(CLRTRACE_ERROR_LIMIT,
+						 "sampled methods times iterations is over the "
+						 "limit of %d; narrow it with --from and --to",
+						 LIMIT_DIFF_COUNTS);
+			method->by_iteration =
+				arena_array(&run->arena, run->iterations.count, sizeof(uint64_t));
+			TRY_ALLOC(method->by_iteration);
+		}
+		method->by_iteration[count->iteration] += count->self;
+	}
+	vec_free(&run->counts);
+	return NULL;
+}
+
+struct clrtrace_error *run_finish(struct run *run)
+{
+	SCOPED(idmap_deinit) struct idmap by_id = {0};
+	vec_sort(&run->methods, compare_methods);
+	struct run_method *methods = run->methods.items;
+	uint32_t kept = 0;
+	uint64_t listed = 0;
+	vec_each(method, &run->methods) {
+		listed = add_saturating(listed, method->self);
+		if (kept && run_method_order(&methods[kept - 1], method) == 0)
+			absorb(&methods[kept - 1], method);
+		else
+			methods[kept++] = *method;
+		TRY(idmap_put(&by_id, method->id, kept - 1));
+	}
+	run->methods.count = kept;
+	run->partial = listed < run->named;
+	run->named = MAX(run->named, listed);
+	run->total = MAX(run->total, run->named);
+	return spread_counts(run, &by_id);
+}
+
+void run_mark_known_calls(struct run *run)
+{
+	vec_each(method, &run->methods) {
+		method->waiting = is_waiting_call(&method->name);
+		method->sink = is_sampler_sink(&method->name);
+		run->waiting = add_saturating(run->waiting, method->waiting ? method->self : 0);
+	}
+}
+
+uint64_t run_working_samples(const struct run *run)
+{
+	return run->total - MIN(run->waiting, run->total);
+}
+
+double run_sample_cost(const struct run *run)
+{
+	double ns = 0, samples = 0;
+	vec_each(method, &run->methods) {
+		ns += method->ns_per_op;
+		samples += method->ns_per_op > 0 ? (double)method->self : 0;
+	}
+	return ns > 0 && samples > 0 ? ns / samples : 1;
+}

@@ -1,0 +1,86 @@
+// What a diff needs of one process in one trace. It owns all it holds, so that the trace can be
+// freed, and it is the same whether it comes from the trace or from its stored report.
+#pragma once
+
+#include "profile/analysis.h"
+
+// A method as traces are matched: by module, name and signature. Those that share all three are
+// added up, and the code is that of the one with the most samples.
+struct run_method {
+	uint64_t id;	    // in its report
+	const char *module; // or NULL
+	const char *full_name;
+	struct method_name name;
+	bool waiting, sink; // see profile/leaves.h
+	uint64_t self, by_tier[TIER_COUNT];
+	double ns_per_op; // or 0
+
+	struct run_code {
+		uint64_t self;
+		const enum tier *sequence;
+		size_t steps;
+		uint64_t size;		     // of the last version, or 0
+		const char *const *inlinees; // of the same, sorted; NULL without inlining events
+		size_t inlinee_count;
+	} code;
+
+	uint64_t *by_iteration; // self samples; NULL if it has none in any
+};
+
+// A run lists native code only if a stack touched it, so that its absence says nothing.
+static inline bool run_method_is_native(const struct run_method *method)
+{
+	return method->code.steps && method->code.sequence[0] == TIER_NATIVE;
+}
+
+struct run_iteration {
+	double ns, operations;
+};
+
+struct iteration_count {
+	uint64_t method_id, self;
+	size_t iteration;
+};
+
+struct run {
+	const char *path;					      // of the trace
+	const char *runtime_version, *sample_source, *benchmark_name; // or NULL
+	double sample_interval_ms;				      // or 0
+	bool has_losses, not_final_tier;
+	bool partial; // a stored report that was cut by --top, --method or --module
+	bool counts_by_iteration;
+	size_t benchmarks; // how many processes of its trace were measured
+	uint64_t total, named, waiting;
+	uint64_t hidden; // of the unnamed samples, those that may be in managed methods
+	VEC(struct run_iteration) iterations; // none without --benchmark
+	VEC(struct run_method) methods;	      // in run_method_order()
+
+	VEC(struct iteration_count) counts; // until run_finish()
+	struct pool strings;
+	struct arena arena;
+};
+
+// Of the report's primary process. The report must list every method: no --method, no --module.
+MUST_USE struct clrtrace_error *run_from_report(const struct report *report, struct run **run);
+void run_destroy(struct run *run);
+DEFINE_AUTO(run_destroy, struct run)
+
+// To build one, fill a zeroed run with these and `iterations` and `counts`, and finish it.
+// The texts are copied. Each may be NULL.
+MUST_USE struct clrtrace_error *run_keep_text(struct run *run, const char **text);
+
+// Copies all that `method` points to. Its inlinees may repeat, in any order.
+MUST_USE struct clrtrace_error *run_add_method(struct run *run, struct run_method method);
+void run_heed_finding(struct run *run, const char *code);
+MUST_USE struct clrtrace_error *run_finish(struct run *run);
+
+// For a finished run of EventPipe's that does not say which methods wait or are sinks.
+void run_mark_known_calls(struct run *run);
+
+int run_method_order(const struct run_method *a, const struct run_method *b);
+
+// Samples that were not in a known blocking call.
+uint64_t run_working_samples(const struct run *run);
+
+// What one sample adds to the time of an operation, in nanoseconds; 1 without samples.
+double run_sample_cost(const struct run *run);

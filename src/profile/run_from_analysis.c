@@ -1,0 +1,119 @@
+// commands/report/stored.c must give the same run from the report's JSON.
+#include "profile/benchmark.h"
+#include "profile/run.h"
+
+#include <math.h>
+#include <stdio.h>
+
+// With the nine digits that a stored report keeps.
+static double as_stored(double value)
+{
+	char text[32];
+	snprintf(text, sizeof(text), "%.9g", value);
+	return strtod(text, NULL);
+}
+
+static struct clrtrace_error *add_method(struct run *run, const struct report *report,
+					 const struct method_row *row)
+{
+	const struct process_profile *profile = report->profile.primary;
+	const struct method *from = row->method;
+	const struct version *last = from->last_version;
+	struct run_method method = {
+		.id = from->index,
+		.module = from->module ? from->module->name : NULL,
+		.full_name = from->full_name,
+		.name = from->name,
+		.waiting = row->waiting,
+		.sink = row->sink,
+		.self = row->self.samples,
+		.ns_per_op = as_stored(fmax(0, benchmark_method_cost(profile->benchmark, row))),
+		.code.size = reported_size(last),
+	};
+	AUTO_VEC VEC(enum tier) sequence = {0};
+	method_each_version(version, from) {
+		TRY(vec_push(&sequence, version->tier));
+		method.by_tier[version->tier] += report->profile.places[version->place].samples;
+	}
+	method.code.sequence = sequence.items;
+	method.code.steps = sequence.count;
+
+	AUTO_VEC VEC(const char *) inlinees = {0};
+	SCOPED(text_deinit) struct text name = {0};
+	if (version_inlinings_known(profile->process, last))
+		TRY(vec_reserve(&inlinees, 1));
+	for (size_t i = 0; inlinees.items && last->details && i < last->details->inlining_count;
+	     i++) {
+		text_cut(&name, 0);
+		text_add_full_name(&name, &last->details->inlinings[i].inlinee);
+		TRY(text_check(&name));
+		TRY(vec_push(&inlinees, text_string(&name)));
+		TRY(run_keep_text(run, vec_last(&inlinees)));
+	}
+	method.code.inlinees = inlinees.items;
+	method.code.inlinee_count = inlinees.count;
+	return run_add_method(run, method);
+}
+
+static struct clrtrace_error *add_iterations(struct run *run, const struct benchmark *benchmark)
+{
+	run->benchmark_name = benchmark->name;
+	TRY(run_keep_text(run, &run->benchmark_name));
+	run->counts_by_iteration = true;
+	vec_each(profile, &benchmark->iterations) {
+		const struct iteration *iteration = &profile->iteration;
+		vec_each(entry, &profile->methods)
+			TRY(vec_push(&run->counts,
+				     (struct iteration_count){entry->method->index, entry->self,
+							      run->iterations.count}));
+		TRY(vec_push(&run->iterations,
+			     (struct run_iteration){
+				     (double)(iteration->span.until_ns - iteration->span.from_ns),
+				     (double)iteration->operations}));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *describe(struct run *run, const struct report *report)
+{
+	const struct trace *trace = report->trace;
+	const struct process_profile *profile = report->profile.primary;
+	const struct counter *counter = trace->counter;
+	*run = (struct run){
+		.path = trace->path,
+		.runtime_version = profile->process->runtime.version,
+		.sample_source = counter ? sampler_name(counter->sampler) : NULL,
+		.sample_interval_ms = counter ? as_stored(counter->description.interval_ms) : 0,
+		.total = profile->total,
+		.named = profile->named,
+		.waiting = profile->waiting,
+	};
+	vec_each(row, &profile->gaps)
+		run->hidden += gap_may_hide_managed(row->gap) ? row->samples : 0;
+	vec_each(finding, &report->findings) {
+		if (finding_concerns(finding, profile->process))
+			run_heed_finding(run, finding->code);
+	}
+	vec_each(process, &report->profile.processes)
+		run->benchmarks += process->benchmark != NULL;
+	TRY(run_keep_text(run, &run->path));
+	return run_keep_text(run, &run->runtime_version);
+}
+
+struct clrtrace_error *run_from_report(const struct report *report, struct run **run)
+{
+	const struct process_profile *profile = report->profile.primary;
+	if (!profile)
+		return error_new(CLRTRACE_ERROR_INPUT, "%s: there is no process to compare",
+				 report->trace->path);
+	AUTO(run_destroy) struct run *made = calloc(1, sizeof(*made));
+	TRY_ALLOC(made);
+	TRY(describe(made, report));
+	vec_each(row, &profile->methods)
+		TRY(add_method(made, report, row));
+	if (profile->benchmark)
+		TRY(add_iterations(made, profile->benchmark));
+	TRY(run_finish(made));
+	*run = TAKE(made);
+	return NULL;
+}

@@ -1,0 +1,194 @@
+#include "profile/selection.h"
+
+#include "profile/iterations.h"
+
+enum {
+	CHOICES_LISTED = 12
+};
+
+void selection_options_deinit(struct selection_options *options)
+{
+	pattern_free(TAKE(options->method));
+	pattern_free(TAKE(options->module));
+	pattern_free(TAKE(options->process));
+}
+
+struct span selection_window(const struct selection_options *options, int64_t start_ns)
+{
+	return (struct span){
+		options->has_from ? time_after_ms(start_ns, options->from_ms) : TIME_DAWN,
+		options->has_to ? time_after_ms(start_ns, options->to_ms) : TIME_NEVER};
+}
+
+static bool process_matches(const struct selection_options *options, const struct process *process)
+{
+	return (!options->has_pid || process->pid == options->pid) &&
+	       (pattern_matches(options->process, process->name) ||
+		pattern_matches(options->process, process->command_line));
+}
+
+// Those that ran .NET come first.
+static struct clrtrace_error *no_such_process(const struct trace *trace)
+{
+	SCOPED(text_deinit) struct text list = {0};
+	size_t count = 0;
+	for (int managed = 1; managed >= 0; managed--) {
+		vec_each(item, &trace->processes) {
+			const struct process *process = *item;
+			if (process->runtime.present != managed || process->pid == PID_UNKNOWN ||
+			    count++ >= CHOICES_LISTED)
+				continue;
+			text_printf(&list, "%s%s (pid %" PRIu32 ")", list.size ? ", " : "",
+				    process->name ? process->name : "unnamed", process->pid);
+		}
+	}
+	if (count > CHOICES_LISTED)
+		text_printf(&list, " and %zu more", count - CHOICES_LISTED);
+	return error_new(CLRTRACE_ERROR_USAGE, "%s: no process matches; the trace has %s",
+			 trace->path, count ? text_string(&list) : "none");
+}
+
+static struct clrtrace_error *select_processes(struct selection *selection)
+{
+	const struct selection_options *options = selection->options;
+	bool any = false;
+	vec_each(process, &selection->trace->processes) {
+		bool matches = process_matches(options, *process);
+		selection->processes[(*process)->index].selected = matches;
+		any |= matches;
+	}
+	TRY(pattern_check(options->process));
+	return any || !(options->has_pid || options->process) ? NULL
+							      : no_such_process(selection->trace);
+}
+
+static struct clrtrace_error *select_iterations(struct selection *selection, struct span window)
+{
+	const struct trace *trace = selection->trace;
+	bool any = false;
+	vec_each(process, &trace->processes) {
+		struct selected_process *selected = &selection->processes[(*process)->index];
+		if (selected->selected)
+			TRY(iterations_find(selection, *process, window, selected));
+		selected->selected = selected->iterations.count;
+		any |= selected->selected;
+		vec_each(iteration, &selected->iterations)
+			TRY(vec_push(&selected->spans, iteration->span));
+	}
+	if (any)
+		return NULL;
+	bool narrowed = selection->options->has_from || selection->options->has_to ||
+			selection->options->has_pid || selection->options->process;
+	return error_new(
+		CLRTRACE_ERROR_USAGE,
+		"%s: --benchmark needs BenchmarkDotNet's WorkloadActual intervals, and %s "
+		"holds none. Record with BenchmarkDotNet's --profiler EP or ETW, or add the "
+		"provider BenchmarkDotNet.EngineEventSource",
+		trace->path, narrowed ? "what the other options select" : "the trace");
+}
+
+static struct clrtrace_error *select_times(struct selection *selection)
+{
+	const struct selection_options *options = selection->options;
+	if (!options->benchmark && !options->has_from && !options->has_to)
+		return NULL;
+	size_t count = selection->trace->processes.count;
+	struct span window = selection_window(options, selection->trace->start_ns);
+	if (options->benchmark)
+		TRY(select_iterations(selection, window));
+	struct span_list *lists = new_array(count, sizeof(*lists));
+	TRY_ALLOC(lists);
+	selection->filter.spans = lists;
+	for (size_t i = 0; i < count; i++) {
+		struct selected_process *selected = &selection->processes[i];
+		if (!options->benchmark)
+			TRY(vec_push(&selected->spans, window));
+		lists[i] = (struct span_list){selected->spans.items, selected->spans.count};
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *no_such_thread(const struct selection *selection)
+{
+	SCOPED(text_deinit) struct text list = {0};
+	size_t count = 0;
+	vec_each(process, &selection->trace->processes) {
+		vec_each(thread, &(*process)->threads) {
+			if (selection_has_process(selection, *process) && count++ < CHOICES_LISTED)
+				text_printf(&list, "%s%" PRIu64, list.size ? ", " : "",
+					    (*thread)->tid);
+		}
+	}
+	if (count > CHOICES_LISTED)
+		text_printf(&list, " and %zu more", count - CHOICES_LISTED);
+	return error_new(CLRTRACE_ERROR_USAGE, "%s: there is no thread %" PRIu64 "; there are %s",
+			 selection->trace->path, selection->options->tid,
+			 count ? text_string(&list) : "none");
+}
+
+static struct clrtrace_error *select_threads(struct selection *selection)
+{
+	const struct selection_options *options = selection->options;
+	if (!options->has_tid && !options->has_pid && !options->process && !options->benchmark)
+		return NULL;
+	bool *threads = new_array(selection->trace->thread_count, sizeof(*threads));
+	TRY_ALLOC(threads);
+	selection->filter.threads = threads;
+	bool any = false;
+	vec_each(process, &selection->trace->processes) {
+		vec_each(thread, &(*process)->threads) {
+			threads[(*thread)->index] =
+				selection_has_process(selection, *process) &&
+				(!options->has_tid || (*thread)->tid == options->tid);
+			any |= threads[(*thread)->index];
+		}
+	}
+	if (!options->has_tid)
+		return NULL;
+	if (!any)
+		return no_such_thread(selection);
+	vec_each(process, &selection->trace->processes) {
+		bool has_thread = false;
+		vec_each(thread, &(*process)->threads)
+			has_thread |= threads[(*thread)->index];
+		selection->processes[(*process)->index].selected = has_thread;
+	}
+	return NULL;
+}
+
+struct clrtrace_error *selection_init(struct selection *selection, const struct trace *trace,
+				      const struct selection_options *options)
+{
+	*selection = (struct selection){.trace = trace, .options = options};
+	selection->processes = new_array(trace->processes.count, sizeof(*selection->processes));
+	TRY_ALLOC(selection->processes);
+	TRY(select_processes(selection));
+	TRY(select_times(selection));
+	return select_threads(selection);
+}
+
+void selection_deinit(struct selection *selection)
+{
+	for (size_t i = 0; selection->processes && i < selection->trace->processes.count; i++) {
+		vec_free(&selection->processes[i].iterations);
+		vec_free(&selection->processes[i].spans);
+	}
+	free(selection->processes);
+	free((void *)selection->filter.threads);
+	free((void *)selection->filter.spans);
+	arena_deinit(&selection->arena);
+	*selection = (struct selection){0};
+}
+
+bool selection_has_method(const struct selection *selection, const struct method *method)
+{
+	return pattern_matches(selection->options->method, method->full_name) &&
+	       pattern_matches(selection->options->module,
+			       method->module ? method->module->name : NULL);
+}
+
+struct clrtrace_error *selection_check(const struct selection *selection)
+{
+	TRY(pattern_check(selection->options->method));
+	return pattern_check(selection->options->module);
+}

@@ -1,0 +1,189 @@
+#include "profile/timeline.h"
+
+#include "profile/benchmark.h"
+#include "profile/iterations.h"
+
+enum {
+	BUCKETS_AT_MOST = 240,
+	BUCKETS_AT_LEAST = 40, // before the width is rounded up
+	SAMPLES_PER_BUCKET = 8 // fewer would show noise
+};
+
+struct extent {
+	struct timeline *timeline; // NULL if the process is not wanted
+	struct span span;
+	uint64_t running;
+};
+
+struct filling {
+	const struct selection *selection;
+	const struct frame_traits *traits;
+	struct span *sampled;
+	struct extent *extents; // by process index
+};
+
+static void widen(struct span *span, int64_t time_ns)
+{
+	bool empty = span->from_ns == span->until_ns;
+	span->from_ns = empty ? time_ns : MIN(span->from_ns, time_ns);
+	span->until_ns = empty ? time_ns + 1 : MAX(span->until_ns, time_ns + 1);
+}
+
+static frame_id leaf_of(struct replay *replay, const struct sample *sample)
+{
+	return frame_of_place(replay_leaf(replay, sample, NULL));
+}
+
+static struct clrtrace_error *measure_sample(void *context, struct replay *replay,
+					     const struct sample *sample)
+{
+	struct filling *filling = context;
+	struct extent *extent = &filling->extents[sample->thread->process->index];
+	frame_id leaf = leaf_of(replay, sample);
+	widen(&extent->span, sample->time_ns);
+	widen(&filling->sampled[leaf], sample->time_ns);
+	extent->running += !filling->traits[leaf].waiting;
+	return NULL;
+}
+
+static struct time_bucket *bucket_at(const struct timeline *timeline, int64_t time_ns)
+{
+	return &timeline->buckets.items[(time_ns - timeline->start_ns) / timeline->bucket_ns];
+}
+
+static struct clrtrace_error *count_sample(void *context, struct replay *replay,
+					   const struct sample *sample)
+{
+	const struct filling *filling = context;
+	const struct timeline *timeline = filling->extents[sample->thread->process->index].timeline;
+	if (!timeline)
+		return NULL;
+	struct time_bucket *bucket = bucket_at(timeline, sample->time_ns);
+	frame_id leaf = leaf_of(replay, sample);
+	const struct place *place = frame_place(filling->selection->trace, leaf);
+	if (filling->traits[leaf].waiting) {
+		bucket->waiting++;
+	} else if (place->area == AREA_JIT) {
+		bucket->in_jit++;
+	} else if (!place->version) {
+		bucket->unnamed++;
+	} else {
+		bucket->by_tier[place->version->tier]++;
+		bucket->managed += place->area == AREA_MANAGED;
+		bucket->early += version_is_early(place->version);
+	}
+	return NULL;
+}
+
+static bool is_shown_compilation(const struct selection *selection, const struct version *version)
+{
+	if (version->load_ns == TIME_UNKNOWN || !tier_is_jitted(version->tier))
+		return false;
+	return span_holds(selection_window(selection->options, selection->trace->start_ns),
+			  version->load_ns);
+}
+
+// The least of 1, 2, 5, 10, 20... that is not below `least`.
+static int64_t round_width(int64_t least)
+{
+	for (int64_t power = 1;; power *= 10) {
+		if (least <= 2 * power)
+			return least <= power ? power : 2 * power;
+		if (least <= 5 * power)
+			return 5 * power;
+	}
+}
+
+static struct clrtrace_error *make_buckets(const struct selection *selection, struct extent *extent)
+{
+	const struct trace *trace = selection->trace;
+	struct timeline *timeline = extent->timeline;
+	vec_each(method, &timeline->process->methods)
+		method_each_version(version, *method)
+			if (is_shown_compilation(selection, version))
+				widen(&extent->span, version->load_ns);
+	int64_t length = extent->span.until_ns - extent->span.from_ns;
+	if (extent->span.from_ns == extent->span.until_ns)
+		return NULL;
+
+	uint64_t wanted = extent->running ? extent->running / SAMPLES_PER_BUCKET : BUCKETS_AT_MOST;
+	wanted = MAX(BUCKETS_AT_LEAST, MIN(wanted, BUCKETS_AT_MOST));
+	double interval_ms = trace->counter ? trace->counter->description.interval_ms : 0;
+	int64_t two_intervals = (int64_t)(2e6 * MIN(interval_ms, 1e3));
+	timeline->bucket_ns =
+		round_width(MAX(length / (int64_t)wanted + 1, MAX(two_intervals, 1000)));
+	int64_t excess = (extent->span.from_ns - trace->start_ns) % timeline->bucket_ns;
+	bool can_round = excess > 0 && extent->span.from_ns > trace->start_ns;
+	timeline->start_ns = extent->span.from_ns - (can_round ? excess : 0);
+	for (int64_t i = (extent->span.until_ns - 1 - timeline->start_ns) / timeline->bucket_ns;
+	     i >= 0; i--)
+		TRY(vec_push(&timeline->buckets, (struct time_bucket){0}));
+
+	vec_each(method, &timeline->process->methods)
+		method_each_version(version, *method)
+			if (is_shown_compilation(selection, version))
+				bucket_at(timeline, version->load_ns)
+					->compilations[version->tier]++;
+	return NULL;
+}
+
+static void find_warm_up(struct timeline *timeline)
+{
+	struct warm_up *warm_up = &timeline->warm_up;
+	int64_t excess = 0, most = 0;
+	for (size_t i = 0; i < timeline->buckets.count; i++) {
+		const struct time_bucket *bucket = &timeline->buckets.items[i];
+		excess += (int64_t)bucket->early * 100 - (int64_t)bucket->managed * WARM_PERCENT;
+		if (excess > most) {
+			most = excess;
+			warm_up->buckets = i + 1;
+		}
+	}
+	for (size_t i = 0; i < timeline->buckets.count; i++) {
+		warm_up->early[i >= warm_up->buckets] += timeline->buckets.items[i].early;
+		warm_up->managed[i >= warm_up->buckets] += timeline->buckets.items[i].managed;
+	}
+}
+
+static struct clrtrace_error *find_iterations(struct timeline *timeline)
+{
+	const struct marker *start = NULL;
+	vec_each(marker, &timeline->process->markers) {
+		struct iteration iteration;
+		if (iteration_ends_at(marker, &start, &iteration))
+			TRY(vec_push(&timeline->iterations, iteration));
+	}
+	return NULL;
+}
+
+struct clrtrace_error *timelines_fill(struct timelines *timelines,
+				      const struct selection *selection,
+				      const struct frame_traits *traits)
+{
+	const struct trace *trace = selection->trace;
+	AUTO(free) struct extent *extents = new_array(trace->processes.count, sizeof(*extents));
+	timelines->sampled = new_array(frame_count(trace), sizeof(*timelines->sampled));
+	TRY_ALLOC(extents && timelines->sampled);
+	vec_each(timeline, &timelines->all)
+		extents[timeline->process->index].timeline = timeline;
+	struct filling filling = {selection, traits, timelines->sampled, extents};
+	TRY(replay_samples(trace, &selection->filter, measure_sample, &filling));
+	vec_each(timeline, &timelines->all)
+		TRY(make_buckets(selection, &extents[timeline->process->index]));
+	TRY(replay_samples(trace, &selection->filter, count_sample, &filling));
+	vec_each(timeline, &timelines->all) {
+		find_warm_up(timeline);
+		TRY(find_iterations(timeline));
+	}
+	return NULL;
+}
+
+void timelines_deinit(struct timelines *timelines)
+{
+	vec_each(timeline, &timelines->all) {
+		vec_free(&timeline->buckets);
+		vec_free(&timeline->iterations);
+	}
+	vec_free(&timelines->all);
+	free(timelines->sampled);
+}

@@ -1,0 +1,258 @@
+#include "render/trace_json.h"
+
+#include "commands/doctor/abilities.h"
+#include "profile/benchmark.h"
+#include "render/process_json.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+// Lines break down to a process's lists, so each method is one line.
+enum {
+	LINE_DEPTH = 4
+};
+
+static void json_date(struct json *json, const char *key, int64_t unix_ms)
+{
+	time_t seconds = (time_t)(unix_ms / 1000);
+	struct tm parts;
+	char date[40], text[48];
+	bool known = unix_ms >= 0 && gmtime_r(&seconds, &parts) && parts.tm_year < 10000 - 1900 &&
+		     strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S", &parts);
+	if (known)
+		snprintf(text, sizeof(text), "%s.%03dZ", date, (int)(unix_ms % 1000));
+	json_text(json, key, known ? text : NULL);
+}
+
+static void json_counters(struct json *json, const struct trace *trace)
+{
+	const struct counter *shown = trace->counter;
+	const struct counter_fact *about = shown ? &shown->description : &(struct counter_fact){0};
+	json_text(json, "sample_source", shown ? sampler_name(shown->sampler) : NULL);
+	json_double(json, "sample_interval_ms",
+		    about->interval_ms > 0 ? about->interval_ms : (double)NAN);
+	json_text(json, "weight_unit", about->weight_unit);
+	json_text(json, "counter", about->name);
+	json_uint_if(json, "counter_interval", about->interval, about->interval);
+	json_uint_if(json, "idle_samples", shown && shown->sampler != SAMPLER_EVENTPIPE,
+		     shown ? shown->idle_samples : 0);
+	json_begin_list(json, "counters");
+	vec_each(counter, &trace->counters) {
+		if (!counter->samples && !counter->idle_samples)
+			continue;
+		json_begin_object(json, NULL);
+		json_text(json, "name", counter->description.name);
+		json_text(json, "sample_source", sampler_name(counter->sampler));
+		json_uint(json, "samples", counter->samples);
+		json_end_object(json);
+	}
+	json_end_list(json);
+}
+
+void json_trace(struct json *json, const struct trace *trace)
+{
+	json_begin_object(json, "trace");
+	json_text(json, "path", trace->path);
+	json_text(json, "format", trace->format);
+	json_uint_if(json, "format_version", trace->format_version, trace->format_version);
+	json_uint_if(json, "pointer_size", trace->pointer_size, trace->pointer_size);
+	json_date(json, "start_time", trace->start_unix_ms);
+	json_time(json, "duration_ms", trace, trace->end_ns);
+	json_uint(json, "events", trace->event_counts.total);
+	json_uint(json, "events_lost", trace_events_lost(trace));
+	json_bool(json, "complete", trace_is_complete(trace));
+	json_counters(json, trace);
+	json_begin_object(json, "losses");
+	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
+		if (trace->losses[kind].count)
+			json_uint(json, loss_kinds[kind].key, trace->losses[kind].count);
+	}
+	json_end_object(json);
+	json_end_object(json);
+}
+
+void json_findings(struct json *json, const struct finding *findings, size_t count)
+{
+	json_begin_list(json, "findings");
+	for (size_t i = 0; i < count; i++) {
+		json_begin_object(json, NULL);
+		json_text(json, "code", findings[i].code);
+		json_text(json, "severity", severity_name(findings[i].severity));
+		json_uint_if(json, "pid", findings[i].pid != PID_UNKNOWN, findings[i].pid);
+		json_text(json, "message", findings[i].message);
+		json_text(json, "remedy", findings[i].remedy);
+		json_end_object(json);
+	}
+	json_end_list(json);
+}
+
+void json_method_identity(struct json *json, const struct method *method)
+{
+	json_text(json, "name", method->full_name);
+	json_text(json, "namespace", method->name.type);
+	json_text(json, "method", method->name.method);
+	json_text(json, "signature", method->name.signature);
+	json_text(json, "type_arguments", method->type_arguments);
+	json_text(json, "module", method->module ? method->module->name : NULL);
+	json_hex_if(json, "token", method->token, method->token, 8);
+}
+
+void json_sequence(struct json *json, const struct method *method)
+{
+	json_begin_list(json, "sequence");
+	method_each_version(version, method)
+		json_text(json, NULL, tier_name(version->tier));
+	json_end_list(json);
+}
+
+void json_version_identity(struct json *json, const struct trace *trace,
+			   const struct version *version)
+{
+	json_text(json, "tier", tier_name(version->tier));
+	json_hex_if(json, "address", reported_address(version), version->address, 0);
+	json_uint_if(json, "size", reported_size(version), version_size(version));
+	if (version->cold_size) {
+		json_hex(json, "cold_address", version->cold_address, 0);
+		json_uint(json, "cold_size", version->cold_size);
+	}
+	json_uint_if(json, "rejit_id", version->rejit_id != REJIT_ID_UNKNOWN, version->rejit_id);
+	json_time(json, "load_ms", trace, version->load_ns);
+	json_time(json, "unload_ms", trace, version->unload_ns);
+	json_ms(json, "jit_ms", version->jit_ns);
+	json_text(json, "source", evidence_name(version->evidence));
+}
+
+static void json_inlined(struct json *json, const struct process *process,
+			 const struct version *version)
+{
+	if (!version_inlinings_known(process, version)) {
+		json_unknown(json, "inlined");
+		return;
+	}
+	SCOPED(text_deinit) struct text name = {0};
+	json_begin_list(json, "inlined");
+	for (size_t i = 0; version->details && i < version->details->inlining_count; i++) {
+		text_cut(&name, 0);
+		text_add_full_name(&name, &version->details->inlinings[i].inlinee);
+		json_text(json, NULL, text_string(&name));
+	}
+	json_end_list(json);
+	out_fail(json->out, text_check(&name));
+}
+
+static void json_method(struct json *json, const struct report *report,
+			const struct process_profile *profile, const struct method_row *row)
+{
+	const struct counter *counter = report->trace->counter;
+	json_begin_object(json, NULL);
+	json_method_identity(json, row->method);
+	json_uint(json, "id", row->method->index);
+	json_uint(json, "self", row->self.samples);
+	json_uint(json, "self_external", row->self.external);
+	json_uint_if(json, "self_weight", counter && counter->description.weight_unit,
+		     row->self.weight);
+	json_uint(json, "inclusive", row->inclusive);
+	json_double(json, "ns_per_op", benchmark_method_cost(profile->benchmark, row));
+	json_bool(json, "waiting", row->waiting);
+	json_bool(json, "sampler_sink", row->sink);
+	if (row->method->unpaired)
+		json_bool(json, "unpaired", true);
+	json_sequence(json, row->method);
+	json_begin_list(json, "versions");
+	method_each_version(version, row->method) {
+		json_begin_object(json, NULL);
+		json_version_identity(json, report->trace, version);
+		json_uint(json, "self", report->profile.places[version->place].samples);
+		json_inlined(json, profile->process, version);
+		json_end_object(json);
+	}
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void begin_process(struct json *json, const struct report *report,
+			  const struct process_profile *profile)
+{
+	json_begin_object(json, NULL);
+	json_process_identity(json, report, profile);
+	json_process_samples(json, report, profile);
+}
+
+static struct json begin(struct out *out, const char *schema, const struct report *report)
+{
+	struct json json = {.out = out, .line_depth = LINE_DEPTH};
+	json_begin_object(&json, NULL);
+	json_text(&json, "schema", schema);
+	json_trace(&json, report->trace);
+	json_findings(&json, report->findings.items, report->findings.count);
+	json_begin_list(&json, "processes");
+	return json;
+}
+
+static void end(struct json *json)
+{
+	json_end_list(json);
+	json_end_object(json);
+}
+
+void write_report_json(struct out *out, const struct report *report, size_t top,
+		       const struct process_extras *extras)
+{
+	struct json json = begin(out, "clrtrace.report/1", report);
+	vec_each(profile, &report->profile.processes) {
+		begin_process(&json, report, profile);
+		if (extras)
+			extras->write(extras->context, &json, profile);
+		json_begin_list(&json, "methods");
+		for (size_t i = 0; i < MIN(top, profile->methods.count) && !out->error; i++)
+			json_method(&json, report, profile, &profile->methods.items[i]);
+		json_end_list(&json);
+		json_end_object(&json);
+	}
+	end(&json);
+}
+
+void write_rejit_json(struct out *out, const struct report *report,
+		      const struct rejit_summary *summaries, size_t top)
+{
+	struct json json = begin(out, "clrtrace.rejit/1", report);
+	vec_each(profile, &report->profile.processes) {
+		const struct rejit_summary *summary = summaries++;
+		begin_process(&json, report, profile);
+		json_rejit_summary(&json, report->trace, summary);
+		json_begin_list(&json, "methods");
+		size_t listed = 0;
+		vec_each(method, &profile->process->methods) {
+			struct method_row row = profile_row(&report->profile, *method);
+			if (method_row_is_listed(&row) &&
+			    selection_has_method(&report->selection, *method) && listed++ < top)
+				json_method(&json, report, profile, &row);
+		}
+		json_end_list(&json);
+		json_end_object(&json);
+	}
+	end(&json);
+}
+
+void write_doctor_json(struct out *out, const struct report *report)
+{
+	struct json json = begin(out, "clrtrace.doctor/1", report);
+	vec_each(profile, &report->profile.processes) {
+		if (!profile->process->runtime.present && profile != report->profile.primary)
+			continue;
+		json_begin_object(&json, NULL);
+		json_process_identity(&json, report, profile);
+		struct abilities abilities = abilities_of(report, profile);
+		json_begin_object(&json, "can_show");
+		for (size_t i = 0; i < ABILITY_COUNT; i++) {
+			json_begin_object(&json, abilities.all[i].key);
+			json_text(&json, "answer", answer_name(abilities.all[i].answer));
+			json_text(&json, "reason", abilities.all[i].reason);
+			json_end_object(&json);
+		}
+		json_end_object(&json);
+		json_end_object(&json);
+	}
+	end(&json);
+}

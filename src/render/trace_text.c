@@ -1,0 +1,192 @@
+// What every view for people starts or ends with: the header, and the findings.
+#include "render/trace_text.h"
+#include "profile/benchmark.h"
+#include "render/names.h"
+
+static void add_separator(struct text *text)
+{
+	text_add(text, text->size ? ", " : "");
+}
+
+static void describe_trace(struct text *text, const struct trace *trace)
+{
+	text_add(text, trace->format ? trace->format : "");
+	if (trace->format_version)
+		text_printf(text, " %" PRIu32, trace->format_version);
+	if (trace->end_ns != TIME_UNKNOWN && trace->end_ns > trace->start_ns)
+		text_printf(text, ", %s", duration((double)(trace->end_ns - trace->start_ns)).text);
+	text_printf(text, ", %s", counted(trace->event_counts.total, "event").text);
+}
+
+static void describe_process(struct text *text, const struct process *process)
+{
+	const struct runtime *runtime = &process->runtime;
+	text_add_process(text, process);
+	if (runtime->present)
+		text_printf(text, ", .NET%s %s", runtime->framework ? " Framework" : "",
+			    runtime->version ? runtime->version : "of unknown version");
+	if (runtime->arch)
+		text_printf(text, " on %s", runtime->arch);
+}
+
+static void describe_setting(struct text *text, const char *name, enum maybe setting)
+{
+	if (setting != MAYBE_UNKNOWN)
+		text_printf(text, ", %s %s", name, setting == MAYBE_YES ? "on" : "off");
+}
+
+static void describe_tiering(struct text *text, const struct tiering *tiering)
+{
+	text_add(text, tiering_state_name(tiering));
+	if (tiering->basis == BASIS_EVENT) {
+		text_add(text, " by the runtime's settings event");
+		describe_setting(text, "QuickJit", tiering->quick_jit);
+		describe_setting(text, "for loops", tiering->quick_jit_for_loops);
+		describe_setting(text, "PGO", tiering->tiered_pgo);
+		describe_setting(text, "ReadyToRun", tiering->ready_to_run);
+		return;
+	}
+	text_add(text, tiering->basis == BASIS_INFERRED ? " (inferred)" : "");
+	for (size_t i = 0; i < MIN(tiering->evidence_count, 2); i++)
+		text_printf(text, "%s %s", i ? ";" : ":", tiering->evidence[i]);
+}
+
+static void describe_samples(struct text *text, const struct counter *counter,
+			     const struct process_profile *profile)
+{
+	static const char *const samplers[] = {"EventPipe", "ETW", "ETW", "perf"};
+	if (!counter || !profile->total) {
+		text_add(text, "none");
+		if (counter && counter->samples)
+			text_printf(text, " here, of %s in the whole trace",
+				    commas(counter->samples).text);
+		return;
+	}
+	const struct counter_fact *about = &counter->description;
+	text_printf(text, "%s from %s", commas(profile->total).text, samplers[counter->sampler]);
+	if (counter->sampler != SAMPLER_EVENTPIPE && about->name)
+		text_printf(text, " (%s)", about->name);
+	if (about->interval_ms > 0)
+		text_printf(text, " every %g ms", about->interval_ms);
+	else if (about->interval)
+		text_printf(text, " every %s", counted(about->interval, "event").text);
+	text_printf(text, ", %s named", percent(profile->named, profile->total).text);
+	if (profile->waiting)
+		text_printf(text, ", %s waiting", percent(profile->waiting, profile->total).text);
+	if (counter->idle_samples)
+		text_printf(text, "; the machine was idle for %s more",
+			    commas(counter->idle_samples).text);
+}
+
+static void describe_other_counters(struct text *text, const struct trace *trace)
+{
+	vec_each(counter, &trace->counters) {
+		if (counter == trace->counter || !counter->samples || !counter->description.name)
+			continue;
+		add_separator(text);
+		text_printf(text, "--counter %s (%s)", counter->description.name,
+			    counted(counter->samples, "sample").text);
+	}
+}
+
+static void describe_losses(struct text *text, const struct trace *trace)
+{
+	uint64_t buffers = trace->losses[LOSS_BUFFERS_DROPPED].count;
+	if (trace_events_lost(trace))
+		text_printf(text, "%s dropped", counted(trace_events_lost(trace), "event").text);
+	if (buffers) {
+		add_separator(text);
+		text_printf(text, "%s dropped", counted(buffers, "buffer").text);
+	}
+	if (trace->losses[LOSS_STACKS_DROPPED].count) {
+		add_separator(text);
+		text_printf(text, "%s dropped",
+			    counted(trace->losses[LOSS_STACKS_DROPPED].count, "stack").text);
+	}
+	if (!trace_is_complete(trace)) {
+		add_separator(text);
+		text_add(text, trace->losses[LOSS_TRUNCATED].count ? "the trace is cut short"
+								   : "the trace is damaged");
+	}
+	text_add(text, text->size ? "" : "none");
+}
+
+static void describe_benchmark(struct text *text, const struct benchmark *benchmark)
+{
+	text_printf(text, "%s: %s an operation, over %s",
+		    benchmark->name ? benchmark->name : "unnamed",
+		    duration(benchmark->ns_per_op).text,
+		    counted(benchmark->iterations.count, "iteration").text);
+}
+
+// Shows the text as a field, unless it is empty, and empties it.
+static void flush_field(struct page *page, const char *label, struct text *text)
+{
+	if (text->size)
+		page_field(page, label, "%s", text->bytes);
+	out_fail(page->out, text_check(text));
+	text_cut(text, 0);
+}
+
+void page_header(struct page *page, const struct report *report,
+		 const struct process_profile *profile)
+{
+	const struct trace *trace = report->trace;
+	SCOPED(text_deinit) struct text text = {0};
+	page_heading(page, "%s", trace->path);
+	describe_trace(&text, trace);
+	flush_field(page, "Trace", &text);
+	if (profile) {
+		describe_process(&text, profile->process);
+		flush_field(page, "Process", &text);
+		if (profile->process->runtime.present)
+			describe_tiering(&text, &profile->tiering);
+		flush_field(page, "Tiering", &text);
+		if (profile->benchmark)
+			describe_benchmark(&text, profile->benchmark);
+		flush_field(page, "Benchmark", &text);
+		describe_samples(&text, trace->counter, profile);
+		flush_field(page, "Samples", &text);
+	}
+	describe_other_counters(&text, trace);
+	flush_field(page, "Also", &text);
+	describe_losses(&text, trace);
+	flush_field(page, "Losses", &text);
+}
+
+void page_pattern_hint(struct page *page)
+{
+	page_paragraph(page, INK_FAINT,
+		       "--method is a regular expression over the runtime's spelling, which "
+		       "has no parameters. For List<int>.Add(int), try 'List.*Int32.*Add$'.");
+}
+
+void page_finding(struct page *page, const struct finding *finding, bool with_pid, bool with_remedy)
+{
+	static const enum ink inks[] = {INK_BAD, INK_WARNING, INK_STRONG};
+	SCOPED(text_deinit) struct text label = {0};
+	text_printf(&label, "%s %s", severity_name(finding->severity), finding->code);
+	if (with_pid && finding->pid != PID_UNKNOWN)
+		text_printf(&label, " (pid %" PRIu32 ")", finding->pid);
+	text_add_char(&label, ':');
+	out_fail(page->out, text_check(&label));
+	page_item(page, inks[finding->severity], text_string(&label), "%s", finding->message);
+	if (with_remedy && finding->remedy)
+		page_advice(page, finding->remedy);
+}
+
+void page_findings(struct page *page, const struct report *report, const struct process *process)
+{
+	bool any = false, held_back = false;
+	vec_each(finding, &report->findings) {
+		if (!finding_concerns(finding, process))
+			continue;
+		if (!any)
+			page_heading(page, "Findings");
+		any = true;
+		held_back |= finding->severity == SEVERITY_INFO;
+		page_finding(page, finding, !process, finding->severity != SEVERITY_INFO);
+	}
+	if (held_back)
+		page_paragraph(page, INK_FAINT, "clrtrace doctor gives the remedy for each.");
+}

@@ -1,0 +1,126 @@
+// Names the sampled addresses in native and NativeAOT code from ELF symbol tables.
+#include "symbolize/native/elf_cache.h"
+#include "symbolize/native/kernel_symbols.h"
+#include "symbolize/native/symbol_methods.h"
+#include "symbolize/unresolved.h"
+
+enum {
+	SMALLEST_PAGE = 4096,
+	LARGEST_PAGE = 65536,
+};
+
+struct naming {
+	struct elf_library library;
+	struct kernel_symbols kernel;
+	struct symbol_name name;
+	struct symbol_methods methods; // of one process at a time
+	// Sorted addresses come in runs, of one module and of one function.
+	const struct module *module;
+	const struct elf_entry *entry;
+	const struct mapping *named_in;
+	const struct symbol *named;
+};
+
+static void naming_deinit(struct naming *naming)
+{
+	elf_library_deinit(&naming->library);
+	kernel_symbols_deinit(&naming->kernel);
+	symbol_name_deinit(&naming->name);
+	symbol_methods_deinit(&naming->methods);
+}
+
+// A debug file alone has no file offsets, but a mapping as large as a segment is that segment.
+static bool find_debug_bias(const struct elf_segment *segment, const struct mapping *mapping,
+			    uint64_t *bias)
+{
+	// Where the code comes first, as on Arm, its mapping is made as large as all segments.
+	if (!segment->address) {
+		*bias = mapping->start - mapping->file_offset;
+		return true;
+	}
+	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
+		uint64_t first = segment->address & -page;
+		uint64_t end = (segment->address + segment->size + page - 1) & -page;
+		if (end - first == mapping->end - mapping->start && mapping->start % page == 0) {
+			*bias = mapping->start - first;
+			return true;
+		}
+	}
+	return false;
+}
+
+// What was added to the file's addresses when it was loaded.
+static bool find_bias(const struct elf_entry *entry, const struct mapping *mapping,
+		      uint64_t address, uint64_t *bias)
+{
+	if (!entry->binary)
+		return entry->debug->code.count == 1 &&
+		       find_debug_bias(entry->debug->code.items, mapping, bias);
+	uint64_t offset = address - mapping->start + mapping->file_offset;
+	vec_each(segment, &entry->binary->code) {
+		if (offset - segment->file_offset < segment->file_size) {
+			*bias = address - (offset - segment->file_offset + segment->address);
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct clrtrace_error *add(struct naming *naming, const struct unnamed *unnamed,
+				  const struct symbol *symbol, uint64_t bias)
+{
+	if (!symbol || (symbol == naming->named && unnamed->mapping == naming->named_in))
+		return NULL;
+	naming->named = symbol;
+	naming->named_in = unnamed->mapping;
+	if (symbol->tag == ELF_CODE_MANAGED)
+		symbol_name_from_nativeaot(&naming->name, symbol->name, naming->entry->aot_program);
+	else
+		symbol_name_from_native(&naming->name, symbol->name);
+	struct version draft = version_draft(naming->name.tier, EVIDENCE_SYMBOLS);
+	draft.address = symbol->start + bias;
+	draft.size = (uint32_t)MIN(symbol->size, UINT32_MAX);
+	draft.live = unnamed->live;
+	draft.made_up = unnamed->mapping->made_up;
+	return symbol_methods_add_single(&naming->methods, &naming->name, unnamed->mapping->module,
+					 unnamed_since(naming->methods.process, unnamed), &draft);
+}
+
+static struct clrtrace_error *name_address(void *context, const struct unnamed *unnamed)
+{
+	struct naming *naming = context;
+	const struct mapping *mapping = unnamed->mapping;
+	const struct module *module = mapping ? mapping->module : NULL;
+	uint64_t address = unnamed->sighting->address, bias;
+	if (!module || !module->path || module->area == AREA_MANAGED || mapping->whole_image ||
+	    mapping->file_offset == OFFSET_NONE)
+		return NULL;
+	if (module->area == AREA_KERNEL) {
+		if (!naming->kernel.loaded && same_text(module->path, "[kernel.kallsyms]"))
+			TRY(kernel_symbols_load(&naming->kernel, mapping));
+		return add(naming, unnamed, symbol_table_find(&naming->kernel.table, address), 0);
+	}
+	if (module != naming->module)
+		TRY(elf_library_find(&naming->library, naming->methods.process, module,
+				     &naming->entry));
+	naming->module = module;
+	const struct elf_file *elf = elf_entry_symbols(naming->entry);
+	if (!elf || !find_bias(naming->entry, mapping, address, &bias))
+		return NULL;
+	return add(naming, unnamed, symbol_table_find(&elf->functions, address - bias), bias);
+}
+
+struct clrtrace_error *resolve_elf(struct resolving *resolving)
+{
+	if (!resolving->finder)
+		return NULL;
+	SCOPED(naming_deinit) struct naming naming = {.library.resolving = resolving};
+	vec_each(process, &resolving->trace->processes) {
+		symbol_methods_deinit(&naming.methods);
+		naming.methods =
+			(struct symbol_methods){.trace = resolving->trace, .process = *process};
+		if ((*process)->mappings.count)
+			TRY(each_unnamed(resolving, *process, name_address, &naming));
+	}
+	return elf_library_tell_mismatches(&naming.library);
+}

@@ -1,0 +1,227 @@
+#include "symbolize/native/elf_cache.h"
+
+#include "base/hash.h"
+#include "symbolize/native/symbol_name.h"
+#include "symbolize/search/finder.h"
+#include "symbolize/search/inode.h"
+
+#include <sys/stat.h>
+
+struct search {
+	struct elf_library *library;
+	const struct process *process;
+	const struct module *module;
+	struct elf_entry *entry;
+	struct cursor build_id; // the trace's, or that of the file that was accepted
+	struct text path;
+	struct text refused; // the first file of another build
+};
+
+static void search_deinit(struct search *search)
+{
+	text_deinit(&search->path);
+	text_deinit(&search->refused);
+}
+
+void elf_library_deinit(struct elf_library *library)
+{
+	vec_each(entry, &library->entries) {
+		elf_file_close((*entry)->binary);
+		elf_file_close((*entry)->debug);
+		free(*entry);
+	}
+	vec_free(&library->entries);
+	idmap_deinit(&library->by_identity);
+	text_deinit(&library->first_mismatch);
+}
+
+// perf pads a short id with zeros, and cuts a long one at 20 bytes.
+static bool same_build(struct cursor wanted, struct cursor id)
+{
+	if (!cursor_left(&id) ||
+	    !cursor_accept(&wanted, id.at, MIN(cursor_left(&id), cursor_left(&wanted))))
+		return false;
+	while (cursor_left(&wanted)) {
+		if (cursor_u8(&wanted))
+			return false;
+	}
+	return true;
+}
+
+static bool is_vouched_for(const struct search *search, const struct file *file)
+{
+	const struct resolve_options *options = search->library->resolving->options;
+	struct stat status, named;
+	for (size_t i = 0; i < options->image_count; i++) {
+		if (stat(options->images[i], &named) == 0 && fstat(file->fd, &status) == 0 &&
+		    named.st_dev == status.st_dev && named.st_ino == status.st_ino)
+			return true;
+	}
+	return false;
+}
+
+static bool is_complete(const struct elf_entry *entry)
+{
+	return entry->binary && (entry->debug || !entry->binary->stripped);
+}
+
+static struct clrtrace_error *try_file(void *context, struct file **file)
+{
+	struct search *search = context;
+	struct elf_entry *entry = search->entry;
+	AUTO(elf_file_close) struct elf_file *elf = NULL;
+	TRY(elf_file_open(*file, &elf));
+	if (!cursor_left(&search->build_id)) {
+		if (is_mapped_inode(search->library->resolving->trace, search->module, *file) !=
+			    MAYBE_YES &&
+		    !is_vouched_for(search, *file))
+			return NULL;
+	} else if (!same_build(search->build_id, elf->build_id)) {
+		if (!search->refused.size)
+			text_add(&search->refused, (*file)->name);
+		return NULL;
+	}
+	struct elf_file **slot = entry->binary || elf->debug_only ? &entry->debug : &entry->binary;
+	if (*slot || (slot == &entry->debug && elf->stripped))
+		return NULL;
+	TRY(elf_file_load(elf));
+	search->build_id = elf->build_id;
+	*slot = TAKE(elf);
+	if (is_complete(entry))
+		file_close(TAKE(*file));
+	return NULL;
+}
+
+static struct clrtrace_error *try_path(struct search *search, const char *path)
+{
+	AUTO(file_close) struct file *file = NULL;
+	TRY(file_open(path, &file));
+	return file ? try_file(search, &file) : NULL;
+}
+
+enum reach {
+	THAT_PATH,
+	THAT_NAME // wherever the finder looks
+};
+
+PRINTF_LIKE(3, 4)
+static struct clrtrace_error *look(struct search *search, enum reach reach, const char *format, ...)
+{
+	if (is_complete(search->entry))
+		return NULL;
+	va_list arguments;
+	va_start(arguments, format);
+	text_cut(&search->path, 0);
+	text_vprintf(&search->path, format, arguments);
+	va_end(arguments);
+	TRY(text_check(&search->path));
+	if (reach == THAT_NAME)
+		return finder_search(search->library->resolving->finder, search->process,
+				     search->path.bytes, try_file, search);
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = try_path(search, search->path.bytes);
+	return error && error_is_fatal(error) ? TAKE(error) : NULL;
+}
+
+// The stores of distributions, and perf's own cache.
+static struct clrtrace_error *look_by_build_id(struct search *search)
+{
+	SCOPED(text_deinit) struct text id = {0};
+	for (struct cursor c = search->build_id; cursor_left(&c);)
+		text_printf(&id, id.size ? "%02x" : "%02x/", cursor_u8(&c));
+	if (!id.size || id.failed)
+		return text_check(&id);
+	TRY(look(search, THAT_NAME, "/usr/lib/debug/.build-id/%s.debug", id.bytes));
+	const char *home = getenv("HOME");
+	static const char *const cached[] = {"elf", "debug", "vdso"};
+	for (size_t i = 0; home && i < COUNT_OF(cached); i++)
+		TRY(look(search, THAT_PATH, "%s/.debug/.build-id/%s/%s", home, id.bytes,
+			 cached[i]));
+	return NULL;
+}
+
+static struct clrtrace_error *look_everywhere(struct search *search)
+{
+	const char *path = search->module->path;
+	int folder = (int)(path_base(path) - path);
+	if (path[0] == '/')
+		TRY(look(search, THAT_NAME, "%s", path));
+	const char *link = search->entry->binary ? search->entry->binary->debug_link : NULL;
+	if (link) {
+		TRY(look(search, THAT_NAME, "%.*s%s", folder, path, link));
+		TRY(look(search, THAT_PATH, "%.*s.debug/%s", folder, path, link));
+		TRY(look(search, THAT_PATH, "/usr/lib/debug%.*s%s", folder, path, link));
+	}
+	TRY(look(search, THAT_NAME, "%s.dbg", path));
+	TRY(look(search, THAT_NAME, "%s.debug", path));
+	return look_by_build_id(search);
+}
+
+static struct clrtrace_error *note_mismatch(const struct search *search)
+{
+	struct text *message = &search->library->first_mismatch;
+	if (search->library->mismatches++)
+		return NULL;
+	const struct file_identity *identity = &search->module->identity;
+	text_printf(message, "%s was not used: it is not the build that ran, whose id is ",
+		    search->refused.bytes);
+	for (size_t i = 0; i < identity->build_id_size; i++)
+		text_printf(message, "%02x", identity->build_id[i]);
+	text_add_char(message, '.');
+	return text_check(message);
+}
+
+struct clrtrace_error *elf_library_tell_mismatches(struct elf_library *library)
+{
+	struct text *message = &library->first_mismatch;
+	if (!library->mismatches)
+		return NULL;
+	if (library->mismatches > 1)
+		text_printf(message, " The same goes for %zu more.", library->mismatches - 1);
+	TRY(text_check(message));
+	return trace_add_finding(
+		library->resolving->trace,
+		&(struct finding){"symbols_mismatch", SEVERITY_INFO, PID_UNKNOWN, message->bytes,
+				  "Give the files that ran, or their debug files, with --images."});
+}
+
+static struct clrtrace_error *fill(struct search *search)
+{
+	TRY(look_everywhere(search));
+	TRY(text_check(&search->refused));
+	const struct elf_file *elf = elf_entry_symbols(search->entry);
+	if (!elf)
+		return search->refused.size ? note_mismatch(search) : NULL;
+	vec_each(function, &elf->functions) {
+		if (function->tag == ELF_CODE_MANAGED && !cursor_left(&search->entry->aot_program))
+			search->entry->aot_program = nativeaot_program(function->name);
+	}
+	return NULL;
+}
+
+struct clrtrace_error *elf_library_find(struct elf_library *library, const struct process *process,
+					const struct module *module, const struct elf_entry **entry)
+{
+	const struct file_identity *identity = &module->identity;
+	const uint64_t parts[] = {pool_id(module->path),
+				  identity->build_id_size
+					  ? hash_bytes(identity->build_id, identity->build_id_size)
+					  : identity->inode};
+	uint64_t key = hash_bytes(parts, sizeof(parts));
+	uint32_t index = idmap_get(&library->by_identity, key);
+	if (index != ID_NONE) {
+		*entry = library->entries.items[index];
+		return NULL;
+	}
+	TRY(vec_reserve(&library->entries, 1));
+	struct elf_entry *added = calloc(1, sizeof(*added));
+	TRY_ALLOC(added);
+	*entry = library->entries.items[library->entries.count++] = added;
+	added->aot_program = cursor_over(NULL, 0, 0);
+	TRY(idmap_put(&library->by_identity, key, (uint32_t)library->entries.count - 1));
+	SCOPED(search_deinit)
+	struct search search = {
+		library, process, module, added,
+		.build_id = cursor_over(identity->build_id, identity->build_id_size, 0)};
+	return fill(&search);
+}

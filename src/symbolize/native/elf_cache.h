@@ -1,0 +1,40 @@
+// Finds the ELF file and the debug file of each mapped module, once for each build.
+//
+// A file is used only if it is shown to be the one that ran: by its build id or, where the trace
+// has none, by being the very inode that was mapped, unchanged since. The user can also vouch for a
+// file by naming it, and not its folder, in --images.
+#pragma once
+
+#include "parsers/elf/elf.h"
+#include "symbolize/symbolize.h"
+
+struct elf_entry {
+	struct elf_file *binary, *debug; // either may be NULL
+	struct cursor aot_program;	 // see nativeaot_program()
+};
+
+// Give the first, and leave the rest zero.
+struct elf_library {
+	struct resolving *resolving;
+	VEC(struct elf_entry *) entries;
+	struct idmap by_identity;
+	size_t mismatches; // modules for which only other builds were found
+	struct text first_mismatch;
+};
+
+void elf_library_deinit(struct elf_library *library);
+
+// The entry lives as long as the library.
+MUST_USE struct clrtrace_error *elf_library_find(struct elf_library *library,
+						 const struct process *process,
+						 const struct module *module,
+						 const struct elf_entry **entry);
+
+// Adds one finding for all of them, if there are any.
+MUST_USE struct clrtrace_error *elf_library_tell_mismatches(struct elf_library *library);
+
+// The file that has the most symbols, or NULL.
+static inline const struct elf_file *elf_entry_symbols(const struct elf_entry *entry)
+{
+	return entry->debug ? entry->debug : entry->binary;
+}

@@ -1,0 +1,150 @@
+// Names the sampled addresses in Windows images from the public symbols of their PDBs.
+#include "symbolize/native/pdb_cache.h"
+#include "symbolize/native/pdb_methods.h"
+
+enum {
+	MODULES_LISTED = 5
+};
+
+// A module with samples that nothing else has named.
+struct needy {
+	struct module *module;
+	const struct pdb_entry *entry;
+	size_t nameless_leaves; // distinct addresses
+};
+
+struct naming {
+	struct pdb_library *library;
+	struct pdb_methods methods;
+	VEC(struct needy) modules;
+	struct idmap by_module;
+};
+
+static void naming_deinit(struct naming *naming)
+{
+	pdb_methods_deinit(&naming->methods);
+	vec_free(&naming->modules);
+	idmap_deinit(&naming->by_module);
+}
+
+static struct clrtrace_error *add_needy(struct naming *naming, struct module *module)
+{
+	struct needy added = {.module = module};
+	TRY(pdb_library_find(naming->library, naming->methods.process, module, &added.entry));
+	TRY(idmap_put(&naming->by_module, module->index, (uint32_t)naming->modules.count));
+	return vec_push(&naming->modules, added);
+}
+
+static struct clrtrace_error *name_in(struct naming *naming, const struct mapping *mapping,
+				      const struct sighting *sighting)
+{
+	// What a ReadyToRun image itself leaves unnamed is no method.
+	struct module *module = mapping->module;
+	if (!mapping->whole_image || !module || !module->path || module->image.file)
+		return NULL;
+	if (idmap_get(&naming->by_module, module->index) == ID_NONE)
+		TRY(add_needy(naming, module));
+	struct needy *needy = &naming->modules.items[idmap_get(&naming->by_module, module->index)];
+	const struct pdb_entry *entry = needy->entry;
+	needy->nameless_leaves += !entry->pdb && sighting->sampled_leaf;
+	uint64_t rva = sighting->address - mapping->start;
+	struct pdb_symbol symbol;
+	if (!entry->pdb || rva > UINT32_MAX || !pdb_find(entry->pdb, (uint32_t)rva, &symbol))
+		return NULL;
+	return pdb_methods_add(&naming->methods, mapping, entry, &symbol);
+}
+
+// Several images may have held the address between its first sighting and its last.
+static struct clrtrace_error *name_sighting(struct naming *naming, const struct sighting *sighting)
+{
+	const struct process *process = naming->methods.process;
+	for (int64_t time_ns = sighting->first_ns; time_ns <= sighting->last_ns;) {
+		struct span stable = SPAN_ALWAYS;
+		uint32_t index =
+			code_map_find(&process->mapped, sighting->address, time_ns, &stable);
+		if (index != ID_NONE &&
+		    code_map_find(&process->code, sighting->address, time_ns, &stable) == ID_NONE)
+			TRY(name_in(naming, process->mappings.items[index], sighting));
+		TRY(interrupt_check());
+		time_ns = stable.until_ns;
+	}
+	return NULL;
+}
+
+static int most_nameless_first(const void *first, const void *second)
+{
+	const struct needy *a = first, *b = second;
+	ORDER_BY(b->nameless_leaves, a->nameless_leaves);
+	return COMPARE(a->module->index, b->module->index);
+}
+
+// A ReadyToRun module needs its image, and has a finding that says so.
+static bool lacks_pdb(const struct needy *needy, bool managed)
+{
+	const struct module *module = needy->module;
+	return needy->nameless_leaves && !module->described &&
+	       (module->area == AREA_MANAGED) == managed;
+}
+
+static struct clrtrace_error *tell_missing(struct naming *naming, bool managed)
+{
+	SCOPED(text_deinit) struct text message = {0};
+	text_printf(&message,
+		    "Samples in %s code have only their module's name, for want of a PDB:",
+		    managed ? "NGEN" : "native");
+	size_t count = 0;
+	bool identified = false;
+	vec_each(needy, &naming->modules) {
+		if (!lacks_pdb(needy, managed))
+			continue;
+		identified |= needy->entry->identified;
+		if (++count <= MODULES_LISTED)
+			text_printf(&message, "%s %s", count > 1 ? "," : "", needy->module->name);
+	}
+	if (count > MODULES_LISTED)
+		text_printf(&message, " and %zu more", count - MODULES_LISTED);
+	text_add_char(&message, '.');
+	TRY(text_check(&message));
+	struct finding finding = {
+		"pdb_missing", managed ? SEVERITY_WARNING : SEVERITY_INFO,
+		naming->methods.process->pid, message.bytes,
+		"Give the PDBs with `--images`, or fetch them with `--symbol-server`."};
+	if (!identified)
+		finding.remedy =
+			"The trace does not say which PDBs these are. Merge it on the machine "
+			"that recorded it, or give both images and PDBs with `--images`.";
+	else if (managed)
+		finding.remedy = "Zip the trace with PerfView, which makes NGEN PDBs, or give them "
+				 "with `--images` or `--symbol-server`.";
+	return count ? trace_add_finding(naming->methods.trace, &finding) : NULL;
+}
+
+static struct clrtrace_error *name_process(struct pdb_library *library, struct process *process)
+{
+	struct resolving *resolving = library->resolving;
+	SCOPED(naming_deinit)
+	struct naming naming = {library,
+				.methods = {.trace = resolving->trace, .process = process}};
+	vec_each(sighting, &resolving->survey.by_process[process->index]) {
+		if (sighting->sampled)
+			TRY(name_sighting(&naming, sighting));
+	}
+	// Every process of the machine is there, and few are of interest.
+	if (!process->runtime.present)
+		return NULL;
+	vec_sort(&naming.modules, most_nameless_first);
+	TRY(tell_missing(&naming, true));
+	return tell_missing(&naming, false);
+}
+
+struct clrtrace_error *resolve_pdb(struct resolving *resolving)
+{
+	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
+	TRY(symbol_server_create(resolving, &server));
+	if (!resolving->finder || !same_text(resolving->trace->format, "etl"))
+		return NULL;
+	SCOPED(pdb_library_deinit) struct pdb_library library = {resolving, .server = server};
+	vec_each(process, &resolving->trace->processes)
+		TRY(name_process(&library, *process));
+	return NULL;
+}

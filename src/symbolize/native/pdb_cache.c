@@ -1,0 +1,162 @@
+#include "symbolize/native/pdb_cache.h"
+
+#include "base/hash.h"
+#include "parsers/pe/pe.h"
+
+#include <strings.h>
+
+struct search {
+	struct trace *trace;
+	const struct module *module;
+	struct pdb_identity wanted;
+	struct pdb *found;
+	struct clrtrace_error *refusal; // of the first candidate
+};
+
+static void search_deinit(struct search *search)
+{
+	pdb_close(search->found);
+	clrtrace_error_free(search->refusal);
+}
+
+void pdb_library_deinit(struct pdb_library *library)
+{
+	vec_each(entry, &library->entries) {
+		pdb_close((*entry)->pdb);
+		free(*entry);
+	}
+	vec_free(&library->entries);
+	idmap_deinit(&library->by_identity);
+}
+
+static struct clrtrace_error *try_pdb(void *context, struct file **file)
+{
+	struct search *search = context;
+	struct clrtrace_error *error = pdb_open(*file, &search->wanted.guid, search->wanted.age,
+						search->module->identity.pe_size, &search->found);
+	if (search->found) {
+		file_close(TAKE(*file));
+		return NULL;
+	}
+	if (!error)
+		error = error_new(CLRTRACE_ERROR_INPUT, "%s: it is of another build",
+				  (*file)->name);
+	if (error_is_fatal(error))
+		return error;
+	error_keep(&search->refusal, error);
+	return NULL;
+}
+
+static struct clrtrace_error *try_image(void *context, struct file **file)
+{
+	struct search *search = context;
+	const struct file_identity *identity = &search->module->identity;
+	AUTO(pe_close) struct pe *pe = NULL;
+	TRY(pe_open(*file, &pe));
+	if (pe->timestamp != identity->pe_timestamp || pe->image_size != identity->pe_size)
+		return NULL;
+	vec_each(pdb, &pe->pdbs) {
+		if (pdb->portable || guid_known(&search->wanted.guid))
+			continue;
+		search->wanted = (struct pdb_identity){pdb->guid, pdb->age, pdb->path};
+		TRY(trace_intern(search->trace, &search->wanted.path));
+	}
+	pe_close(TAKE(pe));
+	file_close(TAKE(*file));
+	return NULL;
+}
+
+// Only a merged trace names PDBs. In another, the image does, if that very build can be had.
+static struct clrtrace_error *ask_image(struct pdb_library *library, const struct process *process,
+					struct search *search)
+{
+	const struct module *module = search->module;
+	if (!module->identity.pe_timestamp)
+		return NULL;
+	TRY(finder_search(library->resolving->finder, process, module->path, try_image, search));
+	if (guid_known(&search->wanted.guid))
+		return NULL;
+	return symbol_server_search_image(library->server, module->path, &module->identity,
+					  try_image, search);
+}
+
+static struct clrtrace_error *tell_refusal(const struct search *search)
+{
+	SCOPED(text_deinit) struct text message = {0};
+	text_printf(&message, "A PDB for %s was not used: %s. The trace needs GUID ",
+		    search->module->name, search->refusal->message);
+	text_add_guid(&message, &search->wanted.guid);
+	text_printf(&message, ", age %" PRIu32 ".", search->wanted.age);
+	TRY(text_check(&message));
+	return trace_add_finding(
+		search->trace,
+		&(struct finding){"pdb_mismatch", SEVERITY_WARNING, PID_UNKNOWN, message.bytes,
+				  "Give the PDB of the build that ran, with `--images` or "
+				  "`--symbol-server`."});
+}
+
+static struct clrtrace_error *fill(struct pdb_library *library, const struct process *process,
+				   struct search *search, struct pdb_entry *entry)
+{
+	if (!guid_known(&search->wanted.guid))
+		TRY(ask_image(library, process, search));
+	const char *path = search->wanted.path;
+	if (!guid_known(&search->wanted.guid) || !path)
+		return NULL;
+	entry->identified = true;
+	entry->precompiled = ends_with_nocase(path, ".ni.pdb");
+	// No process is given, as the .NET installs of this machine hold no Windows PDBs.
+	TRY(finder_search(library->resolving->finder, NULL, path_base(path), try_pdb, search));
+	if (!search->found)
+		TRY(symbol_server_search_pdb(library->server, &search->wanted, try_pdb, search));
+	entry->pdb = TAKE(search->found);
+	return !entry->pdb && search->refusal ? tell_refusal(search) : NULL;
+}
+
+// The runtime tells the PDB of an NGEN image with the module of the IL file. It must not be taken
+// for that file's own, and it serves the NGEN image where merging did not.
+static struct pdb_identity stated_pdb(const struct process *process, const struct module *module)
+{
+	if (module->native_path &&
+	    strcasecmp(path_base(module->native_path), path_base(module->path)) != 0)
+		return (struct pdb_identity){0};
+	struct pdb_identity stated = module->identity.native_pdb;
+	if (guid_known(&stated.guid) || module->area != AREA_MANAGED)
+		return stated;
+	vec_each(item, &process->modules) {
+		const struct module *il = *item;
+		if (!il->native_path ||
+		    strcasecmp(path_base(il->native_path), path_base(module->path)) != 0)
+			continue;
+		if (guid_known(&stated.guid) &&
+		    !guid_equal(&stated.guid, &il->identity.native_pdb.guid))
+			return (struct pdb_identity){0};
+		stated = il->identity.native_pdb;
+	}
+	return stated;
+}
+
+struct clrtrace_error *pdb_library_find(struct pdb_library *library, const struct process *process,
+					const struct module *module, const struct pdb_entry **entry)
+{
+	SCOPED(search_deinit)
+	struct search search = {library->resolving->trace, module,
+				.wanted = stated_pdb(process, module)};
+	bool stated = guid_known(&search.wanted.guid);
+	uint64_t parts[] = {hash_bytes(&search.wanted.guid, sizeof(search.wanted.guid)),
+			    module->identity.pe_size,
+			    stated ? search.wanted.age : module->identity.pe_timestamp,
+			    stated ? 0 : pool_id(module->path)};
+	uint64_t key = hash_bytes(parts, sizeof(parts));
+	uint32_t index = idmap_get(&library->by_identity, key);
+	if (index != ID_NONE) {
+		*entry = library->entries.items[index];
+		return NULL;
+	}
+	TRY(vec_reserve(&library->entries, 1));
+	TRY(idmap_put(&library->by_identity, key, (uint32_t)library->entries.count));
+	struct pdb_entry *added = calloc(1, sizeof(*added));
+	TRY_ALLOC(added);
+	*entry = library->entries.items[library->entries.count++] = added;
+	return fill(library, process, &search, added);
+}

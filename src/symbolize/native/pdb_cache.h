@@ -1,0 +1,27 @@
+// The Windows PDBs of a trace. Each is searched for once, however many processes map its image.
+#pragma once
+
+#include "parsers/pdb/pdb.h"
+#include "symbolize/search/symbol_server.h"
+
+// Start one with `resolving`, and `server` if there is one. Both are borrowed.
+struct pdb_library {
+	struct resolving *resolving;
+	struct symbol_server *server;
+	VEC(struct pdb_entry *) entries;
+	struct idmap by_identity;
+};
+
+void pdb_library_deinit(struct pdb_library *library);
+
+struct pdb_entry {
+	struct pdb *pdb;  // NULL if none was found
+	bool precompiled; // it is the PDB of NGEN or ReadyToRun code
+	bool identified;  // the trace, or the image, says which PDB it is
+};
+
+// The entry for the image of `module`. It lives as long as the library.
+MUST_USE struct clrtrace_error *pdb_library_find(struct pdb_library *library,
+						 const struct process *process,
+						 const struct module *module,
+						 const struct pdb_entry **entry);

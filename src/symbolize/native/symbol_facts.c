@@ -1,0 +1,220 @@
+// Adds the bodies that jitdumps and perf maps list, unless the runtime's events have them already.
+#include "symbolize/native/symbol_facts.h"
+
+#include "base/hash.h"
+#include "parsers/elf/symbol_table.h"
+#include "symbolize/symbolize.h"
+
+struct merging {
+	struct symbol_methods methods;
+	struct symbol_name name;
+	struct idmap by_start, by_body; // to places; the latter also by the method's name
+	bool *recurs;			// by symbol
+	size_t recurring;
+};
+
+static void merging_deinit(struct merging *merging)
+{
+	symbol_methods_deinit(&merging->methods);
+	symbol_name_deinit(&merging->name);
+	idmap_deinit(&merging->by_start);
+	idmap_deinit(&merging->by_body);
+	free(merging->recurs);
+}
+
+static struct module *home_of(const struct process *process, const struct symbol_fact *symbol)
+{
+	int64_t time_ns = symbol->time_ns == TIME_UNKNOWN ? TIME_MAX : symbol->time_ns;
+	return managed_home(process_mapping_at(process, symbol->start, time_ns));
+}
+
+bool symbol_is_loaded_body(const struct process *process, const struct symbol_fact *symbol,
+			   struct symbol_name *name)
+{
+	if (symbol->partial || !symbol->size || symbol->size > UINT32_MAX ||
+	    !symbol_name_from_runtime(name, symbol->name, false) || name->tier == TIER_STUB)
+		return false;
+	if (name->tier == TIER_JIT && home_of(process, symbol))
+		name->tier = TIER_READY_TO_RUN;
+	return symbol->evidence != EVIDENCE_SYMBOLS || !tier_is_precompiled(name->tier);
+}
+
+static uint64_t body_key(uint64_t start, const char *pooled_method)
+{
+	const uint64_t parts[] = {start, pooled_method ? pool_id(pooled_method) : ID_NONE};
+	return hash_bytes(parts, sizeof(parts));
+}
+
+static struct clrtrace_error *index_version(struct merging *merging, const struct version *version)
+{
+	if (!version->address)
+		return NULL;
+	if (tier_is_precompiled(version->tier) || !version->method->name.method)
+		TRY(idmap_put(&merging->by_start, version->address, version->place));
+	return idmap_put(&merging->by_body,
+			 body_key(version->address, version->method->name.method), version->place);
+}
+
+// The version that the symbol tells of again, or NULL.
+static struct version *find_known(const struct merging *merging, const struct symbol_fact *symbol,
+				  const struct method_name *pooled)
+{
+	uint32_t place = idmap_get(&merging->by_body, body_key(symbol->start, pooled->method));
+	if (place == ID_NONE)
+		place = idmap_get(&merging->by_start, symbol->start);
+	if (place == ID_NONE)
+		return NULL;
+	struct version *version =
+		(struct version *)merging->methods.trace->places.items[place].version;
+	// A jitdump lists a body once, so its second entry is a new occupant of the address.
+	bool claimed = symbol->time_ns != TIME_UNKNOWN && version->load_ns != TIME_UNKNOWN &&
+		       version->evidence != EVIDENCE_EVENT && !tier_is_precompiled(version->tier);
+	bool other =
+		!version->method->name.method && version->size && version->size != symbol->size;
+	return claimed || other ? NULL : version;
+}
+
+static struct clrtrace_error *complete(struct merging *merging, struct version *version,
+				       const struct symbol_fact *symbol,
+				       const struct method_name *pooled)
+{
+	merging->methods.process->code_changed = true;
+	if (!version->size)
+		version->size = (uint32_t)symbol->size;
+	if (version->tier == TIER_JIT)
+		version->tier = merging->name.tier;
+	if (version->load_ns == TIME_UNKNOWN && symbol->time_ns != TIME_UNKNOWN) {
+		version->load_ns = symbol->time_ns;
+		if (!tier_is_precompiled(version->tier) && symbol->time_ns < version->live.until_ns)
+			version->live.from_ns = symbol->time_ns;
+	}
+	if (version->method->name.method)
+		return NULL;
+	TRY(method_take_name(merging->methods.trace, version->method, pooled));
+	return index_version(merging, version);
+}
+
+static struct clrtrace_error *merge(struct merging *merging, const struct symbol_fact *symbol,
+				    bool recurs)
+{
+	struct trace *trace = merging->methods.trace;
+	const struct process *process = merging->methods.process;
+	struct method_name pooled;
+	TRY(symbol_name_pool(trace, &merging->name, &pooled));
+	struct version *known = find_known(merging, symbol, &pooled);
+	if (known)
+		return complete(merging, known, symbol, &pooled);
+
+	struct version draft = version_draft(merging->name.tier, symbol->evidence);
+	if (tier_is_precompiled(draft.tier) &&
+	    process_version_at(trace, process, symbol->start, TIME_MAX))
+		return NULL;
+	draft.address = symbol->start;
+	draft.size = (uint32_t)symbol->size;
+	draft.load_ns = symbol->time_ns;
+	if (!tier_is_precompiled(draft.tier))
+		draft.live.from_ns = symbol->time_ns;
+	if (recurs)
+		draft.live = (struct span){0, 0};
+	merging->recurring += recurs;
+	size_t places = trace->places.count;
+	TRY(symbol_methods_add_body(&merging->methods, &merging->name, home_of(process, symbol),
+				    &draft));
+	return places == trace->places.count
+		       ? NULL
+		       : index_version(merging, trace->places.items[places].version);
+}
+
+// Marks the symbols without times that share an address with another.
+static struct clrtrace_error *find_recurring(struct merging *merging)
+{
+	const struct process *process = merging->methods.process;
+	TRY_ALLOC(merging->recurs = new_array(process->symbols.count, sizeof(bool)));
+	AUTO_VEC symbol_table timeless = {0};
+	for (uint32_t i = 0; i < process->symbols.count; i++) {
+		const struct symbol_fact *fact = &process->symbols.items[i];
+		if (fact->time_ns == TIME_UNKNOWN &&
+		    symbol_is_loaded_body(process, fact, &merging->name))
+			TRY(vec_push(&timeless, (struct symbol){fact->start, fact->size, fact->name,
+								.tag = i}));
+	}
+	symbol_table_sort(&timeless);
+	const struct symbol *furthest = NULL;
+	vec_each(symbol, &timeless) {
+		if (furthest && symbol->start - furthest->start < furthest->size) {
+			bool same =
+				symbol->start == furthest->start && symbol->name == furthest->name;
+			merging->recurs[furthest->tag] |= !same;
+			merging->recurs[symbol->tag] = merging->recurs[furthest->tag];
+		}
+		if (!furthest || add_saturating(symbol->start, symbol->size) >
+					 add_saturating(furthest->start, furthest->size))
+			furthest = symbol;
+	}
+	return NULL;
+}
+
+// Instrumented and replaced code is never a method's first. A perf map omits precompiled code.
+static struct clrtrace_error *mark_unseen_starts(struct merging *merging, size_t first_method)
+{
+	struct process *process = merging->methods.process;
+	for (size_t i = first_method; i < process->methods.count; i++) {
+		struct method *method = process->methods.items[i];
+		struct version unseen = version_draft(TIER_UNSEEN, EVIDENCE_IMPLIED);
+		if (!method_has_first_body(method) && method->versions->tier != TIER_1)
+			TRY(method_add_version(merging->methods.trace, process, method, &unseen,
+					       NULL));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *tell_recurring(const struct merging *merging)
+{
+	SCOPED(text_deinit) struct text message = {0};
+	text_printf(&message,
+		    "An address recurs in the perf map, which has no times. %zu compiled bodies "
+		    "share theirs with another, and samples there are left unnamed.",
+		    merging->recurring);
+	TRY(text_check(&message));
+	return trace_add_finding(
+		merging->methods.trace,
+		&(struct finding){
+			"address_reused", SEVERITY_WARNING, merging->methods.process->pid,
+			message.bytes,
+			"Record with DOTNET_PerfMapEnabled=1 and `perf record -k 1` for a "
+			"jitdump that has times, or with `clrtrace record`."});
+}
+
+static struct clrtrace_error *merge_process(struct trace *trace, struct process *process)
+{
+	SCOPED(merging_deinit)
+	struct merging merging = {.methods = {.trace = trace, .process = process}};
+	size_t first_method = process->methods.count;
+	vec_each(method, &process->methods) {
+		method_each_version(version, *method)
+			TRY(index_version(&merging, version));
+	}
+	TRY(find_recurring(&merging));
+	// The jitdump goes first: it has times, and precompiled code.
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = 0; i < process->symbols.count; i++) {
+			const struct symbol_fact *symbol = &process->symbols.items[i];
+			if ((symbol->evidence == EVIDENCE_JITDUMP) == !pass &&
+			    symbol_is_loaded_body(process, symbol, &merging.name))
+				TRY(merge(&merging, symbol, merging.recurs[i]));
+			TRY(interrupt_check());
+		}
+	}
+	TRY(symbol_name_check(&merging.name));
+	TRY(mark_unseen_starts(&merging, first_method));
+	return merging.recurring ? tell_recurring(&merging) : NULL;
+}
+
+struct clrtrace_error *resolve_symbol_facts(struct resolving *resolving)
+{
+	vec_each(process, &resolving->trace->processes) {
+		if ((*process)->symbols.count)
+			TRY(merge_process(resolving->trace, *process));
+	}
+	return NULL;
+}

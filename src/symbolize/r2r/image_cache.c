@@ -1,0 +1,210 @@
+#include "symbolize/r2r/image_cache.h"
+
+#include "parsers/r2r/image_verify.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+enum {
+	// Each open image holds a file descriptor.
+	IMAGES_KEPT = 192,
+};
+
+struct library_entry {
+	struct image *image;
+	bool pinned;
+};
+
+void library_deinit(struct library *library)
+{
+	vec_each(entry, &library->entries)
+		image_close(entry->image);
+	vec_free(&library->entries);
+}
+
+struct clrtrace_error *library_open(struct library *library, const struct file *file,
+				    struct image **image)
+{
+	vec_each(entry, &library->entries) {
+		*image = entry->image;
+		// A damaged file in the symbol cache gives way to a fresh one of its name and size.
+		if ((*image)->verified && (*image)->file->size == file->size &&
+		    !strcmp((*image)->file->name, file->name))
+			return NULL;
+	}
+	TRY(vec_reserve(&library->entries, 1));
+	TRY(image_open(file, image));
+	return vec_push(&library->entries, (struct library_entry){*image, false});
+}
+
+void library_pin(struct library *library, const struct image *image)
+{
+	vec_each(entry, &library->entries)
+		entry->pinned |= entry->image == image;
+}
+
+void library_unpin_all(struct library *library)
+{
+	vec_each(entry, &library->entries)
+		entry->pinned = false;
+}
+
+void library_trim(struct library *library)
+{
+	if (library->entries.count <= IMAGES_KEPT)
+		return;
+	size_t kept = 0;
+	vec_each(entry, &library->entries) {
+		if (entry->pinned)
+			library->entries.items[kept++] = *entry;
+		else
+			image_close(entry->image);
+	}
+	library->entries.count = kept;
+}
+
+static uint64_t pages(uint64_t bytes)
+{
+	return (bytes + PAGE_BYTES - 1) / PAGE_BYTES;
+}
+
+enum likeness image_likeness(const struct image *image, const struct file_identity *identity)
+{
+	const struct pe *pe = image->pe;
+	const struct pdb_identity *il = &identity->il_pdb, *native = &identity->native_pdb;
+	bool has_il = guid_known(&il->guid), has_native = guid_known(&native->guid);
+	if ((has_il && !pe_has_pdb(pe, &il->guid, il->age)) ||
+	    (has_native && !pe_has_pdb(pe, &native->guid, native->age)) ||
+	    (identity->pe_timestamp && identity->pe_timestamp != pe->timestamp) ||
+	    (identity->pe_size && pages(identity->pe_size) != pages(pe->image_size)))
+		return LIKE_NOT;
+	// The compiler copies the IL's time stamp, and may copy its PDB record as the only one.
+	if (has_il && has_native && !guid_equal(&il->guid, &native->guid))
+		return LIKE_CODE;
+	return has_il || has_native || identity->pe_timestamp ? LIKE_IL : LIKE_UNKNOWN;
+}
+
+struct method_name image_name_parts(const struct image_name *name)
+{
+	return (struct method_name){name->type.size ? name->type.bytes : NULL, name->method.bytes,
+				    name->signature.size ? name->signature.bytes : NULL};
+}
+
+bool image_name_is(const struct image_name *name, const struct method_name *other)
+{
+	struct method_name own = image_name_parts(name);
+	return name->known && same_text(own.method, other->method) &&
+	       same_text(own.type, other->type) && same_text(own.signature, other->signature);
+}
+
+bool lie_together(const char *a, const char *b)
+{
+	size_t folder = (size_t)(path_base(a) - a);
+	return folder == (size_t)(path_base(b) - b) && strncmp(a, b, folder) == 0;
+}
+
+void text_add_sibling(struct text *text, const char *path, const char *name)
+{
+	text_add_bytes(text, path, (size_t)(path_base(path) - path));
+	text_add(text, path_base(name));
+}
+
+uint64_t name_key(const char *name)
+{
+	uint64_t key = 0xcbf29ce484222325; // FNV-1a
+	for (; *name; name++)
+		key = (key ^ (uint8_t)tolower((uint8_t)*name)) * 0x100000001b3;
+	return key;
+}
+
+struct module *module_named(const struct process *process, const struct idmap *modules,
+			    const char *name)
+{
+	uint32_t position = process ? idmap_get(modules, name_key(name)) : ID_NONE;
+	struct module *module = position == ID_NONE ? NULL : process->modules.items[position];
+	return module && strcasecmp(module->name, name) == 0 ? module : NULL;
+}
+
+struct assembly_search {
+	struct assemblies *assemblies;
+	const char *name;
+	const struct guid *mvid;
+	const struct module *module; // or NULL
+	struct image *image;	     // the result
+};
+
+static struct clrtrace_error *try_assembly(void *context, struct file **file)
+{
+	struct assembly_search *search = context;
+	struct assemblies *assemblies = search->assemblies;
+	struct image *image;
+	TRY(library_open(assemblies->library, *file, &image));
+	enum likeness likeness =
+		search->module ? image_likeness(image, &search->module->identity) : LIKE_UNKNOWN;
+	if (likeness == LIKE_NOT || !image->metadata_range.size)
+		return NULL;
+	const struct metadata *metadata;
+	TRY(image_verify(image));
+	TRY(image_metadata(image, &metadata));
+	// Row numbers mean something else in every build, so something has to vouch for this one.
+	struct guid mvid = assembly_mvid(metadata);
+	bool vouched =
+		guid_known(search->mvid)
+			? guid_equal(&mvid, search->mvid)
+			: likeness != LIKE_UNKNOWN ||
+				  lie_together(image->file->name, assemblies->image->file->name);
+	if (vouched && strcmp(assembly_name(metadata), search->name) == 0) {
+		library_pin(assemblies->library, image);
+		search->image = image;
+		file_close(TAKE(*file));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *search_assembly(struct assembly_search *search)
+{
+	struct assemblies *assemblies = search->assemblies;
+	SCOPED(text_deinit) struct text path = {0};
+	search->module = module_named(assemblies->process, assemblies->modules, search->name);
+	if (search->module && search->module->path) {
+		text_add(&path, search->module->path);
+	} else {
+		text_add_sibling(&path, assemblies->path, search->name);
+		text_add(&path, ".dll");
+	}
+	TRY(text_check(&path));
+	TRY(finder_search(assemblies->library->finder, assemblies->process, path.bytes,
+			  try_assembly, search));
+	if (!search->image && !assemblies->missing.size)
+		text_add(&assemblies->missing, path.bytes);
+	return text_check(&assemblies->missing);
+}
+
+static struct clrtrace_error *find_assembly(void *context, const char *name,
+					    const struct guid *mvid,
+					    const struct metadata **metadata)
+{
+	struct assemblies *assemblies = context;
+	uint64_t key = name_key(name);
+	if (idmap_get(&assemblies->found, key) == ID_NONE) {
+		struct assembly_search search = {assemblies, name, mvid, NULL, NULL};
+		TRY(search_assembly(&search));
+		TRY(vec_push(&assemblies->images, search.image));
+		TRY(idmap_put(&assemblies->found, key, (uint32_t)assemblies->images.count - 1));
+	}
+	struct image *image = assemblies->images.items[idmap_get(&assemblies->found, key)];
+	*metadata = NULL;
+	return image ? image_metadata(image, metadata) : NULL;
+}
+
+void assemblies_init(struct assemblies *assemblies)
+{
+	assemblies->source = (struct assembly_source){find_assembly, assemblies};
+}
+
+void assemblies_deinit(struct assemblies *assemblies)
+{
+	idmap_deinit(&assemblies->found);
+	vec_free(&assemblies->images);
+	text_deinit(&assemblies->missing);
+}

@@ -1,0 +1,75 @@
+// The images that are open. A sound file is read once, however many processes use it.
+#pragma once
+
+#include "parsers/r2r/image_names.h"
+#include "symbolize/search/symbol_server.h"
+
+enum {
+	PAGE_BYTES = 4096,
+	LARGE_PAGE_BYTES = 65536, // the most on Arm; also the usual alignment of an image
+};
+
+// Start one as `{.finder = finder}`.
+struct library {
+	struct finder *finder;
+	struct symbol_server *server; // or NULL
+	VEC(struct library_entry) entries;
+};
+
+void library_deinit(struct library *library);
+
+// The image lives until library_trim(), or longer if it is pinned.
+MUST_USE struct clrtrace_error *library_open(struct library *library, const struct file *file,
+					     struct image **image);
+void library_pin(struct library *library, const struct image *image);
+void library_unpin_all(struct library *library);
+
+// Closes the images that are not pinned, if many are open.
+void library_trim(struct library *library);
+
+// What a trace's identity for a file says about an image.
+enum likeness {
+	LIKE_NOT,
+	LIKE_UNKNOWN,
+	LIKE_IL,   // the same assembly, which may have been compiled to other native code
+	LIKE_CODE, // the same native code too
+};
+
+enum likeness image_likeness(const struct image *image, const struct file_identity *identity);
+
+// The strings are the name's own. A shared stub has only a `method`.
+struct method_name image_name_parts(const struct image_name *name);
+
+// Whether the name is known, and is that one.
+bool image_name_is(const struct image_name *name, const struct method_name *other);
+
+// Whether two paths are in one folder.
+bool lie_together(const char *a, const char *b);
+
+// Adds the path of the file `name` in the folder of `path`, which may be a Windows path.
+void text_add_sibling(struct text *text, const char *path, const char *name);
+
+// The assemblies that an image's methods belong to, each looked for once. It lasts no longer than
+// the library's pins.
+struct assemblies {
+	struct assembly_source source; // for image_name_body()
+	struct library *library;
+	const struct image *image;
+	const char *path; // of the image, as the trace gives it
+	const struct process *process;
+	const struct idmap *modules; // of `process`; see module_named()
+	struct idmap found;	     // by name, into `images`
+	VEC(struct image *) images;  // NULL for one that was not found
+	struct text missing;	     // the path of the first such
+};
+
+// Fill in `library`, `image`, `path` and, with a trace, `process` and `modules`. Then call this.
+void assemblies_init(struct assemblies *assemblies);
+void assemblies_deinit(struct assemblies *assemblies);
+
+// A key for the name of a module or an assembly, in any letter case.
+uint64_t name_key(const char *name);
+
+// `modules` maps name keys to positions in the process's list. NULL if there is none.
+struct module *module_named(const struct process *process, const struct idmap *modules,
+			    const char *name);

@@ -1,0 +1,328 @@
+// Joining the bodies of images to the model.
+//
+// That an image holds a body is no proof that it ran. It becomes a version only for an event at its
+// address, a frame inside it, or a later version that implies it. An image has no method ids, so a
+// body finds its method by module and names, which the instantiations of a generic method share.
+#include "base/hash.h"
+#include "symbolize/r2r/stages.h"
+
+// The methods of one name that lack a precompiled version, and the bodies of that name.
+struct match {
+	struct method *method;
+	struct placement *placement;
+	const struct image_body *body;
+	uint32_t methods, bodies;
+	bool joined;
+	bool unpaired; // a body that ran is listed apart, and may be one of these methods'
+};
+
+struct joining {
+	struct scene *scene;
+	struct idmap by_name; // into `matches`
+	VEC(struct match) matches;
+	struct idmap rows; // of the methods in `matches`, alone and paired with their module
+	struct idmap done; // the RVAs of the bodies of one image that have had their turn
+};
+
+static void joining_deinit(struct joining *joining)
+{
+	idmap_deinit(&joining->by_name);
+	vec_free(&joining->matches);
+	idmap_deinit(&joining->rows);
+	idmap_deinit(&joining->done);
+}
+
+static bool has_canon(const char *types)
+{
+	return types && strstr(types, "System.__Canon");
+}
+
+// All that events tell of a method's own type arguments is whether its code is `shared`.
+static uint64_t match_key(const char *module, const struct method_name *name, bool shared)
+{
+	const char *parts[] = {name->type, name->method, name->signature};
+	uint64_t hashes[1 + COUNT_OF(parts)] = {name_key(module) +
+						(shared || has_canon(name->type))};
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		hashes[i + 1] = parts[i] ? hash_bytes(parts[i], strlen(parts[i])) : 0;
+	return hash_bytes(hashes, sizeof(hashes));
+}
+
+// ---- Matching by name ----
+
+static bool lacks_body(const struct method *method)
+{
+	const struct module *module = method->module;
+	if (!module || !module->name || !module->ready_to_run || method->dynamic ||
+	    !method->name.method)
+		return false;
+	method_each_version(version, method) {
+		// An instantiation that began in the JIT is not one of the image's.
+		if (tier_is_precompiled(version->tier) ||
+		    (!version->rejit_id && method_is_generic_itself(method)))
+			return false;
+	}
+	return method->versions;
+}
+
+static uint64_t method_key(const struct method *method)
+{
+	return match_key(method->module->name, &method->name, method->shared);
+}
+
+static struct clrtrace_error *expect_body(struct joining *joining, struct method *method)
+{
+	uint64_t key = method_key(method);
+	if (idmap_get(&joining->by_name, key) == ID_NONE) {
+		TRY(idmap_put(&joining->by_name, key, (uint32_t)joining->matches.count));
+		TRY(vec_push(&joining->matches, (struct match){.method = method}));
+	}
+	joining->matches.items[idmap_get(&joining->by_name, key)].methods++;
+	uint32_t row = token_row(method->token);
+	TRY(idmap_put(&joining->rows, row, 0));
+	return idmap_put(&joining->rows, name_key(method->module->name) + row, 0);
+}
+
+// The match of the method in the scene's `name`, or NULL.
+static struct match *find_match(const struct joining *joining, const struct placement *placement)
+{
+	const struct image_name *name = &joining->scene->name;
+	if (!name->known)
+		return NULL;
+	// A file need not be named as its assembly is.
+	const char *module = text_string(&name->assembly);
+	if (placement->image->kind == IMAGE_PLAIN &&
+	    strcmp(module, assembly_name(placement->metadata)) == 0)
+		module = placement->module->name;
+	struct method_name names = image_name_parts(name);
+	bool shared = has_canon(text_string(&name->type_arguments));
+	uint32_t index = idmap_get(&joining->by_name, match_key(module, &names, shared));
+	if (index == ID_NONE)
+		return NULL;
+	struct match *match = &joining->matches.items[index];
+	return !name->token || name->token == match->method->token ? match : NULL;
+}
+
+// Naming every body would cost more than all the rest, so the row has to be wanted first.
+static struct clrtrace_error *count_bodies(struct joining *joining, struct placement *placement)
+{
+	uint32_t component = 0;
+	uint64_t module_key = name_key(placement->module->name);
+	vec_each(body, &placement->image->code->bodies) {
+		const struct image_entry *entry = &body->entry;
+		if (entry->row && idmap_get(&joining->rows, entry->row) == ID_NONE)
+			continue;
+		if (entry->component && entry->component != component) {
+			const char *name;
+			component = entry->component;
+			TRY(image_component_name(placement->image, component, &name));
+			module_key = name_key(name);
+		}
+		if (!entry->signature &&
+		    idmap_get(&joining->rows, module_key + entry->row) == ID_NONE)
+			continue;
+		TRY(scene_name(joining->scene, placement, body));
+		struct match *match = find_match(joining, placement);
+		if (match && !match->bodies++) {
+			match->placement = placement;
+			match->body = body;
+		}
+	}
+	return interrupt_check();
+}
+
+// ---- Versions ----
+
+static void take_extent(struct version *version, const struct placement *placement,
+			const struct image_body *body)
+{
+	version->size = body->hot.size;
+	version->cold_size = body->cold.size;
+	if (!placement->placed_by)
+		return;
+	version->address = placement->base + body->hot.rva;
+	version->cold_address = body->cold.size ? placement->base + body->cold.rva : 0;
+}
+
+static struct clrtrace_error *take_arguments(struct scene *scene, struct method *method)
+{
+	method->generic |= scene->name.generic;
+	if (!scene->name.type_arguments.size)
+		return NULL;
+	method->type_arguments = text_string(&scene->name.type_arguments);
+	return trace_intern(scene->trace, &method->type_arguments);
+}
+
+static struct clrtrace_error *add_body(struct scene *scene, const struct placement *placement,
+				       const struct image_body *body, struct method *method,
+				       enum evidence evidence)
+{
+	struct version draft = version_draft(TIER_READY_TO_RUN, evidence);
+	draft.rejit_id = 0;
+	draft.live = placement->live;
+	draft.made_up = placement->made_up;
+	take_extent(&draft, placement, body);
+	TRY(take_arguments(scene, method));
+	return method_add_version(scene->trace, scene->process, method, &draft, NULL);
+}
+
+// Adds what the event left out.
+static struct clrtrace_error *complete_anchor(struct joining *joining, struct placement *placement,
+					      struct version *version)
+{
+	struct scene *scene = joining->scene;
+	struct method *method = version->method;
+	uint32_t rva =
+		image_code_rva(placement->image, (uint32_t)(version->address - placement->base));
+	const struct image_body *body = image_spot_at(placement->image, rva).body;
+	if (!body || body->hot.rva != rva || body->shared)
+		return NULL;
+	TRY(idmap_put(&joining->done, rva, 0));
+	take_extent(version, placement, body);
+	scene->process->code_changed = true;
+	if (method->module && method->name.method && !body->entry.signature)
+		return NULL;
+	TRY(scene_name(scene, placement, body));
+	if (!scene->name.known)
+		return NULL;
+	if (!method->module) {
+		TRY(module_of_name(scene, placement, &method->module));
+		method->token = scene->name.token;
+	}
+	struct method_name names = image_name_parts(&scene->name);
+	if (!method->name.method)
+		TRY(method_rename(scene->trace, method, &names));
+	return take_arguments(scene, method);
+}
+
+// Which instantiation of a generic method the JIT compiled again is known only if there is no
+// choice.
+static bool is_certain(const struct scene *scene, const struct match *match)
+{
+	return match->methods == 1 && !match->joined &&
+	       (!method_is_generic_itself(match->method) ||
+		(match->bodies == 1 && method_implies_body(scene->process, match->method)));
+}
+
+static struct clrtrace_error *add_sighted(struct joining *joining, struct placement *placement,
+					  const struct image_body *body)
+{
+	struct scene *scene = joining->scene;
+	TRY(scene_name(scene, placement, body));
+	if (!scene->name.known) {
+		const struct text *missing = &placement->assemblies.missing;
+		TRY(mark_gap(scene, placement, body->hot, GAP_NO_IMAGE));
+		if (body->cold.size)
+			TRY(mark_gap(scene, placement, body->cold, GAP_NO_IMAGE));
+		placement->lead->unnamed_bodies = true;
+		if (missing->size)
+			return lead_blame(scene, placement->lead, TROUBLE_MISSING, missing->bytes);
+		return error_new(CLRTRACE_ERROR_INPUT,
+				 "%s: at RVA 0x%" PRIx32 ": the method's metadata is damaged",
+				 placement->image->file->name, body->hot.rva);
+	}
+	struct match *match = find_match(joining, placement);
+	struct method *method;
+	struct method draft = {.name = image_name_parts(&scene->name), .token = scene->name.token};
+	TRY(module_of_name(scene, placement, &draft.module));
+	if (match && match->method->module == draft.module && is_certain(scene, match)) {
+		match->joined = true;
+		method = match->method;
+	} else {
+		if (match)
+			draft.unpaired = match->unpaired = match->method->unpaired = true;
+		TRY(process_add_method(scene->trace, scene->process, &draft, &method));
+	}
+	return add_body(scene, placement, body, method, EVIDENCE_IMAGE);
+}
+
+// Code cannot run without an entry point, so the record of this one is lost.
+static struct clrtrace_error *unowned_code(const struct placement *placement,
+					   const struct sighting *seen)
+{
+	return error_new(CLRTRACE_ERROR_INPUT,
+			 "%s: at RVA 0x%" PRIx64
+			 ": no entry point that can be read leads to this code",
+			 placement->image->file->name, seen->address - placement->base);
+}
+
+static struct clrtrace_error *join_image(struct joining *joining, struct placement *placement)
+{
+	struct scene *scene = joining->scene;
+	const struct image *image = placement->image;
+	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
+	idmap_clear(&joining->done);
+	for (size_t i = vec_partition(&scene->anchors, item, item->version->address < start);
+	     i < scene->anchors.count && scene->anchors.items[i].version->address < end; i++)
+		TRY(lead_survive(
+			scene, placement->lead,
+			complete_anchor(joining, placement, scene->anchors.items[i].version)));
+	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
+	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
+		const struct sighting *seen = scene->loose.items[i].seen;
+		struct image_spot spot = image_spot_at(image, seen->address - placement->base);
+		const struct image_body *body = spot.body;
+		if (spot.part == PART_UNOWNED && seen->sampled)
+			TRY(lead_survive(scene, placement->lead, unowned_code(placement, seen)));
+		if (!body || idmap_get(&joining->done, body->hot.rva) != ID_NONE ||
+		    !spans_meet(placement->live, (struct span){seen->first_ns, seen->last_ns + 1}))
+			continue;
+		TRY(idmap_put(&joining->done, body->hot.rva, 0));
+		TRY(lead_survive(scene, placement->lead, add_sighted(joining, placement, body)));
+	}
+	return interrupt_check();
+}
+
+static void mark_unpaired(const struct joining *joining)
+{
+	vec_each(method, &joining->scene->process->methods) {
+		uint32_t index = lacks_body(*method)
+					 ? idmap_get(&joining->by_name, method_key(*method))
+					 : ID_NONE;
+		if (index < joining->matches.count && joining->matches.items[index].unpaired)
+			(*method)->unpaired = true;
+	}
+}
+
+static struct clrtrace_error *add_implied(struct scene *scene, const struct match *match)
+{
+	if (match->bodies != 1 || !is_certain(scene, match) ||
+	    !method_implies_body(scene->process, match->method))
+		return NULL;
+	// Without a true address here, a jitdump's symbol for the body is the better evidence.
+	if (match->placement->made_up ||
+	    (!match->placement->placed_by && scene->process->symbols.count))
+		return NULL;
+	struct module *module;
+	TRY(scene_name(scene, match->placement, match->body));
+	TRY(module_of_name(scene, match->placement, &module));
+	// Two modules can have one name.
+	if (module != match->method->module)
+		return NULL;
+	return add_body(scene, match->placement, match->body, match->method, EVIDENCE_IMPLIED);
+}
+
+struct clrtrace_error *join_bodies(struct scene *scene)
+{
+	if (!scene->placed.count && !scene->unplaced.count)
+		return NULL;
+	SCOPED(joining_deinit) struct joining joining = {.scene = scene};
+	vec_each(method, &scene->process->methods) {
+		if (lacks_body(*method))
+			TRY(expect_body(&joining, *method));
+	}
+	if (joining.matches.count) {
+		vec_each(item, &scene->placed)
+			TRY(lead_survive(scene, (*item)->lead, count_bodies(&joining, *item)));
+		vec_each(item, &scene->unplaced)
+			TRY(lead_survive(scene, (*item)->lead, count_bodies(&joining, *item)));
+	}
+	vec_each(placement, &scene->placed)
+		TRY(join_image(&joining, *placement));
+	mark_unpaired(&joining);
+	vec_each(match, &joining.matches) {
+		if (match->bodies)
+			TRY(lead_survive(scene, match->placement->lead, add_implied(scene, match)));
+	}
+	return NULL;
+}

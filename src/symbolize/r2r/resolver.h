@@ -1,0 +1,159 @@
+// What one process shows of its precompiled code, and what has been learnt about its images.
+//
+// The stages, in order: the scene is surveyed; each lead is followed to an image (seek.c), which is
+// placed by the trace's own word (ladder.c) or put to the vote (vote.c); the bodies of the placed
+// images join the model (join.c); and what is still missing becomes findings (troubles.c).
+#pragma once
+
+#include "symbolize/r2r/image_cache.h"
+
+// An address that no version covers, and that may be precompiled code.
+struct loose {
+	const struct sighting *seen;
+	struct mapping *mapping; // of a file, or NULL
+	bool covered;		 // by a placed image
+	bool claimed;		 // by a ballot so strong that no further image need be read for it
+};
+
+// A precompiled body that an event puts at an address. An entry-point event gives no size.
+struct anchor {
+	struct version *version;
+	uint32_t next_entry; // with the same key in `entries`, or ID_NONE
+};
+
+// The worse comes later.
+enum trouble {
+	TROUBLE_NONE,
+	TROUBLE_MISSING,
+	TROUBLE_MISMATCH,
+	TROUBLE_DAMAGED,
+	TROUBLE_UNPLACED, // nothing speaks against a file that is here, but too little for it
+};
+
+// A module whose image may be worth reading.
+struct lead {
+	struct module *module; // NULL for a file that the trace never mentions
+	const char *path;      // empty for the one lead of all files that are browsed
+	VEC(struct mapping *) mappings;
+	VEC(const struct version *) anchors; // those with a size
+	bool has_loose;			     // in its mappings
+	bool needs_detail;		     // the image would add to a method that is known
+	bool unproven;			     // a chosen file was neither placed nor refuted
+	bool unnamed_bodies;		     // it was placed, but some of its code got no name
+	const struct image *composite;	     // that holds its code, or NULL
+	enum trouble trouble;
+	const char *cause; // the path that is missing, or what is wrong with the file
+};
+
+// An image with code, and where the process had it.
+struct placement {
+	struct image *image;
+	struct lead *lead;
+	struct module *module;		 // the one of its file; set by settle_modules()
+	const char *path;		 // as the trace would give it
+	const struct metadata *metadata; // of the lead's assembly; NULL if the lead is a composite
+	uint32_t component;		 // the lead's, in a composite; else 0
+	enum likeness likeness;
+	bool untested; // nothing shows that the file has the native code that ran
+	bool made_up;  // the reader chose its addresses, as for the file offsets of perf script
+	enum placed_by placed_by;
+	uint64_t base;
+	double score;
+	struct span live;
+	struct assemblies assemblies;
+};
+
+// One base that the vote proposes for an image.
+struct ballot {
+	struct placement *placement;
+	uint64_t base;
+	uint32_t methods, misses;
+	bool closely_read; // more than its methods count
+	double score;	   // before the number of images is allowed for
+};
+
+typedef VEC(struct ballot) ballot_list;
+
+struct scene {
+	struct trace *trace;
+	struct process *process;
+	struct library *library;
+	bool all_images;      // as in struct resolve_options
+	struct idmap modules; // see module_named()
+
+	VEC(struct loose) loose;      // by address
+	VEC(struct sighting) returns; // all return addresses, by address
+	VEC(struct anchor) anchors;   // by address
+	struct idmap entries;	      // the anchors without a size, by entry_key()
+	VEC(struct lead *) leads;
+
+	VEC(struct placement *) drafts; // every one that was made
+	VEC(struct placement *) placed;
+	VEC(struct placement *) unplaced; // the right assembly, with no base so far
+	ballot_list ballots;
+	size_t images_voted;
+
+	struct image_name name; // scratch
+	struct arena arena;
+};
+
+// Fill in the fields up to `all_images`, then call this.
+MUST_USE struct clrtrace_error *scene_init(struct scene *scene, const sighting_list *sightings);
+void scene_deinit(struct scene *scene);
+
+MUST_USE struct clrtrace_error *scene_add_lead(struct scene *scene, struct module *module,
+					       const char *path, struct lead **lead);
+
+// A placement that lives as long as the scene, and is in neither list yet.
+MUST_USE struct clrtrace_error *scene_draft(struct scene *scene, const struct placement *draft,
+					    struct placement **placement);
+
+// Adds it to `placed`. Its addresses are no longer adrift.
+MUST_USE struct clrtrace_error *scene_place(struct scene *scene, struct placement *placement);
+
+// Takes back the placement at that position of `placed`.
+void scene_unplace(struct scene *scene, size_t position);
+
+// Whether two images at those bases would share an address.
+bool images_overlap(const struct image *a, uint64_t a_base, const struct image *b, uint64_t b_base);
+
+// Whether the image at that base would share an address with a placed one.
+bool scene_is_taken(const struct scene *scene, const struct image *image, uint64_t base);
+
+// Where that image was first placed, or NULL.
+struct placement *scene_placement_of(const struct scene *scene, const struct image *image);
+
+// Names a body into `scene->name`.
+MUST_USE struct clrtrace_error *scene_name(struct scene *scene, struct placement *placement,
+					   const struct image_body *body);
+
+// Keeps the worst trouble. `cause` is copied, and may be NULL.
+MUST_USE struct clrtrace_error *lead_blame(struct scene *scene, struct lead *lead,
+					   enum trouble trouble, const char *cause);
+
+// Blames the lead for an error that is only about its file, and passes any other on.
+MUST_USE struct clrtrace_error *lead_survive(struct scene *scene, struct lead *lead,
+					     struct clrtrace_error *error);
+
+// Images are loaded at whole pages, so an entry point keeps its offset in the page.
+uint64_t entry_key(const char *method, uint64_t address);
+
+// Whether neither a placed image nor a mapping says which byte of which file the address is.
+bool loose_is_adrift(const struct loose *loose);
+
+// Whether the method began as precompiled code that no event tells of.
+bool method_implies_body(const struct process *process, const struct method *method);
+
+// Whether it has type parameters of its own, which no event spells out.
+bool method_is_generic_itself(const struct method *method);
+
+// The addresses of the image's functions, at that base.
+static inline uint64_t code_start(const struct image *image, uint64_t base)
+{
+	return add_saturating(base, image->code->extent.rva);
+}
+
+static inline uint64_t code_end(const struct image *image, uint64_t base)
+{
+	return add_saturating(code_start(image, base), image->code->extent.size);
+}

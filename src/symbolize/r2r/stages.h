@@ -1,0 +1,27 @@
+// The stages of resolve_images() that have one entry each. scene.h gives their order.
+#pragma once
+
+#include "symbolize/r2r/resolver.h"
+
+// Before the scene: gives each mapping of a bundle's member to that member's module.
+MUST_USE struct clrtrace_error *unbundle_mappings(struct resolving *resolving,
+						  struct process *process);
+
+// Finds and places the images that the scene needs.
+MUST_USE struct clrtrace_error *seek_images(struct scene *scene);
+
+// Gives each placed image its module, and marks the stubs in it.
+MUST_USE struct clrtrace_error *settle_modules(struct scene *scene);
+
+// The module of the method in `scene->name`, which is a body of that image.
+MUST_USE struct clrtrace_error *module_of_name(struct scene *scene, struct placement *placement,
+					       struct module **module);
+
+// Says why the addresses of `range` in that image have no name.
+MUST_USE struct clrtrace_error *mark_gap(struct scene *scene, const struct placement *placement,
+					 struct pe_range range, enum gap gap);
+
+// Turns the bodies that have evidence into versions.
+MUST_USE struct clrtrace_error *join_bodies(struct scene *scene);
+
+MUST_USE struct clrtrace_error *report_troubles(struct scene *scene);

@@ -1,0 +1,79 @@
+#include "symbolize/r2r/trust.h"
+
+#include <ctype.h>
+
+bool events_contradict(const struct scene *scene, const struct placement *placement)
+{
+	const struct module *module = placement->lead->module;
+	if (!module || !placement->metadata)
+		return false;
+	vec_each(item, &scene->process->methods) {
+		const struct method *method = *item;
+		uint32_t row = token_row(method->token);
+		if (method->module == module && !method->dynamic && method->name.method && row &&
+		    token_table(method->token) == TABLE_METHOD_DEF &&
+		    !same_text(method->name.method,
+			       metadata_string(placement->metadata, TABLE_METHOD_DEF, row,
+					       METHOD_DEF_NAME)))
+			return true;
+	}
+	return false;
+}
+
+// The name of the file's folder with its slash, if that is a version, as in a .NET install.
+static struct cursor version_folder(const char *path)
+{
+	const char *end = path_base(path), *start = end > path ? end - 1 : end;
+	while (start > path && start[-1] != '/')
+		start--;
+	bool is_version = isdigit((uint8_t)*start) && memchr(start, '.', (size_t)(end - start));
+	return cursor_over(start, is_version ? (size_t)(end - start) : 0, 0);
+}
+
+bool runs_in_padding(const struct scene *scene, const struct placement *placement)
+{
+	const struct image *image = placement->image;
+	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
+	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
+	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
+		const struct sighting *seen = scene->loose.items[i].seen;
+		if (span_holds(placement->live, seen->last_ns) &&
+		    image_spot_at(image, seen->address - placement->base).part == PART_NONE)
+			return true;
+	}
+	return false;
+}
+
+bool is_of_another_version(const struct placement *placement)
+{
+	struct cursor recorded = version_folder(placement->path);
+	struct cursor found = version_folder(placement->image->file->name);
+	return cursor_left(&recorded) && cursor_left(&found) &&
+	       !cursor_accept(&found, recorded.at, cursor_left(&recorded));
+}
+
+static bool has_foreign_neighbour(const struct scene *scene, const struct placement *placement)
+{
+	vec_each(lead, &scene->leads) {
+		if ((*lead)->trouble == TROUBLE_MISMATCH &&
+		    lie_together((*lead)->path, placement->path))
+			return true;
+	}
+	return false;
+}
+
+struct clrtrace_error *drop_doubtful(struct scene *scene)
+{
+	for (size_t i = scene->placed.count; i--;) {
+		const struct placement *placement = scene->placed.items[i];
+		if (!is_by_name_only(placement) || !has_foreign_neighbour(scene, placement))
+			continue;
+		const char *cause =
+			arena_printf(&scene->arena, "%s lies among files of another build",
+				     placement->image->file->name);
+		TRY_ALLOC(cause);
+		TRY(lead_blame(scene, placement->lead, TROUBLE_MISMATCH, cause));
+		scene_unplace(scene, i);
+	}
+	return NULL;
+}

@@ -1,0 +1,105 @@
+// A single-file application maps its images straight out of its executable, so the system names
+// the executable for all of them. The bundle's manifest says whose bytes each mapping holds.
+#include "parsers/pe/bundle.h"
+#include "symbolize/r2r/stages.h"
+
+struct unbundling {
+	struct arena arena;
+	struct bundle bundle;
+};
+
+static void unbundling_deinit(struct unbundling *unbundling)
+{
+	arena_deinit(&unbundling->arena);
+}
+
+static struct clrtrace_error *try_bundle(void *context, struct file **file)
+{
+	struct unbundling *unbundling = context;
+	struct bundle bundle;
+	TRY(bundle_read(*file, &unbundling->arena, &bundle));
+	if (bundle.count) {
+		unbundling->bundle = bundle;
+		file_close(TAKE(*file));
+	}
+	return NULL;
+}
+
+// A mapping is whole pages, so its ends may reach into the neighbours.
+static const struct bundle_member *member_in(const struct bundle *bundle,
+					     const struct mapping *mapping)
+{
+	uint64_t size = mapping->end - mapping->start;
+	uint64_t end = add_saturating(mapping->file_offset, size), most = 0;
+	const struct bundle_member *best = NULL;
+	for (size_t i = 0; i < bundle->count; i++) {
+		const struct bundle_member *member = &bundle->members[i];
+		uint64_t from = MAX(member->offset, mapping->file_offset);
+		uint64_t to = MIN(add_saturating(member->offset, member->size), end);
+		if (!member->packed_size && from < to && to - from > most) {
+			best = member;
+			most = to - from;
+		}
+	}
+	return best && size - most < 2 * (uint64_t)LARGE_PAGE_BYTES ? best : NULL;
+}
+
+static struct clrtrace_error *hand_over(struct trace *trace, struct process *process,
+					struct mapping *mapping, const struct bundle_member *member)
+{
+	SCOPED(text_deinit) struct text path = {0};
+	text_add_sibling(&path, mapping->module->path, member->path);
+	TRY(text_check(&path));
+	TRY(process_file_module(trace, process, path.bytes, NULL, &mapping->module));
+	uint64_t before = member->offset - MIN(member->offset, mapping->file_offset);
+	mapping->start += before;
+	mapping->file_offset = mapping->file_offset + before - member->offset;
+	process->mappings_changed = process->runtime.present = true;
+	return NULL;
+}
+
+static struct clrtrace_error *unbundle(struct resolving *resolving, struct process *process,
+				       const struct module *program)
+{
+	SCOPED(unbundling_deinit) struct unbundling unbundling = {0};
+	TRY(finder_search(resolving->finder, NULL, program->path, try_bundle, &unbundling));
+	vec_each(item, &process->mappings) {
+		const struct bundle_member *member =
+			(*item)->module == program ? member_in(&unbundling.bundle, *item) : NULL;
+		if (member)
+			TRY(hand_over(resolving->trace, process, *item, member));
+	}
+	return NULL;
+}
+
+static bool may_be_bundle(const struct mapping *mapping)
+{
+	const struct module *module = mapping->module;
+	return module && module->area == AREA_NATIVE && module->path[0] == '/' &&
+	       !mapping->whole_image && !mapping->made_up && mapping->file_offset != OFFSET_NONE &&
+	       !ends_with_nocase(module->path, ".so") && !strstr(module->path, ".so.");
+}
+
+// An ordinary program has its code in one piece, so only a file with two is opened.
+struct clrtrace_error *unbundle_mappings(struct resolving *resolving, struct process *process)
+{
+	enum {
+		TRIED = ID_NONE - 1
+	};
+	SCOPED(idmap_deinit) struct idmap first = {0}; // by module: its first mapping, or TRIED
+	for (uint32_t i = 0; i < process->mappings.count; i++) {
+		const struct mapping *mapping = process->mappings.items[i];
+		if (!may_be_bundle(mapping))
+			continue;
+		const struct module *module = mapping->module;
+		uint32_t earlier = idmap_get(&first, module->index);
+		if (earlier == ID_NONE) {
+			TRY(idmap_put(&first, module->index, i));
+		} else if (earlier != TRIED &&
+			   process->mappings.items[earlier]->file_offset != mapping->file_offset) {
+			TRY(idmap_put(&first, module->index, TRIED));
+			TRY(unbundle(resolving, process, module));
+		}
+	}
+	return process_refresh(process);
+}

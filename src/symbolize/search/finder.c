@@ -1,0 +1,349 @@
+#include "symbolize/search/finder.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "symbolize/search/search_directory.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct finder {
+	const struct trace *trace;
+	const struct resolve_options *options;
+	bool trace_is_folder;
+	struct pool keys;	     // of the shelves; a key's id is the shelf's index
+	VEC(struct shelf *) shelves; // NULL where listing failed
+	folder_entry_list packages;  // in the NuGet cache
+	bool packages_listed, guessing;
+	struct arena arena;
+	struct clrtrace_error *failure;
+};
+
+struct search {
+	struct finder *finder;
+	const char *name; // NULL for every .dll
+	finder_visitor *visit;
+	void *context;
+	struct idmap offered; // one file may be reached by several paths
+	struct text path;
+	bool guessing, done;
+};
+
+static void search_deinit(struct search *search)
+{
+	idmap_deinit(&search->offered);
+	text_deinit(&search->path);
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+struct clrtrace_error *finder_create(const struct trace *trace,
+				     const struct resolve_options *options, struct finder **finder)
+{
+	for (size_t i = 0; i < options->image_count; i++) {
+		if (access(options->images[i], R_OK) != 0)
+			return error_errno(CLRTRACE_ERROR_INPUT, "--images %s", options->images[i]);
+	}
+	*finder = calloc(1, sizeof(**finder));
+	TRY_ALLOC(*finder);
+	(*finder)->trace = trace;
+	(*finder)->options = options;
+	(*finder)->trace_is_folder = trace && is_folder(trace->path);
+	return NULL;
+}
+
+void finder_destroy(struct finder *finder)
+{
+	if (!finder)
+		return;
+	vec_each(shelf, &finder->shelves)
+		shelf_destroy(*shelf);
+	vec_free(&finder->shelves);
+	vec_free(&finder->packages);
+	pool_deinit(&finder->keys);
+	arena_deinit(&finder->arena);
+	clrtrace_error_free(finder->failure);
+	free(finder);
+}
+
+const struct clrtrace_error *finder_last_failure(const struct finder *finder)
+{
+	return finder->failure;
+}
+
+bool finder_is_guessing(const struct finder *finder)
+{
+	return finder->guessing;
+}
+
+// Keeps an error that is only about one candidate, and passes any other on.
+static struct clrtrace_error *pass_over(struct search *search, struct clrtrace_error *error)
+{
+	if (error && error_is_fatal(error))
+		return error;
+	error_keep(&search->finder->failure, error);
+	return NULL;
+}
+
+static struct clrtrace_error *offer(struct search *search, struct file **file)
+{
+	search->finder->guessing = search->guessing;
+	struct clrtrace_error *error = search->visit(search->context, file);
+	search->done = !*file;
+	return error;
+}
+
+static bool is_wanted(const struct search *search, const char *name)
+{
+	return search->name ? strcasecmp(name, search->name) == 0 : ends_with_nocase(name, ".dll");
+}
+
+static struct clrtrace_error *offer_item(struct search *search, const struct shelf_item *item)
+{
+	struct stat status;
+	if (stat(item->path, &status) != 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	uint64_t place = item->holder == HELD_BY_FOLDER	  ? 0
+			 : item->holder == HELD_BY_BUNDLE ? item->bundle_member->offset
+							  : (uintptr_t)item->package_member;
+	uint64_t key =
+		hash_bytes((uint64_t[]){status.st_dev, status.st_ino, place}, 3 * sizeof(key));
+	if (idmap_get(&search->offered, key) != ID_NONE)
+		return NULL;
+	TRY(idmap_put(&search->offered, key, 0));
+	AUTO(file_close) struct file *file = NULL;
+	TRY(shelf_open(item, &file));
+	return offer(search, &file);
+}
+
+static struct clrtrace_error *offer_items(struct search *search, const shelf_item_list *items)
+{
+	size_t i = search->name ? shelf_seek(items, search->name) : 0;
+	for (; i < items->count && !search->done; i++) {
+		if (is_wanted(search, items->items[i].name))
+			TRY(pass_over(search, offer_item(search, &items->items[i])));
+		else if (search->name)
+			break;
+	}
+	return NULL;
+}
+
+// How far a look goes.
+enum reach {
+	REACH_FOLDER = 'f',  // its own files, and the members of those
+	REACH_TREE = 't',    // the same in every folder below it
+	REACH_INSTALL = 'i', // every folder below it, but no members
+};
+
+// `key` is the reach and then the path.
+static struct clrtrace_error *get_shelf(struct finder *finder, const char *key,
+					struct shelf **shelf)
+{
+	TRY(vec_reserve(&finder->shelves, 1));
+	const char *pooled = pool_add(&finder->keys, key);
+	TRY_ALLOC(pooled);
+	if (pool_id(pooled) == finder->shelves.count)
+		TRY(vec_push(&finder->shelves, NULL));
+	struct shelf **kept = &finder->shelves.items[pool_id(pooled)];
+	if (!*kept)
+		TRY(shelf_create(key + 1, key[0] != REACH_FOLDER, kept));
+	*shelf = *kept;
+	return NULL;
+}
+
+static struct clrtrace_error *note_omissions(struct search *search, const struct shelf *shelf)
+{
+	if (shelf->damage)
+		TRY(pass_over(search,
+			      error_new(shelf->damage->code, "%s", shelf->damage->message)));
+	if (shelf->overfull)
+		TRY(pass_over(search, error_new(CLRTRACE_ERROR_LIMIT,
+						"%s: only the first %d files were searched",
+						search->path.bytes + 1, SHELF_ITEMS_MAX)));
+	return NULL;
+}
+
+PRINTF_LIKE(3, 4)
+static struct clrtrace_error *look_in(struct search *search, enum reach reach, const char *format,
+				      ...)
+{
+	if (search->done)
+		return NULL;
+	va_list arguments;
+	va_start(arguments, format);
+	text_cut(&search->path, 0);
+	text_add_char(&search->path, (char)reach);
+	text_vprintf(&search->path, format, arguments);
+	va_end(arguments);
+	TRY(text_check(&search->path));
+
+	struct shelf *shelf = NULL;
+	TRY(get_shelf(search->finder, search->path.bytes, &shelf));
+	TRY_ALLOC(shelf);
+	TRY(offer_items(search, &shelf->files));
+	// Members are assemblies and their symbols, so nothing else is worth opening a folder's
+	// programs for.
+	bool may_be_member = shelf->is_file || !search->name ||
+			     ends_with_nocase(search->name, ".dll") ||
+			     ends_with_nocase(search->name, ".pdb");
+	if (search->done || reach == REACH_INSTALL || !may_be_member)
+		return NULL;
+	TRY(shelf_list_members(shelf));
+	TRY(offer_items(search, &shelf->members));
+	// A folder that merely lies near may hold broken files that have nothing to do with this.
+	return reach == REACH_TREE ? note_omissions(search, shelf) : NULL;
+}
+
+static struct clrtrace_error *look_beside(struct search *search, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? look_in(search, REACH_FOLDER, "%.*s", (int)(slash + 1 - path), path)
+		     : look_in(search, REACH_FOLDER, ".");
+}
+
+static struct clrtrace_error *look_with_trace(struct search *search)
+{
+	const struct trace *trace = search->finder->trace;
+	for (size_t i = 0; trace && i < trace->attachments.count && !search->done; i++) {
+		const struct file *kept = trace->attachments.items[i];
+		const char *name = path_base(kept->name), *colon = strrchr(name, ':');
+		if (!is_wanted(search, colon ? colon + 1 : name))
+			continue;
+		AUTO(file_close) struct file *file = NULL;
+		TRY(file_slice(kept, 0, kept->size, kept->name, &file));
+		TRY(pass_over(search, offer(search, &file)));
+	}
+	return trace && search->finder->trace_is_folder
+		       ? look_in(search, REACH_TREE, "%s", trace->path)
+		       : NULL;
+}
+
+static struct clrtrace_error *look_at_path(struct search *search, const char *path)
+{
+	// A Windows path means nothing here, and a relative one only if the user typed it.
+	if (search->done || (path[0] != '/' && search->finder->trace))
+		return NULL;
+	TRY(pass_over(search, offer_item(search, &(struct shelf_item){.path = path})));
+	// The folder may hold it in other letter case, or in the bundle that it was loaded from.
+	return look_beside(search, path);
+}
+
+static struct clrtrace_error *look_near_trace(struct search *search)
+{
+	const struct trace *trace = search->finder->trace;
+	if (!trace || search->finder->trace_is_folder || strcmp(trace->path, "-") == 0)
+		return NULL;
+	TRY(look_beside(search, trace->path));
+	// Where PerfView leaves symbols.
+	TRY(look_in(search, REACH_INSTALL, "%s.NGENPDB", trace->path));
+	return look_in(search, REACH_INSTALL, "%.*ssymbols",
+		       (int)(path_base(trace->path) - trace->path), trace->path);
+}
+
+static struct clrtrace_error *look_in_options(struct search *search)
+{
+	const struct resolve_options *options = search->finder->options;
+	for (size_t i = 0; i < options->image_count; i++)
+		TRY(look_in(search, REACH_TREE, "%s", options->images[i]));
+	return NULL;
+}
+
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+	return value && *value ? value : NULL;
+}
+
+static struct clrtrace_error *look_in_installs(struct search *search)
+{
+	static const struct {
+		const char *variable, *path; // the latter is below the former, if there is one
+	} roots[] = {
+		{"DOTNET_ROOT", ""},
+		{"DOTNET_ROOT_X64", ""},
+		{"DOTNET_ROOT_ARM64", ""},
+		{NULL, "/usr/share/dotnet"},
+		{NULL, "/usr/lib/dotnet"},
+		{NULL, "/usr/lib64/dotnet"},
+		{NULL, "/usr/local/share/dotnet"},
+		{NULL, "/opt/dotnet"},
+		{NULL, "/snap/dotnet-sdk/current"},
+		{"HOME", "/.dotnet"},
+		{"CONDA_PREFIX", "/lib/dotnet"},
+	};
+	for (size_t i = 0; i < COUNT_OF(roots); i++) {
+		const char *above = roots[i].variable ? setting(roots[i].variable) : "";
+		if (above)
+			TRY(look_in(search, REACH_INSTALL, "%s%s/shared", above, roots[i].path));
+	}
+	return NULL;
+}
+
+// A cache can be huge, so only runtime packs and the package that is named as the file are listed.
+static bool may_hold(const char *package, const char *name)
+{
+	size_t length = strlen(package);
+	return strstr(package, ".app.runtime.") || starts_with(package, "runtime.") ||
+	       (strncasecmp(package, name, length) == 0 && name[length] == '.');
+}
+
+static struct clrtrace_error *look_in_nuget_cache(struct search *search)
+{
+	struct finder *finder = search->finder;
+	SCOPED(text_deinit) struct text cache = {0};
+	if (setting("NUGET_PACKAGES"))
+		text_add(&cache, setting("NUGET_PACKAGES"));
+	else if (setting("HOME"))
+		text_printf(&cache, "%s/.nuget/packages", setting("HOME"));
+	if (search->done || cache.failed || !cache.size)
+		return text_check(&cache);
+	if (!finder->packages_listed)
+		TRY(folder_list(cache.bytes, &finder->arena, &finder->packages));
+	finder->packages_listed = true;
+	vec_each(package, &finder->packages) {
+		if (may_hold(package->name, search->name))
+			TRY(look_in(search, REACH_INSTALL, "%s/%s", cache.bytes, package->name));
+	}
+	return NULL;
+}
+
+static struct search begin(struct finder *finder, const char *name, finder_visitor *visit,
+			   void *context)
+{
+	clrtrace_error_free(TAKE(finder->failure));
+	return (struct search){.finder = finder, .name = name, .visit = visit, .context = context};
+}
+
+struct clrtrace_error *finder_search(struct finder *finder, const struct process *process,
+				     const char *path, finder_visitor *visit, void *context)
+{
+	SCOPED(search_deinit) struct search search = begin(finder, path_base(path), visit, context);
+	TRY(look_with_trace(&search));
+	if (finder->options->no_images)
+		return NULL;
+	TRY(look_at_path(&search, path));
+	TRY(look_near_trace(&search));
+	TRY(look_in_options(&search));
+	if (!process || !process->runtime.present)
+		return NULL;
+	search.guessing = true;
+	TRY(look_in_installs(&search));
+	return look_in_nuget_cache(&search);
+}
+
+struct clrtrace_error *finder_browse(struct finder *finder, const struct process *process,
+				     finder_visitor *visit, void *context)
+{
+	SCOPED(search_deinit) struct search search = begin(finder, NULL, visit, context);
+	const char *runtime = process->runtime.library_path;
+	TRY(look_with_trace(&search));
+	if (finder->options->no_images)
+		return NULL;
+	TRY(look_in_options(&search));
+	return runtime && runtime[0] == '/' ? look_beside(&search, runtime) : NULL;
+}

@@ -1,0 +1,217 @@
+#include "symbolize/search/search_directory.h"
+
+#include "base/hash.h"
+#include "base/idmap.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "parsers/pe/package.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static void close_folder(DIR *folder)
+{
+	if (folder)
+		closedir(folder);
+}
+DEFINE_AUTO(close_folder, DIR)
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct folder_entry *a = left, *b = right;
+	return strcmp(a->name, b->name);
+}
+
+struct clrtrace_error *folder_list(const char *path, struct arena *arena,
+				   folder_entry_list *entries)
+{
+	AUTO(close_folder) DIR *folder = opendir(path);
+	if (!folder)
+		return errno == ENOMEM ? error_no_memory() : NULL;
+	for (struct dirent *entry;
+	     entries->count <= SHELF_ITEMS_MAX && (entry = readdir(folder));) {
+		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+			continue;
+		const char *name = arena_string(arena, entry->d_name);
+		TRY_ALLOC(name);
+		TRY(vec_push(entries, (struct folder_entry){name, entry->d_type == DT_REG}));
+	}
+	vec_sort(entries, compare_entries);
+	return interrupt_check();
+}
+
+static int compare_items(const void *left, const void *right)
+{
+	const struct shelf_item *a = left, *b = right;
+	int order = strcasecmp(a->name, b->name);
+	if (!order)
+		order = strcmp(a->path, b->path);
+	if (order || a->holder == HELD_BY_FOLDER)
+		return order;
+	return a->holder == HELD_BY_PACKAGE
+		       ? strcmp(a->package_member, b->package_member)
+		       : COMPARE(a->bundle_member->offset, b->bundle_member->offset);
+}
+
+static struct clrtrace_error *add_item(struct shelf *shelf, shelf_item_list *items,
+				       struct shelf_item item)
+{
+	shelf->overfull |= items->count >= SHELF_ITEMS_MAX;
+	return items->count < SHELF_ITEMS_MAX ? vec_push(items, item) : NULL;
+}
+
+static struct clrtrace_error *add_file(struct shelf *shelf, const char *path)
+{
+	return add_item(shelf, &shelf->files,
+			(struct shelf_item){.name = path_base(path), .path = path});
+}
+
+struct listing {
+	struct shelf *shelf;
+	struct idmap folders_seen; // links can form cycles
+};
+
+// `path` lives in the shelf. `levels` counts the levels of folders that may still be entered.
+static struct clrtrace_error *add_path(struct listing *listing, const char *path, unsigned levels)
+{
+	struct shelf *shelf = listing->shelf;
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return NULL;
+	if (S_ISREG(status.st_mode))
+		return add_file(shelf, path);
+	uint64_t key = hash_bytes((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(key));
+	if (!levels || !S_ISDIR(status.st_mode) ||
+	    idmap_get(&listing->folders_seen, key) != ID_NONE)
+		return NULL;
+	TRY(idmap_put(&listing->folders_seen, key, 0));
+	shelf->overfull |= listing->folders_seen.count > SHELF_ITEMS_MAX;
+
+	AUTO_VEC folder_entry_list entries = {0};
+	TRY(folder_list(path, &shelf->arena, &entries));
+	const char *slash = ends_with_nocase(path, "/") ? "" : "/";
+	for (size_t i = 0; i < entries.count && !shelf->overfull; i++) {
+		const char *inner =
+			arena_printf(&shelf->arena, "%s%s%s", path, slash, entries.items[i].name);
+		TRY_ALLOC(inner);
+		TRY(entries.items[i].is_file ? add_file(shelf, inner)
+					     : add_path(listing, inner, levels - 1));
+	}
+	return NULL;
+}
+
+struct clrtrace_error *shelf_create(const char *path, bool deep, struct shelf **shelf)
+{
+	AUTO(shelf_destroy) struct shelf *created = calloc(1, sizeof(*created));
+	TRY_ALLOC(created);
+	path = arena_string(&created->arena, path);
+	TRY_ALLOC(path);
+	struct listing listing = {.shelf = created};
+	struct clrtrace_error *error = add_path(&listing, path, deep ? LIMIT_FOLDER_DEPTH : 1);
+	created->is_file = !listing.folders_seen.count;
+	idmap_deinit(&listing.folders_seen);
+	TRY(error);
+	vec_sort(&created->files, compare_items);
+	*shelf = TAKE(created);
+	return NULL;
+}
+
+void shelf_destroy(struct shelf *shelf)
+{
+	if (!shelf)
+		return;
+	vec_free(&shelf->files);
+	vec_free(&shelf->members);
+	clrtrace_error_free(shelf->damage);
+	arena_deinit(&shelf->arena);
+	free(shelf);
+}
+
+struct holding {
+	struct shelf *shelf;
+	const char *path;
+};
+
+static struct clrtrace_error *add_package_member(void *context, const char *path)
+{
+	const struct holding *holding = context;
+	struct shelf *shelf = holding->shelf;
+	path = arena_string(&shelf->arena, path);
+	TRY_ALLOC(path);
+	return add_item(shelf, &shelf->members,
+			(struct shelf_item){path_base(path), holding->path, HELD_BY_PACKAGE,
+					    .package_member = path});
+}
+
+static struct clrtrace_error *add_members(struct shelf *shelf, const char *path)
+{
+	AUTO(file_close) struct file *file = NULL;
+	bool is_package;
+	TRY(file_open(path, &file));
+	TRY(package_detect(file, &is_package));
+	if (is_package)
+		return package_list(file, add_package_member, &(struct holding){shelf, path});
+
+	struct bundle bundle;
+	TRY(bundle_read(file, &shelf->arena, &bundle));
+	for (size_t i = 0; i < bundle.count; i++) {
+		const struct bundle_member *member = &bundle.members[i];
+		TRY(add_item(shelf, &shelf->members,
+			     (struct shelf_item){path_base(member->path), path, HELD_BY_BUNDLE,
+						 .bundle_member = member}));
+	}
+	return NULL;
+}
+
+// Copying a program from another system often loses its mode, so a bare name counts too.
+static bool may_be_program(const struct shelf_item *item)
+{
+	static const char *const libraries[] = {".dll", ".so", ".dylib", ".pdb", ".json", ".xml"};
+	for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+		if (ends_with_nocase(item->name, libraries[i]))
+			return false;
+	}
+	struct stat status;
+	return ends_with_nocase(item->name, ".exe") || !strchr(item->name, '.') ||
+	       (!strstr(item->name, ".so.") && stat(item->path, &status) == 0 &&
+		status.st_mode & S_IXUSR);
+}
+
+struct clrtrace_error *shelf_list_members(struct shelf *shelf)
+{
+	if (shelf->members_listed)
+		return NULL;
+	shelf->members_listed = true;
+	size_t executables = 0;
+	vec_each(item, &shelf->files) {
+		if (!shelf->is_file && !ends_with_nocase(item->name, ".nupkg")) {
+			if (executables == SHELF_EXECUTABLES_MAX || !may_be_program(item))
+				continue;
+			executables++;
+		}
+		struct clrtrace_error *error = add_members(shelf, item->path);
+		if (error && error_is_fatal(error))
+			return error;
+		error_keep(&shelf->damage, error);
+	}
+	vec_sort(&shelf->members, compare_items);
+	return NULL;
+}
+
+size_t shelf_seek(const shelf_item_list *items, const char *name)
+{
+	return vec_partition(items, item, strcasecmp(item->name, name) < 0);
+}
+
+struct clrtrace_error *shelf_open(const struct shelf_item *item, struct file **file)
+{
+	if (item->holder == HELD_BY_FOLDER)
+		return file_open(item->path, file);
+	AUTO(file_close) struct file *holder = NULL;
+	TRY(file_open(item->path, &holder));
+	return item->holder == HELD_BY_BUNDLE
+		       ? bundle_open_member(holder, item->bundle_member, file)
+		       : package_open_member(holder, item->package_member, file);
+}

@@ -1,0 +1,316 @@
+#include "symbolize/search/symbol_server.h"
+
+#include "base/hash.h"
+#include "os/out.h"
+#include "symbolize/search/download.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#define FAILED "symbol_server_failed"
+#define UNREACHABLE "symbol_server_unreachable"
+
+enum {
+	ID_BYTES = 32 + 8 + 1,
+	COPY_BYTES = 64 * 1024,
+	FAILURES_TOLD = 5,
+};
+
+struct symbol_server {
+	struct trace *trace;
+	const char *url;
+	struct text cache; // empty if there is no folder for one
+	struct downloader *downloader;
+	struct idmap asked; // by the hash of a key; many processes may want one file
+	unsigned failures;
+	bool given_up;
+};
+
+// A file is at NAME/ID/NAME.
+struct key {
+	char name[NAME_MAX + 1];
+	char id[ID_BYTES];
+};
+
+struct request {
+	// The spelling of the Simple Symbol Query Protocol, and that of SymStore, which a plain web
+	// server that minds letter case needs.
+	struct key standard, stored;
+	finder_visitor *visit;
+	void *context;
+};
+
+static void add_cache_folder(struct text *path)
+{
+	const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+	if (caches && caches[0] == '/')
+		text_printf(path, "%s/clrtrace/symbols", caches);
+	else if (home && home[0] == '/')
+		text_printf(path, "%s/.cache/clrtrace/symbols", home);
+}
+
+// Without a host of its own, the address would take the name of a file from the trace for one.
+static bool is_web_address(const char *url)
+{
+	bool http = strncasecmp(url, "http://", strlen("http://")) == 0 ||
+		    strncasecmp(url, "https://", strlen("https://")) == 0;
+	return http && strcspn(strstr(url, "//") + 2, "/?#") > 0;
+}
+
+struct clrtrace_error *symbol_server_create(struct resolving *resolving,
+					    struct symbol_server **server)
+{
+	const char *url = resolving->options->symbol_server;
+	*server = NULL;
+	if (!url || resolving->options->no_images)
+		return NULL;
+	if (!is_web_address(url))
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"--symbol-server needs an http:// or https:// address with a host. "
+			"For a symbol store on disk, use --images");
+	AUTO(symbol_server_destroy) struct symbol_server *made = calloc(1, sizeof(*made));
+	TRY_ALLOC(made);
+	made->trace = resolving->trace;
+	made->url = url;
+	vec_each(finding, &made->trace->findings) // of an earlier resolver
+		made->given_up |= same_text(finding->code, UNREACHABLE);
+	add_cache_folder(&made->cache);
+	TRY(text_check(&made->cache));
+	*server = TAKE(made);
+	return NULL;
+}
+
+void symbol_server_destroy(struct symbol_server *server)
+{
+	if (!server)
+		return;
+	downloader_destroy(server->downloader);
+	idmap_deinit(&server->asked);
+	text_deinit(&server->cache);
+	free(server);
+}
+
+// The address stays out of findings, as it may hold a password.
+static struct clrtrace_error *tell(struct symbol_server *server, const char *code, const char *what,
+				   const char *reason, const char *remedy)
+{
+	SCOPED(text_deinit) struct text message = {0};
+	text_printf(&message, "%s: %s.", what, reason);
+	TRY(text_check(&message));
+	return trace_add_finding(
+		server->trace,
+		&(struct finding){code, SEVERITY_WARNING, PID_UNKNOWN, message.bytes, remedy});
+}
+
+static struct clrtrace_error *give_up(struct symbol_server *server, const char *reason)
+{
+	server->given_up = true;
+	return tell(
+		server, UNREACHABLE, "The symbol server was not used", reason,
+		"Check the address, the network and that libcurl is installed, or name a folder "
+		"of the files with `--images`.");
+}
+
+static struct clrtrace_error *tell_failure(struct symbol_server *server, const struct key *key,
+					   const char *reason)
+{
+	if (++server->failures > FAILURES_TOLD)
+		return NULL;
+	char what[sizeof(*key) + 64];
+	snprintf(what, sizeof(what), "Fetching %s (%s) failed", key->name, key->id);
+	return tell(server, FAILED, what, reason, "Try again, or name the file with `--images`.");
+}
+
+// `*file` is NULL afterwards if the visitor took it.
+static struct clrtrace_error *offer(const struct request *request, struct file **file)
+{
+	struct clrtrace_error *error = request->visit(request->context, file);
+	if (error_is_fatal(error))
+		return error;
+	clrtrace_error_free(error);
+	return NULL;
+}
+
+static struct clrtrace_error *offer_cached(const struct request *request, const char *path,
+					   bool *taken)
+{
+	AUTO(file_close) struct file *file = NULL;
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = file_open(path, &file);
+	if (error)
+		return error_is_fatal(error) ? TAKE(error) : NULL;
+	TRY(offer(request, &file));
+	*taken = !file;
+	return NULL;
+}
+
+// A folder that cannot be made shows when the file is written.
+static void make_folders(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path, 0777);
+		*slash = '/';
+	}
+}
+
+static struct clrtrace_error *copy_to_cache(const struct file *file)
+{
+	AUTO(free) char *path = strdup(file->name);
+	AUTO(free) char *bytes = malloc(COPY_BYTES);
+	TRY_ALLOC(path && bytes);
+	make_folders(path);
+	AUTO(out_close) struct out *out = NULL;
+	TRY(out_open(path, &out));
+	for (uint64_t offset = 0; offset < file->size; offset += COPY_BYTES) {
+		size_t size = (size_t)MIN(COPY_BYTES, file->size - offset);
+		TRY(file_read(file, offset, bytes, size));
+		out_write(out, bytes, size);
+	}
+	return out_commit(out);
+}
+
+static struct clrtrace_error *offer_fresh(struct symbol_server *server,
+					  const struct request *request, const struct file *fresh)
+{
+	AUTO(file_close) struct file *file = NULL;
+	TRY(file_slice(fresh, 0, fresh->size, fresh->name, &file));
+	TRY(offer(request, &file));
+	if (file)
+		return tell_failure(server, &request->standard,
+				    "the server sent another file, or a damaged one");
+	if (server->cache.size == 0)
+		return NULL;
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = copy_to_cache(fresh);
+	if (!error || error->code != CLRTRACE_ERROR_OUTPUT)
+		return TAKE(error);
+	text_cut(&server->cache, 0);
+	return tell(server, FAILED, "Fetched files were used, but not kept", error->message,
+		    "Set XDG_CACHE_HOME to a folder that can be written.");
+}
+
+static void add_escaped(struct text *url, const char *name)
+{
+	for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
+		if (*at < 0x80 && (isalnum(*at) || strchr("-._~", *at)))
+			text_add_char(url, (char)*at);
+		else
+			text_printf(url, "%%%02X", *at);
+	}
+}
+
+// A query, such as an access token, stays at the end.
+static void add_url(struct text *url, const char *server, const struct key *key)
+{
+	const char *query = strchrnul(server, '?');
+	text_add_bytes(url, server, (size_t)(query - server));
+	text_add(url, query[-1] == '/' ? "" : "/");
+	add_escaped(url, key->name);
+	text_printf(url, "/%s/", key->id);
+	add_escaped(url, key->name);
+	text_add(url, query);
+}
+
+// The file is known by `path` from the start, so that a report is the same once it is cached.
+static struct clrtrace_error *fetch(struct symbol_server *server, const struct request *request,
+				    const struct key *key, const char *path, bool *not_found)
+{
+	SCOPED(text_deinit) struct text url = {0};
+	add_url(&url, server->url, key);
+	TRY(text_check(&url));
+	AUTO(file_close) struct file *file = NULL;
+	TRY(file_create_temporary(path, &file));
+	struct download result;
+	TRY(download(server->downloader, url.bytes, file, &result));
+	*not_found = result.outcome == DOWNLOAD_NOT_FOUND;
+	if (result.outcome == DOWNLOAD_UNREACHABLE)
+		return give_up(server, result.reason);
+	if (result.outcome == DOWNLOAD_FAILED)
+		return tell_failure(server, key, result.reason);
+	return *not_found ? NULL : offer_fresh(server, request, file);
+}
+
+static struct clrtrace_error *connect_once(struct symbol_server *server)
+{
+	if (server->downloader || server->given_up)
+		return NULL;
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = downloader_create(&server->downloader);
+	return !error || error_is_fatal(error) ? TAKE(error) : give_up(server, error->message);
+}
+
+// The name comes from the trace, and becomes part of a path on this machine.
+static bool set_names(struct request *request, const char *path)
+{
+	const char *name = path ? path_base(path) : "";
+	size_t length = strlen(name);
+	if (length == 0 || length > NAME_MAX || name[0] == '.')
+		return false;
+	for (size_t i = 0; i < length; i++) {
+		if ((uint8_t)name[i] < ' ' || name[i] == 0x7f)
+			return false;
+		request->stored.name[i] = name[i];
+		request->standard.name[i] = (char)tolower((uint8_t)name[i]);
+	}
+	return true;
+}
+
+static struct clrtrace_error *search(struct symbol_server *server, const struct request *request)
+{
+	const struct key *key = &request->standard;
+	SCOPED(text_deinit) struct text path = {0};
+	text_printf(&path, "%s/%s/%s/%s", text_string(&server->cache), key->name, key->id,
+		    key->name);
+	TRY(text_check(&path));
+	bool taken = false, not_found = false;
+	if (server->cache.size)
+		TRY(offer_cached(request, path.bytes, &taken));
+	uint64_t hash = hash_bytes(key, sizeof(*key));
+	if (taken || (server->cache.size && idmap_get(&server->asked, hash) != ID_NONE))
+		return NULL;
+	TRY(idmap_put(&server->asked, hash, 0));
+	TRY(connect_once(server));
+	if (server->given_up)
+		return NULL;
+	TRY(fetch(server, request, key, path.bytes, &not_found));
+	if (not_found && memcmp(key, &request->stored, sizeof(*key)) != 0)
+		TRY(fetch(server, request, &request->stored, path.bytes, &not_found));
+	return NULL;
+}
+
+struct clrtrace_error *symbol_server_search_image(struct symbol_server *server, const char *path,
+						  const struct file_identity *identity,
+						  finder_visitor *visit, void *context)
+{
+	struct request request = {.visit = visit, .context = context};
+	if (!server || !identity->pe_timestamp || !identity->pe_size || !set_names(&request, path))
+		return NULL;
+	snprintf(request.standard.id, ID_BYTES, "%08" PRIX32 "%" PRIx32, identity->pe_timestamp,
+		 identity->pe_size);
+	memcpy(request.stored.id, request.standard.id, ID_BYTES);
+	return search(server, &request);
+}
+
+struct clrtrace_error *symbol_server_search_pdb(struct symbol_server *server,
+						const struct pdb_identity *identity,
+						finder_visitor *visit, void *context)
+{
+	struct request request = {.visit = visit, .context = context};
+	if (!server || !guid_known(&identity->guid) || !set_names(&request, identity->path))
+		return NULL;
+	SCOPED(text_deinit) struct text id = {0};
+	text_add_guid(&id, &identity->guid);
+	text_printf(&id, "%" PRIx32, identity->age);
+	TRY(text_check(&id));
+	size_t length = 0;
+	for (const char *digit = id.bytes; *digit; digit++) {
+		if (*digit == '-')
+			continue;
+		request.standard.id[length] = *digit;
+		request.stored.id[length++] = (char)toupper((uint8_t)*digit);
+	}
+	return search(server, &request);
+}

@@ -1,0 +1,156 @@
+// A version's IL map: the trace's own, else that of the ReadyToRun image in which it lies.
+#include "parsers/r2r/debug_info.h"
+#include "symbolize/source/store.h"
+
+enum {
+	EVENT_MAP_ENTRIES = 7000 // where the runtime cuts a map, to fit it into one event
+};
+
+struct image_search {
+	const char *name;
+	struct module_files *files;
+};
+
+static struct clrtrace_error *take_placed_image(void *context, struct file **file)
+{
+	struct image_search *search = context;
+	if (!same_text((*file)->name, search->name))
+		return NULL;
+	AUTO(image_close) struct image *image = NULL;
+	TRY(image_open(*file, &image));
+	if (!image_has_code(image))
+		return NULL;
+	TRY(image_load_code(image));
+	search->files->image = TAKE(image);
+	file_close(TAKE(*file));
+	return NULL;
+}
+
+struct clrtrace_error *sources_image(struct sources *sources, const struct process *process,
+				     const struct module *module, struct image **image)
+{
+	struct module_files *files = &sources->modules[module->index];
+	struct image_search search = {module->image.file, files};
+	// The name of a member of a bundle or package is no path, so the module's own is tried too.
+	const char *paths[] = {module->image.file, module->path};
+	for (size_t i = 0; i < COUNT_OF(paths) && !files->image_sought && !files->image; i++) {
+		if (module->image.placed_by && paths[i])
+			TRY(finder_search(sources->finder, process, paths[i], take_placed_image,
+					  &search));
+	}
+	files->image_sought = true;
+	*image = files->image;
+	return NULL;
+}
+
+// Generic code may lie in the image of another module than its method's.
+static const struct module *find_host(const struct process *process, const struct version *version)
+{
+	const struct module *host = NULL;
+	vec_each(module, &process->modules) {
+		const struct module_image *image = &(*module)->image;
+		if (image->placed_by && image->base <= version->address &&
+		    spans_meet((*module)->live, version->live) &&
+		    (!host || image->base > host->image.base))
+			host = *module;
+	}
+	return host;
+}
+
+static struct clrtrace_error *read_image_map(struct sources *sources, const struct process *process,
+					     const struct version *version)
+{
+	const struct module *host = find_host(process, version);
+	struct image *image = NULL;
+	if (host)
+		TRY(sources_image(sources, process, host, &image));
+	if (!image)
+		return NULL;
+	uint64_t rva = version->address - host->image.base;
+	const struct image_body *body = image_spot_at(image, rva).body;
+	if (!body || body->hot.rva != rva || body->hot.size != version->size)
+		return NULL;
+	struct pe_bytes *section = &sources->modules[host->index].debug_info;
+	if (!image->header.sections[R2R_DEBUG_INFO].size)
+		return NULL;
+	if (!section->memory)
+		TRY(image_load_section(image, R2R_DEBUG_INFO, section));
+	AUTO_VEC image_bound_list bounds = {0};
+	TRY(image_read_bounds(image, section->cursor, body, &bounds));
+	vec_each(bound, &bounds) {
+		// As in a trace's map, a `ret` wins over the epilog that starts with it.
+		bool hidden = bound != bounds.items && bound->il_offset < 0 &&
+			      bound[-1].native_offset == bound->native_offset;
+		if (!hidden)
+			TRY(vec_push(&sources->map.il,
+				     (struct il_mapping){bound->native_offset, bound->il_offset}));
+	}
+	sources->map.il_from_image = true;
+	return NULL;
+}
+
+// A map that reaches past the code is that of another version.
+static struct clrtrace_error *copy_trace_map(struct source_map *map, const struct version *version)
+{
+	const struct version_details *details = version->details;
+	if (!details || !details->il_map_count)
+		return NULL;
+	uint32_t last = details->il_map[details->il_map_count - 1].native_offset;
+	if (last > version_size(version))
+		return NULL;
+	for (uint32_t i = 0; i < details->il_map_count; i++)
+		TRY(vec_push(&map->il, details->il_map[i]));
+	if (details->il_map_count == EVENT_MAP_ENTRIES)
+		map->il_end = last;
+	return NULL;
+}
+
+static const char *map_remedy(enum tier tier)
+{
+	if (tier == TIER_READY_TO_RUN)
+		return "Pass `--images` with the very image that the process ran.";
+	if (tier == TIER_NGEN)
+		return "The maps in NGEN images are not read. With `COMPlus_ZapDisable=1` the code "
+		       "is jitted.";
+	return "Record with the runtime provider's keyword 0x20000 at level 5, or let the trace "
+	       "end with a rundown.";
+}
+
+static struct clrtrace_error *tell_of_no_map(struct sources *sources, const struct process *process,
+					     const struct version *version, const char *cause)
+{
+	const struct method *method = version->method;
+	size_t index = method->module ? method->module->index : sources->trace->module_count;
+	struct finding finding = {
+		.code = "no_il_map",
+		.severity = SEVERITY_WARNING,
+		.pid = process->pid,
+		.remedy = map_remedy(version->tier),
+	};
+	bool *told = &sources->modules[index].map_trouble_told[tier_is_precompiled(version->tier)];
+	return sources_tell(sources, told, finding,
+			    "The %s code of %s has no IL offsets, and so no source lines: %s.",
+			    tier_name(version->tier), method->full_name, cause);
+}
+
+struct clrtrace_error *sources_map_il(struct sources *sources, const struct process *process,
+				      const struct version *version)
+{
+	struct source_map *map = &sources->map;
+	map->il_from_image = false;
+	map->il_end = version_size(version);
+	TRY(copy_trace_map(map, version));
+	if (map->il.count)
+		return NULL;
+	if (version->tier != TIER_READY_TO_RUN)
+		return tell_of_no_map(sources, process, version, "the trace has no map for it");
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = read_image_map(sources, process, version);
+	if (error && error_is_fatal(error))
+		return TAKE(error);
+	if (map->il.count)
+		return NULL;
+	return tell_of_no_map(sources, process, version,
+			      error ? error->message
+				    : "neither the trace nor an image has its map");
+}

@@ -1,0 +1,45 @@
+// What the parts of this folder share.
+#pragma once
+
+#include "parsers/pdb/portable_pdb.h"
+#include "parsers/r2r/image.h"
+#include "symbolize/search/finder.h"
+#include "symbolize/source/sources.h"
+
+// What was opened for one module. Each file is looked for once.
+struct module_files {
+	bool image_sought, pdb_sought;
+	bool map_trouble_told[2]; // of jitted code, and of precompiled code
+	bool pdb_trouble_told;
+	struct image *image; // the one that was placed
+	struct pe_bytes debug_info;
+	struct portable_pdb *pdb;
+	const char **documents; // by row; NULL until one is needed
+};
+
+struct sources {
+	const struct trace *trace;
+	struct finder *finder;
+	struct module_files *modules; // by index; the last is for methods without a module
+	struct pool strings;
+	VEC(struct finding) findings;
+	struct source_map map;
+};
+
+// Keeps a finding whose message is `format`, unless `*told` is set. Sets it.
+MUST_USE PRINTF_LIKE(4, 5) struct clrtrace_error *sources_tell(struct sources *sources, bool *told,
+							       struct finding finding,
+							       const char *format, ...);
+
+// The image that was placed for `module`, with its code loaded, or NULL.
+MUST_USE struct clrtrace_error *sources_image(struct sources *sources,
+					      const struct process *process,
+					      const struct module *module, struct image **image);
+
+// These fill their parts of `sources->map`.
+MUST_USE struct clrtrace_error *sources_map_il(struct sources *sources,
+					       const struct process *process,
+					       const struct version *version);
+MUST_USE struct clrtrace_error *sources_map_lines(struct sources *sources,
+						  const struct process *process,
+						  const struct method *method);

@@ -68,14 +68,14 @@ static enum tier tier_of(uint64_t flags)
 	return jitted[(flags >> METHOD_TIER_SHIFT) % COUNT_OF(jitted)];
 }
 
-static void tell_code(const struct clr_payload *payload, struct method_name name, uint64_t rejit_id)
+static void emit_code(const struct clr_payload *payload, struct method_name name, uint64_t rejit_id)
 {
 	const struct event_field *fields = payload->fields;
 	uint64_t flags = fields[FLAGS].number;
 	// Zeros are well-formed, and would pass for precompiled code.
 	bool zeroed = !flags && same_text(name.type, "") && same_text(name.method, "");
 	if (!fields[START].number || zeroed) {
-		if (payload->detail != TOLD_UNLOAD)
+		if (payload->detail != EVENT_UNLOAD)
 			facts_loss(payload->facts, LOSS_BAD_EVENT, 1, payload->file,
 				   payload->offset, "a method has no %s",
 				   zeroed ? "name and no flags" : "address");
@@ -87,7 +87,7 @@ static void tell_code(const struct clr_payload *payload, struct method_name name
 	facts_code(payload->facts,
 		   &(struct code_fact){
 			   .at = payload->at,
-			   .told = (enum told)payload->detail,
+			   .kind = (enum event_kind)payload->detail,
 			   .tier = tier_of(flags),
 			   .method_id = fields[ID].number,
 			   .module_id = fields[MODULE].number,
@@ -103,14 +103,14 @@ static void tell_code(const struct clr_payload *payload, struct method_name name
 		   });
 }
 
-void clr_tell_method(const struct clr_payload *payload)
+void clr_emit_method(const struct clr_payload *payload)
 {
-	tell_code(payload, (struct method_name){0}, payload->fields[PLAIN_REJIT_ID].number);
+	emit_code(payload, (struct method_name){0}, payload->fields[PLAIN_REJIT_ID].number);
 }
 
-void clr_tell_verbose_method(const struct clr_payload *payload)
+void clr_emit_verbose_method(const struct clr_payload *payload)
 {
-	tell_code(payload, name_at(&payload->fields[NAMES]),
+	emit_code(payload, name_at(&payload->fields[NAMES]),
 		  payload->fields[VERBOSE_REJIT_ID].number);
 }
 
@@ -124,7 +124,7 @@ const struct clr_field clr_jitting_layout[] = {
 	{0},
 };
 
-void clr_tell_jitting(const struct clr_payload *payload)
+void clr_emit_jitting(const struct clr_payload *payload)
 {
 	facts_compile_began(payload->facts, payload->at, payload->fields[0].number,
 			    (uint32_t)payload->fields[3].number);
@@ -139,14 +139,14 @@ const struct clr_field clr_entry_point_layout[] = {
 };
 
 // An entry point of 0 says that there was no precompiled code to use.
-void clr_tell_entry_point(const struct clr_payload *payload)
+void clr_emit_entry_point(const struct clr_payload *payload)
 {
 	const struct event_field *fields = payload->fields;
 	if (!fields[4].number)
 		return;
 	facts_code(payload->facts, &(struct code_fact){
 					   .at = payload->at,
-					   .told = TOLD_ENTRY_POINT,
+					   .kind = EVENT_ENTRY_POINT,
 					   .tier = TIER_READY_TO_RUN,
 					   .method_id = fields[0].number,
 					   .start = fields[4].number,
@@ -162,7 +162,7 @@ const struct clr_field clr_inlining_layout[] = {
 	{0},
 };
 
-void clr_tell_inlining(const struct clr_payload *payload)
+void clr_emit_inlining(const struct clr_payload *payload)
 {
 	struct method_name inliner = name_at(&payload->fields[3]),
 			   inlinee = name_at(&payload->fields[6]);
@@ -175,7 +175,7 @@ const struct clr_field clr_il_map_layout[] = {
 	{"ClrInstanceID", CLR_U16, 0, true}, {0},
 };
 
-void clr_tell_il_map(const struct clr_payload *payload)
+void clr_emit_il_map(const struct clr_payload *payload)
 {
 	if (!facts_want_il_maps(payload->facts))
 		return;

@@ -145,8 +145,8 @@ void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, 
 	}
 	decoder->payload.at = event->at;
 	decoder->payload.detail = type->detail;
-	if (type->tell)
-		type->tell(&decoder->payload);
+	if (type->emit)
+		type->emit(&decoder->payload);
 	if (facts_listing(facts))
 		facts_fail(facts, list_fields(decoder, type->layout, count, event));
 }

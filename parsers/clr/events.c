@@ -63,7 +63,7 @@ static const struct clr_field iteration[] = {{"totalOperations", CLR_U64, 0, fal
 static const struct clr_field method_id[] = {
 	{"MethodID", CLR_HEX64, 0, true}, {"ClrInstanceID", CLR_U16, 0, true}, {0}};
 
-static void tell_marker(const struct clr_payload *payload)
+static void emit_marker(const struct clr_payload *payload)
 {
 	struct marker marker = {.at = payload->at, .kind = (enum marker_kind)payload->detail};
 	for (const struct event_field *field = payload->fields; field->name; field++) {
@@ -75,66 +75,66 @@ static void tell_marker(const struct clr_payload *payload)
 	facts_marker(payload->facts, &marker);
 }
 
-#define METHOD clr_method_layout, clr_tell_method
-#define VERBOSE clr_verbose_method_layout, clr_tell_verbose_method
-#define IL_MAP clr_il_map_layout, clr_tell_il_map
-#define MODULE clr_module_layout, clr_tell_module
-#define ASSEMBLY clr_assembly_layout, clr_tell_assembly
+#define METHOD clr_method_layout, clr_emit_method
+#define VERBOSE clr_verbose_method_layout, clr_emit_verbose_method
+#define IL_MAP clr_il_map_layout, clr_emit_il_map
+#define MODULE clr_module_layout, clr_emit_module
+#define ASSEMBLY clr_assembly_layout, clr_emit_assembly
 #define RUNTIME CLR_PROVIDER_RUNTIME
 #define RUNDOWN CLR_PROVIDER_RUNDOWN
 #define BENCHMARK CLR_PROVIDER_BENCHMARK
 
 static const struct clr_event_type types[] = {
-	{RUNTIME, 137, "MethodDCStart", METHOD, TOLD_RUNDOWN},
-	{RUNTIME, 138, "MethodDCEnd", METHOD, TOLD_RUNDOWN},
-	{RUNTIME, 139, "MethodDCStartVerbose", VERBOSE, TOLD_RUNDOWN},
-	{RUNTIME, 140, "MethodDCEndVerbose", VERBOSE, TOLD_RUNDOWN},
-	{RUNTIME, 141, "MethodLoad", METHOD, TOLD_LOAD},
-	{RUNTIME, 142, "MethodUnload", METHOD, TOLD_UNLOAD},
-	{RUNTIME, 143, "MethodLoadVerbose", VERBOSE, TOLD_LOAD},
-	{RUNTIME, 144, "MethodUnloadVerbose", VERBOSE, TOLD_UNLOAD},
-	{RUNTIME, 145, "MethodJittingStarted", clr_jitting_layout, clr_tell_jitting, 0},
-	{RUNTIME, 149, "ModuleDCStart", MODULE, TOLD_RUNDOWN},
-	{RUNTIME, 150, "ModuleDCEnd", MODULE, TOLD_RUNDOWN},
-	{RUNTIME, 152, "ModuleLoad", MODULE, TOLD_LOAD},
-	{RUNTIME, 153, "ModuleUnload", MODULE, TOLD_UNLOAD},
+	{RUNTIME, 137, "MethodDCStart", METHOD, EVENT_RUNDOWN},
+	{RUNTIME, 138, "MethodDCEnd", METHOD, EVENT_RUNDOWN},
+	{RUNTIME, 139, "MethodDCStartVerbose", VERBOSE, EVENT_RUNDOWN},
+	{RUNTIME, 140, "MethodDCEndVerbose", VERBOSE, EVENT_RUNDOWN},
+	{RUNTIME, 141, "MethodLoad", METHOD, EVENT_LOAD},
+	{RUNTIME, 142, "MethodUnload", METHOD, EVENT_UNLOAD},
+	{RUNTIME, 143, "MethodLoadVerbose", VERBOSE, EVENT_LOAD},
+	{RUNTIME, 144, "MethodUnloadVerbose", VERBOSE, EVENT_UNLOAD},
+	{RUNTIME, 145, "MethodJittingStarted", clr_jitting_layout, clr_emit_jitting, 0},
+	{RUNTIME, 149, "ModuleDCStart", MODULE, EVENT_RUNDOWN},
+	{RUNTIME, 150, "ModuleDCEnd", MODULE, EVENT_RUNDOWN},
+	{RUNTIME, 152, "ModuleLoad", MODULE, EVENT_LOAD},
+	{RUNTIME, 153, "ModuleUnload", MODULE, EVENT_UNLOAD},
 	{RUNTIME, 154, "AssemblyLoad", ASSEMBLY, 0},
 	{RUNTIME, 155, "AssemblyUnload", ASSEMBLY, 0},
-	{RUNTIME, 159, "R2RGetEntryPoint", clr_entry_point_layout, clr_tell_entry_point, 0},
+	{RUNTIME, 159, "R2RGetEntryPoint", clr_entry_point_layout, clr_emit_entry_point, 0},
 	{RUNTIME, 160, "R2RGetEntryPointStart", method_id, NULL, 0},
-	{RUNTIME, 185, "MethodJitInliningSucceeded", clr_inlining_layout, clr_tell_inlining, 0},
-	{RUNTIME, 187, "RuntimeInformationStart", clr_runtime_layout, clr_tell_runtime, true},
+	{RUNTIME, 185, "MethodJitInliningSucceeded", clr_inlining_layout, clr_emit_inlining, 0},
+	{RUNTIME, 187, "RuntimeInformationStart", clr_runtime_layout, clr_emit_runtime, true},
 	{RUNTIME, 190, "MethodILToNativeMap", IL_MAP, false},
-	{RUNTIME, 280, "TieredCompilationSettings", settings, tell_marker, MARKER_TIERING_SETTINGS},
-	{RUNTIME, 281, "TieredCompilationPause", pause, tell_marker, MARKER_TIERING_PAUSE},
-	{RUNTIME, 282, "TieredCompilationResume", resume, tell_marker, MARKER_TIERING_RESUME},
-	{RUNTIME, 283, "TieredCompilationBackgroundJitStart", batch_start, tell_marker,
+	{RUNTIME, 280, "TieredCompilationSettings", settings, emit_marker, MARKER_TIERING_SETTINGS},
+	{RUNTIME, 281, "TieredCompilationPause", pause, emit_marker, MARKER_TIERING_PAUSE},
+	{RUNTIME, 282, "TieredCompilationResume", resume, emit_marker, MARKER_TIERING_RESUME},
+	{RUNTIME, 283, "TieredCompilationBackgroundJitStart", batch_start, emit_marker,
 	 MARKER_BATCH_START},
-	{RUNTIME, 284, "TieredCompilationBackgroundJitStop", batch_stop, tell_marker,
+	{RUNTIME, 284, "TieredCompilationBackgroundJitStop", batch_stop, emit_marker,
 	 MARKER_BATCH_STOP},
 
-	{RUNDOWN, 141, "MethodDCStart", METHOD, TOLD_RUNDOWN},
-	{RUNDOWN, 142, "MethodDCEnd", METHOD, TOLD_RUNDOWN},
-	{RUNDOWN, 143, "MethodDCStartVerbose", VERBOSE, TOLD_RUNDOWN},
-	{RUNDOWN, 144, "MethodDCEndVerbose", VERBOSE, TOLD_RUNDOWN},
-	{RUNDOWN, 146, "DCEndComplete", plain, tell_marker, MARKER_RUNDOWN_END},
-	{RUNDOWN, 148, "DCEndInit", plain, tell_marker, MARKER_RUNDOWN_BEGIN},
+	{RUNDOWN, 141, "MethodDCStart", METHOD, EVENT_RUNDOWN},
+	{RUNDOWN, 142, "MethodDCEnd", METHOD, EVENT_RUNDOWN},
+	{RUNDOWN, 143, "MethodDCStartVerbose", VERBOSE, EVENT_RUNDOWN},
+	{RUNDOWN, 144, "MethodDCEndVerbose", VERBOSE, EVENT_RUNDOWN},
+	{RUNDOWN, 146, "DCEndComplete", plain, emit_marker, MARKER_RUNDOWN_END},
+	{RUNDOWN, 148, "DCEndInit", plain, emit_marker, MARKER_RUNDOWN_BEGIN},
 	{RUNDOWN, 149, "MethodDCStartILToNativeMap", IL_MAP, false},
 	{RUNDOWN, 150, "MethodDCEndILToNativeMap", IL_MAP, true},
-	{RUNDOWN, 153, "ModuleDCStart", MODULE, TOLD_RUNDOWN},
-	{RUNDOWN, 154, "ModuleDCEnd", MODULE, TOLD_RUNDOWN},
+	{RUNDOWN, 153, "ModuleDCStart", MODULE, EVENT_RUNDOWN},
+	{RUNDOWN, 154, "ModuleDCEnd", MODULE, EVENT_RUNDOWN},
 	{RUNDOWN, 155, "AssemblyDCStart", ASSEMBLY, 0},
 	{RUNDOWN, 156, "AssemblyDCEnd", ASSEMBLY, 0},
-	{RUNDOWN, 187, "RuntimeInformationDCStart", clr_runtime_layout, clr_tell_runtime, false},
-	{RUNDOWN, 280, "TieredCompilationSettingsDCStart", settings, tell_marker,
+	{RUNDOWN, 187, "RuntimeInformationDCStart", clr_runtime_layout, clr_emit_runtime, false},
+	{RUNDOWN, 280, "TieredCompilationSettingsDCStart", settings, emit_marker,
 	 MARKER_TIERING_SETTINGS},
 
-	{CLR_PROVIDER_EVENTPIPE, 1, "ProcessInfo", clr_process_layout, clr_tell_process, 0},
+	{CLR_PROVIDER_EVENTPIPE, 1, "ProcessInfo", clr_process_layout, clr_emit_process, 0},
 
-	{BENCHMARK, 1, "BenchmarkStart", benchmark, tell_marker, MARKER_BENCHMARK_START},
-	{BENCHMARK, 2, "BenchmarkStop", benchmark, tell_marker, MARKER_BENCHMARK_STOP},
-	{BENCHMARK, 15, "WorkloadActualStart", iteration, tell_marker, MARKER_ITERATION_START},
-	{BENCHMARK, 16, "WorkloadActualStop", iteration, tell_marker, MARKER_ITERATION_STOP},
+	{BENCHMARK, 1, "BenchmarkStart", benchmark, emit_marker, MARKER_BENCHMARK_START},
+	{BENCHMARK, 2, "BenchmarkStop", benchmark, emit_marker, MARKER_BENCHMARK_STOP},
+	{BENCHMARK, 15, "WorkloadActualStart", iteration, emit_marker, MARKER_ITERATION_START},
+	{BENCHMARK, 16, "WorkloadActualStop", iteration, emit_marker, MARKER_ITERATION_STOP},
 };
 
 const struct clr_event_type *clr_event_by_id(enum clr_provider provider, uint32_t id)

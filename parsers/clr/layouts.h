@@ -42,23 +42,23 @@ struct clr_event_type {
 	uint32_t id;
 	const char *name;
 	const struct clr_field *layout;
-	void (*tell)(const struct clr_payload *payload); // or NULL
+	void (*emit)(const struct clr_payload *payload); // or NULL
 	int detail;
 };
 
 // Each `tell` stands beside its layout, so that it can name the fields by position.
 extern const struct clr_field clr_method_layout[], clr_verbose_method_layout[],
 	clr_jitting_layout[], clr_entry_point_layout[], clr_inlining_layout[], clr_il_map_layout[];
-void clr_tell_method(const struct clr_payload *payload);	 // detail: enum told
-void clr_tell_verbose_method(const struct clr_payload *payload); // the same
-void clr_tell_jitting(const struct clr_payload *payload);
-void clr_tell_entry_point(const struct clr_payload *payload);
-void clr_tell_inlining(const struct clr_payload *payload);
-void clr_tell_il_map(const struct clr_payload *payload); // detail: whether it comes first
+void clr_emit_method(const struct clr_payload *payload);	 // detail: enum told
+void clr_emit_verbose_method(const struct clr_payload *payload); // the same
+void clr_emit_jitting(const struct clr_payload *payload);
+void clr_emit_entry_point(const struct clr_payload *payload);
+void clr_emit_inlining(const struct clr_payload *payload);
+void clr_emit_il_map(const struct clr_payload *payload); // detail: whether it comes first
 
 extern const struct clr_field clr_module_layout[], clr_assembly_layout[], clr_runtime_layout[],
 	clr_process_layout[];
-void clr_tell_module(const struct clr_payload *payload); // detail: enum told
-void clr_tell_assembly(const struct clr_payload *payload);
-void clr_tell_runtime(const struct clr_payload *payload); // detail: whether it is at start-up
-void clr_tell_process(const struct clr_payload *payload);
+void clr_emit_module(const struct clr_payload *payload); // detail: enum told
+void clr_emit_assembly(const struct clr_payload *payload);
+void clr_emit_runtime(const struct clr_payload *payload); // detail: whether it is at start-up
+void clr_emit_process(const struct clr_payload *payload);

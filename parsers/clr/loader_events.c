@@ -32,12 +32,12 @@ static struct pdb_identity pdb_at(const struct event_field *fields)
 	return (struct pdb_identity){fields[0].guid, (uint32_t)fields[1].number, fields[2].text};
 }
 
-void clr_tell_module(const struct clr_payload *payload)
+void clr_emit_module(const struct clr_payload *payload)
 {
 	const struct event_field *fields = payload->fields;
 	facts_module(payload->facts, &(struct module_fact){
 					     .at = payload->at,
-					     .told = (enum told)payload->detail,
+					     .kind = (enum event_kind)payload->detail,
 					     .module_id = fields[0].number,
 					     .assembly_id = fields[1].number,
 					     .dynamic = fields[2].number & MODULE_DYNAMIC,
@@ -59,7 +59,7 @@ const struct clr_field clr_assembly_layout[] = {
 	{0},
 };
 
-void clr_tell_assembly(const struct clr_payload *payload)
+void clr_emit_assembly(const struct clr_payload *payload)
 {
 	const struct event_field *fields = payload->fields;
 	facts_assembly(payload->facts,
@@ -92,7 +92,7 @@ static void version_from_path(const char *path, char *version, size_t size)
 			 folder + 1);
 }
 
-void clr_tell_runtime(const struct clr_payload *payload)
+void clr_emit_runtime(const struct clr_payload *payload)
 {
 	const struct event_field *fields = payload->fields;
 	bool framework = fields[1].number == SKU_FRAMEWORK;
@@ -121,7 +121,7 @@ const struct clr_field clr_process_layout[] = {
 	{0},
 };
 
-void clr_tell_process(const struct clr_payload *payload)
+void clr_emit_process(const struct clr_payload *payload)
 {
 	const struct event_field *fields = payload->fields;
 	facts_runtime(payload->facts,

@@ -92,7 +92,7 @@ static struct clrtrace_error *try_trace(struct session *session, const struct ct
 	return NULL;
 }
 
-static void tell_part(struct session *session)
+static void emit_part(struct session *session)
 {
 	struct part_fact *part = &session->part;
 	ctf_events_finish(session->reader.events, part);
@@ -119,7 +119,7 @@ static struct clrtrace_error *finish(struct reading *reading)
 			TRY(try_trace(&session, trace));
 
 	if (session.part.name)
-		tell_part(&session);
+		emit_part(&session);
 	else if (session.error)
 		return TAKE(session.error);
 	else if (session.first)

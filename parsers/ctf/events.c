@@ -99,17 +99,17 @@ static int64_t checked_time(struct ctf_events *events, const struct ctf_packet *
 }
 
 // `procname` is the thread's name. That of the main thread is also the process's.
-static struct clrtrace_error *tell_thread(struct ctf_events *events, struct origin at,
+static struct clrtrace_error *emit_thread(struct ctf_events *events, struct origin at,
 					  const char *name)
 {
 	uint64_t key = idmap_pair(at.pid, (uint32_t)at.tid);
-	uint32_t told = idmap_get(&events->threads, key);
-	if (told != ID_NONE && strcmp(events->thread_names.strings.items[told], name) == 0)
+	uint32_t emitted = idmap_get(&events->threads, key);
+	if (emitted != ID_NONE && strcmp(events->thread_names.strings.items[emitted], name) == 0)
 		return NULL;
 	// The kernel may cut a name inside a character, which the pool repairs.
 	const char *pooled = pool_add(&events->thread_names, name);
 	TRY_ALLOC(pooled);
-	if (told == pool_id(pooled))
+	if (emitted == pool_id(pooled))
 		return NULL;
 	const char *known = *name ? name : NULL;
 	struct process_fact process = {.life = LIFE_SEEN, .time_ns = at.time_ns, .pid = at.pid};
@@ -172,7 +172,7 @@ struct clrtrace_error *ctf_events_add(struct ctf_events *events,
 			event.at.pid = 0;
 			events->lacks_pids = true;
 		}
-		TRY(tell_thread(events, event.at, thread_name));
+		TRY(emit_thread(events, event.at, thread_name));
 		decode(events, class, packet, &event);
 	}
 	if (facts_listing(events->facts))

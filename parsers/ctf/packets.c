@@ -78,7 +78,7 @@ static struct clrtrace_error *tally_packet(struct search *search, const struct h
 	return NULL;
 }
 
-static void tell_dropped(struct facts *facts, const struct buffer_tally *tally)
+static void emit_dropped(struct facts *facts, const struct buffer_tally *tally)
 {
 	if (tally->discarded >= IMPOSSIBLE_COUNT || tally->packets_written >= IMPOSSIBLE_COUNT) {
 		facts_loss(facts, LOSS_BAD_COUNT, 1, tally->file, OFFSET_NONE,
@@ -170,6 +170,6 @@ struct clrtrace_error *ctf_find_packets(struct ctf_traces *traces, struct facts 
 			TRY(search_stream(&search, traces, trace, stream));
 	}
 	vec_each(tally, &search.tallies)
-		tell_dropped(facts, tally);
+		emit_dropped(facts, tally);
 	return NULL;
 }

@@ -85,7 +85,7 @@ static void pass_over(struct buffers *buffers, const char *cause)
 		   "%s; %" PRIu64 " bytes were skipped", cause, stream_offset(stream) - offset);
 }
 
-static void tell_cut(struct buffers *buffers)
+static void emit_cut(struct buffers *buffers)
 {
 	buffers->cut = true;
 	facts_loss(buffers->facts, LOSS_TRUNCATED, 1, buffers->stream->name,
@@ -93,7 +93,7 @@ static void tell_cut(struct buffers *buffers)
 }
 
 // A session that never stopped has no totals, but its buffers are flagged.
-static void tell_dropped(const struct buffers *buffers, enum loss kind, uint32_t total,
+static void emit_dropped(const struct buffers *buffers, enum loss kind, uint32_t total,
 			 uint64_t flagged)
 {
 	const char *name = buffers->stream->name;
@@ -107,7 +107,7 @@ static void tell_dropped(const struct buffers *buffers, enum loss kind, uint32_t
 		   total ? "the file header says so" : "at least: buffers are flagged so");
 }
 
-static void tell_losses(const struct buffers *buffers)
+static void emit_losses(const struct buffers *buffers)
 {
 	const struct file_header *header = buffers->header;
 	const char *name = buffers->stream->name;
@@ -116,8 +116,8 @@ static void tell_losses(const struct buffers *buffers)
 			   "the file ends after %" PRIu64 " of its %" PRIu32 " buffers",
 			   buffers->count, header->buffers_written);
 
-	tell_dropped(buffers, LOSS_EVENTS_DROPPED, header->events_lost, buffers->after_lost_events);
-	tell_dropped(buffers, LOSS_BUFFERS_DROPPED, header->buffers_lost,
+	emit_dropped(buffers, LOSS_EVENTS_DROPPED, header->events_lost, buffers->after_lost_events);
+	emit_dropped(buffers, LOSS_BUFFERS_DROPPED, header->buffers_lost,
 		     buffers->after_lost_buffers);
 }
 
@@ -198,7 +198,7 @@ static struct clrtrace_error *try_buffer(struct buffers *buffers, struct buffer 
 	struct cursor head = stream_peek(buffers->stream, BUFFER_HEADER_BYTES);
 	struct buffer_header header = buffer_header_read(&head);
 	if (cursor_failed(&head)) {
-		tell_cut(buffers);
+		emit_cut(buffers);
 		stream_skip(buffers->stream, BUFFER_HEADER_BYTES);
 		return NULL;
 	}
@@ -213,7 +213,7 @@ static struct clrtrace_error *try_buffer(struct buffers *buffers, struct buffer 
 	}
 	check_padding(buffers, &header, buffer);
 	if (buffer->cut)
-		tell_cut(buffers);
+		emit_cut(buffers);
 	buffers->step = header.size;
 	buffers->count++;
 	buffers->after_lost_events += (header.flags & BUFFER_EVENTS_LOST) != 0;
@@ -231,6 +231,6 @@ struct clrtrace_error *buffers_next(struct buffers *buffers, struct buffer *buff
 		TRY(try_buffer(buffers, buffer, found));
 	}
 	if (!*found)
-		tell_losses(buffers);
+		emit_losses(buffers);
 	return NULL;
 }

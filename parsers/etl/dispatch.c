@@ -125,8 +125,8 @@ struct clrtrace_error *dispatcher_finish(struct dispatcher *dispatcher)
 	struct machine *machine = &dispatcher->machine;
 	vec_each(type, &dispatcher->types.items)
 		facts_count_events(machine->facts, type->key, type->count);
-	TRY(images_tell(&machine->images, machine->facts));
-	TRY(sampling_tell(&machine->sampling, machine->facts));
-	threads_tell(&machine->threads, &machine->sampling.without_pid, machine->facts);
+	TRY(images_emit(&machine->images, machine->facts));
+	TRY(sampling_emit(&machine->sampling, machine->facts));
+	threads_emit(&machine->threads, &machine->sampling.without_pid, machine->facts);
 	return facts_check(machine->facts);
 }

@@ -87,7 +87,7 @@ static struct clrtrace_error *read_buffers(struct etl_file *file, struct stream 
 	}
 }
 
-static void tell_part(const struct etl_file *file, const struct machine *machine)
+static void emit_part(const struct etl_file *file, const struct machine *machine)
 {
 	const struct file_header *header = &file->header;
 	int64_t wall_ns = header->start_wall_ns;
@@ -125,7 +125,7 @@ static struct clrtrace_error *read_file(struct reading *reading, struct stream *
 	struct clrtrace_error *error = read_buffers(&file, stream);
 	sampling_end_file(&machine->sampling);
 	if (!error)
-		tell_part(&file, machine);
+		emit_part(&file, machine);
 	return error;
 }
 

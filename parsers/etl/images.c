@@ -75,7 +75,7 @@ static void add_drive_path(const struct images *images, const char *path, struct
 	text_add(text, rest);
 }
 
-static int by_place_and_time(const void *left, const void *right)
+static int by_location_and_time(const void *left, const void *right)
 {
 	const struct image_event *a = left, *b = right;
 	if (a->key.pid != b->key.pid)
@@ -99,7 +99,7 @@ static bool continues(const struct image_event *event, const struct image_event 
 
 // The events of one image spell its path in different ways, from a bare "\Windows" to a whole
 // device path, and each may lack part of its identity. All are told with the best of both.
-static struct clrtrace_error *tell_image(const struct images *images, struct facts *facts,
+static struct clrtrace_error *emit_image(const struct images *images, struct facts *facts,
 					 const struct image_event *events, size_t count)
 {
 	struct mapping_fact mapping = {
@@ -131,15 +131,15 @@ static struct clrtrace_error *tell_image(const struct images *images, struct fac
 	return facts_check(facts);
 }
 
-struct clrtrace_error *images_tell(struct images *images, struct facts *facts)
+struct clrtrace_error *images_emit(struct images *images, struct facts *facts)
 {
-	vec_sort(&images->events, by_place_and_time);
+	vec_sort(&images->events, by_location_and_time);
 	const struct image_event *events = images->events.items;
 	for (size_t first = 0, end; first < images->events.count; first = end) {
 		end = first + 1;
 		while (end < images->events.count && continues(&events[end - 1], &events[end]))
 			end++;
-		TRY(tell_image(images, facts, &events[first], end - first));
+		TRY(emit_image(images, facts, &events[first], end - first));
 	}
 	return NULL;
 }

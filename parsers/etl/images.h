@@ -43,4 +43,4 @@ MUST_USE struct clrtrace_error *images_identify(struct images *images, struct im
 MUST_USE struct clrtrace_error *images_map_volume(struct images *images, const char *volume,
 						  const char *drive_path);
 
-MUST_USE struct clrtrace_error *images_tell(struct images *images, struct facts *facts);
+MUST_USE struct clrtrace_error *images_emit(struct images *images, struct facts *facts);

@@ -162,7 +162,7 @@ static void describe(const struct sampling *sampling, struct source *source, str
 	facts_describe_counter(facts, source->counter, &description);
 }
 
-static void tell_sample(void *context, const struct joined_sample *sample)
+static void emit_sample(void *context, const struct joined_sample *sample)
 {
 	const struct telling *telling = context;
 	struct source *source = &telling->sampling->sources.items[sample->source];
@@ -179,7 +179,7 @@ static void tell_sample(void *context, const struct joined_sample *sample)
 							   .weight = weight});
 }
 
-static void tell_dropped_stacks(const struct sampling *sampling, struct facts *facts)
+static void emit_dropped_stacks(const struct sampling *sampling, struct facts *facts)
 {
 	static const char *const causes[STACK_FATES] = {
 		[STACK_MISSING] = "no stack was recorded",
@@ -203,7 +203,7 @@ static void tell_dropped_stacks(const struct sampling *sampling, struct facts *f
 }
 
 // Idle samples are only counted. Where files overlap, they are repeats if the others are.
-static void tell_repeats(const struct sampling *sampling, struct facts *facts)
+static void emit_repeats(const struct sampling *sampling, struct facts *facts)
 {
 	bool repeated = sampling->join.repeated > 0;
 	vec_each(source, &sampling->sources)
@@ -219,17 +219,17 @@ static void tell_repeats(const struct sampling *sampling, struct facts *facts)
 				"Give either the merged file or the files that it was made from."});
 }
 
-struct clrtrace_error *sampling_tell(struct sampling *sampling, struct facts *facts)
+struct clrtrace_error *sampling_emit(struct sampling *sampling, struct facts *facts)
 {
 	vec_sort(&sampling->intervals, compare_intervals);
 	vec_each(source, &sampling->sources)
 		describe(sampling, source, facts);
 	if (sampling->join.has_samples) {
 		TRY(keys_resolve(&sampling->keys, &sampling->join));
-		TRY(join_run(&sampling->join, facts, tell_sample,
+		TRY(join_run(&sampling->join, facts, emit_sample,
 			     &(struct telling){sampling, facts}));
-		tell_dropped_stacks(sampling, facts);
+		emit_dropped_stacks(sampling, facts);
 	}
-	tell_repeats(sampling, facts);
+	emit_repeats(sampling, facts);
 	return NULL;
 }

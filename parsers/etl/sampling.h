@@ -37,4 +37,4 @@ MUST_USE struct clrtrace_error *sampling_set_interval(struct sampling *sampling,
 void sampling_end_file(struct sampling *sampling);
 
 // Tells the counters, the samples with their stacks, and the stacks that were dropped.
-MUST_USE struct clrtrace_error *sampling_tell(struct sampling *sampling, struct facts *facts);
+MUST_USE struct clrtrace_error *sampling_emit(struct sampling *sampling, struct facts *facts);

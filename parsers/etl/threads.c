@@ -32,7 +32,7 @@ struct clrtrace_error *threads_note_sign(struct threads *threads, struct origin 
 	return at.tid && at.pid < PID_KERNEL ? note(threads, at) : NULL;
 }
 
-void threads_tell(const struct threads *threads, const struct idmap *wanted, struct facts *facts)
+void threads_emit(const struct threads *threads, const struct idmap *wanted, struct facts *facts)
 {
 	vec_each(at, &threads->signs) {
 		if (at->pid != PID_UNKNOWN && idmap_get(wanted, at->tid) != ID_NONE)

@@ -19,4 +19,4 @@ MUST_USE struct clrtrace_error *threads_note_record(struct threads *threads, uin
 MUST_USE struct clrtrace_error *threads_note_sign(struct threads *threads, struct origin at);
 
 // Tells of those `wanted` threads that have no record, and whose signs agree on a process.
-void threads_tell(const struct threads *threads, const struct idmap *wanted, struct facts *facts);
+void threads_emit(const struct threads *threads, const struct idmap *wanted, struct facts *facts);

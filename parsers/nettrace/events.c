@@ -74,7 +74,7 @@ static void add_sampler(struct nettrace_reader *reader)
 	reader->has_sampler = true;
 }
 
-ALWAYS_INLINE void tell_sample(struct nettrace_reader *reader, struct origin at, stack_id stack,
+ALWAYS_INLINE void emit_sample(struct nettrace_reader *reader, struct origin at, stack_id stack,
 			       struct cursor payload)
 {
 	uint32_t kind = cursor_u32(&payload);
@@ -119,7 +119,7 @@ static void list_event(struct nettrace_reader *reader, const struct resolved *ro
 	facts_list_event(reader->file.facts, event);
 }
 
-static void tell_universal(struct nettrace_reader *reader, const struct resolved *row)
+static void emit_universal(struct nettrace_reader *reader, const struct resolved *row)
 {
 	struct universal_event event = {row->at, row->stack, row->payload};
 	facts_fail(reader->file.facts,
@@ -129,13 +129,13 @@ static void tell_universal(struct nettrace_reader *reader, const struct resolved
 			      "a %s event is cut short", row->type->name);
 }
 
-static void tell_event(struct nettrace_reader *reader, const struct resolved *row)
+static void emit_event(struct nettrace_reader *reader, const struct resolved *row)
 {
 	struct event event = {.at = row->at, .version = row->version};
 	if (row->type->role == ROLE_SAMPLE)
-		tell_sample(reader, row->at, row->stack, row->payload);
+		emit_sample(reader, row->at, row->stack, row->payload);
 	else if (row->type->role == ROLE_UNIVERSAL)
-		tell_universal(reader, row);
+		emit_universal(reader, row);
 	else if (row->stack != STACK_NONE)
 		facts_event_stack(reader->file.facts, row->at, row->stack);
 	if (row->type->role == ROLE_RUNTIME)
@@ -201,14 +201,14 @@ ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct row *ro
 		return;
 	struct origin at = {nettrace_time(file, ticks), file->pid, row->thread};
 	if (type->role == ROLE_SAMPLE && !indexed && !reader->listing) {
-		tell_sample(reader, at, stack, row->payload);
+		emit_sample(reader, at, stack, row->payload);
 		return;
 	}
 	struct resolved resolved = {type, at, stack, type->version, row->payload, {0}};
 	if (reader->listing)
 		resolved.frames = nettrace_stacks_frames(&reader->stacks, row->stack_id);
 	if (!indexed || resolve_indexes(reader, row->labels_id, &resolved))
-		tell_event(reader, &resolved);
+		emit_event(reader, &resolved);
 }
 
 // Returns the cursor, so that the loop can keep it in registers.
@@ -243,7 +243,7 @@ static void take_netperf_row(struct nettrace_reader *reader, const struct row *r
 		return;
 	uint64_t ticks = checked_ticks(reader, whole_trace(file), row->ticks, offset);
 	struct origin at = {nettrace_time(file, ticks), file->pid, row->thread};
-	tell_event(reader, &(struct resolved){type, at, nettrace_intern(file, frames),
+	emit_event(reader, &(struct resolved){type, at, nettrace_intern(file, frames),
 					      type->version, row->payload, frames});
 }
 

@@ -50,7 +50,7 @@ static uint32_t exec_after(const struct mapped_table *table, const struct mapped
 	return count != ID_NONE && mapped - table->list.items < count ? count : 0;
 }
 
-struct clrtrace_error *mapped_tell_all(const struct mapped_table *table, struct facts *facts)
+struct clrtrace_error *mapped_emit_all(const struct mapped_table *table, struct facts *facts)
 {
 	SCOPED(idmap_deinit) struct idmap first_exec = {0}; // by origin
 	vec_each(mapped, &table->list) {

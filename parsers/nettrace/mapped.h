@@ -35,7 +35,7 @@ MUST_USE struct clrtrace_error *mapped_note_exec(struct mapped_table *table, uin
 
 // Leaves out the copies that an exec ended. What is told as an exec may only be a running process
 // being listed, so of those that share a mapping, the first to have one keeps it.
-MUST_USE struct clrtrace_error *mapped_tell_all(const struct mapped_table *table,
+MUST_USE struct clrtrace_error *mapped_emit_all(const struct mapped_table *table,
 						struct facts *facts);
 
 // A mapping ends with its last byte. Until then its unloaded parts hold no code to be sampled.

@@ -106,7 +106,7 @@ static struct clrtrace_error *read_blocks(struct nettrace_reader *reader, struct
 	return NULL;
 }
 
-static void tell_part(const struct nettrace_reader *reader)
+static void emit_part(const struct nettrace_reader *reader)
 {
 	const struct nettrace_file *file = &reader->file;
 	struct part_fact part = {
@@ -147,7 +147,7 @@ static struct clrtrace_error *read_file(struct reading *reading, struct stream *
 	TRY(read_blocks(&reader, stream));
 	universal_finish(&reader.universal, facts);
 	event_types_flush(&reader.types, facts);
-	tell_part(&reader);
+	emit_part(&reader);
 	return facts_check(facts);
 }
 

@@ -57,7 +57,7 @@ static counter_id counter_for(struct universal *universal, const struct nettrace
 	return universal->counters[which].id = id;
 }
 
-static struct clrtrace_error *tell_sample(struct universal *universal,
+static struct clrtrace_error *emit_sample(struct universal *universal,
 					  const struct nettrace_file *file,
 					  const struct universal_event *event,
 					  enum universal_counter which, uint64_t weight)
@@ -77,7 +77,7 @@ static struct clrtrace_error *decode_cpu(struct universal *universal,
 					 const struct nettrace_file *file,
 					 struct universal_event *event)
 {
-	return tell_sample(universal, file, event, COUNTER_CPU, cursor_varint(&event->payload));
+	return emit_sample(universal, file, event, COUNTER_CPU, cursor_varint(&event->payload));
 }
 
 // Its value is the time for which the thread did not run, and its stack is where it stopped.
@@ -86,7 +86,7 @@ static struct clrtrace_error *decode_switch(struct universal *universal,
 					    struct universal_event *event)
 {
 	int64_t blocked_ns = nettrace_time(file, cursor_varint(&event->payload));
-	return tell_sample(universal, file, event, COUNTER_BLOCKED, (uint64_t)blocked_ns);
+	return emit_sample(universal, file, event, COUNTER_BLOCKED, (uint64_t)blocked_ns);
 }
 
 static bool is_process(uint32_t pid)
@@ -103,7 +103,7 @@ set_exited(struct universal *universal, const struct nettrace_file *file, uint32
 	return idmap_put(&universal->exited, pid, exited);
 }
 
-static struct clrtrace_error *tell_process(struct universal *universal,
+static struct clrtrace_error *emit_process(struct universal *universal,
 					   const struct nettrace_file *file,
 					   struct universal_event *event, enum life life)
 {
@@ -123,7 +123,7 @@ static struct clrtrace_error *decode_existing(struct universal *universal,
 					      const struct nettrace_file *file,
 					      struct universal_event *event)
 {
-	return tell_process(universal, file, event, LIFE_SEEN);
+	return emit_process(universal, file, event, LIFE_SEEN);
 }
 
 // The recorder dates a creation by when it last learnt the process's name: at an exec, or as it
@@ -135,14 +135,14 @@ static struct clrtrace_error *decode_create(struct universal *universal,
 	bool exited = idmap_get(&universal->exited, event->at.pid) == 1;
 	if (!exited && is_process(event->at.pid))
 		TRY(mapped_note_exec(&universal->mapped, event->at.pid));
-	return tell_process(universal, file, event, exited ? LIFE_BEGAN : LIFE_SEEN);
+	return emit_process(universal, file, event, exited ? LIFE_BEGAN : LIFE_SEEN);
 }
 
 static struct clrtrace_error *decode_exit(struct universal *universal,
 					  const struct nettrace_file *file,
 					  struct universal_event *event)
 {
-	return tell_process(universal, file, event, LIFE_ENDED);
+	return emit_process(universal, file, event, LIFE_ENDED);
 }
 
 // The file gives the last byte, and repeats the kernel's addresses for each process.
@@ -217,7 +217,7 @@ static struct clrtrace_error *decode_identity(struct universal *universal,
 	return identities_define(&universal->identities, id, nettrace_sized(&event->payload));
 }
 
-static void tell_held_symbol(struct universal *universal, struct facts *facts)
+static void emit_held_symbol(struct universal *universal, struct facts *facts)
 {
 	universal->held_symbol.name = text_string(&universal->held_name);
 	if (universal->held_symbol.size)
@@ -244,7 +244,7 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 	struct symbol_fact *held = &universal->held_symbol;
 	if (held->size && held->pid == extent.pid && held->start + held->size - 1 == extent.start)
 		held->size--;
-	tell_held_symbol(universal, file->facts);
+	emit_held_symbol(universal, file->facts);
 	bool in_file = mapped && mapped->fact.path && mapped->fact.pid != PID_KERNEL;
 	*held = (struct symbol_fact){.evidence = EVIDENCE_SYMBOLS,
 				     .time_ns = in_file ? mapped->fact.time_ns : TIME_UNKNOWN,
@@ -256,8 +256,8 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 
 void universal_finish(struct universal *universal, struct facts *facts)
 {
-	tell_held_symbol(universal, facts);
-	facts_fail(facts, mapped_tell_all(&universal->mapped, facts));
+	emit_held_symbol(universal, facts);
+	facts_fail(facts, mapped_emit_all(&universal->mapped, facts));
 }
 
 bool universal_provides(const char *provider)

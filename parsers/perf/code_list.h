@@ -69,7 +69,7 @@ static inline void code_list_lose(struct code_list *list, enum loss kind, uint64
 	list->loss.cause = cause;
 }
 
-static inline void code_list_tell_loss(const struct code_list *list, struct facts *facts)
+static inline void code_list_emit_loss(const struct code_list *list, struct facts *facts)
 {
 	if (list->loss.count)
 		facts_loss(facts, list->loss.kind, list->loss.count, list->name, list->loss.offset,

@@ -113,7 +113,7 @@ static struct clrtrace_error *gather_frames(struct data_reader *reader,
 	return NULL;
 }
 
-static struct clrtrace_error *tell_sample(struct data_reader *reader,
+static struct clrtrace_error *emit_sample(struct data_reader *reader,
 					  const struct perf_record *record)
 {
 	const struct perf_event *event = record_event(&reader->header, record);
@@ -133,7 +133,7 @@ static struct clrtrace_error *tell_sample(struct data_reader *reader,
 		fact.at.time_ns = take_time(reader, record, sample.at.time_ns);
 	else
 		note_time(reader, sample.at.time_ns);
-	perf_tell_sample(reader->facts, fact, &reader->frames);
+	perf_emit_sample(reader->facts, fact, &reader->frames);
 	return NULL;
 }
 
@@ -156,7 +156,7 @@ static struct clrtrace_error *keep_mapping(struct data_reader *reader, const str
 	return vec_push(&reader->session->mappings, mapping);
 }
 
-static void tell_task(struct data_reader *reader, uint32_t type, const struct perf_task *task,
+static void emit_task(struct data_reader *reader, uint32_t type, const struct perf_task *task,
 		      int64_t time_ns)
 {
 	if (task->pid == 0 || task->pid == PID_UNKNOWN || task->tid == PID_UNKNOWN)
@@ -181,7 +181,7 @@ static void tell_task(struct data_reader *reader, uint32_t type, const struct pe
 }
 
 // Everything but samples.
-static struct clrtrace_error *tell_side_band(struct data_reader *reader,
+static struct clrtrace_error *emit_side_band(struct data_reader *reader,
 					     const struct perf_record *record)
 {
 	int64_t time_ns = record_time(record_event(&reader->header, record), record);
@@ -199,7 +199,7 @@ static struct clrtrace_error *tell_side_band(struct data_reader *reader,
 	case RECORD_EXIT:
 		if (!decode_task(record, &task))
 			return bad_record(reader, record);
-		tell_task(reader, record->type, &task, take_time(reader, record, time_ns));
+		emit_task(reader, record->type, &task, take_time(reader, record, time_ns));
 		return NULL;
 	case RECORD_LOST:
 		total = &reader->lost_records;
@@ -214,14 +214,14 @@ static struct clrtrace_error *tell_side_band(struct data_reader *reader,
 	}
 }
 
-static struct clrtrace_error *tell_record(void *context, const struct perf_record *record)
+static struct clrtrace_error *emit_record(void *context, const struct perf_record *record)
 {
 	struct data_reader *reader = context;
 	reader->counts[record->type]++;
 	if (reader->listing)
 		record_list(reader->facts, &reader->header, record);
-	return record->type == RECORD_SAMPLE ? tell_sample(reader, record)
-					     : tell_side_band(reader, record);
+	return record->type == RECORD_SAMPLE ? emit_sample(reader, record)
+					     : emit_side_band(reader, record);
 }
 
 static struct clrtrace_error *scan_source(struct data_reader *reader, const struct source *source,
@@ -238,18 +238,18 @@ static struct clrtrace_error *scan_source(struct data_reader *reader, const stru
 }
 
 // Build ids follow the records in a pipe, so mappings wait until all is read.
-static void tell_mappings(struct data_reader *reader, size_t first)
+static void emit_mappings(struct data_reader *reader, size_t first)
 {
 	mapping_list *mappings = &reader->session->mappings;
 	for (size_t i = first; i < mappings->count; i++) {
 		struct perf_mapping *mapping = &mappings->items[i];
 		if (!mapping->identity.build_id_size)
 			data_header_identify(&reader->header, mapping->path, &mapping->identity);
-		mapping_tell(reader->facts, mapping);
+		mapping_emit(reader->facts, mapping);
 	}
 }
 
-static void tell_losses(struct data_reader *reader)
+static void emit_losses(struct data_reader *reader)
 {
 	const struct data_header *header = &reader->header;
 	const char *name = header->file->name;
@@ -281,7 +281,7 @@ static void tell_losses(struct data_reader *reader)
 				name);
 }
 
-static void tell_part(struct data_reader *reader)
+static void emit_part(struct data_reader *reader)
 {
 	const struct data_header *header = &reader->header;
 	bool timed = reader->times.from_ns <= reader->times.until_ns;
@@ -310,7 +310,7 @@ static struct data_reader reader_for(struct session *session)
 		.session = session, .facts = session->facts, .times = {TIME_NEVER, TIME_DAWN}};
 }
 
-struct clrtrace_error *data_tell(struct session *session, const struct source *source)
+struct clrtrace_error *data_emit(struct session *session, const struct source *source)
 {
 	SCOPED(reader_deinit) struct data_reader reader = reader_for(session);
 	size_t first_mapping = session->mappings.count;
@@ -319,14 +319,14 @@ struct clrtrace_error *data_tell(struct session *session, const struct source *s
 		facts_list_start(reader.facts, source->start_ns);
 	TRY(scan_source(
 		&reader, source,
-		&(struct record_scan){&reader.header, session->reading, tell_record, &reader}));
+		&(struct record_scan){&reader.header, session->reading, emit_record, &reader}));
 	if (!reader.header.events.count)
 		return error_at(CLRTRACE_ERROR_INPUT, source->file->name, source->file->size,
 				"the stream ends before perf describes its events");
-	tell_mappings(&reader, first_mapping);
+	emit_mappings(&reader, first_mapping);
 	records_count(reader.facts, reader.counts);
-	tell_losses(&reader);
-	tell_part(&reader);
+	emit_losses(&reader);
+	emit_part(&reader);
 	return facts_check(reader.facts);
 }
 

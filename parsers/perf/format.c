@@ -119,17 +119,17 @@ static struct clrtrace_error *finish(struct reading *reading)
 		if (source->use == USE_SAMPLES)
 			TRY(session_survive(session, source,
 					    source->text ? script_survey(session, source)
-							 : data_tell(session, source)));
+							 : data_emit(session, source)));
 	}
 	mappings_sort(&session->mappings);
-	TRY(side_files_tell(session));
+	TRY(side_files_emit(session));
 	vec_each(source, &session->sources) {
 		if (source->text && source->use != USE_NOTHING)
-			TRY(script_tell(session, source));
+			TRY(script_emit(session, source));
 	}
 	if (!facts_part_count(session->facts))
 		TRY(TAKE(session->first_problem));
-	return image_maps_tell(session);
+	return image_maps_emit(session);
 }
 
 static void destroy(void *state)

@@ -17,12 +17,12 @@ struct image_map {
 	size_t stem_size;
 	const char *guid;     // in `name`, or NULL
 	uint64_t lowest, end; // of its code
-	struct idmap told;    // by pid
+	struct idmap emitted; // by pid
 };
 
 static void image_map_deinit(struct image_map *map)
 {
-	idmap_deinit(&map->told);
+	idmap_deinit(&map->emitted);
 }
 
 static bool is_its_image(const struct image_map *map, const char *path)
@@ -93,7 +93,7 @@ static bool find_base(const struct image_map *map, const struct perf_mapping *ma
 	       mapping_holds(mapping, *base + map->end - 1);
 }
 
-static struct clrtrace_error *tell_at(const struct image_map *map, uint32_t pid, uint64_t base)
+static struct clrtrace_error *emit_at(const struct image_map *map, uint32_t pid, uint64_t base)
 {
 	struct facts *facts = map->session->facts;
 	SCOPED(text_deinit) struct text name = {0};
@@ -123,7 +123,7 @@ static void describe(struct image_map *map)
 	}
 }
 
-static struct clrtrace_error *tell_map(struct session *session, const struct code_list *list)
+static struct clrtrace_error *emit_map(struct session *session, const struct code_list *list)
 {
 	SCOPED(image_map_deinit) struct image_map map = {session, list, .name = NULL};
 	describe(&map);
@@ -133,14 +133,14 @@ static struct clrtrace_error *tell_map(struct session *session, const struct cod
 			continue;
 		mapped = true;
 		uint64_t base;
-		if (idmap_get(&map.told, mapping->pid) != ID_NONE ||
+		if (idmap_get(&map.emitted, mapping->pid) != ID_NONE ||
 		    !find_base(&map, mapping, &base))
 			continue;
-		TRY(idmap_put(&map.told, mapping->pid, 0));
-		TRY(tell_at(&map, mapping->pid, base));
+		TRY(idmap_put(&map.emitted, mapping->pid, 0));
+		TRY(emit_at(&map, mapping->pid, base));
 	}
-	if (map.told.count)
-		code_list_tell_loss(list, session->facts);
+	if (map.emitted.count)
+		code_list_emit_loss(list, session->facts);
 	else if (mapped || !session->perfcollect)
 		session_finding(
 			session,
@@ -196,13 +196,13 @@ static struct clrtrace_error *look_for_maps(struct session *session)
 	return NULL;
 }
 
-struct clrtrace_error *image_maps_tell(struct session *session)
+struct clrtrace_error *image_maps_emit(struct session *session)
 {
 	if (session->reading->image_count)
 		TRY(look_for_maps(session));
 	vec_each(list, &session->code_lists) {
 		if (list->kind == CODE_IMAGE_MAP && list->entries.count)
-			TRY(tell_map(session, list));
+			TRY(emit_map(session, list));
 	}
 	return facts_check(session->facts);
 }

@@ -58,7 +58,7 @@ uint32_t mapping_inner_pid(const struct perf_mapping *mapping)
 	return PID_UNKNOWN;
 }
 
-void mapping_tell(struct facts *facts, const struct perf_mapping *mapping)
+void mapping_emit(struct facts *facts, const struct perf_mapping *mapping)
 {
 	// An injected mapping would hide the image that holds a precompiled body.
 	if (mapping->kind != MAPPING_FILE && mapping->kind != MAPPING_ANONYMOUS)

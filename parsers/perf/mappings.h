@@ -57,7 +57,7 @@ uint32_t number_in_name(const char *path, const char *prefix, const char **rest)
 // The pid that a mapping's jitdump is named by, or PID_UNKNOWN. In a container it is not `pid`.
 uint32_t mapping_inner_pid(const struct perf_mapping *mapping);
 
-void mapping_tell(struct facts *facts, const struct perf_mapping *mapping);
+void mapping_emit(struct facts *facts, const struct perf_mapping *mapping);
 
 // By pid, path and time. The look-ups below need it.
 void mappings_sort(mapping_list *mappings);

@@ -72,7 +72,7 @@ counter_id perf_counter(struct facts *facts, const char *name, const struct samp
 	return counter;
 }
 
-void perf_tell_sample(struct facts *facts, struct sample_fact sample, const frame_list *frames)
+void perf_emit_sample(struct facts *facts, struct sample_fact sample, const frame_list *frames)
 {
 	if (sample.at.tid == 0 && (sample.at.pid == 0 || sample.at.pid == PID_UNKNOWN)) {
 		facts_idle_samples(facts, sample.counter, 1);

@@ -43,4 +43,4 @@ counter_id perf_counter(struct facts *facts, const char *name, const struct samp
 typedef VEC(uint64_t) frame_list;
 
 // Tells a sample, or counts it as idle.
-void perf_tell_sample(struct facts *facts, struct sample_fact sample, const frame_list *frames);
+void perf_emit_sample(struct facts *facts, struct sample_fact sample, const frame_list *frames);

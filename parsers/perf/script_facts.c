@@ -75,7 +75,7 @@ static struct clrtrace_error *add_frame(struct script_reader *reader,
 	    !((le64toh(*vec_last(&reader->frames)) & ~frame->address) >> 63))
 		role = FRAME_RETURN;
 	uint64_t address;
-	TRY(frame_place(&reader->placer, reader->sample.at, frame, role, &address));
+	TRY(frame_location(&reader->placer, reader->sample.at, frame, role, &address));
 	return push_frame(reader, address);
 }
 
@@ -143,7 +143,7 @@ static struct clrtrace_error *end_sample(struct script_reader *reader)
 		extent_add(&reader->extent, reader->sample.at);
 		if (facts_listing(facts))
 			list_sample(reader);
-		perf_tell_sample(facts, reader->sample, &reader->frames);
+		perf_emit_sample(facts, reader->sample, &reader->frames);
 	}
 	reader->open = false;
 	reader->frames.count = 0;
@@ -218,7 +218,7 @@ static struct clrtrace_error *read_cut_line(struct script_reader *reader, struct
 	return reader->open && *line.at == '\t' ? push_frame(reader, 0) : NULL;
 }
 
-static void tell_totals(struct script_reader *reader)
+static void emit_totals(struct script_reader *reader)
 {
 	struct facts *facts = reader->session->facts;
 	const char *name = reader->source->file->name;
@@ -238,7 +238,7 @@ static void tell_totals(struct script_reader *reader)
 			  });
 }
 
-static void tell_lacks(const struct script_reader *reader)
+static void emit_lacks(const struct script_reader *reader)
 {
 	const char *name = reader->source->file->name;
 	if (reader->lacks_pids)
@@ -260,7 +260,7 @@ static void tell_lacks(const struct script_reader *reader)
 			name);
 }
 
-struct clrtrace_error *script_tell(struct session *session, const struct source *source)
+struct clrtrace_error *script_emit(struct session *session, const struct source *source)
 {
 	SCOPED(reader_deinit) struct script_reader reader = {.session = session, .source = source};
 	TRY(frame_placer_init(&reader.placer, session, source));
@@ -278,8 +278,8 @@ struct clrtrace_error *script_tell(struct session *session, const struct source 
 	TRY(TAKE(stream.error));
 	TRY(end_sample(&reader));
 	if (tells_samples(&reader)) {
-		tell_totals(&reader);
-		tell_lacks(&reader);
+		emit_totals(&reader);
+		emit_lacks(&reader);
 	}
 	return frame_placer_finish(&reader.placer);
 }

@@ -62,7 +62,7 @@ void frame_placer_deinit(struct frame_placer *placer)
 {
 	vec_free(&placer->added);
 	idmap_deinit(&placer->made_up);
-	idmap_deinit(&placer->told);
+	idmap_deinit(&placer->emitted);
 	idmap_deinit(&placer->jitdumps);
 	idmap_deinit(&placer->by_name);
 }
@@ -150,7 +150,7 @@ static struct clrtrace_error *add_mapping(struct frame_placer *placer,
 	if (placer->added.count == LIMIT_MAPPINGS)
 		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is past the limit of %d mappings",
 				 placer->source->file->name, LIMIT_MAPPINGS);
-	mapping_tell(placer->session->facts, mapping);
+	mapping_emit(placer->session->facts, mapping);
 	return vec_push(&placer->added, *mapping);
 }
 
@@ -183,12 +183,12 @@ static struct clrtrace_error *is_new(struct frame_placer *placer, uint32_t pid, 
 {
 	const uint64_t parts[] = {pid, address, what};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
-	*fresh = idmap_get(&placer->told, key) == ID_NONE;
-	return *fresh ? idmap_put(&placer->told, key, 0) : NULL;
+	*fresh = idmap_get(&placer->emitted, key) == ID_NONE;
+	return *fresh ? idmap_put(&placer->emitted, key, 0) : NULL;
 }
 
 // A real address shows only that its page is the file's, unless the file's base is known.
-static struct clrtrace_error *tell_page(struct frame_placer *placer, const struct placing *placing)
+static struct clrtrace_error *emit_page(struct frame_placer *placer, const struct placing *placing)
 {
 	uint64_t page = placing->address - placing->address % PAGE_BYTES;
 	bool fresh;
@@ -210,7 +210,7 @@ static struct clrtrace_error *tell_page(struct frame_placer *placer, const struc
 	return add_mapping(placer, &mapping);
 }
 
-static struct clrtrace_error *tell_symbol(struct frame_placer *placer,
+static struct clrtrace_error *emit_symbol(struct frame_placer *placer,
 					  const struct placing *placing, enum frame_role role)
 {
 	const struct script_frame *frame = placing->frame;
@@ -239,9 +239,9 @@ static struct clrtrace_error *tell_symbol(struct frame_placer *placer,
 	return NULL;
 }
 
-struct clrtrace_error *frame_place(struct frame_placer *placer, struct origin at,
-				   const struct script_frame *frame, enum frame_role role,
-				   uint64_t *address)
+struct clrtrace_error *frame_location(struct frame_placer *placer, struct origin at,
+				      const struct script_frame *frame, enum frame_role role,
+				      uint64_t *address)
 {
 	struct placing placing = {at, frame, .address = frame->address};
 	placing.path = mapping_path(&placer->session->strings, cursor_chars(&frame->file),
@@ -268,10 +268,10 @@ struct clrtrace_error *frame_place(struct frame_placer *placer, struct origin at
 		if (is_offset)
 			TRY(make_up(placer, &placing));
 		else if (placing.kind == MAPPING_FILE && placer->source->use == USE_SAMPLES)
-			TRY(tell_page(placer, &placing));
+			TRY(emit_page(placer, &placing));
 	}
 	*address = placing.address;
-	return tell_symbol(placer, &placing, role);
+	return emit_symbol(placer, &placing, role);
 }
 
 struct clrtrace_error *frame_placer_finish(struct frame_placer *placer)

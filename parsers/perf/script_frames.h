@@ -13,7 +13,7 @@ struct frame_placer {
 	const struct source *source;
 	mapping_list added;	 // for the session, once its sorted list is no longer searched
 	struct idmap made_up;	 // by pid and path, into `added`
-	struct idmap told;	 // hashes of the symbols and pages that were told
+	struct idmap emitted;	 // hashes of the symbols and pages that were told
 	struct idmap jitdumps;	 // by pid, into the session's code lists
 	struct idmap by_name;	 // by the hash of a perf map's pid and a name, into its entries
 	bool lacks_jit_mappings; // so a frame of jitted code has neither an address nor a name
@@ -30,9 +30,9 @@ enum frame_role {
 	FRAME_RETURN,
 };
 
-MUST_USE struct clrtrace_error *frame_place(struct frame_placer *placer, struct origin at,
-					    const struct script_frame *frame, enum frame_role role,
-					    uint64_t *address);
+MUST_USE struct clrtrace_error *frame_location(struct frame_placer *placer, struct origin at,
+					       const struct script_frame *frame,
+					       enum frame_role role, uint64_t *address);
 
 // Hands the mappings that were made up to the session.
 MUST_USE struct clrtrace_error *frame_placer_finish(struct frame_placer *placer);

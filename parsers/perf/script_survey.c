@@ -42,7 +42,7 @@ static struct clrtrace_error *note_mmap(struct session *session, struct source *
 	};
 	TRY_ALLOC(mapping.path);
 	mapping.kind = mapping_kind_of(mapping.path);
-	mapping_tell(session->facts, &mapping);
+	mapping_emit(session->facts, &mapping);
 	if (mmap.pid != PID_KERNEL) {
 		TRY(idmap_put(&source->pid_by_tid, mmap.pid, mmap.pid));
 		if (heading->at.time_ns)

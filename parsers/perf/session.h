@@ -76,7 +76,7 @@ MUST_USE struct clrtrace_error *sources_choose(struct session *session);
 
 // data_facts.c. The first fills in what the choice needs. Both add to the session's mappings.
 MUST_USE struct clrtrace_error *data_measure(struct session *session, struct source *source);
-MUST_USE struct clrtrace_error *data_tell(struct session *session, const struct source *source);
+MUST_USE struct clrtrace_error *data_emit(struct session *session, const struct source *source);
 
 // script_survey.c. The first fills in what the choice needs. The second adds the mappings that the
 // text lists.
@@ -84,13 +84,13 @@ MUST_USE struct clrtrace_error *script_measure(struct source *source);
 MUST_USE struct clrtrace_error *script_survey(struct session *session, struct source *source);
 
 // side_files.c: finds jitdumps and perf maps, gives each to its process, and tells their symbols.
-MUST_USE struct clrtrace_error *side_files_tell(struct session *session);
+MUST_USE struct clrtrace_error *side_files_emit(struct session *session);
 
 // script_facts.c. Needs sorted mappings, and adds those that it makes up.
-MUST_USE struct clrtrace_error *script_tell(struct session *session, const struct source *source);
+MUST_USE struct clrtrace_error *script_emit(struct session *session, const struct source *source);
 
 // image_maps.c: where a perfinfo map says that the process loaded the image at `path`, or 0.
 uint64_t image_base_of(const struct session *session, uint32_t pid, const char *path);
 
 // image_maps.c: tells the symbols of the maps of precompiled images. Needs sorted mappings.
-MUST_USE struct clrtrace_error *image_maps_tell(struct session *session);
+MUST_USE struct clrtrace_error *image_maps_emit(struct session *session);

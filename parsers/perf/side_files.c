@@ -224,7 +224,7 @@ static struct clrtrace_error *look_around(struct session *session, struct mappin
 }
 
 // Several containers can each have a process 1. Then the id says nothing.
-static struct clrtrace_error *tell_aliases(struct session *session)
+static struct clrtrace_error *emit_aliases(struct session *session)
 {
 	SCOPED(idmap_deinit) struct idmap outer_by_inner = {0};
 	vec_each(list, &session->code_lists) {
@@ -244,7 +244,7 @@ static struct clrtrace_error *tell_aliases(struct session *session)
 	return NULL;
 }
 
-static void tell_list(struct session *session, const struct code_list *list)
+static void emit_list(struct session *session, const struct code_list *list)
 {
 	vec_each(entry, &list->entries) {
 		struct symbol_fact symbol = {
@@ -260,17 +260,17 @@ static void tell_list(struct session *session, const struct code_list *list)
 	}
 	// Nearly every bad line of a perf map is a name that the jitdump has whole.
 	if (list->kind == CODE_JITDUMP || !has_list(session, CODE_JITDUMP, list->pid))
-		code_list_tell_loss(list, session->facts);
+		code_list_emit_loss(list, session->facts);
 }
 
-struct clrtrace_error *side_files_tell(struct session *session)
+struct clrtrace_error *side_files_emit(struct session *session)
 {
 	size_t searches = 0;
 	vec_each(list, &session->code_lists) {
 		if (list->kind == CODE_IMAGE_MAP)
 			continue;
 		if (!list->entries.count)
-			code_list_tell_loss(list, session->facts);
+			code_list_emit_loss(list, session->facts);
 		else if (!broke_off(session, list) && place_given(session, list, &searches))
 			TRY(use(session, list));
 		TRY(interrupt_check());
@@ -280,10 +280,10 @@ struct clrtrace_error *side_files_tell(struct session *session)
 		TRY(look_around(session, process));
 		i += process.count;
 	}
-	TRY(tell_aliases(session));
+	TRY(emit_aliases(session));
 	vec_each(list, &session->code_lists) {
 		if (list->used)
-			tell_list(session, list);
+			emit_list(session, list);
 	}
 	return facts_check(session->facts);
 }

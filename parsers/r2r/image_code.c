@@ -224,17 +224,17 @@ const struct image_function *image_function_at(const struct image *image, uint64
 	return inside ? &code->functions.items[ended] : NULL;
 }
 
-struct image_spot image_spot_at(const struct image *image, uint64_t rva)
+struct image_location image_locate(const struct image *image, uint64_t rva)
 {
 	const struct image_function *function = image_function_at(image, rva);
 	if (!function && pe_range_holds(image->header.sections[R2R_THUNKS], rva))
-		return (struct image_spot){.part = PART_THUNK};
+		return (struct image_location){.part = PART_THUNK};
 	if (!function || function->body == ID_NONE)
-		return (struct image_spot){.part = function ? PART_UNOWNED : PART_NONE};
+		return (struct image_location){.part = function ? PART_UNOWNED : PART_NONE};
 	const struct image_body *body = &image->code->bodies.items[function->body];
 	if (!pe_range_holds(body->hot, rva))
-		return (struct image_spot){PART_COLD, body,
-					   body->hot.size + (uint32_t)rva - body->cold.rva};
-	return (struct image_spot){function->begin == body->hot.rva ? PART_MAIN : PART_FUNCLET,
-				   body, (uint32_t)rva - body->hot.rva};
+		return (struct image_location){PART_COLD, body,
+					       body->hot.size + (uint32_t)rva - body->cold.rva};
+	return (struct image_location){function->begin == body->hot.rva ? PART_MAIN : PART_FUNCLET,
+				       body, (uint32_t)rva - body->hot.rva};
 }

@@ -47,7 +47,7 @@ enum image_part {
 	PART_COLD,
 };
 
-struct image_spot {
+struct image_location {
 	enum image_part part;
 	const struct image_body *body; // from PART_MAIN on, else NULL
 	uint32_t offset;	       // in the body, as if its cold part followed its hot part
@@ -55,7 +55,7 @@ struct image_spot {
 
 // Both need the code loaded. The first gives NULL outside every function.
 const struct image_function *image_function_at(const struct image *image, uint64_t rva);
-struct image_spot image_spot_at(const struct image *image, uint64_t rva);
+struct image_location image_locate(const struct image *image, uint64_t rva);
 
 // The RVA of the instruction that a code pointer means: on Arm, bit 0 only marks Thumb code.
 static inline uint32_t image_code_rva(const struct image *image, uint32_t pointer)

@@ -18,7 +18,7 @@ static bool recognizes(struct cursor head, const char *name)
 		       strlen(schema)));
 }
 
-static struct clrtrace_error *tell_perf_failure(struct facts *facts, const char *failure)
+static struct clrtrace_error *emit_perf_failure(struct facts *facts, const char *failure)
 {
 	SCOPED(text_deinit) struct text message = {0};
 	text_printf(&message, "perf could not be used (%s), so the samples are EventPipe's.",
@@ -45,7 +45,7 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 				 "; a later clrtrace may read it",
 				 stream->name);
 	const char *failure = member_text(manifest, RECORD_KEY_PERF_FAILURE);
-	return failure ? tell_perf_failure(reading->facts, failure) : NULL;
+	return failure ? emit_perf_failure(reading->facts, failure) : NULL;
 }
 
 const struct format record_format = {.recognizes = recognizes, .read = read_manifest};

@@ -24,15 +24,17 @@ struct clrtrace_version {
 };
 
 struct clrtrace {
-	struct report *report;
+	struct analysis *analysis;
 	struct clrtrace_process *processes; // by process index
 	struct clrtrace_method *methods;    // by method index
 	struct clrtrace_version *versions;  // by place
 };
 
 // NULL for a place without a name.
-static inline const struct clrtrace_version *version_of_place(const struct clrtrace *owner,
-							      place_id place)
+static inline const struct clrtrace_version *version_of_location(const struct clrtrace *owner,
+								 location_id location)
 {
-	return owner->report->trace->places.items[place].version ? &owner->versions[place] : NULL;
+	return owner->analysis->trace->locations.items[location].version
+		       ? &owner->versions[location]
+		       : NULL;
 }

@@ -38,17 +38,17 @@ const char *clrtrace_method_module(const struct clrtrace_method *method)
 
 uint64_t clrtrace_method_self(const struct clrtrace_method *method)
 {
-	return profile_row(&method->owner->report->profile, method->method).self.samples;
+	return profile_row(&method->owner->analysis->profile, method->method).self.samples;
 }
 
 uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method)
 {
-	return method->owner->report->profile.inclusive[method->method->index];
+	return method->owner->analysis->profile.inclusive[method->method->index];
 }
 
 bool clrtrace_method_is_waiting(const struct clrtrace_method *method)
 {
-	return profile_row(&method->owner->report->profile, method->method).waiting;
+	return profile_row(&method->owner->analysis->profile, method->method).waiting;
 }
 
 bool clrtrace_method_is_unpaired(const struct clrtrace_method *method)
@@ -58,13 +58,13 @@ bool clrtrace_method_is_unpaired(const struct clrtrace_method *method)
 
 const struct clrtrace_version *clrtrace_version_first(const struct clrtrace_method *method)
 {
-	return &method->owner->versions[method->method->versions->place];
+	return &method->owner->versions[method->method->versions->location];
 }
 
 const struct clrtrace_version *clrtrace_version_next(const struct clrtrace_version *version)
 {
 	const struct version *next = version->version->next;
-	return next ? &version->owner->versions[next->place] : NULL;
+	return next ? &version->owner->versions[next->location] : NULL;
 }
 
 const struct clrtrace_method *clrtrace_version_method(const struct clrtrace_version *version)
@@ -96,7 +96,7 @@ double clrtrace_version_load_ms(const struct clrtrace_version *version)
 {
 	int64_t load_ns = version->version->load_ns;
 	return load_ns == TIME_UNKNOWN ? (double)NAN
-				       : trace_ms(version->owner->report->trace, load_ns);
+				       : trace_ms(version->owner->analysis->trace, load_ns);
 }
 
 double clrtrace_version_jit_ms(const struct clrtrace_version *version)
@@ -107,5 +107,5 @@ double clrtrace_version_jit_ms(const struct clrtrace_version *version)
 
 uint64_t clrtrace_version_self(const struct clrtrace_version *version)
 {
-	return version->owner->report->profile.places[version->version->place].samples;
+	return version->owner->analysis->profile.locations[version->version->location].samples;
 }

@@ -33,7 +33,7 @@ struct clrtrace_error *clrtrace_each_sample(const struct clrtrace *trace,
 	struct walk walk = {trace, visit, context, false};
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error =
-		replay_samples(trace->report->trace, NULL, visit_sample, &walk);
+		replay_samples(trace->analysis->trace, NULL, visit_sample, &walk);
 	return walk.stopped ? NULL : TAKE(error);
 }
 
@@ -49,7 +49,7 @@ uint64_t clrtrace_sample_tid(const struct clrtrace_sample *sample)
 
 double clrtrace_sample_time_ms(const struct clrtrace_sample *sample)
 {
-	return trace_ms(sample->owner->report->trace, sample->sample->time_ns);
+	return trace_ms(sample->owner->analysis->trace, sample->sample->time_ns);
 }
 
 size_t clrtrace_sample_depth(const struct clrtrace_sample *sample)
@@ -71,6 +71,6 @@ const struct clrtrace_version *clrtrace_sample_version(const struct clrtrace_sam
 		return NULL;
 	const struct sample *logged = sample->sample;
 	uint64_t address = sample->addresses[frame].lookup;
-	return version_of_place(sample->owner, process_find(logged->thread->process, address,
-							    logged->time_ns, NULL));
+	return version_of_location(sample->owner, process_find(logged->thread->process, address,
+							       logged->time_ns, NULL));
 }

@@ -38,26 +38,27 @@ static struct clrtrace_error *take_options(const struct clrtrace_options *given,
 	load->input.with = options.with;
 	load->input.with_count = count_paths(options.with);
 	load->counter = options.counter;
-	load->resolve = (struct resolve_options){.no_images = options.flags & CLRTRACE_NO_IMAGES,
-						 .images = options.images,
-						 .image_count = count_paths(options.images)};
+	load->symbolize =
+		(struct symbolize_options){.no_images = options.flags & CLRTRACE_NO_IMAGES,
+					   .images = options.images,
+					   .image_count = count_paths(options.images)};
 	return NULL;
 }
 
 static struct clrtrace_error *make_handles(struct clrtrace *owner)
 {
-	const struct trace *trace = owner->report->trace;
+	const struct trace *trace = owner->analysis->trace;
 	owner->processes = new_array(trace->processes.count, sizeof(*owner->processes));
 	owner->methods = new_array(trace->method_count, sizeof(*owner->methods));
-	owner->versions = new_array(trace->places.count, sizeof(*owner->versions));
+	owner->versions = new_array(trace->locations.count, sizeof(*owner->versions));
 	TRY_ALLOC(owner->processes && owner->methods && owner->versions);
-	vec_each(profile, &owner->report->profile.processes) {
+	vec_each(profile, &owner->analysis->profile.processes) {
 		owner->processes[profile->process->index] =
 			(struct clrtrace_process){owner, profile};
 		vec_each(method, &profile->process->methods) {
 			owner->methods[(*method)->index] = (struct clrtrace_method){owner, *method};
 			method_each_version(version, *method)
-				owner->versions[version->place] =
+				owner->versions[version->location] =
 					(struct clrtrace_version){owner, version};
 		}
 	}
@@ -79,7 +80,7 @@ struct clrtrace_error *clrtrace_open(const char *path, const struct clrtrace_opt
 	TRY_ALLOC(opened);
 	struct trace *model = NULL;
 	TRY(trace_load(&load, &model));
-	TRY(report_create(model, &everything, &opened->report));
+	TRY(analysis_create(model, &everything, &opened->analysis));
 	TRY(make_handles(opened));
 	*trace = TAKE(opened);
 	return NULL;
@@ -89,7 +90,7 @@ void clrtrace_close(struct clrtrace *trace)
 {
 	if (!trace)
 		return;
-	report_destroy(trace->report);
+	analysis_destroy(trace->analysis);
 	free(trace->processes);
 	free(trace->methods);
 	free(trace->versions);
@@ -98,33 +99,33 @@ void clrtrace_close(struct clrtrace *trace)
 
 const char *clrtrace_format(const struct clrtrace *trace)
 {
-	return trace->report->trace->format;
+	return trace->analysis->trace->format;
 }
 
 double clrtrace_duration_ms(const struct clrtrace *trace)
 {
-	const struct trace *model = trace->report->trace;
+	const struct trace *model = trace->analysis->trace;
 	return model->end_ns == TIME_UNKNOWN ? (double)NAN : trace_ms(model, model->end_ns);
 }
 
 bool clrtrace_is_complete(const struct clrtrace *trace)
 {
-	return trace_is_complete(trace->report->trace);
+	return trace_is_complete(trace->analysis->trace);
 }
 
 uint64_t clrtrace_events_lost(const struct clrtrace *trace)
 {
-	return trace_events_lost(trace->report->trace);
+	return trace_events_lost(trace->analysis->trace);
 }
 
 size_t clrtrace_finding_count(const struct clrtrace *trace)
 {
-	return trace->report->findings.count;
+	return trace->analysis->findings.count;
 }
 
 const struct clrtrace_finding *clrtrace_finding_at(const struct clrtrace *trace, size_t index)
 {
-	const finding_list *findings = &trace->report->findings;
+	const finding_list *findings = &trace->analysis->findings;
 	return index < findings->count ? (const struct clrtrace_finding *)&findings->items[index]
 				       : NULL;
 }
@@ -161,12 +162,12 @@ const char *clrtrace_finding_remedy(const struct clrtrace_finding *finding)
 
 size_t clrtrace_process_count(const struct clrtrace *trace)
 {
-	return trace->report->profile.processes.count;
+	return trace->analysis->profile.processes.count;
 }
 
 const struct clrtrace_process *clrtrace_process_at(const struct clrtrace *trace, size_t index)
 {
-	const struct profile *profile = &trace->report->profile;
+	const struct profile *profile = &trace->analysis->profile;
 	return index < profile->processes.count
 		       ? &trace->processes[profile->processes.items[index].process->index]
 		       : NULL;
@@ -202,7 +203,7 @@ const struct clrtrace_version *clrtrace_process_resolve(const struct clrtrace_pr
 {
 	if (isnan(time_ms))
 		return NULL;
-	int64_t time_ns = time_after_ms(process->owner->report->trace->start_ns, time_ms);
-	return version_of_place(process->owner,
-				process_find(process->profile->process, address, time_ns, NULL));
+	int64_t time_ns = time_after_ms(process->owner->analysis->trace->start_ns, time_ms);
+	return version_of_location(process->owner,
+				   process_find(process->profile->process, address, time_ns, NULL));
 }

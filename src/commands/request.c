@@ -42,13 +42,13 @@ struct clrtrace_error *request_init(struct request *request, struct invocation *
 	load->input.with = request->with.items;
 	load->input.with_count = request->with.count;
 	load->counter = option_text(invocation, "counter");
-	load->resolve = (struct resolve_options){
+	load->symbolize = (struct symbolize_options){
 		.no_images = option_given(invocation, "no-images"),
 		.images = request->images.items,
 		.image_count = request->images.count,
 		.symbol_server = option_text(invocation, "symbol-server"),
 	};
-	if (load->resolve.no_images && load->resolve.symbol_server)
+	if (load->symbolize.no_images && load->symbolize.symbol_server)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--no-images and --symbol-server contradict each other");
 	return NULL;
@@ -56,7 +56,7 @@ struct clrtrace_error *request_init(struct request *request, struct invocation *
 
 void request_deinit(struct request *request)
 {
-	report_destroy(request->report);
+	analysis_destroy(request->analysis);
 	out_close(request->out);
 	vec_free(&request->with);
 	vec_free(&request->images);
@@ -89,12 +89,12 @@ struct clrtrace_error *request_open(struct request *request)
 		TRY(invocation_open_output(request->invocation, &request->out));
 	struct trace *trace = NULL;
 	TRY(request_trace(request, request->invocation->operands.items[0], &trace));
-	return report_create(trace, &request->selection, &request->report);
+	return analysis_create(trace, &request->selection, &request->analysis);
 }
 
 void request_warn_of_losses(const struct request *request)
 {
-	vec_each(finding, &request->report->findings) {
+	vec_each(finding, &request->analysis->findings) {
 		if (finding_is_a_loss(finding))
 			invocation_warn(request->invocation, "%s: %s", finding->code,
 					finding->message);

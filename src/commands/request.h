@@ -15,7 +15,7 @@ struct request {
 	size_t top; // SIZE_MAX unless --top was given
 	// After request_open().
 	struct out *out;
-	struct report *report;
+	struct analysis *analysis;
 };
 
 MUST_USE struct clrtrace_error *request_init(struct request *request,

@@ -95,10 +95,10 @@ struct clrtrace_error *method_add_version(struct trace *trace, struct process *p
 					  struct version **version)
 {
 	struct version *added = arena_new(&trace->arena, struct version);
-	TRY_ALLOC(added && trace->places.count < INT32_MAX);
+	TRY_ALLOC(added && trace->locations.count < INT32_MAX);
 	*added = *draft;
-	added->place = (place_id)trace->places.count;
-	TRY(vec_push(&trace->places, (struct place){.version = added}));
+	added->location = (location_id)trace->locations.count;
+	TRY(vec_push(&trace->locations, (struct location){.version = added}));
 	method_append(method, added);
 	process->code_changed |= version_size(added) != 0;
 	if (version)
@@ -122,7 +122,7 @@ static struct clrtrace_error *add_range(range_list *ranges, const struct version
 	if (!start || !size)
 		return NULL;
 	return vec_push(ranges, (struct code_range){start, add_saturating(start, size),
-						    version->live, version->place});
+						    version->live, version->location});
 }
 
 static struct clrtrace_error *refresh_code(struct process *process)
@@ -164,8 +164,9 @@ struct clrtrace_error *process_refresh(struct process *process)
 struct version *process_version_at(const struct trace *trace, const struct process *process,
 				   uint64_t address, int64_t time_ns)
 {
-	place_id place = code_map_find(&process->code, address, time_ns, &SPAN_ALWAYS);
-	return place == ID_NONE ? NULL : (struct version *)trace->places.items[place].version;
+	location_id location = code_map_find(&process->code, address, time_ns, &SPAN_ALWAYS);
+	return location == ID_NONE ? NULL
+				   : (struct version *)trace->locations.items[location].version;
 }
 
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, int64_t time_ns)

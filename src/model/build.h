@@ -23,7 +23,7 @@ MUST_USE struct clrtrace_error *process_file_module(struct trace *trace, struct 
 						    const struct file_identity *identity,
 						    struct module **module);
 
-// With GAP_NONE in the draft, the module decides the gap.
+// With RESOLVED in the draft, the module decides the gap.
 MUST_USE struct clrtrace_error *process_add_mapping(struct trace *trace, struct process *process,
 						    const struct mapping *draft);
 

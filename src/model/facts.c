@@ -9,9 +9,10 @@ static struct clrtrace_error *trace_init(struct trace *trace, const char *path)
 	trace->path = path;
 	trace->kernel = (struct process){.index = ID_NONE, .pid = PID_KERNEL, .live = SPAN_ALWAYS};
 	TRY(trace_intern(trace, &trace->path));
-	TRY(vec_push(&trace->places,
-		     (struct place){.gap = GAP_UNKNOWN_CODE, .area = AREA_UNKNOWN}));
-	TRY(vec_push(&trace->places, (struct place){.gap = GAP_NO_SYMBOL, .area = AREA_KERNEL}));
+	TRY(vec_push(&trace->locations,
+		     (struct location){.reason = UNRESOLVED_UNKNOWN_CODE, .area = AREA_UNKNOWN}));
+	TRY(vec_push(&trace->locations,
+		     (struct location){.reason = UNRESOLVED_NO_SYMBOL, .area = AREA_KERNEL}));
 	return stacks_create(&trace->stacks);
 }
 
@@ -35,7 +36,7 @@ void facts_destroy(struct facts *facts)
 		return;
 	trace_destroy(facts->trace);
 	clrtrace_error_free(facts->error);
-	idmap_deinit(&facts->witness_by_stack);
+	idmap_deinit(&facts->event_stack_ids);
 	idmap_deinit(&facts->pid_aliases);
 	idmap_deinit(&facts->wrappers);
 	vec_free(&facts->processes);
@@ -306,16 +307,16 @@ void facts_event_stack(struct facts *facts, struct origin at, stack_id stack)
 	if (facts->failed || stack == STACK_NONE)
 		return;
 	int64_t time_ns = time_clamp(at.time_ns);
-	uint32_t known = idmap_get(&facts->witness_by_stack, idmap_pair(at.pid, stack));
+	uint32_t known = idmap_get(&facts->event_stack_ids, idmap_pair(at.pid, stack));
 	if (known != ID_NONE) {
-		struct witness *witness = &trace->witnesses.items[known];
-		witness->first_ns = MIN(witness->first_ns, time_ns);
-		witness->last_ns = MAX(witness->last_ns, time_ns);
+		struct event_stack *event_stack = &trace->event_stacks.items[known];
+		event_stack->first_ns = MIN(event_stack->first_ns, time_ns);
+		event_stack->last_ns = MAX(event_stack->last_ns, time_ns);
 		return;
 	}
-	facts_fail(facts, idmap_put(&facts->witness_by_stack, idmap_pair(at.pid, stack),
-				    (uint32_t)trace->witnesses.count));
-	KEEP(facts, &trace->witnesses, (struct witness){at.pid, stack, time_ns, time_ns});
+	facts_fail(facts, idmap_put(&facts->event_stack_ids, idmap_pair(at.pid, stack),
+				    (uint32_t)trace->event_stacks.count));
+	KEEP(facts, &trace->event_stacks, (struct event_stack){at.pid, stack, time_ns, time_ns});
 }
 
 // The runtime's facts always have a real time and belong to a process.

@@ -207,11 +207,11 @@ void facts_event_stack(struct facts *facts, struct origin at, stack_id stack);
 
 // ---- The runtime. Only parsers/clr tells these. ----
 
-enum told {
-	TOLD_LOAD,
-	TOLD_UNLOAD,
-	TOLD_RUNDOWN,
-	TOLD_ENTRY_POINT
+enum event_kind {
+	EVENT_LOAD,
+	EVENT_UNLOAD,
+	EVENT_RUNDOWN,
+	EVENT_ENTRY_POINT
 };
 
 struct method_name {
@@ -220,7 +220,7 @@ struct method_name {
 
 struct code_fact {
 	struct origin at;
-	enum told told;
+	enum event_kind kind;
 	enum tier tier;
 	uint64_t method_id, module_id, rejit_id;
 	uint64_t start;
@@ -261,7 +261,7 @@ void facts_il_map(struct facts *facts, struct origin at, uint64_t method_id, boo
 
 struct module_fact {
 	struct origin at;
-	enum told told;
+	enum event_kind kind;
 	uint64_t module_id, assembly_id;
 	bool dynamic, ready_to_run;
 	const char *path, *native_path;

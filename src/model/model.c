@@ -33,8 +33,8 @@ void trace_destroy(struct trace *trace)
 	vec_free(&trace->attachments);
 	vec_free(&trace->counters);
 	vec_free(&trace->processes);
-	vec_free(&trace->places);
-	vec_free(&trace->witnesses);
+	vec_free(&trace->locations);
+	vec_free(&trace->event_stacks);
 	stacks_destroy(trace->stacks);
 	text_deinit(&trace->scratch);
 	pool_deinit(&trace->strings);
@@ -105,17 +105,17 @@ bool process_saw_every_load(const struct process *process, const struct method *
 	return method->module && method->module->load_seen;
 }
 
-place_id process_find(const struct process *process, uint64_t address, int64_t time_ns,
-		      struct span *stable)
+location_id process_find(const struct process *process, uint64_t address, int64_t time_ns,
+			 struct span *stable)
 {
 	struct span unused = SPAN_ALWAYS;
 	stable = stable ? stable : &unused;
-	place_id place = code_map_find(&process->code, address, time_ns, stable);
-	if (place != ID_NONE)
-		return place;
+	location_id location = code_map_find(&process->code, address, time_ns, stable);
+	if (location != ID_NONE)
+		return location;
 	uint32_t mapping = code_map_find(&process->mapped, address, time_ns, stable);
 	if (mapping != ID_NONE)
-		return process->mappings.items[mapping]->place;
+		return process->mappings.items[mapping]->location;
 	bool kernel = is_kernel_address(address) || (process->kernel_at_2_gib && address >> 31);
-	return kernel ? PLACE_KERNEL : PLACE_UNKNOWN;
+	return kernel ? LOCATION_KERNEL : LOCATION_UNKNOWN;
 }

@@ -13,16 +13,16 @@
 #include "model/facts.h"
 
 // Where an address can fall: a version, or a named reason for having none.
-typedef uint32_t place_id;
+typedef uint32_t location_id;
 enum {
-	PLACE_UNKNOWN,
-	PLACE_KERNEL
+	LOCATION_UNKNOWN,
+	LOCATION_KERNEL
 }; // the latter: a kernel address in no mapping
 
-struct place {
-	const struct version *version; // NULL exactly when `gap` is not GAP_NONE
+struct location {
+	const struct version *version; // NULL exactly when `gap` is not RESOLVED
 	const struct module *module;   // or NULL
-	enum gap gap;
+	enum unresolved_reason reason;
 	enum area area;
 };
 
@@ -64,9 +64,9 @@ struct mapping {
 	uint64_t file_offset;
 	bool whole_image, made_up; // as in struct mapping_fact
 	struct span live;
-	struct module *module; // NULL for memory without a file
-	enum gap gap;	       // what an address here is, if it is in no version
-	place_id place;
+	struct module *module;	       // NULL for memory without a file
+	enum unresolved_reason reason; // what an address here is, if it is in no version
+	location_id location;
 };
 
 struct inlining {
@@ -84,7 +84,7 @@ struct version {
 	uint64_t rejit_id;		    // or REJIT_ID_UNKNOWN
 	int64_t load_ns, unload_ns, jit_ns; // or TIME_UNKNOWN; `jit_ns` is a duration
 	struct span live;		    // when its addresses are its own
-	place_id place;
+	location_id location;
 	bool made_up;			 // `address` serves look-ups only, and is not reported
 	bool in_rundown;		 // a rundown lists it, whatever its evidence
 	struct version_details *details; // or NULL
@@ -185,7 +185,7 @@ struct loss_tally {
 };
 
 // The stack of an event that is no sample, and the first and last time that it was seen.
-struct witness {
+struct event_stack {
 	uint32_t pid;
 	stack_id stack;
 	int64_t first_ns, last_ns;
@@ -210,13 +210,13 @@ struct trace {
 	// The kernel's mappings and symbols. It is no member of `processes`: a process that needs
 	// one of its mappings gets a copy.
 	struct process kernel;
-	VEC(struct place) places;
+	VEC(struct location) locations;
 	uint32_t thread_count, module_count, method_count;
 
 	struct pool strings;
 	struct arena arena;
 	struct stacks *stacks;
-	VEC(struct witness) witnesses;
+	VEC(struct event_stack) event_stacks;
 	size_t mapping_count;
 	struct text scratch;
 };
@@ -335,8 +335,8 @@ bool process_saw_every_load(const struct process *process, const struct method *
 
 // What covered `address` at `time_ns`: code first, else a mapping. The caller steps a return
 // address back. Narrows `*stable`, which may be NULL, as code_map_find() does.
-place_id process_find(const struct process *process, uint64_t address, int64_t time_ns,
-		      struct span *stable);
+location_id process_find(const struct process *process, uint64_t address, int64_t time_ns,
+			 struct span *stable);
 
 static inline bool is_kernel_address(uint64_t address)
 {

@@ -196,8 +196,8 @@ struct clrtrace_error *process_add_mapping(struct trace *trace, struct process *
 				 trace->path, LIMIT_MAPPINGS);
 	struct mapping *added = arena_copy(&trace->arena, draft, sizeof(*draft));
 	TRY_ALLOC(added);
-	added->place = (place_id)trace->places.count;
-	TRY(vec_push(&trace->places, (struct place){.gap = GAP_UNKNOWN_CODE}));
+	added->location = (location_id)trace->locations.count;
+	TRY(vec_push(&trace->locations, (struct location){.reason = UNRESOLVED_UNKNOWN_CODE}));
 	process->mappings_changed = true;
 	return vec_push(&process->mappings, added);
 }

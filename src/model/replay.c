@@ -9,7 +9,7 @@
 struct answer {
 	struct span stable;
 	uint32_t process;
-	place_id place;
+	location_id location;
 };
 
 // The last path of one stack in one process.
@@ -22,7 +22,7 @@ struct replay {
 	const struct trace *trace;
 	struct stack_reader reader;
 	struct answer *answers;
-	place_id *places;
+	location_id *locations;
 	VEC(struct address) addresses;
 
 	struct idmap path_slots; // by process and stack, into `paths`
@@ -39,8 +39,8 @@ static struct clrtrace_error *replay_init(struct replay *replay, const struct tr
 	replay->trace = trace;
 	replay->reader = stack_reader_of(trace->stacks);
 	replay->answers = new_array(trace->stacks->addresses.count, sizeof(*replay->answers));
-	replay->places = new_array(LIMIT_STACK_DEPTH, sizeof(*replay->places));
-	TRY_ALLOC(replay->answers && replay->places);
+	replay->locations = new_array(LIMIT_STACK_DEPTH, sizeof(*replay->locations));
+	TRY_ALLOC(replay->answers && replay->locations);
 	return NULL;
 }
 
@@ -48,7 +48,7 @@ static void replay_deinit(struct replay *replay)
 {
 	stack_reader_deinit(&replay->reader);
 	free(replay->answers);
-	free(replay->places);
+	free(replay->locations);
 	vec_free(&replay->addresses);
 	idmap_deinit(&replay->path_slots);
 	vec_free(&replay->paths);
@@ -60,8 +60,8 @@ static inline const struct answer *look_up(struct replay *replay, const struct p
 	struct answer *answer = &replay->answers[id];
 	if (UNLIKELY(answer->process != process->index || !span_holds(answer->stable, time_ns))) {
 		uint64_t address = replay->trace->stacks->addresses.items[id].lookup;
-		*answer = (struct answer){SPAN_ALWAYS, process->index, PLACE_UNKNOWN};
-		answer->place = process_find(process, address, time_ns, &answer->stable);
+		*answer = (struct answer){SPAN_ALWAYS, process->index, LOCATION_UNKNOWN};
+		answer->location = process_find(process, address, time_ns, &answer->stable);
 	}
 	return answer;
 }
@@ -79,12 +79,12 @@ static struct clrtrace_error *resolve(struct replay *replay, const struct proces
 	uint32_t depth = stack->depth;
 	for (uint32_t i = 0; i < depth; i++) {
 		const struct answer *answer = look_up(replay, process, ids[i], time_ns);
-		replay->places[i] = answer->place;
+		replay->locations[i] = answer->location;
 		span = span_overlap(span, answer->stable);
 	}
 	uint32_t limit = replay->trace->counter->description.depth_limit;
 	*frames = (struct frames){
-		.places = replay->places,
+		.locations = replay->locations,
 		.depth = depth,
 		.leaf_address = depth ? stacks->addresses.items[stack->leaf].lookup : 0,
 		// A stack deeper than the usual limit shows that the limit was raised.
@@ -115,15 +115,15 @@ struct clrtrace_error *replay_samples(const struct trace *trace, const struct sa
 	return sample_log_scan(trace->counter, filter, visit_batch, &replay);
 }
 
-place_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_t *address)
+location_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_t *address)
 {
 	const struct stacks *stacks = replay->trace->stacks;
 	const struct stack *stack = &stacks->all.items[sample->stack];
 	if (address)
 		*address = stack->depth ? stacks->addresses.items[stack->leaf].lookup : 0;
 	if (!stack->depth)
-		return PLACE_UNKNOWN;
-	return look_up(replay, sample->thread->process, stack->leaf, sample->time_ns)->place;
+		return LOCATION_UNKNOWN;
+	return look_up(replay, sample->thread->process, stack->leaf, sample->time_ns)->location;
 }
 
 struct clrtrace_error *replay_path(struct replay *replay, const struct sample *sample,

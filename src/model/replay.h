@@ -26,7 +26,7 @@ struct sample {
 
 // A stack as it resolved, leaf first. Depth 0 is a sample without a stack.
 struct frames {
-	const place_id *places;
+	const location_id *locations;
 	uint32_t depth;
 	uint64_t leaf_address;
 	bool cut; // the producer stopped at its limit, so the last frame is not the root
@@ -57,7 +57,7 @@ replay_samples(const struct trace *trace, const struct sample_filter *filter,
 	       void *context);
 
 // The top frame of a sample that has a stack. Cheap.
-place_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_t *address);
+location_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_t *address);
 
 // A path is a resolved stack of one process. Path ids count up from 0 in order of first sight, and
 // only then is `*frames` filled and `*is_new` set: keep what you derive from it, by id. Two paths

@@ -10,7 +10,7 @@ static int compare_by_time(const void *first, const void *second)
 	const struct version *b = *(struct version *const *)second;
 	ORDER_BY(!tier_is_precompiled(a->tier), !tier_is_precompiled(b->tier));
 	ORDER_BY(a->load_ns, b->load_ns);
-	return COMPARE(a->place, b->place);
+	return COMPARE(a->location, b->location);
 }
 
 static int stage_of(enum tier tier)
@@ -29,7 +29,7 @@ static int compare_by_stage(const void *first, const void *second)
 	const struct version *b = *(struct version *const *)second;
 	ORDER_BY(stage_of(a->tier), stage_of(b->tier));
 	ORDER_BY(a->rejit_id, b->rejit_id);
-	return COMPARE(a->place, b->place);
+	return COMPARE(a->location, b->location);
 }
 
 // Precompiled code is always a method's first body.
@@ -135,28 +135,30 @@ static enum area area_of_version(const struct version *version)
 	return is_kernel_address(version->address) ? AREA_KERNEL : AREA_NATIVE;
 }
 
-static struct place place_of_mapping(const struct mapping *mapping)
+static struct location location_of_mapping(const struct mapping *mapping)
 {
 	const struct module *module = mapping->module;
-	struct place place = {NULL, module, mapping->gap, module ? module->area : AREA_UNKNOWN};
-	if (place.gap == GAP_NONE && module)
-		place.gap = module->area == AREA_MANAGED ? GAP_NO_IMAGE : GAP_NO_SYMBOL;
-	else if (place.gap == GAP_NONE)
-		place.gap = GAP_UNKNOWN_CODE;
-	return place;
+	struct location location = {NULL, module, mapping->reason,
+				    module ? module->area : AREA_UNKNOWN};
+	if (location.reason == RESOLVED && module)
+		location.reason =
+			module->area == AREA_MANAGED ? UNRESOLVED_NO_IMAGE : UNRESOLVED_NO_SYMBOL;
+	else if (location.reason == RESOLVED)
+		location.reason = UNRESOLVED_UNKNOWN_CODE;
+	return location;
 }
 
-static void settle_places(struct trace *trace, const struct process *process)
+static void settle_locations(struct trace *trace, const struct process *process)
 {
 	vec_each(method, &process->methods) {
 		bool named = (*method)->name.method;
 		method_each_version(version, *method)
-			trace->places.items[version->place] = (struct place){
+			trace->locations.items[version->location] = (struct location){
 				named ? version : NULL, (*method)->module,
-				named ? GAP_NONE : GAP_NAMELESS, area_of_version(version)};
+				named ? RESOLVED : UNRESOLVED_NAMELESS, area_of_version(version)};
 	}
 	vec_each(mapping, &process->mappings)
-		trace->places.items[(*mapping)->place] = place_of_mapping(*mapping);
+		trace->locations.items[(*mapping)->location] = location_of_mapping(*mapping);
 }
 
 struct clrtrace_error *trace_seal(struct trace *trace)
@@ -170,7 +172,7 @@ struct clrtrace_error *trace_seal(struct trace *trace)
 		}
 		TRY(order_methods(process));
 		TRY(process_refresh(process));
-		settle_places(trace, process);
+		settle_locations(trace, process);
 		vec_free(&process->symbols);
 	}
 	return NULL;

@@ -45,15 +45,16 @@ static struct clrtrace_error *gather(struct groups *groups, const struct trace *
 	vec_each(group, &groups->all)
 		group->external = 0;
 
-	vec_each(witness, &trace->witnesses) {
-		int64_t times[] = {witness->first_ns, witness->last_ns};
+	vec_each(event_stack, &trace->event_stacks) {
+		int64_t times[] = {event_stack->first_ns, event_stack->last_ns};
 		for (size_t i = 0; i < COUNT_OF(times); i++) {
 			const struct process *process =
-				trace_process_at(trace, witness->pid, times[i]);
+				trace_process_at(trace, event_stack->pid, times[i]);
 			struct group *group;
-			if (!process || !groups_hold(groups, witness->stack))
+			if (!process || !groups_hold(groups, event_stack->stack))
 				continue;
-			TRY(groups_touch(groups, process->index, witness->stack, times[i], &group));
+			TRY(groups_touch(groups, process->index, event_stack->stack, times[i],
+					 &group));
 			group->external = 1;
 		}
 	}
@@ -85,65 +86,66 @@ static struct clrtrace_error *mark_group(struct marks *marks, const struct group
 	return NULL;
 }
 
-static int compare_sightings(const void *first, const void *second)
+static int compare_observed(const void *first, const void *second)
 {
-	const struct sighting *a = first, *b = second;
+	const struct observed_address *a = first, *b = second;
 	ORDER_BY(a->address, b->address);
 	ORDER_BY(a->is_return, b->is_return);
 	return COMPARE(a->sampled, b->sampled);
 }
 
 // Several turns may have seen one address.
-static void merge_sightings(sighting_list *sightings)
+static void merge_observed(observed_list *observed_addresses)
 {
 	size_t kept = 0;
-	vec_each(sighting, sightings) {
-		struct sighting *last = kept ? &sightings->items[kept - 1] : NULL;
-		if (!last || compare_sightings(last, sighting) != 0) {
-			sightings->items[kept++] = *sighting;
+	vec_each(observed, observed_addresses) {
+		struct observed_address *last = kept ? &observed_addresses->items[kept - 1] : NULL;
+		if (!last || compare_observed(last, observed) != 0) {
+			observed_addresses->items[kept++] = *observed;
 			continue;
 		}
-		last->first_ns = MIN(last->first_ns, sighting->first_ns);
-		last->last_ns = MAX(last->last_ns, sighting->last_ns);
-		last->sampled_leaf |= sighting->sampled_leaf;
+		last->first_ns = MIN(last->first_ns, observed->first_ns);
+		last->last_ns = MAX(last->last_ns, observed->last_ns);
+		last->sampled_leaf |= observed->sampled_leaf;
 	}
-	sightings->count = kept;
+	observed_addresses->count = kept;
 }
 
-static struct clrtrace_error *collect(struct marks *marks, sighting_list *sightings)
+static struct clrtrace_error *collect(struct marks *marks, observed_list *observed_addresses)
 {
 	vec_each(id, &marks->touched) {
 		const struct address *address = &marks->stacks->addresses.items[*id];
 		uint8_t flags = marks->flags[*id];
-		struct sighting sighting = {address->lookup,	       marks->times[*id].first_ns,
-					    marks->times[*id].last_ns, address->is_return,
-					    flags & SEEN_SAMPLED,      flags & SEEN_AS_LEAF};
-		if (!(flags & SEEN_AS_EVENT_TOP) || sighting.sampled)
-			TRY(vec_push(sightings, sighting));
-		if (flags & SEEN_AS_EVENT_TOP && sighting.address)
-			TRY(vec_push(sightings,
-				     (struct sighting){sighting.address - 1, sighting.first_ns,
-						       sighting.last_ns, true, false, false}));
+		struct observed_address observed = {
+			address->lookup,    marks->times[*id].first_ns, marks->times[*id].last_ns,
+			address->is_return, flags & SEEN_SAMPLED,	flags & SEEN_AS_LEAF};
+		if (!(flags & SEEN_AS_EVENT_TOP) || observed.sampled)
+			TRY(vec_push(observed_addresses, observed));
+		if (flags & SEEN_AS_EVENT_TOP && observed.address)
+			TRY(vec_push(observed_addresses,
+				     (struct observed_address){observed.address - 1,
+							       observed.first_ns, observed.last_ns,
+							       true, false, false}));
 		marks->flags[*id] = 0;
 	}
 	marks->touched.count = 0;
-	vec_sort(sightings, compare_sightings);
-	merge_sightings(sightings);
+	vec_sort(observed_addresses, compare_observed);
+	merge_observed(observed_addresses);
 	return NULL;
 }
 
 static struct clrtrace_error *copy_kernel_mappings(struct trace *trace, struct process *process,
-						   const sighting_list *sightings)
+						   const observed_list *observed_addresses)
 {
 	SCOPED(idmap_deinit) struct idmap copied = {0};
-	for (size_t i = 0; i < 2 * sightings->count; i++) {
-		const struct sighting *sighting = &sightings->items[i / 2];
+	for (size_t i = 0; i < 2 * observed_addresses->count; i++) {
+		const struct observed_address *observed = &observed_addresses->items[i / 2];
 		const struct mapping *shared =
-			process_mapping_at(&trace->kernel, sighting->address,
-					   i % 2 ? sighting->last_ns : sighting->first_ns);
-		if (!shared || idmap_get(&copied, shared->place) != ID_NONE)
+			process_mapping_at(&trace->kernel, observed->address,
+					   i % 2 ? observed->last_ns : observed->first_ns);
+		if (!shared || idmap_get(&copied, shared->location) != ID_NONE)
 			continue;
-		TRY(idmap_put(&copied, shared->place, 0));
+		TRY(idmap_put(&copied, shared->location, 0));
 		struct mapping copy = *shared;
 		if (shared->module) {
 			TRY(process_file_module(trace, process, shared->module->path,

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-struct sighting {
+struct observed_address {
 	uint64_t address;	   // to look up: a return address is already stepped back by one
 	int64_t first_ns, last_ns; // it was seen no earlier and no later
 	bool is_return;		   // `address + 1` follows a call. One address may come both ways.
@@ -12,10 +12,10 @@ struct sighting {
 	bool sampled_leaf;
 };
 
-typedef VEC(struct sighting) sighting_list;
+typedef VEC(struct observed_address) observed_list;
 
 struct survey {
-	sighting_list *by_process; // by process index, each sorted by address
+	observed_list *by_process; // by process index, each sorted by address
 	size_t process_count;
 };
 

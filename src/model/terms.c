@@ -58,22 +58,22 @@ const char *placed_by_name(enum placed_by placed_by)
 
 static const struct {
 	const char *name, *description;
-} gaps[GAP_COUNT] = {
-	[GAP_UNKNOWN_CODE] = {"unknown_code", "no event or image covers the address"},
-	[GAP_NAMELESS] = {"nameless_method", "the method's events carry no name"},
-	[GAP_NO_IMAGE] = {"no_image", "precompiled code, and its image was not read"},
-	[GAP_NO_SYMBOL] = {"no_symbol", "native code without a symbol"},
-	[GAP_STUB] = {"stub", "a stub between the methods of an image"},
+} gaps[UNRESOLVED_REASON_COUNT] = {
+	[UNRESOLVED_UNKNOWN_CODE] = {"unknown_code", "no event or image covers the address"},
+	[UNRESOLVED_NAMELESS] = {"nameless_method", "the method's events carry no name"},
+	[UNRESOLVED_NO_IMAGE] = {"no_image", "precompiled code, and its image was not read"},
+	[UNRESOLVED_NO_SYMBOL] = {"no_symbol", "native code without a symbol"},
+	[UNRESOLVED_STUB] = {"stub", "a stub between the methods of an image"},
 };
 
-const char *gap_name(enum gap gap)
+const char *unresolved_name(enum unresolved_reason reason)
 {
-	return gaps[gap].name;
+	return gaps[reason].name;
 }
 
-const char *gap_description(enum gap gap)
+const char *unresolved_description(enum unresolved_reason reason)
 {
-	return gaps[gap].description;
+	return gaps[reason].description;
 }
 
 const char *area_name(enum area area)

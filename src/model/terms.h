@@ -56,22 +56,23 @@ enum placed_by {
 const char *placed_by_name(enum placed_by placed_by);
 
 // Why an address has no method name.
-enum gap {
-	GAP_NONE,
-	GAP_UNKNOWN_CODE, // nothing in the trace covers it
-	GAP_NAMELESS,	  // its method's events came without names
-	GAP_NO_IMAGE,	  // in a managed module whose image was not used
-	GAP_NO_SYMBOL,	  // in a native module or the kernel
-	GAP_STUB,	  // in an image, but in no method: a thunk or padding
-	GAP_COUNT
+enum unresolved_reason {
+	RESOLVED,
+	UNRESOLVED_UNKNOWN_CODE, // nothing in the trace covers it
+	UNRESOLVED_NAMELESS,	 // its method's events came without names
+	UNRESOLVED_NO_IMAGE,	 // in a managed module whose image was not used
+	UNRESOLVED_NO_SYMBOL,	 // in a native module or the kernel
+	UNRESOLVED_STUB,	 // in an image, but in no method: a thunk or padding
+	UNRESOLVED_REASON_COUNT
 };
 
-const char *gap_name(enum gap gap);
-const char *gap_description(enum gap gap);
+const char *unresolved_name(enum unresolved_reason reason);
+const char *unresolved_description(enum unresolved_reason reason);
 
-static inline bool gap_may_hide_managed(enum gap gap)
+static inline bool unresolved_may_be_managed(enum unresolved_reason reason)
 {
-	return gap == GAP_UNKNOWN_CODE || gap == GAP_NAMELESS || gap == GAP_NO_IMAGE;
+	return reason == UNRESOLVED_UNKNOWN_CODE || reason == UNRESOLVED_NAMELESS ||
+	       reason == UNRESOLVED_NO_IMAGE;
 }
 
 // Whose code an address is.

@@ -3,37 +3,37 @@
 #include "profile/benchmark.h"
 #include "profile/diagnose.h"
 
-struct clrtrace_error *report_create(struct trace *trace, const struct selection_options *options,
-				     struct report **report)
+struct clrtrace_error *analysis_create(struct trace *trace, const struct selection_options *options,
+				       struct analysis **analysis)
 {
 	AUTO(trace_destroy) struct trace *owned = trace;
-	AUTO(report_destroy) struct report *made = calloc(1, sizeof(*made));
+	AUTO(analysis_destroy) struct analysis *made = calloc(1, sizeof(*made));
 	TRY_ALLOC(made);
 	made->trace = TAKE(owned);
 	TRY(selection_init(&made->selection, trace, options));
 	TRY(profile_init(&made->profile, &made->selection));
 	TRY(benchmarks_measure(&made->profile, &made->selection));
-	TRY(findings_gather(made));
-	*report = TAKE(made);
+	TRY(diagnose(made));
+	*analysis = TAKE(made);
 	return NULL;
 }
 
-void report_destroy(struct report *report)
+void analysis_destroy(struct analysis *analysis)
 {
-	if (!report)
+	if (!analysis)
 		return;
-	vec_free(&report->findings);
-	arena_deinit(&report->arena);
-	profile_deinit(&report->profile);
-	selection_deinit(&report->selection);
-	trace_destroy(report->trace);
-	free(report);
+	vec_free(&analysis->findings);
+	arena_deinit(&analysis->arena);
+	profile_deinit(&analysis->profile);
+	selection_deinit(&analysis->selection);
+	trace_destroy(analysis->trace);
+	free(analysis);
 }
 
-struct trace *report_release_trace(struct report *report)
+struct trace *analysis_release_trace(struct analysis *analysis)
 {
-	struct trace *trace = TAKE(report->trace);
-	report_destroy(report);
+	struct trace *trace = TAKE(analysis->trace);
+	analysis_destroy(analysis);
 	return trace;
 }
 

@@ -5,7 +5,7 @@
 
 typedef VEC(struct finding) finding_list;
 
-struct report {
+struct analysis {
 	struct trace *trace;
 	struct selection selection;
 	struct profile profile;
@@ -14,13 +14,14 @@ struct report {
 };
 
 // Takes over `trace`, even on failure. `options` must outlive the report.
-MUST_USE struct clrtrace_error *
-report_create(struct trace *trace, const struct selection_options *options, struct report **report);
-void report_destroy(struct report *report);
-DEFINE_AUTO(report_destroy, struct report)
+MUST_USE struct clrtrace_error *analysis_create(struct trace *trace,
+						const struct selection_options *options,
+						struct analysis **analysis);
+void analysis_destroy(struct analysis *analysis);
+DEFINE_AUTO(analysis_destroy, struct analysis)
 
 // Destroys all but the trace, for another report of it.
-struct trace *report_release_trace(struct report *report);
+struct trace *analysis_release_trace(struct analysis *analysis);
 
 // Whether --strict objects: something was cut, damaged or dropped.
 bool trace_has_losses(const struct trace *trace);

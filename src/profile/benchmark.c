@@ -48,7 +48,7 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 		return NULL;
 	iteration->samples++;
 	const struct version *version =
-		measuring->selection->trace->places.items[replay_leaf(replay, sample, NULL)]
+		measuring->selection->trace->locations.items[replay_leaf(replay, sample, NULL)]
 			.version;
 	if (!version)
 		return NULL;
@@ -92,7 +92,7 @@ bool version_is_early(const struct version *version)
 static void survey_versions(struct measuring *measuring, const struct process *process,
 			    struct benchmark *benchmark)
 {
-	const struct tally *places = measuring->profile->places;
+	const struct tally *locations = measuring->profile->locations;
 	vec_each(method, &process->methods) {
 		struct method_row row = profile_row(measuring->profile, *method);
 		measuring->waiting[(*method)->index] = row.waiting;
@@ -101,13 +101,13 @@ static void survey_versions(struct measuring *measuring, const struct process *p
 				iteration_at(benchmark, version->load_ns);
 			if (during && tier_is_jitted(version->tier))
 				during->compilations++;
-			uint64_t samples = places[version->place].samples;
+			uint64_t samples = locations[version->location].samples;
 			// A GC poll's samples were taken from other code, so its tier says nothing.
-			if (row.waiting || row.sink || !samples || !version_is_early(version))
+			if (row.waiting || row.safepoint || !samples || !version_is_early(version))
 				continue;
 			benchmark->early_samples += samples;
 			if (!benchmark->hottest_early ||
-			    samples > places[benchmark->hottest_early->place].samples)
+			    samples > locations[benchmark->hottest_early->location].samples)
 				benchmark->hottest_early = version;
 		}
 	}

@@ -7,19 +7,19 @@
 // Shares of the samples that are not waiting, in percent, from which a lack is worth a warning.
 enum {
 	UNNAMED_PERCENT = 1,
-	SUNK_PERCENT = 10,
+	SAFEPOINT_PERCENT = 10,
 	CUT_PERCENT = 1,
 	EARLY_PERCENT = 1,
 };
 
 // Fewer samples in GC polls may be chance.
 enum {
-	SUNK_SAMPLES = 25
+	SAFEPOINT_SAMPLES = 25
 };
 
 // What is being judged. The first failure sticks.
 struct subject {
-	struct report *report;
+	struct analysis *analysis;
 	const struct process_profile *profile; // NULL for the whole trace
 	struct clrtrace_error *error;
 };
@@ -28,15 +28,15 @@ PRINTF_LIKE(5, 6)
 static void add(struct subject *subject, const char *code, enum severity severity, enum lack lack,
 		const char *format, ...)
 {
-	struct report *report = subject->report;
+	struct analysis *analysis = subject->analysis;
 	va_list arguments;
 	va_start(arguments, format);
-	const char *message = arena_vprintf(&report->arena, format, arguments);
+	const char *message = arena_vprintf(&analysis->arena, format, arguments);
 	va_end(arguments);
 	uint32_t pid = subject->profile ? subject->profile->process->pid : PID_UNKNOWN;
-	struct finding finding = {code, severity, pid, message, remedy_for(lack, report->trace)};
+	struct finding finding = {code, severity, pid, message, remedy_for(lack, analysis->trace)};
 	error_keep(&subject->error,
-		   message ? vec_push(&report->findings, finding) : error_no_memory());
+		   message ? vec_push(&analysis->findings, finding) : error_no_memory());
 }
 
 static bool reaches(uint64_t part, uint64_t whole, unsigned percent)
@@ -49,7 +49,7 @@ static void judge_loss(struct subject *subject, const char *code, enum severity 
 {
 	SCOPED(text_deinit) struct text text = {0};
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
-		const struct loss_tally *tally = &subject->report->trace->losses[kind];
+		const struct loss_tally *tally = &subject->analysis->trace->losses[kind];
 		if (!tally->count || !same_text(loss_kinds[kind].finding_code, code))
 			continue;
 		text_add(&text, text.size ? " " : "");
@@ -70,7 +70,7 @@ static void judge_loss(struct subject *subject, const char *code, enum severity 
 
 static void judge_trace(struct subject *subject)
 {
-	const struct trace *trace = subject->report->trace;
+	const struct trace *trace = subject->analysis->trace;
 	judge_loss(subject, "damaged", SEVERITY_WARNING, LACK_INTEGRITY);
 	judge_loss(subject, "truncated", SEVERITY_WARNING, LACK_END);
 	judge_loss(subject, "events_lost", SEVERITY_WARNING, LACK_BUFFERS);
@@ -87,11 +87,12 @@ static void judge_trace(struct subject *subject)
 		    "show what was compiled.");
 }
 
-static uint64_t gap_samples(const struct process_profile *profile, enum gap gap)
+static uint64_t unresolved_samples(const struct process_profile *profile,
+				   enum unresolved_reason reason)
 {
 	uint64_t samples = 0;
-	vec_each(row, &profile->gaps)
-		samples += row->gap == gap ? row->samples : 0;
+	vec_each(row, &profile->unresolved_rows)
+		samples += row->reason == reason ? row->samples : 0;
 	return samples;
 }
 
@@ -105,10 +106,10 @@ static void judge_rundown(struct subject *subject)
 	// Where the system's mappings and every JIT load are known, the rest is the runtime's
 	// stubs.
 	bool only_stubs = profile->process->mappings.count &&
-			  !subject->report->profile.all_threads && coverage->from_start &&
+			  !subject->analysis->profile.all_threads && coverage->from_start &&
 			  coverage->method_loads && coverage->lossless;
-	uint64_t unnamed = gap_samples(profile, GAP_NO_IMAGE) +
-			   (only_stubs ? 0 : gap_samples(profile, GAP_UNKNOWN_CODE));
+	uint64_t unnamed = unresolved_samples(profile, UNRESOLVED_NO_IMAGE) +
+			   (only_stubs ? 0 : unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE));
 	if (reaches(unnamed, profile->total - profile->waiting, UNNAMED_PERCENT))
 		add(subject, "no_rundown", SEVERITY_WARNING, LACK_RUNDOWN,
 		    "%s, and %s (%s) fell in code that nothing else names.", lack,
@@ -121,7 +122,7 @@ static void judge_rundown(struct subject *subject)
 static void judge_method_events(struct subject *subject)
 {
 	const struct process *process = subject->profile->process;
-	uint64_t nameless = gap_samples(subject->profile, GAP_NAMELESS);
+	uint64_t nameless = unresolved_samples(subject->profile, UNRESOLVED_NAMELESS);
 	if (nameless)
 		add(subject, "nameless_methods", SEVERITY_WARNING, LACK_METHOD_EVENTS,
 		    "%s fell in methods whose events carry a token but no name.",
@@ -130,8 +131,9 @@ static void judge_method_events(struct subject *subject)
 		return;
 	const struct process_profile *profile = subject->profile;
 	// Other samplers also meet the runtime's stubs, which no event names.
-	uint64_t freed =
-		subject->report->profile.all_threads ? gap_samples(profile, GAP_UNKNOWN_CODE) : 0;
+	uint64_t freed = subject->analysis->profile.all_threads
+				 ? unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE)
+				 : 0;
 	if (process->coverage.rundown_complete &&
 	    reaches(freed, profile->total - profile->waiting, UNNAMED_PERCENT))
 		add(subject, "no_method_events", SEVERITY_WARNING, LACK_METHOD_EVENTS,
@@ -213,12 +215,14 @@ static void judge_bias(struct subject *subject)
 {
 	const struct process_profile *profile = subject->profile;
 	uint64_t running = profile->total - profile->waiting;
-	if (profile->sunk >= SUNK_SAMPLES && reaches(profile->sunk, running, SUNK_PERCENT))
+	if (profile->at_safepoints >= SAFEPOINT_SAMPLES &&
+	    reaches(profile->at_safepoints, running, SAFEPOINT_PERCENT))
 		add(subject, "safepoint_bias", SEVERITY_WARNING, LACK_TRUE_LEAVES,
 		    "%s of the samples that are not waiting end in a GC poll or a native "
 		    "transition, most in %s. EventPipe stops a thread only at such safe points, so "
 		    "top frames are biased: short methods lose their samples to these.",
-		    percent(profile->sunk, running).text, profile->deepest_sink->full_name);
+		    percent(profile->at_safepoints, running).text,
+		    profile->top_safepoint->full_name);
 }
 
 static void judge_samples(struct subject *subject)
@@ -244,15 +248,15 @@ static void judge_samples(struct subject *subject)
 		    tier_name(benchmark->hottest_early->tier));
 }
 
-static bool concerns_selection(const struct report *report, const struct finding *finding)
+static bool concerns_selection(const struct analysis *analysis, const struct finding *finding)
 {
-	const struct trace *trace = report->trace;
+	const struct trace *trace = analysis->trace;
 	size_t first = vec_partition(&trace->processes, item, (*item)->pid < finding->pid);
 	bool known = false;
 	for (size_t i = first;
 	     i < trace->processes.count && trace->processes.items[i]->pid == finding->pid; i++) {
 		known = true;
-		if (selection_has_process(&report->selection, trace->processes.items[i]))
+		if (selection_has_process(&analysis->selection, trace->processes.items[i]))
 			return true;
 	}
 	return !known || finding->pid == PID_UNKNOWN;
@@ -273,20 +277,20 @@ static struct clrtrace_error *put_worst_first(finding_list *findings)
 	return NULL;
 }
 
-struct clrtrace_error *findings_gather(struct report *report)
+struct clrtrace_error *diagnose(struct analysis *analysis)
 {
-	struct subject subject = {.report = report};
+	struct subject subject = {.analysis = analysis};
 	judge_trace(&subject);
-	vec_each(finding, &report->trace->findings) {
-		if (concerns_selection(report, finding))
-			error_keep(&subject.error, vec_push(&report->findings, *finding));
+	vec_each(finding, &analysis->trace->findings) {
+		if (concerns_selection(analysis, finding))
+			error_keep(&subject.error, vec_push(&analysis->findings, *finding));
 	}
-	vec_each(profile, &report->profile.processes) {
+	vec_each(profile, &analysis->profile.processes) {
 		subject.profile = profile;
 		if (profile->process->runtime.present)
 			judge_events(&subject);
 		judge_samples(&subject);
 	}
 	TRY(subject.error);
-	return put_worst_first(&report->findings);
+	return put_worst_first(&analysis->findings);
 }

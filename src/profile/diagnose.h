@@ -4,4 +4,4 @@
 #include "profile/analysis.h"
 
 // Fills `report->findings`: those of readers and resolvers, and those that the profile shows.
-MUST_USE struct clrtrace_error *findings_gather(struct report *report);
+MUST_USE struct clrtrace_error *diagnose(struct analysis *analysis);

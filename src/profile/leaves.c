@@ -76,7 +76,7 @@ bool is_waiting_call(const struct method_name *name)
 	return is_listed(calls, COUNT_OF(calls), name);
 }
 
-bool is_sampler_sink(const struct method_name *name)
+bool is_safepoint_frame(const struct method_name *name)
 {
 	static const struct known_call calls[] = {
 		{"System.Threading.Thread", "PollGC"},

@@ -8,4 +8,4 @@
 bool is_waiting_call(const struct method_name *name);
 
 // A GC poll or a short native transition, where the sampler stops threads that were elsewhere.
-bool is_sampler_sink(const struct method_name *name);
+bool is_safepoint_frame(const struct method_name *name);

@@ -6,9 +6,9 @@ static struct clrtrace_error *read_and_link(const struct load_options *options,
 	AUTO(facts_destroy) struct facts *facts = NULL;
 	TRY(facts_create(options->input.path, &options->facts, &facts));
 	struct recording_input input = options->input;
-	input.look_around = !options->resolve.no_images && !input.memory;
-	input.images = options->resolve.images;
-	input.image_count = input.look_around ? options->resolve.image_count : 0;
+	input.look_around = !options->symbolize.no_images && !input.memory;
+	input.images = options->symbolize.images;
+	input.image_count = input.look_around ? options->symbolize.image_count : 0;
 	TRY(recording_read(&input, facts));
 	if (!facts_hold_a_trace(facts))
 		return error_new(CLRTRACE_ERROR_NOT_A_TRACE,
@@ -21,7 +21,7 @@ struct clrtrace_error *trace_load(const struct load_options *options, struct tra
 {
 	AUTO(trace_destroy) struct trace *loaded = NULL;
 	TRY(read_and_link(options, &loaded));
-	TRY(resolve_trace(loaded, &options->resolve));
+	TRY(symbolize_trace(loaded, &options->symbolize));
 	*trace = TAKE(loaded);
 	return NULL;
 }

@@ -8,7 +8,7 @@
 struct load_options {
 	struct recording_input input;
 	struct facts_options facts;
-	struct resolve_options resolve;
+	struct symbolize_options symbolize;
 	const char *counter;
 };
 

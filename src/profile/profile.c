@@ -8,7 +8,7 @@ struct counting {
 	const struct trace *trace;
 	struct profile *profile;
 	struct process_profile *by_process;
-	struct idmap gap_rows; // by process and place
+	struct idmap unresolved_rows; // by process and place
 
 	// By place: its method's index plus one, or 0. Far denser in the cache than the versions.
 	uint32_t *method_of;
@@ -21,28 +21,31 @@ struct counting {
 static void counting_deinit(struct counting *counting)
 {
 	for (size_t i = 0; counting->by_process && i < counting->trace->processes.count; i++)
-		vec_free(&counting->by_process[i].gaps);
+		vec_free(&counting->by_process[i].unresolved_rows);
 	free(counting->by_process);
 	free(counting->method_of);
 	free(counting->inclusive);
-	idmap_deinit(&counting->gap_rows);
+	idmap_deinit(&counting->unresolved_rows);
 }
 
-static struct clrtrace_error *count_gap(struct counting *counting, struct process_profile *profile,
-					const struct place *place, uint64_t samples)
+static struct clrtrace_error *count_unresolved(struct counting *counting,
+					       struct process_profile *profile,
+					       const struct location *location, uint64_t samples)
 {
-	uint32_t module = place->module ? place->module->index + 1 : 0;
-	uint64_t key =
-		idmap_pair(module, (profile->process->index * GAP_COUNT + place->gap) * AREA_COUNT +
-					   place->area);
-	uint32_t row = idmap_get(&counting->gap_rows, key);
+	uint32_t module = location->module ? location->module->index + 1 : 0;
+	uint64_t key = idmap_pair(
+		module, (profile->process->index * UNRESOLVED_REASON_COUNT + location->reason) *
+					AREA_COUNT +
+				location->area);
+	uint32_t row = idmap_get(&counting->unresolved_rows, key);
 	if (row == ID_NONE) {
-		row = (uint32_t)profile->gaps.count;
-		TRY(vec_push(&profile->gaps,
-			     (struct gap_row){place->module, place->gap, place->area, 0}));
-		TRY(idmap_put(&counting->gap_rows, key, row));
+		row = (uint32_t)profile->unresolved_rows.count;
+		TRY(vec_push(&profile->unresolved_rows,
+			     (struct unresolved_row){location->module, location->reason,
+						     location->area, 0}));
+		TRY(idmap_put(&counting->unresolved_rows, key, row));
 	}
-	profile->gaps.items[row].samples += samples;
+	profile->unresolved_rows.items[row].samples += samples;
 	profile->unresolved += samples;
 	return NULL;
 }
@@ -71,17 +74,17 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	}
 	for (uint32_t i = 0; i < frames->depth; i++) {
 		struct inclusive_count *count =
-			&counting->inclusive[counting->method_of[frames->places[i]]];
+			&counting->inclusive[counting->method_of[frames->locations[i]]];
 		count->samples += count->last_stack != stack ? samples : 0;
 		count->last_stack = stack;
 	}
-	const struct place *leaf = &counting->trace->places.items[frames->places[0]];
+	const struct location *leaf = &counting->trace->locations.items[frames->locations[0]];
 	profile->by_area[leaf->area] += samples;
 	if (leaf->module)
 		counting->profile->module_samples[leaf->module->index] += samples;
 	if (!leaf->version)
-		return count_gap(counting, profile, leaf, samples);
-	tally_add(&counting->profile->places[frames->places[0]],
+		return count_unresolved(counting, profile, leaf, samples);
+	tally_add(&counting->profile->locations[frames->locations[0]],
 		  &(struct tally){samples, total->external, total->weight});
 	profile->named += samples;
 	profile->by_tier[leaf->version->tier] += samples;
@@ -93,20 +96,20 @@ static struct clrtrace_error *count_samples(struct counting *counting,
 {
 	const struct trace *trace = counting->trace;
 	struct profile *profile = counting->profile;
-	profile->places = new_array(trace->places.count, sizeof(*profile->places));
+	profile->locations = new_array(trace->locations.count, sizeof(*profile->locations));
 	profile->inclusive = new_array(trace->method_count, sizeof(*profile->inclusive));
 	profile->thread_samples = new_array(trace->thread_count, sizeof(uint64_t));
 	profile->module_samples = new_array(trace->module_count, sizeof(uint64_t));
 	counting->by_process = new_array(trace->processes.count, sizeof(*counting->by_process));
-	counting->method_of = new_array(trace->places.count, sizeof(*counting->method_of));
+	counting->method_of = new_array(trace->locations.count, sizeof(*counting->method_of));
 	counting->inclusive = new_array(trace->method_count + 1, sizeof(*counting->inclusive));
-	TRY_ALLOC(profile->places && profile->inclusive && profile->thread_samples &&
+	TRY_ALLOC(profile->locations && profile->inclusive && profile->thread_samples &&
 		  profile->module_samples && counting->by_process && counting->method_of &&
 		  counting->inclusive);
 	vec_each(process, &trace->processes)
 		counting->by_process[(*process)->index].process = *process;
-	for (size_t i = 0; i < trace->places.count; i++) {
-		const struct version *version = trace->places.items[i].version;
+	for (size_t i = 0; i < trace->locations.count; i++) {
+		const struct version *version = trace->locations.items[i].version;
 		counting->method_of[i] = version ? version->method->index + 1 : 0;
 	}
 	TRY(replay_stacks(trace, &selection->filter, profile->thread_samples, count_stack,
@@ -122,9 +125,9 @@ struct method_row profile_row(const struct profile *profile, const struct method
 	if (!row.inclusive)
 		return row;
 	method_each_version(version, method)
-		tally_add(&row.self, &profile->places[version->place]);
+		tally_add(&row.self, &profile->locations[version->location]);
 	row.waiting = profile->all_threads && is_waiting_call(&method->name);
-	row.sink = profile->all_threads && is_sampler_sink(&method->name);
+	row.safepoint = profile->all_threads && is_safepoint_frame(&method->name);
 	return row;
 }
 
@@ -152,16 +155,16 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 	uint64_t deepest = 0;
 	vec_each(method, &profile->process->methods) {
 		struct method_row row = profile_row(all, *method);
-		if (row.sink && row.self.samples > deepest) {
+		if (row.safepoint && row.self.samples > deepest) {
 			deepest = row.self.samples;
-			profile->deepest_sink = *method;
+			profile->top_safepoint = *method;
 		}
-		profile->sunk += row.sink ? row.self.samples : 0;
+		profile->at_safepoints += row.safepoint ? row.self.samples : 0;
 		profile->waiting += row.waiting ? row.self.samples : 0;
 		for (const struct version *version = (*method)->versions; row.waiting && version;
 		     version = version->next)
 			profile->waiting_by_tier[version->tier] +=
-				all->places[version->place].samples;
+				all->locations[version->location].samples;
 		if (row.inclusive && selection_has_method(selection, *method))
 			TRY(vec_push(&profile->methods, row));
 	}
@@ -175,11 +178,11 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 	return NULL;
 }
 
-static int compare_gaps(const void *first, const void *second)
+static int compare_unresolved_rows(const void *first, const void *second)
 {
-	const struct gap_row *a = first, *b = second;
+	const struct unresolved_row *a = first, *b = second;
 	ORDER_BY(b->samples, a->samples);
-	ORDER_BY(a->gap, b->gap);
+	ORDER_BY(a->reason, b->reason);
 	ORDER_BY(a->area, b->area);
 	return COMPARE(a->module ? a->module->index : ID_NONE,
 		       b->module ? b->module->index : ID_NONE);
@@ -211,7 +214,7 @@ static struct clrtrace_error *fill_process(const struct profile *all,
 {
 	const struct process *process = profile->process;
 	tiering_judge(selection->trace, process, &profile->tiering);
-	vec_sort(&profile->gaps, compare_gaps);
+	vec_sort(&profile->unresolved_rows, compare_unresolved_rows);
 	vec_each(thread, &process->threads) {
 		if (all->thread_samples[(*thread)->index])
 			TRY(vec_push(&profile->threads, *thread));
@@ -287,13 +290,13 @@ void profile_deinit(struct profile *profile)
 {
 	vec_each(process, &profile->processes) {
 		vec_free(&process->methods);
-		vec_free(&process->gaps);
+		vec_free(&process->unresolved_rows);
 		vec_free(&process->threads);
 		vec_free(&process->modules);
 		benchmark_free(process->benchmark);
 	}
 	vec_free(&profile->processes);
-	free(profile->places);
+	free(profile->locations);
 	free(profile->inclusive);
 	free(profile->thread_samples);
 	free(profile->module_samples);

@@ -13,13 +13,13 @@ struct method_row {
 	const struct method *method;
 	struct tally self;
 	uint64_t inclusive;
-	bool waiting, sink; // see profile/leaves.h; set only for a method with samples
+	bool waiting, safepoint; // see profile/leaves.h; set only for a method with samples
 };
 
 // Samples without a method name, by module and reason.
-struct gap_row {
+struct unresolved_row {
 	const struct module *module; // or NULL
-	enum gap gap;
+	enum unresolved_reason reason;
 	enum area area;
 	uint64_t samples;
 };
@@ -28,21 +28,21 @@ struct process_profile {
 	const struct process *process;
 	struct tiering tiering;
 	uint64_t total, external, named, unresolved, no_stack, weight;
-	uint64_t cut;	  // samples whose stack lost its root
-	uint64_t waiting; // the part of `named` in known blocking calls
-	uint64_t sunk;	  // the part in GC polls and transitions; see is_sampler_sink()
-	const struct method *deepest_sink; // the one with most of `sunk`
+	uint64_t cut;		// samples whose stack lost its root
+	uint64_t waiting;	// the part of `named` in known blocking calls
+	uint64_t at_safepoints; // the part in GC polls and transitions; see is_safepoint_frame()
+	const struct method *top_safepoint; // the one with most of `sunk`
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
-	VEC(struct method_row) methods;	    // the selected ones, most self samples first
-	VEC(struct gap_row) gaps;	    // most samples first
-	VEC(const struct thread *) threads; // those with samples, most first
-	VEC(const struct module *) modules; // those with a name, most self samples first
-	struct benchmark *benchmark;	    // profile/benchmark.h; NULL without --benchmark
+	VEC(struct method_row) methods;		    // the selected ones, most self samples first
+	VEC(struct unresolved_row) unresolved_rows; // most samples first
+	VEC(const struct thread *) threads;	    // those with samples, most first
+	VEC(const struct module *) modules;	    // those with a name, most self samples first
+	struct benchmark *benchmark;		    // profile/benchmark.h; NULL without --benchmark
 };
 
 struct profile {
 	bool all_threads;	  // the sampler takes every thread at a safe point, running or not
-	struct tally *places;	  // each version's self samples, by place id
+	struct tally *locations;  // each version's self samples, by place id
 	uint64_t *inclusive;	  // by method index
 	uint64_t *thread_samples; // by thread index
 	uint64_t *module_samples; // self, by module index

@@ -42,7 +42,7 @@ static int compare_timed(const void *first, const void *second)
 	const struct version *a = *(const struct version *const *)first;
 	const struct version *b = *(const struct version *const *)second;
 	ORDER_BY(b->jit_ns, a->jit_ns);
-	return COMPARE(a->place, b->place);
+	return COMPARE(a->location, b->location);
 }
 
 static struct clrtrace_error *count_versions(struct rejit_summary *summary,
@@ -111,11 +111,12 @@ void rejit_summary_deinit(struct rejit_summary *summary)
 }
 
 struct clrtrace_error *rejit_summaries_init(rejit_summary_list *summaries,
-					    const struct report *report)
+					    const struct analysis *analysis)
 {
-	vec_each(profile, &report->profile.processes) {
+	vec_each(profile, &analysis->profile.processes) {
 		TRY(vec_push(summaries, (struct rejit_summary){0}));
-		TRY(rejit_summary_init(vec_last(summaries), &report->selection, profile->process));
+		TRY(rejit_summary_init(vec_last(summaries), &analysis->selection,
+				       profile->process));
 	}
 	return NULL;
 }

@@ -37,7 +37,7 @@ void rejit_summary_deinit(struct rejit_summary *summary);
 typedef VEC(struct rejit_summary) rejit_summary_list;
 
 MUST_USE struct clrtrace_error *rejit_summaries_init(rejit_summary_list *summaries,
-						     const struct report *report);
+						     const struct analysis *analysis);
 void rejit_summaries_deinit(rejit_summary_list *summaries);
 
 // By nearest rank. TIME_UNKNOWN if no compilation was timed.

@@ -151,7 +151,7 @@ void run_mark_known_calls(struct run *run)
 {
 	vec_each(method, &run->methods) {
 		method->waiting = is_waiting_call(&method->name);
-		method->sink = is_sampler_sink(&method->name);
+		method->safepoint = is_safepoint_frame(&method->name);
 		run->waiting = add_saturating(run->waiting, method->waiting ? method->self : 0);
 	}
 }

@@ -11,7 +11,7 @@ struct run_method {
 	const char *module; // or NULL
 	const char *full_name;
 	struct method_name name;
-	bool waiting, sink; // see profile/leaves.h
+	bool waiting, safepoint; // see profile/leaves.h
 	uint64_t self, by_tier[TIER_COUNT];
 	double ns_per_op; // or 0
 
@@ -61,7 +61,8 @@ struct run {
 };
 
 // Of the report's primary process. The report must list every method: no --method, no --module.
-MUST_USE struct clrtrace_error *run_from_report(const struct report *report, struct run **run);
+MUST_USE struct clrtrace_error *run_from_analysis(const struct analysis *analysis,
+						  struct run **run);
 void run_destroy(struct run *run);
 DEFINE_AUTO(run_destroy, struct run)
 

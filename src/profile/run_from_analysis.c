@@ -13,10 +13,10 @@ static double as_stored(double value)
 	return strtod(text, NULL);
 }
 
-static struct clrtrace_error *add_method(struct run *run, const struct report *report,
+static struct clrtrace_error *add_method(struct run *run, const struct analysis *analysis,
 					 const struct method_row *row)
 {
-	const struct process_profile *profile = report->profile.primary;
+	const struct process_profile *profile = analysis->profile.primary;
 	const struct method *from = row->method;
 	const struct version *last = from->last_version;
 	struct run_method method = {
@@ -25,7 +25,7 @@ static struct clrtrace_error *add_method(struct run *run, const struct report *r
 		.full_name = from->full_name,
 		.name = from->name,
 		.waiting = row->waiting,
-		.sink = row->sink,
+		.safepoint = row->safepoint,
 		.self = row->self.samples,
 		.ns_per_op = as_stored(fmax(0, benchmark_method_cost(profile->benchmark, row))),
 		.code.size = reported_size(last),
@@ -33,7 +33,8 @@ static struct clrtrace_error *add_method(struct run *run, const struct report *r
 	AUTO_VEC VEC(enum tier) sequence = {0};
 	method_each_version(version, from) {
 		TRY(vec_push(&sequence, version->tier));
-		method.by_tier[version->tier] += report->profile.places[version->place].samples;
+		method.by_tier[version->tier] +=
+			analysis->profile.locations[version->location].samples;
 	}
 	method.code.sequence = sequence.items;
 	method.code.steps = sequence.count;
@@ -74,10 +75,10 @@ static struct clrtrace_error *add_iterations(struct run *run, const struct bench
 	return NULL;
 }
 
-static struct clrtrace_error *describe(struct run *run, const struct report *report)
+static struct clrtrace_error *describe(struct run *run, const struct analysis *analysis)
 {
-	const struct trace *trace = report->trace;
-	const struct process_profile *profile = report->profile.primary;
+	const struct trace *trace = analysis->trace;
+	const struct process_profile *profile = analysis->profile.primary;
 	const struct counter *counter = trace->counter;
 	*run = (struct run){
 		.path = trace->path,
@@ -88,29 +89,29 @@ static struct clrtrace_error *describe(struct run *run, const struct report *rep
 		.named = profile->named,
 		.waiting = profile->waiting,
 	};
-	vec_each(row, &profile->gaps)
-		run->hidden += gap_may_hide_managed(row->gap) ? row->samples : 0;
-	vec_each(finding, &report->findings) {
+	vec_each(row, &profile->unresolved_rows)
+		run->hidden += unresolved_may_be_managed(row->reason) ? row->samples : 0;
+	vec_each(finding, &analysis->findings) {
 		if (finding_concerns(finding, profile->process))
 			run_heed_finding(run, finding->code);
 	}
-	vec_each(process, &report->profile.processes)
+	vec_each(process, &analysis->profile.processes)
 		run->benchmarks += process->benchmark != NULL;
 	TRY(run_keep_text(run, &run->path));
 	return run_keep_text(run, &run->runtime_version);
 }
 
-struct clrtrace_error *run_from_report(const struct report *report, struct run **run)
+struct clrtrace_error *run_from_analysis(const struct analysis *analysis, struct run **run)
 {
-	const struct process_profile *profile = report->profile.primary;
+	const struct process_profile *profile = analysis->profile.primary;
 	if (!profile)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: there is no process to compare",
-				 report->trace->path);
+				 analysis->trace->path);
 	AUTO(run_destroy) struct run *made = calloc(1, sizeof(*made));
 	TRY_ALLOC(made);
-	TRY(describe(made, report));
+	TRY(describe(made, analysis));
 	vec_each(row, &profile->methods)
-		TRY(add_method(made, report, row));
+		TRY(add_method(made, analysis, row));
 	if (profile->benchmark)
 		TRY(add_iterations(made, profile->benchmark));
 	TRY(run_finish(made));

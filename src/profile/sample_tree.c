@@ -2,7 +2,7 @@
 
 #include "profile/leaves.h"
 
-struct known_place {
+struct known_location {
 	uint32_t frame_plus_one;
 	enum maybe matches, waits;
 };
@@ -17,26 +17,26 @@ struct growth {
 	const struct selection *selection;
 	const struct frame_source *source;
 	enum sample_detail detail;
-	struct known_place *places;   // by place id
-	VEC(struct known_path) paths; // by path id
-	struct idmap nodes;	      // by caller and frame
-	struct idmap counts;	      // by thread index and stack, into that track's list
+	struct known_location *locations; // by place id
+	VEC(struct known_path) paths;	  // by path id
+	struct idmap nodes;		  // by caller and frame
+	struct idmap counts;		  // by thread index and stack, into that track's list
 };
 
 static void growth_deinit(struct growth *growth)
 {
-	free(growth->places);
+	free(growth->locations);
 	vec_free(&growth->paths);
 	idmap_deinit(&growth->nodes);
 	idmap_deinit(&growth->counts);
 }
 
-static bool place_matches(const struct selection *selection, const struct place *place)
+static bool location_matches(const struct selection *selection, const struct location *location)
 {
-	if (place->version)
-		return selection_has_method(selection, place->version->method);
-	return !selection->options->method && place->module &&
-	       pattern_matches(selection->options->module, place->module->name);
+	if (location->version)
+		return selection_has_method(selection, location->version->method);
+	return !selection->options->method && location->module &&
+	       pattern_matches(selection->options->module, location->module->name);
 }
 
 static bool is_wanted(struct growth *growth, const struct frames *frames)
@@ -45,11 +45,11 @@ static bool is_wanted(struct growth *growth, const struct frames *frames)
 	if (!selection->options->method && !selection->options->module)
 		return true;
 	for (uint32_t i = 0; i < frames->depth; i++) {
-		place_id id = frames->places[i];
-		enum maybe *matches = &growth->places[id].matches;
+		location_id id = frames->locations[i];
+		enum maybe *matches = &growth->locations[id].matches;
 		if (*matches == MAYBE_UNKNOWN)
-			*matches = maybe_from(
-				place_matches(selection, &selection->trace->places.items[id]));
+			*matches = maybe_from(location_matches(
+				selection, &selection->trace->locations.items[id]));
 		if (*matches == MAYBE_YES)
 			return true;
 	}
@@ -61,33 +61,34 @@ static bool is_waiting(struct growth *growth, const struct frames *frames)
 	const struct trace *trace = growth->selection->trace;
 	if (!frames->depth || !trace_samples_all_threads(trace))
 		return false;
-	const struct version *version = trace->places.items[frames->places[0]].version;
-	enum maybe *waits = &growth->places[frames->places[0]].waits;
+	const struct version *version = trace->locations.items[frames->locations[0]].version;
+	enum maybe *waits = &growth->locations[frames->locations[0]].waits;
 	if (*waits == MAYBE_UNKNOWN)
 		*waits = maybe_from(version && is_waiting_call(&version->method->name));
 	return *waits == MAYBE_YES;
 }
 
-static struct clrtrace_error *find_frame(struct growth *growth, place_id place, uint32_t *frame)
+static struct clrtrace_error *find_frame(struct growth *growth, location_id location,
+					 uint32_t *frame)
 {
-	bool real = place < growth->selection->trace->places.count;
-	if (real && growth->places[place].frame_plus_one) {
-		*frame = growth->places[place].frame_plus_one - 1;
+	bool real = location < growth->selection->trace->locations.count;
+	if (real && growth->locations[location].frame_plus_one) {
+		*frame = growth->locations[location].frame_plus_one - 1;
 		return NULL;
 	}
-	TRY(growth->source->frame_of(growth->source->context, place, frame));
+	TRY(growth->source->frame_of(growth->source->context, location, frame));
 	if (real)
-		growth->places[place].frame_plus_one = *frame + 1;
+		growth->locations[location].frame_plus_one = *frame + 1;
 	return NULL;
 }
 
 // Moves `*node` to its callee at `place`. Most nodes have one callee, made just after them. Such a
 // callee needs no entry in the hash table, which so holds at most one for each distinct stack.
-static struct clrtrace_error *descend(struct growth *growth, place_id place, uint32_t *node)
+static struct clrtrace_error *descend(struct growth *growth, location_id location, uint32_t *node)
 {
 	struct sample_tree *tree = growth->tree;
 	struct stack_node callee = {.caller = *node};
-	TRY(find_frame(growth, place, &callee.frame));
+	TRY(find_frame(growth, location, &callee.frame));
 	uint32_t next = callee.caller + 1; // 0 for a root
 	uint64_t key = idmap_pair(callee.caller, callee.frame);
 	if (next < tree->nodes.count) {
@@ -109,10 +110,10 @@ static struct clrtrace_error *add_path(struct growth *growth, const struct frame
 	uint32_t node = ID_NONE;
 	if (is_wanted(growth, frames)) {
 		if (frames->cut || !frames->depth)
-			TRY(descend(growth, frames->depth ? PLACE_STACK_CUT : PLACE_NO_STACK,
+			TRY(descend(growth, frames->depth ? LOCATION_STACK_CUT : LOCATION_NO_STACK,
 				    &node));
 		for (uint32_t i = frames->depth; i--;)
-			TRY(descend(growth, frames->places[i], &node));
+			TRY(descend(growth, frames->locations[i], &node));
 	}
 	return vec_push(&growth->paths, (struct known_path){node, is_waiting(growth, frames)});
 }
@@ -202,8 +203,8 @@ struct clrtrace_error *sample_tree_init(struct sample_tree *tree, const struct s
 	SCOPED(growth_deinit)
 	struct growth growth = {
 		.tree = tree, .selection = selection, .source = source, .detail = detail};
-	growth.places = new_array(trace->places.count, sizeof(*growth.places));
-	TRY_ALLOC(growth.places);
+	growth.locations = new_array(trace->locations.count, sizeof(*growth.locations));
+	TRY_ALLOC(growth.locations);
 	for (uint32_t i = 0; i < trace->thread_count; i++)
 		TRY(vec_push(&tree->tracks, (struct track){0}));
 	TRY(replay_samples(trace, &selection->filter, add_sample, &growth));

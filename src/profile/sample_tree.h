@@ -7,11 +7,11 @@
 #include "profile/selection.h"
 
 // Stand-ins for a place: the root of a stack that lost its own, and the whole of an empty one.
-#define PLACE_STACK_CUT (UINT32_MAX - 1)
-#define PLACE_NO_STACK (UINT32_MAX - 2)
+#define LOCATION_STACK_CUT (UINT32_MAX - 1)
+#define LOCATION_NO_STACK (UINT32_MAX - 2)
 
 struct frame_source {
-	struct clrtrace_error *(*frame_of)(void *context, place_id place, uint32_t *frame);
+	struct clrtrace_error *(*frame_of)(void *context, location_id location, uint32_t *frame);
 	void *context;
 };
 

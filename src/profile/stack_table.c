@@ -3,12 +3,12 @@
 #include "base/hash.h"
 #include "profile/leaves.h"
 
-static uint64_t subject_key(const struct place *place)
+static uint64_t subject_key(const struct location *location)
 {
-	if (place->version)
-		return idmap_pair(0, place->version->method->index);
-	return idmap_pair(1 + (uint32_t)place->gap * AREA_COUNT + place->area,
-			  place->module ? place->module->index : ID_NONE);
+	if (location->version)
+		return idmap_pair(0, location->version->method->index);
+	return idmap_pair(1 + (uint32_t)location->reason * AREA_COUNT + location->area,
+			  location->module ? location->module->index : ID_NONE);
 }
 
 struct clrtrace_error *frame_traits_create(const struct trace *trace, struct frame_traits **traits)
@@ -21,7 +21,7 @@ struct clrtrace_error *frame_traits_create(const struct trace *trace, struct fra
 		all[frame].subject = frame;
 		if (frame < FRAME_MARKS)
 			continue;
-		uint64_t key = subject_key(frame_place(trace, frame));
+		uint64_t key = subject_key(frame_location(trace, frame));
 		frame_id subject = idmap_get(&subjects, key);
 		if (subject != ID_NONE) {
 			all[frame] = all[subject];
@@ -87,7 +87,7 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 	if (stack->cut || !stack->depth)
 		frames[depth++] = stack->cut ? FRAME_CUT : FRAME_NO_STACK;
 	for (uint32_t i = stack->depth; i--;) {
-		frame_id frame = frame_of_place(stack->places[i]);
+		frame_id frame = frame_of_location(stack->locations[i]);
 		const struct frame_traits *traits = &filling->traits[frame];
 		if (filling->detail == STACKS_OF_SUBJECTS || !traits->named) {
 			frame = traits->subject;

@@ -11,27 +11,27 @@ enum {
 };
 
 // A trace's frames are the marks, and then its places.
-static inline frame_id frame_of_place(place_id place)
+static inline frame_id frame_of_location(location_id location)
 {
-	return FRAME_MARKS + place;
+	return FRAME_MARKS + location;
 }
 
 static inline size_t frame_count(const struct trace *trace)
 {
-	return FRAME_MARKS + trace->places.count;
+	return FRAME_MARKS + trace->locations.count;
 }
 
 // NULL for a mark.
-static inline const struct place *frame_place(const struct trace *trace, frame_id frame)
+static inline const struct location *frame_location(const struct trace *trace, frame_id frame)
 {
-	return frame < FRAME_MARKS ? NULL : &trace->places.items[frame - FRAME_MARKS];
+	return frame < FRAME_MARKS ? NULL : &trace->locations.items[frame - FRAME_MARKS];
 }
 
 // NULL for a mark or a gap.
 static inline const struct method *frame_method(const struct trace *trace, frame_id frame)
 {
-	const struct place *place = frame_place(trace, frame);
-	return place && place->version ? place->version->method : NULL;
+	const struct location *location = frame_location(trace, frame);
+	return location && location->version ? location->version->method : NULL;
 }
 
 struct frame_traits {
@@ -47,7 +47,7 @@ MUST_USE struct clrtrace_error *frame_traits_create(const struct trace *trace,
 static inline frame_id method_subject(const struct frame_traits *traits,
 				      const struct method *method)
 {
-	return traits[frame_of_place(method->versions->place)].subject;
+	return traits[frame_of_location(method->versions->location)].subject;
 }
 
 struct stack_row {

@@ -31,7 +31,7 @@ static void widen(struct span *span, int64_t time_ns)
 
 static frame_id leaf_of(struct replay *replay, const struct sample *sample)
 {
-	return frame_of_place(replay_leaf(replay, sample, NULL));
+	return frame_of_location(replay_leaf(replay, sample, NULL));
 }
 
 static struct clrtrace_error *measure_sample(void *context, struct replay *replay,
@@ -60,17 +60,17 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 		return NULL;
 	struct time_bucket *bucket = bucket_at(timeline, sample->time_ns);
 	frame_id leaf = leaf_of(replay, sample);
-	const struct place *place = frame_place(filling->selection->trace, leaf);
+	const struct location *location = frame_location(filling->selection->trace, leaf);
 	if (filling->traits[leaf].waiting) {
 		bucket->waiting++;
-	} else if (place->area == AREA_JIT) {
+	} else if (location->area == AREA_JIT) {
 		bucket->in_jit++;
-	} else if (!place->version) {
+	} else if (!location->version) {
 		bucket->unnamed++;
 	} else {
-		bucket->by_tier[place->version->tier]++;
-		bucket->managed += place->area == AREA_MANAGED;
-		bucket->early += version_is_early(place->version);
+		bucket->by_tier[location->version->tier]++;
+		bucket->managed += location->area == AREA_MANAGED;
+		bucket->early += version_is_early(location->version);
 	}
 	return NULL;
 }

@@ -60,17 +60,17 @@ void text_add_wrapped(struct text *text, const char *words, size_t column, size_
 		      size_t width)
 {
 	for (bool first = true; *words; first = false) {
-		size_t gap = strspn(words, " "), size = strcspn(words + gap, " ");
-		size_t columns = columns_of(words + gap, size);
-		if (!first && column + gap + columns > width) {
+		size_t reason = strspn(words, " "), size = strcspn(words + reason, " ");
+		size_t columns = columns_of(words + reason, size);
+		if (!first && column + reason + columns > width) {
 			text_add_char(text, '\n');
 			text_add_spaces(text, column = indent);
 		} else {
-			text_add_spaces(text, gap);
-			column += gap;
+			text_add_spaces(text, reason);
+			column += reason;
 		}
-		text_add_bytes(text, words + gap, size);
+		text_add_bytes(text, words + reason, size);
 		column += columns;
-		words += gap + size;
+		words += reason + size;
 	}
 }

@@ -13,21 +13,21 @@ const char *mark_label(frame_id mark)
 	return labels[mark];
 }
 
-void text_add_gap_frame(struct text *text, const struct module *module, enum gap gap,
-			enum area area)
+void text_add_unresolved_frame(struct text *text, const struct module *module,
+			       enum unresolved_reason reason, enum area area)
 {
 	text_add_char(text, '[');
-	text_add_gap(text, module, gap, area);
+	text_add_unresolved(text, module, reason, area);
 	text_add_char(text, ']');
 }
 
 void text_add_frame(struct text *text, const struct trace *trace, frame_id frame)
 {
-	const struct place *place = frame_place(trace, frame);
-	if (!place)
+	const struct location *location = frame_location(trace, frame);
+	if (!location)
 		text_add(text, mark_label(frame));
-	else if (place->version)
-		text_add_method(text, place->version->method);
+	else if (location->version)
+		text_add_method(text, location->version->method);
 	else
-		text_add_gap_frame(text, place->module, place->gap, place->area);
+		text_add_unresolved_frame(text, location->module, location->reason, location->area);
 }

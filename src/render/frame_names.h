@@ -7,8 +7,8 @@
 const char *mark_label(frame_id mark);
 
 // "[libc.so.6: native code without a symbol]".
-void text_add_gap_frame(struct text *text, const struct module *module, enum gap gap,
-			enum area area);
+void text_add_unresolved_frame(struct text *text, const struct module *module,
+			       enum unresolved_reason reason, enum area area);
 
 // Either of those, or a method's readable name.
 void text_add_frame(struct text *text, const struct trace *trace, frame_id frame);

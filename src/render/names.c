@@ -207,13 +207,14 @@ void text_add_sequence(struct text *text, const struct method *method)
 	}
 }
 
-void text_add_gap(struct text *text, const struct module *module, enum gap gap, enum area area)
+void text_add_unresolved(struct text *text, const struct module *module,
+			 enum unresolved_reason reason, enum area area)
 {
 	if (module && module->name)
 		text_printf(text, "%s: ", module->name);
 	else if (area == AREA_KERNEL)
 		text_add(text, "kernel: ");
-	text_add(text, gap_description(gap));
+	text_add(text, unresolved_description(reason));
 }
 
 void text_add_process(struct text *text, const struct process *process)

@@ -16,7 +16,8 @@ void text_add_method(struct text *text, const struct method *method);
 void text_add_sequence(struct text *text, const struct method *method);
 
 // "libc.so.6: native code without a symbol".
-void text_add_gap(struct text *text, const struct module *module, enum gap gap, enum area area);
+void text_add_unresolved(struct text *text, const struct module *module,
+			 enum unresolved_reason reason, enum area area);
 
 // "dotnet (pid 71)".
 void text_add_process(struct text *text, const struct process *process);

@@ -52,11 +52,11 @@ void page_begin_block(struct page *page, enum block block)
 	page->last_block = block;
 }
 
-void page_set_ink(struct page *page, enum ink ink)
+void page_set_style(struct page *page, enum style style)
 {
 	static const char *const codes[] = {"0", "1", "2", "32", "1;33", "1;31"};
 	if (page->colour)
-		text_printf(&page->line, "\x1b[%sm", codes[ink]);
+		text_printf(&page->line, "\x1b[%sm", codes[style]);
 }
 
 void page_end_line(struct page *page)
@@ -92,7 +92,7 @@ static void add_prose(struct page *page, size_t column, size_t indent, const cha
 }
 
 // Returns the columns that it took.
-static size_t add_label(struct page *page, enum ink ink, const char *label)
+static size_t add_label(struct page *page, enum style style, const char *label)
 {
 	SCOPED(text_deinit) struct text safe = {0};
 	text_add_printable(&safe, label);
@@ -103,9 +103,9 @@ static size_t add_label(struct page *page, enum ink ink, const char *label)
 		text_add(&page->line, safe.size ? "** " : "");
 		return 0;
 	}
-	page_set_ink(page, ink);
+	page_set_style(page, style);
 	text_add(&page->line, text_string(&safe));
-	page_set_ink(page, INK_PLAIN);
+	page_set_style(page, STYLE_PLAIN);
 	text_add_char(&page->line, ' ');
 	return columns_of(text_string(&safe), safe.size) + 1;
 }
@@ -116,31 +116,31 @@ void page_heading(struct page *page, const char *format, ...)
 			      : page->last_block == BLOCK_NONE ? "## "
 							       : "### ");
 	page_begin_block(page, BLOCK_HEADING);
-	page_set_ink(page, INK_STRONG);
+	page_set_style(page, STYLE_STRONG);
 	va_list arguments;
 	va_start(arguments, format);
 	add_prose(page, 0, 0, format, arguments);
 	va_end(arguments);
-	page_set_ink(page, INK_PLAIN);
+	page_set_style(page, STYLE_PLAIN);
 	page_end_line(page);
 }
 
-void page_paragraph(struct page *page, enum ink ink, const char *format, ...)
+void page_paragraph(struct page *page, enum style style, const char *format, ...)
 {
 	page_begin_block(page, BLOCK_OTHER);
-	page_set_ink(page, ink);
+	page_set_style(page, style);
 	va_list arguments;
 	va_start(arguments, format);
 	add_prose(page, 0, 0, format, arguments);
 	va_end(arguments);
-	page_set_ink(page, INK_PLAIN);
+	page_set_style(page, STYLE_PLAIN);
 	page_end_line(page);
 }
 
 void page_field(struct page *page, const char *label, const char *format, ...)
 {
 	page_begin_block(page, BLOCK_FIELDS);
-	size_t column = add_label(page, INK_FAINT, label);
+	size_t column = add_label(page, STYLE_FAINT, label);
 	if (!page->markdown && column < LABEL_WIDTH)
 		text_add_spaces(&page->line, LABEL_WIDTH - column);
 	va_list arguments;
@@ -150,10 +150,10 @@ void page_field(struct page *page, const char *label, const char *format, ...)
 	page_end_line(page);
 }
 
-void page_item(struct page *page, enum ink ink, const char *label, const char *format, ...)
+void page_item(struct page *page, enum style style, const char *label, const char *format, ...)
 {
 	page_begin_block(page, BLOCK_ITEMS);
-	size_t column = add_label(page, ink, label);
+	size_t column = add_label(page, style, label);
 	va_list arguments;
 	va_start(arguments, format);
 	add_prose(page, column, ITEM_INDENT, format, arguments);
@@ -167,7 +167,7 @@ void page_advice(struct page *page, const char *advice)
 	text_add_printable(&safe, advice);
 	page->line.failed |= safe.failed;
 	text_add(&page->line, page->markdown ? "  - " : "    ");
-	page_set_ink(page, INK_FAINT);
+	page_set_style(page, STYLE_FAINT);
 	if (!page->markdown)
 		text_add_wrapped(&page->line, text_string(&safe), ITEM_INDENT, ITEM_INDENT,
 				 page_prose_width(page));
@@ -177,6 +177,6 @@ void page_advice(struct page *page, const char *advice)
 		(code ? text_add_markdown_code : text_add_markdown)(&page->line, at, size);
 		at += size + (at[size] == '`');
 	}
-	page_set_ink(page, INK_PLAIN);
+	page_set_style(page, STYLE_PLAIN);
 	page_end_line(page);
 }

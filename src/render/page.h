@@ -8,13 +8,13 @@
 #include "base/vec.h"
 #include "os/out.h"
 
-enum ink {
-	INK_PLAIN,
-	INK_STRONG,
-	INK_FAINT,
-	INK_GOOD,
-	INK_WARNING,
-	INK_BAD
+enum style {
+	STYLE_PLAIN,
+	STYLE_STRONG,
+	STYLE_FAINT,
+	STYLE_GOOD,
+	STYLE_WARNING,
+	STYLE_BAD
 };
 
 enum column_kind {
@@ -53,14 +53,14 @@ struct page page_begin(struct out *out, bool markdown);
 void page_end(struct page *page);
 
 PRINTF_LIKE(2, 3) void page_heading(struct page *page, const char *format, ...);
-PRINTF_LIKE(3, 4) void page_paragraph(struct page *page, enum ink ink, const char *format, ...);
+PRINTF_LIKE(3, 4) void page_paragraph(struct page *page, enum style style, const char *format, ...);
 
 // A line of a header: "Runtime   .NET 10.0.12".
 PRINTF_LIKE(3, 4) void page_field(struct page *page, const char *label, const char *format, ...);
 
 // An item of a list, led by a short label in `ink`.
 PRINTF_LIKE(4, 5)
-void page_item(struct page *page, enum ink ink, const char *label, const char *format, ...);
+void page_item(struct page *page, enum style style, const char *label, const char *format, ...);
 
 // What to do about the last item. Its parts in backticks are code.
 void page_advice(struct page *page, const char *advice);
@@ -74,7 +74,7 @@ void table_end(struct page *page);
 
 // For page.c and table.c, which build each line in `page->line`.
 void page_begin_block(struct page *page, enum block block);
-void page_set_ink(struct page *page, enum ink ink);
+void page_set_style(struct page *page, enum style style);
 void page_end_line(struct page *page);
 PRINTF_LIKE(2, 0)
 void text_vprintf_printable(struct text *text, const char *format, va_list arguments);

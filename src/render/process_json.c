@@ -25,14 +25,14 @@ static void json_tiering(struct json *json, const struct tiering *tiering)
 	json_end_object(json);
 }
 
-void json_process_identity(struct json *json, const struct report *report,
+void json_process_identity(struct json *json, const struct analysis *analysis,
 			   const struct process_profile *profile)
 {
 	const struct process *process = profile->process;
 	json_uint_if(json, "pid", process->pid != PID_UNKNOWN, process->pid);
 	json_text(json, "name", process->name);
 	json_text(json, "command_line", process->command_line);
-	json_bool(json, "primary", profile == report->profile.primary);
+	json_bool(json, "primary", profile == analysis->profile.primary);
 	json_bool(json, "dotnet", process->runtime.present);
 	json_begin_object(json, "runtime");
 	json_text(json, "version", process->runtime.version);
@@ -41,10 +41,10 @@ void json_process_identity(struct json *json, const struct report *report,
 	json_tiering(json, &profile->tiering);
 }
 
-static void json_samples(struct json *json, const struct report *report,
+static void json_samples(struct json *json, const struct analysis *analysis,
 			 const struct process_profile *profile)
 {
-	const struct counter *counter = report->trace->counter;
+	const struct counter *counter = analysis->trace->counter;
 	json_begin_object(json, "samples");
 	json_uint(json, "total", profile->total);
 	json_uint(json, "external", profile->external);
@@ -55,7 +55,7 @@ static void json_samples(struct json *json, const struct report *report,
 	json_uint(json, "cut", profile->cut);
 	json_uint_if(json, "weight", counter && counter->description.weight_unit, profile->weight);
 	json_tier_counts(json, "by_tier", profile->by_tier);
-	if (counter && !report->profile.all_threads) {
+	if (counter && !analysis->profile.all_threads) {
 		json_begin_object(json, "by_area");
 		for (enum area area = 0; area < AREA_COUNT; area++)
 			json_uint(json, area_name(area), profile->by_area[area]);
@@ -66,10 +66,10 @@ static void json_samples(struct json *json, const struct report *report,
 	json_end_object(json);
 
 	json_begin_list(json, "unnamed");
-	vec_each(row, &profile->gaps) {
+	vec_each(row, &profile->unresolved_rows) {
 		json_begin_object(json, NULL);
 		json_text(json, "module", row->module ? row->module->name : NULL);
-		json_text(json, "reason", gap_name(row->gap));
+		json_text(json, "reason", unresolved_name(row->reason));
 		json_text(json, "area", area_name(row->area));
 		json_uint(json, "self", row->samples);
 		json_end_object(json);
@@ -77,13 +77,14 @@ static void json_samples(struct json *json, const struct report *report,
 	json_end_list(json);
 }
 
-static void json_module(struct json *json, const struct report *report, const struct module *module)
+static void json_module(struct json *json, const struct analysis *analysis,
+			const struct module *module)
 {
 	const struct module_image *image = &module->image;
 	json_begin_object(json, NULL);
 	json_text(json, "name", module->name);
 	json_text(json, "path", module->path);
-	json_uint(json, "self", report->profile.module_samples[module->index]);
+	json_uint(json, "self", analysis->profile.module_samples[module->index]);
 	if (image->placed_by != PLACED_NOT) {
 		json_begin_object(json, "image");
 		json_text(json, "file", image->file);
@@ -141,24 +142,24 @@ static void json_benchmark(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
-void json_process_samples(struct json *json, const struct report *report,
+void json_process_samples(struct json *json, const struct analysis *analysis,
 			  const struct process_profile *profile)
 {
-	json_samples(json, report, profile);
+	json_samples(json, analysis, profile);
 	json_begin_list(json, "threads");
 	vec_each(thread, &profile->threads) {
 		json_begin_object(json, NULL);
 		json_uint_if(json, "tid", (*thread)->tid != TID_UNKNOWN, (*thread)->tid);
 		json_text(json, "name", (*thread)->name);
-		json_uint(json, "samples", report->profile.thread_samples[(*thread)->index]);
+		json_uint(json, "samples", analysis->profile.thread_samples[(*thread)->index]);
 		json_end_object(json);
 	}
 	json_end_list(json);
 	json_begin_list(json, "modules");
 	vec_each(module, &profile->modules)
-		json_module(json, report, *module);
+		json_module(json, analysis, *module);
 	json_end_list(json);
-	json_benchmark(json, report->trace, profile->benchmark);
+	json_benchmark(json, analysis->trace, profile->benchmark);
 }
 
 static void json_intervals(struct json *json, const char *key, const struct trace *trace,

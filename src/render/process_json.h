@@ -5,11 +5,11 @@
 #include "render/json.h"
 
 // From "pid" to "tiering".
-void json_process_identity(struct json *json, const struct report *report,
+void json_process_identity(struct json *json, const struct analysis *analysis,
 			   const struct process_profile *profile);
 
 // From "samples" to "benchmark".
-void json_process_samples(struct json *json, const struct report *report,
+void json_process_samples(struct json *json, const struct analysis *analysis,
 			  const struct process_profile *profile);
 
 // "sequences", "jit", "pauses" and "batches".

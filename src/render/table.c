@@ -109,7 +109,7 @@ static void write_row(struct page *page, const size_t *widths, const char *const
 		      bool titles)
 {
 	if (titles)
-		page_set_ink(page, INK_FAINT);
+		page_set_style(page, STYLE_FAINT);
 	for (size_t i = 0, start = 0; i < page->column_count; i++) {
 		enum column_kind kind = page->columns[i].kind;
 		if (!widths[i])
@@ -123,7 +123,7 @@ static void write_row(struct page *page, const size_t *widths, const char *const
 	if (titles) {
 		while (page->line.size && page->line.bytes[page->line.size - 1] == ' ')
 			text_cut(&page->line, page->line.size - 1);
-		page_set_ink(page, INK_PLAIN);
+		page_set_style(page, STYLE_PLAIN);
 	}
 	page_end_line(page);
 }

@@ -141,10 +141,10 @@ static void json_inlined(struct json *json, const struct process *process,
 	out_fail(json->out, text_check(&name));
 }
 
-static void json_method(struct json *json, const struct report *report,
+static void json_method(struct json *json, const struct analysis *analysis,
 			const struct process_profile *profile, const struct method_row *row)
 {
-	const struct counter *counter = report->trace->counter;
+	const struct counter *counter = analysis->trace->counter;
 	json_begin_object(json, NULL);
 	json_method_identity(json, row->method);
 	json_uint(json, "id", row->method->index);
@@ -155,15 +155,15 @@ static void json_method(struct json *json, const struct report *report,
 	json_uint(json, "inclusive", row->inclusive);
 	json_double(json, "ns_per_op", benchmark_method_cost(profile->benchmark, row));
 	json_bool(json, "waiting", row->waiting);
-	json_bool(json, "sampler_sink", row->sink);
+	json_bool(json, "sampler_sink", row->safepoint);
 	if (row->method->unpaired)
 		json_bool(json, "unpaired", true);
 	json_sequence(json, row->method);
 	json_begin_list(json, "versions");
 	method_each_version(version, row->method) {
 		json_begin_object(json, NULL);
-		json_version_identity(json, report->trace, version);
-		json_uint(json, "self", report->profile.places[version->place].samples);
+		json_version_identity(json, analysis->trace, version);
+		json_uint(json, "self", analysis->profile.locations[version->location].samples);
 		json_inlined(json, profile->process, version);
 		json_end_object(json);
 	}
@@ -171,21 +171,21 @@ static void json_method(struct json *json, const struct report *report,
 	json_end_object(json);
 }
 
-static void begin_process(struct json *json, const struct report *report,
+static void begin_process(struct json *json, const struct analysis *analysis,
 			  const struct process_profile *profile)
 {
 	json_begin_object(json, NULL);
-	json_process_identity(json, report, profile);
-	json_process_samples(json, report, profile);
+	json_process_identity(json, analysis, profile);
+	json_process_samples(json, analysis, profile);
 }
 
-static struct json begin(struct out *out, const char *schema, const struct report *report)
+static struct json begin(struct out *out, const char *schema, const struct analysis *analysis)
 {
 	struct json json = {.out = out, .line_depth = LINE_DEPTH};
 	json_begin_object(&json, NULL);
 	json_text(&json, "schema", schema);
-	json_trace(&json, report->trace);
-	json_findings(&json, report->findings.items, report->findings.count);
+	json_trace(&json, analysis->trace);
+	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_begin_list(&json, "processes");
 	return json;
 }
@@ -196,38 +196,38 @@ static void end(struct json *json)
 	json_end_object(json);
 }
 
-void write_report_json(struct out *out, const struct report *report, size_t top,
+void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
 		       const struct process_extras *extras)
 {
-	struct json json = begin(out, "clrtrace.report/1", report);
-	vec_each(profile, &report->profile.processes) {
-		begin_process(&json, report, profile);
+	struct json json = begin(out, "clrtrace.report/1", analysis);
+	vec_each(profile, &analysis->profile.processes) {
+		begin_process(&json, analysis, profile);
 		if (extras)
 			extras->write(extras->context, &json, profile);
 		json_begin_list(&json, "methods");
 		for (size_t i = 0; i < MIN(top, profile->methods.count) && !out->error; i++)
-			json_method(&json, report, profile, &profile->methods.items[i]);
+			json_method(&json, analysis, profile, &profile->methods.items[i]);
 		json_end_list(&json);
 		json_end_object(&json);
 	}
 	end(&json);
 }
 
-void write_rejit_json(struct out *out, const struct report *report,
+void write_rejit_json(struct out *out, const struct analysis *analysis,
 		      const struct rejit_summary *summaries, size_t top)
 {
-	struct json json = begin(out, "clrtrace.rejit/1", report);
-	vec_each(profile, &report->profile.processes) {
+	struct json json = begin(out, "clrtrace.rejit/1", analysis);
+	vec_each(profile, &analysis->profile.processes) {
 		const struct rejit_summary *summary = summaries++;
-		begin_process(&json, report, profile);
-		json_rejit_summary(&json, report->trace, summary);
+		begin_process(&json, analysis, profile);
+		json_rejit_summary(&json, analysis->trace, summary);
 		json_begin_list(&json, "methods");
 		size_t listed = 0;
 		vec_each(method, &profile->process->methods) {
-			struct method_row row = profile_row(&report->profile, *method);
+			struct method_row row = profile_row(&analysis->profile, *method);
 			if (method_row_is_listed(&row) &&
-			    selection_has_method(&report->selection, *method) && listed++ < top)
-				json_method(&json, report, profile, &row);
+			    selection_has_method(&analysis->selection, *method) && listed++ < top)
+				json_method(&json, analysis, profile, &row);
 		}
 		json_end_list(&json);
 		json_end_object(&json);
@@ -235,15 +235,15 @@ void write_rejit_json(struct out *out, const struct report *report,
 	end(&json);
 }
 
-void write_doctor_json(struct out *out, const struct report *report)
+void write_doctor_json(struct out *out, const struct analysis *analysis)
 {
-	struct json json = begin(out, "clrtrace.doctor/1", report);
-	vec_each(profile, &report->profile.processes) {
-		if (!profile->process->runtime.present && profile != report->profile.primary)
+	struct json json = begin(out, "clrtrace.doctor/1", analysis);
+	vec_each(profile, &analysis->profile.processes) {
+		if (!profile->process->runtime.present && profile != analysis->profile.primary)
 			continue;
 		json_begin_object(&json, NULL);
-		json_process_identity(&json, report, profile);
-		struct abilities abilities = abilities_of(report, profile);
+		json_process_identity(&json, analysis, profile);
+		struct abilities abilities = abilities_of(analysis, profile);
 		json_begin_object(&json, "can_show");
 		for (size_t i = 0; i < ABILITY_COUNT; i++) {
 			json_begin_object(&json, abilities.all[i].key);

@@ -12,14 +12,14 @@ struct process_extras {
 };
 
 // `top` cuts each list of methods; SIZE_MAX keeps all. `extras` may be NULL.
-void write_report_json(struct out *out, const struct report *report, size_t top,
+void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
 		       const struct process_extras *extras);
 
 // `summaries` has one entry for each process of the profile.
-void write_rejit_json(struct out *out, const struct report *report,
+void write_rejit_json(struct out *out, const struct analysis *analysis,
 		      const struct rejit_summary *summaries, size_t top);
 
-void write_doctor_json(struct out *out, const struct report *report);
+void write_doctor_json(struct out *out, const struct analysis *analysis);
 
 // Milliseconds from the start of the trace; null for TIME_UNKNOWN.
 ALWAYS_INLINE void json_time(struct json *json, const char *key, const struct trace *trace,

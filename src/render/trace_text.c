@@ -128,10 +128,10 @@ static void flush_field(struct page *page, const char *label, struct text *text)
 	text_cut(text, 0);
 }
 
-void page_header(struct page *page, const struct report *report,
+void page_header(struct page *page, const struct analysis *analysis,
 		 const struct process_profile *profile)
 {
-	const struct trace *trace = report->trace;
+	const struct trace *trace = analysis->trace;
 	SCOPED(text_deinit) struct text text = {0};
 	page_heading(page, "%s", trace->path);
 	describe_trace(&text, trace);
@@ -156,29 +156,30 @@ void page_header(struct page *page, const struct report *report,
 
 void page_pattern_hint(struct page *page)
 {
-	page_paragraph(page, INK_FAINT,
+	page_paragraph(page, STYLE_FAINT,
 		       "--method is a regular expression over the runtime's spelling, which "
 		       "has no parameters. For List<int>.Add(int), try 'List.*Int32.*Add$'.");
 }
 
 void page_finding(struct page *page, const struct finding *finding, bool with_pid, bool with_remedy)
 {
-	static const enum ink inks[] = {INK_BAD, INK_WARNING, INK_STRONG};
+	static const enum style styles[] = {STYLE_BAD, STYLE_WARNING, STYLE_STRONG};
 	SCOPED(text_deinit) struct text label = {0};
 	text_printf(&label, "%s %s", severity_name(finding->severity), finding->code);
 	if (with_pid && finding->pid != PID_UNKNOWN)
 		text_printf(&label, " (pid %" PRIu32 ")", finding->pid);
 	text_add_char(&label, ':');
 	out_fail(page->out, text_check(&label));
-	page_item(page, inks[finding->severity], text_string(&label), "%s", finding->message);
+	page_item(page, styles[finding->severity], text_string(&label), "%s", finding->message);
 	if (with_remedy && finding->remedy)
 		page_advice(page, finding->remedy);
 }
 
-void page_findings(struct page *page, const struct report *report, const struct process *process)
+void page_findings(struct page *page, const struct analysis *analysis,
+		   const struct process *process)
 {
 	bool any = false, held_back = false;
-	vec_each(finding, &report->findings) {
+	vec_each(finding, &analysis->findings) {
 		if (!finding_concerns(finding, process))
 			continue;
 		if (!any)
@@ -188,5 +189,5 @@ void page_findings(struct page *page, const struct report *report, const struct 
 		page_finding(page, finding, !process, finding->severity != SEVERITY_INFO);
 	}
 	if (held_back)
-		page_paragraph(page, INK_FAINT, "clrtrace doctor gives the remedy for each.");
+		page_paragraph(page, STYLE_FAINT, "clrtrace doctor gives the remedy for each.");
 }

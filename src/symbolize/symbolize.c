@@ -2,32 +2,33 @@
 
 #include "symbolize/search/finder.h"
 
-static void resolving_deinit(struct resolving *resolving)
+static void resolving_deinit(struct symbolizer *symbolizer)
 {
-	survey_deinit(&resolving->survey);
-	finder_destroy(resolving->finder);
+	survey_deinit(&symbolizer->survey);
+	finder_destroy(symbolizer->finder);
 }
 
 static struct clrtrace_error *run_resolvers(struct trace *trace,
-					    const struct resolve_options *options)
+					    const struct symbolize_options *options)
 {
-	static struct clrtrace_error *(*const resolvers[])(struct resolving *) = {
-		resolve_images, resolve_symbol_facts,	   resolve_elf,
-		resolve_pdb,	resolve_remaining_symbols,
+	static struct clrtrace_error *(*const resolvers[])(struct symbolizer *) = {
+		symbolize_images, symbolize_from_symbol_facts, symbolize_elf,
+		symbolize_pdb,	  symbolize_remaining,
 	};
-	SCOPED(resolving_deinit) struct resolving resolving = {.trace = trace, .options = options};
-	TRY(survey_init(&resolving.survey, trace));
+	SCOPED(resolving_deinit)
+	struct symbolizer symbolizer = {.trace = trace, .options = options};
+	TRY(survey_init(&symbolizer.survey, trace));
 	if (!options->no_images)
-		TRY(finder_create(trace, options, &resolving.finder));
+		TRY(finder_create(trace, options, &symbolizer.finder));
 	for (size_t i = 0; i < COUNT_OF(resolvers); i++) {
 		vec_each(process, &trace->processes)
 			TRY(process_refresh(*process));
-		TRY(resolvers[i](&resolving));
+		TRY(resolvers[i](&symbolizer));
 	}
 	return NULL;
 }
 
-struct clrtrace_error *resolve_trace(struct trace *trace, const struct resolve_options *options)
+struct clrtrace_error *symbolize_trace(struct trace *trace, const struct symbolize_options *options)
 {
 	TRY(run_resolvers(trace, options));
 	return trace_seal(trace);

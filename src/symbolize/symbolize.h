@@ -6,7 +6,7 @@
 #include "model/build.h"
 #include "model/survey.h"
 
-struct resolve_options {
+struct symbolize_options {
 	bool no_images;		   // use no image or symbol file
 	const char *const *images; // --images
 	size_t image_count;
@@ -14,28 +14,28 @@ struct resolve_options {
 	bool all_images; // also place those that would add no name, for their debug information
 };
 
-struct resolving {
+struct symbolizer {
 	struct trace *trace;
-	const struct resolve_options *options;
+	const struct symbolize_options *options;
 	struct survey survey;
 	struct finder *finder; // symbolize/search/finder.h; NULL with `no_images`
 };
 
 // Runs every resolver, then seals the trace.
-MUST_USE struct clrtrace_error *resolve_trace(struct trace *trace,
-					      const struct resolve_options *options);
+MUST_USE struct clrtrace_error *symbolize_trace(struct trace *trace,
+						const struct symbolize_options *options);
 
 // ReadyToRun code, from its image.
-MUST_USE struct clrtrace_error *resolve_images(struct resolving *resolving);
+MUST_USE struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer);
 
 // What symbol facts name: jitdumps, perf maps, and a trace's own symbols.
-MUST_USE struct clrtrace_error *resolve_symbol_facts(struct resolving *resolving);
+MUST_USE struct clrtrace_error *symbolize_from_symbol_facts(struct symbolizer *symbolizer);
 
 // Native and NativeAOT code, from ELF symbol tables.
-MUST_USE struct clrtrace_error *resolve_elf(struct resolving *resolving);
+MUST_USE struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer);
 
 // Native and NGEN code, from a PDB's public symbols.
-MUST_USE struct clrtrace_error *resolve_pdb(struct resolving *resolving);
+MUST_USE struct clrtrace_error *symbolize_pdb(struct symbolizer *symbolizer);
 
 // Symbol facts of native code, and partial ones, where no file gave a name.
-MUST_USE struct clrtrace_error *resolve_remaining_symbols(struct resolving *resolving);
+MUST_USE struct clrtrace_error *symbolize_remaining(struct symbolizer *symbolizer);

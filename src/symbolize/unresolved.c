@@ -6,20 +6,20 @@ enum {
 };
 
 struct clrtrace_error *
-each_unnamed(const struct resolving *resolving, const struct process *process,
+each_unnamed(const struct symbolizer *symbolizer, const struct process *process,
 	     struct clrtrace_error *(*visit)(void *context, const struct unnamed *unnamed),
 	     void *context)
 {
-	vec_each(sighting, &resolving->survey.by_process[process->index]) {
-		int64_t time_ns = sighting->first_ns;
+	vec_each(observed, &symbolizer->survey.by_process[process->index]) {
+		int64_t time_ns = observed->first_ns;
 		for (unsigned turn = 0;
-		     sighting->sampled && time_ns <= sighting->last_ns && turn < TURNS_VISITED;
+		     observed->sampled && time_ns <= observed->last_ns && turn < TURNS_VISITED;
 		     turn++) {
-			struct unnamed unnamed = {sighting, NULL, SPAN_ALWAYS};
+			struct unnamed unnamed = {observed, NULL, SPAN_ALWAYS};
 			struct span nameless = SPAN_ALWAYS;
-			if (code_map_find(&process->code, sighting->address, time_ns, &nameless) ==
+			if (code_map_find(&process->code, observed->address, time_ns, &nameless) ==
 			    ID_NONE) {
-				uint32_t index = code_map_find(&process->mapped, sighting->address,
+				uint32_t index = code_map_find(&process->mapped, observed->address,
 							       time_ns, &unnamed.live);
 				if (index != ID_NONE)
 					unnamed.mapping = process->mappings.items[index];
@@ -31,7 +31,7 @@ each_unnamed(const struct resolving *resolving, const struct process *process,
 	return interrupt_check();
 }
 
-static bool places_alike(const struct mapping *a, const struct mapping *b)
+static bool locations_alike(const struct mapping *a, const struct mapping *b)
 {
 	return a->module == b->module && a->start - a->file_offset == b->start - b->file_offset;
 }
@@ -43,10 +43,10 @@ int64_t unnamed_since(const struct process *process, const struct unnamed *unnam
 	int64_t since_ns = unnamed->live.from_ns;
 	for (unsigned turn = 0; since_ns != TIME_DAWN && turn < TURNS_VISITED; turn++) {
 		struct span before = SPAN_ALWAYS;
-		uint32_t index = code_map_find(&process->mapped, unnamed->sighting->address,
+		uint32_t index = code_map_find(&process->mapped, unnamed->observed->address,
 					       since_ns - 1, &before);
 		if (index == ID_NONE ||
-		    !places_alike(process->mappings.items[index], unnamed->mapping))
+		    !locations_alike(process->mappings.items[index], unnamed->mapping))
 			break;
 		since_ns = before.from_ns;
 	}

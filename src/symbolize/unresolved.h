@@ -5,14 +5,14 @@
 
 // An address, for a span of time in which one mapping held it.
 struct unnamed {
-	const struct sighting *sighting;
+	const struct observed_address *observed;
 	const struct mapping *mapping; // or NULL
 	struct span live;
 };
 
 // Versions that the visitor adds are not seen until the process is refreshed.
 MUST_USE struct clrtrace_error *
-each_unnamed(const struct resolving *resolving, const struct process *process,
+each_unnamed(const struct symbolizer *symbolizer, const struct process *process,
 	     struct clrtrace_error *(*visit)(void *context, const struct unnamed *unnamed),
 	     void *context);
 

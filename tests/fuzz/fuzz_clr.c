@@ -10,7 +10,7 @@ enum {
 	STEP_NS = 1000000
 };
 
-static void tell_row(struct facts *facts, struct clr_decoder *decoder, struct cursor *c)
+static void emit_row(struct facts *facts, struct clr_decoder *decoder, struct cursor *c)
 {
 	enum clr_provider provider = cursor_u8(c) % (CLR_PROVIDER_BENCHMARK + 1);
 	const struct clr_event_type *type = clr_event_by_id(provider, cursor_u16(c));
@@ -40,12 +40,12 @@ static struct clrtrace_error *load(struct cursor c, struct trace **trace)
 	AUTO(clr_decoder_destroy) struct clr_decoder *decoder = NULL;
 	TRY(clr_decoder_create(facts, &decoder));
 	while (cursor_left(&c))
-		tell_row(facts, decoder, &c);
+		emit_row(facts, decoder, &c);
 	facts_part(facts, &(struct part_fact){.name = "input",
 					      .format = "nettrace",
 					      .end_ns = (int64_t)UINT8_MAX * STEP_NS});
 	TRY(facts_link(facts, NULL, trace));
-	return resolve_trace(*trace, &(struct resolve_options){.no_images = true});
+	return symbolize_trace(*trace, &(struct symbolize_options){.no_images = true});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -46,8 +46,8 @@ static struct clrtrace_error *read_code(struct image *image, struct image *other
 	vec_each(function, &image->code->functions) {
 		FUZZ_REQUIRE(function == image->code->functions.items ||
 			     function[-1].end <= function->begin);
-		image_spot_at(image, function->begin);
-		image_spot_at(image, function->end);
+		image_locate(image, function->begin);
+		image_locate(image, function->end);
 	}
 	return image_load_sites(image);
 }

@@ -22,72 +22,73 @@ static struct clrtrace_error *write_event(void *out, const struct event *event, 
 	return NULL;
 }
 
-static struct clrtrace_error *write_report(struct out *out, const struct report *report,
+static struct clrtrace_error *write_report(struct out *out, const struct analysis *analysis,
 					   bool markdown)
 {
 	SCOPED(rejit_summaries_deinit) rejit_summary_list summaries = {0};
-	TRY(rejit_summaries_init(&summaries, report));
-	write_rejit_json(out, report, summaries.items, SIZE_MAX);
+	TRY(rejit_summaries_init(&summaries, analysis));
+	write_rejit_json(out, analysis, summaries.items, SIZE_MAX);
 	struct page page = page_begin(out, markdown);
-	write_report_page(&page, report, ROWS_SHOWN);
-	write_rejit_page(&page, report, summaries.items, ROWS_SHOWN);
-	write_doctor_page(&page, report);
+	write_report_page(&page, analysis, ROWS_SHOWN);
+	write_rejit_page(&page, analysis, summaries.items, ROWS_SHOWN);
+	write_doctor_page(&page, analysis);
 	page_end(&page);
 	return NULL;
 }
 
-static struct clrtrace_error *write_html(struct out *out, const struct report *report)
+static struct clrtrace_error *write_html(struct out *out, const struct analysis *analysis)
 {
 	SCOPED(overview_deinit) struct overview overview = {0};
-	TRY(overview_init(&overview, report, SIZE_MAX));
+	TRY(overview_init(&overview, analysis, SIZE_MAX));
 	write_overview_html(out, &overview, "report");
 	return NULL;
 }
 
-static struct clrtrace_error *write_export(struct out *out, const struct report *report,
+static struct clrtrace_error *write_export(struct out *out, const struct analysis *analysis,
 					   const struct export_format *format)
 {
-	if (!report->trace->counter || !report->trace->counter->samples)
+	if (!analysis->trace->counter || !analysis->trace->counter->samples)
 		return NULL;
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
-	TRY(sample_export_init(&export, &report->selection, format, true));
+	TRY(sample_export_init(&export, &analysis->selection, format, true));
 	return export.tree.tracks.count ? format->write(out, &export) : NULL;
 }
 
-static struct clrtrace_error *write_annotation(struct out *out, const struct report *report)
+static struct clrtrace_error *write_annotation(struct out *out, const struct analysis *analysis)
 {
-	const struct resolve_options options = {.no_images = true};
+	const struct symbolize_options options = {.no_images = true};
 	AUTO(sources_destroy) struct sources *sources = NULL;
-	TRY(sources_create(report->trace, &options, &sources));
+	TRY(sources_create(analysis->trace, &options, &sources));
 	struct source_mapper mapper = sources_mapper(sources);
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
-	TRY(annotation_init(&annotation, report, SIZE_MAX, &mapper));
-	write_annotate_json(out, report, &annotation);
+	TRY(annotation_init(&annotation, analysis, SIZE_MAX, &mapper));
+	write_annotate_json(out, analysis, &annotation);
 	struct page page = page_begin(out, false);
-	write_annotate_page(&page, report, &annotation);
+	write_annotate_page(&page, analysis, &annotation);
 	page_end(&page);
 	return NULL;
 }
 
 // One view for each input keeps the runs short.
-static struct clrtrace_error *write_view(struct out *out, const struct report *report, size_t view)
+static struct clrtrace_error *write_view(struct out *out, const struct analysis *analysis,
+					 size_t view)
 {
 	for (const struct export_format *const *format = export_formats; *format; format++) {
 		if (!view--)
-			return write_export(out, report, *format);
+			return write_export(out, analysis, *format);
 	}
 	if (!view--)
-		return write_annotation(out, report);
-	return view ? write_report(out, report, view % 2) : write_html(out, report);
+		return write_annotation(out, analysis);
+	return view ? write_report(out, analysis, view % 2) : write_html(out, analysis);
 }
 
 void fuzz_report(struct trace *trace, size_t variant)
 {
 	struct selection_options options = {.benchmark = variant % 3 == 0};
-	AUTO(report_destroy) struct report *report = NULL;
-	if (!fuzz_passed(report_create(trace, &options, &report)))
+	AUTO(analysis_destroy) struct analysis *analysis = NULL;
+	if (!fuzz_passed(analysis_create(trace, &options, &analysis)))
 		return;
-	vec_each(process, &report->profile.processes) {
+	vec_each(process, &analysis->profile.processes) {
 		uint64_t self = 0;
 		vec_each(row, &process->methods) {
 			FUZZ_REQUIRE(row->self.samples <= row->inclusive &&
@@ -98,7 +99,7 @@ void fuzz_report(struct trace *trace, size_t variant)
 		FUZZ_REQUIRE(process->total == self + process->unresolved + process->no_stack);
 	}
 	AUTO(out_close) struct out *out = fuzz_out();
-	fuzz_passed(write_view(out, report, variant % 11));
+	fuzz_passed(write_view(out, analysis, variant % 11));
 	FUZZ_REQUIRE(fuzz_passed(out_commit(out)));
 }
 
@@ -111,7 +112,7 @@ static void read_recording(struct cursor memory, size_t variant)
 		.facts = {.il_maps = true,
 			  .list = variant % 2 ? write_event : NULL,
 			  .list_context = out},
-		.resolve = {.no_images = true},
+		.symbolize = {.no_images = true},
 	};
 	struct trace *trace = NULL;
 	if (fuzz_passed(trace_load(&options, &trace)))

@@ -87,14 +87,14 @@ static void a_finding_names_its_process(void **state)
 {
 	const struct clrtrace_process *process = clrtrace_process_at(*state, 0);
 	assert_non_null(strstr(clrtrace_process_command_line(process), "Orchard"));
-	size_t told = 0;
+	size_t kind = 0;
 	for (size_t i = 0; i < clrtrace_finding_count(*state); i++) {
 		const struct clrtrace_finding *finding = clrtrace_finding_at(*state, i);
-		told += same_text(clrtrace_finding_code(finding), "no_tiering_settings") &&
+		kind += same_text(clrtrace_finding_code(finding), "no_tiering_settings") &&
 			same_text(clrtrace_finding_severity(finding), "info") &&
 			clrtrace_finding_pid(finding) == clrtrace_process_pid(process);
 	}
-	assert_int_equal(told, 1);
+	assert_int_equal(kind, 1);
 }
 
 static void an_index_past_its_count_gives_null(void **state)

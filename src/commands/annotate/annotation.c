@@ -13,9 +13,9 @@ static int compare_methods(const void *first, const void *second)
 }
 
 static struct clrtrace_error *list_methods(struct annotation *annotation,
-					   const struct report *report, size_t top)
+					   const struct analysis *analysis, size_t top)
 {
-	vec_each(profile, &report->profile.processes) {
+	vec_each(profile, &analysis->profile.processes) {
 		vec_each(row, &profile->methods)
 			TRY(vec_push(&annotation->methods,
 				     (struct annotated_method){.process = profile->process,
@@ -25,7 +25,7 @@ static struct clrtrace_error *list_methods(struct annotation *annotation,
 	if (!annotation->methods.count)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "no method of %s matches: `clrtrace report` lists their names",
-				 report->trace->path);
+				 analysis->trace->path);
 	vec_sort(&annotation->methods, compare_methods);
 	annotation->matched = annotation->methods.count;
 	annotation->methods.count = MIN(annotation->matched, top);
@@ -56,8 +56,8 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 {
 	struct counting *counting = context;
 	uint64_t address;
-	place_id place = replay_leaf(replay, sample, &address);
-	struct annotated_version *annotated = counting->versions[place];
+	location_id location = replay_leaf(replay, sample, &address);
+	struct annotated_version *annotated = counting->versions[location];
 	if (!annotated)
 		return NULL;
 	const struct version *version = annotated->version;
@@ -68,40 +68,42 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 		return NULL;
 
 	uint32_t offset = (uint32_t)(address - (cold ? version->cold_address : version->address));
-	struct idmap *spots = cold ? &counting->cold : &counting->hot;
-	uint32_t index = idmap_get(spots, idmap_pair(place, offset));
+	struct idmap *instructions = cold ? &counting->cold : &counting->hot;
+	uint32_t index = idmap_get(instructions, idmap_pair(location, offset));
 	if (index == ID_NONE) {
-		index = (uint32_t)annotated->spots.count;
-		TRY(vec_push(
-			&annotated->spots,
-			(struct spot){.cold = cold, .offset = offset, .il_offset = IL_NO_MAPPING}));
-		TRY(idmap_put(spots, idmap_pair(place, offset), index));
+		index = (uint32_t)annotated->instructions.count;
+		TRY(vec_push(&annotated->instructions,
+			     (struct instruction){
+				     .cold = cold, .offset = offset, .il_offset = IL_NO_MAPPING}));
+		TRY(idmap_put(instructions, idmap_pair(location, offset), index));
 	}
-	struct spot *spot = &annotated->spots.items[index];
-	spot->samples++;
-	spot->weight = add_saturating(spot->weight, sample->weight);
+	struct instruction *instruction = &annotated->instructions.items[index];
+	instruction->samples++;
+	instruction->weight = add_saturating(instruction->weight, sample->weight);
 	return NULL;
 }
 
-static struct clrtrace_error *count_spots(struct annotation *annotation,
-					  const struct report *report)
+static struct clrtrace_error *count_instructions(struct annotation *annotation,
+						 const struct analysis *analysis)
 {
 	SCOPED(counting_deinit) struct counting counting = {0};
-	counting.versions = new_array(report->trace->places.count, sizeof(*counting.versions));
+	counting.versions = new_array(analysis->trace->locations.count, sizeof(*counting.versions));
 	TRY_ALLOC(counting.versions);
 	vec_each(method, &annotation->methods) {
 		vec_each(annotated, &method->versions) {
-			place_id place = annotated->version->place;
-			if (report->trace->places.items[place].version == annotated->version)
-				counting.versions[place] = annotated;
+			location_id location = annotated->version->location;
+			if (analysis->trace->locations.items[location].version ==
+			    annotated->version)
+				counting.versions[location] = annotated;
 		}
 	}
-	return replay_samples(report->trace, &report->selection.filter, count_sample, &counting);
+	return replay_samples(analysis->trace, &analysis->selection.filter, count_sample,
+			      &counting);
 }
 
-static int compare_spots(const void *first, const void *second)
+static int compare_instructions(const void *first, const void *second)
 {
-	const struct spot *a = first, *b = second;
+	const struct instruction *a = first, *b = second;
 	ORDER_BY(a->cold, b->cold);
 	return COMPARE(a->offset, b->offset);
 }
@@ -110,12 +112,12 @@ static struct clrtrace_error *locate(struct annotated_method *method,
 				     const struct source_mapper *mapper)
 {
 	vec_each(annotated, &method->versions) {
-		if (!annotated->spots.count)
+		if (!annotated->instructions.count)
 			continue;
-		vec_sort(&annotated->spots, compare_spots);
+		vec_sort(&annotated->instructions, compare_instructions);
 		const struct source_map *map;
 		TRY(mapper->map(mapper->context, method->process, annotated->version, &map));
-		TRY(spots_locate(annotated, map));
+		TRY(instructions_locate(annotated, map));
 		if (map->pdb)
 			method->pdb = map->pdb;
 		vec_each(line, &annotated->lines)
@@ -125,11 +127,12 @@ static struct clrtrace_error *locate(struct annotated_method *method,
 	return interrupt_check();
 }
 
-struct clrtrace_error *annotation_init(struct annotation *annotation, const struct report *report,
-				       size_t top, const struct source_mapper *mapper)
+struct clrtrace_error *annotation_init(struct annotation *annotation,
+				       const struct analysis *analysis, size_t top,
+				       const struct source_mapper *mapper)
 {
-	TRY(list_methods(annotation, report, top));
-	TRY(count_spots(annotation, report));
+	TRY(list_methods(annotation, analysis, top));
+	TRY(count_instructions(annotation, analysis));
 	vec_each(method, &annotation->methods)
 		TRY(locate(method, mapper));
 	return NULL;
@@ -139,7 +142,7 @@ void annotation_deinit(struct annotation *annotation)
 {
 	vec_each(method, &annotation->methods) {
 		vec_each(annotated, &method->versions) {
-			vec_free(&annotated->spots);
+			vec_free(&annotated->instructions);
 			vec_free(&annotated->lines);
 			vec_free(&annotated->inlinees);
 		}
@@ -160,7 +163,7 @@ static struct clrtrace_error *insert_finding(finding_list *findings, struct find
 	return NULL;
 }
 
-struct clrtrace_error *annotation_add_findings(struct report *report,
+struct clrtrace_error *annotation_add_findings(struct analysis *analysis,
 					       const struct finding *findings, size_t count)
 {
 	const struct finding safe_points = {
@@ -171,19 +174,19 @@ struct clrtrace_error *annotation_add_findings(struct report *report,
 			"EventPipe stops a thread at a safe point before it takes a sample. These "
 			"offsets are such points, often just after a call, and need not be the "
 			"instructions or lines that took the time.",
-		.remedy = remedy_for(LACK_TRUE_LEAVES, report->trace),
+		.remedy = remedy_for(LACK_TRUE_LEAVES, analysis->trace),
 	};
-	if (trace_samples_all_threads(report->trace)) {
+	if (trace_samples_all_threads(analysis->trace)) {
 		// It stands in for the report's, which is about methods.
 		size_t kept = 0;
-		vec_each(finding, &report->findings) {
+		vec_each(finding, &analysis->findings) {
 			if (!same_text(finding->code, safe_points.code))
-				report->findings.items[kept++] = *finding;
+				analysis->findings.items[kept++] = *finding;
 		}
-		report->findings.count = kept;
-		TRY(insert_finding(&report->findings, safe_points));
+		analysis->findings.count = kept;
+		TRY(insert_finding(&analysis->findings, safe_points));
 	}
 	for (size_t i = 0; i < count; i++)
-		TRY(insert_finding(&report->findings, findings[i]));
+		TRY(insert_finding(&analysis->findings, findings[i]));
 	return NULL;
 }

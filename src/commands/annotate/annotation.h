@@ -5,7 +5,7 @@
 #include "profile/analysis.h"
 
 // The samples at one instruction.
-struct spot {
+struct instruction {
 	bool cold;
 	uint32_t offset;   // from the start of its part
 	int32_t il_offset; // or IL_NO_MAPPING, IL_PROLOG or IL_EPILOG
@@ -36,7 +36,8 @@ enum il_source {
 struct annotated_version {
 	const struct version *version;
 	uint64_t samples, cold_samples;
-	VEC(struct spot) spots; // by part and offset; none if the trace gives no real addresses
+	VEC(struct instruction)
+		instructions; // by part and offset; none if the trace gives no real addresses
 	line_list lines;
 	enum il_source il_source;
 	bool inlining_known;
@@ -60,10 +61,10 @@ struct annotation {
 // Start `annotation` as all zero. It borrows from the report and from the mapper. A selection
 // without a method is a usage error.
 MUST_USE struct clrtrace_error *annotation_init(struct annotation *annotation,
-						const struct report *report, size_t top,
+						const struct analysis *analysis, size_t top,
 						const struct source_mapper *mapper);
 void annotation_deinit(struct annotation *annotation);
 
 // Adds `findings` to the report, and with EventPipe's samples the warning about safe points.
 MUST_USE struct clrtrace_error *
-annotation_add_findings(struct report *report, const struct finding *findings, size_t count);
+annotation_add_findings(struct analysis *analysis, const struct finding *findings, size_t count);

@@ -14,25 +14,25 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
 	request.load.facts.il_maps = true;
-	request.load.resolve.all_images = true;
+	request.load.symbolize.all_images = true;
 	TRY(request_open(&request));
 
 	AUTO(sources_destroy) struct sources *sources = NULL;
-	TRY(sources_create(request.report->trace, &request.load.resolve, &sources));
+	TRY(sources_create(request.analysis->trace, &request.load.symbolize, &sources));
 	struct source_mapper mapper = sources_mapper(sources);
 	bool json = invocation->format == FORMAT_JSON;
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
-	TRY(annotation_init(&annotation, request.report,
+	TRY(annotation_init(&annotation, request.analysis,
 			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), &mapper));
 	size_t count;
 	const struct finding *findings = sources_findings(sources, &count);
-	TRY(annotation_add_findings(request.report, findings, count));
+	TRY(annotation_add_findings(request.analysis, findings, count));
 
 	if (json) {
-		write_annotate_json(request.out, request.report, &annotation);
+		write_annotate_json(request.out, request.analysis, &annotation);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
-		write_annotate_page(&page, request.report, &annotation);
+		write_annotate_page(&page, request.analysis, &annotation);
 	}
 	return out_commit(request.out);
 }

@@ -2,34 +2,35 @@
 
 // Of entries at one offset, all but the last cover no code.
 static int32_t find_il_offset(const struct source_map *map, const struct version *version,
-			      const struct spot *spot)
+			      const struct instruction *instruction)
 {
 	// Without its hot part, a cold part has no place in the map.
 	if (!version->size)
 		return IL_NO_MAPPING;
-	uint64_t offset = (uint64_t)spot->offset + (spot->cold ? version->size : 0);
+	uint64_t offset = (uint64_t)instruction->offset + (instruction->cold ? version->size : 0);
 	size_t begun = vec_partition(&map->il, entry, entry->native_offset <= offset);
 	if (!begun || offset >= map->il_end || map->il.items[begun - 1].il_offset < IL_EPILOG)
 		return IL_NO_MAPPING;
 	return map->il.items[begun - 1].il_offset;
 }
 
-struct clrtrace_error *spots_locate(struct annotated_version *annotated,
-				    const struct source_map *map)
+struct clrtrace_error *instructions_locate(struct annotated_version *annotated,
+					   const struct source_map *map)
 {
 	if (!map->il.count)
 		return NULL;
 	annotated->il_source = map->il_from_image ? IL_FROM_IMAGE : IL_FROM_TRACE;
-	vec_each(spot, &annotated->spots) {
-		spot->il_offset = find_il_offset(map, annotated->version, spot);
+	vec_each(instruction, &annotated->instructions) {
+		instruction->il_offset = find_il_offset(map, annotated->version, instruction);
 		size_t begun = vec_partition(&map->points, point,
-					     point->il_offset <= (int64_t)spot->il_offset);
+					     point->il_offset <= (int64_t)instruction->il_offset);
 		if (!begun || !map->points.items[begun - 1].line)
 			continue;
-		spot->file = map->points.items[begun - 1].file;
-		spot->line = map->points.items[begun - 1].line;
+		instruction->file = map->points.items[begun - 1].file;
+		instruction->line = map->points.items[begun - 1].line;
 		TRY(vec_push(&annotated->lines,
-			     (struct line_total){spot->file, spot->line, spot->samples}));
+			     (struct line_total){instruction->file, instruction->line,
+						 instruction->samples}));
 	}
 	lines_settle(&annotated->lines);
 	return NULL;

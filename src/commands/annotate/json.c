@@ -21,17 +21,18 @@ static const char *region_name(int32_t il_offset)
 	return il_offset == IL_PROLOG ? "prolog" : il_offset == IL_EPILOG ? "epilog" : NULL;
 }
 
-static void write_spot(struct json *json, const struct spot *spot, bool weighted)
+static void write_location(struct json *json, const struct instruction *instruction, bool weighted)
 {
 	json_begin_object(json, NULL);
-	json_text(json, "part", spot->cold ? "cold" : "hot");
-	json_uint(json, "offset", spot->offset);
-	json_uint(json, "self", spot->samples);
-	json_uint_if(json, "self_weight", weighted, spot->weight);
-	json_text(json, "region", region_name(spot->il_offset));
-	json_uint_if(json, "il_offset", spot->il_offset >= 0, (uint32_t)spot->il_offset);
-	json_text(json, "file", spot->file);
-	json_uint_if(json, "line", spot->line, spot->line);
+	json_text(json, "part", instruction->cold ? "cold" : "hot");
+	json_uint(json, "offset", instruction->offset);
+	json_uint(json, "self", instruction->samples);
+	json_uint_if(json, "self_weight", weighted, instruction->weight);
+	json_text(json, "region", region_name(instruction->il_offset));
+	json_uint_if(json, "il_offset", instruction->il_offset >= 0,
+		     (uint32_t)instruction->il_offset);
+	json_text(json, "file", instruction->file);
+	json_uint_if(json, "line", instruction->line, instruction->line);
 	json_end_object(json);
 }
 
@@ -77,8 +78,8 @@ static void write_version(struct json *json, const struct trace *trace,
 	json_uint(json, "self_cold", annotated->cold_samples);
 	json_text(json, "il_map", il_sources[annotated->il_source]);
 	json_begin_list(json, "offsets");
-	vec_each(spot, &annotated->spots)
-		write_spot(json, spot, trace->counter->description.weight_unit);
+	vec_each(instruction, &annotated->instructions)
+		write_location(json, instruction, trace->counter->description.weight_unit);
 	json_end_list(json);
 	write_lines(json, &annotated->lines);
 	write_inlinees(json, annotated);
@@ -102,17 +103,17 @@ static void write_method(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
-void write_annotate_json(struct out *out, const struct report *report,
+void write_annotate_json(struct out *out, const struct analysis *analysis,
 			 const struct annotation *annotation)
 {
 	struct json json = {.out = out, .line_depth = 6};
 	json_begin_object(&json, NULL);
 	json_text(&json, "schema", "clrtrace.annotate/1");
-	json_trace(&json, report->trace);
-	json_findings(&json, report->findings.items, report->findings.count);
+	json_trace(&json, analysis->trace);
+	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_begin_list(&json, "methods");
 	vec_each(method, &annotation->methods)
-		write_method(&json, report->trace, method);
+		write_method(&json, analysis->trace, method);
 	json_end_list(&json);
 	json_end_object(&json);
 }

@@ -4,8 +4,8 @@
 #include "commands/annotate/annotation.h"
 #include "render/page.h"
 
-void write_annotate_json(struct out *out, const struct report *report,
+void write_annotate_json(struct out *out, const struct analysis *analysis,
 			 const struct annotation *annotation);
 
-void write_annotate_page(struct page *page, const struct report *report,
+void write_annotate_page(struct page *page, const struct analysis *analysis,
 			 const struct annotation *annotation);

@@ -5,7 +5,7 @@
 // Rows of one table. JSON has them all.
 enum {
 	LINES_SHOWN = 15,
-	SPOTS_SHOWN = 25,
+	INSTRUCTIONS_SHOWN = 25,
 	INLINEES_SHOWN = 40,
 	BAR_LENGTH = 20,
 };
@@ -19,10 +19,10 @@ static void cells_of_heat(struct page *page, uint64_t samples, uint64_t whole)
 	table_cell(page, "%.*s", page->markdown ? 0 : length, bar);
 }
 
-static void tell_of_rest(struct page *page, size_t count, size_t shown, const char *noun)
+static void emit_of_rest(struct page *page, size_t count, size_t shown, const char *noun)
 {
 	if (count > shown)
-		page_paragraph(page, INK_FAINT, "Left out: %s, which --json lists.",
+		page_paragraph(page, STYLE_FAINT, "Left out: %s, which --json lists.",
 			       counted(count - shown, noun).text);
 }
 
@@ -49,56 +49,60 @@ static void write_lines(struct page *page, const struct annotated_method *method
 		table_cell(page, "(no line)");
 	}
 	table_end(page);
-	tell_of_rest(page, method->lines.count, LINES_SHOWN, "line");
+	emit_of_rest(page, method->lines.count, LINES_SHOWN, "line");
 }
 
-static void write_spot(struct page *page, const struct annotated_version *annotated,
-		       const struct spot *spot)
+static void write_location(struct page *page, const struct annotated_version *annotated,
+			   const struct instruction *instruction)
 {
-	table_cell(page, "%s", !annotated->version->cold_size ? "" : spot->cold ? "cold" : "hot");
-	table_cell(page, "+0x%04" PRIx32, spot->offset);
-	cells_of_heat(page, spot->samples, annotated->samples);
-	if (spot->il_offset >= 0)
-		table_cell(page, "IL_%04" PRIx32, (uint32_t)spot->il_offset);
-	else if (spot->il_offset != IL_NO_MAPPING)
-		table_cell(page, "%s", spot->il_offset == IL_PROLOG ? "prolog" : "epilog");
+	table_cell(page, "%s",
+		   !annotated->version->cold_size ? ""
+		   : instruction->cold		  ? "cold"
+						  : "hot");
+	table_cell(page, "+0x%04" PRIx32, instruction->offset);
+	cells_of_heat(page, instruction->samples, annotated->samples);
+	if (instruction->il_offset >= 0)
+		table_cell(page, "IL_%04" PRIx32, (uint32_t)instruction->il_offset);
+	else if (instruction->il_offset != IL_NO_MAPPING)
+		table_cell(page, "%s", instruction->il_offset == IL_PROLOG ? "prolog" : "epilog");
 	else
 		table_empty_cells(page, 1);
-	if (spot->line)
-		table_cell(page, "%s:%" PRIu32, path_base(spot->file), spot->line);
+	if (instruction->line)
+		table_cell(page, "%s:%" PRIu32, path_base(instruction->file), instruction->line);
 	else
 		table_empty_cells(page, 1);
 }
 
-// Whether fewer than SPOTS_SHOWN spots outrank it. Of two as hot, the earlier does.
-static bool is_shown(const struct annotated_version *annotated, const struct spot *spot)
+// Whether fewer than INSTRUCTIONS_SHOWN spots outrank it. Of two as hot, the earlier does.
+static bool is_shown(const struct annotated_version *annotated,
+		     const struct instruction *instruction)
 {
 	size_t above = 0;
-	vec_each(other, &annotated->spots) {
-		above += other->samples > spot->samples ||
-			 (other->samples == spot->samples && other < spot);
-		if (above == SPOTS_SHOWN)
+	vec_each(other, &annotated->instructions) {
+		above += other->samples > instruction->samples ||
+			 (other->samples == instruction->samples && other < instruction);
+		if (above == INSTRUCTIONS_SHOWN)
 			return false;
 	}
 	return true;
 }
 
-static void write_spots(struct page *page, const struct annotated_version *annotated)
+static void write_instructions(struct page *page, const struct annotated_version *annotated)
 {
 	static const struct column columns[] = {
 		{"Part", COLUMN_TEXT},	  {"Offset", COLUMN_TEXT}, {"Samples", COLUMN_NUMBER},
 		{"Share", COLUMN_NUMBER}, {"", COLUMN_TEXT},	   {"IL", COLUMN_TEXT},
 		{"Line", COLUMN_NAME}};
 	table_begin(page, columns, COUNT_OF(columns));
-	vec_each(spot, &annotated->spots) {
-		if (is_shown(annotated, spot))
-			write_spot(page, annotated, spot);
+	vec_each(instruction, &annotated->instructions) {
+		if (is_shown(annotated, instruction))
+			write_location(page, annotated, instruction);
 	}
 	table_end(page);
-	tell_of_rest(page, annotated->spots.count, SPOTS_SHOWN, "cool offset");
-	if (annotated->samples && !annotated->spots.count)
+	emit_of_rest(page, annotated->instructions.count, INSTRUCTIONS_SHOWN, "cool offset");
+	if (annotated->samples && !annotated->instructions.count)
 		page_paragraph(
-			page, INK_FAINT,
+			page, STYLE_FAINT,
 			"The trace does not say where this code starts, so it has no offsets.");
 }
 
@@ -129,7 +133,7 @@ static void write_inlinees(struct page *page, const struct annotated_version *an
 			cell_of_name(page, inliner);
 	}
 	table_end(page);
-	tell_of_rest(page, annotated->inlinees.count, INLINEES_SHOWN, "inlinee");
+	emit_of_rest(page, annotated->inlinees.count, INLINEES_SHOWN, "inlinee");
 }
 
 static void write_version(struct page *page, const struct annotated_version *annotated)
@@ -145,13 +149,13 @@ static void write_version(struct page *page, const struct annotated_version *ann
 			    counted(version->cold_size, "byte").text, version->cold_address,
 			    commas(annotated->cold_samples).text);
 	out_fail(page->out, text_check(&about));
-	page_paragraph(page, annotated->samples ? INK_STRONG : INK_FAINT, "%s: %s",
+	page_paragraph(page, annotated->samples ? STYLE_STRONG : STYLE_FAINT, "%s: %s",
 		       tier_name(version->tier), text_string(&about));
-	write_spots(page, annotated);
+	write_instructions(page, annotated);
 	write_inlinees(page, annotated);
 }
 
-static void write_method(struct page *page, const struct report *report,
+static void write_method(struct page *page, const struct analysis *analysis,
 			 const struct annotated_method *method)
 {
 	SCOPED(text_deinit) struct text text = {0};
@@ -160,7 +164,7 @@ static void write_method(struct page *page, const struct report *report,
 	page_field(page, "Samples", "%s", commas(method->samples).text);
 	if (method->method->module && method->method->module->name)
 		page_field(page, "Module", "%s", method->method->module->name);
-	if (report->profile.processes.count > 1) {
+	if (analysis->profile.processes.count > 1) {
 		text_cut(&text, 0);
 		text_add_process(&text, method->process);
 		page_field(page, "Process", "%s", text_string(&text));
@@ -174,11 +178,11 @@ static void write_method(struct page *page, const struct report *report,
 }
 
 // What is only for information concerns tiers and sequences, and is left to `report`.
-static void write_warnings(struct page *page, const struct report *report,
+static void write_warnings(struct page *page, const struct analysis *analysis,
 			   const struct process *process)
 {
 	bool any = false;
-	vec_each(finding, &report->findings) {
+	vec_each(finding, &analysis->findings) {
 		if (finding->severity == SEVERITY_INFO || !finding_concerns(finding, process))
 			continue;
 		if (!any)
@@ -188,7 +192,7 @@ static void write_warnings(struct page *page, const struct report *report,
 	}
 }
 
-void write_annotate_page(struct page *page, const struct report *report,
+void write_annotate_page(struct page *page, const struct analysis *analysis,
 			 const struct annotation *annotation)
 {
 	const struct annotated_method *all = annotation->methods.items;
@@ -198,22 +202,22 @@ void write_annotate_page(struct page *page, const struct report *report,
 			process = NULL;
 	}
 	const struct process_profile *own = NULL;
-	vec_each(profile, &report->profile.processes) {
+	vec_each(profile, &analysis->profile.processes) {
 		if (profile->process == process)
 			own = profile;
 	}
-	page_header(page, report, own);
-	write_warnings(page, report, process);
+	page_header(page, analysis, own);
+	write_warnings(page, analysis, process);
 
 	// Methods without samples are of interest only when there is nothing else.
 	size_t sampled = vec_partition(&annotation->methods, method, method->samples);
 	size_t shown = sampled ? sampled : annotation->methods.count;
 	if (shown && !sampled)
 		page_paragraph(
-			page, INK_WARNING,
+			page, STYLE_WARNING,
 			"No sample fell in a method that matches. Code that was inlined counts "
 			"as its caller's.");
 	for (size_t i = 0; i < shown; i++)
-		write_method(page, report, &all[i]);
-	tell_of_rest(page, annotation->matched, shown, "method");
+		write_method(page, analysis, &all[i]);
+	emit_of_rest(page, annotation->matched, shown, "method");
 }

@@ -64,12 +64,12 @@ static bool has_measured_interval(const struct trace *trace)
 	return false;
 }
 
-static struct clrtrace_error *write_report(const struct report *report, size_t top,
+static struct clrtrace_error *write_report(const struct analysis *analysis, size_t top,
 					   const char *path)
 {
 	AUTO(out_close) struct out *out = NULL;
 	TRY(out_open(path, &out));
-	write_report_json(out, report, top, NULL);
+	write_report_json(out, analysis, top, NULL);
 	return out_commit(out);
 }
 
@@ -94,15 +94,15 @@ static struct clrtrace_error *convert(const struct batch_options *options, const
 
 	struct selection_options selection = *options->selection;
 	selection.benchmark |= input->side && has_measured_interval(trace);
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(report_create(TAKE(trace), &selection, &report));
+	AUTO(analysis_destroy) struct analysis *analysis = NULL;
+	TRY(analysis_create(TAKE(trace), &selection, &analysis));
 	SCOPED(arena_deinit) struct arena arena = {0};
-	TRY(describe_report(report, &arena, &entry));
+	TRY(describe_analysis(analysis, &arena, &entry));
 	if (input->side)
-		TRY(describe_subjects(report, input->relative, &arena, &entry));
+		TRY(describe_subjects(analysis, input->relative, &arena, &entry));
 	if (options->checks)
-		TRY(describe_checks(report, options->checks, &arena, &entry));
-	TRY(write_report(report, options->top, path));
+		TRY(describe_checks(analysis, options->checks, &arena, &entry));
+	TRY(write_report(analysis, options->top, path));
 	entry.report = task->output.text;
 	json_batch_trace(json, &entry);
 	return NULL;

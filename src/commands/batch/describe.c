@@ -40,33 +40,33 @@ static const char *hottest_method(const struct process_profile *process)
 	return NULL;
 }
 
-struct clrtrace_error *describe_report(const struct report *report, struct arena *arena,
-				       struct batch_trace *entry)
+struct clrtrace_error *describe_analysis(const struct analysis *analysis, struct arena *arena,
+					 struct batch_trace *entry)
 {
-	entry->format = report->trace->format;
-	entry->has_losses = trace_has_losses(report->trace);
-	vec_each(process, &report->profile.processes) {
+	entry->format = analysis->trace->format;
+	entry->has_losses = trace_has_losses(analysis->trace);
+	vec_each(process, &analysis->profile.processes) {
 		entry->samples += process->total;
 		entry->named += process->named;
 	}
-	const struct process_profile *primary = report->profile.primary;
+	const struct process_profile *primary = analysis->profile.primary;
 	if (primary)
 		entry->hottest = hottest_method(primary);
 	if (primary && primary->benchmark) {
 		entry->benchmark = primary->benchmark->name;
 		entry->ns_per_op = primary->benchmark->ns_per_op;
 	}
-	TRY(take_findings(&report->findings, arena, entry));
+	TRY(take_findings(&analysis->findings, arena, entry));
 	entry->status = entry->missing ? BATCH_INCOMPLETE : BATCH_OK;
 	return NULL;
 }
 
-struct clrtrace_error *describe_subjects(const struct report *report, const char *file,
+struct clrtrace_error *describe_subjects(const struct analysis *analysis, const char *file,
 					 struct arena *arena, struct batch_trace *entry)
 {
-	TRY_ALLOC(entry->subjects = arena_array(arena, report->profile.processes.count + 1,
+	TRY_ALLOC(entry->subjects = arena_array(arena, analysis->profile.processes.count + 1,
 						sizeof(*entry->subjects)));
-	vec_each(process, &report->profile.processes)
+	vec_each(process, &analysis->profile.processes)
 		if (process->benchmark && process->benchmark->name)
 			entry->subjects[entry->subject_count++] = (struct batch_subject){
 				process->benchmark->name, process->process->pid};
@@ -78,11 +78,11 @@ struct clrtrace_error *describe_subjects(const struct report *report, const char
 	return NULL;
 }
 
-struct clrtrace_error *describe_checks(const struct report *report, const check_list *checks,
+struct clrtrace_error *describe_checks(const struct analysis *analysis, const check_list *checks,
 				       struct arena *arena, struct batch_trace *entry)
 {
 	SCOPED(verification_deinit) struct verification verification = {0};
-	TRY(verify(report, checks, &verification));
+	TRY(verify(analysis, checks, &verification));
 	entry->verdict = proof_name(verification.verdict);
 	vec_each(result, &verification.results) {
 		if (result->verdict == PROOF_PROVED || result->verdict != verification.verdict)

@@ -6,13 +6,13 @@
 #include "profile/analysis.h"
 
 // Its status, findings and figures.
-MUST_USE struct clrtrace_error *describe_report(const struct report *report, struct arena *arena,
-						struct batch_trace *entry);
-
-// The names under which it is paired: its benchmarks', or else its file's.
-MUST_USE struct clrtrace_error *describe_subjects(const struct report *report, const char *file,
+MUST_USE struct clrtrace_error *describe_analysis(const struct analysis *analysis,
 						  struct arena *arena, struct batch_trace *entry);
 
-MUST_USE struct clrtrace_error *describe_checks(const struct report *report,
+// The names under which it is paired: its benchmarks', or else its file's.
+MUST_USE struct clrtrace_error *describe_subjects(const struct analysis *analysis, const char *file,
+						  struct arena *arena, struct batch_trace *entry);
+
+MUST_USE struct clrtrace_error *describe_checks(const struct analysis *analysis,
 						const check_list *checks, struct arena *arena,
 						struct batch_trace *entry);

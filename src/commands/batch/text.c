@@ -34,7 +34,7 @@ static void end_section(const struct section *section)
 	if (section->rows)
 		table_end(section->page);
 	if (section->rows > section->most)
-		page_paragraph(section->page, INK_FAINT, "summary.json lists %s more.",
+		page_paragraph(section->page, STYLE_FAINT, "summary.json lists %s more.",
 			       commas(section->rows - section->most).text);
 }
 

@@ -25,7 +25,7 @@ struct worker {
 	struct text heard;
 };
 
-struct crew {
+struct worker_pool {
 	const struct batch_limits *limits;
 	const struct work *work;
 	struct worker *workers;
@@ -33,14 +33,14 @@ struct crew {
 	size_t size, started, ended;
 };
 
-static void crew_deinit(struct crew *crew)
+static void worker_pool_deinit(struct worker_pool *pool)
 {
-	for (size_t i = 0; crew->workers && i < crew->size; i++) {
-		child_deinit(&crew->workers[i].process);
-		text_deinit(&crew->workers[i].heard);
+	for (size_t i = 0; pool->workers && i < pool->size; i++) {
+		child_deinit(&pool->workers[i].process);
+		text_deinit(&pool->workers[i].heard);
 	}
-	free(crew->workers);
-	free(crew->links);
+	free(pool->workers);
+	free(pool->links);
 }
 
 static struct clrtrace_error *answer(const struct work *work, size_t job, struct text *text)
@@ -56,15 +56,15 @@ static _Noreturn void leave_for_lack_of_memory(void)
 	_exit(OUT_OF_MEMORY);
 }
 
-static _Noreturn void become_worker(const struct crew *crew, const struct worker *worker)
+static _Noreturn void become_worker(const struct worker_pool *pool, const struct worker *worker)
 {
 	child_reset_signals();
 	signal(SIGXFSZ, SIG_IGN);	  // it becomes an error of the write that met it
 	atexit(leave_for_lack_of_memory); // libarchive calls exit() when some allocations fail
-	if (crew->limits->megabytes)
-		child_limit_memory(crew->limits->megabytes << 20);
+	if (pool->limits->megabytes)
+		child_limit_memory(pool->limits->megabytes << 20);
 	struct text text = {0};
-	const struct clrtrace_error *error = answer(crew->work, worker->job, &text);
+	const struct clrtrace_error *error = answer(pool->work, worker->job, &text);
 	if (error && error->code == CLRTRACE_ERROR_NO_MEMORY)
 		leave_for_lack_of_memory();
 	const char *said = error ? error->message : text_string(&text);
@@ -73,19 +73,19 @@ static _Noreturn void become_worker(const struct crew *crew, const struct worker
 	_exit(error ? WROTE_ERROR : WROTE_ANSWER);
 }
 
-static struct clrtrace_error *fill(struct crew *crew)
+static struct clrtrace_error *fill(struct worker_pool *pool)
 {
-	for (size_t i = 0; i < crew->size; i++) {
-		struct worker *worker = &crew->workers[i];
-		if (!worker->process.pid && crew->started < crew->work->count) {
-			worker->job = crew->started++;
+	for (size_t i = 0; i < pool->size; i++) {
+		struct worker *worker = &pool->workers[i];
+		if (!worker->process.pid && pool->started < pool->work->count) {
+			worker->job = pool->started++;
 			worker->began_ms = monotonic_ms();
 			text_cut(&worker->heard, 0);
 			TRY(child_start(&worker->process, SIGKILL));
 			if (!worker->process.pid)
-				become_worker(crew, worker);
+				become_worker(pool, worker);
 		}
-		crew->links[i] = (struct pollfd){
+		pool->links[i] = (struct pollfd){
 			.fd = worker->process.pid ? worker->process.link : -1, .events = POLLIN};
 	}
 	return NULL;
@@ -128,14 +128,14 @@ static bool listen_to(struct worker *worker)
 	return count > 0 || (count < 0 && errno == EINTR);
 }
 
-static struct clrtrace_error *attend(struct crew *crew, struct worker *worker, bool readable)
+static struct clrtrace_error *attend(struct worker_pool *pool, struct worker *worker, bool readable)
 {
-	uint64_t seconds = crew->limits->seconds;
+	uint64_t seconds = pool->limits->seconds;
 	bool answered = false;
 	if (readable) {
 		if (listen_to(worker))
 			return NULL;
-		answered = reap(crew->limits, worker);
+		answered = reap(pool->limits, worker);
 	} else if (seconds && (uint64_t)(monotonic_ms() - worker->began_ms) >= seconds * 1000) {
 		child_deinit(&worker->process);
 		put_cause(worker, "out of time: the limit is %" PRIu64 " s (--timeout)", seconds);
@@ -145,26 +145,27 @@ static struct clrtrace_error *attend(struct crew *crew, struct worker *worker, b
 	// Ctrl-C reaches the workers too, and is no fault of their traces.
 	TRY(interrupt_check());
 	TRY(text_check(&worker->heard));
-	crew->ended++;
-	return crew->work->ended(crew->work->context, worker->job, answered,
+	pool->ended++;
+	return pool->work->ended(pool->work->context, worker->job, answered,
 				 text_string(&worker->heard));
 }
 
 struct clrtrace_error *workers_run(const struct batch_limits *limits, const struct work *work)
 {
-	SCOPED(crew_deinit)
-	struct crew crew = {.limits = limits, .work = work, .size = MIN(limits->jobs, work->count)};
-	TRY_ALLOC(crew.workers = new_array(crew.size, sizeof(*crew.workers)));
-	TRY_ALLOC(crew.links = new_array(crew.size, sizeof(*crew.links)));
+	SCOPED(worker_pool_deinit)
+	struct worker_pool pool = {
+		.limits = limits, .work = work, .size = MIN(limits->jobs, work->count)};
+	TRY_ALLOC(pool.workers = new_array(pool.size, sizeof(*pool.workers)));
+	TRY_ALLOC(pool.links = new_array(pool.size, sizeof(*pool.links)));
 	signal(SIGCHLD, SIG_DFL); // if it is ignored, exit statuses are thrown away
-	while (crew.ended < work->count) {
+	while (pool.ended < work->count) {
 		TRY(interrupt_check());
-		TRY(fill(&crew));
-		if (poll(crew.links, crew.size, POLL_MS) < 0 && errno != EINTR)
+		TRY(fill(&pool));
+		if (poll(pool.links, pool.size, POLL_MS) < 0 && errno != EINTR)
 			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot wait for the workers");
-		for (size_t i = 0; i < crew.size; i++)
-			if (crew.workers[i].process.pid)
-				TRY(attend(&crew, &crew.workers[i], crew.links[i].revents));
+		for (size_t i = 0; i < pool.size; i++)
+			if (pool.workers[i].process.pid)
+				TRY(attend(&pool, &pool.workers[i], pool.links[i].revents));
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@ static struct clrtrace_error *find_frame(struct diff_flame *flame, struct diff_f
 	const char **texts[] = {&wanted.module, &wanted.name.type, &wanted.name.method,
 				&wanted.name.signature};
 	text_cut(&flame->key, 0);
-	text_printf(&flame->key, "%d %d", wanted.gap, wanted.area);
+	text_printf(&flame->key, "%d %d", wanted.reason, wanted.area);
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		if (*texts[i])
 			TRY_ALLOC(*texts[i] = pool_add(&flame->strings, *texts[i]));
@@ -26,41 +26,44 @@ static struct diff_frame frame_of_method(const struct run_method *method)
 	return (struct diff_frame){.module = method->module, .name = method->name};
 }
 
-static struct diff_frame frame_of_trace(const struct place *place)
+static struct diff_frame frame_of_trace(const struct location *location)
 {
-	const char *module = place->module ? place->module->name : NULL;
-	if (place->version)
-		return (struct diff_frame){.module = module, .name = place->version->method->name};
-	return (struct diff_frame){.module = module, .gap = place->gap, .area = place->area};
+	const char *module = location->module ? location->module->name : NULL;
+	if (location->version)
+		return (struct diff_frame){.module = module,
+					   .name = location->version->method->name};
+	return (struct diff_frame){
+		.module = module, .reason = location->reason, .area = location->area};
 }
 
 struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
-				      const struct report *report)
+				      const struct analysis *analysis)
 {
 	flame->traces++;
-	if (!report->profile.primary)
+	if (!analysis->profile.primary)
 		return NULL;
 	AUTO(free) struct frame_traits *traits = NULL;
-	TRY(frame_traits_create(report->trace, &traits));
+	TRY(frame_traits_create(analysis->trace, &traits));
 	SCOPED(stack_table_deinit) struct stack_table own = {0};
-	TRY(stack_table_fill(&own, &report->selection, traits, STACKS_OF_SUBJECTS));
-	AUTO(free) frame_id *renamed = new_array(frame_count(report->trace), sizeof(*renamed));
+	TRY(stack_table_fill(&own, &analysis->selection, traits, STACKS_OF_SUBJECTS));
+	AUTO(free) frame_id *renamed = new_array(frame_count(analysis->trace), sizeof(*renamed));
 	TRY_ALLOC(renamed);
 	for (frame_id mark = 0; mark < FRAME_MARKS; mark++)
 		renamed[mark] = mark;
 
 	vec_each(row, &own.rows) {
 		uint64_t samples = row->samples[SERIES_RUNNING];
-		if (row->group != report->profile.primary->process->index || !samples)
+		if (row->group != analysis->profile.primary->process->index || !samples)
 			continue;
 		frame_id *frames;
 		TRY(stack_table_begin(&flame->stacks, row->depth, &frames));
 		for (uint32_t i = 0; i < row->depth; i++) {
 			frame_id frame = row_frames(&own, row)[i];
 			if (!renamed[frame])
-				TRY(find_frame(flame,
-					       frame_of_trace(frame_place(report->trace, frame)),
-					       &renamed[frame]));
+				TRY(find_frame(
+					flame,
+					frame_of_trace(frame_location(analysis->trace, frame)),
+					&renamed[frame]));
 			frames[i] = renamed[frame];
 		}
 		TRY(stack_table_add(&flame->stacks, row->depth, 0, side, samples));

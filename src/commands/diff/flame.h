@@ -10,7 +10,7 @@
 struct diff_frame {
 	const char *module; // or NULL
 	struct method_name name;
-	enum gap gap;
+	enum unresolved_reason reason;
 	enum area area;
 	const struct method_diff *method; // or NULL if the diff does not list it
 	bool in_tree;
@@ -32,7 +32,7 @@ struct diff_flame {
 
 // Keeps the stacks of the report's primary process. The report can be freed afterwards.
 MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
-					       const struct report *report);
+					       const struct analysis *analysis);
 
 // Makes the tree. It borrows from the diff.
 MUST_USE struct clrtrace_error *diff_flame_finish(struct diff_flame *flame,

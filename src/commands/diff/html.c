@@ -73,10 +73,10 @@ static void add_frame_name(struct text *text, const struct diff_frame *frame)
 {
 	if (frame->name.method)
 		text_add_readable_name(text, &frame->name, NULL);
-	else if (frame->gap != GAP_NONE)
-		text_add_gap_frame(text,
-				   frame->module ? &(struct module){.name = frame->module} : NULL,
-				   frame->gap, frame->area);
+	else if (frame->reason != RESOLVED)
+		text_add_unresolved_frame(
+			text, frame->module ? &(struct module){.name = frame->module} : NULL,
+			frame->reason, frame->area);
 	else
 		text_printf(text, "[%s]", frame->module ? frame->module : "no module");
 }

@@ -1,23 +1,23 @@
 #include "commands/diff/inputs.h"
 
 static struct clrtrace_error *read_report(struct diff_inputs *inputs, struct diff_reading *reading,
-					  enum side side, const struct report *report)
+					  enum side side, const struct analysis *analysis)
 {
 	TRY(vec_push(&inputs->owned, NULL));
-	TRY(run_from_report(report, vec_last(&inputs->owned)));
+	TRY(run_from_analysis(analysis, vec_last(&inputs->owned)));
 	TRY(vec_push(&reading->runs[side], *vec_last(&inputs->owned)));
-	return inputs->with_flame ? diff_flame_add(&reading->flame, side, report) : NULL;
+	return inputs->with_flame ? diff_flame_add(&reading->flame, side, analysis) : NULL;
 }
 
 static struct clrtrace_error *read_measured(struct diff_inputs *inputs, enum side side,
 					    struct trace *trace, struct selection_options options)
 {
 	options.benchmark = true;
-	AUTO(report_destroy) struct report *report = NULL;
+	AUTO(analysis_destroy) struct analysis *analysis = NULL;
 	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = report_create(trace, &options, &report);
+	struct clrtrace_error *error = analysis_create(trace, &options, &analysis);
 	if (!error)
-		return read_report(inputs, &inputs->measured, side, report);
+		return read_report(inputs, &inputs->measured, side, analysis);
 	if (error->code != CLRTRACE_ERROR_USAGE)
 		return TAKE(error);
 	inputs->unmeasured = (*vec_last(&inputs->owned))->path;
@@ -28,12 +28,12 @@ struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, enum si
 					     struct trace *trace,
 					     const struct selection_options *options)
 {
-	AUTO(report_destroy) struct report *report = NULL;
-	TRY(report_create(trace, options, &report));
-	TRY(read_report(inputs, &inputs->selected, side, report));
+	AUTO(analysis_destroy) struct analysis *analysis = NULL;
+	TRY(analysis_create(trace, options, &analysis));
+	TRY(read_report(inputs, &inputs->selected, side, analysis));
 	if (inputs->as_selected)
 		return NULL;
-	return read_measured(inputs, side, report_release_trace(TAKE(report)), *options);
+	return read_measured(inputs, side, analysis_release_trace(TAKE(analysis)), *options);
 }
 
 struct clrtrace_error *diff_inputs_add_run(struct diff_inputs *inputs, enum side side,

@@ -74,9 +74,9 @@ static void judge_method(const struct judge *judge, const struct row *row)
 	*change = (struct change){NAN, NAN, NAN, NAN, DIFF_INCONCLUSIVE, NULL};
 	if (row_samples(row) > 0 && !row->unknown)
 		test_method(judge, row, row->listed);
-	if (row->any->waiting || row->any->sink)
+	if (row->any->waiting || row->any->safepoint)
 		withhold(change, DIFF_NO_VERDICT,
-			 row->any->sink ? "an artefact of the sampler" : "waiting");
+			 row->any->safepoint ? "an artefact of the sampler" : "waiting");
 	else if (judge->table->mixed_benchmarks || judge->table->mixed_samplers)
 		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(judge->table));
 	else if (row->unknown)

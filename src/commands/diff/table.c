@@ -111,7 +111,7 @@ static struct clrtrace_error *add_entry(struct table *table, const struct entry 
 	}
 	struct row *row = vec_last(&table->rows);
 	// Only EventPipe's runs know which methods wait or are sinks.
-	if (entry->method->waiting || entry->method->sink)
+	if (entry->method->waiting || entry->method->safepoint)
 		row->any = entry->method;
 	row->by_run[entry->side][entry->run] = entry->method;
 	row->samples[entry->side] += (double)entry->method->self;

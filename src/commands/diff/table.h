@@ -48,7 +48,7 @@ static inline double row_samples(const struct row *row)
 // Waiting calls and the sampler's sinks say nothing about the code.
 static inline bool row_is_judged(const struct row *row)
 {
-	return !row->any->waiting && !row->any->sink && !row->unknown;
+	return !row->any->waiting && !row->any->safepoint && !row->unknown;
 }
 
 // Marks the methods that moved only as the machine's speed did. `scatter` is the usual one of

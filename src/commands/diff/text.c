@@ -112,9 +112,9 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top, 
 	}
 	table_end(page);
 	if (ranked > top)
-		page_paragraph(page, INK_FAINT, "%zu more; --top shows them.", ranked - top);
+		page_paragraph(page, STYLE_FAINT, "%zu more; --top shows them.", ranked - top);
 	if (hidden)
-		page_paragraph(page, INK_FAINT,
+		page_paragraph(page, STYLE_FAINT,
 			       "One side's unnamed samples could explain %s, left inconclusive.",
 			       counted(hidden, "change").text);
 }
@@ -150,17 +150,17 @@ static void write_changes(struct page *page, const struct diff *diff, const char
 	}
 	table_end(page);
 	if (shown < count)
-		page_paragraph(page, INK_FAINT, "%zu more; --top %zu shows all.", count - shown,
+		page_paragraph(page, STYLE_FAINT, "%zu more; --top %zu shows all.", count - shown,
 			       count);
 }
 
 static void write_verdict(struct page *page, const struct diff *diff)
 {
-	static const enum ink inks[] = {INK_BAD, INK_GOOD, INK_WARNING, INK_STRONG};
+	static const enum style styles[] = {STYLE_BAD, STYLE_GOOD, STYLE_WARNING, STYLE_STRONG};
 	size_t counts[DIFF_NO_VERDICT + 1] = {0};
 	vec_each(method, &diff->methods)
 		counts[method->change.verdict]++;
-	page_paragraph(page, inks[diff->verdict],
+	page_paragraph(page, styles[diff->verdict],
 		       "Verdict: %s. %s regressed and %zu improved by more than %g%%.",
 		       diff_verdict_name(diff->verdict),
 		       counted(counts[DIFF_REGRESSED], "method").text, counts[DIFF_IMPROVED],
@@ -176,6 +176,6 @@ void write_diff_page(struct page *page, const struct diff *diff, size_t top)
 	write_changes(page, diff, "What else changed", method_code_changed, top, &text);
 	write_changes(page, diff, "On one side only", came_or_went, top, &text);
 	vec_each(note, &diff->notes)
-		page_item(page, INK_WARNING, "note", "%s", note->message);
+		page_item(page, STYLE_WARNING, "note", "%s", note->message);
 	out_fail(page->out, text_check(&text));
 }

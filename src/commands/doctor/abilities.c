@@ -9,12 +9,12 @@ struct verdict {
 #define PARTLY(reason) ((struct verdict){ANSWER_PARTLY, reason})
 #define NO(reason) ((struct verdict){ANSWER_NO, reason})
 
-static struct verdict hot_methods(const struct report *report,
+static struct verdict hot_methods(const struct analysis *analysis,
 				  const struct process_profile *profile)
 {
 	if (!profile->total)
 		return NO("no samples");
-	return report->profile.all_threads
+	return analysis->profile.all_threads
 		       ? PARTLY("EventPipe samples at safe points, and also threads that wait")
 		       : YES("true CPU samples");
 }
@@ -22,8 +22,8 @@ static struct verdict hot_methods(const struct report *report,
 static struct verdict managed_names(const struct process_profile *profile)
 {
 	uint64_t lacking = 0;
-	vec_each(row, &profile->gaps)
-		lacking += gap_may_hide_managed(row->gap) ? row->samples : 0;
+	vec_each(row, &profile->unresolved_rows)
+		lacking += unresolved_may_be_managed(row->reason) ? row->samples : 0;
 	if (!profile->total)
 		return NO("no samples");
 	if (!profile->by_area[AREA_MANAGED] && lacking)
@@ -33,13 +33,13 @@ static struct verdict managed_names(const struct process_profile *profile)
 		       : YES("at most 1% of the samples are in unknown code");
 }
 
-static struct verdict native_time(const struct report *report,
+static struct verdict native_time(const struct analysis *analysis,
 				  const struct process_profile *profile)
 {
 	if (!profile->total)
 		return NO("no samples");
-	return report->profile.all_threads ? NO("EventPipe's stacks hold managed frames only")
-					   : YES("samples fall in native code too");
+	return analysis->profile.all_threads ? NO("EventPipe's stacks hold managed frames only")
+					     : YES("samples fall in native code too");
 }
 
 static struct verdict sequences(const struct process *process)
@@ -87,17 +87,18 @@ static struct verdict benchmark_intervals(const struct process *process)
 	return NO("no BenchmarkDotNet events");
 }
 
-struct abilities abilities_of(const struct report *report, const struct process_profile *profile)
+struct abilities abilities_of(const struct analysis *analysis,
+			      const struct process_profile *profile)
 {
 	const struct process *process = profile->process;
 	const struct {
 		const char *key, *question;
 		struct verdict verdict;
 	} rows[ABILITY_COUNT] = {
-		{"hot_methods", "Which methods were hot", hot_methods(report, profile)},
+		{"hot_methods", "Which methods were hot", hot_methods(analysis, profile)},
 		{"managed_names", "Names of sampled managed code", managed_names(profile)},
 		{"native_time", "Time in the JIT, runtime and kernel",
-		 native_time(report, profile)},
+		 native_time(analysis, profile)},
 		{"tiering_state", "Whether tiering was on", tiering_state(&profile->tiering)},
 		{"sequences", "Each method's sequence of tiers", sequences(process)},
 		{"compile_times", "When code was compiled", compile_times(process)},

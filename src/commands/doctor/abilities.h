@@ -24,6 +24,7 @@ struct abilities {
 };
 
 // All the strings are static.
-struct abilities abilities_of(const struct report *report, const struct process_profile *profile);
+struct abilities abilities_of(const struct analysis *analysis,
+			      const struct process_profile *profile);
 
 const char *answer_name(enum answer answer);

@@ -8,10 +8,10 @@ static struct clrtrace_error *run_doctor(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	TRY(request_open(&request));
 	if (invocation->format == FORMAT_JSON) {
-		write_doctor_json(request.out, request.report);
+		write_doctor_json(request.out, request.analysis);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
-		write_doctor_page(&page, request.report);
+		write_doctor_page(&page, request.analysis);
 	}
 	return out_commit(request.out);
 }

@@ -1,12 +1,12 @@
 #include "commands/doctor/abilities.h"
 #include "render/trace_text.h"
 
-static void page_abilities(struct page *page, const struct report *report,
+static void page_abilities(struct page *page, const struct analysis *analysis,
 			   const struct process_profile *profile)
 {
 	static const struct column columns[] = {
 		{"Question", COLUMN_TEXT}, {"Answer", COLUMN_TEXT}, {"Why", COLUMN_NOTE}};
-	struct abilities abilities = abilities_of(report, profile);
+	struct abilities abilities = abilities_of(analysis, profile);
 	page_heading(page, "What this trace can show");
 	table_begin(page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < ABILITY_COUNT; i++) {
@@ -17,15 +17,15 @@ static void page_abilities(struct page *page, const struct report *report,
 	table_end(page);
 }
 
-void write_doctor_page(struct page *page, const struct report *report)
+void write_doctor_page(struct page *page, const struct analysis *analysis)
 {
-	const struct process_profile *primary = report->profile.primary;
-	page_header(page, report, primary);
+	const struct process_profile *primary = analysis->profile.primary;
+	page_header(page, analysis, primary);
 	if (primary)
-		page_abilities(page, report, primary);
+		page_abilities(page, analysis, primary);
 	page_heading(page, "Findings");
 	size_t shown = 0, others = 0;
-	vec_each(finding, &report->findings) {
+	vec_each(finding, &analysis->findings) {
 		bool own = finding_concerns(finding, primary ? primary->process : NULL);
 		if (own)
 			page_finding(page, finding, !primary, true);
@@ -33,9 +33,9 @@ void write_doctor_page(struct page *page, const struct report *report)
 		others += !own;
 	}
 	if (!shown)
-		page_paragraph(page, INK_GOOD, "None: nothing is missing.");
+		page_paragraph(page, STYLE_GOOD, "None: nothing is missing.");
 	if (others)
-		page_paragraph(page, INK_FAINT,
+		page_paragraph(page, STYLE_FAINT,
 			       "Other processes have %s. Choose one with --pid, or use --json.",
 			       counted(others, "finding").text);
 }

@@ -46,11 +46,11 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	bool counted = listing.stats && event_filter_keeps_all(&listing.filter);
 	request.load.facts = (struct facts_options){.list = counted ? NULL : list_event,
 						    .list_context = &listing};
-	request.load.resolve = (struct resolve_options){.no_images = true};
+	request.load.symbolize = (struct symbolize_options){.no_images = true};
 	struct trace *trace = NULL;
 	TRY(request_trace(&request, invocation->operands.items[0], &trace));
 	static const struct selection_options everything = {0};
-	TRY(report_create(trace, &everything, &request.report));
+	TRY(analysis_create(trace, &everything, &request.analysis));
 	TRY(pattern_check(listing.filter.event));
 	request_warn_of_losses(&request);
 

@@ -51,7 +51,7 @@ static int compare_activities(const void *first, const void *second)
 	ORDER_BY(a->start_ns, b->start_ns);
 	ORDER_BY(b->end_ns, a->end_ns);
 	ORDER_BY(a->kind, b->kind);
-	return a->version ? COMPARE(a->version->place, b->version->place) : 0;
+	return a->version ? COMPARE(a->version->location, b->version->location) : 0;
 }
 
 struct clrtrace_error *activities_list(const struct selection *selection,

@@ -55,19 +55,19 @@ static struct clrtrace_error *run(struct invocation *invocation)
 				 format->name);
 
 	TRY(request_open(&request));
-	const struct report *report = request.report;
+	const struct analysis *analysis = request.analysis;
 	request_warn_of_losses(&request);
-	if (!report->trace->counter || !report->trace->counter->samples)
+	if (!analysis->trace->counter || !analysis->trace->counter->samples)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
-				 report->trace->path, remedy_for(LACK_SAMPLES, report->trace));
+				 analysis->trace->path, remedy_for(LACK_SAMPLES, analysis->trace));
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
-	TRY(sample_export_init(&export, &report->selection, format,
+	TRY(sample_export_init(&export, &analysis->selection, format,
 			       option_given(invocation, "tiers")));
 	if (!export.tree.tracks.count)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "the filters leave none of the %" PRIu64
 				 " samples of %s to export",
-				 report->trace->counter->samples, report->trace->path);
+				 analysis->trace->counter->samples, analysis->trace->path);
 	out->large_bytes = (uint64_t)VIEWER_MEGABYTES << 20;
 	out->on_large = warn_of_size;
 	out->large_context = invocation;

@@ -43,7 +43,8 @@ static void write_category(struct json *json, unsigned category)
 
 static void write_marker_schema(struct json *json)
 {
-	static const char *const places[] = {"marker-chart", "marker-table", "timeline-overview"};
+	static const char *const locations[] = {"marker-chart", "marker-table",
+						"timeline-overview"};
 	static const char *const fields[][3] = {{"method", "Method", "string"},
 						{"tier", "Tier", "string"},
 						{"size", "Code size", "bytes"},
@@ -52,7 +53,7 @@ static void write_marker_schema(struct json *json)
 	json_text(json, "name", "Compilation");
 	json_text(json, "chartLabel", "{marker.data.method}");
 	json_text(json, "tableLabel", "{marker.data.method}");
-	json_column(json, "display", COUNT_OF(places), i, json_text(json, NULL, places[i]));
+	json_column(json, "display", COUNT_OF(locations), i, json_text(json, NULL, locations[i]));
 	json_begin_list(json, "fields");
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		json_begin_object(json, NULL);

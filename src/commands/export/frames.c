@@ -25,16 +25,16 @@ static struct clrtrace_error *number_versions(struct frame_table *table,
 {
 	uint32_t seen[TIER_COUNT] = {0};
 	method_each_version(version, method)
-		TRY(idmap_put(&table->ordinals, version->place, ++seen[version->tier]));
+		TRY(idmap_put(&table->ordinals, version->location, ++seen[version->tier]));
 	return NULL;
 }
 
 // " [Tier1]", and " [Tier1OSR #2]" for the second of a tier.
 static struct clrtrace_error *add_version(struct frame_table *table, const struct version *version)
 {
-	if (idmap_get(&table->ordinals, version->place) == ID_NONE)
+	if (idmap_get(&table->ordinals, version->location) == ID_NONE)
 		TRY(number_versions(table, version->method));
-	uint32_t ordinal = idmap_get(&table->ordinals, version->place);
+	uint32_t ordinal = idmap_get(&table->ordinals, version->location);
 	text_printf(&table->scratch, " [%s", tier_name(version->tier));
 	if (ordinal > 1 && ordinal != ID_NONE)
 		text_printf(&table->scratch, " #%" PRIu32, ordinal);
@@ -43,34 +43,34 @@ static struct clrtrace_error *add_version(struct frame_table *table, const struc
 }
 
 // Leaves the name in `scratch`.
-static struct clrtrace_error *spell(struct frame_table *table, place_id id,
-				    const struct place *place)
+static struct clrtrace_error *spell(struct frame_table *table, location_id id,
+				    const struct location *location)
 {
 	struct text *name = &table->scratch;
 	text_cut(name, 0);
-	if (!place) {
-		text_add(name, mark_label(id == PLACE_STACK_CUT ? FRAME_CUT : FRAME_NO_STACK));
-	} else if (place->version) {
-		text_add_method(name, place->version->method);
-		if (table->by_version && place->version->tier != TIER_NATIVE)
-			TRY(add_version(table, place->version));
+	if (!location) {
+		text_add(name, mark_label(id == LOCATION_STACK_CUT ? FRAME_CUT : FRAME_NO_STACK));
+	} else if (location->version) {
+		text_add_method(name, location->version->method);
+		if (table->by_version && location->version->tier != TIER_NATIVE)
+			TRY(add_version(table, location->version));
 	} else {
-		text_add_gap_frame(name, place->module, place->gap, place->area);
+		text_add_unresolved_frame(name, location->module, location->reason, location->area);
 	}
 	return text_check(name);
 }
 
-static struct clrtrace_error *find_function(struct frame_table *table, place_id id,
-					    const struct place *place, uint32_t *index)
+static struct clrtrace_error *find_function(struct frame_table *table, location_id id,
+					    const struct location *location, uint32_t *index)
 {
-	TRY(spell(table, id, place));
+	TRY(spell(table, id, location));
 	struct function function = {
 		.name = pool_add(&table->strings, text_string(&table->scratch)),
-		.managed = place && place->area == AREA_MANAGED,
+		.managed = location && location->area == AREA_MANAGED,
 	};
 	TRY_ALLOC(function.name);
-	if (!table->names_only && place && place->module && place->module->name) {
-		function.module = pool_add(&table->strings, place->module->name);
+	if (!table->names_only && location && location->module && location->module->name) {
+		function.module = pool_add(&table->strings, location->module->name);
 		TRY_ALLOC(function.module);
 	}
 	uint64_t key = idmap_pair(pool_id(function.name),
@@ -83,15 +83,16 @@ static struct clrtrace_error *find_function(struct frame_table *table, place_id 
 	return idmap_put(&table->function_ids, key, *index);
 }
 
-static struct clrtrace_error *frame_of(void *context, place_id id, uint32_t *index)
+static struct clrtrace_error *frame_of(void *context, location_id id, uint32_t *index)
 {
 	struct frame_table *table = context;
 	const struct trace *trace = table->trace;
-	const struct place *place = id < trace->places.count ? &trace->places.items[id] : NULL;
+	const struct location *location =
+		id < trace->locations.count ? &trace->locations.items[id] : NULL;
 	struct frame frame = {.category = CATEGORY_UNNAMED};
-	if (!table->names_only && place && place->version)
-		frame.category = place->version->tier;
-	TRY(find_function(table, id, place, &frame.function));
+	if (!table->names_only && location && location->version)
+		frame.category = location->version->tier;
+	TRY(find_function(table, id, location, &frame.function));
 	uint64_t key = idmap_pair(frame.function, frame.category);
 	*index = idmap_get(&table->frame_ids, key);
 	if (*index != ID_NONE)

@@ -31,8 +31,8 @@ static struct clrtrace_error *parse_query(const struct invocation *invocation, t
 	TRY(option_uint(invocation, "top", SIZE_MAX, &top));
 	TRY(option_list(invocation, "images", images));
 	query->path = invocation->operands.items[0];
-	query->places =
-		(struct resolve_options){.images = images->items, .image_count = images->count};
+	query->search =
+		(struct symbolize_options){.images = images->items, .image_count = images->count};
 	query->top = (size_t)top;
 	if (option_given(invocation, "rva"))
 		TRY(parse_rva(option_text(invocation, "rva"), query));
@@ -44,7 +44,8 @@ static struct clrtrace_error *parse_query(const struct invocation *invocation, t
 	return NULL;
 }
 
-static void warn_of_gaps(const struct invocation *invocation, const struct image_listing *listing)
+static void warn_of_unnamed(const struct invocation *invocation,
+			    const struct image_listing *listing)
 {
 	const struct text *missing = &listing->assemblies.missing;
 	if (listing->damage)
@@ -76,7 +77,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		SCOPED(page_end) struct page page = invocation_page(invocation, out);
 		write_image_page(&page, &listing);
 	}
-	warn_of_gaps(invocation, &listing);
+	warn_of_unnamed(invocation, &listing);
 	return out_commit(out);
 }
 

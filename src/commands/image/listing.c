@@ -132,8 +132,9 @@ static struct clrtrace_error *list_methods(struct image_listing *listing)
 	SCOPED(image_name_deinit) struct image_name name = {0};
 	TRY(image_load_code(image));
 	if (query->has_rva) {
-		listing->spot = image_spot_at(image, query->rva);
-		return listing->spot.body ? list_body(listing, listing->spot.body, &name) : NULL;
+		listing->location = image_locate(image, query->rva);
+		return listing->location.body ? list_body(listing, listing->location.body, &name)
+					      : NULL;
 	}
 	for (size_t i = 0; i < image->code->bodies.count && listing->methods.count < query->top;
 	     i++) {
@@ -148,7 +149,7 @@ struct clrtrace_error *image_listing_init(struct image_listing *listing,
 					  const struct image_query *query)
 {
 	listing->query = query;
-	TRY(finder_create(NULL, &query->places, &listing->library.finder));
+	TRY(finder_create(NULL, &query->search, &listing->library.finder));
 	TRY(open_image(listing));
 	listing->assemblies.library = &listing->library;
 	listing->assemblies.image = listing->image;

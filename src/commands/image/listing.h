@@ -15,7 +15,7 @@ struct image_method {
 
 struct image_query {
 	const char *path; // a file, or "HOLDER:MEMBER" for one in a bundle or a package
-	struct resolve_options places; // where else other assemblies may be
+	struct symbolize_options search; // where else other assemblies may be
 	struct pattern *method, *module;
 	size_t top;
 	bool has_rva;
@@ -32,7 +32,7 @@ struct image_listing {
 	VEC(struct image_method) methods; // by RVA
 	size_t unnamed;			  // of them
 	struct clrtrace_error *damage;	  // that may make names wrong, or NULL
-	struct image_spot spot;		  // of the query's RVA
+	struct image_location location;	  // of the query's RVA
 
 	struct library library;
 	struct assemblies assemblies;

@@ -94,8 +94,8 @@ void write_image_json(struct out *out, const struct image_listing *listing)
 	if (listing->query->has_rva) {
 		json_begin_object(&json, "address");
 		json_hex(&json, "rva", listing->query->rva, 1);
-		json_text(&json, "part", parts[listing->spot.part].key);
-		json_uint_if(&json, "offset", listing->spot.body, listing->spot.offset);
+		json_text(&json, "part", parts[listing->location.part].key);
+		json_uint_if(&json, "offset", listing->location.body, listing->location.offset);
 		json_end_object(&json);
 	} else {
 		json_unknown(&json, "address");
@@ -174,12 +174,13 @@ void write_image_page(struct page *page, const struct image_listing *listing)
 {
 	const struct image_query *query = listing->query;
 	page_image_header(page, listing);
-	if (query->has_rva && listing->spot.body)
-		page_paragraph(page, INK_STRONG,
+	if (query->has_rva && listing->location.body)
+		page_paragraph(page, STYLE_STRONG,
 			       "RVA 0x%" PRIx32 " is at offset 0x%" PRIx32 " of this method, %s.",
-			       query->rva, listing->spot.offset, parts[listing->spot.part].words);
+			       query->rva, listing->location.offset,
+			       parts[listing->location.part].words);
 	else if (query->has_rva)
-		page_paragraph(page, INK_STRONG, "RVA 0x%" PRIx32 " is %s.", query->rva,
-			       parts[listing->spot.part].words);
+		page_paragraph(page, STYLE_STRONG, "RVA 0x%" PRIx32 " is %s.", query->rva,
+			       parts[listing->location.part].words);
 	page_methods(page, listing);
 }

@@ -24,12 +24,12 @@ struct recorder {
 	struct record_manifest manifest;
 	struct program program;
 	struct perf_recorder perf;
-	struct child keeper;
+	struct child watchdog;
 };
 
 static void recorder_deinit(struct recorder *recorder)
 {
-	child_deinit(&recorder->keeper);
+	child_deinit(&recorder->watchdog);
 	program_deinit(&recorder->program);
 	perf_recorder_deinit(&recorder->perf);
 	if (!recorder->keep_folder)
@@ -115,11 +115,11 @@ static struct clrtrace_error *undelivered(const struct recorder *recorder,
 }
 
 // The keeper's link closes only when the recorder dies, since a living one kills it first.
-static _Noreturn void become_keeper(struct recorder *recorder)
+static _Noreturn void become_watchdog(struct recorder *recorder)
 {
 	setsid();
 	char nothing = 0;
-	if (read(recorder->keeper.link, &nothing, 1) == 0) {
+	if (read(recorder->watchdog.link, &nothing, 1) == 0) {
 		perf_recorder_await(&recorder->perf);
 		struct clrtrace_error *error = deliver(recorder);
 		if (error)
@@ -160,9 +160,9 @@ static struct clrtrace_error *prepare(struct recorder *recorder, const sigset_t 
 	TRY(record_write_manifest(&recorder->manifest, &recorder->folder));
 	sigprocmask(SIG_BLOCK, signals, NULL);
 	TRY(interrupt_check());
-	TRY(child_start(&recorder->keeper, 0));
-	if (!recorder->keeper.pid)
-		become_keeper(recorder);
+	TRY(child_start(&recorder->watchdog, 0));
+	if (!recorder->watchdog.pid)
+		become_watchdog(recorder);
 	return NULL;
 }
 

@@ -12,12 +12,12 @@ static struct clrtrace_error *run_rejit(struct invocation *invocation)
 		return out_commit(request.out);
 	}
 	SCOPED(rejit_summaries_deinit) rejit_summary_list summaries = {0};
-	TRY(rejit_summaries_init(&summaries, request.report));
+	TRY(rejit_summaries_init(&summaries, request.analysis));
 	if (invocation->format == FORMAT_JSON) {
-		write_rejit_json(request.out, request.report, summaries.items, request.top);
+		write_rejit_json(request.out, request.analysis, summaries.items, request.top);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
-		write_rejit_page(&page, request.report, summaries.items, request.top);
+		write_rejit_page(&page, request.analysis, summaries.items, request.top);
 	}
 	return out_commit(request.out);
 }

@@ -53,7 +53,8 @@ static void page_jit_time(struct page *page, const struct rejit_summary *summary
 		{"Versions", COLUMN_NUMBER}, {"JIT time", COLUMN_NUMBER}, {"Tier", COLUMN_TEXT}};
 	page_heading(page, "Compilation");
 	if (summary->timed.count)
-		page_paragraph(page, INK_PLAIN, "%s in %s: median %s, p90 %s, p99 %s, longest %s.",
+		page_paragraph(page, STYLE_PLAIN,
+			       "%s in %s: median %s, p90 %s, p99 %s, longest %s.",
 			       duration((double)summary->jit_ns).text,
 			       counted(summary->timed.count, "compilation").text,
 			       duration((double)rejit_percentile_ns(summary, 50)).text,
@@ -61,7 +62,7 @@ static void page_jit_time(struct page *page, const struct rejit_summary *summary
 			       duration((double)rejit_percentile_ns(summary, 99)).text,
 			       duration((double)rejit_percentile_ns(summary, 100)).text);
 	else
-		page_paragraph(page, INK_PLAIN, "No compilation of these methods was timed.");
+		page_paragraph(page, STYLE_PLAIN, "No compilation of these methods was timed.");
 	table_begin(page, columns, COUNT_OF(columns));
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
 		if (!summary->versions_by_tier[tier])
@@ -115,7 +116,7 @@ static void page_intervals(struct page *page, const struct trace *trace,
 	}
 	table_end(page);
 	if (intervals->count > INTERVALS_SHOWN)
-		page_paragraph(page, INK_FAINT, "--json has the rest.");
+		page_paragraph(page, STYLE_FAINT, "--json has the rest.");
 }
 
 static void add_marked_name(struct text *text, const struct method *method)
@@ -124,7 +125,7 @@ static void add_marked_name(struct text *text, const struct method *method)
 	text_add_method(text, method);
 }
 
-static void page_steps(struct page *page, const struct report *report,
+static void page_steps(struct page *page, const struct analysis *analysis,
 		       const struct rejit_summary *summary, size_t top)
 {
 	static const struct column columns[] = {{"Method", COLUMN_NAME},    {"Tier", COLUMN_TEXT},
@@ -140,13 +141,13 @@ static void page_steps(struct page *page, const struct report *report,
 	for (size_t i = 0; i < count; i++) {
 		const struct method *method = summary->methods.items[i];
 		method_each_version(version, method) {
-			uint64_t self = report->profile.places[version->place].samples;
+			uint64_t self = analysis->profile.locations[version->location].samples;
 			if (version == method->versions)
 				name_cell(page, method, add_marked_name);
 			else
 				table_empty_cells(page, 1);
 			table_cell(page, "%s", tier_name(version->tier));
-			time_cell(page, report->trace, version->load_ns);
+			time_cell(page, analysis->trace, version->load_ns);
 			duration_cell(page, version->jit_ns);
 			count_cell(page, reported_size(version), version_size(version));
 			count_cell(page, self, self);
@@ -156,30 +157,30 @@ static void page_steps(struct page *page, const struct report *report,
 	table_end(page);
 }
 
-void write_rejit_page(struct page *page, const struct report *report,
+void write_rejit_page(struct page *page, const struct analysis *analysis,
 		      const struct rejit_summary *summaries, size_t top)
 {
-	const struct process_profile *profile = report->profile.primary;
-	page_header(page, report, profile);
+	const struct process_profile *profile = analysis->profile.primary;
+	page_header(page, analysis, profile);
 	const struct rejit_summary *summary =
-		profile ? &summaries[profile - report->profile.processes.items] : NULL;
+		profile ? &summaries[profile - analysis->profile.processes.items] : NULL;
 	if (summary && summary->methods.count) {
 		// On a terminal the end stays in view, so the long list comes first.
-		page_steps(page, report, summary, top);
+		page_steps(page, analysis, summary, top);
 		page_sequences(page, summary);
 		page_jit_time(page, summary);
 		page_slowest(page, summary);
-		page_intervals(page, report->trace, &summary->pauses, false);
-		page_intervals(page, report->trace, &summary->batches, true);
+		page_intervals(page, analysis->trace, &summary->pauses, false);
+		page_intervals(page, analysis->trace, &summary->batches, true);
 	} else {
-		const struct selection_options *options = report->selection.options;
-		page_paragraph(page, INK_PLAIN,
+		const struct selection_options *options = analysis->selection.options;
+		page_paragraph(page, STYLE_PLAIN,
 			       options->method || options->module
 				       ? "No managed method matches."
 				       : "The trace names no managed method.");
 		if (options->method)
 			page_pattern_hint(page);
 	}
-	page_other_processes(page, report);
-	page_findings(page, report, profile ? profile->process : NULL);
+	page_other_processes(page, analysis);
+	page_findings(page, analysis, profile ? profile->process : NULL);
 }

@@ -115,19 +115,19 @@ static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack
 	return NULL;
 }
 
-struct clrtrace_error *calls_init(struct calls *calls, const struct report *report,
+struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *analysis,
 				  const struct call_query *query)
 {
-	calls->trace = report->trace;
+	calls->trace = analysis->trace;
 	calls->query = query;
 	AUTO(free) struct frame_traits *traits = NULL;
-	TRY(frame_traits_create(report->trace, &traits));
+	TRY(frame_traits_create(analysis->trace, &traits));
 	SCOPED(stack_table_deinit) struct stack_table table = {0};
-	TRY(stack_table_fill(&table, &report->selection, traits, STACKS_OF_SUBJECTS));
+	TRY(stack_table_fill(&table, &analysis->selection, traits, STACKS_OF_SUBJECTS));
 	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		if (!query->patterns[direction])
 			continue;
-		vec_each(profile, &report->profile.processes)
+		vec_each(profile, &analysis->profile.processes)
 			TRY(match_methods(calls, profile, direction));
 		TRY(grow_trees(calls, &table, traits, direction));
 	}

@@ -39,7 +39,7 @@ struct calls {
 	size_t matched[DIRECTION_COUNT]; // methods with samples, before `top` cut them
 };
 
-MUST_USE struct clrtrace_error *calls_init(struct calls *calls, const struct report *report,
+MUST_USE struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *analysis,
 					   const struct call_query *query);
 void calls_deinit(struct calls *calls);
 

@@ -48,48 +48,48 @@ static struct clrtrace_error *write_tree(struct page *page, const struct trace *
 	return text_check(&label);
 }
 
-static void write_method(struct page *page, const struct report *report,
+static void write_method(struct page *page, const struct analysis *analysis,
 			 const struct method_calls *item, enum direction direction)
 {
 	SCOPED(text_deinit) struct text title = {0};
 	text_add_method(&title, item->method);
-	if (report->profile.processes.count > 1) {
+	if (analysis->profile.processes.count > 1) {
 		text_add(&title, " in ");
 		text_add_process(&title, item->process);
 	}
 	out_fail(page->out, text_check(&title));
 	page_heading(page, "%s of %s", direction == CALLERS ? "Callers" : "Callees",
 		     text_string(&title));
-	page_paragraph(page, INK_PLAIN, "On the stack in %s, and at its top in %s.%s",
+	page_paragraph(page, STYLE_PLAIN, "On the stack in %s, and at its top in %s.%s",
 		       counted(item->inclusive, "sample").text, commas(item->self).text,
 		       item->tree.nodes.count > 1 ? ""
 		       : direction == CALLERS	  ? " No caller was sampled."
 						  : " No callee was sampled.");
-	out_fail(page->out, write_tree(page, report->trace, item, direction));
+	out_fail(page->out, write_tree(page, analysis->trace, item, direction));
 	if (item->tree.merged)
-		page_paragraph(page, INK_FAINT,
+		page_paragraph(page, STYLE_FAINT,
 			       "[merged] and ... stand for branches of fewer than %s.",
 			       counted(item->tree.min_samples, "sample").text);
 }
 
-void write_calls_page(struct page *page, const struct report *report, const struct calls *calls)
+void write_calls_page(struct page *page, const struct analysis *analysis, const struct calls *calls)
 {
-	const struct process_profile *primary = report->profile.primary;
-	page_header(page, report, primary);
+	const struct process_profile *primary = analysis->profile.primary;
+	page_header(page, analysis, primary);
 	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		const struct pattern *pattern = calls->query->patterns[direction];
 		const method_calls_list *methods = &calls->methods[direction];
 		vec_each(item, methods)
-			write_method(page, report, item, direction);
+			write_method(page, analysis, item, direction);
 		if (pattern && !calls->matched[direction])
-			page_paragraph(page, INK_WARNING, "--%s %s matches no sampled method.",
+			page_paragraph(page, STYLE_WARNING, "--%s %s matches no sampled method.",
 				       direction_name(direction), pattern_source(pattern));
 		else if (calls->matched[direction] > methods->count)
-			page_paragraph(page, INK_FAINT, "--%s matches %s; --top N shows more.",
+			page_paragraph(page, STYLE_FAINT, "--%s matches %s; --top N shows more.",
 				       direction_name(direction),
 				       counted(calls->matched[direction], "method").text);
 	}
-	page_findings(page, report, primary ? primary->process : NULL);
+	page_findings(page, analysis, primary ? primary->process : NULL);
 }
 
 // A tree of callers or callees can hold no other marks.
@@ -98,7 +98,7 @@ static const char *const mark_kinds[FRAME_MARKS] = {
 
 static void json_node(struct json *json, const struct trace *trace, const struct call_node *node)
 {
-	const struct place *place = frame_place(trace, node->frame);
+	const struct location *location = frame_location(trace, node->frame);
 	const struct method *method = frame_method(trace, node->frame);
 	SCOPED(text_deinit) struct text label = {0};
 	if (!method)
@@ -106,11 +106,14 @@ static void json_node(struct json *json, const struct trace *trace, const struct
 	out_fail(json->out, text_check(&label));
 	json_begin_object(json, NULL);
 	json_uint(json, "depth", node->depth);
-	json_text(json, "kind", method ? "method" : place ? "unresolved" : mark_kinds[node->frame]);
+	json_text(json, "kind",
+		  method     ? "method"
+		  : location ? "unresolved"
+			     : mark_kinds[node->frame]);
 	json_text(json, "name", method ? method->full_name : text_string(&label));
 	json_text(json, "signature", method ? method->name.signature : NULL);
 	json_text(json, "type_arguments", method ? method->type_arguments : NULL);
-	json_text(json, "module", place && place->module ? place->module->name : NULL);
+	json_text(json, "module", location && location->module ? location->module->name : NULL);
 	json_uint(json, "samples", series_sum(node->samples));
 	json_end_object(json);
 }

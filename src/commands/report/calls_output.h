@@ -5,7 +5,8 @@
 #include "render/page.h"
 #include "render/trace_json.h"
 
-void write_calls_page(struct page *page, const struct report *report, const struct calls *calls);
+void write_calls_page(struct page *page, const struct analysis *analysis,
+		      const struct calls *calls);
 
 // Adds "callers" and "callees" to each process. Borrows `calls`.
 struct process_extras calls_extras(struct calls *calls);

@@ -12,11 +12,11 @@ static struct clrtrace_error *write_report(const struct request *request)
 	if (format == FORMAT_HTML)
 		return write_overview(request);
 	if (format == FORMAT_JSON) {
-		write_report_json(request->out, request->report, request->top, NULL);
+		write_report_json(request->out, request->analysis, request->top, NULL);
 	} else {
 		SCOPED(page_end)
 		struct page page = invocation_page(request->invocation, request->out);
-		write_report_page(&page, request->report, request_top(request, METHODS_SHOWN));
+		write_report_page(&page, request->analysis, request_top(request, METHODS_SHOWN));
 	}
 	return NULL;
 }

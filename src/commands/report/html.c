@@ -25,11 +25,11 @@ static void write_time(struct writer *writer, const char *key, int64_t time_ns)
 }
 
 // A tier, or -2 for the JIT itself, or -1 for no tier.
-static int look_of(const struct place *place)
+static int look_of(const struct location *location)
 {
-	if (place && place->area == AREA_JIT)
+	if (location && location->area == AREA_JIT)
 		return -2;
-	return place && place->version ? (int)place->version->tier : -1;
+	return location && location->version ? (int)location->version->tier : -1;
 }
 
 static void write_frames(struct writer *writer)
@@ -39,16 +39,17 @@ static void write_frames(struct writer *writer)
 	for (frame_id frame = 0; frame < frame_count(writer->trace); frame++) {
 		if (!writer->overview->mentioned[frame])
 			continue;
-		const struct place *place = frame_place(writer->trace, frame);
+		const struct location *location = frame_location(writer->trace, frame);
 		frame_id subject = writer->overview->traits[frame].subject;
 		json_begin_list(json, NULL);
 		json_uint(json, NULL, frame);
 		json_uint(json, NULL, subject);
-		json_int(json, NULL, look_of(place));
+		json_int(json, NULL, look_of(location));
 		if (subject == frame) {
 			text_add_frame(&writer->text, writer->trace, frame);
 			html_take_text(json, NULL, &writer->text);
-			json_text(json, NULL, place && place->module ? place->module->name : NULL);
+			json_text(json, NULL,
+				  location && location->module ? location->module->name : NULL);
 		}
 		json_end_list(json);
 	}
@@ -58,8 +59,9 @@ static void write_frames(struct writer *writer)
 static void write_version(struct writer *writer, const struct version *version)
 {
 	struct json *json = &writer->json;
-	struct span sampled = writer->overview->timelines.sampled[frame_of_place(version->place)];
-	uint64_t self = writer->overview->report->profile.places[version->place].samples;
+	struct span sampled =
+		writer->overview->timelines.sampled[frame_of_location(version->location)];
+	uint64_t self = writer->overview->analysis->profile.locations[version->location].samples;
 	json_begin_list(json, NULL);
 	json_uint(json, NULL, version->tier);
 	json_text(json, NULL, evidence_name(version->evidence));
@@ -171,14 +173,14 @@ static void write_timeline(struct writer *writer, const struct process_overview 
 	json_end_object(json);
 }
 
-static void write_gaps(struct writer *writer, const struct process_profile *profile)
+static void write_unresolved(struct writer *writer, const struct process_profile *profile)
 {
 	json_begin_list(&writer->json, "gaps");
-	vec_each(gap, &profile->gaps) {
+	vec_each(reason, &profile->unresolved_rows) {
 		json_begin_list(&writer->json, NULL);
-		text_add_gap(&writer->text, gap->module, gap->gap, gap->area);
+		text_add_unresolved(&writer->text, reason->module, reason->reason, reason->area);
 		html_take_text(&writer->json, NULL, &writer->text);
-		json_uint(&writer->json, NULL, gap->samples);
+		json_uint(&writer->json, NULL, reason->samples);
 		json_end_list(&writer->json);
 	}
 	json_end_list(&writer->json);
@@ -213,7 +215,7 @@ static void write_process(struct writer *writer, const struct process_overview *
 		json_double(json, "nsPerOp", profile->benchmark->ns_per_op);
 	}
 	write_timeline(writer, process);
-	write_gaps(writer, profile);
+	write_unresolved(writer, profile);
 	json_rejit_summary(json, writer->trace, &process->rejit);
 	html_flame(json, "flame", &process->flame);
 	if (profile->waiting)
@@ -239,13 +241,13 @@ static void write_filters(struct json *json, const struct selection_options *opt
 
 void write_overview_html(struct out *out, const struct overview *overview, const char *view)
 {
-	const struct report *report = overview->report;
-	struct writer writer = {html_begin(out, view), overview, report->trace, {0}};
-	json_trace(&writer.json, report->trace);
-	json_findings(&writer.json, report->findings.items, report->findings.count);
-	write_filters(&writer.json, report->selection.options);
+	const struct analysis *analysis = overview->analysis;
+	struct writer writer = {html_begin(out, view), overview, analysis->trace, {0}};
+	json_trace(&writer.json, analysis->trace);
+	json_findings(&writer.json, analysis->findings.items, analysis->findings.count);
+	write_filters(&writer.json, analysis->selection.options);
 	json_text(&writer.json, "counter",
-		  report->trace->counter ? report->trace->counter->description.name : NULL);
+		  analysis->trace->counter ? analysis->trace->counter->description.name : NULL);
 	write_frames(&writer);
 	json_uint(&writer.json, "processesLeftOut", overview->processes_left_out);
 	json_begin_list(&writer.json, "processes");

@@ -14,7 +14,7 @@ static struct clrtrace_error *add_process(struct overview *overview,
 // Those that ran .NET come first, so that a busy machine does not crowd them out.
 static struct clrtrace_error *choose_processes(struct overview *overview)
 {
-	const struct profile *profile = &overview->report->profile;
+	const struct profile *profile = &overview->analysis->profile;
 	if (profile->primary)
 		TRY(add_process(overview, profile->primary));
 	for (int managed = 1; managed >= 0; managed--)
@@ -119,7 +119,7 @@ static struct clrtrace_error *link_methods(struct overview *overview,
 	TRY(count_edges(table, overview->traits, &edges));
 	AUTO(free)
 	struct listed_method **listed =
-		new_array(frame_count(overview->report->trace), sizeof(*listed));
+		new_array(frame_count(overview->analysis->trace), sizeof(*listed));
 	TRY_ALLOC(listed);
 	vec_each(process, &overview->processes)
 		vec_each(method, &process->methods)
@@ -151,7 +151,7 @@ static void mention_links(struct overview *overview, const struct links *links)
 
 static struct clrtrace_error *find_mentions(struct overview *overview)
 {
-	overview->mentioned = new_array(frame_count(overview->report->trace), sizeof(bool));
+	overview->mentioned = new_array(frame_count(overview->analysis->trace), sizeof(bool));
 	TRY_ALLOC(overview->mentioned);
 	vec_each(process, &overview->processes) {
 		mention_nodes(overview, &process->flame);
@@ -178,7 +178,7 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 		struct process_overview *process = &overview->processes.items[i];
 		const struct process_profile *profile = process->profile;
 		process->timeline = &overview->timelines.all.items[i];
-		TRY(rejit_summary_init(&process->rejit, &overview->report->selection,
+		TRY(rejit_summary_init(&process->rejit, &overview->analysis->selection,
 				       profile->process));
 		size_t nodes = share_of(OVERVIEW_NODES, profile->total, samples, count);
 		uint32_t group = profile->process->index;
@@ -193,15 +193,15 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 	return NULL;
 }
 
-struct clrtrace_error *overview_init(struct overview *overview, const struct report *report,
+struct clrtrace_error *overview_init(struct overview *overview, const struct analysis *analysis,
 				     size_t top)
 {
-	overview->report = report;
-	TRY(frame_traits_create(report->trace, &overview->traits));
+	overview->analysis = analysis;
+	TRY(frame_traits_create(analysis->trace, &overview->traits));
 	TRY(choose_processes(overview));
-	TRY(timelines_fill(&overview->timelines, &report->selection, overview->traits));
+	TRY(timelines_fill(&overview->timelines, &analysis->selection, overview->traits));
 	SCOPED(stack_table_deinit) struct stack_table table = {0};
-	TRY(stack_table_fill(&table, &report->selection, overview->traits, STACKS_OF_VERSIONS));
+	TRY(stack_table_fill(&table, &analysis->selection, overview->traits, STACKS_OF_VERSIONS));
 	TRY(fill_processes(overview, &table, top));
 	TRY(link_methods(overview, &table));
 	return find_mentions(overview);

@@ -37,7 +37,7 @@ struct process_overview {
 };
 
 struct overview {
-	const struct report *report; // borrowed
+	const struct analysis *analysis; // borrowed
 	struct frame_traits *traits;
 	struct timelines timelines;
 	VEC(struct process_overview) processes; // the primary one first
@@ -47,5 +47,5 @@ struct overview {
 
 // `top` bounds each list of methods further.
 MUST_USE struct clrtrace_error *overview_init(struct overview *overview,
-					      const struct report *report, size_t top);
+					      const struct analysis *analysis, size_t top);
 void overview_deinit(struct overview *overview);

@@ -76,7 +76,7 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.name = {member_text(from, "namespace"), member_text(from, "method"),
 			 member_text(from, "signature")},
 		.waiting = json_is_true(json_object_get(from, "waiting")),
-		.sink = json_is_true(json_object_get(from, "sampler_sink")),
+		.safepoint = json_is_true(json_object_get(from, "sampler_sink")),
 		.self = count(&piece, from, "self"),
 		.ns_per_op = number(&piece, from, "ns_per_op", 1e30),
 	};
@@ -159,9 +159,10 @@ static struct clrtrace_error *count_hidden(struct piece *unnamed, struct run *ru
 {
 	for (size_t i = 0; i < json_array_size(unnamed->value); i++) {
 		const json_t *row = json_array_get(unnamed->value, i);
-		for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
-			if (gap_may_hide_managed(gap) &&
-			    same_text(member_text(row, "reason"), gap_name(gap)))
+		for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT;
+		     reason++) {
+			if (unresolved_may_be_managed(reason) &&
+			    same_text(member_text(row, "reason"), unresolved_name(reason)))
 				run->hidden =
 					add_saturating(run->hidden, count(unnamed, row, "self"));
 		}

@@ -11,7 +11,7 @@ enum {
 
 struct view {
 	struct page *page;
-	const struct report *report;
+	const struct analysis *analysis;
 	const struct process_profile *profile;
 	uint64_t running; // the samples that shares are of
 	bool starred;	  // a hot method is marked as mostly external
@@ -98,7 +98,8 @@ static void method_row(struct view *view, const struct method_row *row)
 	flush_cell(view);
 	uint64_t by_tier[TIER_COUNT] = {0};
 	method_each_version(version, row->method)
-		by_tier[version->tier] += view->report->profile.places[version->place].samples;
+		by_tier[version->tier] +=
+			view->analysis->profile.locations[version->location].samples;
 	add_tiers_by_share(&view->text, by_tier);
 	if (row->self.external > row->self.samples / 2 && row->self.samples >= view->running / 10) {
 		text_add(&view->text, " *");
@@ -116,12 +117,12 @@ static void unnamed_row(struct view *view, uint64_t samples, const char *where, 
 	table_cell(view->page, "%s", reason);
 }
 
-static void gap_row(struct view *view, const struct gap_row *row)
+static void unresolved_row(struct view *view, const struct unresolved_row *row)
 {
 	const char *where = row->module		       ? row->module->name
 			    : row->area == AREA_KERNEL ? "the kernel"
 						       : NULL;
-	unnamed_row(view, row->samples, where, gap_description(row->gap));
+	unnamed_row(view, row->samples, where, unresolved_description(row->reason));
 }
 
 static void page_methods(struct view *view, size_t top)
@@ -130,9 +131,10 @@ static void page_methods(struct view *view, size_t top)
 		{"Self", COLUMN_NUMBER},   {"Share", COLUMN_NUMBER}, {"Incl.", COLUMN_NUMBER},
 		{"Per op", COLUMN_NUMBER}, {"Method", COLUMN_NAME},  {"Self by tier", COLUMN_NOTE}};
 	const struct process_profile *profile = view->profile;
-	const struct selection_options *options = view->report->selection.options;
+	const struct selection_options *options = view->analysis->selection.options;
 	bool filtered = options->method || options->module;
-	size_t shown = 0, hidden = 0, gap = 0, gaps = filtered ? 0 : profile->gaps.count;
+	size_t shown = 0, hidden = 0, reason = 0,
+	       unresolved_rows = filtered ? 0 : profile->unresolved_rows.count;
 	page_heading(view->page, "Hot methods");
 	table_begin(view->page, columns, COUNT_OF(columns));
 	vec_each(row, &profile->methods) {
@@ -142,17 +144,19 @@ static void page_methods(struct view *view, size_t top)
 			hidden++;
 			continue;
 		}
-		for (; gap < gaps && profile->gaps.items[gap].samples > row->self.samples; gap++)
-			gap_row(view, &profile->gaps.items[gap]);
+		for (; reason < unresolved_rows &&
+		       profile->unresolved_rows.items[reason].samples > row->self.samples;
+		     reason++)
+			unresolved_row(view, &profile->unresolved_rows.items[reason]);
 		method_row(view, row);
 		shown++;
 	}
 	uint64_t elsewhere = 0;
-	for (; gap < gaps; gap++) {
-		if (gap < ROWS_SHOWN / 2)
-			gap_row(view, &profile->gaps.items[gap]);
+	for (; reason < unresolved_rows; reason++) {
+		if (reason < ROWS_SHOWN / 2)
+			unresolved_row(view, &profile->unresolved_rows.items[reason]);
 		else
-			elsewhere += profile->gaps.items[gap].samples;
+			elsewhere += profile->unresolved_rows.items[reason].samples;
 	}
 	if (elsewhere)
 		unnamed_row(view, elsewhere, "other modules", "--json gives each reason");
@@ -161,14 +165,15 @@ static void page_methods(struct view *view, size_t top)
 	table_end(view->page);
 	if (view->starred)
 		page_paragraph(
-			view->page, INK_FAINT,
+			view->page, STYLE_FAINT,
 			"* Mostly outside managed code, says EventPipe: in native code, or in a "
 			"blocking call that has no frame. .NET 9 says so of nearly every sample.");
 	if (hidden)
-		page_paragraph(view->page, INK_FAINT, "%s with samples %s not shown: use --top N.",
+		page_paragraph(view->page, STYLE_FAINT,
+			       "%s with samples %s not shown: use --top N.",
 			       counted(hidden, "method").text, hidden == 1 ? "is" : "are");
 	else if (!shown && filtered)
-		page_paragraph(view->page, INK_PLAIN, "No running method with samples matches.");
+		page_paragraph(view->page, STYLE_PLAIN, "No running method with samples matches.");
 	if (options->method && !profile->methods.count)
 		page_pattern_hint(view->page);
 }
@@ -206,7 +211,7 @@ static void page_iterations(struct view *view, const struct benchmark *benchmark
 		const struct iteration_profile *profile = &benchmark->iterations.items[i];
 		struct span span = profile->iteration.span;
 		table_cell(page, "%zu", i + 1);
-		table_cell(page, "%.1f", trace_ms(view->report->trace, span.from_ns));
+		table_cell(page, "%.1f", trace_ms(view->analysis->trace, span.from_ns));
 		table_cell(page, "%s", duration((double)(span.until_ns - span.from_ns)).text);
 		table_cell(page, "%s", duration(iteration_ns_per_op(&profile->iteration)).text);
 		table_cell(page, "%s", commas(profile->samples).text);
@@ -219,7 +224,8 @@ static void page_iterations(struct view *view, const struct benchmark *benchmark
 	}
 	table_end(page);
 	if (benchmark->iterations.count > ITERATIONS_SHOWN)
-		page_paragraph(page, INK_FAINT, "--json has all %zu.", benchmark->iterations.count);
+		page_paragraph(page, STYLE_FAINT, "--json has all %zu.",
+			       benchmark->iterations.count);
 }
 
 static void page_modules(struct view *view)
@@ -229,7 +235,7 @@ static void page_modules(struct view *view)
 						{"Module", COLUMN_NAME},
 						{"Image", COLUMN_NOTE}};
 	const struct process_profile *profile = view->profile;
-	const uint64_t *samples = view->report->profile.module_samples;
+	const uint64_t *samples = view->analysis->profile.module_samples;
 	if (!profile->modules.count || !samples[profile->modules.items[0]->index])
 		return;
 	page_heading(view->page, "By module");
@@ -265,7 +271,7 @@ static void page_threads(struct view *view)
 	table_begin(view->page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < MIN(profile->threads.count, ROWS_SHOWN); i++) {
 		const struct thread *thread = profile->threads.items[i];
-		share_cells(view, view->report->profile.thread_samples[thread->index],
+		share_cells(view, view->analysis->profile.thread_samples[thread->index],
 			    profile->total);
 		if (thread->tid != TID_UNKNOWN)
 			text_printf(&view->text, "%" PRIu64, thread->tid);
@@ -289,7 +295,7 @@ static void purpose_cell(struct page *page, const struct process *process)
 		table_cell(page, "%.*s.dll", (int)(end - start), start);
 }
 
-void page_other_processes(struct page *page, const struct report *report)
+void page_other_processes(struct page *page, const struct analysis *analysis)
 {
 	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
 						{"Pid", COLUMN_NUMBER},
@@ -298,10 +304,10 @@ void page_other_processes(struct page *page, const struct report *report)
 						{"Runs", COLUMN_NAME}};
 	size_t count = 0, shown = 0;
 	table_begin(page, columns, COUNT_OF(columns));
-	vec_each(profile, &report->profile.processes) {
+	vec_each(profile, &analysis->profile.processes) {
 		const struct process *process = profile->process;
 		const struct runtime *runtime = &process->runtime;
-		if (profile == report->profile.primary || !(profile->total || runtime->present))
+		if (profile == analysis->profile.primary || !(profile->total || runtime->present))
 			continue;
 		if (count++ >= ROWS_SHOWN && (!runtime->present || shown >= (size_t)2 * ROWS_SHOWN))
 			continue;
@@ -326,12 +332,12 @@ void page_other_processes(struct page *page, const struct report *report)
 	table_end(page);
 }
 
-void write_report_page(struct page *page, const struct report *report, size_t top)
+void write_report_page(struct page *page, const struct analysis *analysis, size_t top)
 {
-	const struct process_profile *profile = report->profile.primary;
-	page_header(page, report, profile);
+	const struct process_profile *profile = analysis->profile.primary;
+	page_header(page, analysis, profile);
 	struct view view = {.page = page,
-			    .report = report,
+			    .analysis = analysis,
 			    .profile = profile,
 			    .running = profile ? profile->total - profile->waiting : 0};
 	if (view.running) {
@@ -347,6 +353,6 @@ void write_report_page(struct page *page, const struct report *report, size_t to
 		page_iterations(&view, profile->benchmark);
 	out_fail(page->out, text_check(&view.text));
 	text_deinit(&view.text);
-	page_other_processes(page, report);
-	page_findings(page, report, profile ? profile->process : NULL);
+	page_other_processes(page, analysis);
+	page_findings(page, analysis, profile ? profile->process : NULL);
 }

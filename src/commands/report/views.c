@@ -14,7 +14,7 @@ enum {
 struct clrtrace_error *write_overview(const struct request *request)
 {
 	SCOPED(overview_deinit) struct overview overview = {0};
-	TRY(overview_init(&overview, request->report, request->top));
+	TRY(overview_init(&overview, request->analysis, request->top));
 	write_overview_html(request->out, &overview, request->invocation->command->name);
 	return NULL;
 }
@@ -48,14 +48,14 @@ void call_query_deinit(struct call_query *query)
 struct clrtrace_error *write_calls(const struct request *request, const struct call_query *query)
 {
 	SCOPED(calls_deinit) struct calls calls = {0};
-	TRY(calls_init(&calls, request->report, query));
+	TRY(calls_init(&calls, request->analysis, query));
 	if (request->invocation->format == FORMAT_JSON) {
 		struct process_extras extras = calls_extras(&calls);
-		write_report_json(request->out, request->report, request->top, &extras);
+		write_report_json(request->out, request->analysis, request->top, &extras);
 	} else {
 		SCOPED(page_end)
 		struct page page = invocation_page(request->invocation, request->out);
-		write_calls_page(&page, request->report, &calls);
+		write_calls_page(&page, request->analysis, &calls);
 	}
 	return NULL;
 }

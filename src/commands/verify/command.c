@@ -53,13 +53,14 @@ static struct clrtrace_error *run(struct invocation *invocation)
 
 	TRY(request_open(&request));
 	SCOPED(verification_deinit) struct verification verification = {0};
-	TRY(verify(request.report, &checks, &verification));
+	TRY(verify(request.analysis, &checks, &verification));
 
 	if (invocation->format == FORMAT_JSON) {
-		write_verify_json(request.out, request.report, &verification);
+		write_verify_json(request.out, request.analysis, &verification);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
-		write_verify_page(&page, request.report, &verification, request_top(&request, 20));
+		write_verify_page(&page, request.analysis, &verification,
+				  request_top(&request, 20));
 		request_warn_of_losses(&request);
 	}
 	if (verification.verdict != PROOF_PROVED)

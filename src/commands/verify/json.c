@@ -52,14 +52,14 @@ static void json_verification(struct json *json, const struct verification *veri
 	json_end_list(json);
 }
 
-void write_verify_json(struct out *out, const struct report *report,
+void write_verify_json(struct out *out, const struct analysis *analysis,
 		       const struct verification *verification)
 {
 	struct json json = {.out = out, .line_depth = 4};
 	json_begin_object(&json, NULL);
 	json_text(&json, "schema", "clrtrace.verify/1");
 	json_verification(&json, verification);
-	json_trace(&json, report->trace);
-	json_findings(&json, report->findings.items, report->findings.count);
+	json_trace(&json, analysis->trace);
+	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_end_object(&json);
 }

@@ -5,9 +5,9 @@
 #include "render/json.h"
 #include "render/page.h"
 
-void write_verify_json(struct out *out, const struct report *report,
+void write_verify_json(struct out *out, const struct analysis *analysis,
 		       const struct verification *verification);
 
 // `top` is how many methods are shown for each check.
-void write_verify_page(struct page *page, const struct report *report,
+void write_verify_page(struct page *page, const struct analysis *analysis,
 		       const struct verification *verification, size_t top);

@@ -30,12 +30,12 @@ static enum maybe is_wanted(const struct check *check, const struct process_prof
 	return may_be_replaced && !never_tiered ? MAYBE_UNKNOWN : MAYBE_YES;
 }
 
-static void count_method(const struct report *report, const struct process_profile *profile,
+static void count_method(const struct analysis *analysis, const struct process_profile *profile,
 			 const struct check *check, const struct method *method,
 			 struct count *count)
 {
 	method_each_version(version, method) {
-		uint64_t samples = report->profile.places[version->place].samples;
+		uint64_t samples = analysis->profile.locations[version->location].samples;
 		enum maybe wanted = is_wanted(check, profile, version);
 		count->good += wanted == MAYBE_YES ? samples : 0;
 		count->bad += wanted == MAYBE_NO ? samples : 0;
@@ -47,13 +47,13 @@ static void count_method(const struct report *report, const struct process_profi
 	}
 }
 
-static void count_working_methods(const struct report *report,
+static void count_working_methods(const struct analysis *analysis,
 				  const struct process_profile *profile, const struct check *check,
 				  struct count *count)
 {
 	vec_each(row, &profile->methods) {
-		if (!row->waiting && !row->sink)
-			count_method(report, profile, check, row->method, count);
+		if (!row->waiting && !row->safepoint)
+			count_method(analysis, profile, check, row->method, count);
 	}
 }
 
@@ -63,22 +63,22 @@ static uint64_t count_unnamed(const struct process_profile *profile, const struc
 	if (method && !may_have_hidden_code(profile, method))
 		return 0;
 	uint64_t samples = 0;
-	vec_each(row, &profile->gaps) {
+	vec_each(row, &profile->unresolved_rows) {
 		bool elsewhere =
 			method && row->module && method->module && row->module != method->module;
-		bool managed =
-			gap_may_hide_managed(row->gap) && !(method && row->gap == GAP_NAMELESS);
+		bool managed = unresolved_may_be_managed(row->reason) &&
+			       !(method && row->reason == UNRESOLVED_NAMELESS);
 		samples += managed && !elsewhere ? row->samples : 0;
 	}
 	return samples;
 }
 
 // How many samples the trace may have lost; infinite if nothing bounds it.
-static double count_lost(const struct report *report, const struct process *process)
+static double count_lost(const struct analysis *analysis, const struct process *process)
 {
-	const struct trace *trace = report->trace;
+	const struct trace *trace = analysis->trace;
 	// Only whole iterations are measured, so a cut takes nothing from them.
-	if (process->coverage.only_cut && report->selection.options->benchmark)
+	if (process->coverage.only_cut && analysis->selection.options->benchmark)
 		return 0;
 	if (!trace_is_complete(trace) || trace->losses[LOSS_BUFFERS_DROPPED].count)
 		return INFINITY;
@@ -104,16 +104,16 @@ static void explain(const struct check *check, const struct count *count, const 
 		text_printf(reason, " code of %s", count->worst->method->full_name);
 }
 
-void prove_tier_share(const struct report *report, const struct process_profile *profile,
+void prove_tier_share(const struct analysis *analysis, const struct process_profile *profile,
 		      const struct check *check, struct match *match, struct text *reason)
 {
 	// Without tiers all code is final, whether it has a name or not.
 	bool all_final = check->kind == CHECK_FINAL_TIER && profile->tiering.enabled == MAYBE_NO;
 	struct count count = {.unnamed = all_final ? 0 : count_unnamed(profile, match->method)};
 	if (match->method)
-		count_method(report, profile, check, match->method, &count);
+		count_method(analysis, profile, check, match->method, &count);
 	else
-		count_working_methods(report, profile, check, &count);
+		count_working_methods(analysis, profile, check, &count);
 	match->samples = count.good + count.bad + count.unstated;
 	match->verdict = PROOF_INCONCLUSIVE;
 	if (!match->samples) {
@@ -124,7 +124,7 @@ void prove_tier_share(const struct report *report, const struct process_profile 
 
 	double whole = (double)(match->samples + count.unnamed);
 	double doubtful = (double)(count.unstated + count.unnamed);
-	double lost = count_lost(report, profile->process);
+	double lost = count_lost(analysis, profile->process);
 	// If each part of a method reaches the share, so does the whole. One that fails says
 	// nothing.
 	bool is_part = match->method && match->method->unpaired;
@@ -159,8 +159,8 @@ void prove_named_share(const struct process_profile *profile, const struct check
 	text_printf(reason, "%" PRIu64 " of %" PRIu64 " samples have a name", profile->named,
 		    profile->total);
 	uint64_t native = 0;
-	vec_each(row, &profile->gaps)
-		native += row->gap == GAP_NO_SYMBOL ? row->samples : 0;
+	vec_each(row, &profile->unresolved_rows)
+		native += row->reason == UNRESOLVED_NO_SYMBOL ? row->samples : 0;
 	if (native && match->verdict == PROOF_REFUTED)
 		text_printf(reason, "; %" PRIu64 " are in native code without symbols", native);
 }

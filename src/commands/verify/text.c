@@ -2,10 +2,11 @@
 #include "render/names.h"
 #include "render/trace_text.h"
 
-static const enum ink inks[] = {
-	[PROOF_PROVED] = INK_GOOD, [PROOF_INCONCLUSIVE] = INK_WARNING, [PROOF_REFUTED] = INK_BAD};
+static const enum style styles[] = {[PROOF_PROVED] = STYLE_GOOD,
+				    [PROOF_INCONCLUSIVE] = STYLE_WARNING,
+				    [PROOF_REFUTED] = STYLE_BAD};
 
-static void write_matches(struct page *page, const struct report *report,
+static void write_matches(struct page *page, const struct analysis *analysis,
 			  const struct check_result *result, size_t top)
 {
 	static const struct column columns[] = {
@@ -19,7 +20,7 @@ static void write_matches(struct page *page, const struct report *report,
 		const struct match *match = &result->matches.items[i];
 		table_cell(page, "%s", proof_name(match->verdict));
 		text_cut(&text, 0);
-		if (!match->method || report->profile.processes.count > 1)
+		if (!match->method || analysis->profile.processes.count > 1)
 			text_add_process(&text, match->process);
 		table_cell(page, "%s", text_string(&text));
 		if (match->method) {
@@ -38,7 +39,7 @@ static void write_matches(struct page *page, const struct report *report,
 	}
 	table_end(page);
 	if (shown < result->matches.count)
-		page_paragraph(page, INK_FAINT, "%s more; --top shows them.",
+		page_paragraph(page, STYLE_FAINT, "%s more; --top shows them.",
 			       commas(result->matches.count - shown).text);
 	out_fail(page->out, text_check(&text));
 }
@@ -66,7 +67,7 @@ static void write_near_names(struct page *page, const struct check_result *resul
 	table_end(page);
 }
 
-static void write_check(struct page *page, const struct report *report,
+static void write_check(struct page *page, const struct analysis *analysis,
 			const struct check_result *result, bool alone, size_t top)
 {
 	const struct check *check = result->check;
@@ -80,30 +81,30 @@ static void write_check(struct page *page, const struct report *report,
 	text_add(&text, result->expected);
 	if (!detailed)
 		text_printf(&text, " (%s)", result->reason);
-	page_item(page, inks[result->verdict], proof_name(result->verdict), "%s",
+	page_item(page, styles[result->verdict], proof_name(result->verdict), "%s",
 		  text_string(&text));
 	out_fail(page->out, text_check(&text));
 	if (detailed)
-		write_matches(page, report, result, top);
+		write_matches(page, analysis, result, top);
 	write_near_names(page, result);
 	if (check->method && !result->matches.count && !result->near_names.count && alone)
 		page_pattern_hint(page);
 }
 
-void write_verify_page(struct page *page, const struct report *report,
+void write_verify_page(struct page *page, const struct analysis *analysis,
 		       const struct verification *verification, size_t top)
 {
-	size_t checks = verification->results.count, counts[COUNT_OF(inks)] = {0};
+	size_t checks = verification->results.count, counts[COUNT_OF(styles)] = {0};
 	bool doubt = false;
 	vec_each(result, &verification->results) {
-		write_check(page, report, result, checks == 1, top);
+		write_check(page, analysis, result, checks == 1, top);
 		counts[result->verdict]++;
 		doubt |= result->verdict == PROOF_INCONCLUSIVE && !result->near_names.count;
 	}
 	// The findings say how to record a trace that can tell. A misspelt name needs none.
 	if (doubt)
-		page_findings(page, report, NULL);
+		page_findings(page, analysis, NULL);
 	enum proof verdict = verification->verdict;
-	page_paragraph(page, inks[verdict], "Verdict: %s (%zu of %s).", proof_name(verdict),
+	page_paragraph(page, styles[verdict], "Verdict: %s (%zu of %s).", proof_name(verdict),
 		       counts[verdict], counted(checks, "check").text);
 }

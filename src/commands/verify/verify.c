@@ -7,7 +7,7 @@
 #include <math.h>
 
 struct judge {
-	const struct report *report;
+	const struct analysis *analysis;
 	struct arena *arena;
 	struct text reason; // of the match at hand
 };
@@ -63,7 +63,7 @@ static struct clrtrace_error *add_match(struct judge *judge, struct check_result
 	else if (check->kind == CHECK_NAMED)
 		prove_named_share(profile, check, &match, &judge->reason);
 	else
-		prove_tier_share(judge->report, profile, check, &match, &judge->reason);
+		prove_tier_share(judge->analysis, profile, check, &match, &judge->reason);
 	TRY(text_check(&judge->reason));
 	if (!match.reason)
 		TRY_ALLOC(match.reason = arena_string(judge->arena, text_string(&judge->reason)));
@@ -73,7 +73,7 @@ static struct clrtrace_error *add_match(struct judge *judge, struct check_result
 static struct clrtrace_error *add_matches(struct judge *judge, struct check_result *result)
 {
 	struct pattern *pattern = result->check->method;
-	vec_each(profile, &judge->report->profile.processes) {
+	vec_each(profile, &judge->analysis->profile.processes) {
 		if (!pattern)
 			TRY(add_match(judge, result, profile, NULL));
 		vec_each(row, &profile->methods) {
@@ -122,7 +122,7 @@ static int compare_matches(const void *first, const void *second)
 static struct clrtrace_error *conclude_without_matches(const struct judge *judge,
 						       struct check_result *result)
 {
-	const struct profile *profile = &judge->report->profile;
+	const struct profile *profile = &judge->analysis->profile;
 	result->verdict = PROOF_INCONCLUSIVE;
 	result->reason = "the trace has no process";
 	if (!result->check->method)
@@ -168,10 +168,11 @@ static void judge_deinit(struct judge *judge)
 	text_deinit(&judge->reason);
 }
 
-struct clrtrace_error *verify(const struct report *report, const check_list *checks,
+struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 			      struct verification *verification)
 {
-	SCOPED(judge_deinit) struct judge judge = {.report = report, .arena = &verification->arena};
+	SCOPED(judge_deinit)
+	struct judge judge = {.analysis = analysis, .arena = &verification->arena};
 	vec_each(check, checks) {
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
 		struct check_result *result = vec_last(&verification->results);

@@ -40,6 +40,6 @@ struct verification {
 };
 
 // The result borrows from the report and the checks. Start it as all zero, and deinit it always.
-MUST_USE struct clrtrace_error *verify(const struct report *report, const check_list *checks,
+MUST_USE struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 				       struct verification *verification);
 void verification_deinit(struct verification *verification);

@@ -99,7 +99,7 @@ static void find_outlasted(const struct facts *facts)
 	}
 	// An exit compiles nothing, however long it takes. Only then is the core library unloaded.
 	vec_each(module, &facts->modules) {
-		if (module->told == TOLD_UNLOAD && module->path &&
+		if (module->kind == EVENT_UNLOAD && module->path &&
 		    same_text(path_base(module->path), "System.Private.CoreLib.dll"))
 			process_of(facts, module->at)->coverage.outlasted = false;
 	}

@@ -141,7 +141,8 @@ static struct clrtrace_error *settle_starts(const struct trace *trace, struct pr
 			if (!version->size || tier_is_precompiled(version->tier) ||
 			    (time_ns == TIME_NEVER && version->load_ns != TIME_UNKNOWN))
 				continue;
-			TRY(vec_push(&order, (struct keyed){signed_key(time_ns), version->place}));
+			TRY(vec_push(&order,
+				     (struct keyed){signed_key(time_ns), version->location}));
 			if (time_ns == TIME_NEVER)
 				continue;
 			TRY(vec_push(&unloads.cuts, version->address));
@@ -155,7 +156,7 @@ static struct clrtrace_error *settle_starts(const struct trace *trace, struct pr
 	TRY(sort_keyed(order.items, order.count));
 	vec_each(item, &order) {
 		struct version *version =
-			(struct version *)trace->places.items[item->index].version;
+			(struct version *)trace->locations.items[item->index].version;
 		int64_t time_ns = freed_ns(version, exit_ns);
 		int64_t last_ns = unloads_exchange(&unloads, version,
 						   time_ns == TIME_NEVER ? TIME_DAWN : time_ns);

@@ -78,7 +78,7 @@ struct clrtrace_error *facts_link(struct facts *facts, const char *counter, stru
 	};
 	TRY(facts_check(facts));
 	stacks_close(facts->trace->stacks);
-	idmap_deinit(&facts->witness_by_stack);
+	idmap_deinit(&facts->event_stack_ids);
 	event_tally_sort(&facts->trace->event_counts);
 	TRY(name_counters(facts->trace));
 	TRY(choose_counter(facts->trace, counter));

@@ -48,7 +48,7 @@ static struct clrtrace_error *add_mapping(struct trace *trace, struct process *p
 	return process_add_mapping(trace, process, &draft);
 }
 
-static struct clrtrace_error *add_told(struct facts *facts)
+static struct clrtrace_error *add_event(struct facts *facts)
 {
 	vec_sort(&facts->mappings, compare_mappings);
 	for (size_t i = 0; i < facts->mappings.count;) {
@@ -115,7 +115,7 @@ static int compare_by_time(const void *first, const void *second)
 struct clrtrace_error *link_mappings(struct facts *facts)
 {
 	struct trace *trace = facts->trace;
-	TRY(add_told(facts));
+	TRY(add_event(facts));
 	vec_sort(&facts->processes, compare_by_time);
 	uint64_t steps = 0;
 	vec_each(fact, &facts->processes) {

@@ -65,10 +65,11 @@ static bool names_differ(const struct method_name *a, const struct method_name *
 
 static struct version *body_at(const struct sweep *sweep, uint64_t address)
 {
-	place_id place = sweep->id.method ? idmap_get(&sweep->bodies, address) : ID_NONE;
+	location_id location = sweep->id.method ? idmap_get(&sweep->bodies, address) : ID_NONE;
 	struct version *version =
-		place == ID_NONE ? NULL
-				 : (struct version *)sweep->trace->places.items[place].version;
+		location == ID_NONE
+			? NULL
+			: (struct version *)sweep->trace->locations.items[location].version;
 	return version && version->method == sweep->id.method ? version : NULL;
 }
 
@@ -88,22 +89,22 @@ static bool is_new_method(const struct sweep *sweep, const struct code_fact *cod
 	// Precompiled code is never freed, so its id cannot pass on.
 	if (sweep->id.only_entry_points)
 		return false;
-	if (code->told == TOLD_ENTRY_POINT)
+	if (code->kind == EVENT_ENTRY_POINT)
 		return sweep->id.unloaded || method->dynamic;
 	if (names_differ(&method->name, &code->name) || method->token != code->token ||
 	    method->module != module)
 		return true;
 	const struct version *known = body_at(sweep, code->start);
-	if (code->told == TOLD_LOAD && sweep->id.unloaded)
+	if (code->kind == EVENT_LOAD && sweep->id.unloaded)
 		return !outlives_unload(method, code);
 	// A dynamic method has one body and one unload, so a second of either is another's.
 	if (!method->dynamic)
 		return false;
 	if (!known || known->size != code->size)
 		return true;
-	if (code->told == TOLD_LOAD)
+	if (code->kind == EVENT_LOAD)
 		return known->load_ns != TIME_UNKNOWN && known->load_ns != code->at.time_ns;
-	return code->told == TOLD_UNLOAD && sweep->id.unloaded;
+	return code->kind == EVENT_UNLOAD && sweep->id.unloaded;
 }
 
 static struct clrtrace_error *find_method(struct sweep *sweep, const struct code_fact *code)
@@ -118,7 +119,7 @@ static struct clrtrace_error *find_method(struct sweep *sweep, const struct code
 		id->only_entry_points = true;
 	}
 	struct method *method = id->method;
-	if (code->told != TOLD_ENTRY_POINT) {
+	if (code->kind != EVENT_ENTRY_POINT) {
 		method->module = module;
 		method->token = code->token;
 		method->dynamic |= code->dynamic;
@@ -126,7 +127,7 @@ static struct clrtrace_error *find_method(struct sweep *sweep, const struct code
 		method->shared |= code->shared;
 	}
 	bool better = code->name.method && (!method->name.method || id->only_entry_points);
-	id->only_entry_points &= code->told == TOLD_ENTRY_POINT;
+	id->only_entry_points &= code->kind == EVENT_ENTRY_POINT;
 	return better || !method->full_name ? method_take_name(sweep->trace, method, &code->name)
 					    : NULL;
 }
@@ -158,8 +159,8 @@ static struct clrtrace_error *update_version(struct sweep *sweep, const struct c
 		version->size = code->size;
 		sweep->process->code_changed = true;
 	}
-	switch (code->told) {
-	case TOLD_LOAD:
+	switch (code->kind) {
+	case EVENT_LOAD:
 		if (loaded && version->evidence == EVIDENCE_EVENT)
 			return NULL;
 		version->evidence = EVIDENCE_EVENT;
@@ -167,15 +168,15 @@ static struct clrtrace_error *update_version(struct sweep *sweep, const struct c
 		version->rejit_id = code->rejit_id;
 		version->load_ns = code->at.time_ns;
 		return time_compilation(sweep, code, version);
-	case TOLD_ENTRY_POINT:
+	case EVENT_ENTRY_POINT:
 		version->evidence = loaded ? version->evidence : EVIDENCE_ENTRY_POINT;
 		version->load_ns = loaded ? version->load_ns : code->at.time_ns;
 		return NULL;
-	case TOLD_UNLOAD:
+	case EVENT_UNLOAD:
 		version->unload_ns = version->live.until_ns = code->at.time_ns;
 		sweep->id.unloaded = true;
 		return NULL;
-	case TOLD_RUNDOWN:
+	case EVENT_RUNDOWN:
 		version->in_rundown = true;
 		version->live.until_ns = TIME_NEVER;
 		if (!loaded || version->tier == TIER_JIT)
@@ -236,7 +237,7 @@ static struct clrtrace_error *add_body(struct sweep *sweep, const struct code_fa
 		TRY(method_add_version(sweep->trace, sweep->process, id->method, &draft,
 				       &id->version));
 		if (!id->alone)
-			TRY(idmap_put(&sweep->bodies, code->start, id->version->place));
+			TRY(idmap_put(&sweep->bodies, code->start, id->version->location));
 	}
 	TRY(update_version(sweep, code, id->version));
 	if (id->version->tier == TIER_READY_TO_RUN && is_ngen(sweep->process, id->method->module))
@@ -284,9 +285,9 @@ static int compare_notes(const void *first, const void *second)
 	const struct code_note *a = *(const struct code_note *const *)first;
 	const struct code_note *b = *(const struct code_note *const *)second;
 	ORDER_BY(a->code.at.time_ns, b->code.at.time_ns);
-	ORDER_BY(a->code.told != TOLD_UNLOAD, b->code.told != TOLD_UNLOAD);
+	ORDER_BY(a->code.kind != EVENT_UNLOAD, b->code.kind != EVENT_UNLOAD);
 	ORDER_BY(a->kind, b->kind);
-	ORDER_BY(a->code.told, b->code.told);
+	ORDER_BY(a->code.kind, b->code.kind);
 	ORDER_BY(a->code.rejit_id, b->code.rejit_id);
 	ORDER_BY(a->code.cold, b->code.cold);
 	return COMPARE(a->code.start, b->code.start);

@@ -7,8 +7,8 @@ static int compare_modules(const void *first, const void *second)
 	ORDER_BY(a->at.pid, b->at.pid);
 	ORDER_BY(a->module_id, b->module_id);
 	ORDER_BY(a->at.time_ns, b->at.time_ns);
-	ORDER_BY(a->told != TOLD_UNLOAD, b->told != TOLD_UNLOAD);
-	ORDER_BY(a->told, b->told);
+	ORDER_BY(a->kind != EVENT_UNLOAD, b->kind != EVENT_UNLOAD);
+	ORDER_BY(a->kind, b->kind);
 	return compare_text(a->path, b->path);
 }
 
@@ -77,7 +77,7 @@ struct clrtrace_error *link_modules(struct facts *facts)
 		int64_t time_ns = fact->at.time_ns;
 		bool same_id =
 			module && process == previous && module->module_id == fact->module_id;
-		bool loaded = fact->told == TOLD_LOAD;
+		bool loaded = fact->kind == EVENT_LOAD;
 		if (!same_id || module->path != fact->path ||
 		    (loaded && module->live.until_ns != TIME_NEVER)) {
 			int64_t from_ns = TIME_DAWN;
@@ -88,7 +88,7 @@ struct clrtrace_error *link_modules(struct facts *facts)
 			module->load_seen = loaded;
 		}
 		// An exiting process unloads every module, and its rundown then lists them again.
-		module->live.until_ns = fact->told == TOLD_UNLOAD ? time_ns : TIME_NEVER;
+		module->live.until_ns = fact->kind == EVENT_UNLOAD ? time_ns : TIME_NEVER;
 		module->ready_to_run |= fact->ready_to_run;
 		previous = process;
 	}

@@ -75,9 +75,9 @@ static struct clrtrace_error *mention_all(struct facts *facts)
 		mention_own(&mentions, &marker->at.pid, marker->at.time_ns);
 	vec_each(symbol, &facts->symbols)
 		mention_own(&mentions, &symbol->pid, symbol->time_ns);
-	vec_each(witness, &facts->trace->witnesses) {
-		if (witness->pid < PID_KERNEL)
-			mention_own(&mentions, &witness->pid, witness->first_ns);
+	vec_each(event_stack, &facts->trace->event_stacks) {
+		if (event_stack->pid < PID_KERNEL)
+			mention_own(&mentions, &event_stack->pid, event_stack->first_ns);
 	}
 	vec_each(thread, &facts->threads)
 		mention(&mentions, thread->at.pid, thread->at.time_ns);

@@ -19,10 +19,10 @@ static int compare_markers(const void *first, const void *second)
 	return COMPARE(a->value, b->value);
 }
 
-static void fill(const char **known, const char *told)
+static void fill(const char **known, const char *kind)
 {
 	if (!*known)
-		*known = told;
+		*known = kind;
 }
 
 // A Windows program's path may hold spaces and yet have no quotes.

@@ -29,7 +29,7 @@ struct facts {
 	bool failed;	       // stays set after `error` is handed over
 	struct idmap wrappers; // the hashes of their folders
 	int64_t list_start_ns;
-	struct idmap witness_by_stack, pid_aliases;
+	struct idmap event_stack_ids, pid_aliases;
 
 	VEC(struct process_fact) processes;
 	VEC(struct thread_fact) threads;

@@ -5,14 +5,14 @@
 
 struct linker {
 	struct trace *trace;
-	VEC(struct thread *) told;     // from thread facts, by tid and time
+	VEC(struct thread *) kind;     // from thread facts, by tid and time
 	VEC(struct thread *) inferred; // known only from their samples
 	struct idmap inferred_by_id;
 };
 
 static void linker_deinit(struct linker *linker)
 {
-	vec_free(&linker->told);
+	vec_free(&linker->kind);
 	vec_free(&linker->inferred);
 	idmap_deinit(&linker->inferred_by_id);
 }
@@ -62,7 +62,7 @@ static struct clrtrace_error *split_lifetimes(struct linker *linker, struct fact
 					  : same_tid ? MIN(thread->live.until_ns, time_ns)
 						     : TIME_DAWN;
 			TRY(add_thread(linker->trace, process, fact->at.tid, from_ns, &thread));
-			TRY(vec_push(&linker->told, thread));
+			TRY(vec_push(&linker->kind, thread));
 		}
 		if (fact->life == LIFE_ENDED)
 			thread->live.until_ns = time_ns;
@@ -92,13 +92,13 @@ static struct clrtrace_error *take_turn(struct linker *linker, const struct samp
 					struct thread_turn *turn, int64_t *next_ns)
 {
 	size_t begun = vec_partition(
-		&linker->told, item,
+		&linker->kind, item,
 		(*item)->tid < sampled->tid ||
 			((*item)->tid == sampled->tid && (*item)->live.from_ns <= turn->from_ns));
-	struct thread **told = linker->told.items;
-	bool again = begun < linker->told.count && told[begun]->tid == sampled->tid;
-	*next_ns = again ? told[begun]->live.from_ns : TIME_NEVER;
-	turn->thread = begun && told[begun - 1]->tid == sampled->tid ? told[begun - 1] : NULL;
+	struct thread **kind = linker->kind.items;
+	bool again = begun < linker->kind.count && kind[begun]->tid == sampled->tid;
+	*next_ns = again ? kind[begun]->live.from_ns : TIME_NEVER;
+	turn->thread = begun && kind[begun - 1]->tid == sampled->tid ? kind[begun - 1] : NULL;
 	if (turn->thread && sampled->pid == PID_UNKNOWN)
 		return NULL;
 

@@ -57,7 +57,7 @@ static int compare_by_address(const void *first, const void *second)
 	const struct version *a = *(struct version *const *)first;
 	const struct version *b = *(struct version *const *)second;
 	ORDER_BY(a->address, b->address);
-	return COMPARE(a->place, b->place);
+	return COMPARE(a->location, b->location);
 }
 
 // Where an address had several bodies, the load or the unload that one lacks may be among the lost

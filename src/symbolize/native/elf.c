@@ -91,7 +91,7 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 	struct naming *naming = context;
 	const struct mapping *mapping = unnamed->mapping;
 	const struct module *module = mapping ? mapping->module : NULL;
-	uint64_t address = unnamed->sighting->address, bias;
+	uint64_t address = unnamed->observed->address, bias;
 	if (!module || !module->path || module->area == AREA_MANAGED || mapping->whole_image ||
 	    mapping->file_offset == OFFSET_NONE)
 		return NULL;
@@ -110,17 +110,17 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 	return add(naming, unnamed, symbol_table_find(&elf->functions, address - bias), bias);
 }
 
-struct clrtrace_error *resolve_elf(struct resolving *resolving)
+struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 {
-	if (!resolving->finder)
+	if (!symbolizer->finder)
 		return NULL;
-	SCOPED(naming_deinit) struct naming naming = {.library.resolving = resolving};
-	vec_each(process, &resolving->trace->processes) {
+	SCOPED(naming_deinit) struct naming naming = {.library.symbolizer = symbolizer};
+	vec_each(process, &symbolizer->trace->processes) {
 		symbol_methods_deinit(&naming.methods);
 		naming.methods =
-			(struct symbol_methods){.trace = resolving->trace, .process = *process};
+			(struct symbol_methods){.trace = symbolizer->trace, .process = *process};
 		if ((*process)->mappings.count)
-			TRY(each_unnamed(resolving, *process, name_address, &naming));
+			TRY(each_unnamed(symbolizer, *process, name_address, &naming));
 	}
-	return elf_library_tell_mismatches(&naming.library);
+	return elf_library_emit_mismatches(&naming.library);
 }

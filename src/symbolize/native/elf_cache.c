@@ -50,7 +50,7 @@ static bool same_build(struct cursor wanted, struct cursor id)
 
 static bool is_vouched_for(const struct search *search, const struct file *file)
 {
-	const struct resolve_options *options = search->library->resolving->options;
+	const struct symbolize_options *options = search->library->symbolizer->options;
 	struct stat status, named;
 	for (size_t i = 0; i < options->image_count; i++) {
 		if (stat(options->images[i], &named) == 0 && fstat(file->fd, &status) == 0 &&
@@ -72,7 +72,7 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	AUTO(elf_file_close) struct elf_file *elf = NULL;
 	TRY(elf_file_open(*file, &elf));
 	if (!cursor_left(&search->build_id)) {
-		if (is_mapped_inode(search->library->resolving->trace, search->module, *file) !=
+		if (is_mapped_inode(search->library->symbolizer->trace, search->module, *file) !=
 			    MAYBE_YES &&
 		    !is_vouched_for(search, *file))
 			return NULL;
@@ -116,7 +116,7 @@ static struct clrtrace_error *look(struct search *search, enum reach reach, cons
 	va_end(arguments);
 	TRY(text_check(&search->path));
 	if (reach == THAT_NAME)
-		return finder_search(search->library->resolving->finder, search->process,
+		return finder_search(search->library->symbolizer->finder, search->process,
 				     search->path.bytes, try_file, search);
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = try_path(search, search->path.bytes);
@@ -171,7 +171,7 @@ static struct clrtrace_error *note_mismatch(const struct search *search)
 	return text_check(message);
 }
 
-struct clrtrace_error *elf_library_tell_mismatches(struct elf_library *library)
+struct clrtrace_error *elf_library_emit_mismatches(struct elf_library *library)
 {
 	struct text *message = &library->first_mismatch;
 	if (!library->mismatches)
@@ -180,7 +180,7 @@ struct clrtrace_error *elf_library_tell_mismatches(struct elf_library *library)
 		text_printf(message, " The same goes for %zu more.", library->mismatches - 1);
 	TRY(text_check(message));
 	return trace_add_finding(
-		library->resolving->trace,
+		library->symbolizer->trace,
 		&(struct finding){"symbols_mismatch", SEVERITY_INFO, PID_UNKNOWN, message->bytes,
 				  "Give the files that ran, or their debug files, with --images."});
 }

@@ -15,7 +15,7 @@ struct elf_entry {
 
 // Give the first, and leave the rest zero.
 struct elf_library {
-	struct resolving *resolving;
+	struct symbolizer *symbolizer;
 	VEC(struct elf_entry *) entries;
 	struct idmap by_identity;
 	size_t mismatches; // modules for which only other builds were found
@@ -31,7 +31,7 @@ MUST_USE struct clrtrace_error *elf_library_find(struct elf_library *library,
 						 const struct elf_entry **entry);
 
 // Adds one finding for all of them, if there are any.
-MUST_USE struct clrtrace_error *elf_library_tell_mismatches(struct elf_library *library);
+MUST_USE struct clrtrace_error *elf_library_emit_mismatches(struct elf_library *library);
 
 // The file that has the most symbols, or NULL.
 static inline const struct elf_file *elf_entry_symbols(const struct elf_entry *entry)

@@ -29,7 +29,7 @@ static struct clrtrace_error *count(void *context, const struct unnamed *unnamed
 	struct tally *tally = context;
 	const struct module *module = unnamed->mapping ? unnamed->mapping->module : NULL;
 	if (!module || !module->path || module->path[0] != '/' || module->area == AREA_MANAGED ||
-	    !unnamed->sighting->sampled_leaf)
+	    !unnamed->observed->sampled_leaf)
 		return NULL;
 	if (idmap_get(&tally->by_module, module->index) == ID_NONE) {
 		TRY(idmap_put(&tally->by_module, module->index, (uint32_t)tally->lacks.count));
@@ -46,13 +46,13 @@ static int most_first(const void *first, const void *second)
 	return COMPARE(a->module->index, b->module->index);
 }
 
-struct clrtrace_error *tell_missing_symbols(struct resolving *resolving, struct process *process)
+struct clrtrace_error *emit_missing_symbols(struct symbolizer *symbolizer, struct process *process)
 {
-	if (!process->runtime.present || !process->mappings.count || !resolving->finder)
+	if (!process->runtime.present || !process->mappings.count || !symbolizer->finder)
 		return NULL;
 	SCOPED(tally_deinit) struct tally tally = {0};
 	TRY(process_refresh(process));
-	TRY(each_unnamed(resolving, process, count, &tally));
+	TRY(each_unnamed(symbolizer, process, count, &tally));
 	vec_sort(&tally.lacks, most_first);
 	size_t lacking = vec_partition(&tally.lacks, lack, lack->addresses >= FEWEST_ADDRESSES);
 	if (!lacking)
@@ -66,7 +66,7 @@ struct clrtrace_error *tell_missing_symbols(struct resolving *resolving, struct 
 	text_add_char(&message, '.');
 	TRY(text_check(&message));
 	return trace_add_finding(
-		resolving->trace,
+		symbolizer->trace,
 		&(struct finding){
 			"symbols_missing", SEVERITY_INFO, process->pid, message.bytes,
 			"Give the files that ran and their debug files with --images. "

@@ -36,7 +36,7 @@ static struct clrtrace_error *add_needy(struct naming *naming, struct module *mo
 }
 
 static struct clrtrace_error *name_in(struct naming *naming, const struct mapping *mapping,
-				      const struct sighting *sighting)
+				      const struct observed_address *observed)
 {
 	// What a ReadyToRun image itself leaves unnamed is no method.
 	struct module *module = mapping->module;
@@ -46,8 +46,8 @@ static struct clrtrace_error *name_in(struct naming *naming, const struct mappin
 		TRY(add_needy(naming, module));
 	struct needy *needy = &naming->modules.items[idmap_get(&naming->by_module, module->index)];
 	const struct pdb_entry *entry = needy->entry;
-	needy->nameless_leaves += !entry->pdb && sighting->sampled_leaf;
-	uint64_t rva = sighting->address - mapping->start;
+	needy->nameless_leaves += !entry->pdb && observed->sampled_leaf;
+	uint64_t rva = observed->address - mapping->start;
 	struct pdb_symbol symbol;
 	if (!entry->pdb || rva > UINT32_MAX || !pdb_find(entry->pdb, (uint32_t)rva, &symbol))
 		return NULL;
@@ -55,16 +55,17 @@ static struct clrtrace_error *name_in(struct naming *naming, const struct mappin
 }
 
 // Several images may have held the address between its first sighting and its last.
-static struct clrtrace_error *name_sighting(struct naming *naming, const struct sighting *sighting)
+static struct clrtrace_error *name_observed(struct naming *naming,
+					    const struct observed_address *observed)
 {
 	const struct process *process = naming->methods.process;
-	for (int64_t time_ns = sighting->first_ns; time_ns <= sighting->last_ns;) {
+	for (int64_t time_ns = observed->first_ns; time_ns <= observed->last_ns;) {
 		struct span stable = SPAN_ALWAYS;
 		uint32_t index =
-			code_map_find(&process->mapped, sighting->address, time_ns, &stable);
+			code_map_find(&process->mapped, observed->address, time_ns, &stable);
 		if (index != ID_NONE &&
-		    code_map_find(&process->code, sighting->address, time_ns, &stable) == ID_NONE)
-			TRY(name_in(naming, process->mappings.items[index], sighting));
+		    code_map_find(&process->code, observed->address, time_ns, &stable) == ID_NONE)
+			TRY(name_in(naming, process->mappings.items[index], observed));
 		TRY(interrupt_check());
 		time_ns = stable.until_ns;
 	}
@@ -86,7 +87,7 @@ static bool lacks_pdb(const struct needy *needy, bool managed)
 	       (module->area == AREA_MANAGED) == managed;
 }
 
-static struct clrtrace_error *tell_missing(struct naming *naming, bool managed)
+static struct clrtrace_error *emit_missing(struct naming *naming, bool managed)
 {
 	SCOPED(text_deinit) struct text message = {0};
 	text_printf(&message,
@@ -121,30 +122,30 @@ static struct clrtrace_error *tell_missing(struct naming *naming, bool managed)
 
 static struct clrtrace_error *name_process(struct pdb_library *library, struct process *process)
 {
-	struct resolving *resolving = library->resolving;
+	struct symbolizer *symbolizer = library->symbolizer;
 	SCOPED(naming_deinit)
 	struct naming naming = {library,
-				.methods = {.trace = resolving->trace, .process = process}};
-	vec_each(sighting, &resolving->survey.by_process[process->index]) {
-		if (sighting->sampled)
-			TRY(name_sighting(&naming, sighting));
+				.methods = {.trace = symbolizer->trace, .process = process}};
+	vec_each(observed, &symbolizer->survey.by_process[process->index]) {
+		if (observed->sampled)
+			TRY(name_observed(&naming, observed));
 	}
 	// Every process of the machine is there, and few are of interest.
 	if (!process->runtime.present)
 		return NULL;
 	vec_sort(&naming.modules, most_nameless_first);
-	TRY(tell_missing(&naming, true));
-	return tell_missing(&naming, false);
+	TRY(emit_missing(&naming, true));
+	return emit_missing(&naming, false);
 }
 
-struct clrtrace_error *resolve_pdb(struct resolving *resolving)
+struct clrtrace_error *symbolize_pdb(struct symbolizer *symbolizer)
 {
 	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
-	TRY(symbol_server_create(resolving, &server));
-	if (!resolving->finder || !same_text(resolving->trace->format, "etl"))
+	TRY(symbol_server_create(symbolizer, &server));
+	if (!symbolizer->finder || !same_text(symbolizer->trace->format, "etl"))
 		return NULL;
-	SCOPED(pdb_library_deinit) struct pdb_library library = {resolving, .server = server};
-	vec_each(process, &resolving->trace->processes)
+	SCOPED(pdb_library_deinit) struct pdb_library library = {symbolizer, .server = server};
+	vec_each(process, &symbolizer->trace->processes)
 		TRY(name_process(&library, *process));
 	return NULL;
 }

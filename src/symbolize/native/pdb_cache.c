@@ -73,14 +73,14 @@ static struct clrtrace_error *ask_image(struct pdb_library *library, const struc
 	const struct module *module = search->module;
 	if (!module->identity.pe_timestamp)
 		return NULL;
-	TRY(finder_search(library->resolving->finder, process, module->path, try_image, search));
+	TRY(finder_search(library->symbolizer->finder, process, module->path, try_image, search));
 	if (guid_known(&search->wanted.guid))
 		return NULL;
 	return symbol_server_search_image(library->server, module->path, &module->identity,
 					  try_image, search);
 }
 
-static struct clrtrace_error *tell_refusal(const struct search *search)
+static struct clrtrace_error *emit_refusal(const struct search *search)
 {
 	SCOPED(text_deinit) struct text message = {0};
 	text_printf(&message, "A PDB for %s was not used: %s. The trace needs GUID ",
@@ -106,11 +106,11 @@ static struct clrtrace_error *fill(struct pdb_library *library, const struct pro
 	entry->identified = true;
 	entry->precompiled = ends_with_nocase(path, ".ni.pdb");
 	// No process is given, as the .NET installs of this machine hold no Windows PDBs.
-	TRY(finder_search(library->resolving->finder, NULL, path_base(path), try_pdb, search));
+	TRY(finder_search(library->symbolizer->finder, NULL, path_base(path), try_pdb, search));
 	if (!search->found)
 		TRY(symbol_server_search_pdb(library->server, &search->wanted, try_pdb, search));
 	entry->pdb = TAKE(search->found);
-	return !entry->pdb && search->refusal ? tell_refusal(search) : NULL;
+	return !entry->pdb && search->refusal ? emit_refusal(search) : NULL;
 }
 
 // The runtime tells the PDB of an NGEN image with the module of the IL file. It must not be taken
@@ -140,7 +140,7 @@ struct clrtrace_error *pdb_library_find(struct pdb_library *library, const struc
 					const struct module *module, const struct pdb_entry **entry)
 {
 	SCOPED(search_deinit)
-	struct search search = {library->resolving->trace, module,
+	struct search search = {library->symbolizer->trace, module,
 				.wanted = stated_pdb(process, module)};
 	bool stated = guid_known(&search.wanted.guid);
 	uint64_t parts[] = {hash_bytes(&search.wanted.guid, sizeof(search.wanted.guid)),

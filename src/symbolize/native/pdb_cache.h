@@ -6,7 +6,7 @@
 
 // Start one with `resolving`, and `server` if there is one. Both are borrowed.
 struct pdb_library {
-	struct resolving *resolving;
+	struct symbolizer *symbolizer;
 	struct symbol_server *server;
 	VEC(struct pdb_entry *) entries;
 	struct idmap by_identity;

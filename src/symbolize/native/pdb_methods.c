@@ -133,7 +133,7 @@ struct clrtrace_error *pdb_methods_add(struct pdb_methods *methods, const struct
 				       const struct pdb_entry *entry,
 				       const struct pdb_symbol *symbol)
 {
-	uint64_t piece = idmap_pair(mapping->place, symbol->hot.rva);
+	uint64_t piece = idmap_pair(mapping->location, symbol->hot.rva);
 	if (idmap_get(&methods->added, piece) != ID_NONE)
 		return NULL;
 	TRY(idmap_put(&methods->added, piece, 0));

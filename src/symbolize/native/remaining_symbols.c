@@ -23,7 +23,7 @@ struct naming {
 	struct symbol_name name;
 	struct shelved own;
 	const struct shelved *kernel;
-	// By symbol and load: its version's place, or PLACE_UNKNOWN if it joined another.
+	// By symbol and load: its version's place, or LOCATION_UNKNOWN if it joined another.
 	struct idmap added;
 	const struct module *aot_module; // that holds a NativeAOT program, or NULL
 	struct cursor aot_program;
@@ -122,7 +122,7 @@ static bool is_of_a_file(const struct symbol_fact *fact)
 static const struct symbol *find(const struct shelved *shelved, const symbol_table *table,
 				 const struct unnamed *unnamed)
 {
-	uint64_t address = unnamed->sighting->address;
+	uint64_t address = unnamed->observed->address;
 	const struct symbol *symbol = symbol_table_find(table, address);
 	for (unsigned tried = 0; symbol && tried < FILES_TRIED; tried++) {
 		const struct symbol_fact *fact = &shelved->owner->symbols.items[symbol->tag];
@@ -139,7 +139,7 @@ static const struct symbol *find(const struct shelved *shelved, const symbol_tab
 static struct clrtrace_error *name_address(void *context, const struct unnamed *unnamed)
 {
 	struct naming *naming = context;
-	uint64_t address = unnamed->sighting->address;
+	uint64_t address = unnamed->observed->address;
 	const struct shelved *shelved = is_kernel_address(address) ? naming->kernel : &naming->own;
 	const struct symbol *symbol = find(shelved, &shelved->whole, unnamed);
 	symbol = symbol ? symbol : find(shelved, &shelved->partial, unnamed);
@@ -150,11 +150,11 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 		is_of_a_file(fact) ? unnamed_since(naming->methods.process, unnamed) : TIME_DAWN;
 	const uint64_t parts[] = {(uintptr_t)symbol, (uint64_t)since_ns};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
-	uint32_t place = idmap_get(&naming->added, key);
+	uint32_t location = idmap_get(&naming->added, key);
 	struct trace *trace = naming->methods.trace;
-	if (place != ID_NONE) {
-		if (place != PLACE_UNKNOWN)
-			version_live_also(trace, place, unnamed->live);
+	if (location != ID_NONE) {
+		if (location != LOCATION_UNKNOWN)
+			version_live_also(trace, location, unnamed->live);
 		return NULL;
 	}
 	struct module *module = unnamed->mapping ? unnamed->mapping->module : NULL;
@@ -171,36 +171,37 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 	draft.made_up = fact->partial || (unnamed->mapping && unnamed->mapping->made_up);
 	if (is_of_a_file(fact))
 		draft.live = unnamed->live;
-	place = (place_id)trace->places.count;
+	location = (location_id)trace->locations.count;
 	if (draft.tier == TIER_NATIVE || draft.tier == TIER_NATIVE_AOT || draft.tier == TIER_STUB)
 		TRY(symbol_methods_add_single(&naming->methods, &naming->name, module, since_ns,
 					      &draft));
 	else
 		TRY(symbol_methods_add_body(&naming->methods, &naming->name,
 					    managed_home(unnamed->mapping), &draft));
-	return idmap_put(&naming->added, key, place < trace->places.count ? place : PLACE_UNKNOWN);
+	return idmap_put(&naming->added, key,
+			 location < trace->locations.count ? location : LOCATION_UNKNOWN);
 }
 
-static struct clrtrace_error *name_process(struct resolving *resolving, struct process *process,
+static struct clrtrace_error *name_process(struct symbolizer *symbolizer, struct process *process,
 					   const struct shelved *kernel)
 {
 	if (!process->symbols.count && !kernel->owner->symbols.count)
 		return NULL;
 	SCOPED(naming_deinit)
-	struct naming naming = {.methods = {.trace = resolving->trace, .process = process},
+	struct naming naming = {.methods = {.trace = symbolizer->trace, .process = process},
 				.kernel = kernel};
 	TRY(shelve(&naming.own, process));
 	find_nativeaot(&naming);
-	return each_unnamed(resolving, process, name_address, &naming);
+	return each_unnamed(symbolizer, process, name_address, &naming);
 }
 
-struct clrtrace_error *resolve_remaining_symbols(struct resolving *resolving)
+struct clrtrace_error *symbolize_remaining(struct symbolizer *symbolizer)
 {
 	SCOPED(shelved_deinit) struct shelved kernel = {0};
-	TRY(shelve(&kernel, &resolving->trace->kernel));
-	vec_each(process, &resolving->trace->processes) {
-		TRY(name_process(resolving, *process, &kernel));
-		TRY(tell_missing_symbols(resolving, *process));
+	TRY(shelve(&kernel, &symbolizer->trace->kernel));
+	vec_each(process, &symbolizer->trace->processes) {
+		TRY(name_process(symbolizer, *process, &kernel));
+		TRY(emit_missing_symbols(symbolizer, *process));
 	}
 	return NULL;
 }

@@ -50,22 +50,23 @@ static struct clrtrace_error *index_version(struct merging *merging, const struc
 	if (!version->address)
 		return NULL;
 	if (tier_is_precompiled(version->tier) || !version->method->name.method)
-		TRY(idmap_put(&merging->by_start, version->address, version->place));
+		TRY(idmap_put(&merging->by_start, version->address, version->location));
 	return idmap_put(&merging->by_body,
-			 body_key(version->address, version->method->name.method), version->place);
+			 body_key(version->address, version->method->name.method),
+			 version->location);
 }
 
 // The version that the symbol tells of again, or NULL.
 static struct version *find_known(const struct merging *merging, const struct symbol_fact *symbol,
 				  const struct method_name *pooled)
 {
-	uint32_t place = idmap_get(&merging->by_body, body_key(symbol->start, pooled->method));
-	if (place == ID_NONE)
-		place = idmap_get(&merging->by_start, symbol->start);
-	if (place == ID_NONE)
+	uint32_t location = idmap_get(&merging->by_body, body_key(symbol->start, pooled->method));
+	if (location == ID_NONE)
+		location = idmap_get(&merging->by_start, symbol->start);
+	if (location == ID_NONE)
 		return NULL;
 	struct version *version =
-		(struct version *)merging->methods.trace->places.items[place].version;
+		(struct version *)merging->methods.trace->locations.items[location].version;
 	// A jitdump lists a body once, so its second entry is a new occupant of the address.
 	bool claimed = symbol->time_ns != TIME_UNKNOWN && version->load_ns != TIME_UNKNOWN &&
 		       version->evidence != EVIDENCE_EVENT && !tier_is_precompiled(version->tier);
@@ -117,12 +118,12 @@ static struct clrtrace_error *merge(struct merging *merging, const struct symbol
 	if (recurs)
 		draft.live = (struct span){0, 0};
 	merging->recurring += recurs;
-	size_t places = trace->places.count;
+	size_t locations = trace->locations.count;
 	TRY(symbol_methods_add_body(&merging->methods, &merging->name, home_of(process, symbol),
 				    &draft));
-	return places == trace->places.count
+	return locations == trace->locations.count
 		       ? NULL
-		       : index_version(merging, trace->places.items[places].version);
+		       : index_version(merging, trace->locations.items[locations].version);
 }
 
 // Marks the symbols without times that share an address with another.
@@ -168,7 +169,7 @@ static struct clrtrace_error *mark_unseen_starts(struct merging *merging, size_t
 	return NULL;
 }
 
-static struct clrtrace_error *tell_recurring(const struct merging *merging)
+static struct clrtrace_error *emit_recurring(const struct merging *merging)
 {
 	SCOPED(text_deinit) struct text message = {0};
 	text_printf(&message,
@@ -207,14 +208,14 @@ static struct clrtrace_error *merge_process(struct trace *trace, struct process 
 	}
 	TRY(symbol_name_check(&merging.name));
 	TRY(mark_unseen_starts(&merging, first_method));
-	return merging.recurring ? tell_recurring(&merging) : NULL;
+	return merging.recurring ? emit_recurring(&merging) : NULL;
 }
 
-struct clrtrace_error *resolve_symbol_facts(struct resolving *resolving)
+struct clrtrace_error *symbolize_from_symbol_facts(struct symbolizer *symbolizer)
 {
-	vec_each(process, &resolving->trace->processes) {
+	vec_each(process, &symbolizer->trace->processes) {
 		if ((*process)->symbols.count)
-			TRY(merge_process(resolving->trace, *process));
+			TRY(merge_process(symbolizer->trace, *process));
 	}
 	return NULL;
 }

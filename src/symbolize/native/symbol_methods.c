@@ -223,9 +223,9 @@ struct clrtrace_error *symbol_methods_add_body(struct symbol_methods *methods,
 	return method_add_version(methods->trace, process, method, &body, NULL);
 }
 
-void version_live_also(struct trace *trace, place_id place, struct span span)
+void version_live_also(struct trace *trace, location_id location, struct span span)
 {
-	struct version *version = (struct version *)trace->places.items[place].version;
+	struct version *version = (struct version *)trace->locations.items[location].version;
 	version->live.from_ns = MIN(version->live.from_ns, span.from_ns);
 	version->live.until_ns = MAX(version->live.until_ns, span.until_ns);
 }
@@ -238,9 +238,9 @@ struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 	struct trace *trace = methods->trace;
 	const uint64_t parts[] = {home ? home->index : ID_NONE, draft->address, (uint64_t)since_ns};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
-	uint32_t place = idmap_get(&methods->native_by_start, key);
-	if (place != ID_NONE) {
-		version_live_also(trace, place, draft->live);
+	uint32_t location = idmap_get(&methods->native_by_start, key);
+	if (location != ID_NONE) {
+		version_live_also(trace, location, draft->live);
 		return NULL;
 	}
 	struct method wanted = {.module = home,
@@ -251,5 +251,5 @@ struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 	TRY(process_add_method(trace, methods->process, &wanted, &method));
 	TRY(method_add_version(trace, methods->process, method, draft, &version));
 	methods->process->runtime.present |= draft->tier == TIER_NATIVE_AOT;
-	return idmap_put(&methods->native_by_start, key, version->place);
+	return idmap_put(&methods->native_by_start, key, version->location);
 }

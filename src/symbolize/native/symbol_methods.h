@@ -41,7 +41,7 @@ MUST_USE struct clrtrace_error *symbol_methods_add_single(struct symbol_methods 
 							  const struct version *draft);
 
 // Stretches the life of a version that was added since the process was last refreshed.
-void version_live_also(struct trace *trace, place_id place, struct span span);
+void version_live_also(struct trace *trace, location_id location, struct span span);
 
 // The name's parts, pooled.
 MUST_USE struct clrtrace_error *

@@ -14,7 +14,7 @@ static struct clrtrace_error *test_anchor(struct scene *scene, struct placement 
 	const struct image *image = placement->image;
 	const struct method *method = version->method;
 	uint32_t rva = image_code_rva(image, (uint32_t)(version->address - placement->base));
-	const struct image_body *body = image_spot_at(image, rva).body;
+	const struct image_body *body = image_locate(image, rva).body;
 	*agrees = body && body->hot.rva == rva;
 	if (!*agrees || body->shared)
 		return NULL;
@@ -44,7 +44,7 @@ struct clrtrace_error *fit_measure(struct scene *scene, struct placement *placem
 	}
 	for (size_t i = vec_partition(&scene->returns, item, item->address < start);
 	     i < scene->returns.count && scene->returns.items[i].address < end; i++) {
-		const struct sighting *seen = &scene->returns.items[i];
+		const struct observed_address *seen = &scene->returns.items[i];
 		bool is_site;
 		if (!span_holds(placement->live, seen->last_ns))
 			continue;

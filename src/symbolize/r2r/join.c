@@ -174,7 +174,7 @@ static struct clrtrace_error *complete_anchor(struct joining *joining, struct pl
 	struct method *method = version->method;
 	uint32_t rva =
 		image_code_rva(placement->image, (uint32_t)(version->address - placement->base));
-	const struct image_body *body = image_spot_at(placement->image, rva).body;
+	const struct image_body *body = image_locate(placement->image, rva).body;
 	if (!body || body->hot.rva != rva || body->shared)
 		return NULL;
 	TRY(idmap_put(&joining->done, rva, 0));
@@ -211,9 +211,9 @@ static struct clrtrace_error *add_sighted(struct joining *joining, struct placem
 	TRY(scene_name(scene, placement, body));
 	if (!scene->name.known) {
 		const struct text *missing = &placement->assemblies.missing;
-		TRY(mark_gap(scene, placement, body->hot, GAP_NO_IMAGE));
+		TRY(mark_unresolved(scene, placement, body->hot, UNRESOLVED_NO_IMAGE));
 		if (body->cold.size)
-			TRY(mark_gap(scene, placement, body->cold, GAP_NO_IMAGE));
+			TRY(mark_unresolved(scene, placement, body->cold, UNRESOLVED_NO_IMAGE));
 		placement->lead->unnamed_bodies = true;
 		if (missing->size)
 			return lead_blame(scene, placement->lead, TROUBLE_MISSING, missing->bytes);
@@ -238,7 +238,7 @@ static struct clrtrace_error *add_sighted(struct joining *joining, struct placem
 
 // Code cannot run without an entry point, so the record of this one is lost.
 static struct clrtrace_error *unowned_code(const struct placement *placement,
-					   const struct sighting *seen)
+					   const struct observed_address *seen)
 {
 	return error_new(CLRTRACE_ERROR_INPUT,
 			 "%s: at RVA 0x%" PRIx64
@@ -259,10 +259,11 @@ static struct clrtrace_error *join_image(struct joining *joining, struct placeme
 			complete_anchor(joining, placement, scene->anchors.items[i].version)));
 	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
 	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct sighting *seen = scene->loose.items[i].seen;
-		struct image_spot spot = image_spot_at(image, seen->address - placement->base);
-		const struct image_body *body = spot.body;
-		if (spot.part == PART_UNOWNED && seen->sampled)
+		const struct observed_address *seen = scene->loose.items[i].seen;
+		struct image_location location =
+			image_locate(image, seen->address - placement->base);
+		const struct image_body *body = location.body;
+		if (location.part == PART_UNOWNED && seen->sampled)
 			TRY(lead_survive(scene, placement->lead, unowned_code(placement, seen)));
 		if (!body || idmap_get(&joining->done, body->hot.rva) != ID_NONE ||
 		    !spans_meet(placement->live, (struct span){seen->first_ns, seen->last_ns + 1}))

@@ -49,8 +49,8 @@ struct clrtrace_error *module_of_name(struct scene *scene, struct placement *pla
 	return is_composite && !scene->name.generic ? note_image(scene, placement, *module) : NULL;
 }
 
-struct clrtrace_error *mark_gap(struct scene *scene, const struct placement *placement,
-				struct pe_range range, enum gap gap)
+struct clrtrace_error *mark_unresolved(struct scene *scene, const struct placement *placement,
+				       struct pe_range range, enum unresolved_reason reason)
 {
 	uint64_t start = add_saturating(placement->base, range.rva);
 	struct mapping draft = {.start = start,
@@ -59,7 +59,7 @@ struct clrtrace_error *mark_gap(struct scene *scene, const struct placement *pla
 				.made_up = placement->made_up,
 				.live = placement->live,
 				.module = placement->module,
-				.gap = gap};
+				.reason = reason};
 	return process_add_mapping(scene->trace, scene->process, &draft);
 }
 
@@ -102,7 +102,7 @@ static struct clrtrace_error *settle(struct scene *scene, struct placement *plac
 		TRY(adopt_strays(scene, placement));
 	// Versions come before mappings, so this is left for the thunks and the padding.
 	const struct pe_section *code = pe_section_at(image->pe, image->code->extent.rva);
-	return code ? mark_gap(scene, placement, code->memory, GAP_STUB) : NULL;
+	return code ? mark_unresolved(scene, placement, code->memory, UNRESOLVED_STUB) : NULL;
 }
 
 struct clrtrace_error *settle_modules(struct scene *scene)

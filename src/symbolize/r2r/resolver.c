@@ -70,7 +70,7 @@ static struct clrtrace_error *gather_modules(struct scene *scene, struct idmap *
 }
 
 static struct clrtrace_error *gather_address(struct scene *scene, const struct idmap *leads,
-					     const struct sighting *seen)
+					     const struct observed_address *seen)
 {
 	const struct process *process = scene->process;
 	struct loose loose = {.seen = seen,
@@ -133,7 +133,7 @@ static int compare_anchors(const void *first, const void *second)
 {
 	const struct anchor *a = first, *b = second;
 	ORDER_BY(a->version->address, b->version->address);
-	return COMPARE(a->version->place, b->version->place);
+	return COMPARE(a->version->location, b->version->location);
 }
 
 uint64_t entry_key(const char *method, uint64_t address)
@@ -157,13 +157,13 @@ static struct clrtrace_error *index_entries(struct scene *scene)
 	return NULL;
 }
 
-struct clrtrace_error *scene_init(struct scene *scene, const sighting_list *sightings)
+struct clrtrace_error *scene_init(struct scene *scene, const observed_list *observed_addresses)
 {
 	SCOPED(idmap_deinit) struct idmap leads = {0};
 	TRY(gather_modules(scene, &leads));
 	if (!scene->leads.count && !scene->process->runtime.present)
 		return NULL;
-	vec_each(seen, sightings) {
+	vec_each(seen, observed_addresses) {
 		if (seen->address && !is_kernel_address(seen->address))
 			TRY(gather_address(scene, &leads, seen));
 	}

@@ -9,7 +9,7 @@
 
 // An address that no version covers, and that may be precompiled code.
 struct loose {
-	const struct sighting *seen;
+	const struct observed_address *seen;
 	struct mapping *mapping; // of a file, or NULL
 	bool covered;		 // by a placed image
 	bool claimed;		 // by a ballot so strong that no further image need be read for it
@@ -78,13 +78,13 @@ struct scene {
 	struct trace *trace;
 	struct process *process;
 	struct library *library;
-	bool all_images;      // as in struct resolve_options
+	bool all_images;      // as in struct symbolize_options
 	struct idmap modules; // see module_named()
 
-	VEC(struct loose) loose;      // by address
-	VEC(struct sighting) returns; // all return addresses, by address
-	VEC(struct anchor) anchors;   // by address
-	struct idmap entries;	      // the anchors without a size, by entry_key()
+	VEC(struct loose) loose;	      // by address
+	VEC(struct observed_address) returns; // all return addresses, by address
+	VEC(struct anchor) anchors;	      // by address
+	struct idmap entries;		      // the anchors without a size, by entry_key()
 	VEC(struct lead *) leads;
 
 	VEC(struct placement *) drafts; // every one that was made
@@ -98,7 +98,8 @@ struct scene {
 };
 
 // Fill in the fields up to `all_images`, then call this.
-MUST_USE struct clrtrace_error *scene_init(struct scene *scene, const sighting_list *sightings);
+MUST_USE struct clrtrace_error *scene_init(struct scene *scene,
+					   const observed_list *observed_addresses);
 void scene_deinit(struct scene *scene);
 
 MUST_USE struct clrtrace_error *scene_add_lead(struct scene *scene, struct module *module,

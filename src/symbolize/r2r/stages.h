@@ -1,10 +1,10 @@
-// The stages of resolve_images() that have one entry each. scene.h gives their order.
+// The stages of symbolize_images() that have one entry each. scene.h gives their order.
 #pragma once
 
 #include "symbolize/r2r/resolver.h"
 
 // Before the scene: gives each mapping of a bundle's member to that member's module.
-MUST_USE struct clrtrace_error *unbundle_mappings(struct resolving *resolving,
+MUST_USE struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
 						  struct process *process);
 
 // Finds and places the images that the scene needs.
@@ -18,8 +18,10 @@ MUST_USE struct clrtrace_error *module_of_name(struct scene *scene, struct place
 					       struct module **module);
 
 // Says why the addresses of `range` in that image have no name.
-MUST_USE struct clrtrace_error *mark_gap(struct scene *scene, const struct placement *placement,
-					 struct pe_range range, enum gap gap);
+MUST_USE struct clrtrace_error *mark_unresolved(struct scene *scene,
+						const struct placement *placement,
+						struct pe_range range,
+						enum unresolved_reason reason);
 
 // Turns the bodies that have evidence into versions.
 MUST_USE struct clrtrace_error *join_bodies(struct scene *scene);

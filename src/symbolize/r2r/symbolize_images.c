@@ -1,33 +1,33 @@
 #include "symbolize/r2r/stages.h"
 
-static struct clrtrace_error *resolve_process(struct resolving *resolving, struct library *library,
-					      struct process *process)
+static struct clrtrace_error *resolve_process(struct symbolizer *symbolizer,
+					      struct library *library, struct process *process)
 {
-	TRY(unbundle_mappings(resolving, process));
+	TRY(unbundle_mappings(symbolizer, process));
 	SCOPED(scene_deinit)
-	struct scene scene = {.trace = resolving->trace,
+	struct scene scene = {.trace = symbolizer->trace,
 			      .process = process,
 			      .library = library,
-			      .all_images = resolving->options->all_images};
-	TRY(scene_init(&scene, &resolving->survey.by_process[process->index]));
+			      .all_images = symbolizer->options->all_images};
+	TRY(scene_init(&scene, &symbolizer->survey.by_process[process->index]));
 	TRY(seek_images(&scene));
 	TRY(settle_modules(&scene));
 	TRY(join_bodies(&scene));
 	return report_troubles(&scene);
 }
 
-struct clrtrace_error *resolve_images(struct resolving *resolving)
+struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer)
 {
-	if (!resolving->finder)
+	if (!symbolizer->finder)
 		return NULL;
 	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
-	TRY(symbol_server_create(resolving, &server));
+	TRY(symbol_server_create(symbolizer, &server));
 	SCOPED(library_deinit)
-	struct library library = {.finder = resolving->finder, .server = server};
-	vec_each(process, &resolving->trace->processes) {
+	struct library library = {.finder = symbolizer->finder, .server = server};
+	vec_each(process, &symbolizer->trace->processes) {
 		// .NET Framework has no ReadyToRun code.
 		if (!(*process)->runtime.framework)
-			TRY(resolve_process(resolving, &library, *process));
+			TRY(resolve_process(symbolizer, &library, *process));
 	}
 	return NULL;
 }

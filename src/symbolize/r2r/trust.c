@@ -36,9 +36,9 @@ bool runs_in_padding(const struct scene *scene, const struct placement *placemen
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
 	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
 	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct sighting *seen = scene->loose.items[i].seen;
+		const struct observed_address *seen = scene->loose.items[i].seen;
 		if (span_holds(placement->live, seen->last_ns) &&
-		    image_spot_at(image, seen->address - placement->base).part == PART_NONE)
+		    image_locate(image, seen->address - placement->base).part == PART_NONE)
 			return true;
 	}
 	return false;

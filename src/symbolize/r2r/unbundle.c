@@ -58,16 +58,16 @@ static struct clrtrace_error *hand_over(struct trace *trace, struct process *pro
 	return NULL;
 }
 
-static struct clrtrace_error *unbundle(struct resolving *resolving, struct process *process,
+static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, struct process *process,
 				       const struct module *program)
 {
 	SCOPED(unbundling_deinit) struct unbundling unbundling = {0};
-	TRY(finder_search(resolving->finder, NULL, program->path, try_bundle, &unbundling));
+	TRY(finder_search(symbolizer->finder, NULL, program->path, try_bundle, &unbundling));
 	vec_each(item, &process->mappings) {
 		const struct bundle_member *member =
 			(*item)->module == program ? member_in(&unbundling.bundle, *item) : NULL;
 		if (member)
-			TRY(hand_over(resolving->trace, process, *item, member));
+			TRY(hand_over(symbolizer->trace, process, *item, member));
 	}
 	return NULL;
 }
@@ -81,7 +81,7 @@ static bool may_be_bundle(const struct mapping *mapping)
 }
 
 // An ordinary program has its code in one piece, so only a file with two is opened.
-struct clrtrace_error *unbundle_mappings(struct resolving *resolving, struct process *process)
+struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer, struct process *process)
 {
 	enum {
 		TRIED = ID_NONE - 1
@@ -98,7 +98,7 @@ struct clrtrace_error *unbundle_mappings(struct resolving *resolving, struct pro
 		} else if (earlier != TRIED &&
 			   process->mappings.items[earlier]->file_offset != mapping->file_offset) {
 			TRY(idmap_put(&first, module->index, TRIED));
-			TRY(unbundle(resolving, process, module));
+			TRY(unbundle(symbolizer, process, module));
 		}
 	}
 	return process_refresh(process);

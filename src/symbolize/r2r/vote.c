@@ -82,10 +82,10 @@ static uint32_t count_methods(const struct poll *poll, uint64_t base, size_t fir
 	const struct image_body *last = NULL;
 	for (size_t i = first; i < end; i++) {
 		uint64_t rva = poll->voters.items[i] - base;
-		struct image_spot spot = image_spot_at(image, rva - 1);
-		if (spot.body && spot.body != last && spot.part != PART_COLD &&
+		struct image_location location = image_locate(image, rva - 1);
+		if (location.body && location.body != last && location.part != PART_COLD &&
 		    is_site(image->sites, rva)) {
-			last = spot.body;
+			last = location.body;
 			methods++;
 		}
 	}
@@ -108,19 +108,20 @@ static struct reading read_frames(const struct poll *poll, uint64_t base)
 	uint64_t last_rva = 0, start = code_start(image, base), end = code_end(image, base);
 	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
 	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct sighting *seen = scene->loose.items[i].seen;
+		const struct observed_address *seen = scene->loose.items[i].seen;
 		uint64_t rva = seen->address + seen->is_return - base;
 		if (rva == last_rva)
 			continue;
 		last_rva = rva;
-		struct image_spot spot = image_spot_at(image, seen->address - base);
+		struct image_location location = image_locate(image, seen->address - base);
 		bool hit = is_site(image->sites, rva);
-		reading.in_padding |= spot.part == PART_NONE && !hit;
+		reading.in_padding |= location.part == PART_NONE && !hit;
 		reading.tops += !seen->is_return;
 		reading.top_hits += !seen->is_return && hit;
 		reading.sites += hit;
-		if (hit && spot.body && spot.body != last_body && spot.part != PART_COLD) {
-			last_body = spot.body;
+		if (hit && location.body && location.body != last_body &&
+		    location.part != PART_COLD) {
+			last_body = location.body;
 			reading.methods++;
 		}
 	}
@@ -297,7 +298,7 @@ static bool is_strong(const struct ballot *ballot, double score, double close_sc
 }
 
 // A file that the trace never mentions has no lead, so it would fail unseen.
-static struct clrtrace_error *tell_of_near_misses(struct scene *scene, double close_score_min)
+static struct clrtrace_error *emit_of_near_misses(struct scene *scene, double close_score_min)
 {
 	vec_each(ballot, &scene->ballots) {
 		const struct placement *placement = ballot->placement;
@@ -331,5 +332,5 @@ struct clrtrace_error *vote_decide(struct scene *scene)
 		else if (!fit.disagreeing)
 			TRY(scene_place(scene, placement));
 	}
-	return tell_of_near_misses(scene, close_score_min);
+	return emit_of_near_misses(scene, close_score_min);
 }

@@ -10,7 +10,7 @@
 
 struct finder {
 	const struct trace *trace;
-	const struct resolve_options *options;
+	const struct symbolize_options *options;
 	bool trace_is_folder;
 	struct pool keys;	     // of the shelves; a key's id is the shelf's index
 	VEC(struct shelf *) shelves; // NULL where listing failed
@@ -43,7 +43,8 @@ static bool is_folder(const char *path)
 }
 
 struct clrtrace_error *finder_create(const struct trace *trace,
-				     const struct resolve_options *options, struct finder **finder)
+				     const struct symbolize_options *options,
+				     struct finder **finder)
 {
 	for (size_t i = 0; i < options->image_count; i++) {
 		if (access(options->images[i], R_OK) != 0)
@@ -247,7 +248,7 @@ static struct clrtrace_error *look_near_trace(struct search *search)
 
 static struct clrtrace_error *look_in_options(struct search *search)
 {
-	const struct resolve_options *options = search->finder->options;
+	const struct symbolize_options *options = search->finder->options;
 	for (size_t i = 0; i < options->image_count; i++)
 		TRY(look_in(search, REACH_TREE, "%s", options->images[i]));
 	return NULL;

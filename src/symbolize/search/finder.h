@@ -10,7 +10,7 @@
 // A path in `options->images` that cannot be read is an error. Both arguments are borrowed, and
 // `trace` may be NULL. With `no_images`, only the files that came with the trace are offered.
 MUST_USE struct clrtrace_error *finder_create(const struct trace *trace,
-					      const struct resolve_options *options,
+					      const struct symbolize_options *options,
 					      struct finder **finder);
 void finder_destroy(struct finder *finder);
 DEFINE_AUTO(finder_destroy, struct finder)

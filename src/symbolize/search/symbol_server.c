@@ -16,7 +16,7 @@
 enum {
 	ID_BYTES = 32 + 8 + 1,
 	COPY_BYTES = 64 * 1024,
-	FAILURES_TOLD = 5,
+	FAILURES_REPORTED = 5,
 };
 
 struct symbol_server {
@@ -60,12 +60,12 @@ static bool is_web_address(const char *url)
 	return http && strcspn(strstr(url, "//") + 2, "/?#") > 0;
 }
 
-struct clrtrace_error *symbol_server_create(struct resolving *resolving,
+struct clrtrace_error *symbol_server_create(struct symbolizer *symbolizer,
 					    struct symbol_server **server)
 {
-	const char *url = resolving->options->symbol_server;
+	const char *url = symbolizer->options->symbol_server;
 	*server = NULL;
-	if (!url || resolving->options->no_images)
+	if (!url || symbolizer->options->no_images)
 		return NULL;
 	if (!is_web_address(url))
 		return error_new(
@@ -74,7 +74,7 @@ struct clrtrace_error *symbol_server_create(struct resolving *resolving,
 			"For a symbol store on disk, use --images");
 	AUTO(symbol_server_destroy) struct symbol_server *made = calloc(1, sizeof(*made));
 	TRY_ALLOC(made);
-	made->trace = resolving->trace;
+	made->trace = symbolizer->trace;
 	made->url = url;
 	vec_each(finding, &made->trace->findings) // of an earlier resolver
 		made->given_up |= same_text(finding->code, UNREACHABLE);
@@ -95,7 +95,7 @@ void symbol_server_destroy(struct symbol_server *server)
 }
 
 // The address stays out of findings, as it may hold a password.
-static struct clrtrace_error *tell(struct symbol_server *server, const char *code, const char *what,
+static struct clrtrace_error *emit(struct symbol_server *server, const char *code, const char *what,
 				   const char *reason, const char *remedy)
 {
 	SCOPED(text_deinit) struct text message = {0};
@@ -109,20 +109,20 @@ static struct clrtrace_error *tell(struct symbol_server *server, const char *cod
 static struct clrtrace_error *give_up(struct symbol_server *server, const char *reason)
 {
 	server->given_up = true;
-	return tell(
+	return emit(
 		server, UNREACHABLE, "The symbol server was not used", reason,
 		"Check the address, the network and that libcurl is installed, or name a folder "
 		"of the files with `--images`.");
 }
 
-static struct clrtrace_error *tell_failure(struct symbol_server *server, const struct key *key,
+static struct clrtrace_error *emit_failure(struct symbol_server *server, const struct key *key,
 					   const char *reason)
 {
-	if (++server->failures > FAILURES_TOLD)
+	if (++server->failures > FAILURES_REPORTED)
 		return NULL;
 	char what[sizeof(*key) + 64];
 	snprintf(what, sizeof(what), "Fetching %s (%s) failed", key->name, key->id);
-	return tell(server, FAILED, what, reason, "Try again, or name the file with `--images`.");
+	return emit(server, FAILED, what, reason, "Try again, or name the file with `--images`.");
 }
 
 // `*file` is NULL afterwards if the visitor took it.
@@ -180,7 +180,7 @@ static struct clrtrace_error *offer_fresh(struct symbol_server *server,
 	TRY(file_slice(fresh, 0, fresh->size, fresh->name, &file));
 	TRY(offer(request, &file));
 	if (file)
-		return tell_failure(server, &request->standard,
+		return emit_failure(server, &request->standard,
 				    "the server sent another file, or a damaged one");
 	if (server->cache.size == 0)
 		return NULL;
@@ -188,7 +188,7 @@ static struct clrtrace_error *offer_fresh(struct symbol_server *server,
 	if (!error || error->code != CLRTRACE_ERROR_OUTPUT)
 		return TAKE(error);
 	text_cut(&server->cache, 0);
-	return tell(server, FAILED, "Fetched files were used, but not kept", error->message,
+	return emit(server, FAILED, "Fetched files were used, but not kept", error->message,
 		    "Set XDG_CACHE_HOME to a folder that can be written.");
 }
 
@@ -229,7 +229,7 @@ static struct clrtrace_error *fetch(struct symbol_server *server, const struct r
 	if (result.outcome == DOWNLOAD_UNREACHABLE)
 		return give_up(server, result.reason);
 	if (result.outcome == DOWNLOAD_FAILED)
-		return tell_failure(server, key, result.reason);
+		return emit_failure(server, key, result.reason);
 	return *not_found ? NULL : offer_fresh(server, request, file);
 }
 

@@ -12,7 +12,7 @@
 struct symbol_server;
 
 // Gives NULL if the options name no server. `resolving` is borrowed.
-MUST_USE struct clrtrace_error *symbol_server_create(struct resolving *resolving,
+MUST_USE struct clrtrace_error *symbol_server_create(struct symbolizer *symbolizer,
 						     struct symbol_server **server);
 void symbol_server_destroy(struct symbol_server *server);
 DEFINE_AUTO(symbol_server_destroy, struct symbol_server)

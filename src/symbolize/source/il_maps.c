@@ -67,7 +67,7 @@ static struct clrtrace_error *read_image_map(struct sources *sources, const stru
 	if (!image)
 		return NULL;
 	uint64_t rva = version->address - host->image.base;
-	const struct image_body *body = image_spot_at(image, rva).body;
+	const struct image_body *body = image_locate(image, rva).body;
 	if (!body || body->hot.rva != rva || body->hot.size != version->size)
 		return NULL;
 	struct pe_bytes *section = &sources->modules[host->index].debug_info;
@@ -116,7 +116,7 @@ static const char *map_remedy(enum tier tier)
 	       "end with a rundown.";
 }
 
-static struct clrtrace_error *tell_of_no_map(struct sources *sources, const struct process *process,
+static struct clrtrace_error *emit_of_no_map(struct sources *sources, const struct process *process,
 					     const struct version *version, const char *cause)
 {
 	const struct method *method = version->method;
@@ -127,8 +127,9 @@ static struct clrtrace_error *tell_of_no_map(struct sources *sources, const stru
 		.pid = process->pid,
 		.remedy = map_remedy(version->tier),
 	};
-	bool *told = &sources->modules[index].map_trouble_told[tier_is_precompiled(version->tier)];
-	return sources_tell(sources, told, finding,
+	bool *emitted =
+		&sources->modules[index].map_finding_raised[tier_is_precompiled(version->tier)];
+	return sources_emit(sources, emitted, finding,
 			    "The %s code of %s has no IL offsets, and so no source lines: %s.",
 			    tier_name(version->tier), method->full_name, cause);
 }
@@ -143,14 +144,14 @@ struct clrtrace_error *sources_map_il(struct sources *sources, const struct proc
 	if (map->il.count)
 		return NULL;
 	if (version->tier != TIER_READY_TO_RUN)
-		return tell_of_no_map(sources, process, version, "the trace has no map for it");
+		return emit_of_no_map(sources, process, version, "the trace has no map for it");
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = read_image_map(sources, process, version);
 	if (error && error_is_fatal(error))
 		return TAKE(error);
 	if (map->il.count)
 		return NULL;
-	return tell_of_no_map(sources, process, version,
+	return emit_of_no_map(sources, process, version,
 			      error ? error->message
 				    : "neither the trace nor an image has its map");
 }

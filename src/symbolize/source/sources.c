@@ -1,7 +1,7 @@
 #include "symbolize/source/store.h"
 
 struct clrtrace_error *sources_create(const struct trace *trace,
-				      const struct resolve_options *options,
+				      const struct symbolize_options *options,
 				      struct sources **result)
 {
 	AUTO(sources_destroy) struct sources *sources = calloc(1, sizeof(*sources));
@@ -34,12 +34,12 @@ void sources_destroy(struct sources *sources)
 	free(sources);
 }
 
-struct clrtrace_error *sources_tell(struct sources *sources, bool *told, struct finding finding,
+struct clrtrace_error *sources_emit(struct sources *sources, bool *emitted, struct finding finding,
 				    const char *format, ...)
 {
-	if (*told)
+	if (*emitted)
 		return NULL;
-	*told = true;
+	*emitted = true;
 	SCOPED(text_deinit) struct text message = {0};
 	va_list arguments;
 	va_start(arguments, format);

@@ -9,7 +9,7 @@ struct sources;
 
 // Both arguments are borrowed. The trace is sealed, and was read with its IL maps.
 MUST_USE struct clrtrace_error *sources_create(const struct trace *trace,
-					       const struct resolve_options *options,
+					       const struct symbolize_options *options,
 					       struct sources **sources);
 void sources_destroy(struct sources *sources);
 DEFINE_AUTO(sources_destroy, struct sources)

@@ -9,8 +9,8 @@
 // What was opened for one module. Each file is looked for once.
 struct module_files {
 	bool image_sought, pdb_sought;
-	bool map_trouble_told[2]; // of jitted code, and of precompiled code
-	bool pdb_trouble_told;
+	bool map_finding_raised[2]; // of jitted code, and of precompiled code
+	bool pdb_finding_raised;
 	struct image *image; // the one that was placed
 	struct pe_bytes debug_info;
 	struct portable_pdb *pdb;
@@ -27,7 +27,8 @@ struct sources {
 };
 
 // Keeps a finding whose message is `format`, unless `*told` is set. Sets it.
-MUST_USE PRINTF_LIKE(4, 5) struct clrtrace_error *sources_tell(struct sources *sources, bool *told,
+MUST_USE PRINTF_LIKE(4, 5) struct clrtrace_error *sources_emit(struct sources *sources,
+							       bool *emitted,
 							       struct finding finding,
 							       const char *format, ...);
 

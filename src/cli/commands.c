@@ -1,11 +1,21 @@
-#include "commands/command.h"
+#include "cli/parse.h"
 
-extern const struct command report_command, rejit_command, verify_command, doctor_command,
-	events_command, annotate_command, diff_command, batch_command, export_command,
-	image_command, record_command;
+// A line for each folder of src/commands, in the order of the help.
+#define COMMANDS(X) \
+	X(report) \
+	X(rejit) \
+	X(verify) \
+	X(doctor) \
+	X(events) \
+	X(annotate) \
+	X(diff) \
+	X(batch) \
+	X(export) \
+	X(image) \
+	X(record)
 
-const struct command *const commands[] = {
-	&report_command, &rejit_command,    &verify_command, &doctor_command,
-	&events_command, &annotate_command, &diff_command,   &batch_command,
-	&export_command, &image_command,    &record_command, NULL,
-};
+#define DECLARE(name) extern const struct command name##_command;
+COMMANDS(DECLARE)
+
+#define LIST(name) &name##_command,
+const struct command *const commands[] = {COMMANDS(LIST) NULL};

@@ -3,6 +3,9 @@
 
 #include "commands/command.h"
 
+// Ends with NULL.
+extern const struct command *const commands[];
+
 enum {
 	COMMAND_OPTIONS_MAX = 64
 };

@@ -1,5 +1,6 @@
-// What a command provides, and what it gets. To add one, define a `struct command` in a file of its
-// own and list it in commands.c. Help, the manual page and completions come from these tables.
+// What a command provides, and what it gets. To add one, define a `struct command` in a folder of
+// its own and list it in cli/commands.c. Help, the manual page and completions come from these
+// tables.
 #pragma once
 
 #include "base/pattern.h"
@@ -75,9 +76,6 @@ struct command {
 	// An error is printed by main(), and its code picks the exit status.
 	struct clrtrace_error *(*run)(struct invocation *invocation);
 };
-
-// Ends with NULL.
-extern const struct command *const commands[];
 
 // Options by long name. Values live as long as the program.
 bool option_given(const struct invocation *invocation, const char *name);

@@ -1,4 +1,3 @@
-#include "render/process_json.h"
 
 #include "profile/benchmark.h"
 #include "render/trace_json.h"

@@ -1,8 +1,6 @@
 #include "render/trace_json.h"
 
-#include "commands/doctor/abilities.h"
 #include "profile/benchmark.h"
-#include "render/process_json.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -141,8 +139,8 @@ static void json_inlined(struct json *json, const struct process *process,
 	out_fail(json->out, text_check(&name));
 }
 
-static void json_method(struct json *json, const struct analysis *analysis,
-			const struct process_profile *profile, const struct method_row *row)
+void json_method(struct json *json, const struct analysis *analysis,
+		 const struct process_profile *profile, const struct method_row *row)
 {
 	const struct counter *counter = analysis->trace->counter;
 	json_begin_object(json, NULL);
@@ -171,15 +169,16 @@ static void json_method(struct json *json, const struct analysis *analysis,
 	json_end_object(json);
 }
 
-static void begin_process(struct json *json, const struct analysis *analysis,
-			  const struct process_profile *profile)
+void json_begin_process(struct json *json, const struct analysis *analysis,
+			const struct process_profile *profile)
 {
 	json_begin_object(json, NULL);
 	json_process_identity(json, analysis, profile);
 	json_process_samples(json, analysis, profile);
 }
 
-static struct json begin(struct out *out, const char *schema, const struct analysis *analysis)
+struct json json_begin_analysis(struct out *out, const char *schema,
+				const struct analysis *analysis)
 {
 	struct json json = {.out = out, .line_depth = LINE_DEPTH};
 	json_begin_object(&json, NULL);
@@ -190,69 +189,8 @@ static struct json begin(struct out *out, const char *schema, const struct analy
 	return json;
 }
 
-static void end(struct json *json)
+void json_end_analysis(struct json *json)
 {
 	json_end_list(json);
 	json_end_object(json);
-}
-
-void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
-		       const struct process_extras *extras)
-{
-	struct json json = begin(out, "clrtrace.report/1", analysis);
-	vec_each(profile, &analysis->profile.processes) {
-		begin_process(&json, analysis, profile);
-		if (extras)
-			extras->write(extras->context, &json, profile);
-		json_begin_list(&json, "methods");
-		for (size_t i = 0; i < MIN(top, profile->methods.count) && !out->error; i++)
-			json_method(&json, analysis, profile, &profile->methods.items[i]);
-		json_end_list(&json);
-		json_end_object(&json);
-	}
-	end(&json);
-}
-
-void write_rejit_json(struct out *out, const struct analysis *analysis,
-		      const struct rejit_summary *summaries, size_t top)
-{
-	struct json json = begin(out, "clrtrace.rejit/1", analysis);
-	vec_each(profile, &analysis->profile.processes) {
-		const struct rejit_summary *summary = summaries++;
-		begin_process(&json, analysis, profile);
-		json_rejit_summary(&json, analysis->trace, summary);
-		json_begin_list(&json, "methods");
-		size_t listed = 0;
-		vec_each(method, &profile->process->methods) {
-			struct method_row row = profile_row(&analysis->profile, *method);
-			if (method_row_is_listed(&row) &&
-			    selection_has_method(&analysis->selection, *method) && listed++ < top)
-				json_method(&json, analysis, profile, &row);
-		}
-		json_end_list(&json);
-		json_end_object(&json);
-	}
-	end(&json);
-}
-
-void write_doctor_json(struct out *out, const struct analysis *analysis)
-{
-	struct json json = begin(out, "clrtrace.doctor/1", analysis);
-	vec_each(profile, &analysis->profile.processes) {
-		if (!profile->process->runtime.present && profile != analysis->profile.primary)
-			continue;
-		json_begin_object(&json, NULL);
-		json_process_identity(&json, analysis, profile);
-		struct abilities abilities = abilities_of(analysis, profile);
-		json_begin_object(&json, "can_show");
-		for (size_t i = 0; i < ABILITY_COUNT; i++) {
-			json_begin_object(&json, abilities.all[i].key);
-			json_text(&json, "answer", answer_name(abilities.all[i].answer));
-			json_text(&json, "reason", abilities.all[i].reason);
-			json_end_object(&json);
-		}
-		json_end_object(&json);
-		json_end_object(&json);
-	}
-	end(&json);
 }

@@ -1,25 +1,20 @@
-// clrtrace.report/1, clrtrace.rejit/1 and clrtrace.doctor/1, and the parts that others share.
+// The parts of a trace that the JSON of several commands shares.
 #pragma once
 
 #include "profile/analysis.h"
 #include "profile/rejit_summary.h"
 #include "render/json.h"
 
-// Adds members of its own to each process of a report.
-struct process_extras {
-	void (*write)(void *context, struct json *json, const struct process_profile *profile);
-	void *context;
-};
-
-// `top` cuts each list of methods; SIZE_MAX keeps all. `extras` may be NULL.
-void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
-		       const struct process_extras *extras);
-
-// `summaries` has one entry for each process of the profile.
-void write_rejit_json(struct out *out, const struct analysis *analysis,
-		      const struct rejit_summary *summaries, size_t top);
-
-void write_doctor_json(struct out *out, const struct analysis *analysis);
+// Between the two, add the entries of "processes".
+struct json json_begin_analysis(struct out *out, const char *schema,
+				const struct analysis *analysis);
+void json_end_analysis(struct json *json);
+// Opens an entry of "processes", with its members up to "benchmark".
+void json_begin_process(struct json *json, const struct analysis *analysis,
+			const struct process_profile *profile);
+// An entry of "methods".
+void json_method(struct json *json, const struct analysis *analysis,
+		 const struct process_profile *profile, const struct method_row *row);
 
 // Milliseconds from the start of the trace; null for TIME_UNKNOWN.
 ALWAYS_INLINE void json_time(struct json *json, const char *key, const struct trace *trace,
@@ -39,3 +34,15 @@ void json_sequence(struct json *json, const struct method *method);
 // The members of a version from "tier" to "source".
 void json_version_identity(struct json *json, const struct trace *trace,
 			   const struct version *version);
+
+// From "pid" to "tiering".
+void json_process_identity(struct json *json, const struct analysis *analysis,
+			   const struct process_profile *profile);
+
+// From "samples" to "benchmark".
+void json_process_samples(struct json *json, const struct analysis *analysis,
+			  const struct process_profile *profile);
+
+// "sequences", "jit", "pauses" and "batches".
+void json_rejit_summary(struct json *json, const struct trace *trace,
+			const struct rejit_summary *summary);

@@ -1,7 +1,12 @@
 // What every view for people starts or ends with: the header, and the findings.
 #include "render/trace_text.h"
 #include "profile/benchmark.h"
+#include "profile/iterations.h"
 #include "render/names.h"
+
+enum {
+	PROCESSES_SHOWN = 8
+};
 
 static void add_separator(struct text *text)
 {
@@ -190,4 +195,56 @@ void page_findings(struct page *page, const struct analysis *analysis,
 	}
 	if (held_back)
 		page_paragraph(page, STYLE_FAINT, "clrtrace doctor gives the remedy for each.");
+}
+
+// What tells processes of one name apart: the benchmark, or the assembly that `dotnet` ran.
+static void purpose_cell(struct page *page, const struct process *process)
+{
+	const char *benchmark = process_first_benchmark(process), *line = process->command_line;
+	bool hosted = line && process->name && starts_with(process->name, "dotnet");
+	const char *end = hosted ? strcasestr(line, ".dll") : NULL, *start = end;
+	while (start && start > line && !strchr("/\\ \"", start[-1]))
+		start--;
+	if (benchmark || !end)
+		table_cell(page, "%s", benchmark ? benchmark : "");
+	else
+		table_cell(page, "%.*s.dll", (int)(end - start), start);
+}
+
+void page_other_processes(struct page *page, const struct analysis *analysis)
+{
+	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Pid", COLUMN_NUMBER},
+						{".NET", COLUMN_TEXT},
+						{"Process", COLUMN_NAME},
+						{"Runs", COLUMN_NAME}};
+	size_t count = 0, shown = 0;
+	table_begin(page, columns, COUNT_OF(columns));
+	vec_each(profile, &analysis->profile.processes) {
+		const struct process *process = profile->process;
+		const struct runtime *runtime = &process->runtime;
+		if (profile == analysis->profile.primary || !(profile->total || runtime->present))
+			continue;
+		if (count++ >= PROCESSES_SHOWN &&
+		    (!runtime->present || shown >= (size_t)2 * PROCESSES_SHOWN))
+			continue;
+		shown++;
+		table_cell(page, "%s", commas(profile->total).text);
+		if (process->pid == PID_UNKNOWN)
+			table_cell(page, "?");
+		else
+			table_cell(page, "%" PRIu32, process->pid);
+		table_cell(page, "%s",
+			   runtime->version   ? runtime->version
+			   : runtime->present ? "yes"
+					      : "");
+		table_cell(page, "%s", process->name ? process->name : "");
+		purpose_cell(page, process);
+	}
+	if (shown < count)
+		page_heading(page, "Other processes: %zu of %zu; choose one with --pid", shown,
+			     count);
+	else if (count)
+		page_heading(page, "Other processes; choose one with --pid");
+	table_end(page);
 }

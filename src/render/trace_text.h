@@ -1,18 +1,8 @@
-// The report, the rejit sequences and the doctor's verdict, for people.
+// What the text and Markdown of several commands start or end with.
 #pragma once
 
 #include "profile/analysis.h"
-#include "profile/rejit_summary.h"
 #include "render/page.h"
-
-// `top` is how many methods are shown.
-void write_report_page(struct page *page, const struct analysis *analysis, size_t top);
-
-// `summaries` has one entry for each process of the profile.
-void write_rejit_page(struct page *page, const struct analysis *analysis,
-		      const struct rejit_summary *summaries, size_t top);
-
-void write_doctor_page(struct page *page, const struct analysis *analysis);
 
 // The trace and one process, which may be NULL: runtime, tiering, share named, losses.
 void page_header(struct page *page, const struct analysis *analysis,

@@ -1,7 +1,7 @@
 // What users keep in files: a report, which is then compared with itself, or expectations.
-#include "commands/diff/output.h"
-#include "commands/report/stored.h"
-#include "commands/verify/expect_file.h"
+#include "commands/diff/diff.h"
+#include "commands/report/report.h"
+#include "commands/verify/verify.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

@@ -37,7 +37,7 @@ struct annotated_version {
 	const struct version *version;
 	uint64_t samples, cold_samples;
 	VEC(struct instruction)
-		instructions; // by part and offset; none if the trace gives no real addresses
+	instructions; // by part and offset; none if the trace gives no real addresses
 	line_list lines;
 	enum il_source il_source;
 	bool inlining_known;

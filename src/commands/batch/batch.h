@@ -4,7 +4,7 @@
 #pragma once
 
 #include "commands/batch/summary.h"
-#include "commands/verify/checks.h"
+#include "commands/verify/verify.h"
 #include "profile/load.h"
 #include "profile/selection.h"
 

@@ -1,11 +1,11 @@
 #include "commands/batch/batch.h"
 #include "commands/batch/output.h"
 #include "commands/batch/stamp.h"
-#include "commands/diff/threshold.h"
+#include "commands/diff/diff.h"
 #include "commands/report/report.h"
 #include "commands/request.h"
 #include "commands/terminal.h"
-#include "commands/verify/expect_file.h"
+#include "commands/verify/verify.h"
 
 #include <sched.h>
 

@@ -6,7 +6,7 @@
 #include "commands/batch/stamp.h"
 #include "commands/batch/stored.h"
 #include "commands/batch/tasks.h"
-#include "render/trace_json.h"
+#include "commands/report/report.h"
 
 #include <unistd.h>
 

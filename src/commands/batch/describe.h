@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/batch/summary.h"
-#include "commands/verify/checks.h"
+#include "commands/verify/verify.h"
 #include "profile/analysis.h"
 
 // Its status, findings and figures.

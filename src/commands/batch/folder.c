@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "commands/batch/output.h"
-#include "commands/report/report.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -4,8 +4,8 @@
 #include "commands/batch/stamp.h"
 #include "commands/batch/stored.h"
 #include "commands/batch/tasks.h"
-#include "commands/diff/output.h"
-#include "commands/report/stored.h"
+#include "commands/diff/diff.h"
+#include "commands/report/report.h"
 
 #include <math.h>
 

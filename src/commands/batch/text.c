@@ -1,5 +1,5 @@
 #include "commands/batch/output.h"
-#include "commands/diff/output.h"
+#include "commands/diff/diff.h"
 
 #include <math.h>
 

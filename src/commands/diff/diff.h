@@ -2,7 +2,9 @@
 // method. A ratio is compare over base, so above 1 is slower. What is unknown is NaN.
 #pragma once
 
+#include "commands/command.h"
 #include "profile/run.h"
+#include "render/json.h"
 
 enum side {
 	SIDE_BASE,
@@ -129,3 +131,30 @@ MUST_USE struct clrtrace_error *diff_init(struct diff *diff, struct run_set base
 					  struct run_set compare,
 					  const struct diff_options *options);
 void diff_deinit(struct diff *diff);
+
+// ---- Output: clrtrace.diff/1, and for people ----
+
+// `top` cuts the list of methods; SIZE_MAX keeps all.
+void write_diff_json(struct out *out, const struct diff *diff, size_t top);
+
+// The member "notes".
+void json_diff_notes(struct json *json, const struct diff *diff);
+
+// `top` is how many methods each table shows.
+void write_diff_page(struct page *page, const struct diff *diff, size_t top);
+
+struct brief ratio_as_change(double ratio);		   // "+98.2%", "x12.5", "new", or empty
+struct brief change_interval(const struct change *change); // "+80% to +115%", or empty
+
+// As text_add_method() spells one of the model.
+void text_add_run_method(struct text *text, const struct run_method *method);
+
+// One line on what else changed: sequence, tier split, code size, inlining. It may be empty.
+void text_add_code_changes(struct text *text, const struct method_diff *method);
+
+// "Tier0 12.0%, Tier1 88.0%", without the tiers that have under 1%.
+void text_add_tier_split(struct text *text, const uint64_t by_tier[TIER_COUNT]);
+
+// The --threshold option. "10" and "10%" are both 0.1. Without the option it is the default.
+MUST_USE struct clrtrace_error *parse_threshold(const struct invocation *invocation,
+						double *threshold);

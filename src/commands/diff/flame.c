@@ -1,6 +1,6 @@
 #include "commands/diff/flame.h"
 
-#include "commands/report/overview.h"
+#include "render/html/shell.h"
 
 static struct clrtrace_error *find_frame(struct diff_flame *flame, struct diff_frame wanted,
 					 frame_id *frame)
@@ -115,7 +115,7 @@ struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct 
 		TRY(find_frame(flame, frame_of_method(method->method), &frame));
 		flame->frames.items[frame - FRAME_MARKS].method = method;
 	}
-	TRY(stack_table_tree(&flame->stacks, 0, true, OVERVIEW_NODES, &flame->tree));
+	TRY(stack_table_tree(&flame->stacks, 0, true, HTML_NODES, &flame->tree));
 	vec_each(node, &flame->tree.nodes)
 		if (node->frame >= FRAME_MARKS)
 			flame->frames.items[node->frame - FRAME_MARKS].in_tree = true;

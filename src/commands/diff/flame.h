@@ -38,3 +38,7 @@ MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum si
 MUST_USE struct clrtrace_error *diff_flame_finish(struct diff_flame *flame,
 						  const struct diff *diff);
 void diff_flame_deinit(struct diff_flame *flame);
+
+// `top` cuts the list of methods; SIZE_MAX leaves that to the page's own bound.
+void write_diff_html(struct out *out, const struct diff *diff, const struct diff_flame *flame,
+		     size_t top);

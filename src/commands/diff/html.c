@@ -1,6 +1,6 @@
 // The data of a diff's page.
-#include "commands/diff/output.h"
-#include "commands/report/report.h"
+#include "commands/diff/diff.h"
+#include "commands/diff/flame.h"
 #include "render/frame_names.h"
 #include "render/html/shell.h"
 #include "render/names.h"
@@ -9,7 +9,7 @@
 
 // A method of a diff takes more of the page than one of a report.
 enum {
-	DIFF_METHODS = OVERVIEW_METHODS / 2
+	DIFF_METHODS = HTML_METHODS / 2
 };
 
 static void write_change(struct json *json, const struct change *change)

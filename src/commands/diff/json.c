@@ -1,4 +1,4 @@
-#include "commands/diff/output.h"
+#include "commands/diff/diff.h"
 
 static const char *const side_keys[SIDES] = {"base", "compare"};
 

@@ -1,4 +1,4 @@
-#include "commands/diff/output.h"
+#include "commands/diff/diff.h"
 #include "render/names.h"
 
 #include <math.h>

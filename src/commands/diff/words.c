@@ -1,5 +1,5 @@
 // The parts of a diff that every view of it spells alike.
-#include "commands/diff/output.h"
+#include "commands/diff/diff.h"
 
 #include "render/names.h"
 

@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const char *member_path(const struct shelf_item *item)
+static const char *member_path(const struct directory_item *item)
 {
 	return item->holder == HELD_BY_BUNDLE ? item->bundle_member->path : item->package_member;
 }
@@ -15,20 +15,20 @@ static const char *member_path(const struct shelf_item *item)
 static struct clrtrace_error *open_member(const char *holder, const char *member,
 					  struct file **file)
 {
-	AUTO(shelf_destroy) struct shelf *shelf = NULL;
-	TRY(shelf_create(holder, false, &shelf));
-	if (shelf->is_file)
-		TRY(shelf_list_members(shelf));
-	if (shelf->damage)
-		return error_new(shelf->damage->code, "%s", shelf->damage->message);
-	vec_each(item, &shelf->members) {
+	AUTO(directory_destroy) struct search_directory *directory = NULL;
+	TRY(directory_create(holder, false, &directory));
+	if (directory->is_file)
+		TRY(directory_list_members(directory));
+	if (directory->damage)
+		return error_new(directory->damage->code, "%s", directory->damage->message);
+	vec_each(item, &directory->members) {
 		if (!member && ends_with_nocase(item->name, ".dll"))
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "%s: holds several files; name one, as in %s:%s", holder,
 					 holder, item->name);
 		if (member &&
 		    (!strcasecmp(member, item->name) || !strcmp(member, member_path(item))))
-			return shelf_open(item, file);
+			return directory_open(item, file);
 	}
 	return member ? error_new(CLRTRACE_ERROR_INPUT, "%s: holds no %s", holder, member) : NULL;
 }
@@ -49,7 +49,7 @@ static struct clrtrace_error *open_image(struct image_listing *listing)
 	if (!file)
 		TRY(file_open(listing->query->path, &file));
 	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = library_open(&listing->library, file, &listing->image);
+	struct clrtrace_error *error = image_cache_open(&listing->cache, file, &listing->image);
 	if (!error && listing->image->kind != IMAGE_NATIVE)
 		return NULL;
 	TRY(open_member(listing->query->path, NULL, NULL));
@@ -149,9 +149,9 @@ struct clrtrace_error *image_listing_init(struct image_listing *listing,
 					  const struct image_query *query)
 {
 	listing->query = query;
-	TRY(finder_create(NULL, &query->search, &listing->library.finder));
+	TRY(finder_create(NULL, &query->search, &listing->cache.finder));
 	TRY(open_image(listing));
-	listing->assemblies.library = &listing->library;
+	listing->assemblies.cache = &listing->cache;
 	listing->assemblies.image = listing->image;
 	assemblies_init(&listing->assemblies);
 	TRY(describe(listing));
@@ -165,8 +165,8 @@ void image_listing_deinit(struct image_listing *listing)
 {
 	clrtrace_error_free(listing->damage);
 	assemblies_deinit(&listing->assemblies);
-	library_deinit(&listing->library);
-	finder_destroy(listing->library.finder);
+	image_cache_deinit(&listing->cache);
+	finder_destroy(listing->cache.finder);
 	vec_free(&listing->components);
 	vec_free(&listing->methods);
 	arena_deinit(&listing->arena);

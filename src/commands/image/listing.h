@@ -34,7 +34,7 @@ struct image_listing {
 	struct clrtrace_error *damage;	  // that may make names wrong, or NULL
 	struct image_location location;	  // of the query's RVA
 
-	struct library library;
+	struct image_cache cache;
 	struct assemblies assemblies;
 	struct arena arena;
 };

@@ -1,6 +1,5 @@
-#include "commands/report/views.h"
-#include "render/trace_json.h"
-#include "render/trace_text.h"
+#include "commands/rejit/output.h"
+#include "commands/report/report.h"
 
 static struct clrtrace_error *run_rejit(struct invocation *invocation)
 {

@@ -1,7 +1,8 @@
-#include "commands/report/calls_output.h"
+#include "commands/report/output.h"
 
 #include "render/frame_names.h"
 #include "render/names.h"
+#include "render/trace_json.h"
 #include "render/trace_text.h"
 
 // Whether all that follows the node was merged, which needs no row of its own.

@@ -1,10 +1,9 @@
 // The data of the report and rejit pages. What there is much of goes in lists without keys.
-#include "commands/report/report.h"
+#include "commands/report/output.h"
 #include "profile/benchmark.h"
 #include "render/frame_names.h"
 #include "render/html/shell.h"
 #include "render/names.h"
-#include "render/process_json.h"
 #include "render/trace_json.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
 #include "commands/report/overview.h"
+#include "render/html/shell.h"
 
 static struct clrtrace_error *add_process(struct overview *overview,
 					  const struct process_profile *profile)
@@ -180,15 +181,15 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 		process->timeline = &overview->timelines.all.items[i];
 		TRY(rejit_summary_init(&process->rejit, &overview->analysis->selection,
 				       profile->process));
-		size_t nodes = share_of(OVERVIEW_NODES, profile->total, samples, count);
+		size_t nodes = share_of(HTML_NODES, profile->total, samples, count);
 		uint32_t group = profile->process->index;
 		TRY(stack_table_tree(table, group, false, nodes, &process->flame));
 		if (profile->waiting)
 			TRY(stack_table_tree(table, group, true, nodes,
 					     &process->flame_with_waits));
-		size_t room = share_of(OVERVIEW_METHODS, MIN(top, profile->methods.count), methods,
-				       count);
-		TRY(list_methods(overview, process, top, methods > OVERVIEW_METHODS ? room : top));
+		size_t room =
+			share_of(HTML_METHODS, MIN(top, profile->methods.count), methods, count);
+		TRY(list_methods(overview, process, top, methods > HTML_METHODS ? room : top));
 	}
 	return NULL;
 }

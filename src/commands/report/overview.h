@@ -7,9 +7,7 @@
 
 enum {
 	OVERVIEW_PROCESSES = 24,
-	OVERVIEW_METHODS = 15000, // of all processes together
-	OVERVIEW_NODES = 120000,  // the same, for each kind of flame graph
-	OVERVIEW_LINKS = 10	  // of one method, each way
+	OVERVIEW_LINKS = 10 // of one method, each way
 };
 
 // The direct callers or callees of a method. A sample counts once in each.

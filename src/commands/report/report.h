@@ -1,18 +1,27 @@
-// Pages of one file that need no network. A page is its data as JSON, and the style and the script
-// of this folder, which draw it. data.d.ts describes the JSON; it is no interface for others.
+// `clrtrace report`, as the commands that build on it see it: its JSON and its HTML page, and the
+// reader of a stored report.
 #pragma once
 
-#include "commands/batch/summary.h"
-#include "commands/diff/flame.h"
-#include "commands/report/overview.h"
-#include "os/out.h"
+#include "commands/request.h"
+#include "profile/run.h"
+#include "render/json.h"
 
-// `view` is "report" or "rejit": the same data, in another order.
-void write_overview_html(struct out *out, const struct overview *overview, const char *view);
+// Adds members of its own to each process of a report.
+struct process_extras {
+	void (*write)(void *context, struct json *json, const struct process_profile *profile);
+	void *context;
+};
 
-// `top` cuts the list of methods; SIZE_MAX leaves that to the page's own bound.
-void write_diff_html(struct out *out, const struct diff *diff, const struct diff_flame *flame,
-		     size_t top);
+// `top` cuts each list of methods; SIZE_MAX keeps all. `extras` may be NULL.
+void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
+		       const struct process_extras *extras);
+// The page of one trace, which opens with what the request's command is about.
+MUST_USE struct clrtrace_error *write_overview(const struct request *request);
 
-// Its links are relative to the summary's folder.
-void write_batch_html(struct out *out, const struct batch_summary *summary);
+// Whether `path` is a regular file that begins as JSON does, and so is no trace.
+MUST_USE struct clrtrace_error *report_file_detect(const char *path, bool *is_report);
+
+// Gives what run_from_analysis() gave when the report was written. Of `options`, the process, the
+// pid and `benchmark` count; a choice of threads or times is a usage error.
+MUST_USE struct clrtrace_error *
+report_file_read(const char *path, const struct selection_options *options, struct run **run);

@@ -1,10 +1,10 @@
-#include "commands/report/stored.h"
+#include "commands/report/report.h"
 
 #include "base/limits.h"
 #include "commands/report/stored_process.h"
 #include "parsers/input/text_file.h"
 
-struct reading {
+struct report_reader {
 	const struct selection_options *options;
 	struct json_reader reader;
 	json_t *head; // the members "schema", "trace" and "findings"
@@ -12,7 +12,7 @@ struct reading {
 	size_t processes, benchmarks;
 };
 
-static void reading_deinit(struct reading *reading)
+static void reading_deinit(struct report_reader *reading)
 {
 	json_reader_deinit(&reading->reader);
 	json_decref(reading->head);
@@ -27,7 +27,7 @@ struct clrtrace_error *report_file_detect(const char *path, bool *is_report)
 	return NULL;
 }
 
-static bool is_wanted(const struct reading *reading, const struct stored_process *process)
+static bool is_wanted(const struct report_reader *reading, const struct stored_process *process)
 {
 	const struct selection_options *options = reading->options;
 	const json_t *about = process->description, *pid = json_object_get(about, "pid");
@@ -39,7 +39,7 @@ static bool is_wanted(const struct reading *reading, const struct stored_process
 
 // As a profile picks its primary process. A report that is stored without --benchmark shows only by
 // "primary" which process ran one.
-static int standing(const struct reading *reading, const struct stored_process *process)
+static int standing(const struct report_reader *reading, const struct stored_process *process)
 {
 	const char *wanted = reading->options->primary_benchmark;
 	if (wanted && same_text(wanted, process->run->benchmark_name))
@@ -48,7 +48,7 @@ static int standing(const struct reading *reading, const struct stored_process *
 									      : process->managed;
 }
 
-static bool is_better(const struct reading *reading, const struct stored_process *process)
+static bool is_better(const struct report_reader *reading, const struct stored_process *process)
 {
 	const struct stored_process *best = &reading->best;
 	int lead = best->run ? standing(reading, process) - standing(reading, best) : 1;
@@ -59,7 +59,7 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 					   const char *key)
 {
 	(void)key;
-	struct reading *reading = context;
+	struct report_reader *reading = context;
 	SCOPED(stored_process_deinit) struct stored_process process = {0};
 	TRY(stored_process_read(reader, &process));
 	reading->processes++;
@@ -74,7 +74,7 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 	return NULL;
 }
 
-static struct clrtrace_error *check_schema(const struct reading *reading)
+static struct clrtrace_error *check_schema(const struct report_reader *reading)
 {
 	const char *schema = member_text(reading->head, "schema"), *path = reading->reader.path;
 	if (same_text(schema, "clrtrace.report/1") || same_text(schema, "clrtrace.rejit/1"))
@@ -90,7 +90,7 @@ static struct clrtrace_error *check_schema(const struct reading *reading)
 static struct clrtrace_error *read_member(void *context, struct json_reader *reader,
 					  const char *key)
 {
-	struct reading *reading = context;
+	struct report_reader *reading = context;
 	if (same_text(key, "processes"))
 		return json_read_items(reader, read_process, reading);
 	bool schema = same_text(key, "schema");
@@ -103,7 +103,7 @@ static struct clrtrace_error *read_member(void *context, struct json_reader *rea
 	return schema ? check_schema(reading) : NULL;
 }
 
-static struct clrtrace_error *describe_trace(const struct reading *reading, struct run *run)
+static struct clrtrace_error *describe_trace(const struct report_reader *reading, struct run *run)
 {
 	const json_t *trace = json_object_get(reading->head, "trace");
 	run->path = member_text(trace, "path");
@@ -136,9 +136,9 @@ struct clrtrace_error *report_file_read(const char *path, const struct selection
 				 "--to; give them to `report` instead",
 				 path);
 	SCOPED(reading_deinit)
-	struct reading reading = {.options = options,
-				  .reader = {.path = path, .code = CLRTRACE_ERROR_INPUT},
-				  .head = json_object()};
+	struct report_reader reading = {.options = options,
+					.reader = {.path = path, .code = CLRTRACE_ERROR_INPUT},
+					.head = json_object()};
 	TRY_ALLOC(reading.head);
 	TRY(json_reader_load(&reading.reader, LIMIT_STORED_REPORT_BYTES));
 	TRY(json_read_members(&reading.reader, read_member, &reading));

@@ -1,6 +1,5 @@
 #include "commands/request.h"
-#include "commands/verify/expect_file.h"
-#include "commands/verify/output.h"
+#include "commands/verify/verify.h"
 
 static struct clrtrace_error *add_check(check_list *checks, enum check_kind kind,
 					const char *method)

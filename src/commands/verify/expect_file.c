@@ -1,4 +1,4 @@
-#include "commands/verify/expect_file.h"
+#include "commands/verify/verify.h"
 
 #include "base/limits.h"
 #include "parsers/input/json_reader.h"

@@ -1,4 +1,4 @@
-#include "commands/verify/output.h"
+#include "commands/verify/verify.h"
 #include "render/trace_json.h"
 
 static void json_match(struct json *json, const struct check *check, const struct match *match)

@@ -1,4 +1,4 @@
-#include "commands/verify/output.h"
+#include "commands/verify/verify.h"
 #include "render/names.h"
 #include "render/trace_text.h"
 

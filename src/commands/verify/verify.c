@@ -193,3 +193,12 @@ void verification_deinit(struct verification *verification)
 	vec_free(&verification->results);
 	arena_deinit(&verification->arena);
 }
+
+void check_list_deinit(check_list *checks)
+{
+	vec_each(check, checks) {
+		pattern_free(check->method);
+		tier_pattern_free(check->sequence);
+	}
+	vec_free(checks);
+}

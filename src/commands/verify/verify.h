@@ -2,8 +2,39 @@
 // event could overturn; all else is inconclusive.
 #pragma once
 
-#include "commands/verify/checks.h"
+#include "commands/verify/tier_pattern.h"
 #include "profile/analysis.h"
+#include "render/page.h"
+
+enum check_kind {
+	CHECK_SEQUENCE,	  // each method's versions match `sequence`
+	CHECK_TIER_SHARE, // `min_share` of each method's samples fell in `tier`
+	CHECK_FINAL_TIER, // `min_share` of the samples fell in code that was at its final tier
+	CHECK_TIERING,	  // tiered compilation was as `tiering` says
+	CHECK_NAMED,	  // `min_share` of the samples have a method name
+};
+
+// A few samples always fall in the harness, which runs too seldom to be promoted.
+#define FINAL_TIER_DEFAULT_SHARE 0.99
+
+struct check {
+	enum check_kind kind;
+	struct pattern *method; // NULL for a check of whole processes
+	struct tier_pattern *sequence;
+	enum tier tier;
+	enum maybe tiering;
+	double min_share;
+	size_t line; // in its file, or 0
+};
+
+// Owns the patterns of its checks. All zero is empty.
+typedef VEC(struct check) check_list;
+
+void check_list_deinit(check_list *checks);
+
+// Reads clrtrace.expect/1, or a bare list of its checks, as editors save it.
+// Adds the file's checks. A fault in it is a usage error that names the line.
+MUST_USE struct clrtrace_error *expect_file_read(const char *path, check_list *checks);
 
 // From best to worst: a whole is as bad as its worst part.
 enum proof {
@@ -43,3 +74,11 @@ struct verification {
 MUST_USE struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 				       struct verification *verification);
 void verification_deinit(struct verification *verification);
+
+// As clrtrace.verify/1, and for people.
+void write_verify_json(struct out *out, const struct analysis *analysis,
+		       const struct verification *verification);
+
+// `top` is how many methods are shown for each check.
+void write_verify_page(struct page *page, const struct analysis *analysis,
+		       const struct verification *verification, size_t top);

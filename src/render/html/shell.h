@@ -1,8 +1,15 @@
-// What surrounds the data of every page.
+// Pages of one file that need no network. A page is its data as JSON, and the style and the script
+// that draw it. data.d.ts describes the JSON; it is no interface for others.
 #pragma once
 
 #include "profile/call_tree.h"
 #include "render/json.h"
+
+// What keeps a page small.
+enum {
+	HTML_METHODS = 15000, // of all processes together
+	HTML_NODES = 120000,  // the same, for each kind of flame graph
+};
 
 // Between the two, add the members of the page's data. `view` picks the script's entry point.
 struct json html_begin(struct out *out, const char *view);

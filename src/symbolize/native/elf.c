@@ -10,7 +10,7 @@ enum {
 };
 
 struct naming {
-	struct elf_library library;
+	struct elf_cache cache;
 	struct kernel_symbols kernel;
 	struct symbol_name name;
 	struct symbol_methods methods; // of one process at a time
@@ -23,7 +23,7 @@ struct naming {
 
 static void naming_deinit(struct naming *naming)
 {
-	elf_library_deinit(&naming->library);
+	elf_cache_deinit(&naming->cache);
 	kernel_symbols_deinit(&naming->kernel);
 	symbol_name_deinit(&naming->name);
 	symbol_methods_deinit(&naming->methods);
@@ -91,7 +91,7 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 	struct naming *naming = context;
 	const struct mapping *mapping = unnamed->mapping;
 	const struct module *module = mapping ? mapping->module : NULL;
-	uint64_t address = unnamed->observed->address, bias;
+	uint64_t address = unnamed->observed->address, bias = 0;
 	if (!module || !module->path || module->area == AREA_MANAGED || mapping->whole_image ||
 	    mapping->file_offset == OFFSET_NONE)
 		return NULL;
@@ -101,8 +101,8 @@ static struct clrtrace_error *name_address(void *context, const struct unnamed *
 		return add(naming, unnamed, symbol_table_find(&naming->kernel.table, address), 0);
 	}
 	if (module != naming->module)
-		TRY(elf_library_find(&naming->library, naming->methods.process, module,
-				     &naming->entry));
+		TRY(elf_cache_find(&naming->cache, naming->methods.process, module,
+				   &naming->entry));
 	naming->module = module;
 	const struct elf_file *elf = elf_entry_symbols(naming->entry);
 	if (!elf || !find_bias(naming->entry, mapping, address, &bias))
@@ -114,7 +114,7 @@ struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 {
 	if (!symbolizer->finder)
 		return NULL;
-	SCOPED(naming_deinit) struct naming naming = {.library.symbolizer = symbolizer};
+	SCOPED(naming_deinit) struct naming naming = {.cache.symbolizer = symbolizer};
 	vec_each(process, &symbolizer->trace->processes) {
 		symbol_methods_deinit(&naming.methods);
 		naming.methods =
@@ -122,5 +122,5 @@ struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 		if ((*process)->mappings.count)
 			TRY(each_unnamed(symbolizer, *process, name_address, &naming));
 	}
-	return elf_library_emit_mismatches(&naming.library);
+	return elf_cache_emit_mismatches(&naming.cache);
 }

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 struct search {
-	struct elf_library *library;
+	struct elf_cache *cache;
 	const struct process *process;
 	const struct module *module;
 	struct elf_entry *entry;
@@ -23,16 +23,16 @@ static void search_deinit(struct search *search)
 	text_deinit(&search->refused);
 }
 
-void elf_library_deinit(struct elf_library *library)
+void elf_cache_deinit(struct elf_cache *cache)
 {
-	vec_each(entry, &library->entries) {
+	vec_each(entry, &cache->entries) {
 		elf_file_close((*entry)->binary);
 		elf_file_close((*entry)->debug);
 		free(*entry);
 	}
-	vec_free(&library->entries);
-	idmap_deinit(&library->by_identity);
-	text_deinit(&library->first_mismatch);
+	vec_free(&cache->entries);
+	idmap_deinit(&cache->by_identity);
+	text_deinit(&cache->first_mismatch);
 }
 
 // perf pads a short id with zeros, and cuts a long one at 20 bytes.
@@ -50,7 +50,7 @@ static bool same_build(struct cursor wanted, struct cursor id)
 
 static bool is_vouched_for(const struct search *search, const struct file *file)
 {
-	const struct symbolize_options *options = search->library->symbolizer->options;
+	const struct symbolize_options *options = search->cache->symbolizer->options;
 	struct stat status, named;
 	for (size_t i = 0; i < options->image_count; i++) {
 		if (stat(options->images[i], &named) == 0 && fstat(file->fd, &status) == 0 &&
@@ -72,7 +72,7 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	AUTO(elf_file_close) struct elf_file *elf = NULL;
 	TRY(elf_file_open(*file, &elf));
 	if (!cursor_left(&search->build_id)) {
-		if (is_mapped_inode(search->library->symbolizer->trace, search->module, *file) !=
+		if (is_mapped_inode(search->cache->symbolizer->trace, search->module, *file) !=
 			    MAYBE_YES &&
 		    !is_vouched_for(search, *file))
 			return NULL;
@@ -116,7 +116,7 @@ static struct clrtrace_error *look(struct search *search, enum reach reach, cons
 	va_end(arguments);
 	TRY(text_check(&search->path));
 	if (reach == THAT_NAME)
-		return finder_search(search->library->symbolizer->finder, search->process,
+		return finder_search(search->cache->symbolizer->finder, search->process,
 				     search->path.bytes, try_file, search);
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = try_path(search, search->path.bytes);
@@ -159,8 +159,8 @@ static struct clrtrace_error *look_everywhere(struct search *search)
 
 static struct clrtrace_error *note_mismatch(const struct search *search)
 {
-	struct text *message = &search->library->first_mismatch;
-	if (search->library->mismatches++)
+	struct text *message = &search->cache->first_mismatch;
+	if (search->cache->mismatches++)
 		return NULL;
 	const struct file_identity *identity = &search->module->identity;
 	text_printf(message, "%s was not used: it is not the build that ran, whose id is ",
@@ -171,16 +171,16 @@ static struct clrtrace_error *note_mismatch(const struct search *search)
 	return text_check(message);
 }
 
-struct clrtrace_error *elf_library_emit_mismatches(struct elf_library *library)
+struct clrtrace_error *elf_cache_emit_mismatches(struct elf_cache *cache)
 {
-	struct text *message = &library->first_mismatch;
-	if (!library->mismatches)
+	struct text *message = &cache->first_mismatch;
+	if (!cache->mismatches)
 		return NULL;
-	if (library->mismatches > 1)
-		text_printf(message, " The same goes for %zu more.", library->mismatches - 1);
+	if (cache->mismatches > 1)
+		text_printf(message, " The same goes for %zu more.", cache->mismatches - 1);
 	TRY(text_check(message));
 	return trace_add_finding(
-		library->symbolizer->trace,
+		cache->symbolizer->trace,
 		&(struct finding){"symbols_mismatch", SEVERITY_INFO, PID_UNKNOWN, message->bytes,
 				  "Give the files that ran, or their debug files, with --images."});
 }
@@ -199,8 +199,8 @@ static struct clrtrace_error *fill(struct search *search)
 	return NULL;
 }
 
-struct clrtrace_error *elf_library_find(struct elf_library *library, const struct process *process,
-					const struct module *module, const struct elf_entry **entry)
+struct clrtrace_error *elf_cache_find(struct elf_cache *cache, const struct process *process,
+				      const struct module *module, const struct elf_entry **entry)
 {
 	const struct file_identity *identity = &module->identity;
 	const uint64_t parts[] = {pool_id(module->path),
@@ -208,20 +208,20 @@ struct clrtrace_error *elf_library_find(struct elf_library *library, const struc
 					  ? hash_bytes(identity->build_id, identity->build_id_size)
 					  : identity->inode};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
-	uint32_t index = idmap_get(&library->by_identity, key);
+	uint32_t index = idmap_get(&cache->by_identity, key);
 	if (index != ID_NONE) {
-		*entry = library->entries.items[index];
+		*entry = cache->entries.items[index];
 		return NULL;
 	}
-	TRY(vec_reserve(&library->entries, 1));
+	TRY(vec_reserve(&cache->entries, 1));
 	struct elf_entry *added = calloc(1, sizeof(*added));
 	TRY_ALLOC(added);
-	*entry = library->entries.items[library->entries.count++] = added;
+	*entry = cache->entries.items[cache->entries.count++] = added;
 	added->aot_program = cursor_over(NULL, 0, 0);
-	TRY(idmap_put(&library->by_identity, key, (uint32_t)library->entries.count - 1));
+	TRY(idmap_put(&cache->by_identity, key, (uint32_t)cache->entries.count - 1));
 	SCOPED(search_deinit)
 	struct search search = {
-		library, process, module, added,
+		cache, process, module, added,
 		.build_id = cursor_over(identity->build_id, identity->build_id_size, 0)};
 	return fill(&search);
 }

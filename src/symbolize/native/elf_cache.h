@@ -14,7 +14,7 @@ struct elf_entry {
 };
 
 // Give the first, and leave the rest zero.
-struct elf_library {
+struct elf_cache {
 	struct symbolizer *symbolizer;
 	VEC(struct elf_entry *) entries;
 	struct idmap by_identity;
@@ -22,16 +22,16 @@ struct elf_library {
 	struct text first_mismatch;
 };
 
-void elf_library_deinit(struct elf_library *library);
+void elf_cache_deinit(struct elf_cache *cache);
 
 // The entry lives as long as the library.
-MUST_USE struct clrtrace_error *elf_library_find(struct elf_library *library,
-						 const struct process *process,
-						 const struct module *module,
-						 const struct elf_entry **entry);
+MUST_USE struct clrtrace_error *elf_cache_find(struct elf_cache *cache,
+					       const struct process *process,
+					       const struct module *module,
+					       const struct elf_entry **entry);
 
 // Adds one finding for all of them, if there are any.
-MUST_USE struct clrtrace_error *elf_library_emit_mismatches(struct elf_library *library);
+MUST_USE struct clrtrace_error *elf_cache_emit_mismatches(struct elf_cache *cache);
 
 // The file that has the most symbols, or NULL.
 static inline const struct elf_file *elf_entry_symbols(const struct elf_entry *entry)

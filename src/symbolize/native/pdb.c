@@ -14,7 +14,7 @@ struct needy {
 };
 
 struct naming {
-	struct pdb_library *library;
+	struct pdb_cache *cache;
 	struct pdb_methods methods;
 	VEC(struct needy) modules;
 	struct idmap by_module;
@@ -30,7 +30,7 @@ static void naming_deinit(struct naming *naming)
 static struct clrtrace_error *add_needy(struct naming *naming, struct module *module)
 {
 	struct needy added = {.module = module};
-	TRY(pdb_library_find(naming->library, naming->methods.process, module, &added.entry));
+	TRY(pdb_cache_find(naming->cache, naming->methods.process, module, &added.entry));
 	TRY(idmap_put(&naming->by_module, module->index, (uint32_t)naming->modules.count));
 	return vec_push(&naming->modules, added);
 }
@@ -120,12 +120,11 @@ static struct clrtrace_error *emit_missing(struct naming *naming, bool managed)
 	return count ? trace_add_finding(naming->methods.trace, &finding) : NULL;
 }
 
-static struct clrtrace_error *name_process(struct pdb_library *library, struct process *process)
+static struct clrtrace_error *name_process(struct pdb_cache *cache, struct process *process)
 {
-	struct symbolizer *symbolizer = library->symbolizer;
+	struct symbolizer *symbolizer = cache->symbolizer;
 	SCOPED(naming_deinit)
-	struct naming naming = {library,
-				.methods = {.trace = symbolizer->trace, .process = process}};
+	struct naming naming = {cache, .methods = {.trace = symbolizer->trace, .process = process}};
 	vec_each(observed, &symbolizer->survey.by_process[process->index]) {
 		if (observed->sampled)
 			TRY(name_observed(&naming, observed));
@@ -144,8 +143,8 @@ struct clrtrace_error *symbolize_pdb(struct symbolizer *symbolizer)
 	TRY(symbol_server_create(symbolizer, &server));
 	if (!symbolizer->finder || !same_text(symbolizer->trace->format, "etl"))
 		return NULL;
-	SCOPED(pdb_library_deinit) struct pdb_library library = {symbolizer, .server = server};
+	SCOPED(pdb_cache_deinit) struct pdb_cache cache = {symbolizer, .server = server};
 	vec_each(process, &symbolizer->trace->processes)
-		TRY(name_process(&library, *process));
+		TRY(name_process(&cache, *process));
 	return NULL;
 }

@@ -19,14 +19,14 @@ static void search_deinit(struct search *search)
 	clrtrace_error_free(search->refusal);
 }
 
-void pdb_library_deinit(struct pdb_library *library)
+void pdb_cache_deinit(struct pdb_cache *cache)
 {
-	vec_each(entry, &library->entries) {
+	vec_each(entry, &cache->entries) {
 		pdb_close((*entry)->pdb);
 		free(*entry);
 	}
-	vec_free(&library->entries);
-	idmap_deinit(&library->by_identity);
+	vec_free(&cache->entries);
+	idmap_deinit(&cache->by_identity);
 }
 
 static struct clrtrace_error *try_pdb(void *context, struct file **file)
@@ -67,17 +67,17 @@ static struct clrtrace_error *try_image(void *context, struct file **file)
 }
 
 // Only a merged trace names PDBs. In another, the image does, if that very build can be had.
-static struct clrtrace_error *ask_image(struct pdb_library *library, const struct process *process,
+static struct clrtrace_error *ask_image(struct pdb_cache *cache, const struct process *process,
 					struct search *search)
 {
 	const struct module *module = search->module;
 	if (!module->identity.pe_timestamp)
 		return NULL;
-	TRY(finder_search(library->symbolizer->finder, process, module->path, try_image, search));
+	TRY(finder_search(cache->symbolizer->finder, process, module->path, try_image, search));
 	if (guid_known(&search->wanted.guid))
 		return NULL;
-	return symbol_server_search_image(library->server, module->path, &module->identity,
-					  try_image, search);
+	return symbol_server_search_image(cache->server, module->path, &module->identity, try_image,
+					  search);
 }
 
 static struct clrtrace_error *emit_refusal(const struct search *search)
@@ -95,20 +95,20 @@ static struct clrtrace_error *emit_refusal(const struct search *search)
 				  "`--symbol-server`."});
 }
 
-static struct clrtrace_error *fill(struct pdb_library *library, const struct process *process,
+static struct clrtrace_error *fill(struct pdb_cache *cache, const struct process *process,
 				   struct search *search, struct pdb_entry *entry)
 {
 	if (!guid_known(&search->wanted.guid))
-		TRY(ask_image(library, process, search));
+		TRY(ask_image(cache, process, search));
 	const char *path = search->wanted.path;
 	if (!guid_known(&search->wanted.guid) || !path)
 		return NULL;
 	entry->identified = true;
 	entry->precompiled = ends_with_nocase(path, ".ni.pdb");
 	// No process is given, as the .NET installs of this machine hold no Windows PDBs.
-	TRY(finder_search(library->symbolizer->finder, NULL, path_base(path), try_pdb, search));
+	TRY(finder_search(cache->symbolizer->finder, NULL, path_base(path), try_pdb, search));
 	if (!search->found)
-		TRY(symbol_server_search_pdb(library->server, &search->wanted, try_pdb, search));
+		TRY(symbol_server_search_pdb(cache->server, &search->wanted, try_pdb, search));
 	entry->pdb = TAKE(search->found);
 	return !entry->pdb && search->refusal ? emit_refusal(search) : NULL;
 }
@@ -136,11 +136,11 @@ static struct pdb_identity stated_pdb(const struct process *process, const struc
 	return stated;
 }
 
-struct clrtrace_error *pdb_library_find(struct pdb_library *library, const struct process *process,
-					const struct module *module, const struct pdb_entry **entry)
+struct clrtrace_error *pdb_cache_find(struct pdb_cache *cache, const struct process *process,
+				      const struct module *module, const struct pdb_entry **entry)
 {
 	SCOPED(search_deinit)
-	struct search search = {library->symbolizer->trace, module,
+	struct search search = {cache->symbolizer->trace, module,
 				.wanted = stated_pdb(process, module)};
 	bool stated = guid_known(&search.wanted.guid);
 	uint64_t parts[] = {hash_bytes(&search.wanted.guid, sizeof(search.wanted.guid)),
@@ -148,15 +148,15 @@ struct clrtrace_error *pdb_library_find(struct pdb_library *library, const struc
 			    stated ? search.wanted.age : module->identity.pe_timestamp,
 			    stated ? 0 : pool_id(module->path)};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
-	uint32_t index = idmap_get(&library->by_identity, key);
+	uint32_t index = idmap_get(&cache->by_identity, key);
 	if (index != ID_NONE) {
-		*entry = library->entries.items[index];
+		*entry = cache->entries.items[index];
 		return NULL;
 	}
-	TRY(vec_reserve(&library->entries, 1));
-	TRY(idmap_put(&library->by_identity, key, (uint32_t)library->entries.count));
+	TRY(vec_reserve(&cache->entries, 1));
+	TRY(idmap_put(&cache->by_identity, key, (uint32_t)cache->entries.count));
 	struct pdb_entry *added = calloc(1, sizeof(*added));
 	TRY_ALLOC(added);
-	*entry = library->entries.items[library->entries.count++] = added;
-	return fill(library, process, &search, added);
+	*entry = cache->entries.items[cache->entries.count++] = added;
+	return fill(cache, process, &search, added);
 }

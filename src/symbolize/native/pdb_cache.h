@@ -5,14 +5,14 @@
 #include "symbolize/search/symbol_server.h"
 
 // Start one with `resolving`, and `server` if there is one. Both are borrowed.
-struct pdb_library {
+struct pdb_cache {
 	struct symbolizer *symbolizer;
 	struct symbol_server *server;
 	VEC(struct pdb_entry *) entries;
 	struct idmap by_identity;
 };
 
-void pdb_library_deinit(struct pdb_library *library);
+void pdb_cache_deinit(struct pdb_cache *cache);
 
 struct pdb_entry {
 	struct pdb *pdb;  // NULL if none was found
@@ -21,7 +21,7 @@ struct pdb_entry {
 };
 
 // The entry for the image of `module`. It lives as long as the library.
-MUST_USE struct clrtrace_error *pdb_library_find(struct pdb_library *library,
-						 const struct process *process,
-						 const struct module *module,
-						 const struct pdb_entry **entry);
+MUST_USE struct clrtrace_error *pdb_cache_find(struct pdb_cache *cache,
+					       const struct process *process,
+					       const struct module *module,
+					       const struct pdb_entry **entry);

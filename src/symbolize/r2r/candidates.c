@@ -6,8 +6,8 @@
 #include "symbolize/r2r/vote.h"
 
 struct seeking {
-	struct scene *scene;
-	struct lead *lead;
+	struct r2r_resolver *resolver;
+	struct candidate_module *candidate;
 	struct placement draft; // what is known before the file with the code is
 	bool browsing, done;
 };
@@ -17,50 +17,51 @@ static struct clrtrace_error *refuse(struct seeking *seeking, const struct image
 {
 	if (!chosen)
 		return NULL;
-	const char *cause = arena_printf(&seeking->scene->arena, "%s %s", image->file->name, why);
+	const char *cause =
+		arena_printf(&seeking->resolver->arena, "%s %s", image->file->name, why);
 	TRY_ALLOC(cause);
-	return lead_blame(seeking->scene, seeking->lead, TROUBLE_MISMATCH, cause);
+	return candidate_fail(seeking->resolver, seeking->candidate, FAILURE_MISMATCH, cause);
 }
 
 // The right assembly, by its identity. Even without a base it has the sizes of its bodies.
 static struct clrtrace_error *keep_unplaced(struct seeking *seeking, struct placement *placement)
 {
-	struct scene *scene = seeking->scene;
-	if (placement->likeness == LIKE_UNKNOWN || seeking->lead->trouble == TROUBLE_UNPLACED)
+	struct r2r_resolver *resolver = seeking->resolver;
+	if (placement->likeness == LIKE_UNKNOWN || seeking->candidate->failure == FAILURE_UNPLACED)
 		return NULL;
-	library_pin(scene->library, placement->image);
+	image_cache_pin(resolver->cache, placement->image);
 	bool listed = false;
-	vec_each(other, &scene->unplaced)
+	vec_each(other, &resolver->unplaced)
 		listed |= (*other)->image == placement->image;
 	if (!listed)
-		TRY(vec_push(&scene->unplaced, placement));
-	return lead_blame(scene, seeking->lead, TROUBLE_UNPLACED, NULL);
+		TRY(vec_push(&resolver->unplaced, placement));
+	return candidate_fail(resolver, seeking->candidate, FAILURE_UNPLACED, NULL);
 }
 
 static struct clrtrace_error *put_to_vote(struct seeking *seeking, struct placement *placement)
 {
-	struct scene *scene = seeking->scene;
+	struct r2r_resolver *resolver = seeking->resolver;
 	// The components of a composite share one vote.
-	vec_each(ballot, &scene->ballots) {
-		seeking->done = ballot->placement->image == placement->image;
+	vec_each(candidate_base, &resolver->candidate_bases) {
+		seeking->done = candidate_base->placement->image == placement->image;
 		if (seeking->done)
 			return NULL;
 	}
 	// After a whole rundown, an image without an event ran nothing but P/Invoke stubs.
-	if (scene->process->coverage.rundown_complete || !vote_is_possible(scene) ||
+	if (resolver->process->coverage.rundown_complete || !vote_is_possible(resolver) ||
 	    !vote_is_calibrated(placement->image)) {
-		seeking->done = placement->likeness != LIKE_UNKNOWN && !scene->entries.count;
+		seeking->done = placement->likeness != LIKE_UNKNOWN && !resolver->entries.count;
 		return NULL;
 	}
-	return vote_propose(scene, placement, &seeking->done);
+	return vote_propose(resolver, placement, &seeking->done);
 }
 
 static struct clrtrace_error *try_code(struct seeking *seeking, struct image *image, bool chosen)
 {
-	struct scene *scene = seeking->scene;
-	const char *arch = scene->process->runtime.arch;
-	seeking->done =
-		(seeking->draft.component || seeking->browsing) && scene_placement_of(scene, image);
+	struct r2r_resolver *resolver = seeking->resolver;
+	const char *arch = resolver->process->runtime.arch;
+	seeking->done = (seeking->draft.component || seeking->browsing) &&
+			resolver_placement_of(resolver, image);
 	if (seeking->done)
 		return NULL;
 	TRY(image_load_code(image));
@@ -76,14 +77,14 @@ static struct clrtrace_error *try_code(struct seeking *seeking, struct image *im
 	struct placement *placement;
 	enum verdict verdict;
 	seeking->draft.image = image;
-	TRY(scene_draft(scene, &seeking->draft, &placement));
-	TRY(ladder_climb(scene, placement, chosen, &verdict));
+	TRY(resolver_draft(resolver, &seeking->draft, &placement));
+	TRY(find_load_address(resolver, placement, chosen, &verdict));
 	seeking->done = verdict == VERDICT_PLACED;
 	if (verdict == VERDICT_REFUTED)
 		return refuse(seeking, image, chosen, "does not fit the code that ran");
 	if (verdict == VERDICT_PLACED)
 		return NULL;
-	seeking->lead->unproven |= chosen;
+	seeking->candidate->unproven |= chosen;
 	TRY(put_to_vote(seeking, placement));
 	return keep_unplaced(seeking, placement);
 }
@@ -101,8 +102,8 @@ static struct clrtrace_error *try_composite(struct seeking *seeking, struct imag
 	if (!draft->component || (guid_known(&listed) && !guid_equal(&listed, &own)))
 		return refuse(seeking, image, chosen, "was compiled from another build");
 	TRY(image_verify(image));
-	seeking->lead->composite = image;
-	library_pin(seeking->scene->library, image);
+	seeking->candidate->composite = image;
+	image_cache_pin(seeking->resolver->cache, image);
 	return try_code(seeking, image, chosen);
 }
 
@@ -112,10 +113,10 @@ typedef struct clrtrace_error *image_trier(struct seeking *seeking, struct image
 static struct clrtrace_error *try_file(struct seeking *seeking, struct file **file,
 				       image_trier *try_image)
 {
-	struct scene *scene = seeking->scene;
-	bool chosen = !finder_is_guessing(scene->library->finder) && !seeking->browsing;
+	struct r2r_resolver *resolver = seeking->resolver;
+	bool chosen = !finder_is_guessing(resolver->cache->finder) && !seeking->browsing;
 	struct image *image;
-	struct clrtrace_error *error = library_open(scene->library, *file, &image);
+	struct clrtrace_error *error = image_cache_open(resolver->cache, *file, &image);
 	if (!error)
 		error = try_image(seeking, image, chosen);
 	if (!error && seeking->done && !seeking->browsing)
@@ -123,7 +124,7 @@ static struct clrtrace_error *try_file(struct seeking *seeking, struct file **fi
 	// A broken file that nobody chose may have nothing to do with this trace.
 	if (error && !chosen && !error_is_fatal(error))
 		clrtrace_error_free(TAKE(error));
-	return lead_survive(scene, seeking->lead, error);
+	return candidate_survive(resolver, seeking->candidate, error);
 }
 
 static struct clrtrace_error *visit_composite(void *context, struct file **file)
@@ -133,14 +134,16 @@ static struct clrtrace_error *visit_composite(void *context, struct file **file)
 
 static struct clrtrace_error *search(struct seeking *seeking, finder_visitor *visit)
 {
-	struct scene *scene = seeking->scene;
-	struct finder *finder = scene->library->finder;
-	TRY(finder_search(finder, scene->process, seeking->draft.path, visit, seeking));
+	struct r2r_resolver *resolver = seeking->resolver;
+	struct finder *finder = resolver->cache->finder;
+	TRY(finder_search(finder, resolver->process, seeking->draft.path, visit, seeking));
 	const struct clrtrace_error *failure = finder_last_failure(finder);
 	if (seeking->done)
 		return NULL;
-	return failure ? lead_blame(scene, seeking->lead, TROUBLE_DAMAGED, failure->message)
-		       : lead_blame(scene, seeking->lead, TROUBLE_MISSING, seeking->draft.path);
+	return failure ? candidate_fail(resolver, seeking->candidate, FAILURE_DAMAGED,
+					failure->message)
+		       : candidate_fail(resolver, seeking->candidate, FAILURE_MISSING,
+					seeking->draft.path);
 }
 
 static struct clrtrace_error *seek_owner(struct seeking *seeking, const struct image *component)
@@ -151,7 +154,7 @@ static struct clrtrace_error *seek_owner(struct seeking *seeking, const struct i
 	struct seeking inner = *seeking;
 	inner.draft.path = path.bytes;
 	inner.draft.likeness = MIN(inner.draft.likeness, LIKE_IL);
-	library_pin(seeking->scene->library, component);
+	image_cache_pin(seeking->resolver->cache, component);
 	TRY(search(&inner, visit_composite));
 	seeking->done = inner.done;
 	return NULL;
@@ -160,10 +163,11 @@ static struct clrtrace_error *seek_owner(struct seeking *seeking, const struct i
 // A machine often has several copies of a file, and the second would fare as the first did.
 static bool is_copy_of_unplaced(const struct seeking *seeking, const struct image *image)
 {
-	vec_each(item, &seeking->scene->unplaced) {
+	vec_each(item, &seeking->resolver->unplaced) {
 		const struct image *other = (*item)->image;
-		if ((*item)->lead == seeking->lead && other->file->start == image->file->start &&
-		    other->pe->checksum && other->pe->checksum == image->pe->checksum)
+		if ((*item)->candidate == seeking->candidate &&
+		    other->file->start == image->file->start && other->pe->checksum &&
+		    other->pe->checksum == image->pe->checksum)
 			return true;
 	}
 	return false;
@@ -171,11 +175,11 @@ static bool is_copy_of_unplaced(const struct seeking *seeking, const struct imag
 
 static struct clrtrace_error *try_module(struct seeking *seeking, struct image *image, bool chosen)
 {
-	const struct module *module = seeking->lead->module;
+	const struct module *module = seeking->candidate->module;
 	struct placement *draft = &seeking->draft;
 	*draft = (struct placement){
-		.lead = seeking->lead,
-		.path = seeking->browsing ? image->file->name : seeking->lead->path,
+		.candidate = seeking->candidate,
+		.path = seeking->browsing ? image->file->name : seeking->candidate->path,
 		.likeness = module ? image_likeness(image, &module->identity) : LIKE_UNKNOWN,
 		.live = SPAN_ALWAYS,
 	};
@@ -192,7 +196,7 @@ static struct clrtrace_error *try_module(struct seeking *seeking, struct image *
 	TRY(image_verify(image));
 	if (image->kind != IMAGE_COMPOSITE)
 		TRY(image_metadata(image, &draft->metadata));
-	if (draft->likeness == LIKE_UNKNOWN && events_contradict(seeking->scene, draft))
+	if (draft->likeness == LIKE_UNKNOWN && events_contradict(seeking->resolver, draft))
 		return refuse(seeking, image, chosen, "is another build");
 	if (image->kind != IMAGE_COMPONENT)
 		return try_code(seeking, image, chosen);
@@ -203,125 +207,129 @@ static struct clrtrace_error *visit_module(void *context, struct file **file)
 {
 	struct seeking *seeking = context;
 	TRY(try_file(seeking, file, try_module));
-	library_trim(seeking->scene->library);
+	image_cache_trim(seeking->resolver->cache);
 	return NULL;
 }
 
-static bool any_adrift(const struct scene *scene)
+static bool any_unmapped(const struct r2r_resolver *resolver)
 {
-	vec_each(loose, &scene->loose) {
-		if (loose_is_adrift(loose))
+	vec_each(unresolved, &resolver->unresolved) {
+		if (unresolved_is_unmapped(unresolved))
 			return true;
 	}
 	return false;
 }
 
 // Whether some entry-point event lies in no placed image.
-static bool any_entry_adrift(const struct scene *scene)
+static bool any_entry_unmapped(const struct r2r_resolver *resolver)
 {
 	size_t covered = 0;
-	vec_each(item, &scene->placed) {
+	vec_each(item, &resolver->placed) {
 		uint64_t start = code_start((*item)->image, (*item)->base);
 		uint64_t end = code_end((*item)->image, (*item)->base);
-		covered += vec_partition(&scene->anchors, at, at->version->address < end) -
-			   vec_partition(&scene->anchors, at, at->version->address < start);
+		covered += vec_partition(&resolver->anchors, at, at->version->address < end) -
+			   vec_partition(&resolver->anchors, at, at->version->address < start);
 	}
-	return scene->entries.count && covered < scene->anchors.count;
+	return resolver->entries.count && covered < resolver->anchors.count;
 }
 
-static bool is_needed(const struct scene *scene, const struct lead *lead)
+static bool is_needed(const struct r2r_resolver *resolver, const struct candidate_module *candidate)
 {
 	// A composite is placed by its first component.
-	vec_each(placed, &scene->placed) {
+	vec_each(placed, &resolver->placed) {
 		if ((*placed)->component &&
-		    name_key(path_base((*placed)->path)) == name_key(path_base(lead->path)))
+		    name_key(path_base((*placed)->path)) == name_key(path_base(candidate->path)))
 			return false;
 	}
-	if (lead->has_loose || lead->needs_detail || (scene->all_images && lead->anchors.count))
+	if (candidate->has_unresolved || candidate->needs_detail ||
+	    (resolver->all_images && candidate->anchors.count))
 		return true;
-	if (lead->module && !lead->module->described)
-		return lead->module->area == AREA_MANAGED && any_entry_adrift(scene);
-	if (any_entry_adrift(scene))
+	if (candidate->module && !candidate->module->described)
+		return candidate->module->area == AREA_MANAGED && any_entry_unmapped(resolver);
+	if (any_entry_unmapped(resolver))
 		return true;
-	if (lead->mappings.count)
+	if (candidate->mappings.count)
 		return false;
-	if (lead->anchors.count)
-		return any_adrift(scene);
-	return !scene->process->coverage.rundown_complete && vote_is_possible(scene);
+	if (candidate->anchors.count)
+		return any_unmapped(resolver);
+	return !resolver->process->coverage.rundown_complete && vote_is_possible(resolver);
 }
 
-static struct clrtrace_error *follow(struct scene *scene, struct lead *lead)
+static struct clrtrace_error *follow(struct r2r_resolver *resolver,
+				     struct candidate_module *candidate)
 {
-	if (!is_needed(scene, lead))
+	if (!is_needed(resolver, candidate))
 		return NULL;
-	struct seeking seeking = {.scene = scene, .lead = lead, .draft.path = lead->path};
+	struct seeking seeking = {
+		.resolver = resolver, .candidate = candidate, .draft.path = candidate->path};
 	TRY(search(&seeking, visit_module));
-	const struct module *module = lead->module;
+	const struct module *module = candidate->module;
 	if (!seeking.done && module &&
 	    (module->ready_to_run || guid_known(&module->identity.il_pdb.guid)))
-		TRY(symbol_server_search_image(scene->library->server, lead->path,
+		TRY(symbol_server_search_image(resolver->cache->server, candidate->path,
 					       &module->identity, visit_module, &seeking));
-	if (seeking.done && lead->trouble != TROUBLE_UNPLACED)
-		lead->trouble = TROUBLE_NONE;
+	if (seeking.done && candidate->failure != FAILURE_UNPLACED)
+		candidate->failure = FAILURE_NONE;
 	return interrupt_check();
 }
 
 // .NET Core 3.1 sends no load event for the core library, which lies beside the framework.
-static struct clrtrace_error *add_core_library(struct scene *scene)
+static struct clrtrace_error *add_core_cache(struct r2r_resolver *resolver)
 {
 	const struct module *facade =
-		module_named(scene->process, &scene->modules, "System.Runtime");
+		module_named(resolver->process, &resolver->modules, "System.Runtime");
 	if (!facade || !facade->path || !facade->ready_to_run ||
-	    module_named(scene->process, &scene->modules, CORE_LIBRARY))
+	    module_named(resolver->process, &resolver->modules, CORE_LIBRARY))
 		return NULL;
 	SCOPED(text_deinit) struct text path = {0};
 	text_add_sibling(&path, facade->path, CORE_LIBRARY ".dll");
 	TRY(text_check(&path));
-	struct lead *lead;
-	return scene_add_lead(scene, NULL, path.bytes, &lead);
+	struct candidate_module *candidate;
+	return resolver_add_candidate(resolver, NULL, path.bytes, &candidate);
 }
 
 // A session that joined late and has no rundown never hears of the modules that were there.
-static bool modules_are_unknown(const struct scene *scene)
+static bool modules_are_unknown(const struct r2r_resolver *resolver)
 {
-	const struct process *process = scene->process;
+	const struct process *process = resolver->process;
 	return process->runtime.present && !process->mappings.count &&
-	       !module_named(process, &scene->modules, CORE_LIBRARY) &&
-	       !module_named(process, &scene->modules, "System.Runtime");
+	       !module_named(process, &resolver->modules, CORE_LIBRARY) &&
+	       !module_named(process, &resolver->modules, "System.Runtime");
 }
 
-static struct clrtrace_error *browse(struct scene *scene)
+static struct clrtrace_error *browse(struct r2r_resolver *resolver)
 {
-	struct seeking seeking = {.scene = scene, .browsing = true};
-	TRY(scene_add_lead(scene, NULL, "", &seeking.lead));
-	return finder_browse(scene->library->finder, scene->process, visit_module, &seeking);
+	struct seeking seeking = {.resolver = resolver, .browsing = true};
+	TRY(resolver_add_candidate(resolver, NULL, "", &seeking.candidate));
+	return finder_browse(resolver->cache->finder, resolver->process, visit_module, &seeking);
 }
 
 // The more the trace says of a module, the sooner it goes, which leaves less for the vote.
-static int rank(const struct lead *lead)
+static int rank(const struct candidate_module *candidate)
 {
-	if (lead->module && !lead->module->described)
+	if (candidate->module && !candidate->module->described)
 		return 1;
-	return lead->mappings.count || lead->anchors.count ? 0 : 2;
+	return candidate->mappings.count || candidate->anchors.count ? 0 : 2;
 }
 
-struct clrtrace_error *seek_images(struct scene *scene)
+struct clrtrace_error *find_images(struct r2r_resolver *resolver)
 {
-	TRY(add_core_library(scene));
+	TRY(add_core_cache(resolver));
 	for (int turn = 0; turn <= 2; turn++) {
-		vec_each(lead, &scene->leads) {
-			if (rank(*lead) == turn)
-				TRY(follow(scene, *lead));
+		vec_each(candidate, &resolver->candidates) {
+			if (rank(*candidate) == turn)
+				TRY(follow(resolver, *candidate));
 		}
 	}
-	TRY(drop_doubtful(scene));
-	if (modules_are_unknown(scene) && (vote_is_possible(scene) || any_entry_adrift(scene)))
-		TRY(browse(scene));
-	TRY(vote_decide(scene));
+	TRY(drop_doubtful(resolver));
+	if (modules_are_unknown(resolver) &&
+	    (vote_is_possible(resolver) || any_entry_unmapped(resolver)))
+		TRY(browse(resolver));
+	TRY(vote_decide(resolver));
 	// Only now, as the vote counts a file without an identity among the absent ones.
-	vec_each(lead, &scene->leads) {
-		if ((*lead)->unproven && (*lead)->trouble <= TROUBLE_MISSING)
-			TRY(lead_blame(scene, *lead, TROUBLE_UNPLACED, NULL));
+	vec_each(candidate, &resolver->candidates) {
+		if ((*candidate)->unproven && (*candidate)->failure <= FAILURE_MISSING)
+			TRY(candidate_fail(resolver, *candidate, FAILURE_UNPLACED, NULL));
 	}
 	return NULL;
 }

@@ -12,94 +12,99 @@ enum {
 };
 
 // What is at stake. The worse comes later.
-enum stake {
-	STAKE_NONE,
-	STAKE_FRAMES, // callers in samples
-	STAKE_SAMPLES,
+enum impact {
+	IMPACT_NONE,
+	IMPACT_FRAMES, // callers in samples
+	IMPACT_SAMPLES,
 };
 
-struct troubles {
-	struct scene *scene;
-	bool *named;	   // by position in `loose`: a later resolver has a symbol for it
-	enum stake adrift; // of all the addresses that no file accounts for
+struct failures {
+	struct r2r_resolver *resolver;
+	bool *named;	      // by position in `loose`: a later resolver has a symbol for it
+	enum impact unmapped; // of all the addresses that no file accounts for
 	struct text message, remedy;
 };
 
-static void troubles_deinit(struct troubles *troubles)
+static void failures_deinit(struct failures *failures)
 {
-	free(troubles->named);
-	text_deinit(&troubles->message);
-	text_deinit(&troubles->remedy);
+	free(failures->named);
+	text_deinit(&failures->message);
+	text_deinit(&failures->remedy);
 }
 
-static struct clrtrace_error *mark_symbols(struct troubles *troubles)
+static struct clrtrace_error *mark_symbols(struct failures *failures)
 {
-	const struct scene *scene = troubles->scene;
-	const struct process *process = scene->process;
+	const struct r2r_resolver *resolver = failures->resolver;
+	const struct process *process = resolver->process;
 	AUTO(free) struct keyed *order = new_array(process->symbols.count, sizeof(*order));
-	troubles->named = new_array(scene->loose.count, sizeof(*troubles->named));
-	TRY_ALLOC(order && troubles->named);
+	failures->named = new_array(resolver->unresolved.count, sizeof(*failures->named));
+	TRY_ALLOC(order && failures->named);
 	for (uint32_t i = 0; i < process->symbols.count; i++)
 		order[i] = (struct keyed){process->symbols.items[i].start, i};
 	TRY(sort_keyed(order, process->symbols.count));
 	uint64_t end = 0;
-	for (size_t i = 0, next = 0; i < scene->loose.count; i++) {
-		uint64_t address = scene->loose.items[i].seen->address;
+	for (size_t i = 0, next = 0; i < resolver->unresolved.count; i++) {
+		uint64_t address = resolver->unresolved.items[i].seen->address;
 		for (; next < process->symbols.count && order[next].key <= address; next++)
 			end = MAX(end,
 				  add_saturating(order[next].key,
 						 process->symbols.items[order[next].index].size));
-		troubles->named[i] = address < end;
+		failures->named[i] = address < end;
 	}
 	return NULL;
 }
 
 // Of the loose addresses in a range that are in a mapping of `module`, or adrift if that is NULL.
-static enum stake stake_in(const struct troubles *troubles, uint64_t start, uint64_t end,
-			   const struct module *module)
+static enum impact impact_in(const struct failures *failures, uint64_t start, uint64_t end,
+			     const struct module *module)
 {
-	const struct scene *scene = troubles->scene;
-	enum stake stake = STAKE_NONE;
-	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
-	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct loose *loose = &scene->loose.items[i];
-		bool counts = module ? loose->mapping && loose->mapping->module == module
-				     : !loose->mapping;
-		if (counts && !loose->covered && !troubles->named[i] && loose->seen->sampled)
-			stake = MAX(stake,
-				    loose->seen->sampled_leaf ? STAKE_SAMPLES : STAKE_FRAMES);
+	const struct r2r_resolver *resolver = failures->resolver;
+	enum impact impact = IMPACT_NONE;
+	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
+	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
+	     i++) {
+		const struct unresolved_address *unresolved = &resolver->unresolved.items[i];
+		bool counts = module ? unresolved->mapping && unresolved->mapping->module == module
+				     : !unresolved->mapping;
+		if (counts && !unresolved->covered && !failures->named[i] &&
+		    unresolved->seen->sampled)
+			impact = MAX(impact, unresolved->seen->sampled_leaf ? IMPACT_SAMPLES
+									    : IMPACT_FRAMES);
 	}
-	return stake;
+	return impact;
 }
 
-static enum stake stake_near_anchors(const struct troubles *troubles, const struct lead *lead)
+static enum impact impact_near_anchors(const struct failures *failures,
+				       const struct candidate_module *candidate)
 {
 	uint64_t start = UINT64_MAX, end = 0;
-	vec_each(version, &lead->anchors) {
+	vec_each(version, &candidate->anchors) {
 		start = MIN(start, (*version)->address);
 		end = MAX(end, (*version)->address);
 	}
-	return stake_in(troubles, start - MIN(start, NEAR_BYTES), add_saturating(end, NEAR_BYTES),
-			NULL);
+	return impact_in(failures, start - MIN(start, NEAR_BYTES), add_saturating(end, NEAR_BYTES),
+			 NULL);
 }
 
-static enum stake stake_of(const struct troubles *troubles, const struct lead *lead)
+static enum impact impact_of(const struct failures *failures,
+			     const struct candidate_module *candidate)
 {
-	const struct module *module = lead->module;
-	if (lead->unnamed_bodies)
-		return STAKE_SAMPLES;
+	const struct module *module = candidate->module;
+	if (candidate->unnamed_bodies)
+		return IMPACT_SAMPLES;
 	// It is most likely a native library.
 	if (module && module->area != AREA_MANAGED && !guid_known(&module->identity.il_pdb.guid))
-		return STAKE_NONE;
-	enum stake stake = STAKE_NONE;
-	vec_each(mapping, &lead->mappings)
-		stake = MAX(stake, stake_in(troubles, (*mapping)->start, (*mapping)->end, module));
+		return IMPACT_NONE;
+	enum impact impact = IMPACT_NONE;
+	vec_each(mapping, &candidate->mappings)
+		impact = MAX(impact,
+			     impact_in(failures, (*mapping)->start, (*mapping)->end, module));
 	// A whole rundown leaves only P/Invoke stubs unnamed.
-	if (troubles->scene->process->coverage.rundown_complete && !lead->mappings.count)
-		stake = MIN(STAKE_FRAMES, stake_near_anchors(troubles, lead));
-	else if (!lead->mappings.count)
-		stake = troubles->adrift;
-	return lead->trouble == TROUBLE_DAMAGED ? MAX(stake, STAKE_FRAMES) : stake;
+	if (failures->resolver->process->coverage.rundown_complete && !candidate->mappings.count)
+		impact = MIN(IMPACT_FRAMES, impact_near_anchors(failures, candidate));
+	else if (!candidate->mappings.count)
+		impact = failures->unmapped;
+	return candidate->failure == FAILURE_DAMAGED ? MAX(impact, IMPACT_FRAMES) : impact;
 }
 
 // "(Version=10.0.0.0, PDB id 0d7c...)", as far as the trace says.
@@ -139,21 +144,22 @@ static void file_list_deinit(struct file_list *list)
 }
 
 static struct clrtrace_error *list_file(struct file_list *list, struct text *message,
-					const struct lead *lead)
+					const struct candidate_module *candidate)
 {
-	const char *path = lead->trouble == TROUBLE_MISSING ? lead->cause : lead->path;
+	const char *path =
+		candidate->failure == FAILURE_MISSING ? candidate->cause : candidate->path;
 	if (idmap_get(&list->paths, name_key(path)) != ID_NONE)
 		return NULL;
 	TRY(idmap_put(&list->paths, name_key(path), 0));
 	uint64_t folder = hash_bytes(path, (size_t)(path_base(path) - path));
 	bool in_full = idmap_get(&list->folders, folder) == ID_NONE ||
-		       (lead->trouble == TROUBLE_DAMAGED && list->in_full < CAUSES_LISTED);
+		       (candidate->failure == FAILURE_DAMAGED && list->in_full < CAUSES_LISTED);
 	if (in_full && list->in_full < FILES_LISTED) {
 		text_printf(message, "%s%s", list->in_full++ ? "; " : " ", path);
-		if (strcmp(path, lead->path) == 0)
-			add_build(message, lead->module);
-		if (lead->cause && lead->trouble != TROUBLE_MISSING)
-			text_printf(message, ", as %s", lead->cause);
+		if (strcmp(path, candidate->path) == 0)
+			add_build(message, candidate->module);
+		if (candidate->cause && candidate->failure != FAILURE_MISSING)
+			text_printf(message, ", as %s", candidate->cause);
 	} else if (list->by_name < FILES_LISTED) {
 		text_printf(&list->others, "%s%s", list->by_name++ ? ", " : "; also ",
 			    path_base(path));
@@ -163,9 +169,9 @@ static struct clrtrace_error *list_file(struct file_list *list, struct text *mes
 	return idmap_put(&list->folders, folder, 0);
 }
 
-static void add_remedy(struct text *remedy, const struct runtime *runtime, enum trouble trouble)
+static void add_remedy(struct text *remedy, const struct runtime *runtime, enum failure failure)
 {
-	if (trouble == TROUBLE_UNPLACED) {
+	if (failure == FAILURE_UNPLACED) {
 		text_add(remedy, "Record for longer, with a rundown, or with the runtime's keyword "
 				 "0x2000000000, which tells each precompiled method's address.");
 		return;
@@ -181,63 +187,64 @@ static void add_remedy(struct text *remedy, const struct runtime *runtime, enum 
 			    runtime->arch ? runtime->arch : "");
 }
 
-static struct clrtrace_error *add_finding(struct troubles *troubles, const char *code,
+static struct clrtrace_error *add_finding(struct failures *failures, const char *code,
 					  enum severity severity)
 {
-	TRY(text_check(&troubles->message));
-	TRY(text_check(&troubles->remedy));
-	return trace_add_finding(troubles->scene->trace,
-				 &(struct finding){code, severity, troubles->scene->process->pid,
-						   troubles->message.bytes,
-						   troubles->remedy.bytes});
+	TRY(text_check(&failures->message));
+	TRY(text_check(&failures->remedy));
+	return trace_add_finding(failures->resolver->trace,
+				 &(struct finding){code, severity, failures->resolver->process->pid,
+						   failures->message.bytes,
+						   failures->remedy.bytes});
 }
 
-static void begin_finding(struct troubles *troubles, const char *opening)
+static void begin_finding(struct failures *failures, const char *opening)
 {
-	text_cut(&troubles->message, 0);
-	text_cut(&troubles->remedy, 0);
-	text_add(&troubles->message, opening);
+	text_cut(&failures->message, 0);
+	text_cut(&failures->remedy, 0);
+	text_add(&failures->message, opening);
 }
 
-static struct clrtrace_error *report(struct troubles *troubles, enum trouble trouble)
+static struct clrtrace_error *report(struct failures *failures, enum failure failure)
 {
 	static const struct {
 		const char *code, *opening;
 	} kinds[] = {
-		[TROUBLE_MISSING] = {"image_missing", "Some addresses have no name, and these "
+		[FAILURE_MISSING] = {"image_missing", "Some addresses have no name, and these "
 						      "images of precompiled code were not found:"},
-		[TROUBLE_MISMATCH] = {"image_mismatch",
+		[FAILURE_MISMATCH] = {"image_mismatch",
 				      "Some addresses have no name, and only other builds of these "
 				      "images of precompiled code were found:"},
-		[TROUBLE_DAMAGED] = {"image_damaged",
+		[FAILURE_DAMAGED] = {"image_damaged",
 				     "These images of precompiled code could not be read:"},
-		[TROUBLE_UNPLACED] =
+		[FAILURE_UNPLACED] =
 			{"image_unplaced",
 			 "Some addresses have no name. The trace shows too little of these "
 			 "images to tell where they were loaded, or that they are the builds that "
 			 "ran:"},
 	};
 	SCOPED(file_list_deinit) struct file_list list = {0};
-	enum stake worst = STAKE_NONE;
-	begin_finding(troubles, kinds[trouble].opening);
-	vec_each(lead, &troubles->scene->leads) {
-		enum stake stake =
-			(*lead)->trouble == trouble ? stake_of(troubles, *lead) : STAKE_NONE;
-		if (stake)
-			TRY(list_file(&list, &troubles->message, *lead));
-		worst = MAX(worst, stake);
+	enum impact worst = IMPACT_NONE;
+	begin_finding(failures, kinds[failure].opening);
+	vec_each(candidate, &failures->resolver->candidates) {
+		enum impact impact = (*candidate)->failure == failure
+					     ? impact_of(failures, *candidate)
+					     : IMPACT_NONE;
+		if (impact)
+			TRY(list_file(&list, &failures->message, *candidate));
+		worst = MAX(worst, impact);
 	}
 	if (!worst)
 		return NULL;
 	TRY(text_check(&list.others));
-	text_add(&troubles->message, text_string(&list.others));
+	text_add(&failures->message, text_string(&list.others));
 	if (list.left_out)
-		text_printf(&troubles->message, " and %zu more", list.left_out);
-	text_add_char(&troubles->message, '.');
-	add_remedy(&troubles->remedy, &troubles->scene->process->runtime, trouble);
-	bool serious = trouble == TROUBLE_DAMAGED ||
-		       (worst == STAKE_SAMPLES && trouble != TROUBLE_UNPLACED);
-	return add_finding(troubles, kinds[trouble].code,
+		text_printf(&failures->message, " and %zu more", list.left_out);
+	text_add_char(&failures->message, '.');
+	add_remedy(&failures->remedy, &failures->resolver->process->runtime, failure);
+	bool serious = failure == FAILURE_DAMAGED ||
+		       (worst == IMPACT_SAMPLES && failure != FAILURE_UNPLACED);
+	return add_finding(failures, kinds[failure].code,
 			   serious ? SEVERITY_WARNING : SEVERITY_INFO);
 }
 
@@ -258,7 +265,7 @@ static enum trust trust_of(const struct placement *placement)
 		       : TRUST_WHOLE;
 }
 
-static struct clrtrace_error *report_trust(struct troubles *troubles, enum trust trust)
+static struct clrtrace_error *report_trust(struct failures *failures, enum trust trust)
 {
 	static const char *const openings[] = {
 		[TRUST_NAME] = "The trace has no identity for these images and too few stacks to "
@@ -269,36 +276,36 @@ static struct clrtrace_error *report_trust(struct troubles *troubles, enum trust
 			       "return addresses vouches for them:",
 	};
 	size_t count = 0;
-	begin_finding(troubles, openings[trust]);
-	vec_each(item, &troubles->scene->placed) {
+	begin_finding(failures, openings[trust]);
+	vec_each(item, &failures->resolver->placed) {
 		if (trust_of(*item) == trust && count++ < FILES_LISTED)
-			text_printf(&troubles->message, "%s%s", count > 1 ? ", " : " ",
+			text_printf(&failures->message, "%s%s", count > 1 ? ", " : " ",
 				    path_base((*item)->path));
 	}
 	if (!count)
 		return NULL;
 	if (count > FILES_LISTED)
-		text_printf(&troubles->message, " and %zu more", count - FILES_LISTED);
-	text_add_char(&troubles->message, '.');
-	text_printf(&troubles->remedy,
+		text_printf(&failures->message, " and %zu more", count - FILES_LISTED);
+	text_add_char(&failures->message, '.');
+	text_printf(&failures->remedy,
 		    "Make sure that these are the files that the process ran, as another build can "
 		    "give wrong names. Or record %s.",
 		    trust == TRUST_IL ? "stacks, or a rundown"
 				      : "the runtime's loader events (keyword 0x8) from the start");
-	return add_finding(troubles, "image_unverified",
+	return add_finding(failures, "image_unverified",
 			   trust == TRUST_VOTE ? SEVERITY_INFO : SEVERITY_WARNING);
 }
 
-struct clrtrace_error *report_troubles(struct scene *scene)
+struct clrtrace_error *raise_failures(struct r2r_resolver *resolver)
 {
-	if (!scene->leads.count)
+	if (!resolver->candidates.count)
 		return NULL;
-	SCOPED(troubles_deinit) struct troubles troubles = {.scene = scene};
-	TRY(mark_symbols(&troubles));
-	troubles.adrift = stake_in(&troubles, 0, UINT64_MAX, NULL);
-	for (enum trouble trouble = TROUBLE_MISSING; trouble <= TROUBLE_UNPLACED; trouble++)
-		TRY(report(&troubles, trouble));
+	SCOPED(failures_deinit) struct failures failures = {.resolver = resolver};
+	TRY(mark_symbols(&failures));
+	failures.unmapped = impact_in(&failures, 0, UINT64_MAX, NULL);
+	for (enum failure failure = FAILURE_MISSING; failure <= FAILURE_UNPLACED; failure++)
+		TRY(report(&failures, failure));
 	for (enum trust trust = TRUST_NAME; trust < TRUST_WHOLE; trust++)
-		TRY(report_trust(&troubles, trust));
+		TRY(report_trust(&failures, trust));
 	return NULL;
 }

@@ -8,7 +8,8 @@ enum {
 	PROOFS_MIN = 4,
 };
 
-static struct clrtrace_error *test_anchor(struct scene *scene, struct placement *placement,
+static struct clrtrace_error *test_anchor(struct r2r_resolver *resolver,
+					  struct placement *placement,
 					  const struct version *version, bool *agrees)
 {
 	const struct image *image = placement->image;
@@ -23,28 +24,29 @@ static struct clrtrace_error *test_anchor(struct scene *scene, struct placement 
 			   version->size == body->hot.size + body->cold.size) &&
 			  (!body->entry.row || body->entry.row == token_row(method->token));
 	} else if (method->name.method) {
-		TRY(scene_name(scene, placement, body));
-		*agrees = !scene->name.known ||
-			  strcmp(text_string(&scene->name.method), method->name.method) == 0;
+		TRY(resolver_name(resolver, placement, body));
+		*agrees = !resolver->name.known ||
+			  strcmp(text_string(&resolver->name.method), method->name.method) == 0;
 	}
 	return NULL;
 }
 
-struct clrtrace_error *fit_measure(struct scene *scene, struct placement *placement,
+struct clrtrace_error *fit_measure(struct r2r_resolver *resolver, struct placement *placement,
 				   struct fit *fit)
 {
 	const struct image *image = placement->image;
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
 	*fit = (struct fit){0};
-	for (size_t i = vec_partition(&scene->anchors, item, item->version->address < start);
-	     i < scene->anchors.count && scene->anchors.items[i].version->address < end; i++) {
+	for (size_t i = vec_partition(&resolver->anchors, item, item->version->address < start);
+	     i < resolver->anchors.count && resolver->anchors.items[i].version->address < end;
+	     i++) {
 		bool agrees;
-		TRY(test_anchor(scene, placement, scene->anchors.items[i].version, &agrees));
+		TRY(test_anchor(resolver, placement, resolver->anchors.items[i].version, &agrees));
 		++*(agrees ? &fit->agreeing : &fit->disagreeing);
 	}
-	for (size_t i = vec_partition(&scene->returns, item, item->address < start);
-	     i < scene->returns.count && scene->returns.items[i].address < end; i++) {
-		const struct observed_address *seen = &scene->returns.items[i];
+	for (size_t i = vec_partition(&resolver->returns, item, item->address < start);
+	     i < resolver->returns.count && resolver->returns.items[i].address < end; i++) {
+		const struct observed_address *seen = &resolver->returns.items[i];
 		bool is_site;
 		if (!span_holds(placement->live, seen->last_ns))
 			continue;
@@ -55,11 +57,11 @@ struct clrtrace_error *fit_measure(struct scene *scene, struct placement *placem
 }
 
 // A few misses are normal: under a hardware exception, the faulting instruction is in mid-stack.
-struct clrtrace_error *fit_judge(struct scene *scene, struct placement *placement, bool chosen,
-				 enum verdict *verdict)
+struct clrtrace_error *fit_judge(struct r2r_resolver *resolver, struct placement *placement,
+				 bool chosen, enum verdict *verdict)
 {
 	struct fit fit;
-	TRY(fit_measure(scene, placement, &fit));
+	TRY(fit_measure(resolver, placement, &fit));
 	uint64_t proofs = (uint64_t)fit.hits + fit.agreeing;
 	*verdict = VERDICT_REFUTED;
 	if (placement->likeness != LIKE_CODE &&
@@ -68,7 +70,7 @@ struct clrtrace_error *fit_judge(struct scene *scene, struct placement *placemen
 	// With the IL's identity, one event that starts its method's body will do.
 	placement->untested = placement->likeness != LIKE_CODE && proofs < PROOFS_MIN &&
 			      !(placement->likeness == LIKE_IL && fit.agreeing);
-	if (placement->untested && runs_in_padding(scene, placement))
+	if (placement->untested && runs_in_padding(resolver, placement))
 		return NULL;
 	if (is_by_name_only(placement) && (!chosen || is_of_another_version(placement)))
 		return NULL;

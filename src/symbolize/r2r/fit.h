@@ -10,8 +10,8 @@ struct fit {
 	uint32_t hits, misses;		// return addresses
 };
 
-MUST_USE struct clrtrace_error *fit_measure(struct scene *scene, struct placement *placement,
-					    struct fit *fit);
+MUST_USE struct clrtrace_error *fit_measure(struct r2r_resolver *resolver,
+					    struct placement *placement, struct fit *fit);
 
 enum verdict {
 	VERDICT_OPEN, // no rung applies
@@ -21,8 +21,9 @@ enum verdict {
 
 // Never gives VERDICT_OPEN. `chosen` says that the file is where the trace or the user said it
 // would be. Sets the placement's `untested`.
-MUST_USE struct clrtrace_error *fit_judge(struct scene *scene, struct placement *placement,
-					  bool chosen, enum verdict *verdict);
+MUST_USE struct clrtrace_error *fit_judge(struct r2r_resolver *resolver,
+					  struct placement *placement, bool chosen,
+					  enum verdict *verdict);
 
 // How many hits make up for one miss. Two builds of a file can share most of their code, and
 // without an identity only the misses tell them apart.

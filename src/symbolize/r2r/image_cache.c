@@ -10,57 +10,57 @@ enum {
 	IMAGES_KEPT = 192,
 };
 
-struct library_entry {
+struct image_cache_entry {
 	struct image *image;
 	bool pinned;
 };
 
-void library_deinit(struct library *library)
+void image_cache_deinit(struct image_cache *cache)
 {
-	vec_each(entry, &library->entries)
+	vec_each(entry, &cache->entries)
 		image_close(entry->image);
-	vec_free(&library->entries);
+	vec_free(&cache->entries);
 }
 
-struct clrtrace_error *library_open(struct library *library, const struct file *file,
-				    struct image **image)
+struct clrtrace_error *image_cache_open(struct image_cache *cache, const struct file *file,
+					struct image **image)
 {
-	vec_each(entry, &library->entries) {
+	vec_each(entry, &cache->entries) {
 		*image = entry->image;
 		// A damaged file in the symbol cache gives way to a fresh one of its name and size.
 		if ((*image)->verified && (*image)->file->size == file->size &&
 		    !strcmp((*image)->file->name, file->name))
 			return NULL;
 	}
-	TRY(vec_reserve(&library->entries, 1));
+	TRY(vec_reserve(&cache->entries, 1));
 	TRY(image_open(file, image));
-	return vec_push(&library->entries, (struct library_entry){*image, false});
+	return vec_push(&cache->entries, (struct image_cache_entry){*image, false});
 }
 
-void library_pin(struct library *library, const struct image *image)
+void image_cache_pin(struct image_cache *cache, const struct image *image)
 {
-	vec_each(entry, &library->entries)
+	vec_each(entry, &cache->entries)
 		entry->pinned |= entry->image == image;
 }
 
-void library_unpin_all(struct library *library)
+void image_cache_unpin_all(struct image_cache *cache)
 {
-	vec_each(entry, &library->entries)
+	vec_each(entry, &cache->entries)
 		entry->pinned = false;
 }
 
-void library_trim(struct library *library)
+void image_cache_trim(struct image_cache *cache)
 {
-	if (library->entries.count <= IMAGES_KEPT)
+	if (cache->entries.count <= IMAGES_KEPT)
 		return;
 	size_t kept = 0;
-	vec_each(entry, &library->entries) {
+	vec_each(entry, &cache->entries) {
 		if (entry->pinned)
-			library->entries.items[kept++] = *entry;
+			cache->entries.items[kept++] = *entry;
 		else
 			image_close(entry->image);
 	}
-	library->entries.count = kept;
+	cache->entries.count = kept;
 }
 
 static uint64_t pages(uint64_t bytes)
@@ -138,7 +138,7 @@ static struct clrtrace_error *try_assembly(void *context, struct file **file)
 	struct assembly_search *search = context;
 	struct assemblies *assemblies = search->assemblies;
 	struct image *image;
-	TRY(library_open(assemblies->library, *file, &image));
+	TRY(image_cache_open(assemblies->cache, *file, &image));
 	enum likeness likeness =
 		search->module ? image_likeness(image, &search->module->identity) : LIKE_UNKNOWN;
 	if (likeness == LIKE_NOT || !image->metadata_range.size)
@@ -154,7 +154,7 @@ static struct clrtrace_error *try_assembly(void *context, struct file **file)
 			: likeness != LIKE_UNKNOWN ||
 				  lie_together(image->file->name, assemblies->image->file->name);
 	if (vouched && strcmp(assembly_name(metadata), search->name) == 0) {
-		library_pin(assemblies->library, image);
+		image_cache_pin(assemblies->cache, image);
 		search->image = image;
 		file_close(TAKE(*file));
 	}
@@ -173,8 +173,8 @@ static struct clrtrace_error *search_assembly(struct assembly_search *search)
 		text_add(&path, ".dll");
 	}
 	TRY(text_check(&path));
-	TRY(finder_search(assemblies->library->finder, assemblies->process, path.bytes,
-			  try_assembly, search));
+	TRY(finder_search(assemblies->cache->finder, assemblies->process, path.bytes, try_assembly,
+			  search));
 	if (!search->image && !assemblies->missing.size)
 		text_add(&assemblies->missing, path.bytes);
 	return text_check(&assemblies->missing);

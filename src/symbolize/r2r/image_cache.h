@@ -10,22 +10,22 @@ enum {
 };
 
 // Start one as `{.finder = finder}`.
-struct library {
+struct image_cache {
 	struct finder *finder;
 	struct symbol_server *server; // or NULL
-	VEC(struct library_entry) entries;
+	VEC(struct image_cache_entry) entries;
 };
 
-void library_deinit(struct library *library);
+void image_cache_deinit(struct image_cache *cache);
 
 // The image lives until library_trim(), or longer if it is pinned.
-MUST_USE struct clrtrace_error *library_open(struct library *library, const struct file *file,
-					     struct image **image);
-void library_pin(struct library *library, const struct image *image);
-void library_unpin_all(struct library *library);
+MUST_USE struct clrtrace_error *image_cache_open(struct image_cache *cache, const struct file *file,
+						 struct image **image);
+void image_cache_pin(struct image_cache *cache, const struct image *image);
+void image_cache_unpin_all(struct image_cache *cache);
 
 // Closes the images that are not pinned, if many are open.
-void library_trim(struct library *library);
+void image_cache_trim(struct image_cache *cache);
 
 // What a trace's identity for a file says about an image.
 enum likeness {
@@ -53,7 +53,7 @@ void text_add_sibling(struct text *text, const char *path, const char *name);
 // the library's pins.
 struct assemblies {
 	struct assembly_source source; // for image_name_body()
-	struct library *library;
+	struct image_cache *cache;
 	const struct image *image;
 	const char *path; // of the image, as the trace gives it
 	const struct process *process;

@@ -17,7 +17,7 @@ struct match {
 };
 
 struct joining {
-	struct scene *scene;
+	struct r2r_resolver *resolver;
 	struct idmap by_name; // into `matches`
 	VEC(struct match) matches;
 	struct idmap rows; // of the methods in `matches`, alone and paired with their module
@@ -86,7 +86,7 @@ static struct clrtrace_error *expect_body(struct joining *joining, struct method
 // The match of the method in the scene's `name`, or NULL.
 static struct match *find_match(const struct joining *joining, const struct placement *placement)
 {
-	const struct image_name *name = &joining->scene->name;
+	const struct image_name *name = &joining->resolver->name;
 	if (!name->known)
 		return NULL;
 	// A file need not be named as its assembly is.
@@ -121,7 +121,7 @@ static struct clrtrace_error *count_bodies(struct joining *joining, struct place
 		if (!entry->signature &&
 		    idmap_get(&joining->rows, module_key + entry->row) == ID_NONE)
 			continue;
-		TRY(scene_name(joining->scene, placement, body));
+		TRY(resolver_name(joining->resolver, placement, body));
 		struct match *match = find_match(joining, placement);
 		if (match && !match->bodies++) {
 			match->placement = placement;
@@ -144,16 +144,17 @@ static void take_extent(struct version *version, const struct placement *placeme
 	version->cold_address = body->cold.size ? placement->base + body->cold.rva : 0;
 }
 
-static struct clrtrace_error *take_arguments(struct scene *scene, struct method *method)
+static struct clrtrace_error *take_arguments(struct r2r_resolver *resolver, struct method *method)
 {
-	method->generic |= scene->name.generic;
-	if (!scene->name.type_arguments.size)
+	method->generic |= resolver->name.generic;
+	if (!resolver->name.type_arguments.size)
 		return NULL;
-	method->type_arguments = text_string(&scene->name.type_arguments);
-	return trace_intern(scene->trace, &method->type_arguments);
+	method->type_arguments = text_string(&resolver->name.type_arguments);
+	return trace_intern(resolver->trace, &method->type_arguments);
 }
 
-static struct clrtrace_error *add_body(struct scene *scene, const struct placement *placement,
+static struct clrtrace_error *add_body(struct r2r_resolver *resolver,
+				       const struct placement *placement,
 				       const struct image_body *body, struct method *method,
 				       enum evidence evidence)
 {
@@ -162,15 +163,15 @@ static struct clrtrace_error *add_body(struct scene *scene, const struct placeme
 	draft.live = placement->live;
 	draft.made_up = placement->made_up;
 	take_extent(&draft, placement, body);
-	TRY(take_arguments(scene, method));
-	return method_add_version(scene->trace, scene->process, method, &draft, NULL);
+	TRY(take_arguments(resolver, method));
+	return method_add_version(resolver->trace, resolver->process, method, &draft, NULL);
 }
 
 // Adds what the event left out.
 static struct clrtrace_error *complete_anchor(struct joining *joining, struct placement *placement,
 					      struct version *version)
 {
-	struct scene *scene = joining->scene;
+	struct r2r_resolver *resolver = joining->resolver;
 	struct method *method = version->method;
 	uint32_t rva =
 		image_code_rva(placement->image, (uint32_t)(version->address - placement->base));
@@ -179,61 +180,63 @@ static struct clrtrace_error *complete_anchor(struct joining *joining, struct pl
 		return NULL;
 	TRY(idmap_put(&joining->done, rva, 0));
 	take_extent(version, placement, body);
-	scene->process->code_changed = true;
+	resolver->process->code_changed = true;
 	if (method->module && method->name.method && !body->entry.signature)
 		return NULL;
-	TRY(scene_name(scene, placement, body));
-	if (!scene->name.known)
+	TRY(resolver_name(resolver, placement, body));
+	if (!resolver->name.known)
 		return NULL;
 	if (!method->module) {
-		TRY(module_of_name(scene, placement, &method->module));
-		method->token = scene->name.token;
+		TRY(module_of_name(resolver, placement, &method->module));
+		method->token = resolver->name.token;
 	}
-	struct method_name names = image_name_parts(&scene->name);
+	struct method_name names = image_name_parts(&resolver->name);
 	if (!method->name.method)
-		TRY(method_rename(scene->trace, method, &names));
-	return take_arguments(scene, method);
+		TRY(method_rename(resolver->trace, method, &names));
+	return take_arguments(resolver, method);
 }
 
 // Which instantiation of a generic method the JIT compiled again is known only if there is no
 // choice.
-static bool is_certain(const struct scene *scene, const struct match *match)
+static bool is_certain(const struct r2r_resolver *resolver, const struct match *match)
 {
 	return match->methods == 1 && !match->joined &&
 	       (!method_is_generic_itself(match->method) ||
-		(match->bodies == 1 && method_implies_body(scene->process, match->method)));
+		(match->bodies == 1 && method_implies_body(resolver->process, match->method)));
 }
 
 static struct clrtrace_error *add_sighted(struct joining *joining, struct placement *placement,
 					  const struct image_body *body)
 {
-	struct scene *scene = joining->scene;
-	TRY(scene_name(scene, placement, body));
-	if (!scene->name.known) {
+	struct r2r_resolver *resolver = joining->resolver;
+	TRY(resolver_name(resolver, placement, body));
+	if (!resolver->name.known) {
 		const struct text *missing = &placement->assemblies.missing;
-		TRY(mark_unresolved(scene, placement, body->hot, UNRESOLVED_NO_IMAGE));
+		TRY(mark_unresolved(resolver, placement, body->hot, UNRESOLVED_NO_IMAGE));
 		if (body->cold.size)
-			TRY(mark_unresolved(scene, placement, body->cold, UNRESOLVED_NO_IMAGE));
-		placement->lead->unnamed_bodies = true;
+			TRY(mark_unresolved(resolver, placement, body->cold, UNRESOLVED_NO_IMAGE));
+		placement->candidate->unnamed_bodies = true;
 		if (missing->size)
-			return lead_blame(scene, placement->lead, TROUBLE_MISSING, missing->bytes);
+			return candidate_fail(resolver, placement->candidate, FAILURE_MISSING,
+					      missing->bytes);
 		return error_new(CLRTRACE_ERROR_INPUT,
 				 "%s: at RVA 0x%" PRIx32 ": the method's metadata is damaged",
 				 placement->image->file->name, body->hot.rva);
 	}
 	struct match *match = find_match(joining, placement);
 	struct method *method;
-	struct method draft = {.name = image_name_parts(&scene->name), .token = scene->name.token};
-	TRY(module_of_name(scene, placement, &draft.module));
-	if (match && match->method->module == draft.module && is_certain(scene, match)) {
+	struct method draft = {.name = image_name_parts(&resolver->name),
+			       .token = resolver->name.token};
+	TRY(module_of_name(resolver, placement, &draft.module));
+	if (match && match->method->module == draft.module && is_certain(resolver, match)) {
 		match->joined = true;
 		method = match->method;
 	} else {
 		if (match)
 			draft.unpaired = match->unpaired = match->method->unpaired = true;
-		TRY(process_add_method(scene->trace, scene->process, &draft, &method));
+		TRY(process_add_method(resolver->trace, resolver->process, &draft, &method));
 	}
-	return add_body(scene, placement, body, method, EVIDENCE_IMAGE);
+	return add_body(resolver, placement, body, method, EVIDENCE_IMAGE);
 }
 
 // Code cannot run without an entry point, so the record of this one is lost.
@@ -248,35 +251,38 @@ static struct clrtrace_error *unowned_code(const struct placement *placement,
 
 static struct clrtrace_error *join_image(struct joining *joining, struct placement *placement)
 {
-	struct scene *scene = joining->scene;
+	struct r2r_resolver *resolver = joining->resolver;
 	const struct image *image = placement->image;
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
 	idmap_clear(&joining->done);
-	for (size_t i = vec_partition(&scene->anchors, item, item->version->address < start);
-	     i < scene->anchors.count && scene->anchors.items[i].version->address < end; i++)
-		TRY(lead_survive(
-			scene, placement->lead,
-			complete_anchor(joining, placement, scene->anchors.items[i].version)));
-	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
-	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct observed_address *seen = scene->loose.items[i].seen;
+	for (size_t i = vec_partition(&resolver->anchors, item, item->version->address < start);
+	     i < resolver->anchors.count && resolver->anchors.items[i].version->address < end; i++)
+		TRY(candidate_survive(
+			resolver, placement->candidate,
+			complete_anchor(joining, placement, resolver->anchors.items[i].version)));
+	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
+	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
+	     i++) {
+		const struct observed_address *seen = resolver->unresolved.items[i].seen;
 		struct image_location location =
 			image_locate(image, seen->address - placement->base);
 		const struct image_body *body = location.body;
 		if (location.part == PART_UNOWNED && seen->sampled)
-			TRY(lead_survive(scene, placement->lead, unowned_code(placement, seen)));
+			TRY(candidate_survive(resolver, placement->candidate,
+					      unowned_code(placement, seen)));
 		if (!body || idmap_get(&joining->done, body->hot.rva) != ID_NONE ||
 		    !spans_meet(placement->live, (struct span){seen->first_ns, seen->last_ns + 1}))
 			continue;
 		TRY(idmap_put(&joining->done, body->hot.rva, 0));
-		TRY(lead_survive(scene, placement->lead, add_sighted(joining, placement, body)));
+		TRY(candidate_survive(resolver, placement->candidate,
+				      add_sighted(joining, placement, body)));
 	}
 	return interrupt_check();
 }
 
 static void mark_unpaired(const struct joining *joining)
 {
-	vec_each(method, &joining->scene->process->methods) {
+	vec_each(method, &joining->resolver->process->methods) {
 		uint32_t index = lacks_body(*method)
 					 ? idmap_get(&joining->by_name, method_key(*method))
 					 : ID_NONE;
@@ -285,45 +291,48 @@ static void mark_unpaired(const struct joining *joining)
 	}
 }
 
-static struct clrtrace_error *add_implied(struct scene *scene, const struct match *match)
+static struct clrtrace_error *add_implied(struct r2r_resolver *resolver, const struct match *match)
 {
-	if (match->bodies != 1 || !is_certain(scene, match) ||
-	    !method_implies_body(scene->process, match->method))
+	if (match->bodies != 1 || !is_certain(resolver, match) ||
+	    !method_implies_body(resolver->process, match->method))
 		return NULL;
 	// Without a true address here, a jitdump's symbol for the body is the better evidence.
 	if (match->placement->made_up ||
-	    (!match->placement->placed_by && scene->process->symbols.count))
+	    (!match->placement->placed_by && resolver->process->symbols.count))
 		return NULL;
 	struct module *module;
-	TRY(scene_name(scene, match->placement, match->body));
-	TRY(module_of_name(scene, match->placement, &module));
+	TRY(resolver_name(resolver, match->placement, match->body));
+	TRY(module_of_name(resolver, match->placement, &module));
 	// Two modules can have one name.
 	if (module != match->method->module)
 		return NULL;
-	return add_body(scene, match->placement, match->body, match->method, EVIDENCE_IMPLIED);
+	return add_body(resolver, match->placement, match->body, match->method, EVIDENCE_IMPLIED);
 }
 
-struct clrtrace_error *join_bodies(struct scene *scene)
+struct clrtrace_error *join_bodies(struct r2r_resolver *resolver)
 {
-	if (!scene->placed.count && !scene->unplaced.count)
+	if (!resolver->placed.count && !resolver->unplaced.count)
 		return NULL;
-	SCOPED(joining_deinit) struct joining joining = {.scene = scene};
-	vec_each(method, &scene->process->methods) {
+	SCOPED(joining_deinit) struct joining joining = {.resolver = resolver};
+	vec_each(method, &resolver->process->methods) {
 		if (lacks_body(*method))
 			TRY(expect_body(&joining, *method));
 	}
 	if (joining.matches.count) {
-		vec_each(item, &scene->placed)
-			TRY(lead_survive(scene, (*item)->lead, count_bodies(&joining, *item)));
-		vec_each(item, &scene->unplaced)
-			TRY(lead_survive(scene, (*item)->lead, count_bodies(&joining, *item)));
+		vec_each(item, &resolver->placed)
+			TRY(candidate_survive(resolver, (*item)->candidate,
+					      count_bodies(&joining, *item)));
+		vec_each(item, &resolver->unplaced)
+			TRY(candidate_survive(resolver, (*item)->candidate,
+					      count_bodies(&joining, *item)));
 	}
-	vec_each(placement, &scene->placed)
+	vec_each(placement, &resolver->placed)
 		TRY(join_image(&joining, *placement));
 	mark_unpaired(&joining);
 	vec_each(match, &joining.matches) {
 		if (match->bodies)
-			TRY(lead_survive(scene, match->placement->lead, add_implied(scene, match)));
+			TRY(candidate_survive(resolver, match->placement->candidate,
+					      add_implied(resolver, match)));
 	}
 	return NULL;
 }

@@ -27,7 +27,7 @@ static bool is_likely_base(const struct version *version, const struct image_bod
 	return version->address >= body->hot.rva && (version->address - body->hot.rva) % 16 <= 1;
 }
 
-static struct clrtrace_error *try_event(struct scene *scene, struct placement *placement,
+static struct clrtrace_error *try_event(struct r2r_resolver *resolver, struct placement *placement,
 					const struct version *version, bool chosen, size_t *tries,
 					enum verdict *verdict)
 {
@@ -35,8 +35,8 @@ static struct clrtrace_error *try_event(struct scene *scene, struct placement *p
 	vec_each(body, &placement->image->code->bodies) {
 		if (!may_be_body_of(placement, body, version) || !is_likely_base(version, body))
 			continue;
-		TRY(scene_name(scene, placement, body));
-		const struct image_name *name = &scene->name;
+		TRY(resolver_name(resolver, placement, body));
+		const struct image_name *name = &resolver->name;
 		if (!name->known || body->shared ||
 		    (method->name.type && strcmp(method->name.type, text_string(&name->type)) != 0))
 			continue;
@@ -46,7 +46,7 @@ static struct clrtrace_error *try_event(struct scene *scene, struct placement *p
 		    placement->base % PAGE_BYTES != placement->image->file->start % PAGE_BYTES &&
 		    placement->base % PAGE_BYTES)
 			continue;
-		TRY(fit_judge(scene, placement, chosen, verdict));
+		TRY(fit_judge(resolver, placement, chosen, verdict));
 		if (*verdict == VERDICT_PLACED || ++*tries >= PROPOSALS_MAX)
 			break;
 	}
@@ -60,20 +60,21 @@ static bool is_generic(const struct method *method)
 }
 
 // A generic method's code may lie in another image, so only a plain one can refute.
-static struct clrtrace_error *by_method_event(struct scene *scene, struct placement *placement,
-					      bool chosen, enum verdict *verdict)
+static struct clrtrace_error *by_method_event(struct r2r_resolver *resolver,
+					      struct placement *placement, bool chosen,
+					      enum verdict *verdict)
 {
-	const struct lead *lead = placement->lead;
+	const struct candidate_module *candidate = placement->candidate;
 	size_t tries = 0;
 	bool has_plain = false;
 	for (int generic = 0; generic <= 1 && !has_plain; generic++) {
-		vec_each(version, &lead->anchors) {
+		vec_each(version, &candidate->anchors) {
 			if (is_generic((*version)->method) != generic)
 				continue;
 			has_plain |= !generic;
 			if (*verdict == VERDICT_PLACED || tries++ >= PROPOSALS_MAX)
 				break;
-			TRY(try_event(scene, placement, *version, chosen, &tries, verdict));
+			TRY(try_event(resolver, placement, *version, chosen, &tries, verdict));
 		}
 	}
 	if (*verdict != VERDICT_PLACED) {
@@ -81,7 +82,7 @@ static struct clrtrace_error *by_method_event(struct scene *scene, struct placem
 		return NULL;
 	}
 	// Another compilation can put the first method right and the others outside the code.
-	vec_each(version, &lead->anchors) {
+	vec_each(version, &candidate->anchors) {
 		if (!is_generic((*version)->method) &&
 		    ((*version)->address < code_start(placement->image, placement->base) ||
 		     (*version)->address >= code_end(placement->image, placement->base)))
@@ -104,23 +105,24 @@ static void tally_deinit(struct tally *tally)
 	idmap_deinit(&tally->counts);
 }
 
-static struct clrtrace_error *match_entries(struct scene *scene, struct placement *placement,
+static struct clrtrace_error *match_entries(struct r2r_resolver *resolver,
+					    struct placement *placement,
 					    const struct image_body *body, uint32_t offset,
 					    struct tally *tally)
 {
 	const char *method = metadata_string(placement->metadata, TABLE_METHOD_DEF, body->entry.row,
 					     METHOD_DEF_NAME);
-	uint32_t next = idmap_get(&scene->entries, entry_key(method, body->hot.rva + offset));
+	uint32_t next = idmap_get(&resolver->entries, entry_key(method, body->hot.rva + offset));
 	if (next != ID_NONE)
-		TRY(scene_name(scene, placement, body));
+		TRY(resolver_name(resolver, placement, body));
 	for (size_t left = PROPOSALS_MAX; next != ID_NONE && left; left--) {
-		const struct version *version = scene->anchors.items[next].version;
-		next = scene->anchors.items[next].next_entry;
-		if (!image_name_is(&scene->name, &version->method->name) ||
+		const struct version *version = resolver->anchors.items[next].version;
+		next = resolver->anchors.items[next].next_entry;
+		if (!image_name_is(&resolver->name, &version->method->name) ||
 		    version->address < body->hot.rva)
 			continue;
 		uint64_t base = (version->address - body->hot.rva) & ~UINT64_C(1);
-		if (scene_is_taken(scene, placement->image, base))
+		if (resolver_is_taken(resolver, placement->image, base))
 			continue;
 		uint32_t count = idmap_get(&tally->counts, base);
 		count = count == ID_NONE ? 1 : count + 1;
@@ -133,17 +135,18 @@ static struct clrtrace_error *match_entries(struct scene *scene, struct placemen
 	return NULL;
 }
 
-static struct clrtrace_error *by_entry_point(struct scene *scene, struct placement *placement,
-					     bool chosen, enum verdict *verdict)
+static struct clrtrace_error *by_entry_point(struct r2r_resolver *resolver,
+					     struct placement *placement, bool chosen,
+					     enum verdict *verdict)
 {
-	if (!scene->entries.count || !placement->metadata)
+	if (!resolver->entries.count || !placement->metadata)
 		return NULL;
 	SCOPED(tally_deinit) struct tally tally = {0};
 	uint32_t offsets[2];
 	for (size_t i = 0, count = base_offsets(placement->image, offsets); i < count; i++) {
 		vec_each(body, &placement->image->code->bodies) {
 			if (body->entry.signature || body->entry.component == placement->component)
-				TRY(match_entries(scene, placement, body, offsets[i], &tally));
+				TRY(match_entries(resolver, placement, body, offsets[i], &tally));
 		}
 	}
 	bool one_will_do = placement->likeness != LIKE_UNKNOWN && tally.counts.count == 1 &&
@@ -152,21 +155,21 @@ static struct clrtrace_error *by_entry_point(struct scene *scene, struct placeme
 		return NULL;
 	placement->base = tally.best;
 	placement->placed_by = PLACED_BY_ENTRY_POINT;
-	return fit_judge(scene, placement, chosen, verdict);
+	return fit_judge(resolver, placement, chosen, verdict);
 }
 
-struct clrtrace_error *ladder_climb(struct scene *scene, struct placement *placement, bool chosen,
-				    enum verdict *verdict)
+struct clrtrace_error *find_load_address(struct r2r_resolver *resolver, struct placement *placement,
+					 bool chosen, enum verdict *verdict)
 {
 	*verdict = VERDICT_OPEN;
-	TRY(climb_by_mapping(scene, placement, chosen, verdict));
+	TRY(load_address_from_mapping(resolver, placement, chosen, verdict));
 	if (*verdict != VERDICT_OPEN)
 		return NULL;
-	TRY(by_method_event(scene, placement, chosen, verdict));
+	TRY(by_method_event(resolver, placement, chosen, verdict));
 	if (*verdict == VERDICT_OPEN)
-		TRY(by_entry_point(scene, placement, chosen, verdict));
+		TRY(by_entry_point(resolver, placement, chosen, verdict));
 	if (*verdict == VERDICT_PLACED)
-		return scene_place(scene, placement);
+		return resolver_place(resolver, placement);
 	placement->placed_by = PLACED_NOT;
 	placement->base = 0;
 	placement->untested = false;

@@ -27,19 +27,21 @@ static bool base_from_mapping(const struct image *image, const struct mapping *m
 }
 
 // A component's code is in the mappings of its composite.
-static const struct lead *mapped_lead(const struct scene *scene, const struct placement *placement)
+static const struct candidate_module *mapped_candidate(const struct r2r_resolver *resolver,
+						       const struct placement *placement)
 {
 	if (!placement->component)
-		return placement->lead;
-	vec_each(lead, &scene->leads) {
-		if (strcasecmp(path_base((*lead)->path), path_base(placement->path)) == 0)
-			return *lead;
+		return placement->candidate;
+	vec_each(candidate, &resolver->candidates) {
+		if (strcasecmp(path_base((*candidate)->path), path_base(placement->path)) == 0)
+			return *candidate;
 	}
 	return NULL;
 }
 
 // Leaves `*verdict` as it is if the mapping cannot be the image's.
-static struct clrtrace_error *try_mapping(struct scene *scene, const struct placement *draft,
+static struct clrtrace_error *try_mapping(struct r2r_resolver *resolver,
+					  const struct placement *draft,
 					  const struct mapping *mapping, bool chosen,
 					  enum verdict *verdict)
 {
@@ -47,33 +49,34 @@ static struct clrtrace_error *try_mapping(struct scene *scene, const struct plac
 	if (!base_from_mapping(draft->image, mapping, &base))
 		return NULL;
 	struct placement *placement;
-	TRY(scene_draft(scene, draft, &placement));
+	TRY(resolver_draft(resolver, draft, &placement));
 	placement->placed_by = PLACED_BY_MAPPING;
 	placement->base = base;
 	placement->live = mapping->live;
 	placement->made_up = mapping->made_up;
-	enum maybe recorded = is_mapped_inode(scene->trace, mapping->module, draft->image->file);
-	TRY(fit_judge(scene, placement, chosen && recorded != MAYBE_NO, verdict));
+	enum maybe recorded = is_mapped_inode(resolver->trace, mapping->module, draft->image->file);
+	TRY(fit_judge(resolver, placement, chosen && recorded != MAYBE_NO, verdict));
 	// A made-up mapping has no size that could vouch for the file.
 	if (*verdict == VERDICT_PLACED && is_by_name_only(placement) && mapping->made_up)
 		*verdict = VERDICT_OPEN;
 	placement->untested &= recorded != MAYBE_YES;
-	return *verdict == VERDICT_PLACED ? scene_place(scene, placement) : NULL;
+	return *verdict == VERDICT_PLACED ? resolver_place(resolver, placement) : NULL;
 }
 
-struct clrtrace_error *climb_by_mapping(struct scene *scene, const struct placement *placement,
-					bool chosen, enum verdict *verdict)
+struct clrtrace_error *load_address_from_mapping(struct r2r_resolver *resolver,
+						 const struct placement *placement, bool chosen,
+						 enum verdict *verdict)
 {
-	const struct lead *lead = mapped_lead(scene, placement);
-	if (!lead)
+	const struct candidate_module *candidate = mapped_candidate(resolver, placement);
+	if (!candidate)
 		return NULL;
-	vec_each(item, &lead->mappings) {
+	vec_each(item, &candidate->mappings) {
 		const struct mapping *mapping = *item;
 		enum verdict own = VERDICT_REFUTED;
 		if (!mapping->whole_image && mapping->file_offset == OFFSET_NONE)
 			continue;
-		if (image_likeness(placement->image, &lead->module->identity) != LIKE_NOT)
-			TRY(try_mapping(scene, placement, mapping, chosen, &own));
+		if (image_likeness(placement->image, &candidate->module->identity) != LIKE_NOT)
+			TRY(try_mapping(resolver, placement, mapping, chosen, &own));
 		if (*verdict != VERDICT_PLACED && own != VERDICT_OPEN)
 			*verdict = own;
 	}

@@ -2,55 +2,57 @@
 #include "symbolize/r2r/stages.h"
 
 // The module of that file, which the trace may not have mentioned.
-static struct clrtrace_error *module_of_file(struct scene *scene, const char *path,
+static struct clrtrace_error *module_of_file(struct r2r_resolver *resolver, const char *path,
 					     struct module **module)
 {
-	struct process *process = scene->process;
+	struct process *process = resolver->process;
 	size_t count = process->modules.count;
-	TRY(process_file_module(scene->trace, process, path, NULL, module));
+	TRY(process_file_module(resolver->trace, process, path, NULL, module));
 	if (process->modules.count > count)
-		TRY(idmap_put(&scene->modules, name_key((*module)->name), (uint32_t)count));
+		TRY(idmap_put(&resolver->modules, name_key((*module)->name), (uint32_t)count));
 	return NULL;
 }
 
-static struct clrtrace_error *note_image(struct scene *scene, const struct placement *placement,
-					 struct module *module)
+static struct clrtrace_error *note_image(struct r2r_resolver *resolver,
+					 const struct placement *placement, struct module *module)
 {
 	module->area = AREA_MANAGED;
 	if (module->image.placed_by || !placement->placed_by)
 		return NULL;
 	module->ready_to_run = true;
-	if (!scene->process->runtime.arch && placement->placed_by == PLACED_BY_MAPPING)
-		scene->process->runtime.arch = image_cpu_name(placement->image->cpu);
+	if (!resolver->process->runtime.arch && placement->placed_by == PLACED_BY_MAPPING)
+		resolver->process->runtime.arch = image_cpu_name(placement->image->cpu);
 	module->image = (struct module_image){placement->image->file->name,
 					      placement->made_up ? 0 : placement->base,
 					      placement->placed_by, placement->score};
-	return trace_intern(scene->trace, &module->image.file);
+	return trace_intern(resolver->trace, &module->image.file);
 }
 
-struct clrtrace_error *module_of_name(struct scene *scene, struct placement *placement,
+struct clrtrace_error *module_of_name(struct r2r_resolver *resolver, struct placement *placement,
 				      struct module **module)
 {
-	const char *assembly = text_string(&scene->name.assembly);
+	const char *assembly = text_string(&resolver->name.assembly);
 	bool is_composite = placement->image->kind == IMAGE_COMPOSITE;
 	*module = placement->module;
 	if (!*assembly ||
 	    (!is_composite && strcmp(assembly, assembly_name(placement->metadata)) == 0))
 		return NULL;
-	*module = module_named(scene->process, &scene->modules, assembly);
+	*module = module_named(resolver->process, &resolver->modules, assembly);
 	if (!*module) {
 		SCOPED(text_deinit) struct text path = {0};
 		text_add_sibling(&path, placement->path, assembly);
 		text_add(&path, ".dll");
 		TRY(text_check(&path));
-		TRY(module_of_file(scene, path.bytes, module));
+		TRY(module_of_file(resolver, path.bytes, module));
 	}
 	(*module)->area = AREA_MANAGED;
-	return is_composite && !scene->name.generic ? note_image(scene, placement, *module) : NULL;
+	return is_composite && !resolver->name.generic ? note_image(resolver, placement, *module)
+						       : NULL;
 }
 
-struct clrtrace_error *mark_unresolved(struct scene *scene, const struct placement *placement,
-				       struct pe_range range, enum unresolved_reason reason)
+struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,
+				       const struct placement *placement, struct pe_range range,
+				       enum unresolved_reason reason)
 {
 	uint64_t start = add_saturating(placement->base, range.rva);
 	struct mapping draft = {.start = start,
@@ -60,25 +62,27 @@ struct clrtrace_error *mark_unresolved(struct scene *scene, const struct placeme
 				.live = placement->live,
 				.module = placement->module,
 				.reason = reason};
-	return process_add_mapping(scene->trace, scene->process, &draft);
+	return process_add_mapping(resolver->trace, resolver->process, &draft);
 }
 
 // The methods of a module that no event describes share a nameless stand-in. One method that an
 // image defines shows which module that is.
-static struct clrtrace_error *adopt_strays(struct scene *scene, const struct placement *placement)
+static struct clrtrace_error *adopt_strays(struct r2r_resolver *resolver,
+					   const struct placement *placement)
 {
 	SCOPED(idmap_deinit) struct idmap is_this = {0}; // by the stand-in's index
-	vec_each(item, &scene->process->methods) {
+	vec_each(item, &resolver->process->methods) {
 		const struct method *method = *item;
 		const struct module *module = method->module;
 		if (!module || module->name || module->described || method->dynamic ||
 		    !method->name.type || strchr(method->name.type, '[') ||
 		    idmap_get(&is_this, module->index) != ID_NONE)
 			continue;
-		TRY(image_name_token(placement->metadata, method->token, &scene->name));
-		TRY(idmap_put(&is_this, module->index, image_name_is(&scene->name, &method->name)));
+		TRY(image_name_token(placement->metadata, method->token, &resolver->name));
+		TRY(idmap_put(&is_this, module->index,
+			      image_name_is(&resolver->name, &method->name)));
 	}
-	vec_each(item, &scene->process->methods) {
+	vec_each(item, &resolver->process->methods) {
 		struct method *method = *item;
 		if (method->module && idmap_get(&is_this, method->module->index) == true) {
 			placement->module->module_id = method->module->module_id;
@@ -88,45 +92,46 @@ static struct clrtrace_error *adopt_strays(struct scene *scene, const struct pla
 	return NULL;
 }
 
-static struct clrtrace_error *settle(struct scene *scene, struct placement *placement)
+static struct clrtrace_error *settle(struct r2r_resolver *resolver, struct placement *placement)
 {
 	const struct image *image = placement->image;
-	struct module *module = placement->lead->module;
+	struct module *module = placement->candidate->module;
 	if (module)
-		TRY(note_image(scene, placement, module));
+		TRY(note_image(resolver, placement, module));
 	if (!module || placement->component)
-		TRY(module_of_file(scene, placement->path, &module));
+		TRY(module_of_file(resolver, placement->path, &module));
 	placement->module = module;
-	TRY(note_image(scene, placement, module));
+	TRY(note_image(resolver, placement, module));
 	if (!module->described && image->kind == IMAGE_PLAIN)
-		TRY(adopt_strays(scene, placement));
+		TRY(adopt_strays(resolver, placement));
 	// Versions come before mappings, so this is left for the thunks and the padding.
 	const struct pe_section *code = pe_section_at(image->pe, image->code->extent.rva);
-	return code ? mark_unresolved(scene, placement, code->memory, UNRESOLVED_STUB) : NULL;
+	return code ? mark_unresolved(resolver, placement, code->memory, UNRESOLVED_STUB) : NULL;
 }
 
-struct clrtrace_error *settle_modules(struct scene *scene)
+struct clrtrace_error *settle_modules(struct r2r_resolver *resolver)
 {
-	vec_each(placement, &scene->placed) {
-		(*placement)->lead->trouble = TROUBLE_NONE;
-		TRY(settle(scene, *placement));
+	vec_each(placement, &resolver->placed) {
+		(*placement)->candidate->failure = FAILURE_NONE;
+		TRY(settle(resolver, *placement));
 	}
-	vec_each(lead, &scene->leads) {
-		const struct placement *owner = scene_placement_of(scene, (*lead)->composite);
-		if (owner && (*lead)->module) {
-			(*lead)->trouble = TROUBLE_NONE;
-			TRY(note_image(scene, owner, (*lead)->module));
+	vec_each(candidate, &resolver->candidates) {
+		const struct placement *owner =
+			resolver_placement_of(resolver, (*candidate)->composite);
+		if (owner && (*candidate)->module) {
+			(*candidate)->failure = FAILURE_NONE;
+			TRY(note_image(resolver, owner, (*candidate)->module));
 		}
 	}
 	// An image that the vote has placed since is no longer among these.
 	size_t kept = 0;
-	vec_each(item, &scene->unplaced) {
+	vec_each(item, &resolver->unplaced) {
 		struct placement *placement = *item;
-		placement->module = placement->lead->module;
-		if (placement->lead->trouble != TROUBLE_NONE &&
-		    !scene_placement_of(scene, placement->image))
-			scene->unplaced.items[kept++] = placement;
+		placement->module = placement->candidate->module;
+		if (placement->candidate->failure != FAILURE_NONE &&
+		    !resolver_placement_of(resolver, placement->image))
+			resolver->unplaced.items[kept++] = placement;
 	}
-	scene->unplaced.count = kept;
+	resolver->unplaced.count = kept;
 	return NULL;
 }

@@ -16,23 +16,24 @@ static bool may_be_precompiled(const struct process *process, const struct modul
 		ends_with_nocase(module->path, ".dll"));
 }
 
-struct clrtrace_error *scene_add_lead(struct scene *scene, struct module *module, const char *path,
-				      struct lead **lead)
+struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver, struct module *module,
+					      const char *path, struct candidate_module **candidate)
 {
-	*lead = arena_new(&scene->arena, struct lead);
-	TRY_ALLOC(*lead);
-	(*lead)->module = module;
-	(*lead)->path = arena_string(&scene->arena, path);
-	TRY_ALLOC((*lead)->path);
-	return vec_push(&scene->leads, *lead);
+	*candidate = arena_new(&resolver->arena, struct candidate_module);
+	TRY_ALLOC(*candidate);
+	(*candidate)->module = module;
+	(*candidate)->path = arena_string(&resolver->arena, path);
+	TRY_ALLOC((*candidate)->path);
+	return vec_push(&resolver->candidates, *candidate);
 }
 
 // `leads` maps a module's index to its lead's position.
-static struct lead *lead_of(const struct scene *scene, const struct idmap *leads,
-			    const struct module *module)
+static struct candidate_module *candidate_of(const struct r2r_resolver *resolver,
+					     const struct idmap *candidates,
+					     const struct module *module)
 {
-	uint32_t position = module ? idmap_get(leads, module->index) : ID_NONE;
-	return position == ID_NONE ? NULL : scene->leads.items[position];
+	uint32_t position = module ? idmap_get(candidates, module->index) : ID_NONE;
+	return position == ID_NONE ? NULL : resolver->candidates.items[position];
 }
 
 // Made-up addresses cannot be matched with those of events, so a body would get two versions.
@@ -41,9 +42,10 @@ static bool is_usable(const struct process *process, const struct mapping *mappi
 	return !mapping->made_up || (!process->coverage.rundown && !process->coverage.entry_points);
 }
 
-static struct clrtrace_error *gather_modules(struct scene *scene, struct idmap *leads)
+static struct clrtrace_error *gather_modules(struct r2r_resolver *resolver,
+					     struct idmap *candidates)
 {
-	const struct process *process = scene->process;
+	const struct process *process = resolver->process;
 	for (uint32_t i = 0; i < process->modules.count; i++) {
 		struct module *module = process->modules.items[i];
 		// An application's native host is named as its assembly is.
@@ -52,46 +54,50 @@ static struct clrtrace_error *gather_modules(struct scene *scene, struct idmap *
 			continue;
 		// Of two loads of one assembly, only one runs its precompiled code.
 		const struct module *namesake =
-			module_named(process, &scene->modules, module->name);
+			module_named(process, &resolver->modules, module->name);
 		if (!namesake || (module->ready_to_run && !namesake->ready_to_run))
-			TRY(idmap_put(&scene->modules, name_key(module->name), i));
+			TRY(idmap_put(&resolver->modules, name_key(module->name), i));
 		if (!may_be_precompiled(process, module))
 			continue;
-		struct lead *lead;
-		TRY(idmap_put(leads, module->index, (uint32_t)scene->leads.count));
-		TRY(scene_add_lead(scene, module, module->path, &lead));
+		struct candidate_module *candidate;
+		TRY(idmap_put(candidates, module->index, (uint32_t)resolver->candidates.count));
+		TRY(resolver_add_candidate(resolver, module, module->path, &candidate));
 	}
 	vec_each(mapping, &process->mappings) {
-		struct lead *lead = lead_of(scene, leads, (*mapping)->module);
-		if (lead && is_usable(process, *mapping))
-			TRY(vec_push(&lead->mappings, *mapping));
+		struct candidate_module *candidate =
+			candidate_of(resolver, candidates, (*mapping)->module);
+		if (candidate && is_usable(process, *mapping))
+			TRY(vec_push(&candidate->mappings, *mapping));
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *gather_address(struct scene *scene, const struct idmap *leads,
+static struct clrtrace_error *gather_address(struct r2r_resolver *resolver,
+					     const struct idmap *candidates,
 					     const struct observed_address *seen)
 {
-	const struct process *process = scene->process;
-	struct loose loose = {.seen = seen,
-			      .mapping = process_mapping_at(process, seen->address, seen->last_ns)};
-	if (loose.mapping && !is_usable(process, loose.mapping))
+	const struct process *process = resolver->process;
+	struct unresolved_address unresolved = {
+		.seen = seen, .mapping = process_mapping_at(process, seen->address, seen->last_ns)};
+	if (unresolved.mapping && !is_usable(process, unresolved.mapping))
 		return NULL;
-	if (loose.mapping && !loose.mapping->module)
-		loose.mapping = NULL;
-	struct lead *lead = loose.mapping ? lead_of(scene, leads, loose.mapping->module) : NULL;
-	if (loose.mapping && !lead)
+	if (unresolved.mapping && !unresolved.mapping->module)
+		unresolved.mapping = NULL;
+	struct candidate_module *candidate =
+		unresolved.mapping ? candidate_of(resolver, candidates, unresolved.mapping->module)
+				   : NULL;
+	if (unresolved.mapping && !candidate)
 		return NULL;
 	const struct version *version =
-		process_version_at(scene->trace, process, seen->address, seen->last_ns);
+		process_version_at(resolver->trace, process, seen->address, seen->last_ns);
 	if (seen->is_return && (!version || version->tier == TIER_READY_TO_RUN) &&
-	    (!scene->returns.count || vec_last(&scene->returns)->address != seen->address))
-		TRY(vec_push(&scene->returns, *seen));
+	    (!resolver->returns.count || vec_last(&resolver->returns)->address != seen->address))
+		TRY(vec_push(&resolver->returns, *seen));
 	if (version)
 		return NULL;
-	if (lead)
-		lead->has_loose = true;
-	return vec_push(&scene->loose, loose);
+	if (candidate)
+		candidate->has_unresolved = true;
+	return vec_push(&resolver->unresolved, unresolved);
 }
 
 bool method_is_generic_itself(const struct method *method)
@@ -111,20 +117,21 @@ bool method_implies_body(const struct process *process, const struct method *met
 	       method->module->ready_to_run && process_saw_every_load(process, method);
 }
 
-static struct clrtrace_error *gather_method(struct scene *scene, struct lead *lead,
+static struct clrtrace_error *gather_method(struct r2r_resolver *resolver,
+					    struct candidate_module *candidate,
 					    const struct method *method)
 {
-	if (lead && method_implies_body(scene->process, method))
-		lead->needs_detail = true;
+	if (candidate && method_implies_body(resolver->process, method))
+		candidate->needs_detail = true;
 	method_each_version(version, method) {
 		if (version->tier != TIER_READY_TO_RUN || !version->address)
 			continue;
-		TRY(vec_push(&scene->anchors, (struct anchor){version, ID_NONE}));
-		if (lead && version->size)
-			TRY(vec_push(&lead->anchors, version));
-		if (lead &&
+		TRY(vec_push(&resolver->anchors, (struct anchor){version, ID_NONE}));
+		if (candidate && version->size)
+			TRY(vec_push(&candidate->anchors, version));
+		if (candidate &&
 		    (!version->size || !method->name.method || method_is_generic_itself(method)))
-			lead->needs_detail = true;
+			candidate->needs_detail = true;
 	}
 	return NULL;
 }
@@ -142,96 +149,100 @@ uint64_t entry_key(const char *method, uint64_t address)
 	return hash_bytes(method, strlen(method)) + address % SITE_BUCKETS / 2;
 }
 
-static struct clrtrace_error *index_entries(struct scene *scene)
+static struct clrtrace_error *index_entries(struct r2r_resolver *resolver)
 {
-	vec_sort(&scene->anchors, compare_anchors);
-	for (uint32_t i = 0; i < scene->anchors.count; i++) {
-		struct anchor *anchor = &scene->anchors.items[i];
+	vec_sort(&resolver->anchors, compare_anchors);
+	for (uint32_t i = 0; i < resolver->anchors.count; i++) {
+		struct anchor *anchor = &resolver->anchors.items[i];
 		const char *method = anchor->version->method->name.method;
 		if (anchor->version->size || !method)
 			continue;
 		uint64_t key = entry_key(method, anchor->version->address);
-		anchor->next_entry = idmap_get(&scene->entries, key);
-		TRY(idmap_put(&scene->entries, key, i));
+		anchor->next_entry = idmap_get(&resolver->entries, key);
+		TRY(idmap_put(&resolver->entries, key, i));
 	}
 	return NULL;
 }
 
-struct clrtrace_error *scene_init(struct scene *scene, const observed_list *observed_addresses)
+struct clrtrace_error *resolver_init(struct r2r_resolver *resolver,
+				     const observed_list *observed_addresses)
 {
-	SCOPED(idmap_deinit) struct idmap leads = {0};
-	TRY(gather_modules(scene, &leads));
-	if (!scene->leads.count && !scene->process->runtime.present)
+	SCOPED(idmap_deinit) struct idmap candidates = {0};
+	TRY(gather_modules(resolver, &candidates));
+	if (!resolver->candidates.count && !resolver->process->runtime.present)
 		return NULL;
 	vec_each(seen, observed_addresses) {
 		if (seen->address && !is_kernel_address(seen->address))
-			TRY(gather_address(scene, &leads, seen));
+			TRY(gather_address(resolver, &candidates, seen));
 	}
-	vec_each(method, &scene->process->methods)
-		TRY(gather_method(scene, lead_of(scene, &leads, (*method)->module), *method));
-	return index_entries(scene);
+	vec_each(method, &resolver->process->methods)
+		TRY(gather_method(resolver, candidate_of(resolver, &candidates, (*method)->module),
+				  *method));
+	return index_entries(resolver);
 }
 
-void scene_deinit(struct scene *scene)
+void resolver_deinit(struct r2r_resolver *resolver)
 {
-	vec_each(lead, &scene->leads) {
-		vec_free(&(*lead)->mappings);
-		vec_free(&(*lead)->anchors);
+	vec_each(candidate, &resolver->candidates) {
+		vec_free(&(*candidate)->mappings);
+		vec_free(&(*candidate)->anchors);
 	}
-	vec_each(draft, &scene->drafts)
+	vec_each(draft, &resolver->drafts)
 		assemblies_deinit(&(*draft)->assemblies);
-	idmap_deinit(&scene->modules);
-	idmap_deinit(&scene->entries);
-	vec_free(&scene->loose);
-	vec_free(&scene->returns);
-	vec_free(&scene->anchors);
-	vec_free(&scene->leads);
-	vec_free(&scene->drafts);
-	vec_free(&scene->placed);
-	vec_free(&scene->unplaced);
-	vec_free(&scene->ballots);
-	image_name_deinit(&scene->name);
-	arena_deinit(&scene->arena);
-	library_unpin_all(scene->library);
+	idmap_deinit(&resolver->modules);
+	idmap_deinit(&resolver->entries);
+	vec_free(&resolver->unresolved);
+	vec_free(&resolver->returns);
+	vec_free(&resolver->anchors);
+	vec_free(&resolver->candidates);
+	vec_free(&resolver->drafts);
+	vec_free(&resolver->placed);
+	vec_free(&resolver->unplaced);
+	vec_free(&resolver->candidate_bases);
+	image_name_deinit(&resolver->name);
+	arena_deinit(&resolver->arena);
+	image_cache_unpin_all(resolver->cache);
 }
 
-struct clrtrace_error *scene_draft(struct scene *scene, const struct placement *draft,
-				   struct placement **placement)
+struct clrtrace_error *resolver_draft(struct r2r_resolver *resolver, const struct placement *draft,
+				      struct placement **placement)
 {
-	struct placement *made = arena_copy(&scene->arena, draft, sizeof(*draft));
+	struct placement *made = arena_copy(&resolver->arena, draft, sizeof(*draft));
 	TRY_ALLOC(made);
-	made->path = arena_string(&scene->arena, draft->path);
+	made->path = arena_string(&resolver->arena, draft->path);
 	TRY_ALLOC(made->path);
-	made->assemblies = (struct assemblies){.library = scene->library,
+	made->assemblies = (struct assemblies){.cache = resolver->cache,
 					       .image = made->image,
 					       .path = made->path,
-					       .process = scene->process,
-					       .modules = &scene->modules};
+					       .process = resolver->process,
+					       .modules = &resolver->modules};
 	assemblies_init(&made->assemblies);
 	*placement = made;
-	return vec_push(&scene->drafts, made);
+	return vec_push(&resolver->drafts, made);
 }
 
-static void cover(struct scene *scene, const struct placement *placement, bool covered)
+static void cover(struct r2r_resolver *resolver, const struct placement *placement, bool covered)
 {
 	uint64_t base = placement->base,
 		 end = add_saturating(base, placement->image->pe->image_size);
-	for (size_t i = vec_partition(&scene->loose, loose, loose->seen->address < base);
-	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++)
-		scene->loose.items[i].covered = covered;
+	for (size_t i = vec_partition(&resolver->unresolved, unresolved,
+				      unresolved->seen->address < base);
+	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
+	     i++)
+		resolver->unresolved.items[i].covered = covered;
 }
 
-void scene_unplace(struct scene *scene, size_t position)
+void resolver_unplace(struct r2r_resolver *resolver, size_t position)
 {
-	cover(scene, scene->placed.items[position], false);
-	scene->placed.items[position] = scene->placed.items[--scene->placed.count];
+	cover(resolver, resolver->placed.items[position], false);
+	resolver->placed.items[position] = resolver->placed.items[--resolver->placed.count];
 }
 
-struct clrtrace_error *scene_place(struct scene *scene, struct placement *placement)
+struct clrtrace_error *resolver_place(struct r2r_resolver *resolver, struct placement *placement)
 {
-	cover(scene, placement, true);
-	library_pin(scene->library, placement->image);
-	return vec_push(&scene->placed, placement);
+	cover(resolver, placement, true);
+	image_cache_pin(resolver->cache, placement->image);
+	return vec_push(&resolver->placed, placement);
 }
 
 bool images_overlap(const struct image *a, uint64_t a_base, const struct image *b, uint64_t b_base)
@@ -240,53 +251,58 @@ bool images_overlap(const struct image *a, uint64_t a_base, const struct image *
 	       b_base < add_saturating(a_base, a->pe->image_size);
 }
 
-bool scene_is_taken(const struct scene *scene, const struct image *image, uint64_t base)
+bool resolver_is_taken(const struct r2r_resolver *resolver, const struct image *image,
+		       uint64_t base)
 {
-	vec_each(placed, &scene->placed) {
+	vec_each(placed, &resolver->placed) {
 		if (images_overlap(image, base, (*placed)->image, (*placed)->base))
 			return true;
 	}
 	return false;
 }
 
-struct placement *scene_placement_of(const struct scene *scene, const struct image *image)
+struct placement *resolver_placement_of(const struct r2r_resolver *resolver,
+					const struct image *image)
 {
-	vec_each(placed, &scene->placed) {
+	vec_each(placed, &resolver->placed) {
 		if ((*placed)->image == image)
 			return *placed;
 	}
 	return NULL;
 }
 
-struct clrtrace_error *scene_name(struct scene *scene, struct placement *placement,
-				  const struct image_body *body)
+struct clrtrace_error *resolver_name(struct r2r_resolver *resolver, struct placement *placement,
+				     const struct image_body *body)
 {
-	return image_name_body(placement->image, body, &placement->assemblies.source, &scene->name);
+	return image_name_body(placement->image, body, &placement->assemblies.source,
+			       &resolver->name);
 }
 
-struct clrtrace_error *lead_blame(struct scene *scene, struct lead *lead, enum trouble trouble,
-				  const char *cause)
+struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
+				      struct candidate_module *candidate, enum failure failure,
+				      const char *cause)
 {
-	if (trouble <= lead->trouble)
+	if (failure <= candidate->failure)
 		return NULL;
-	lead->trouble = trouble;
-	lead->cause = cause ? arena_string(&scene->arena, cause) : NULL;
-	TRY_ALLOC(lead->cause || !cause);
+	candidate->failure = failure;
+	candidate->cause = cause ? arena_string(&resolver->arena, cause) : NULL;
+	TRY_ALLOC(candidate->cause || !cause);
 	return NULL;
 }
 
-struct clrtrace_error *lead_survive(struct scene *scene, struct lead *lead,
-				    struct clrtrace_error *error)
+struct clrtrace_error *candidate_survive(struct r2r_resolver *resolver,
+					 struct candidate_module *candidate,
+					 struct clrtrace_error *error)
 {
 	if (!error || error_is_fatal(error))
 		return error;
 	AUTO(clrtrace_error_free) struct clrtrace_error *damage = error;
-	return lead_blame(scene, lead, TROUBLE_DAMAGED, damage->message);
+	return candidate_fail(resolver, candidate, FAILURE_DAMAGED, damage->message);
 }
 
-bool loose_is_adrift(const struct loose *loose)
+bool unresolved_is_unmapped(const struct unresolved_address *unresolved)
 {
-	const struct mapping *mapping = loose->mapping;
-	return !loose->covered &&
+	const struct mapping *mapping = unresolved->mapping;
+	return !unresolved->covered &&
 	       (!mapping || (!mapping->whole_image && mapping->file_offset == OFFSET_NONE));
 }

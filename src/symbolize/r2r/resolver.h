@@ -8,7 +8,7 @@
 #include "symbolize/r2r/image_cache.h"
 
 // An address that no version covers, and that may be precompiled code.
-struct loose {
+struct unresolved_address {
 	const struct observed_address *seen;
 	struct mapping *mapping; // of a file, or NULL
 	bool covered;		 // by a placed image
@@ -22,33 +22,33 @@ struct anchor {
 };
 
 // The worse comes later.
-enum trouble {
-	TROUBLE_NONE,
-	TROUBLE_MISSING,
-	TROUBLE_MISMATCH,
-	TROUBLE_DAMAGED,
-	TROUBLE_UNPLACED, // nothing speaks against a file that is here, but too little for it
+enum failure {
+	FAILURE_NONE,
+	FAILURE_MISSING,
+	FAILURE_MISMATCH,
+	FAILURE_DAMAGED,
+	FAILURE_UNPLACED, // nothing speaks against a file that is here, but too little for it
 };
 
 // A module whose image may be worth reading.
-struct lead {
+struct candidate_module {
 	struct module *module; // NULL for a file that the trace never mentions
 	const char *path;      // empty for the one lead of all files that are browsed
 	VEC(struct mapping *) mappings;
 	VEC(const struct version *) anchors; // those with a size
-	bool has_loose;			     // in its mappings
+	bool has_unresolved;		     // in its mappings
 	bool needs_detail;		     // the image would add to a method that is known
 	bool unproven;			     // a chosen file was neither placed nor refuted
 	bool unnamed_bodies;		     // it was placed, but some of its code got no name
 	const struct image *composite;	     // that holds its code, or NULL
-	enum trouble trouble;
+	enum failure failure;
 	const char *cause; // the path that is missing, or what is wrong with the file
 };
 
 // An image with code, and where the process had it.
 struct placement {
 	struct image *image;
-	struct lead *lead;
+	struct candidate_module *candidate;
 	struct module *module;		 // the one of its file; set by settle_modules()
 	const char *path;		 // as the trace would give it
 	const struct metadata *metadata; // of the lead's assembly; NULL if the lead is a composite
@@ -64,7 +64,7 @@ struct placement {
 };
 
 // One base that the vote proposes for an image.
-struct ballot {
+struct candidate_base {
 	struct placement *placement;
 	uint64_t base;
 	uint32_t methods, misses;
@@ -72,25 +72,25 @@ struct ballot {
 	double score;	   // before the number of images is allowed for
 };
 
-typedef VEC(struct ballot) ballot_list;
+typedef VEC(struct candidate_base) candidate_base_list;
 
-struct scene {
+struct r2r_resolver {
 	struct trace *trace;
 	struct process *process;
-	struct library *library;
+	struct image_cache *cache;
 	bool all_images;      // as in struct symbolize_options
 	struct idmap modules; // see module_named()
 
-	VEC(struct loose) loose;	      // by address
-	VEC(struct observed_address) returns; // all return addresses, by address
-	VEC(struct anchor) anchors;	      // by address
-	struct idmap entries;		      // the anchors without a size, by entry_key()
-	VEC(struct lead *) leads;
+	VEC(struct unresolved_address) unresolved; // by address
+	VEC(struct observed_address) returns;	   // all return addresses, by address
+	VEC(struct anchor) anchors;		   // by address
+	struct idmap entries;			   // the anchors without a size, by entry_key()
+	VEC(struct candidate_module *) candidates;
 
 	VEC(struct placement *) drafts; // every one that was made
 	VEC(struct placement *) placed;
 	VEC(struct placement *) unplaced; // the right assembly, with no base so far
-	ballot_list ballots;
+	candidate_base_list candidate_bases;
 	size_t images_voted;
 
 	struct image_name name; // scratch
@@ -98,49 +98,57 @@ struct scene {
 };
 
 // Fill in the fields up to `all_images`, then call this.
-MUST_USE struct clrtrace_error *scene_init(struct scene *scene,
-					   const observed_list *observed_addresses);
-void scene_deinit(struct scene *scene);
+MUST_USE struct clrtrace_error *resolver_init(struct r2r_resolver *resolver,
+					      const observed_list *observed_addresses);
+void resolver_deinit(struct r2r_resolver *resolver);
 
-MUST_USE struct clrtrace_error *scene_add_lead(struct scene *scene, struct module *module,
-					       const char *path, struct lead **lead);
+MUST_USE struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver,
+						       struct module *module, const char *path,
+						       struct candidate_module **candidate);
 
 // A placement that lives as long as the scene, and is in neither list yet.
-MUST_USE struct clrtrace_error *scene_draft(struct scene *scene, const struct placement *draft,
-					    struct placement **placement);
+MUST_USE struct clrtrace_error *resolver_draft(struct r2r_resolver *resolver,
+					       const struct placement *draft,
+					       struct placement **placement);
 
 // Adds it to `placed`. Its addresses are no longer adrift.
-MUST_USE struct clrtrace_error *scene_place(struct scene *scene, struct placement *placement);
+MUST_USE struct clrtrace_error *resolver_place(struct r2r_resolver *resolver,
+					       struct placement *placement);
 
 // Takes back the placement at that position of `placed`.
-void scene_unplace(struct scene *scene, size_t position);
+void resolver_unplace(struct r2r_resolver *resolver, size_t position);
 
 // Whether two images at those bases would share an address.
 bool images_overlap(const struct image *a, uint64_t a_base, const struct image *b, uint64_t b_base);
 
 // Whether the image at that base would share an address with a placed one.
-bool scene_is_taken(const struct scene *scene, const struct image *image, uint64_t base);
+bool resolver_is_taken(const struct r2r_resolver *resolver, const struct image *image,
+		       uint64_t base);
 
 // Where that image was first placed, or NULL.
-struct placement *scene_placement_of(const struct scene *scene, const struct image *image);
+struct placement *resolver_placement_of(const struct r2r_resolver *resolver,
+					const struct image *image);
 
 // Names a body into `scene->name`.
-MUST_USE struct clrtrace_error *scene_name(struct scene *scene, struct placement *placement,
-					   const struct image_body *body);
+MUST_USE struct clrtrace_error *resolver_name(struct r2r_resolver *resolver,
+					      struct placement *placement,
+					      const struct image_body *body);
 
 // Keeps the worst trouble. `cause` is copied, and may be NULL.
-MUST_USE struct clrtrace_error *lead_blame(struct scene *scene, struct lead *lead,
-					   enum trouble trouble, const char *cause);
+MUST_USE struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
+					       struct candidate_module *candidate,
+					       enum failure failure, const char *cause);
 
 // Blames the lead for an error that is only about its file, and passes any other on.
-MUST_USE struct clrtrace_error *lead_survive(struct scene *scene, struct lead *lead,
-					     struct clrtrace_error *error);
+MUST_USE struct clrtrace_error *candidate_survive(struct r2r_resolver *resolver,
+						  struct candidate_module *candidate,
+						  struct clrtrace_error *error);
 
 // Images are loaded at whole pages, so an entry point keeps its offset in the page.
 uint64_t entry_key(const char *method, uint64_t address);
 
 // Whether neither a placed image nor a mapping says which byte of which file the address is.
-bool loose_is_adrift(const struct loose *loose);
+bool unresolved_is_unmapped(const struct unresolved_address *unresolved);
 
 // Whether the method began as precompiled code that no event tells of.
 bool method_implies_body(const struct process *process, const struct method *method);

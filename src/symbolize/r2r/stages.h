@@ -8,22 +8,22 @@ MUST_USE struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
 						  struct process *process);
 
 // Finds and places the images that the scene needs.
-MUST_USE struct clrtrace_error *seek_images(struct scene *scene);
+MUST_USE struct clrtrace_error *find_images(struct r2r_resolver *resolver);
 
 // Gives each placed image its module, and marks the stubs in it.
-MUST_USE struct clrtrace_error *settle_modules(struct scene *scene);
+MUST_USE struct clrtrace_error *settle_modules(struct r2r_resolver *resolver);
 
 // The module of the method in `scene->name`, which is a body of that image.
-MUST_USE struct clrtrace_error *module_of_name(struct scene *scene, struct placement *placement,
-					       struct module **module);
+MUST_USE struct clrtrace_error *module_of_name(struct r2r_resolver *resolver,
+					       struct placement *placement, struct module **module);
 
 // Says why the addresses of `range` in that image have no name.
-MUST_USE struct clrtrace_error *mark_unresolved(struct scene *scene,
+MUST_USE struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,
 						const struct placement *placement,
 						struct pe_range range,
 						enum unresolved_reason reason);
 
 // Turns the bodies that have evidence into versions.
-MUST_USE struct clrtrace_error *join_bodies(struct scene *scene);
+MUST_USE struct clrtrace_error *join_bodies(struct r2r_resolver *resolver);
 
-MUST_USE struct clrtrace_error *report_troubles(struct scene *scene);
+MUST_USE struct clrtrace_error *raise_failures(struct r2r_resolver *resolver);

@@ -2,12 +2,12 @@
 
 #include <ctype.h>
 
-bool events_contradict(const struct scene *scene, const struct placement *placement)
+bool events_contradict(const struct r2r_resolver *resolver, const struct placement *placement)
 {
-	const struct module *module = placement->lead->module;
+	const struct module *module = placement->candidate->module;
 	if (!module || !placement->metadata)
 		return false;
-	vec_each(item, &scene->process->methods) {
+	vec_each(item, &resolver->process->methods) {
 		const struct method *method = *item;
 		uint32_t row = token_row(method->token);
 		if (method->module == module && !method->dynamic && method->name.method && row &&
@@ -30,13 +30,14 @@ static struct cursor version_folder(const char *path)
 	return cursor_over(start, is_version ? (size_t)(end - start) : 0, 0);
 }
 
-bool runs_in_padding(const struct scene *scene, const struct placement *placement)
+bool runs_in_padding(const struct r2r_resolver *resolver, const struct placement *placement)
 {
 	const struct image *image = placement->image;
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
-	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
-	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct observed_address *seen = scene->loose.items[i].seen;
+	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
+	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
+	     i++) {
+		const struct observed_address *seen = resolver->unresolved.items[i].seen;
 		if (span_holds(placement->live, seen->last_ns) &&
 		    image_locate(image, seen->address - placement->base).part == PART_NONE)
 			return true;
@@ -52,28 +53,29 @@ bool is_of_another_version(const struct placement *placement)
 	       !cursor_accept(&found, recorded.at, cursor_left(&recorded));
 }
 
-static bool has_foreign_neighbour(const struct scene *scene, const struct placement *placement)
+static bool has_foreign_neighbour(const struct r2r_resolver *resolver,
+				  const struct placement *placement)
 {
-	vec_each(lead, &scene->leads) {
-		if ((*lead)->trouble == TROUBLE_MISMATCH &&
-		    lie_together((*lead)->path, placement->path))
+	vec_each(candidate, &resolver->candidates) {
+		if ((*candidate)->failure == FAILURE_MISMATCH &&
+		    lie_together((*candidate)->path, placement->path))
 			return true;
 	}
 	return false;
 }
 
-struct clrtrace_error *drop_doubtful(struct scene *scene)
+struct clrtrace_error *drop_doubtful(struct r2r_resolver *resolver)
 {
-	for (size_t i = scene->placed.count; i--;) {
-		const struct placement *placement = scene->placed.items[i];
-		if (!is_by_name_only(placement) || !has_foreign_neighbour(scene, placement))
+	for (size_t i = resolver->placed.count; i--;) {
+		const struct placement *placement = resolver->placed.items[i];
+		if (!is_by_name_only(placement) || !has_foreign_neighbour(resolver, placement))
 			continue;
 		const char *cause =
-			arena_printf(&scene->arena, "%s lies among files of another build",
+			arena_printf(&resolver->arena, "%s lies among files of another build",
 				     placement->image->file->name);
 		TRY_ALLOC(cause);
-		TRY(lead_blame(scene, placement->lead, TROUBLE_MISMATCH, cause));
-		scene_unplace(scene, i);
+		TRY(candidate_fail(resolver, placement->candidate, FAILURE_MISMATCH, cause));
+		resolver_unplace(resolver, i);
 	}
 	return NULL;
 }

@@ -16,23 +16,23 @@ enum {
 	MISS_COST = 8,
 	RIVAL_MARGIN = 8,
 	LANDSLIDE = 64, // a score that no other assembly comes near
-	BALLOTS_MAX = 4096,
+	CANDIDATE_BASES_MAX = 4096,
 };
 
-static bool is_voter(const struct loose *loose)
+static bool is_voter(const struct unresolved_address *unresolved)
 {
-	return loose->seen->is_return && loose_is_adrift(loose);
+	return unresolved->seen->is_return && unresolved_is_unmapped(unresolved);
 }
 
-bool vote_is_possible(const struct scene *scene)
+bool vote_is_possible(const struct r2r_resolver *resolver)
 {
-	size_t adrift = 0;
+	size_t unmapped = 0;
 	bool has_voter = false, has_open = false;
-	vec_each(loose, &scene->loose) {
-		adrift += loose_is_adrift(loose);
-		has_voter |= is_voter(loose);
-		has_open |= loose_is_adrift(loose) && !loose->claimed;
-		if (has_voter && has_open && adrift >= CLOSE_SITES_MIN)
+	vec_each(unresolved, &resolver->unresolved) {
+		unmapped += unresolved_is_unmapped(unresolved);
+		has_voter |= is_voter(unresolved);
+		has_open |= unresolved_is_unmapped(unresolved) && !unresolved->claimed;
+		if (has_voter && has_open && unmapped >= CLOSE_SITES_MIN)
 			return true;
 	}
 	return false;
@@ -50,7 +50,7 @@ struct count {
 };
 
 struct poll {
-	struct scene *scene;
+	struct r2r_resolver *resolver;
 	struct placement *placement;
 	VEC(uint64_t) voters; // return addresses, ascending and distinct
 	// Voters ascend, so a base gets all its hits before its slot comes round again.
@@ -101,14 +101,15 @@ struct reading {
 
 static struct reading read_frames(const struct poll *poll, uint64_t base)
 {
-	const struct scene *scene = poll->scene;
+	const struct r2r_resolver *resolver = poll->resolver;
 	const struct image *image = poll->placement->image;
 	struct reading reading = {0};
 	const struct image_body *last_body = NULL;
 	uint64_t last_rva = 0, start = code_start(image, base), end = code_end(image, base);
-	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < start);
-	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++) {
-		const struct observed_address *seen = scene->loose.items[i].seen;
+	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
+	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
+	     i++) {
+		const struct observed_address *seen = resolver->unresolved.items[i].seen;
 		uint64_t rva = seen->address + seen->is_return - base;
 		if (rva == last_rva)
 			continue;
@@ -139,18 +140,18 @@ static double log2_of_choices(uint32_t all, uint32_t chosen)
 // A library that spends its time in two or three methods never has enough of them for the plain
 // count. So where nothing speaks against a base, a method's further calls count too, at a discount,
 // and so do the top frames that follow a call. Others are no misses, but each made a hit likelier.
-static void read_closely(const struct poll *poll, struct ballot *ballot)
+static void read_closely(const struct poll *poll, struct candidate_base *candidate_base)
 {
 	const double further_call = 2.0 / 3;
-	struct reading reading = read_frames(poll, ballot->base);
+	struct reading reading = read_frames(poll, candidate_base->base);
 	if (reading.in_padding || reading.methods < CLOSE_METHODS_MIN ||
 	    reading.sites < CLOSE_SITES_MIN)
 		return;
 	double hits = reading.methods + further_call * (reading.sites - reading.methods);
 	double score = -log2(poll->placement->image->sites->density) * hits -
 		       log2_of_choices(reading.tops, reading.top_hits);
-	ballot->score = MAX(ballot->score, score);
-	ballot->closely_read = true;
+	candidate_base->score = MAX(candidate_base->score, score);
+	candidate_base->closely_read = true;
 }
 
 static struct clrtrace_error *close_count(struct poll *poll, struct count count)
@@ -162,23 +163,24 @@ static struct clrtrace_error *close_count(struct poll *poll, struct count count)
 		return NULL;
 	size_t first = vec_partition(&poll->voters, at, *at <= code_start(image, count.base));
 	size_t end = vec_partition(&poll->voters, at, *at <= code_end(image, count.base));
-	struct ballot ballot = {.placement = poll->placement,
-				.base = count.base,
-				.misses = (uint32_t)(end - first) - count.hits};
-	if ((uint64_t)ballot.misses * hits_for_a_miss(poll->placement) > count.hits)
+	struct candidate_base candidate_base = {.placement = poll->placement,
+						.base = count.base,
+						.misses = (uint32_t)(end - first) - count.hits};
+	if ((uint64_t)candidate_base.misses * hits_for_a_miss(poll->placement) > count.hits)
 		return NULL;
-	ballot.methods = count_methods(poll, count.base, first, end);
-	ballot.score =
-		-log2(image->sites->density) * ballot.methods - (double)MISS_COST * ballot.misses;
-	if (is_likely && !ballot.misses)
-		read_closely(poll, &ballot);
+	candidate_base.methods = count_methods(poll, count.base, first, end);
+	candidate_base.score = -log2(image->sites->density) * candidate_base.methods -
+			       (double)MISS_COST * candidate_base.misses;
+	if (is_likely && !candidate_base.misses)
+		read_closely(poll, &candidate_base);
 	double step = aligned ? LARGE_PAGE_BYTES : PAGE_BYTES;
-	ballot.score -= log2(MAX(1, image->code->extent.size / step));
-	if (ballot.score < (is_likely ? CLOSE_SCORE_MIN : SCORE_MIN) - RIVAL_MARGIN)
+	candidate_base.score -= log2(MAX(1, image->code->extent.size / step));
+	if (candidate_base.score < (is_likely ? CLOSE_SCORE_MIN : SCORE_MIN) - RIVAL_MARGIN)
 		return NULL;
-	library_pin(poll->scene->library, image);
-	return poll->scene->ballots.count < BALLOTS_MAX ? vec_push(&poll->scene->ballots, ballot)
-							: NULL;
+	image_cache_pin(poll->resolver->cache, image);
+	return poll->resolver->candidate_bases.count < CANDIDATE_BASES_MAX
+		       ? vec_push(&poll->resolver->candidate_bases, candidate_base)
+		       : NULL;
 }
 
 // Counts the bases that lie `offset` into a page.
@@ -207,23 +209,27 @@ static struct clrtrace_error *count_bases(struct poll *poll, uint32_t offset)
 	return interrupt_check();
 }
 
-static void claim(struct scene *scene, const struct ballot *ballot)
+static void claim(struct r2r_resolver *resolver, const struct candidate_base *candidate_base)
 {
-	uint64_t end = add_saturating(ballot->base, ballot->placement->image->pe->image_size);
-	for (size_t i = vec_partition(&scene->loose, item, item->seen->address < ballot->base);
-	     i < scene->loose.count && scene->loose.items[i].seen->address < end; i++)
-		scene->loose.items[i].claimed = true;
+	uint64_t end = add_saturating(candidate_base->base,
+				      candidate_base->placement->image->pe->image_size);
+	for (size_t i = vec_partition(&resolver->unresolved, item,
+				      item->seen->address < candidate_base->base);
+	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
+	     i++)
+		resolver->unresolved.items[i].claimed = true;
 }
 
-struct clrtrace_error *vote_propose(struct scene *scene, struct placement *placement,
+struct clrtrace_error *vote_propose(struct r2r_resolver *resolver, struct placement *placement,
 				    bool *flawless)
 {
 	struct image *image = placement->image;
-	SCOPED(poll_deinit) struct poll poll = {.scene = scene, .placement = placement};
+	SCOPED(poll_deinit) struct poll poll = {.resolver = resolver, .placement = placement};
 	TRY(image_load_sites(image));
-	vec_each(loose, &scene->loose) {
-		uint64_t address = loose->seen->address + 1;
-		if (is_voter(loose) && (!poll.voters.count || *vec_last(&poll.voters) != address))
+	vec_each(unresolved, &resolver->unresolved) {
+		uint64_t address = unresolved->seen->address + 1;
+		if (is_voter(unresolved) &&
+		    (!poll.voters.count || *vec_last(&poll.voters) != address))
 			TRY(vec_push(&poll.voters, address));
 	}
 	for (poll.ring_size = 4; poll.ring_size < image->code->extent.size / SITE_BUCKETS + 2;)
@@ -231,24 +237,25 @@ struct clrtrace_error *vote_propose(struct scene *scene, struct placement *place
 	poll.ring = new_array(poll.ring_size, sizeof(*poll.ring));
 	TRY_ALLOC(poll.ring);
 
-	size_t first_ballot = scene->ballots.count;
+	size_t first_candidate_base = resolver->candidate_bases.count;
 	uint32_t offsets[2];
 	for (size_t i = 0, count = base_offsets(image, offsets); i < count; i++)
 		TRY(count_bases(&poll, offsets[i]));
-	scene->images_voted++;
+	resolver->images_voted++;
 	*flawless = false;
-	for (size_t i = first_ballot; i < scene->ballots.count; i++) {
-		const struct ballot *ballot = &scene->ballots.items[i];
-		*flawless |= !ballot->misses && ballot->score >= SCORE_MIN + RIVAL_MARGIN;
-		if (!ballot->misses && ballot->score >= LANDSLIDE &&
+	for (size_t i = first_candidate_base; i < resolver->candidate_bases.count; i++) {
+		const struct candidate_base *candidate_base = &resolver->candidate_bases.items[i];
+		*flawless |= !candidate_base->misses &&
+			     candidate_base->score >= SCORE_MIN + RIVAL_MARGIN;
+		if (!candidate_base->misses && candidate_base->score >= LANDSLIDE &&
 		    placement->likeness != LIKE_UNKNOWN)
-			claim(scene, ballot);
+			claim(resolver, candidate_base);
 	}
 	return NULL;
 }
 
 // Two copies of one file are no rivals.
-static bool are_twins(const struct ballot *a, const struct ballot *b)
+static bool are_twins(const struct candidate_base *a, const struct candidate_base *b)
 {
 	const struct image *one = a->placement->image, *other = b->placement->image;
 	return a->base == b->base && one->file->size == other->file->size &&
@@ -257,80 +264,88 @@ static bool are_twins(const struct ballot *a, const struct ballot *b)
 
 static bool same_module(const struct placement *a, const struct placement *b)
 {
-	return a->image == b->image || (a->lead == b->lead && a->lead->module);
+	return a->image == b->image || (a->candidate == b->candidate && a->candidate->module);
 }
 
-static bool is_beaten(const struct scene *scene, const struct ballot *ballot)
+static bool is_beaten(const struct r2r_resolver *resolver,
+		      const struct candidate_base *candidate_base)
 {
-	const struct placement *own = ballot->placement;
-	vec_each(rival, &scene->ballots) {
-		if (rival->score + RIVAL_MARGIN >= ballot->score && !are_twins(ballot, rival) &&
+	const struct placement *own = candidate_base->placement;
+	vec_each(rival, &resolver->candidate_bases) {
+		if (rival->score + RIVAL_MARGIN >= candidate_base->score &&
+		    !are_twins(candidate_base, rival) &&
 		    (same_module(own, rival->placement) ||
-		     images_overlap(own->image, ballot->base, rival->placement->image,
+		     images_overlap(own->image, candidate_base->base, rival->placement->image,
 				    rival->base)))
 			return true;
 	}
-	vec_each(placed, &scene->placed) {
+	vec_each(placed, &resolver->placed) {
 		if (same_module(own, *placed))
 			return true;
 	}
-	return scene_is_taken(scene, own->image, ballot->base);
+	return resolver_is_taken(resolver, own->image, candidate_base->base);
 }
 
 // A false base can win only on frames whose own image took no part, or that are in no image.
-static bool has_few_strays(const struct scene *scene)
+static bool has_few_strays(const struct r2r_resolver *resolver)
 {
-	const struct coverage *coverage = &scene->process->coverage;
-	const struct counter *counter = scene->trace->counter;
+	const struct coverage *coverage = &resolver->process->coverage;
+	const struct counter *counter = resolver->trace->counter;
 	size_t absent = 0;
-	vec_each(lead, &scene->leads)
-		absent += (*lead)->trouble != TROUBLE_NONE && (*lead)->trouble != TROUBLE_UNPLACED;
+	vec_each(candidate, &resolver->candidates)
+		absent += (*candidate)->failure != FAILURE_NONE &&
+			  (*candidate)->failure != FAILURE_UNPLACED;
 	// The stacks of other samplers have native frames too.
 	return absent <= ABSENT_IMAGES_MAX && counter && counter->sampler == SAMPLER_EVENTPIPE &&
 	       coverage->from_start && coverage->method_loads &&
 	       (coverage->lossless || coverage->only_cut);
 }
 
-static bool is_strong(const struct ballot *ballot, double score, double close_score_min)
+static bool is_strong(const struct candidate_base *candidate_base, double score,
+		      double close_score_min)
 {
-	return ballot->closely_read ? score >= close_score_min
-				    : score >= SCORE_MIN && ballot->methods >= METHODS_MIN;
+	return candidate_base->closely_read
+		       ? score >= close_score_min
+		       : score >= SCORE_MIN && candidate_base->methods >= METHODS_MIN;
 }
 
 // A file that the trace never mentions has no lead, so it would fail unseen.
-static struct clrtrace_error *emit_of_near_misses(struct scene *scene, double close_score_min)
+static struct clrtrace_error *emit_of_near_misses(struct r2r_resolver *resolver,
+						  double close_score_min)
 {
-	vec_each(ballot, &scene->ballots) {
-		const struct placement *placement = ballot->placement;
-		if (*placement->lead->path || !is_strong(ballot, ballot->score, close_score_min) ||
-		    is_beaten(scene, ballot))
+	vec_each(candidate_base, &resolver->candidate_bases) {
+		const struct placement *placement = candidate_base->placement;
+		if (*placement->candidate->path ||
+		    !is_strong(candidate_base, candidate_base->score, close_score_min) ||
+		    is_beaten(resolver, candidate_base))
 			continue;
-		struct lead *lead;
-		TRY(scene_add_lead(scene, NULL, placement->path, &lead));
-		TRY(lead_blame(scene, lead, TROUBLE_UNPLACED,
-			       "its fit is too weak for the number of files under `--images`"));
+		struct candidate_module *candidate;
+		TRY(resolver_add_candidate(resolver, NULL, placement->path, &candidate));
+		TRY(candidate_fail(resolver, candidate, FAILURE_UNPLACED,
+				   "its fit is too weak for the number of files under `--images`"));
 	}
 	return NULL;
 }
 
-struct clrtrace_error *vote_decide(struct scene *scene)
+struct clrtrace_error *vote_decide(struct r2r_resolver *resolver)
 {
-	const double close_score_min = has_few_strays(scene) ? CLOSE_SCORE_MIN : SCORE_MIN;
-	vec_each(ballot, &scene->ballots) {
-		double score = ballot->score - log2((double)scene->images_voted);
-		if (!is_strong(ballot, score, close_score_min) || is_beaten(scene, ballot))
+	const double close_score_min = has_few_strays(resolver) ? CLOSE_SCORE_MIN : SCORE_MIN;
+	vec_each(candidate_base, &resolver->candidate_bases) {
+		double score = candidate_base->score - log2((double)resolver->images_voted);
+		if (!is_strong(candidate_base, score, close_score_min) ||
+		    is_beaten(resolver, candidate_base))
 			continue;
 		struct placement *placement;
 		struct fit fit;
-		TRY(scene_draft(scene, ballot->placement, &placement));
-		placement->base = ballot->base;
+		TRY(resolver_draft(resolver, candidate_base->placement, &placement));
+		placement->base = candidate_base->base;
 		placement->placed_by = PLACED_BY_VOTE;
 		placement->score = round(score * 10) / 10;
-		struct clrtrace_error *error = fit_measure(scene, placement, &fit);
+		struct clrtrace_error *error = fit_measure(resolver, placement, &fit);
 		if (error)
-			TRY(lead_survive(scene, placement->lead, error));
+			TRY(candidate_survive(resolver, placement->candidate, error));
 		else if (!fit.disagreeing)
-			TRY(scene_place(scene, placement));
+			TRY(resolver_place(resolver, placement));
 	}
-	return emit_of_near_misses(scene, close_score_min);
+	return emit_of_near_misses(resolver, close_score_min);
 }

@@ -13,14 +13,14 @@
 #include "symbolize/r2r/resolver.h"
 
 // Whether the process has enough loose frames for any image to win, and one that is unclaimed.
-bool vote_is_possible(const struct scene *scene);
+bool vote_is_possible(const struct r2r_resolver *resolver);
 
 // Whether the vote's thresholds were measured for this image's CPU.
 bool vote_is_calibrated(const struct image *image);
 
 // Adds the image's ballots to the scene. `*flawless` says that one is strong and has no miss.
-MUST_USE struct clrtrace_error *vote_propose(struct scene *scene, struct placement *placement,
-					     bool *flawless);
+MUST_USE struct clrtrace_error *vote_propose(struct r2r_resolver *resolver,
+					     struct placement *placement, bool *flawless);
 
 // Places each image whose best base is strong enough and has no close rival.
-MUST_USE struct clrtrace_error *vote_decide(struct scene *scene);
+MUST_USE struct clrtrace_error *vote_decide(struct r2r_resolver *resolver);

@@ -34,9 +34,9 @@ struct downloader {
 	bool too_large;
 };
 
-static bool bind_function(void *library, const char *name, void *function)
+static bool bind_function(void *cache, const char *name, void *function)
 {
-	void *address = dlsym(library, name);
+	void *address = dlsym(cache, name);
 	memcpy(function, &address, sizeof(address));
 	return address;
 }
@@ -46,13 +46,13 @@ static bool load(struct downloader *curl)
 {
 	static const char *const names[] = {"libcurl.so.4", "libcurl-gnutls.so.4"};
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		void *library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-		if (library && bind_function(library, "curl_easy_init", &curl->init) &&
-		    bind_function(library, "curl_easy_cleanup", &curl->cleanup) &&
-		    bind_function(library, "curl_easy_setopt", &curl->set) &&
-		    bind_function(library, "curl_easy_getinfo", &curl->get) &&
-		    bind_function(library, "curl_easy_perform", &curl->perform) &&
-		    bind_function(library, "curl_easy_strerror", &curl->describe))
+		void *cache = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
+		if (cache && bind_function(cache, "curl_easy_init", &curl->init) &&
+		    bind_function(cache, "curl_easy_cleanup", &curl->cleanup) &&
+		    bind_function(cache, "curl_easy_setopt", &curl->set) &&
+		    bind_function(cache, "curl_easy_getinfo", &curl->get) &&
+		    bind_function(cache, "curl_easy_perform", &curl->perform) &&
+		    bind_function(cache, "curl_easy_strerror", &curl->describe))
 			return true;
 	}
 	return false;

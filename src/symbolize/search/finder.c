@@ -12,9 +12,9 @@ struct finder {
 	const struct trace *trace;
 	const struct symbolize_options *options;
 	bool trace_is_folder;
-	struct pool keys;	     // of the shelves; a key's id is the shelf's index
-	VEC(struct shelf *) shelves; // NULL where listing failed
-	folder_entry_list packages;  // in the NuGet cache
+	struct pool keys; // of the shelves; a key's id is the shelf's index
+	VEC(struct search_directory *) directories; // NULL where listing failed
+	folder_entry_list packages;		    // in the NuGet cache
 	bool packages_listed, guessing;
 	struct arena arena;
 	struct clrtrace_error *failure;
@@ -62,9 +62,9 @@ void finder_destroy(struct finder *finder)
 {
 	if (!finder)
 		return;
-	vec_each(shelf, &finder->shelves)
-		shelf_destroy(*shelf);
-	vec_free(&finder->shelves);
+	vec_each(directory, &finder->directories)
+		directory_destroy(*directory);
+	vec_free(&finder->directories);
 	vec_free(&finder->packages);
 	pool_deinit(&finder->keys);
 	arena_deinit(&finder->arena);
@@ -104,7 +104,7 @@ static bool is_wanted(const struct search *search, const char *name)
 	return search->name ? strcasecmp(name, search->name) == 0 : ends_with_nocase(name, ".dll");
 }
 
-static struct clrtrace_error *offer_item(struct search *search, const struct shelf_item *item)
+static struct clrtrace_error *offer_item(struct search *search, const struct directory_item *item)
 {
 	struct stat status;
 	if (stat(item->path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -118,13 +118,13 @@ static struct clrtrace_error *offer_item(struct search *search, const struct she
 		return NULL;
 	TRY(idmap_put(&search->offered, key, 0));
 	AUTO(file_close) struct file *file = NULL;
-	TRY(shelf_open(item, &file));
+	TRY(directory_open(item, &file));
 	return offer(search, &file);
 }
 
-static struct clrtrace_error *offer_items(struct search *search, const shelf_item_list *items)
+static struct clrtrace_error *offer_items(struct search *search, const directory_item_list *items)
 {
-	size_t i = search->name ? shelf_seek(items, search->name) : 0;
+	size_t i = search->name ? directory_seek(items, search->name) : 0;
 	for (; i < items->count && !search->done; i++) {
 		if (is_wanted(search, items->items[i].name))
 			TRY(pass_over(search, offer_item(search, &items->items[i])));
@@ -142,30 +142,31 @@ enum reach {
 };
 
 // `key` is the reach and then the path.
-static struct clrtrace_error *get_shelf(struct finder *finder, const char *key,
-					struct shelf **shelf)
+static struct clrtrace_error *get_directory(struct finder *finder, const char *key,
+					    struct search_directory **directory)
 {
-	TRY(vec_reserve(&finder->shelves, 1));
+	TRY(vec_reserve(&finder->directories, 1));
 	const char *pooled = pool_add(&finder->keys, key);
 	TRY_ALLOC(pooled);
-	if (pool_id(pooled) == finder->shelves.count)
-		TRY(vec_push(&finder->shelves, NULL));
-	struct shelf **kept = &finder->shelves.items[pool_id(pooled)];
+	if (pool_id(pooled) == finder->directories.count)
+		TRY(vec_push(&finder->directories, NULL));
+	struct search_directory **kept = &finder->directories.items[pool_id(pooled)];
 	if (!*kept)
-		TRY(shelf_create(key + 1, key[0] != REACH_FOLDER, kept));
-	*shelf = *kept;
+		TRY(directory_create(key + 1, key[0] != REACH_FOLDER, kept));
+	*directory = *kept;
 	return NULL;
 }
 
-static struct clrtrace_error *note_omissions(struct search *search, const struct shelf *shelf)
+static struct clrtrace_error *note_omissions(struct search *search,
+					     const struct search_directory *directory)
 {
-	if (shelf->damage)
-		TRY(pass_over(search,
-			      error_new(shelf->damage->code, "%s", shelf->damage->message)));
-	if (shelf->overfull)
+	if (directory->damage)
+		TRY(pass_over(search, error_new(directory->damage->code, "%s",
+						directory->damage->message)));
+	if (directory->overfull)
 		TRY(pass_over(search, error_new(CLRTRACE_ERROR_LIMIT,
 						"%s: only the first %d files were searched",
-						search->path.bytes + 1, SHELF_ITEMS_MAX)));
+						search->path.bytes + 1, DIRECTORY_ITEMS_MAX)));
 	return NULL;
 }
 
@@ -183,21 +184,21 @@ static struct clrtrace_error *look_in(struct search *search, enum reach reach, c
 	va_end(arguments);
 	TRY(text_check(&search->path));
 
-	struct shelf *shelf = NULL;
-	TRY(get_shelf(search->finder, search->path.bytes, &shelf));
-	TRY_ALLOC(shelf);
-	TRY(offer_items(search, &shelf->files));
+	struct search_directory *directory = NULL;
+	TRY(get_directory(search->finder, search->path.bytes, &directory));
+	TRY_ALLOC(directory);
+	TRY(offer_items(search, &directory->files));
 	// Members are assemblies and their symbols, so nothing else is worth opening a folder's
 	// programs for.
-	bool may_be_member = shelf->is_file || !search->name ||
+	bool may_be_member = directory->is_file || !search->name ||
 			     ends_with_nocase(search->name, ".dll") ||
 			     ends_with_nocase(search->name, ".pdb");
 	if (search->done || reach == REACH_INSTALL || !may_be_member)
 		return NULL;
-	TRY(shelf_list_members(shelf));
-	TRY(offer_items(search, &shelf->members));
+	TRY(directory_list_members(directory));
+	TRY(offer_items(search, &directory->members));
 	// A folder that merely lies near may hold broken files that have nothing to do with this.
-	return reach == REACH_TREE ? note_omissions(search, shelf) : NULL;
+	return reach == REACH_TREE ? note_omissions(search, directory) : NULL;
 }
 
 static struct clrtrace_error *look_beside(struct search *search, const char *path)
@@ -229,7 +230,7 @@ static struct clrtrace_error *look_at_path(struct search *search, const char *pa
 	// A Windows path means nothing here, and a relative one only if the user typed it.
 	if (search->done || (path[0] != '/' && search->finder->trace))
 		return NULL;
-	TRY(pass_over(search, offer_item(search, &(struct shelf_item){.path = path})));
+	TRY(pass_over(search, offer_item(search, &(struct directory_item){.path = path})));
 	// The folder may hold it in other letter case, or in the bundle that it was loaded from.
 	return look_beside(search, path);
 }

@@ -31,7 +31,7 @@ struct clrtrace_error *folder_list(const char *path, struct arena *arena,
 	if (!folder)
 		return errno == ENOMEM ? error_no_memory() : NULL;
 	for (struct dirent *entry;
-	     entries->count <= SHELF_ITEMS_MAX && (entry = readdir(folder));) {
+	     entries->count <= DIRECTORY_ITEMS_MAX && (entry = readdir(folder));) {
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
 			continue;
 		const char *name = arena_string(arena, entry->d_name);
@@ -44,7 +44,7 @@ struct clrtrace_error *folder_list(const char *path, struct arena *arena,
 
 static int compare_items(const void *left, const void *right)
 {
-	const struct shelf_item *a = left, *b = right;
+	const struct directory_item *a = left, *b = right;
 	int order = strcasecmp(a->name, b->name);
 	if (!order)
 		order = strcmp(a->path, b->path);
@@ -55,118 +55,119 @@ static int compare_items(const void *left, const void *right)
 		       : COMPARE(a->bundle_member->offset, b->bundle_member->offset);
 }
 
-static struct clrtrace_error *add_item(struct shelf *shelf, shelf_item_list *items,
-				       struct shelf_item item)
+static struct clrtrace_error *add_item(struct search_directory *directory,
+				       directory_item_list *items, struct directory_item item)
 {
-	shelf->overfull |= items->count >= SHELF_ITEMS_MAX;
-	return items->count < SHELF_ITEMS_MAX ? vec_push(items, item) : NULL;
+	directory->overfull |= items->count >= DIRECTORY_ITEMS_MAX;
+	return items->count < DIRECTORY_ITEMS_MAX ? vec_push(items, item) : NULL;
 }
 
-static struct clrtrace_error *add_file(struct shelf *shelf, const char *path)
+static struct clrtrace_error *add_file(struct search_directory *directory, const char *path)
 {
-	return add_item(shelf, &shelf->files,
-			(struct shelf_item){.name = path_base(path), .path = path});
+	return add_item(directory, &directory->files,
+			(struct directory_item){.name = path_base(path), .path = path});
 }
 
 struct listing {
-	struct shelf *shelf;
+	struct search_directory *directory;
 	struct idmap folders_seen; // links can form cycles
 };
 
 // `path` lives in the shelf. `levels` counts the levels of folders that may still be entered.
 static struct clrtrace_error *add_path(struct listing *listing, const char *path, unsigned levels)
 {
-	struct shelf *shelf = listing->shelf;
+	struct search_directory *directory = listing->directory;
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return NULL;
 	if (S_ISREG(status.st_mode))
-		return add_file(shelf, path);
+		return add_file(directory, path);
 	uint64_t key = hash_bytes((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(key));
 	if (!levels || !S_ISDIR(status.st_mode) ||
 	    idmap_get(&listing->folders_seen, key) != ID_NONE)
 		return NULL;
 	TRY(idmap_put(&listing->folders_seen, key, 0));
-	shelf->overfull |= listing->folders_seen.count > SHELF_ITEMS_MAX;
+	directory->overfull |= listing->folders_seen.count > DIRECTORY_ITEMS_MAX;
 
 	AUTO_VEC folder_entry_list entries = {0};
-	TRY(folder_list(path, &shelf->arena, &entries));
+	TRY(folder_list(path, &directory->arena, &entries));
 	const char *slash = ends_with_nocase(path, "/") ? "" : "/";
-	for (size_t i = 0; i < entries.count && !shelf->overfull; i++) {
-		const char *inner =
-			arena_printf(&shelf->arena, "%s%s%s", path, slash, entries.items[i].name);
+	for (size_t i = 0; i < entries.count && !directory->overfull; i++) {
+		const char *inner = arena_printf(&directory->arena, "%s%s%s", path, slash,
+						 entries.items[i].name);
 		TRY_ALLOC(inner);
-		TRY(entries.items[i].is_file ? add_file(shelf, inner)
+		TRY(entries.items[i].is_file ? add_file(directory, inner)
 					     : add_path(listing, inner, levels - 1));
 	}
 	return NULL;
 }
 
-struct clrtrace_error *shelf_create(const char *path, bool deep, struct shelf **shelf)
+struct clrtrace_error *directory_create(const char *path, bool deep,
+					struct search_directory **directory)
 {
-	AUTO(shelf_destroy) struct shelf *created = calloc(1, sizeof(*created));
+	AUTO(directory_destroy) struct search_directory *created = calloc(1, sizeof(*created));
 	TRY_ALLOC(created);
 	path = arena_string(&created->arena, path);
 	TRY_ALLOC(path);
-	struct listing listing = {.shelf = created};
+	struct listing listing = {.directory = created};
 	struct clrtrace_error *error = add_path(&listing, path, deep ? LIMIT_FOLDER_DEPTH : 1);
 	created->is_file = !listing.folders_seen.count;
 	idmap_deinit(&listing.folders_seen);
 	TRY(error);
 	vec_sort(&created->files, compare_items);
-	*shelf = TAKE(created);
+	*directory = TAKE(created);
 	return NULL;
 }
 
-void shelf_destroy(struct shelf *shelf)
+void directory_destroy(struct search_directory *directory)
 {
-	if (!shelf)
+	if (!directory)
 		return;
-	vec_free(&shelf->files);
-	vec_free(&shelf->members);
-	clrtrace_error_free(shelf->damage);
-	arena_deinit(&shelf->arena);
-	free(shelf);
+	vec_free(&directory->files);
+	vec_free(&directory->members);
+	clrtrace_error_free(directory->damage);
+	arena_deinit(&directory->arena);
+	free(directory);
 }
 
 struct holding {
-	struct shelf *shelf;
+	struct search_directory *directory;
 	const char *path;
 };
 
 static struct clrtrace_error *add_package_member(void *context, const char *path)
 {
 	const struct holding *holding = context;
-	struct shelf *shelf = holding->shelf;
-	path = arena_string(&shelf->arena, path);
+	struct search_directory *directory = holding->directory;
+	path = arena_string(&directory->arena, path);
 	TRY_ALLOC(path);
-	return add_item(shelf, &shelf->members,
-			(struct shelf_item){path_base(path), holding->path, HELD_BY_PACKAGE,
-					    .package_member = path});
+	return add_item(directory, &directory->members,
+			(struct directory_item){path_base(path), holding->path, HELD_BY_PACKAGE,
+						.package_member = path});
 }
 
-static struct clrtrace_error *add_members(struct shelf *shelf, const char *path)
+static struct clrtrace_error *add_members(struct search_directory *directory, const char *path)
 {
 	AUTO(file_close) struct file *file = NULL;
 	bool is_package;
 	TRY(file_open(path, &file));
 	TRY(package_detect(file, &is_package));
 	if (is_package)
-		return package_list(file, add_package_member, &(struct holding){shelf, path});
+		return package_list(file, add_package_member, &(struct holding){directory, path});
 
 	struct bundle bundle;
-	TRY(bundle_read(file, &shelf->arena, &bundle));
+	TRY(bundle_read(file, &directory->arena, &bundle));
 	for (size_t i = 0; i < bundle.count; i++) {
 		const struct bundle_member *member = &bundle.members[i];
-		TRY(add_item(shelf, &shelf->members,
-			     (struct shelf_item){path_base(member->path), path, HELD_BY_BUNDLE,
-						 .bundle_member = member}));
+		TRY(add_item(directory, &directory->members,
+			     (struct directory_item){path_base(member->path), path, HELD_BY_BUNDLE,
+						     .bundle_member = member}));
 	}
 	return NULL;
 }
 
 // Copying a program from another system often loses its mode, so a bare name counts too.
-static bool may_be_program(const struct shelf_item *item)
+static bool may_be_program(const struct directory_item *item)
 {
 	static const char *const libraries[] = {".dll", ".so", ".dylib", ".pdb", ".json", ".xml"};
 	for (size_t i = 0; i < COUNT_OF(libraries); i++) {
@@ -179,33 +180,33 @@ static bool may_be_program(const struct shelf_item *item)
 		status.st_mode & S_IXUSR);
 }
 
-struct clrtrace_error *shelf_list_members(struct shelf *shelf)
+struct clrtrace_error *directory_list_members(struct search_directory *directory)
 {
-	if (shelf->members_listed)
+	if (directory->members_listed)
 		return NULL;
-	shelf->members_listed = true;
+	directory->members_listed = true;
 	size_t executables = 0;
-	vec_each(item, &shelf->files) {
-		if (!shelf->is_file && !ends_with_nocase(item->name, ".nupkg")) {
-			if (executables == SHELF_EXECUTABLES_MAX || !may_be_program(item))
+	vec_each(item, &directory->files) {
+		if (!directory->is_file && !ends_with_nocase(item->name, ".nupkg")) {
+			if (executables == DIRECTORY_EXECUTABLES_MAX || !may_be_program(item))
 				continue;
 			executables++;
 		}
-		struct clrtrace_error *error = add_members(shelf, item->path);
+		struct clrtrace_error *error = add_members(directory, item->path);
 		if (error && error_is_fatal(error))
 			return error;
-		error_keep(&shelf->damage, error);
+		error_keep(&directory->damage, error);
 	}
-	vec_sort(&shelf->members, compare_items);
+	vec_sort(&directory->members, compare_items);
 	return NULL;
 }
 
-size_t shelf_seek(const shelf_item_list *items, const char *name)
+size_t directory_seek(const directory_item_list *items, const char *name)
 {
 	return vec_partition(items, item, strcasecmp(item->name, name) < 0);
 }
 
-struct clrtrace_error *shelf_open(const struct shelf_item *item, struct file **file)
+struct clrtrace_error *directory_open(const struct directory_item *item, struct file **file)
 {
 	if (item->holder == HELD_BY_FOLDER)
 		return file_open(item->path, file);

@@ -8,31 +8,31 @@
 #include "parsers/pe/bundle.h"
 
 enum {
-	SHELF_ITEMS_MAX = 1 << 20,
+	DIRECTORY_ITEMS_MAX = 1 << 20,
 	// Telling whether an executable is a bundle means reading it.
-	SHELF_EXECUTABLES_MAX = 64,
+	DIRECTORY_EXECUTABLES_MAX = 64,
 };
 
-enum shelf_holder {
+enum directory_holder {
 	HELD_BY_FOLDER,
 	HELD_BY_BUNDLE,
 	HELD_BY_PACKAGE
 };
 
-struct shelf_item {
+struct directory_item {
 	const char *name; // without its folder
 	const char *path; // of the file on disk: the item itself, or what holds it
-	enum shelf_holder holder;
+	enum directory_holder holder;
 	union {
 		const struct bundle_member *bundle_member;
 		const char *package_member;
 	};
 };
 
-typedef VEC(struct shelf_item) shelf_item_list;
+typedef VEC(struct directory_item) directory_item_list;
 
-struct shelf {
-	shelf_item_list files, members; // each by name, ignoring case
+struct search_directory {
+	directory_item_list files, members; // each by name, ignoring case
 	bool members_listed;
 	bool is_file;
 	bool overfull;		       // a limit left some of it out
@@ -41,17 +41,19 @@ struct shelf {
 };
 
 // What cannot be read is left out, so a path that does not exist gives an empty shelf.
-MUST_USE struct clrtrace_error *shelf_create(const char *path, bool deep, struct shelf **shelf);
-void shelf_destroy(struct shelf *shelf);
-DEFINE_AUTO(shelf_destroy, struct shelf)
+MUST_USE struct clrtrace_error *directory_create(const char *path, bool deep,
+						 struct search_directory **directory);
+void directory_destroy(struct search_directory *directory);
+DEFINE_AUTO(directory_destroy, struct search_directory)
 
 // Fills `members`, unless that was done.
-MUST_USE struct clrtrace_error *shelf_list_members(struct shelf *shelf);
+MUST_USE struct clrtrace_error *directory_list_members(struct search_directory *directory);
 
 // The index of the first item whose name is not before `name`.
-size_t shelf_seek(const shelf_item_list *items, const char *name);
+size_t directory_seek(const directory_item_list *items, const char *name);
 
-MUST_USE struct clrtrace_error *shelf_open(const struct shelf_item *item, struct file **file);
+MUST_USE struct clrtrace_error *directory_open(const struct directory_item *item,
+					       struct file **file);
 
 // The names of a folder's entries, sorted; none if it cannot be read. They live in `arena`.
 struct folder_entry {

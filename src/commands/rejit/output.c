@@ -1,4 +1,6 @@
+#include "commands/rejit/output.h"
 #include "render/names.h"
+#include "render/trace_json.h"
 #include "render/trace_text.h"
 
 enum {
@@ -183,4 +185,26 @@ void write_rejit_page(struct page *page, const struct analysis *analysis,
 	}
 	page_other_processes(page, analysis);
 	page_findings(page, analysis, profile ? profile->process : NULL);
+}
+
+void write_rejit_json(struct out *out, const struct analysis *analysis,
+		      const struct rejit_summary *summaries, size_t top)
+{
+	struct json json = json_begin_analysis(out, "clrtrace.rejit/1", analysis);
+	vec_each(profile, &analysis->profile.processes) {
+		const struct rejit_summary *summary = summaries++;
+		json_begin_process(&json, analysis, profile);
+		json_rejit_summary(&json, analysis->trace, summary);
+		json_begin_list(&json, "methods");
+		size_t listed = 0;
+		vec_each(method, &profile->process->methods) {
+			struct method_row row = profile_row(&analysis->profile, *method);
+			if (method_row_is_listed(&row) &&
+			    selection_has_method(&analysis->selection, *method) && listed++ < top)
+				json_method(&json, analysis, profile, &row);
+		}
+		json_end_list(&json);
+		json_end_object(&json);
+	}
+	json_end_analysis(&json);
 }

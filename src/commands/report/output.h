@@ -1,0 +1,19 @@
+// The views of `clrtrace report`.
+#pragma once
+
+#include "commands/report/calls.h"
+#include "commands/report/overview.h"
+#include "commands/report/report.h"
+#include "render/trace_text.h"
+
+// `top` is how many methods are shown.
+void write_report_page(struct page *page, const struct analysis *analysis, size_t top);
+// `view` is "report" or "rejit": the same data, in another order.
+void write_overview_html(struct out *out, const struct overview *overview, const char *view);
+
+// The trees of --callers and --callees.
+void write_calls_page(struct page *page, const struct analysis *analysis,
+		      const struct calls *calls);
+
+// Adds "callers" and "callees" to each process. Borrows `calls`.
+struct process_extras calls_extras(struct calls *calls);

@@ -12,7 +12,7 @@ DESCRIBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard packaging/*.c)
 DESCRIPTIONS := $(BUILD)/clrtrace.man $(BUILD)/clrtrace.bash $(BUILD)/clrtrace.zsh
 # With the files that the pages link to.
 DOCS := README.md samples/example.c \
-	$(sort $(wildcard docs/*.* docs/*/*.* schemas/*.json include/clrtrace/*.h samples/batch/*))
+	$(sort $(wildcard docs/*.* docs/*/*.* docs/*/*/*.* schemas/*.json include/clrtrace/*.h samples/batch/*))
 
 # Each is SOURCE:FOLDER/PATH, where FOLDER names one of the variables above: their values may hold
 # spaces, which would split a list.

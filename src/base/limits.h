@@ -1,5 +1,5 @@
-// Limits on input. Each is far above what real traces hold; docs/limits.md lists these, and those
-// that a format keeps to itself. A refusal names the limit.
+// Limits on input. Each is far above what real traces hold; docs/reference/limits.md lists these,
+// and those that a format keeps to itself. A refusal names the limit.
 #pragma once
 
 enum {

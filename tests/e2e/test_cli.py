@@ -22,7 +22,7 @@ def test_a_commands_help_fits_and_the_manual_has_its_options(command):
     text = run(command, "--help").stdout
     assert text.startswith(f"Usage: clrtrace {command} ") and text == run("help", command).stdout
     assert max(len(line) for line in text.splitlines() if not line.startswith("  clrtrace ")) <= 80
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))
     assert [option for option in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text.split("Options:")[1], re.M)
             if not re.search(option + r"(?![\w-])", manual)] == []
 

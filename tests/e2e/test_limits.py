@@ -133,7 +133,7 @@ def test_a_costly_pattern_is_refused(option, value, words):
 
 
 def test_the_manual_gives_every_shared_limit_with_its_value():
-    manual = (ROOT / "docs/limits.md").read_text()
+    manual = (ROOT / "docs/reference/limits.md").read_text()
     for name, formula in re.findall(r"(LIMIT_\w+) = ([^,]+),", (ROOT / "src/base/limits.h").read_text()):
         value = eval(formula, {})
         row = next((line for line in manual.splitlines() if f"`{name}`" in line), "")

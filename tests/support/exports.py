@@ -37,7 +37,7 @@ def hostile_trace():
 
 
 def hostile_stacks(format):
-    """What docs/export.md promises for that trace."""
+    """What docs/reference/export.md promises for that trace."""
     escapes = {"\ud800": "\ufffd"}
     if format in ("folded", "pprof"):
         escapes |= {"\n": "\\x0a", "\x1b": "\\x1b"}

@@ -1,5 +1,5 @@
-// What changed between two sets of runs, and whether it is more than noise. docs/diff.md gives the
-// method. A ratio is compare over base, so above 1 is slower. What is unknown is NaN.
+// What changed between two sets of runs, and whether it is more than noise. docs/reference/diff.md
+// gives the method. A ratio is compare over base, so above 1 is slower. What is unknown is NaN.
 #pragma once
 
 #include "commands/command.h"

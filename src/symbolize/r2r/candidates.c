@@ -77,7 +77,7 @@ static struct clrtrace_error *try_code(struct seeking *seeking, struct image *im
 	struct placement *placement;
 	enum verdict verdict;
 	seeking->draft.image = image;
-	TRY(resolver_draft(resolver, &seeking->draft, &placement));
+	TRY(resolver_new_placement(resolver, &seeking->draft, &placement));
 	TRY(find_load_address(resolver, placement, chosen, &verdict));
 	seeking->done = verdict == VERDICT_PLACED;
 	if (verdict == VERDICT_REFUTED)
@@ -124,7 +124,7 @@ static struct clrtrace_error *try_file(struct seeking *seeking, struct file **fi
 	// A broken file that nobody chose may have nothing to do with this trace.
 	if (error && !chosen && !error_is_fatal(error))
 		clrtrace_error_free(TAKE(error));
-	return candidate_survive(resolver, seeking->candidate, error);
+	return candidate_catch(resolver, seeking->candidate, error);
 }
 
 static struct clrtrace_error *visit_composite(void *context, struct file **file)
@@ -227,10 +227,10 @@ static bool any_entry_unmapped(const struct r2r_resolver *resolver)
 	vec_each(item, &resolver->placed) {
 		uint64_t start = code_start((*item)->image, (*item)->base);
 		uint64_t end = code_end((*item)->image, (*item)->base);
-		covered += vec_partition(&resolver->anchors, at, at->version->address < end) -
-			   vec_partition(&resolver->anchors, at, at->version->address < start);
+		covered += vec_partition(&resolver->events, at, at->version->address < end) -
+			   vec_partition(&resolver->events, at, at->version->address < start);
 	}
-	return resolver->entries.count && covered < resolver->anchors.count;
+	return resolver->entries.count && covered < resolver->events.count;
 }
 
 static bool is_needed(const struct r2r_resolver *resolver, const struct candidate_module *candidate)

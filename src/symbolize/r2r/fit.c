@@ -8,9 +8,8 @@ enum {
 	PROOFS_MIN = 4,
 };
 
-static struct clrtrace_error *test_anchor(struct r2r_resolver *resolver,
-					  struct placement *placement,
-					  const struct version *version, bool *agrees)
+static struct clrtrace_error *test_event(struct r2r_resolver *resolver, struct placement *placement,
+					 const struct version *version, bool *agrees)
 {
 	const struct image *image = placement->image;
 	const struct method *method = version->method;
@@ -37,16 +36,12 @@ struct clrtrace_error *fit_measure(struct r2r_resolver *resolver, struct placeme
 	const struct image *image = placement->image;
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
 	*fit = (struct fit){0};
-	for (size_t i = vec_partition(&resolver->anchors, item, item->version->address < start);
-	     i < resolver->anchors.count && resolver->anchors.items[i].version->address < end;
-	     i++) {
+	each_event_in(event, resolver, start, end) {
 		bool agrees;
-		TRY(test_anchor(resolver, placement, resolver->anchors.items[i].version, &agrees));
+		TRY(test_event(resolver, placement, event->version, &agrees));
 		++*(agrees ? &fit->agreeing : &fit->disagreeing);
 	}
-	for (size_t i = vec_partition(&resolver->returns, item, item->address < start);
-	     i < resolver->returns.count && resolver->returns.items[i].address < end; i++) {
-		const struct observed_address *seen = &resolver->returns.items[i];
+	each_in_range(seen, &resolver->returns, address, start, end) {
 		bool is_site;
 		if (!span_holds(placement->live, seen->last_ns))
 			continue;

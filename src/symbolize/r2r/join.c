@@ -7,7 +7,7 @@
 #include "symbolize/r2r/stages.h"
 
 // The methods of one name that lack a precompiled version, and the bodies of that name.
-struct match {
+struct name_match {
 	struct method *method;
 	struct placement *placement;
 	const struct image_body *body;
@@ -19,7 +19,7 @@ struct match {
 struct joining {
 	struct r2r_resolver *resolver;
 	struct idmap by_name; // into `matches`
-	VEC(struct match) matches;
+	VEC(struct name_match) matches;
 	struct idmap rows; // of the methods in `matches`, alone and paired with their module
 	struct idmap done; // the RVAs of the bodies of one image that have had their turn
 };
@@ -75,7 +75,7 @@ static struct clrtrace_error *expect_body(struct joining *joining, struct method
 	uint64_t key = method_key(method);
 	if (idmap_get(&joining->by_name, key) == ID_NONE) {
 		TRY(idmap_put(&joining->by_name, key, (uint32_t)joining->matches.count));
-		TRY(vec_push(&joining->matches, (struct match){.method = method}));
+		TRY(vec_push(&joining->matches, (struct name_match){.method = method}));
 	}
 	joining->matches.items[idmap_get(&joining->by_name, key)].methods++;
 	uint32_t row = token_row(method->token);
@@ -84,7 +84,8 @@ static struct clrtrace_error *expect_body(struct joining *joining, struct method
 }
 
 // The match of the method in the scene's `name`, or NULL.
-static struct match *find_match(const struct joining *joining, const struct placement *placement)
+static struct name_match *find_match(const struct joining *joining,
+				     const struct placement *placement)
 {
 	const struct image_name *name = &joining->resolver->name;
 	if (!name->known)
@@ -99,7 +100,7 @@ static struct match *find_match(const struct joining *joining, const struct plac
 	uint32_t index = idmap_get(&joining->by_name, match_key(module, &names, shared));
 	if (index == ID_NONE)
 		return NULL;
-	struct match *match = &joining->matches.items[index];
+	struct name_match *match = &joining->matches.items[index];
 	return !name->token || name->token == match->method->token ? match : NULL;
 }
 
@@ -122,7 +123,7 @@ static struct clrtrace_error *count_bodies(struct joining *joining, struct place
 		    idmap_get(&joining->rows, module_key + entry->row) == ID_NONE)
 			continue;
 		TRY(resolver_name(joining->resolver, placement, body));
-		struct match *match = find_match(joining, placement);
+		struct name_match *match = find_match(joining, placement);
 		if (match && !match->bodies++) {
 			match->placement = placement;
 			match->body = body;
@@ -168,8 +169,8 @@ static struct clrtrace_error *add_body(struct r2r_resolver *resolver,
 }
 
 // Adds what the event left out.
-static struct clrtrace_error *complete_anchor(struct joining *joining, struct placement *placement,
-					      struct version *version)
+static struct clrtrace_error *complete_version(struct joining *joining, struct placement *placement,
+					       struct version *version)
 {
 	struct r2r_resolver *resolver = joining->resolver;
 	struct method *method = version->method;
@@ -198,15 +199,15 @@ static struct clrtrace_error *complete_anchor(struct joining *joining, struct pl
 
 // Which instantiation of a generic method the JIT compiled again is known only if there is no
 // choice.
-static bool is_certain(const struct r2r_resolver *resolver, const struct match *match)
+static bool is_certain(const struct r2r_resolver *resolver, const struct name_match *match)
 {
 	return match->methods == 1 && !match->joined &&
 	       (!method_is_generic_itself(match->method) ||
 		(match->bodies == 1 && method_implies_body(resolver->process, match->method)));
 }
 
-static struct clrtrace_error *add_sighted(struct joining *joining, struct placement *placement,
-					  const struct image_body *body)
+static struct clrtrace_error *add_observed(struct joining *joining, struct placement *placement,
+					   const struct image_body *body)
 {
 	struct r2r_resolver *resolver = joining->resolver;
 	TRY(resolver_name(resolver, placement, body));
@@ -223,7 +224,7 @@ static struct clrtrace_error *add_sighted(struct joining *joining, struct placem
 				 "%s: at RVA 0x%" PRIx32 ": the method's metadata is damaged",
 				 placement->image->file->name, body->hot.rva);
 	}
-	struct match *match = find_match(joining, placement);
+	struct name_match *match = find_match(joining, placement);
 	struct method *method;
 	struct method draft = {.name = image_name_parts(&resolver->name),
 			       .token = resolver->name.token};
@@ -255,27 +256,23 @@ static struct clrtrace_error *join_image(struct joining *joining, struct placeme
 	const struct image *image = placement->image;
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
 	idmap_clear(&joining->done);
-	for (size_t i = vec_partition(&resolver->anchors, item, item->version->address < start);
-	     i < resolver->anchors.count && resolver->anchors.items[i].version->address < end; i++)
-		TRY(candidate_survive(
-			resolver, placement->candidate,
-			complete_anchor(joining, placement, resolver->anchors.items[i].version)));
-	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
-	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
-	     i++) {
-		const struct observed_address *seen = resolver->unresolved.items[i].seen;
+	each_event_in(event, resolver, start, end)
+		TRY(candidate_catch(resolver, placement->candidate,
+				    complete_version(joining, placement, event->version)));
+	each_unresolved_in(unresolved, resolver, start, end) {
+		const struct observed_address *seen = unresolved->seen;
 		struct image_location location =
 			image_locate(image, seen->address - placement->base);
 		const struct image_body *body = location.body;
 		if (location.part == PART_UNOWNED && seen->sampled)
-			TRY(candidate_survive(resolver, placement->candidate,
-					      unowned_code(placement, seen)));
+			TRY(candidate_catch(resolver, placement->candidate,
+					    unowned_code(placement, seen)));
 		if (!body || idmap_get(&joining->done, body->hot.rva) != ID_NONE ||
 		    !spans_meet(placement->live, (struct span){seen->first_ns, seen->last_ns + 1}))
 			continue;
 		TRY(idmap_put(&joining->done, body->hot.rva, 0));
-		TRY(candidate_survive(resolver, placement->candidate,
-				      add_sighted(joining, placement, body)));
+		TRY(candidate_catch(resolver, placement->candidate,
+				    add_observed(joining, placement, body)));
 	}
 	return interrupt_check();
 }
@@ -291,7 +288,8 @@ static void mark_unpaired(const struct joining *joining)
 	}
 }
 
-static struct clrtrace_error *add_implied(struct r2r_resolver *resolver, const struct match *match)
+static struct clrtrace_error *add_implied(struct r2r_resolver *resolver,
+					  const struct name_match *match)
 {
 	if (match->bodies != 1 || !is_certain(resolver, match) ||
 	    !method_implies_body(resolver->process, match->method))
@@ -320,19 +318,19 @@ struct clrtrace_error *join_bodies(struct r2r_resolver *resolver)
 	}
 	if (joining.matches.count) {
 		vec_each(item, &resolver->placed)
-			TRY(candidate_survive(resolver, (*item)->candidate,
-					      count_bodies(&joining, *item)));
+			TRY(candidate_catch(resolver, (*item)->candidate,
+					    count_bodies(&joining, *item)));
 		vec_each(item, &resolver->unplaced)
-			TRY(candidate_survive(resolver, (*item)->candidate,
-					      count_bodies(&joining, *item)));
+			TRY(candidate_catch(resolver, (*item)->candidate,
+					    count_bodies(&joining, *item)));
 	}
 	vec_each(placement, &resolver->placed)
 		TRY(join_image(&joining, *placement));
 	mark_unpaired(&joining);
 	vec_each(match, &joining.matches) {
 		if (match->bodies)
-			TRY(candidate_survive(resolver, match->placement->candidate,
-					      add_implied(resolver, match)));
+			TRY(candidate_catch(resolver, match->placement->candidate,
+					    add_implied(resolver, match)));
 	}
 	return NULL;
 }

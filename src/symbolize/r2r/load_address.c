@@ -116,8 +116,8 @@ static struct clrtrace_error *match_entries(struct r2r_resolver *resolver,
 	if (next != ID_NONE)
 		TRY(resolver_name(resolver, placement, body));
 	for (size_t left = PROPOSALS_MAX; next != ID_NONE && left; left--) {
-		const struct version *version = resolver->anchors.items[next].version;
-		next = resolver->anchors.items[next].next_entry;
+		const struct version *version = resolver->events.items[next].version;
+		next = resolver->events.items[next].next_entry;
 		if (!image_name_is(&resolver->name, &version->method->name) ||
 		    version->address < body->hot.rva)
 			continue;

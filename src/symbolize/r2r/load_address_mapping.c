@@ -49,7 +49,7 @@ static struct clrtrace_error *try_mapping(struct r2r_resolver *resolver,
 	if (!base_from_mapping(draft->image, mapping, &base))
 		return NULL;
 	struct placement *placement;
-	TRY(resolver_draft(resolver, draft, &placement));
+	TRY(resolver_new_placement(resolver, draft, &placement));
 	placement->placed_by = PLACED_BY_MAPPING;
 	placement->base = base;
 	placement->live = mapping->live;

@@ -67,8 +67,8 @@ struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,
 
 // The methods of a module that no event describes share a nameless stand-in. One method that an
 // image defines shows which module that is.
-static struct clrtrace_error *adopt_strays(struct r2r_resolver *resolver,
-					   const struct placement *placement)
+static struct clrtrace_error *adopt_orphan_methods(struct r2r_resolver *resolver,
+						   const struct placement *placement)
 {
 	SCOPED(idmap_deinit) struct idmap is_this = {0}; // by the stand-in's index
 	vec_each(item, &resolver->process->methods) {
@@ -92,7 +92,8 @@ static struct clrtrace_error *adopt_strays(struct r2r_resolver *resolver,
 	return NULL;
 }
 
-static struct clrtrace_error *settle(struct r2r_resolver *resolver, struct placement *placement)
+static struct clrtrace_error *assign_module(struct r2r_resolver *resolver,
+					    struct placement *placement)
 {
 	const struct image *image = placement->image;
 	struct module *module = placement->candidate->module;
@@ -103,17 +104,17 @@ static struct clrtrace_error *settle(struct r2r_resolver *resolver, struct place
 	placement->module = module;
 	TRY(note_image(resolver, placement, module));
 	if (!module->described && image->kind == IMAGE_PLAIN)
-		TRY(adopt_strays(resolver, placement));
+		TRY(adopt_orphan_methods(resolver, placement));
 	// Versions come before mappings, so this is left for the thunks and the padding.
 	const struct pe_section *code = pe_section_at(image->pe, image->code->extent.rva);
 	return code ? mark_unresolved(resolver, placement, code->memory, UNRESOLVED_STUB) : NULL;
 }
 
-struct clrtrace_error *settle_modules(struct r2r_resolver *resolver)
+struct clrtrace_error *assign_modules(struct r2r_resolver *resolver)
 {
 	vec_each(placement, &resolver->placed) {
 		(*placement)->candidate->failure = FAILURE_NONE;
-		TRY(settle(resolver, *placement));
+		TRY(assign_module(resolver, *placement));
 	}
 	vec_each(candidate, &resolver->candidates) {
 		const struct placement *owner =

@@ -126,7 +126,7 @@ static struct clrtrace_error *gather_method(struct r2r_resolver *resolver,
 	method_each_version(version, method) {
 		if (version->tier != TIER_READY_TO_RUN || !version->address)
 			continue;
-		TRY(vec_push(&resolver->anchors, (struct anchor){version, ID_NONE}));
+		TRY(vec_push(&resolver->events, (struct body_event){version, ID_NONE}));
 		if (candidate && version->size)
 			TRY(vec_push(&candidate->anchors, version));
 		if (candidate &&
@@ -136,9 +136,9 @@ static struct clrtrace_error *gather_method(struct r2r_resolver *resolver,
 	return NULL;
 }
 
-static int compare_anchors(const void *first, const void *second)
+static int compare_events(const void *first, const void *second)
 {
-	const struct anchor *a = first, *b = second;
+	const struct body_event *a = first, *b = second;
 	ORDER_BY(a->version->address, b->version->address);
 	return COMPARE(a->version->location, b->version->location);
 }
@@ -151,14 +151,14 @@ uint64_t entry_key(const char *method, uint64_t address)
 
 static struct clrtrace_error *index_entries(struct r2r_resolver *resolver)
 {
-	vec_sort(&resolver->anchors, compare_anchors);
-	for (uint32_t i = 0; i < resolver->anchors.count; i++) {
-		struct anchor *anchor = &resolver->anchors.items[i];
-		const char *method = anchor->version->method->name.method;
-		if (anchor->version->size || !method)
+	vec_sort(&resolver->events, compare_events);
+	for (uint32_t i = 0; i < resolver->events.count; i++) {
+		struct body_event *event = &resolver->events.items[i];
+		const char *method = event->version->method->name.method;
+		if (event->version->size || !method)
 			continue;
-		uint64_t key = entry_key(method, anchor->version->address);
-		anchor->next_entry = idmap_get(&resolver->entries, key);
+		uint64_t key = entry_key(method, event->version->address);
+		event->next_entry = idmap_get(&resolver->entries, key);
 		TRY(idmap_put(&resolver->entries, key, i));
 	}
 	return NULL;
@@ -187,15 +187,15 @@ void resolver_deinit(struct r2r_resolver *resolver)
 		vec_free(&(*candidate)->mappings);
 		vec_free(&(*candidate)->anchors);
 	}
-	vec_each(draft, &resolver->drafts)
+	vec_each(draft, &resolver->placements)
 		assemblies_deinit(&(*draft)->assemblies);
 	idmap_deinit(&resolver->modules);
 	idmap_deinit(&resolver->entries);
 	vec_free(&resolver->unresolved);
 	vec_free(&resolver->returns);
-	vec_free(&resolver->anchors);
+	vec_free(&resolver->events);
 	vec_free(&resolver->candidates);
-	vec_free(&resolver->drafts);
+	vec_free(&resolver->placements);
 	vec_free(&resolver->placed);
 	vec_free(&resolver->unplaced);
 	vec_free(&resolver->candidate_bases);
@@ -204,8 +204,9 @@ void resolver_deinit(struct r2r_resolver *resolver)
 	image_cache_unpin_all(resolver->cache);
 }
 
-struct clrtrace_error *resolver_draft(struct r2r_resolver *resolver, const struct placement *draft,
-				      struct placement **placement)
+struct clrtrace_error *resolver_new_placement(struct r2r_resolver *resolver,
+					      const struct placement *draft,
+					      struct placement **placement)
 {
 	struct placement *made = arena_copy(&resolver->arena, draft, sizeof(*draft));
 	TRY_ALLOC(made);
@@ -218,18 +219,15 @@ struct clrtrace_error *resolver_draft(struct r2r_resolver *resolver, const struc
 					       .modules = &resolver->modules};
 	assemblies_init(&made->assemblies);
 	*placement = made;
-	return vec_push(&resolver->drafts, made);
+	return vec_push(&resolver->placements, made);
 }
 
 static void cover(struct r2r_resolver *resolver, const struct placement *placement, bool covered)
 {
 	uint64_t base = placement->base,
 		 end = add_saturating(base, placement->image->pe->image_size);
-	for (size_t i = vec_partition(&resolver->unresolved, unresolved,
-				      unresolved->seen->address < base);
-	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
-	     i++)
-		resolver->unresolved.items[i].covered = covered;
+	each_unresolved_in(unresolved, resolver, base, end)
+		unresolved->covered = covered;
 }
 
 void resolver_unplace(struct r2r_resolver *resolver, size_t position)
@@ -290,9 +288,9 @@ struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
 	return NULL;
 }
 
-struct clrtrace_error *candidate_survive(struct r2r_resolver *resolver,
-					 struct candidate_module *candidate,
-					 struct clrtrace_error *error)
+struct clrtrace_error *candidate_catch(struct r2r_resolver *resolver,
+				       struct candidate_module *candidate,
+				       struct clrtrace_error *error)
 {
 	if (!error || error_is_fatal(error))
 		return error;

@@ -16,7 +16,7 @@ struct unresolved_address {
 };
 
 // A precompiled body that an event puts at an address. An entry-point event gives no size.
-struct anchor {
+struct body_event {
 	struct version *version;
 	uint32_t next_entry; // with the same key in `entries`, or ID_NONE
 };
@@ -49,7 +49,7 @@ struct candidate_module {
 struct placement {
 	struct image *image;
 	struct candidate_module *candidate;
-	struct module *module;		 // the one of its file; set by settle_modules()
+	struct module *module;		 // the one of its file; set by assign_modules()
 	const char *path;		 // as the trace would give it
 	const struct metadata *metadata; // of the lead's assembly; NULL if the lead is a composite
 	uint32_t component;		 // the lead's, in a composite; else 0
@@ -83,11 +83,11 @@ struct r2r_resolver {
 
 	VEC(struct unresolved_address) unresolved; // by address
 	VEC(struct observed_address) returns;	   // all return addresses, by address
-	VEC(struct anchor) anchors;		   // by address
+	VEC(struct body_event) events;		   // by address
 	struct idmap entries;			   // the anchors without a size, by entry_key()
 	VEC(struct candidate_module *) candidates;
 
-	VEC(struct placement *) drafts; // every one that was made
+	VEC(struct placement *) placements; // every one that was made
 	VEC(struct placement *) placed;
 	VEC(struct placement *) unplaced; // the right assembly, with no base so far
 	candidate_base_list candidate_bases;
@@ -107,9 +107,9 @@ MUST_USE struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *reso
 						       struct candidate_module **candidate);
 
 // A placement that lives as long as the scene, and is in neither list yet.
-MUST_USE struct clrtrace_error *resolver_draft(struct r2r_resolver *resolver,
-					       const struct placement *draft,
-					       struct placement **placement);
+MUST_USE struct clrtrace_error *resolver_new_placement(struct r2r_resolver *resolver,
+						       const struct placement *draft,
+						       struct placement **placement);
 
 // Adds it to `placed`. Its addresses are no longer adrift.
 MUST_USE struct clrtrace_error *resolver_place(struct r2r_resolver *resolver,
@@ -140,9 +140,9 @@ MUST_USE struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
 					       enum failure failure, const char *cause);
 
 // Blames the lead for an error that is only about its file, and passes any other on.
-MUST_USE struct clrtrace_error *candidate_survive(struct r2r_resolver *resolver,
-						  struct candidate_module *candidate,
-						  struct clrtrace_error *error);
+MUST_USE struct clrtrace_error *candidate_catch(struct r2r_resolver *resolver,
+						struct candidate_module *candidate,
+						struct clrtrace_error *error);
 
 // Images are loaded at whole pages, so an entry point keeps its offset in the page.
 uint64_t entry_key(const char *method, uint64_t address);
@@ -166,3 +166,17 @@ static inline uint64_t code_end(const struct image *image, uint64_t base)
 {
 	return add_saturating(code_start(image, base), image->code->extent.size);
 }
+
+// Loops over the items whose member `key` is in [start, end). The vector is sorted by that member.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define each_in_range(item, vec, key, start, end) \
+	for (__typeof__(*(vec)->items) *item = \
+		     (vec)->count ? (vec)->items + vec_partition(vec, probe, probe->key < (start)) \
+				  : NULL; \
+	     item && item != (vec)->items + (vec)->count && item->key < (end); item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define each_event_in(item, resolver, start, end) \
+	each_in_range(item, &(resolver)->events, version->address, start, end)
+#define each_unresolved_in(item, resolver, start, end) \
+	each_in_range(item, &(resolver)->unresolved, seen->address, start, end)

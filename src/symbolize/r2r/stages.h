@@ -11,7 +11,7 @@ MUST_USE struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
 MUST_USE struct clrtrace_error *find_images(struct r2r_resolver *resolver);
 
 // Gives each placed image its module, and marks the stubs in it.
-MUST_USE struct clrtrace_error *settle_modules(struct r2r_resolver *resolver);
+MUST_USE struct clrtrace_error *assign_modules(struct r2r_resolver *resolver);
 
 // The module of the method in `scene->name`, which is a body of that image.
 MUST_USE struct clrtrace_error *module_of_name(struct r2r_resolver *resolver,

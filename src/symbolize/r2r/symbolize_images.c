@@ -11,7 +11,7 @@ static struct clrtrace_error *resolve_process(struct symbolizer *symbolizer,
 					.all_images = symbolizer->options->all_images};
 	TRY(resolver_init(&resolver, &symbolizer->survey.by_process[process->index]));
 	TRY(find_images(&resolver));
-	TRY(settle_modules(&resolver));
+	TRY(assign_modules(&resolver));
 	TRY(join_bodies(&resolver));
 	return raise_failures(&resolver);
 }

@@ -34,10 +34,8 @@ bool runs_in_padding(const struct r2r_resolver *resolver, const struct placement
 {
 	const struct image *image = placement->image;
 	uint64_t start = code_start(image, placement->base), end = code_end(image, placement->base);
-	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
-	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
-	     i++) {
-		const struct observed_address *seen = resolver->unresolved.items[i].seen;
+	each_unresolved_in(unresolved, resolver, start, end) {
+		const struct observed_address *seen = unresolved->seen;
 		if (span_holds(placement->live, seen->last_ns) &&
 		    image_locate(image, seen->address - placement->base).part == PART_NONE)
 			return true;

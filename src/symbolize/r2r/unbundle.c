@@ -44,8 +44,9 @@ static const struct bundle_member *member_in(const struct bundle *bundle,
 	return best && size - most < 2 * (uint64_t)LARGE_PAGE_BYTES ? best : NULL;
 }
 
-static struct clrtrace_error *hand_over(struct trace *trace, struct process *process,
-					struct mapping *mapping, const struct bundle_member *member)
+static struct clrtrace_error *assign_to_member(struct trace *trace, struct process *process,
+					       struct mapping *mapping,
+					       const struct bundle_member *member)
 {
 	SCOPED(text_deinit) struct text path = {0};
 	text_add_sibling(&path, mapping->module->path, member->path);
@@ -67,7 +68,7 @@ static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, struct pro
 		const struct bundle_member *member =
 			(*item)->module == program ? member_in(&unbundling.bundle, *item) : NULL;
 		if (member)
-			TRY(hand_over(symbolizer->trace, process, *item, member));
+			TRY(assign_to_member(symbolizer->trace, process, *item, member));
 	}
 	return NULL;
 }

@@ -106,10 +106,8 @@ static struct reading read_frames(const struct poll *poll, uint64_t base)
 	struct reading reading = {0};
 	const struct image_body *last_body = NULL;
 	uint64_t last_rva = 0, start = code_start(image, base), end = code_end(image, base);
-	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
-	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
-	     i++) {
-		const struct observed_address *seen = resolver->unresolved.items[i].seen;
+	each_unresolved_in(unresolved, resolver, start, end) {
+		const struct observed_address *seen = unresolved->seen;
 		uint64_t rva = seen->address + seen->is_return - base;
 		if (rva == last_rva)
 			continue;
@@ -213,11 +211,8 @@ static void claim(struct r2r_resolver *resolver, const struct candidate_base *ca
 {
 	uint64_t end = add_saturating(candidate_base->base,
 				      candidate_base->placement->image->pe->image_size);
-	for (size_t i = vec_partition(&resolver->unresolved, item,
-				      item->seen->address < candidate_base->base);
-	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
-	     i++)
-		resolver->unresolved.items[i].claimed = true;
+	each_unresolved_in(unresolved, resolver, candidate_base->base, end)
+		unresolved->claimed = true;
 }
 
 struct clrtrace_error *vote_propose(struct r2r_resolver *resolver, struct placement *placement,
@@ -337,13 +332,13 @@ struct clrtrace_error *vote_decide(struct r2r_resolver *resolver)
 			continue;
 		struct placement *placement;
 		struct fit fit;
-		TRY(resolver_draft(resolver, candidate_base->placement, &placement));
+		TRY(resolver_new_placement(resolver, candidate_base->placement, &placement));
 		placement->base = candidate_base->base;
 		placement->placed_by = PLACED_BY_VOTE;
 		placement->score = round(score * 10) / 10;
 		struct clrtrace_error *error = fit_measure(resolver, placement, &fit);
 		if (error)
-			TRY(candidate_survive(resolver, placement->candidate, error));
+			TRY(candidate_catch(resolver, placement->candidate, error));
 		else if (!fit.disagreeing)
 			TRY(resolver_place(resolver, placement));
 	}

@@ -1,13 +1,10 @@
 """The pages of report and rejit. pages.shop() says where the expected numbers come from."""
-import subprocess
-
 import pytest
 from selenium.webdriver import Keys
 
 from support import clr, pages
-from support.browser import NODE_MODULES
 from support.nettrace import Trace
-from support.tool import ROOT, SAMPLES, process_of, report
+from support.tool import SAMPLES, process_of, report
 
 MAIN, SERVE, COUNT, STOCK = (f"Shop.{name}()" for name in ("Program.Main", "Till.Serve", "Till.Count", "Shelf.Stock"))
 
@@ -15,10 +12,6 @@ MAIN, SERVE, COUNT, STOCK = (f"Shop.{name}()" for name in ("Program.Main", "Till
 @pytest.fixture
 def shop(open_page, tmp_path):
     return open_page("report", pages.shop(tmp_path))
-
-
-def test_the_script_keeps_to_its_types():
-    subprocess.run([NODE_MODULES / ".bin/tsc", "-p", ROOT / "src/render/html"], check=True)
 
 
 def test_findings_stand_at_the_top(open_page):

@@ -43,7 +43,7 @@ uint64_t clrtrace_method_self(const struct clrtrace_method *method)
 
 uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method)
 {
-	return method->owner->analysis->profile.inclusive[method->method->index];
+	return method->owner->analysis->profile.inclusive[method->method->index].samples;
 }
 
 bool clrtrace_method_is_waiting(const struct clrtrace_method *method)

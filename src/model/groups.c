@@ -53,7 +53,7 @@ static inline struct clrtrace_error *touch(struct groups *groups, uint32_t proce
 {
 	*group = &groups->all.items[stack - groups->first_stack];
 	if (UNLIKELY((*group)->process_plus_one != process + 1)) {
-		struct group empty = {process + 1, stack, time_ns, time_ns, 0, 0, 0};
+		struct group empty = {process + 1, stack, time_ns, time_ns, {0}};
 		if ((*group)->process_plus_one)
 			TRY(find_other(groups, &empty, group));
 		else
@@ -78,18 +78,16 @@ static struct clrtrace_error *add_batch(void *context, const struct sample *samp
 		const struct group *coming =
 			&groups->all.items[MIN(ahead, groups->stack_count - 1)];
 		__builtin_prefetch(coming, 1);
-		__builtin_prefetch(&coming->weight, 1);
+		__builtin_prefetch(&coming->tally.weight, 1);
 		const struct sample *sample = &samples[i];
 		if (!groups_hold(groups, sample->stack))
 			continue;
 		struct group *group;
 		TRY(touch(groups, sample->thread->process->index, sample->stack, sample->time_ns,
 			  &group));
-		group->samples++;
-		group->external += sample->external;
-		group->weight = add_saturating(group->weight, sample->weight);
-		if (groups->thread_samples)
-			groups->thread_samples[sample->thread->index]++;
+		tally_add(&group->tally, tally_of(sample));
+		if (groups->by_thread)
+			tally_add(&groups->by_thread[sample->thread->index], tally_of(sample));
 	}
 	return NULL;
 }

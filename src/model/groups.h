@@ -8,15 +8,15 @@ struct group {
 	uint32_t process_plus_one; // 0 until it is used
 	stack_id stack;
 	int64_t first_ns, last_ns;
-	uint64_t samples, external, weight;
+	struct sample_tally tally;
 };
 
 struct groups {
 	stack_id first_stack, stack_count; // of this turn
 	// First one for each stack, which the first process that has the stack takes. Then others.
 	VEC(struct group) all;
-	struct idmap others;	  // by process and stack
-	uint64_t *thread_samples; // if set, counted up by thread index
+	struct idmap others;		// by process and stack
+	struct sample_tally *by_thread; // if set, added to by thread index
 };
 
 void groups_deinit(struct groups *groups);

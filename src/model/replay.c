@@ -180,9 +180,7 @@ static struct clrtrace_error *visit_stable(struct replay *replay, struct totalli
 		struct group *group = &totalling->groups.all.items[*index];
 		struct stack_total total = {
 			.process = replay->trace->processes.items[group->process_plus_one - 1],
-			.samples = group->samples,
-			.external = group->external,
-			.weight = group->weight};
+			.tally = group->tally};
 		struct span stable;
 		TRY(resolve(replay, total.process, group->stack, group->first_ns, &total.frames,
 			    &stable));
@@ -190,7 +188,7 @@ static struct clrtrace_error *visit_stable(struct replay *replay, struct totalli
 			*all = false;
 			continue;
 		}
-		group->samples = 0;
+		group->tally.samples = 0;
 		TRY(totalling->visit(totalling->context, &total));
 	}
 	return NULL;
@@ -202,14 +200,11 @@ static struct clrtrace_error *visit_unstable(void *context, struct replay *repla
 	struct totalling *totalling = context;
 	if (!groups_hold(&totalling->groups, sample->stack))
 		return NULL;
-	struct stack_total total = {.process = sample->thread->process,
-				    .samples = 1,
-				    .external = sample->external,
-				    .weight = sample->weight};
+	struct stack_total total = {.process = sample->thread->process, .tally = tally_of(sample)};
 	struct group *group;
 	TRY(groups_touch(&totalling->groups, total.process->index, sample->stack, sample->time_ns,
 			 &group));
-	if (!group->samples)
+	if (!group->tally.samples)
 		return NULL;
 	struct span stable;
 	TRY(resolve(replay, total.process, sample->stack, sample->time_ns, &total.frames, &stable));
@@ -223,14 +218,14 @@ static void totalling_deinit(struct totalling *totalling)
 
 struct clrtrace_error *
 replay_stacks(const struct trace *trace, const struct sample_filter *filter,
-	      uint64_t *thread_samples,
+	      struct sample_tally *by_thread,
 	      struct clrtrace_error *(*visit)(void *context, const struct stack_total *total),
 	      void *context)
 {
 	if (!trace->counter)
 		return NULL;
 	SCOPED(totalling_deinit) struct totalling totalling = {.visit = visit, .context = context};
-	totalling.groups.thread_samples = thread_samples;
+	totalling.groups.by_thread = by_thread;
 	SCOPED(replay_deinit)
 	struct replay replay = {.visit = visit_unstable, .context = &totalling};
 	TRY(replay_init(&replay, trace));

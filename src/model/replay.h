@@ -19,10 +19,31 @@ struct sample_filter {
 struct sample {
 	int64_t time_ns;
 	const struct thread *thread;
-	uint64_t weight; // 0 if the counter has no weight_unit
+	uint64_t weight; // a period or a duration, in the counter's weight_unit; 1 if it has none
 	stack_id stack;
 	bool external;
 };
+
+// A number of samples, and the sum of their weights.
+struct sample_tally {
+	uint64_t samples, external, weight;
+};
+
+static inline struct sample_tally tally_of(const struct sample *sample)
+{
+	return (struct sample_tally){1, sample->external, sample->weight};
+}
+
+static inline void tally_add(struct sample_tally *sum, struct sample_tally more)
+{
+	sum->samples += more.samples;
+	sum->external += more.external;
+	sum->weight = add_saturating(sum->weight, more.weight);
+}
+
+// The weight that all samples of the trace's counter have, or 0 if they differ. Only then does a
+// weight say more than a count, and do views for people show it.
+uint64_t trace_uniform_weight(const struct trace *trace);
 
 // A stack as it resolved, leaf first. Depth 0 is a sample without a stack.
 struct frames {
@@ -36,14 +57,14 @@ struct frames {
 struct stack_total {
 	const struct process *process;
 	struct frames frames;
-	uint64_t samples, external, weight;
+	struct sample_tally tally;
 };
 
 // The fast way: each distinct stack is resolved once, unless an address in it changed hands, and
-// then it may come more than once. `thread_samples` is NULL, or is added to by thread index.
+// then it may come more than once. `by_thread` is NULL, or is added to by thread index.
 MUST_USE struct clrtrace_error *
 replay_stacks(const struct trace *trace, const struct sample_filter *filter,
-	      uint64_t *thread_samples,
+	      struct sample_tally *by_thread,
 	      struct clrtrace_error *(*visit)(void *context, const struct stack_total *total),
 	      void *context);
 
@@ -61,7 +82,7 @@ location_id replay_leaf(struct replay *replay, const struct sample *sample, uint
 
 // A path is a resolved stack of one process. Path ids count up from 0 in order of first sight, and
 // only then is `*frames` filled and `*is_new` set: keep what you derive from it, by id. Two paths
-// may have the same places.
+// may have the same locations.
 MUST_USE struct clrtrace_error *replay_path(struct replay *replay, const struct sample *sample,
 					    uint32_t *path, bool *is_new, struct frames *frames);
 

@@ -6,7 +6,7 @@ enum {
 	BATCH_ROWS = 512
 };
 
-struct row {
+struct sample_row {
 	int64_t time_ns;
 	uint32_t thread : 31, external : 1;
 	stack_id stack;
@@ -47,8 +47,8 @@ struct clrtrace_error *sample_log_append(struct sample_log *log, const struct sa
 {
 	uint32_t id;
 	TRY(find_thread(log, sample->at, &id));
-	struct row row = {time_clamp(sample->at.time_ns), id & INT32_MAX, sample->external,
-			  sample->stack};
+	struct sample_row row = {time_clamp(sample->at.time_ns), id & INT32_MAX, sample->external,
+				 sample->stack};
 	struct sampled_thread *thread = &log->threads.items[id];
 	thread->first_ns = MIN(thread->first_ns, row.time_ns);
 	thread->last_ns = MAX(thread->last_ns, row.time_ns);
@@ -64,7 +64,8 @@ struct clrtrace_error *sample_log_append(struct sample_log *log, const struct sa
 	return NULL;
 }
 
-static inline const struct thread *thread_of(const struct sample_log *log, const struct row *row)
+static inline const struct thread *thread_of(const struct sample_log *log,
+					     const struct sample_row *row)
 {
 	const struct sampled_thread *sampled = &log->threads.items[row->thread];
 	struct {
@@ -84,6 +85,20 @@ static inline bool passes(const struct sample_filter *filter, const struct sampl
 	const struct span_list *spans = &filter->spans[sample->thread->process->index];
 	size_t begun = vec_partition(spans, span, span->from_ns <= sample->time_ns);
 	return begun && sample->time_ns < spans->items[begun - 1].until_ns;
+}
+
+// Weights that are all 0 are as good as none.
+static uint64_t uniform_weight(const struct counter *counter)
+{
+	if (!counter || !counter->description.weight_unit)
+		return 1;
+	const struct sample_log *log = counter->log;
+	return log->rows_with_first_weight == log->count ? MAX(log->first_weight, 1) : 0;
+}
+
+uint64_t trace_uniform_weight(const struct trace *trace)
+{
+	return uniform_weight(trace->counter);
 }
 
 static struct clrtrace_error *read_weight(const struct sample_log *log, struct spill_reader *reader,
@@ -107,19 +122,20 @@ struct clrtrace_error *sample_log_scan(
 	const struct sample_log *log = counter->log;
 	SCOPED(spill_reader_deinit) struct spill_reader row_reader = {.spill = &log->rows};
 	SCOPED(spill_reader_deinit) struct spill_reader weight_reader = {.spill = &log->weights};
+	uint64_t uniform = uniform_weight(counter);
 	struct sample batch[BATCH_ROWS];
 	for (uint64_t first = 0; first < log->count; first += BATCH_ROWS) {
 		TRY(interrupt_check());
 		size_t count = (size_t)MIN(log->count - first, BATCH_ROWS), kept = 0;
 		const void *bytes;
-		TRY(spill_read(&row_reader, first * sizeof(struct row), count * sizeof(struct row),
-			       &bytes));
+		TRY(spill_read(&row_reader, first * sizeof(struct sample_row),
+			       count * sizeof(struct sample_row), &bytes));
 		for (size_t i = 0; i < count; i++) {
-			const struct row *row = (const struct row *)bytes + i;
+			const struct sample_row *row = (const struct sample_row *)bytes + i;
 			struct sample *sample = &batch[kept];
-			*sample = (struct sample){row->time_ns, thread_of(log, row), 0, row->stack,
-						  row->external};
-			if (counter->description.weight_unit)
+			*sample = (struct sample){row->time_ns, thread_of(log, row), uniform,
+						  row->stack, row->external};
+			if (!uniform)
 				TRY(read_weight(log, &weight_reader, first + i, &sample->weight));
 			kept += !filter || passes(filter, sample);
 		}

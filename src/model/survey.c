@@ -39,11 +39,11 @@ static struct clrtrace_error *gather(struct groups *groups, const struct trace *
 			TRY(groups_add_samples(groups, counter, NULL));
 	}
 	vec_each(group, &groups->all)
-		group->samples = 0;
+		group->tally.samples = 0;
 	if (trace->counter)
 		TRY(groups_add_samples(groups, trace->counter, NULL));
 	vec_each(group, &groups->all)
-		group->external = 0;
+		group->tally.external = 0;
 
 	vec_each(event_stack, &trace->event_stacks) {
 		int64_t times[] = {event_stack->first_ns, event_stack->last_ns};
@@ -55,7 +55,7 @@ static struct clrtrace_error *gather(struct groups *groups, const struct trace *
 				continue;
 			TRY(groups_touch(groups, process->index, event_stack->stack, times[i],
 					 &group));
-			group->external = 1;
+			group->tally.external = 1;
 		}
 	}
 	return NULL;
@@ -67,7 +67,7 @@ static struct clrtrace_error *mark_group(struct marks *marks, const struct group
 	const uint32_t *ids;
 	TRY(stack_read(&marks->reader, stack, &ids));
 	TRY(vec_reserve(&marks->touched, stack->depth));
-	uint8_t flags = group->samples ? SEEN | SEEN_SAMPLED : SEEN;
+	uint8_t flags = group->tally.samples ? SEEN | SEEN_SAMPLED : SEEN;
 	struct times own = {group->first_ns, group->last_ns};
 	for (const uint32_t *id = ids, *end = ids + stack->depth; id < end; id++) {
 		struct times *times = &marks->times[*id];
@@ -79,9 +79,9 @@ static struct clrtrace_error *mark_group(struct marks *marks, const struct group
 		times->first_ns = MIN(times->first_ns, own.first_ns);
 		times->last_ns = MAX(times->last_ns, own.last_ns);
 	}
-	if (stack->depth && group->samples)
+	if (stack->depth && group->tally.samples)
 		marks->flags[stack->leaf] |= SEEN_AS_LEAF;
-	if (stack->depth && group->external)
+	if (stack->depth && group->tally.external)
 		marks->flags[stack->leaf] |= SEEN_AS_EVENT_TOP;
 	return NULL;
 }

@@ -47,24 +47,31 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 	if (!iteration)
 		return NULL;
 	iteration->samples++;
+	iteration->weight = add_saturating(iteration->weight, sample->weight);
 	const struct version *version =
 		measuring->selection->trace->locations.items[replay_leaf(replay, sample, NULL)]
 			.version;
 	if (!version)
 		return NULL;
-	if (measuring->waiting[version->method->index])
+	if (measuring->waiting[version->method->index]) {
 		iteration->waiting++;
-	else
+	} else {
+		uint64_t *weight = &iteration->weight_by_tier[version->tier];
+		*weight = add_saturating(*weight, sample->weight);
 		iteration->by_tier[version->tier]++;
+	}
 	uint64_t key = idmap_pair((uint32_t)(iteration - benchmark->iterations.items),
 				  version->method->index);
 	uint32_t entry = idmap_get(&measuring->entries, key);
 	if (entry == ID_NONE) {
 		entry = (uint32_t)iteration->methods.count;
-		TRY(vec_push(&iteration->methods, (struct iteration_method){version->method, 0}));
+		TRY(vec_push(&iteration->methods,
+			     (struct iteration_method){version->method, 0, 0}));
 		TRY(idmap_put(&measuring->entries, key, entry));
 	}
-	iteration->methods.items[entry].self++;
+	struct iteration_method *method = &iteration->methods.items[entry];
+	method->self++;
+	method->self_weight = add_saturating(method->self_weight, sample->weight);
 	return NULL;
 }
 
@@ -92,7 +99,7 @@ bool version_is_early(const struct version *version)
 static void survey_versions(struct measuring *measuring, const struct process *process,
 			    struct benchmark *benchmark)
 {
-	const struct tally *locations = measuring->profile->locations;
+	const struct sample_tally *locations = measuring->profile->locations;
 	vec_each(method, &process->methods) {
 		struct method_row row = profile_row(measuring->profile, *method);
 		measuring->waiting[(*method)->index] = row.waiting;
@@ -101,30 +108,43 @@ static void survey_versions(struct measuring *measuring, const struct process *p
 				iteration_at(benchmark, version->load_ns);
 			if (during && tier_is_jitted(version->tier))
 				during->compilations++;
-			uint64_t samples = locations[version->location].samples;
+			struct sample_tally self = locations[version->location];
 			// A GC poll's samples were taken from other code, so its tier says nothing.
-			if (row.waiting || row.safepoint || !samples || !version_is_early(version))
+			if (row.waiting || row.safepoint || !self.samples ||
+			    !version_is_early(version))
 				continue;
-			benchmark->early_samples += samples;
+			benchmark->early_samples += self.samples;
+			benchmark->early_weight =
+				add_saturating(benchmark->early_weight, self.weight);
 			if (!benchmark->hottest_early ||
-			    samples > locations[benchmark->hottest_early->location].samples)
+			    self.weight > locations[benchmark->hottest_early->location].weight)
 				benchmark->hottest_early = version;
 		}
 	}
 }
 
-// The time that one sample stands for. EventPipe misses its nominal interval by a third, but takes
-// every thread each time, so the thread with the most samples tells the true one.
-static double sample_ns(const struct measuring *measuring, const struct process_profile *profile,
-			double measured_ns)
+// The time that a unit of weight stands for. EventPipe misses its nominal interval by a third, but
+// takes every thread each time, so the busiest thread shows the true one.
+static double unit_ns(const struct measuring *measuring, const struct process_profile *profile,
+		      double measured_ns)
 {
-	const struct counter *counter = measuring->selection->trace->counter;
 	if (!profile->threads.count)
 		return NAN;
-	if (!measuring->profile->all_threads && counter->description.interval_ms > 0)
-		return counter->description.interval_ms * 1e6;
-	return measured_ns /
-	       (double)measuring->profile->thread_samples[profile->threads.items[0]->index];
+	const struct counter_fact *counter = &measuring->selection->trace->counter->description;
+	bool vary = profile->benchmark->weights_vary;
+	if (vary && same_text(counter->weight_unit, "ns"))
+		return 1;
+	if (measuring->profile->all_threads || !(counter->interval_ms > 0)) {
+		struct sample_tally busiest =
+			measuring->profile->threads[profile->threads.items[0]->index];
+		return measured_ns / (double)(vary ? busiest.weight : busiest.samples);
+	}
+	double interval_ns = counter->interval_ms * 1e6;
+	if (!vary || same_text(counter->weight_unit, "intervals"))
+		return interval_ns;
+	// perf in frequency mode adjusts the period so that a sample of mean weight is one
+	// interval.
+	return interval_ns * (double)profile->total / (double)profile->weights.total;
 }
 
 static struct clrtrace_error *begin_benchmark(struct measuring *measuring,
@@ -136,6 +156,7 @@ static struct clrtrace_error *begin_benchmark(struct measuring *measuring,
 	TRY_ALLOC(benchmark);
 	measuring->by_process[profile->process->index] = benchmark;
 	benchmark->name = selected->benchmark_name;
+	benchmark->weights_vary = !trace_uniform_weight(measuring->selection->trace);
 	double measured_ns = 0;
 	vec_each(iteration, &selected->iterations) {
 		TRY(vec_push(&benchmark->iterations,
@@ -146,7 +167,7 @@ static struct clrtrace_error *begin_benchmark(struct measuring *measuring,
 	}
 	double operations = benchmark->operations ? (double)benchmark->operations : (double)NAN;
 	benchmark->ns_per_op = measured_ns / operations;
-	benchmark->ns_per_op_sample = sample_ns(measuring, profile, measured_ns) / operations;
+	benchmark->ns_per_op_unit = unit_ns(measuring, profile, measured_ns) / operations;
 	survey_versions(measuring, profile->process, benchmark);
 	return NULL;
 }
@@ -172,5 +193,8 @@ struct clrtrace_error *benchmarks_measure(struct profile *profile,
 
 double benchmark_method_cost(const struct benchmark *benchmark, const struct method_row *row)
 {
-	return benchmark ? (double)row->self.samples * benchmark->ns_per_op_sample : (double)NAN;
+	if (!benchmark)
+		return NAN;
+	uint64_t units = benchmark->weights_vary ? row->self.weight : row->self.samples;
+	return (double)units * benchmark->ns_per_op_unit;
 }

@@ -1,6 +1,6 @@
 // What happened inside BenchmarkDotNet's measured iterations.
 //
-// A method's cost for one operation is its self samples, times the time that a sample stands for,
+// A method's cost for one operation is its self weight, times the time that this stands for,
 // over the operations. Threads add up, so the costs can exceed the time of an operation.
 #pragma once
 
@@ -9,24 +9,30 @@
 struct iteration_profile {
 	struct iteration iteration;
 	uint64_t samples, waiting;
-	uint64_t by_tier[TIER_COUNT]; // of the named samples that were not waiting
-	uint64_t compilations;	      // bodies that were loaded during it
+	uint64_t weight;
+	// Of the named samples that were not waiting.
+	uint64_t by_tier[TIER_COUNT], weight_by_tier[TIER_COUNT];
+	uint64_t compilations; // bodies that were loaded during it
 	VEC(struct iteration_method {
 		const struct method *method;
 		uint64_t self;
+		uint64_t self_weight;
 	}) methods; // those with samples, in order of first sample
 };
 
 struct benchmark {
 	const char *name; // or NULL
 	uint64_t operations;
-	double ns_per_op;	 // NaN without operations
-	double ns_per_op_sample; // what one self sample adds to a method's ns_per_op, or NaN
+	double ns_per_op; // NaN without operations
+	// What a unit of self weight adds to a method's ns_per_op, or NaN. Where all samples weigh
+	// the same, the unit is one sample.
+	double ns_per_op_unit;
+	bool weights_vary;
 	VEC(struct iteration_profile) iterations;
 
 	// Samples in code that was not at its final tier: Tier0, instrumented or OSR code, or a
 	// precompiled body that the same run later replaced.
-	uint64_t early_samples;
+	uint64_t early_samples, early_weight;
 	const struct version *hottest_early; // or NULL
 };
 

@@ -8,13 +8,11 @@ struct counting {
 	const struct trace *trace;
 	struct profile *profile;
 	struct process_profile *by_process;
-	struct idmap unresolved_rows; // by process and place
+	struct idmap unresolved_rows; // by process, module, reason and area
 
-	// By place: its method's index plus one, or 0. Far denser in the cache than the versions.
+	// By location: its method's index, or ID_NONE. Far denser in the cache than the versions.
 	uint32_t *method_of;
-	struct inclusive_count {
-		uint64_t samples, last_stack;
-	} * inclusive; // by method index plus one
+	uint64_t *last_stack; // by method index: the last of `stacks` that had it
 	uint64_t stacks;
 };
 
@@ -24,13 +22,23 @@ static void counting_deinit(struct counting *counting)
 		vec_free(&counting->by_process[i].unresolved_rows);
 	free(counting->by_process);
 	free(counting->method_of);
-	free(counting->inclusive);
+	free(counting->last_stack);
 	idmap_deinit(&counting->unresolved_rows);
 }
 
+static void add_both(uint64_t *samples, uint64_t *weight, struct sample_tally tally)
+{
+	*samples += tally.samples;
+	*weight = add_saturating(*weight, tally.weight);
+}
+
+// Adds to a count of a process_profile, and to the weight of the same name.
+#define ADD_TALLY(profile, sum, tally) add_both(&(profile)->sum, &(profile)->weights.sum, tally)
+
 static struct clrtrace_error *count_unresolved(struct counting *counting,
 					       struct process_profile *profile,
-					       const struct location *location, uint64_t samples)
+					       const struct location *location,
+					       struct sample_tally tally)
 {
 	uint32_t module = location->module ? location->module->index + 1 : 0;
 	uint64_t key = idmap_pair(
@@ -42,19 +50,13 @@ static struct clrtrace_error *count_unresolved(struct counting *counting,
 		row = (uint32_t)profile->unresolved_rows.count;
 		TRY(vec_push(&profile->unresolved_rows,
 			     (struct unresolved_row){location->module, location->reason,
-						     location->area, 0}));
+						     location->area, 0, 0}));
 		TRY(idmap_put(&counting->unresolved_rows, key, row));
 	}
-	profile->unresolved_rows.items[row].samples += samples;
-	profile->unresolved += samples;
+	struct unresolved_row *found = &profile->unresolved_rows.items[row];
+	add_both(&found->samples, &found->weight, tally);
+	profile->unresolved += tally.samples;
 	return NULL;
-}
-
-static void tally_add(struct tally *sum, const struct tally *more)
-{
-	sum->samples += more->samples;
-	sum->external += more->external;
-	sum->weight = add_saturating(sum->weight, more->weight);
 }
 
 static struct clrtrace_error *count_stack(void *context, const struct stack_total *total)
@@ -62,32 +64,32 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	struct counting *counting = context;
 	struct process_profile *profile = &counting->by_process[total->process->index];
 	const struct frames *frames = &total->frames;
-	uint64_t samples = total->samples, stack = ++counting->stacks;
-	profile->total += samples;
-	profile->external += total->external;
-	profile->weight = add_saturating(profile->weight, total->weight);
-	profile->cut += frames->cut ? samples : 0;
+	struct sample_tally tally = total->tally;
+	uint64_t stack = ++counting->stacks;
+	ADD_TALLY(profile, total, tally);
+	profile->external += tally.external;
+	profile->cut += frames->cut ? tally.samples : 0;
 	if (!frames->depth) {
-		profile->no_stack += samples;
-		profile->by_area[AREA_UNKNOWN] += samples;
+		ADD_TALLY(profile, no_stack, tally);
+		ADD_TALLY(profile, by_area[AREA_UNKNOWN], tally);
 		return NULL;
 	}
 	for (uint32_t i = 0; i < frames->depth; i++) {
-		struct inclusive_count *count =
-			&counting->inclusive[counting->method_of[frames->locations[i]]];
-		count->samples += count->last_stack != stack ? samples : 0;
-		count->last_stack = stack;
+		uint32_t method = counting->method_of[frames->locations[i]];
+		if (method == ID_NONE || counting->last_stack[method] == stack)
+			continue;
+		counting->last_stack[method] = stack;
+		tally_add(&counting->profile->inclusive[method], tally);
 	}
 	const struct location *leaf = &counting->trace->locations.items[frames->locations[0]];
-	profile->by_area[leaf->area] += samples;
+	ADD_TALLY(profile, by_area[leaf->area], tally);
 	if (leaf->module)
-		counting->profile->module_samples[leaf->module->index] += samples;
+		tally_add(&counting->profile->modules[leaf->module->index], tally);
 	if (!leaf->version)
-		return count_unresolved(counting, profile, leaf, samples);
-	tally_add(&counting->profile->locations[frames->locations[0]],
-		  &(struct tally){samples, total->external, total->weight});
-	profile->named += samples;
-	profile->by_tier[leaf->version->tier] += samples;
+		return count_unresolved(counting, profile, leaf, tally);
+	tally_add(&counting->profile->locations[frames->locations[0]], tally);
+	ADD_TALLY(profile, named, tally);
+	ADD_TALLY(profile, by_tier[leaf->version->tier], tally);
 	return NULL;
 }
 
@@ -98,34 +100,33 @@ static struct clrtrace_error *count_samples(struct counting *counting,
 	struct profile *profile = counting->profile;
 	profile->locations = new_array(trace->locations.count, sizeof(*profile->locations));
 	profile->inclusive = new_array(trace->method_count, sizeof(*profile->inclusive));
-	profile->thread_samples = new_array(trace->thread_count, sizeof(uint64_t));
-	profile->module_samples = new_array(trace->module_count, sizeof(uint64_t));
+	profile->threads = new_array(trace->thread_count, sizeof(*profile->threads));
+	profile->modules = new_array(trace->module_count, sizeof(*profile->modules));
 	counting->by_process = new_array(trace->processes.count, sizeof(*counting->by_process));
 	counting->method_of = new_array(trace->locations.count, sizeof(*counting->method_of));
-	counting->inclusive = new_array(trace->method_count + 1, sizeof(*counting->inclusive));
-	TRY_ALLOC(profile->locations && profile->inclusive && profile->thread_samples &&
-		  profile->module_samples && counting->by_process && counting->method_of &&
-		  counting->inclusive);
+	counting->last_stack = new_array(trace->method_count, sizeof(*counting->last_stack));
+	TRY_ALLOC(profile->locations && profile->inclusive && profile->threads &&
+		  profile->modules && counting->by_process && counting->method_of &&
+		  counting->last_stack);
 	vec_each(process, &trace->processes)
 		counting->by_process[(*process)->index].process = *process;
 	for (size_t i = 0; i < trace->locations.count; i++) {
 		const struct version *version = trace->locations.items[i].version;
-		counting->method_of[i] = version ? version->method->index + 1 : 0;
+		counting->method_of[i] = version ? version->method->index : ID_NONE;
 	}
-	TRY(replay_stacks(trace, &selection->filter, profile->thread_samples, count_stack,
-			  counting));
-	for (size_t i = 0; i < trace->method_count; i++)
-		profile->inclusive[i] = counting->inclusive[i + 1].samples;
-	return NULL;
+	return replay_stacks(trace, &selection->filter, profile->threads, count_stack, counting);
 }
 
 struct method_row profile_row(const struct profile *profile, const struct method *method)
 {
-	struct method_row row = {.method = method, .inclusive = profile->inclusive[method->index]};
+	struct sample_tally inclusive = profile->inclusive[method->index];
+	struct method_row row = {.method = method,
+				 .inclusive = inclusive.samples,
+				 .inclusive_weight = inclusive.weight};
 	if (!row.inclusive)
 		return row;
 	method_each_version(version, method)
-		tally_add(&row.self, &profile->locations[version->location]);
+		tally_add(&row.self, profile->locations[version->location]);
 	row.waiting = profile->all_threads && is_waiting_call(&method->name);
 	row.safepoint = profile->all_threads && is_safepoint_frame(&method->name);
 	return row;
@@ -142,8 +143,9 @@ bool method_row_is_listed(const struct method_row *row)
 static int compare_methods(const void *first, const void *second)
 {
 	const struct method_row *a = first, *b = second;
+	ORDER_BY(b->self.weight, a->self.weight);
 	ORDER_BY(b->self.samples, a->self.samples);
-	ORDER_BY(b->inclusive, a->inclusive);
+	ORDER_BY(b->inclusive_weight, a->inclusive_weight);
 	int by_name = strcmp(a->method->full_name, b->method->full_name);
 	return by_name ? by_name : COMPARE(a->method->index, b->method->index);
 }
@@ -152,26 +154,28 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 					   const struct selection *selection,
 					   struct process_profile *profile)
 {
-	uint64_t deepest = 0;
+	uint64_t heaviest = 0;
 	vec_each(method, &profile->process->methods) {
 		struct method_row row = profile_row(all, *method);
-		if (row.safepoint && row.self.samples > deepest) {
-			deepest = row.self.samples;
+		if (row.safepoint && row.self.weight > heaviest) {
+			heaviest = row.self.weight;
 			profile->top_safepoint = *method;
 		}
-		profile->at_safepoints += row.safepoint ? row.self.samples : 0;
-		profile->waiting += row.waiting ? row.self.samples : 0;
-		for (const struct version *version = (*method)->versions; row.waiting && version;
-		     version = version->next)
-			profile->waiting_by_tier[version->tier] +=
-				all->locations[version->location].samples;
+		if (row.safepoint)
+			ADD_TALLY(profile, at_safepoints, row.self);
+		if (row.waiting) {
+			ADD_TALLY(profile, waiting, row.self);
+			method_each_version(version, *method)
+				ADD_TALLY(profile, waiting_by_tier[version->tier],
+					  all->locations[version->location]);
+		}
 		if (row.inclusive && selection_has_method(selection, *method))
 			TRY(vec_push(&profile->methods, row));
 	}
 	vec_sort(&profile->methods, compare_methods);
 	vec_each(method, &profile->process->methods) {
 		struct method_row row = {.method = *method};
-		if (!all->inclusive[(*method)->index] && method_row_is_listed(&row) &&
+		if (!all->inclusive[(*method)->index].samples && method_row_is_listed(&row) &&
 		    selection_has_method(selection, *method))
 			TRY(vec_push(&profile->methods, row));
 	}
@@ -181,29 +185,29 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 static int compare_unresolved_rows(const void *first, const void *second)
 {
 	const struct unresolved_row *a = first, *b = second;
-	ORDER_BY(b->samples, a->samples);
+	ORDER_BY(b->weight, a->weight);
 	ORDER_BY(a->reason, b->reason);
 	ORDER_BY(a->area, b->area);
 	return COMPARE(a->module ? a->module->index : ID_NONE,
 		       b->module ? b->module->index : ID_NONE);
 }
 
-static int compare_threads(const void *first, const void *second, void *counts)
+static int compare_threads(const void *first, const void *second, void *context)
 {
 	const struct thread *a = *(const struct thread *const *)first;
 	const struct thread *b = *(const struct thread *const *)second;
-	const uint64_t *samples = counts;
-	ORDER_BY(samples[b->index], samples[a->index]);
+	const struct sample_tally *tallies = context;
+	ORDER_BY(tallies[b->index].weight, tallies[a->index].weight);
 	ORDER_BY(a->tid, b->tid);
 	return COMPARE(a->index, b->index);
 }
 
-static int compare_modules(const void *first, const void *second, void *counts)
+static int compare_modules(const void *first, const void *second, void *context)
 {
 	const struct module *a = *(const struct module *const *)first;
 	const struct module *b = *(const struct module *const *)second;
-	const uint64_t *samples = counts;
-	ORDER_BY(samples[b->index], samples[a->index]);
+	const struct sample_tally *tallies = context;
+	ORDER_BY(tallies[b->index].weight, tallies[a->index].weight);
 	int by_name = strcmp(a->name, b->name);
 	return by_name ? by_name : COMPARE(a->index, b->index);
 }
@@ -216,7 +220,7 @@ static struct clrtrace_error *fill_process(const struct profile *all,
 	tiering_judge(selection->trace, process, &profile->tiering);
 	vec_sort(&profile->unresolved_rows, compare_unresolved_rows);
 	vec_each(thread, &process->threads) {
-		if (all->thread_samples[(*thread)->index])
+		if (all->threads[(*thread)->index].samples)
 			TRY(vec_push(&profile->threads, *thread));
 	}
 	vec_each(module, &process->modules) {
@@ -225,17 +229,17 @@ static struct clrtrace_error *fill_process(const struct profile *all,
 	}
 	if (profile->threads.count)
 		qsort_r(profile->threads.items, profile->threads.count, sizeof(void *),
-			compare_threads, all->thread_samples);
+			compare_threads, all->threads);
 	if (profile->modules.count)
 		qsort_r(profile->modules.items, profile->modules.count, sizeof(void *),
-			compare_modules, all->module_samples);
+			compare_modules, all->modules);
 	return list_methods(all, selection, profile);
 }
 
 static int compare_processes(const void *first, const void *second)
 {
 	const struct process_profile *a = first, *b = second;
-	ORDER_BY(b->total, a->total);
+	ORDER_BY(b->weights.total, a->weights.total);
 	ORDER_BY(b->process->methods.count, a->process->methods.count);
 	return COMPARE(a->process->index, b->process->index);
 }
@@ -255,11 +259,10 @@ static const struct process_profile *pick_primary(const struct profile *profile,
 {
 	const struct process_profile *best = NULL;
 	vec_each(each, &profile->processes) {
-		int lead = best ? standing(selection, each->process) -
-					   standing(selection, best->process)
-				: 1;
-		if (lead > 0 ||
-		    (!lead && each->total - each->waiting > best->total - best->waiting))
+		int order = best ? standing(selection, each->process) -
+					    standing(selection, best->process)
+				 : 1;
+		if (order > 0 || (!order && running_weight(each) > running_weight(best)))
 			best = each;
 	}
 	return best;
@@ -298,7 +301,7 @@ void profile_deinit(struct profile *profile)
 	vec_free(&profile->processes);
 	free(profile->locations);
 	free(profile->inclusive);
-	free(profile->thread_samples);
-	free(profile->module_samples);
+	free(profile->threads);
+	free(profile->modules);
 	*profile = (struct profile){0};
 }

@@ -1,18 +1,16 @@
 // Where the selected samples fell. Counts are judged by the top frame: an unnamed top frame is
 // never charged to its caller, and `inclusive` counts a sample once however deep the recursion.
+//
+// Rankings and shares go by weight. A number that is not called a weight counts samples.
 #pragma once
 
 #include "profile/selection.h"
 #include "profile/tiering.h"
 
-struct tally {
-	uint64_t samples, external, weight;
-};
-
 struct method_row {
 	const struct method *method;
-	struct tally self;
-	uint64_t inclusive;
+	struct sample_tally self;
+	uint64_t inclusive, inclusive_weight;
 	bool waiting, safepoint; // see profile/leaves.h; set only for a method with samples
 };
 
@@ -21,32 +19,46 @@ struct unresolved_row {
 	const struct module *module; // or NULL
 	enum unresolved_reason reason;
 	enum area area;
-	uint64_t samples;
+	uint64_t samples, weight;
+};
+
+// The weights of the samples that a process_profile counts under the same names.
+struct process_weights {
+	uint64_t total, named, no_stack, waiting, at_safepoints;
+	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
 };
 
 struct process_profile {
 	const struct process *process;
 	struct tiering tiering;
-	uint64_t total, external, named, unresolved, no_stack, weight;
+	uint64_t total, external, named, unresolved, no_stack;
 	uint64_t cut;		// samples whose stack lost its root
 	uint64_t waiting;	// the part of `named` in known blocking calls
 	uint64_t at_safepoints; // the part in GC polls and transitions; see is_safepoint_frame()
-	const struct method *top_safepoint; // the one with most of `sunk`
+	const struct method *top_safepoint; // the one with most of those
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
-	VEC(struct method_row) methods;		    // the selected ones, most self samples first
-	VEC(struct unresolved_row) unresolved_rows; // most samples first
-	VEC(const struct thread *) threads;	    // those with samples, most first
-	VEC(const struct module *) modules;	    // those with a name, most self samples first
-	struct benchmark *benchmark;		    // profile/benchmark.h; NULL without --benchmark
+	struct process_weights weights;
+	// Each list has the greatest self weight first.
+	VEC(struct method_row) methods; // the selected ones
+	VEC(struct unresolved_row) unresolved_rows;
+	VEC(const struct thread *) threads; // those with samples
+	VEC(const struct module *) modules; // those with a name
+	struct benchmark *benchmark;	    // profile/benchmark.h; NULL without --benchmark
 };
 
+// What shares are of: the weight of the samples that were not waiting.
+static inline uint64_t running_weight(const struct process_profile *profile)
+{
+	return profile->weights.total - profile->weights.waiting;
+}
+
 struct profile {
-	bool all_threads;	  // the sampler takes every thread at a safe point, running or not
-	struct tally *locations;  // each version's self samples, by place id
-	uint64_t *inclusive;	  // by method index
-	uint64_t *thread_samples; // by thread index
-	uint64_t *module_samples; // self, by module index
-	VEC(struct process_profile) processes; // the selected ones, most samples first
+	bool all_threads; // the sampler takes every thread at a safe point, running or not
+	struct sample_tally *locations;	       // self, by the location id of a version
+	struct sample_tally *inclusive;	       // by method index
+	struct sample_tally *threads;	       // by thread index
+	struct sample_tally *modules;	       // self, by module index
+	VEC(struct process_profile) processes; // the selected ones, the heaviest first
 	// The busiest that ran a benchmark, else that ran .NET, else of all; or NULL.
 	const struct process_profile *primary;
 };

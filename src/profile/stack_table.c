@@ -98,7 +98,7 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 	}
 	bool waiting = filling->traits[frames[depth - 1]].waiting;
 	return stack_table_add(filling->table, depth, total->process->index,
-			       waiting ? SERIES_WAITING : SERIES_RUNNING, total->samples);
+			       waiting ? SERIES_WAITING : SERIES_RUNNING, total->tally.samples);
 }
 
 struct clrtrace_error *stack_table_fill(struct stack_table *table,

@@ -52,7 +52,8 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 	json_uint(json, "no_stack", profile->no_stack);
 	json_uint(json, "waiting", profile->waiting);
 	json_uint(json, "cut", profile->cut);
-	json_uint_if(json, "weight", counter && counter->description.weight_unit, profile->weight);
+	json_uint_if(json, "weight", counter && counter->description.weight_unit,
+		     profile->weights.total);
 	json_tier_counts(json, "by_tier", profile->by_tier);
 	if (counter && !analysis->profile.all_threads) {
 		json_begin_object(json, "by_area");
@@ -83,7 +84,7 @@ static void json_module(struct json *json, const struct analysis *analysis,
 	json_begin_object(json, NULL);
 	json_text(json, "name", module->name);
 	json_text(json, "path", module->path);
-	json_uint(json, "self", analysis->profile.module_samples[module->index]);
+	json_uint(json, "self", analysis->profile.modules[module->index].samples);
 	if (image->placed_by != PLACED_NOT) {
 		json_begin_object(json, "image");
 		json_text(json, "file", image->file);
@@ -150,7 +151,7 @@ void json_process_samples(struct json *json, const struct analysis *analysis,
 		json_begin_object(json, NULL);
 		json_uint_if(json, "tid", (*thread)->tid != TID_UNKNOWN, (*thread)->tid);
 		json_text(json, "name", (*thread)->name);
-		json_uint(json, "samples", analysis->profile.thread_samples[(*thread)->index]);
+		json_uint(json, "samples", analysis->profile.threads[(*thread)->index].samples);
 		json_end_object(json);
 	}
 	json_end_list(json);

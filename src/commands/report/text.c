@@ -234,16 +234,16 @@ static void page_modules(struct view *view)
 						{"Module", COLUMN_NAME},
 						{"Image", COLUMN_NOTE}};
 	const struct process_profile *profile = view->profile;
-	const uint64_t *samples = view->analysis->profile.module_samples;
-	if (!profile->modules.count || !samples[profile->modules.items[0]->index])
+	const struct sample_tally *self = view->analysis->profile.modules;
+	if (!profile->modules.count || !self[profile->modules.items[0]->index].samples)
 		return;
 	page_heading(view->page, "By module");
 	table_begin(view->page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < MIN(profile->modules.count, ROWS_SHOWN); i++) {
 		const struct module *module = profile->modules.items[i];
-		if (!samples[module->index])
+		if (!self[module->index].samples)
 			break;
-		share_cells(view, samples[module->index], profile->total);
+		share_cells(view, self[module->index].samples, profile->total);
 		table_cell(view->page, "%s", module->name);
 		if (module->image.placed_by != PLACED_NOT)
 			text_printf(&view->text, "placed by %s",
@@ -270,7 +270,7 @@ static void page_threads(struct view *view)
 	table_begin(view->page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < MIN(profile->threads.count, ROWS_SHOWN); i++) {
 		const struct thread *thread = profile->threads.items[i];
-		share_cells(view, view->analysis->profile.thread_samples[thread->index],
+		share_cells(view, view->analysis->profile.threads[thread->index].samples,
 			    profile->total);
 		if (thread->tid != TID_UNKNOWN)
 			text_printf(&view->text, "%" PRIu64, thread->tid);

@@ -1,33 +1,32 @@
-// Following each lead to its image: every file of that name is tried until one is placed.
+// Finds each candidate module's image: every file of its name is tried until one is placed.
 #include "parsers/r2r/image_verify.h"
 #include "symbolize/r2r/load_address.h"
 #include "symbolize/r2r/stages.h"
-#include "symbolize/r2r/trust.h"
-#include "symbolize/r2r/vote.h"
 
-struct seeking {
+struct candidate_search {
 	struct r2r_resolver *resolver;
 	struct candidate_module *candidate;
 	struct placement draft; // what is known before the file with the code is
-	bool browsing, done;
+	bool any_module;	// every .dll is tried, as the trace does not name the modules
+	bool done;
 };
 
-static struct clrtrace_error *refuse(struct seeking *seeking, const struct image *image,
-				     bool chosen, const char *why)
+static struct clrtrace_error *reject(struct candidate_search *search, const struct image *image,
+				     bool expected, const char *why)
 {
-	if (!chosen)
+	if (!expected)
 		return NULL;
-	const char *cause =
-		arena_printf(&seeking->resolver->arena, "%s %s", image->file->name, why);
+	const char *cause = arena_printf(&search->resolver->arena, "%s %s", image->file->name, why);
 	TRY_ALLOC(cause);
-	return candidate_fail(seeking->resolver, seeking->candidate, FAILURE_MISMATCH, cause);
+	return candidate_fail(search->resolver, search->candidate, FAILURE_MISMATCH, cause);
 }
 
 // The right assembly, by its identity. Even without a base it has the sizes of its bodies.
-static struct clrtrace_error *keep_unplaced(struct seeking *seeking, struct placement *placement)
+static struct clrtrace_error *keep_unplaced(struct candidate_search *search,
+					    struct placement *placement)
 {
-	struct r2r_resolver *resolver = seeking->resolver;
-	if (placement->likeness == LIKE_UNKNOWN || seeking->candidate->failure == FAILURE_UNPLACED)
+	struct r2r_resolver *resolver = search->resolver;
+	if (placement->likeness == LIKE_UNKNOWN || search->candidate->failure == FAILURE_UNPLACED)
 		return NULL;
 	image_cache_pin(resolver->cache, placement->image);
 	bool listed = false;
@@ -35,96 +34,98 @@ static struct clrtrace_error *keep_unplaced(struct seeking *seeking, struct plac
 		listed |= (*other)->image == placement->image;
 	if (!listed)
 		TRY(vec_push(&resolver->unplaced, placement));
-	return candidate_fail(resolver, seeking->candidate, FAILURE_UNPLACED, NULL);
+	return candidate_fail(resolver, search->candidate, FAILURE_UNPLACED, NULL);
 }
 
-static struct clrtrace_error *put_to_vote(struct seeking *seeking, struct placement *placement)
+static struct clrtrace_error *put_to_vote(struct candidate_search *search,
+					  struct placement *placement)
 {
-	struct r2r_resolver *resolver = seeking->resolver;
+	struct r2r_resolver *resolver = search->resolver;
 	// The components of a composite share one vote.
 	vec_each(candidate_base, &resolver->candidate_bases) {
-		seeking->done = candidate_base->placement->image == placement->image;
-		if (seeking->done)
+		search->done = candidate_base->placement->image == placement->image;
+		if (search->done)
 			return NULL;
 	}
-	// After a whole rundown, an image without an event ran nothing but P/Invoke stubs.
+	// After a complete rundown, an image without an event ran nothing but P/Invoke stubs.
 	if (resolver->process->coverage.rundown_complete || !vote_is_possible(resolver) ||
 	    !vote_is_calibrated(placement->image)) {
-		seeking->done = placement->likeness != LIKE_UNKNOWN && !resolver->entries.count;
+		search->done = placement->likeness != LIKE_UNKNOWN && !resolver->entries.count;
 		return NULL;
 	}
-	return vote_propose(resolver, placement, &seeking->done);
+	return vote_propose(resolver, placement, &search->done);
 }
 
-static struct clrtrace_error *try_code(struct seeking *seeking, struct image *image, bool chosen)
+static struct clrtrace_error *try_code(struct candidate_search *search, struct image *image,
+				       bool expected)
 {
-	struct r2r_resolver *resolver = seeking->resolver;
+	struct r2r_resolver *resolver = search->resolver;
 	const char *arch = resolver->process->runtime.arch;
-	seeking->done = (seeking->draft.component || seeking->browsing) &&
-			resolver_placement_of(resolver, image);
-	if (seeking->done)
+	search->done = (search->draft.component || search->any_module) &&
+		       resolver_placement_of(resolver, image);
+	if (search->done)
 		return NULL;
 	TRY(image_load_code(image));
 	// A facade only forwards types.
 	if (!image->code->bodies.count) {
-		seeking->done = seeking->draft.likeness != LIKE_UNKNOWN;
+		search->done = search->draft.likeness != LIKE_UNKNOWN;
 		return NULL;
 	}
-	// Only Arm is told apart: a trace may give the machine's CPU for a 32-bit process.
+	// Only Arm is ruled out: a trace may give the machine's CPU for a 32-bit process.
 	if (arch && starts_with(arch, "x") && starts_with(image_cpu_name(image->cpu), "arm"))
-		return refuse(seeking, image, chosen, "was compiled for another CPU");
+		return reject(search, image, expected, "was compiled for another CPU");
 
 	struct placement *placement;
-	enum verdict verdict;
-	seeking->draft.image = image;
-	TRY(resolver_new_placement(resolver, &seeking->draft, &placement));
-	TRY(find_load_address(resolver, placement, chosen, &verdict));
-	seeking->done = verdict == VERDICT_PLACED;
-	if (verdict == VERDICT_REFUTED)
-		return refuse(seeking, image, chosen, "does not fit the code that ran");
-	if (verdict == VERDICT_PLACED)
+	enum fit_result result;
+	search->draft.image = image;
+	TRY(resolver_new_placement(resolver, &search->draft, &placement));
+	TRY(find_load_address(resolver, placement, expected, &result));
+	search->done = result == FIT_ACCEPTED;
+	if (result == FIT_REJECTED)
+		return reject(search, image, expected, "does not fit the code that ran");
+	if (result == FIT_ACCEPTED)
 		return NULL;
-	seeking->candidate->unproven |= chosen;
-	TRY(put_to_vote(seeking, placement));
-	return keep_unplaced(seeking, placement);
+	search->candidate->undecided |= expected;
+	TRY(put_to_vote(search, placement));
+	return keep_unplaced(search, placement);
 }
 
 // A composite lists the build of each component that it was compiled from.
-static struct clrtrace_error *try_composite(struct seeking *seeking, struct image *image,
-					    bool chosen)
+static struct clrtrace_error *try_composite(struct candidate_search *search, struct image *image,
+					    bool expected)
 {
-	struct placement *draft = &seeking->draft;
+	struct placement *draft = &search->draft;
 	struct guid listed = {{0}}, own = assembly_mvid(draft->metadata);
 	draft->component = 0;
 	if (image->kind == IMAGE_COMPOSITE)
 		TRY(image_find_component(image, assembly_name(draft->metadata), &draft->component));
 	TRY(image_manifest_mvid(image, draft->component, &listed));
 	if (!draft->component || (guid_known(&listed) && !guid_equal(&listed, &own)))
-		return refuse(seeking, image, chosen, "was compiled from another build");
+		return reject(search, image, expected, "was compiled from another build");
 	TRY(image_verify(image));
-	seeking->candidate->composite = image;
-	image_cache_pin(seeking->resolver->cache, image);
-	return try_code(seeking, image, chosen);
+	search->candidate->composite = image;
+	image_cache_pin(search->resolver->cache, image);
+	return try_code(search, image, expected);
 }
 
-typedef struct clrtrace_error *image_trier(struct seeking *seeking, struct image *image,
-					   bool chosen);
+typedef struct clrtrace_error *image_attempt(struct candidate_search *search, struct image *image,
+					     bool expected);
 
-static struct clrtrace_error *try_file(struct seeking *seeking, struct file **file,
-				       image_trier *try_image)
+static struct clrtrace_error *try_file(struct candidate_search *search, struct file **file,
+				       image_attempt *try_image)
 {
-	struct r2r_resolver *resolver = seeking->resolver;
-	bool chosen = !finder_is_guessing(resolver->cache->finder) && !seeking->browsing;
+	struct r2r_resolver *resolver = search->resolver;
+	bool expected = !finder_is_guessing(resolver->cache->finder) && !search->any_module;
 	struct image *image;
 	struct clrtrace_error *error = image_cache_open(resolver->cache, *file, &image);
 	if (!error)
-		error = try_image(seeking, image, chosen);
-	if (!error && seeking->done && !seeking->browsing)
+		error = try_image(search, image, expected);
+	if (!error && search->done && !search->any_module)
 		file_close(TAKE(*file));
-	// A broken file that nobody chose may have nothing to do with this trace.
-	if (error && !chosen && !error_is_fatal(error))
+	// A broken file in an unexpected place may have nothing to do with this trace.
+	if (error && !expected && !error_is_fatal(error))
 		clrtrace_error_free(TAKE(error));
-	return candidate_catch(resolver, seeking->candidate, error);
+	return candidate_catch(resolver, search->candidate, error);
 }
 
 static struct clrtrace_error *visit_composite(void *context, struct file **file)
@@ -132,40 +133,41 @@ static struct clrtrace_error *visit_composite(void *context, struct file **file)
 	return try_file(context, file, try_composite);
 }
 
-static struct clrtrace_error *search(struct seeking *seeking, finder_visitor *visit)
+static struct clrtrace_error *search_files(struct candidate_search *search, finder_visitor *visit)
 {
-	struct r2r_resolver *resolver = seeking->resolver;
+	struct r2r_resolver *resolver = search->resolver;
 	struct finder *finder = resolver->cache->finder;
-	TRY(finder_search(finder, resolver->process, seeking->draft.path, visit, seeking));
+	TRY(finder_search(finder, resolver->process, search->draft.path, visit, search));
 	const struct clrtrace_error *failure = finder_last_failure(finder);
-	if (seeking->done)
+	if (search->done)
 		return NULL;
-	return failure ? candidate_fail(resolver, seeking->candidate, FAILURE_DAMAGED,
+	return failure ? candidate_fail(resolver, search->candidate, FAILURE_DAMAGED,
 					failure->message)
-		       : candidate_fail(resolver, seeking->candidate, FAILURE_MISSING,
-					seeking->draft.path);
+		       : candidate_fail(resolver, search->candidate, FAILURE_MISSING,
+					search->draft.path);
 }
 
-static struct clrtrace_error *seek_owner(struct seeking *seeking, const struct image *component)
+static struct clrtrace_error *search_composite(struct candidate_search *search,
+					       const struct image *component)
 {
 	SCOPED(text_deinit) struct text path = {0};
-	text_add_sibling(&path, seeking->draft.path, component->owner);
+	text_add_sibling(&path, search->draft.path, component->owner);
 	TRY(text_check(&path));
-	struct seeking inner = *seeking;
+	struct candidate_search inner = *search;
 	inner.draft.path = path.bytes;
 	inner.draft.likeness = MIN(inner.draft.likeness, LIKE_IL);
-	image_cache_pin(seeking->resolver->cache, component);
-	TRY(search(&inner, visit_composite));
-	seeking->done = inner.done;
+	image_cache_pin(search->resolver->cache, component);
+	TRY(search_files(&inner, visit_composite));
+	search->done = inner.done;
 	return NULL;
 }
 
 // A machine often has several copies of a file, and the second would fare as the first did.
-static bool is_copy_of_unplaced(const struct seeking *seeking, const struct image *image)
+static bool is_copy_of_unplaced(const struct candidate_search *search, const struct image *image)
 {
-	vec_each(item, &seeking->resolver->unplaced) {
+	vec_each(item, &search->resolver->unplaced) {
 		const struct image *other = (*item)->image;
-		if ((*item)->candidate == seeking->candidate &&
+		if ((*item)->candidate == search->candidate &&
 		    other->file->start == image->file->start && other->pe->checksum &&
 		    other->pe->checksum == image->pe->checksum)
 			return true;
@@ -173,41 +175,43 @@ static bool is_copy_of_unplaced(const struct seeking *seeking, const struct imag
 	return false;
 }
 
-static struct clrtrace_error *try_module(struct seeking *seeking, struct image *image, bool chosen)
+static struct clrtrace_error *try_module(struct candidate_search *search, struct image *image,
+					 bool expected)
 {
-	const struct module *module = seeking->candidate->module;
-	struct placement *draft = &seeking->draft;
+	const struct module *module = search->candidate->module;
+	struct placement *draft = &search->draft;
 	*draft = (struct placement){
-		.candidate = seeking->candidate,
-		.path = seeking->browsing ? image->file->name : seeking->candidate->path,
+		.candidate = search->candidate,
+		.path = search->any_module ? image->file->name : search->candidate->path,
 		.likeness = module ? image_likeness(image, &module->identity) : LIKE_UNKNOWN,
 		.live = SPAN_ALWAYS,
 	};
 	if (draft->likeness == LIKE_NOT)
-		return refuse(seeking, image, chosen, "is another build");
+		return reject(search, image, expected, "is another build");
 	if (!image_has_code(image) && image->kind != IMAGE_COMPONENT) {
-		// Without the runtime's word, the module may well have had no such code.
-		seeking->done = module && !module->described && draft->likeness != LIKE_UNKNOWN;
-		return seeking->done ? NULL
-				     : refuse(seeking, image, chosen, "has no ReadyToRun code");
+		// Without a module event to say otherwise, the module may well have had no such
+		// code.
+		search->done = module && !module->described && draft->likeness != LIKE_UNKNOWN;
+		return search->done ? NULL
+				    : reject(search, image, expected, "has no ReadyToRun code");
 	}
-	if (is_copy_of_unplaced(seeking, image))
+	if (is_copy_of_unplaced(search, image))
 		return NULL;
 	TRY(image_verify(image));
 	if (image->kind != IMAGE_COMPOSITE)
 		TRY(image_metadata(image, &draft->metadata));
-	if (draft->likeness == LIKE_UNKNOWN && events_contradict(seeking->resolver, draft))
-		return refuse(seeking, image, chosen, "is another build");
+	if (draft->likeness == LIKE_UNKNOWN && events_contradict(search->resolver, draft))
+		return reject(search, image, expected, "is another build");
 	if (image->kind != IMAGE_COMPONENT)
-		return try_code(seeking, image, chosen);
-	return seeking->browsing ? NULL : seek_owner(seeking, image);
+		return try_code(search, image, expected);
+	return search->any_module ? NULL : search_composite(search, image);
 }
 
 static struct clrtrace_error *visit_module(void *context, struct file **file)
 {
-	struct seeking *seeking = context;
-	TRY(try_file(seeking, file, try_module));
-	image_cache_trim(seeking->resolver->cache);
+	struct candidate_search *search = context;
+	TRY(try_file(search, file, try_module));
+	image_cache_trim(search->resolver->cache);
 	return NULL;
 }
 
@@ -255,26 +259,26 @@ static bool is_needed(const struct r2r_resolver *resolver, const struct candidat
 	return !resolver->process->coverage.rundown_complete && vote_is_possible(resolver);
 }
 
-static struct clrtrace_error *follow(struct r2r_resolver *resolver,
-				     struct candidate_module *candidate)
+static struct clrtrace_error *search_candidate(struct r2r_resolver *resolver,
+					       struct candidate_module *candidate)
 {
 	if (!is_needed(resolver, candidate))
 		return NULL;
-	struct seeking seeking = {
+	struct candidate_search search = {
 		.resolver = resolver, .candidate = candidate, .draft.path = candidate->path};
-	TRY(search(&seeking, visit_module));
+	TRY(search_files(&search, visit_module));
 	const struct module *module = candidate->module;
-	if (!seeking.done && module &&
+	if (!search.done && module &&
 	    (module->ready_to_run || guid_known(&module->identity.il_pdb.guid)))
 		TRY(symbol_server_search_image(resolver->cache->server, candidate->path,
-					       &module->identity, visit_module, &seeking));
-	if (seeking.done && candidate->failure != FAILURE_UNPLACED)
+					       &module->identity, visit_module, &search));
+	if (search.done && candidate->failure != FAILURE_UNPLACED)
 		candidate->failure = FAILURE_NONE;
 	return interrupt_check();
 }
 
 // .NET Core 3.1 sends no load event for the core library, which lies beside the framework.
-static struct clrtrace_error *add_core_cache(struct r2r_resolver *resolver)
+static struct clrtrace_error *add_core_library(struct r2r_resolver *resolver)
 {
 	const struct module *facade =
 		module_named(resolver->process, &resolver->modules, "System.Runtime");
@@ -288,7 +292,7 @@ static struct clrtrace_error *add_core_cache(struct r2r_resolver *resolver)
 	return resolver_add_candidate(resolver, NULL, path.bytes, &candidate);
 }
 
-// A session that joined late and has no rundown never hears of the modules that were there.
+// A session that joined late and has no rundown has no events for the modules loaded before it.
 static bool modules_are_unknown(const struct r2r_resolver *resolver)
 {
 	const struct process *process = resolver->process;
@@ -297,15 +301,15 @@ static bool modules_are_unknown(const struct r2r_resolver *resolver)
 	       !module_named(process, &resolver->modules, "System.Runtime");
 }
 
-static struct clrtrace_error *browse(struct r2r_resolver *resolver)
+static struct clrtrace_error *search_unknown_modules(struct r2r_resolver *resolver)
 {
-	struct seeking seeking = {.resolver = resolver, .browsing = true};
-	TRY(resolver_add_candidate(resolver, NULL, "", &seeking.candidate));
-	return finder_browse(resolver->cache->finder, resolver->process, visit_module, &seeking);
+	struct candidate_search search = {.resolver = resolver, .any_module = true};
+	TRY(resolver_add_candidate(resolver, NULL, "", &search.candidate));
+	return finder_browse(resolver->cache->finder, resolver->process, visit_module, &search);
 }
 
 // The more the trace says of a module, the sooner it goes, which leaves less for the vote.
-static int rank(const struct candidate_module *candidate)
+static int search_order(const struct candidate_module *candidate)
 {
 	if (candidate->module && !candidate->module->described)
 		return 1;
@@ -314,21 +318,21 @@ static int rank(const struct candidate_module *candidate)
 
 struct clrtrace_error *find_images(struct r2r_resolver *resolver)
 {
-	TRY(add_core_cache(resolver));
+	TRY(add_core_library(resolver));
 	for (int turn = 0; turn <= 2; turn++) {
 		vec_each(candidate, &resolver->candidates) {
-			if (rank(*candidate) == turn)
-				TRY(follow(resolver, *candidate));
+			if (search_order(*candidate) == turn)
+				TRY(search_candidate(resolver, *candidate));
 		}
 	}
 	TRY(drop_doubtful(resolver));
 	if (modules_are_unknown(resolver) &&
 	    (vote_is_possible(resolver) || any_entry_unmapped(resolver)))
-		TRY(browse(resolver));
+		TRY(search_unknown_modules(resolver));
 	TRY(vote_decide(resolver));
 	// Only now, as the vote counts a file without an identity among the absent ones.
 	vec_each(candidate, &resolver->candidates) {
-		if ((*candidate)->unproven && (*candidate)->failure <= FAILURE_MISSING)
+		if ((*candidate)->undecided && (*candidate)->failure <= FAILURE_MISSING)
 			TRY(candidate_fail(resolver, *candidate, FAILURE_UNPLACED, NULL));
 	}
 	return NULL;

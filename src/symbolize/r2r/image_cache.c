@@ -97,7 +97,7 @@ bool image_name_is(const struct image_name *name, const struct method_name *othe
 	       same_text(own.type, other->type) && same_text(own.signature, other->signature);
 }
 
-bool lie_together(const char *a, const char *b)
+bool in_same_folder(const char *a, const char *b)
 {
 	size_t folder = (size_t)(path_base(a) - a);
 	return folder == (size_t)(path_base(b) - b) && strncmp(a, b, folder) == 0;
@@ -146,14 +146,14 @@ static struct clrtrace_error *try_assembly(void *context, struct file **file)
 	const struct metadata *metadata;
 	TRY(image_verify(image));
 	TRY(image_metadata(image, &metadata));
-	// Row numbers mean something else in every build, so something has to vouch for this one.
+	// Row numbers mean something else in every build, so there must be evidence for this one.
 	struct guid mvid = assembly_mvid(metadata);
-	bool vouched =
+	bool same_build =
 		guid_known(search->mvid)
 			? guid_equal(&mvid, search->mvid)
 			: likeness != LIKE_UNKNOWN ||
-				  lie_together(image->file->name, assemblies->image->file->name);
-	if (vouched && strcmp(assembly_name(metadata), search->name) == 0) {
+				  in_same_folder(image->file->name, assemblies->image->file->name);
+	if (same_build && strcmp(assembly_name(metadata), search->name) == 0) {
 		image_cache_pin(assemblies->cache, image);
 		search->image = image;
 		file_close(TAKE(*file));

@@ -1,4 +1,4 @@
-// The images that are open. A sound file is read once, however many processes use it.
+// The images that are open. An undamaged file is read once, however many processes use it.
 #pragma once
 
 #include "parsers/r2r/image_names.h"
@@ -18,7 +18,7 @@ struct image_cache {
 
 void image_cache_deinit(struct image_cache *cache);
 
-// The image lives until library_trim(), or longer if it is pinned.
+// The image lives until image_cache_trim(), or longer if it is pinned.
 MUST_USE struct clrtrace_error *image_cache_open(struct image_cache *cache, const struct file *file,
 						 struct image **image);
 void image_cache_pin(struct image_cache *cache, const struct image *image);
@@ -27,7 +27,7 @@ void image_cache_unpin_all(struct image_cache *cache);
 // Closes the images that are not pinned, if many are open.
 void image_cache_trim(struct image_cache *cache);
 
-// What a trace's identity for a file says about an image.
+// How an image compares with the PDB ids, time stamp and size that a trace gives for its file.
 enum likeness {
 	LIKE_NOT,
 	LIKE_UNKNOWN,
@@ -44,13 +44,13 @@ struct method_name image_name_parts(const struct image_name *name);
 bool image_name_is(const struct image_name *name, const struct method_name *other);
 
 // Whether two paths are in one folder.
-bool lie_together(const char *a, const char *b);
+bool in_same_folder(const char *a, const char *b);
 
 // Adds the path of the file `name` in the folder of `path`, which may be a Windows path.
 void text_add_sibling(struct text *text, const char *path, const char *name);
 
 // The assemblies that an image's methods belong to, each looked for once. It lasts no longer than
-// the library's pins.
+// the cache's pins.
 struct assemblies {
 	struct assembly_source source; // for image_name_body()
 	struct image_cache *cache;
@@ -63,7 +63,7 @@ struct assemblies {
 	struct text missing;	     // the path of the first such
 };
 
-// Fill in `library`, `image`, `path` and, with a trace, `process` and `modules`. Then call this.
+// Fill in `cache`, `image`, `path` and, with a trace, `process` and `modules`. Then call this.
 void assemblies_init(struct assemblies *assemblies);
 void assemblies_deinit(struct assemblies *assemblies);
 

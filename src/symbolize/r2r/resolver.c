@@ -1,4 +1,4 @@
-#include "symbolize/r2r/resolver.h"
+#include "symbolize/r2r/stages.h"
 
 #include "base/hash.h"
 #include "parsers/r2r/call_sites.h"
@@ -27,7 +27,7 @@ struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver, str
 	return vec_push(&resolver->candidates, *candidate);
 }
 
-// `leads` maps a module's index to its lead's position.
+// `candidates` maps a module's index to a position in the resolver's list.
 static struct candidate_module *candidate_of(const struct r2r_resolver *resolver,
 					     const struct idmap *candidates,
 					     const struct module *module)
@@ -164,8 +164,8 @@ static struct clrtrace_error *index_entries(struct r2r_resolver *resolver)
 	return NULL;
 }
 
-struct clrtrace_error *resolver_init(struct r2r_resolver *resolver,
-				     const observed_list *observed_addresses)
+static struct clrtrace_error *resolver_init(struct r2r_resolver *resolver,
+					    const observed_list *observed_addresses)
 {
 	SCOPED(idmap_deinit) struct idmap candidates = {0};
 	TRY(gather_modules(resolver, &candidates));
@@ -181,7 +181,7 @@ struct clrtrace_error *resolver_init(struct r2r_resolver *resolver,
 	return index_entries(resolver);
 }
 
-void resolver_deinit(struct r2r_resolver *resolver)
+static void resolver_deinit(struct r2r_resolver *resolver)
 {
 	vec_each(candidate, &resolver->candidates) {
 		vec_free(&(*candidate)->mappings);
@@ -303,4 +303,36 @@ bool unresolved_is_unmapped(const struct unresolved_address *unresolved)
 	const struct mapping *mapping = unresolved->mapping;
 	return !unresolved->covered &&
 	       (!mapping || (!mapping->whole_image && mapping->file_offset == OFFSET_NONE));
+}
+
+static struct clrtrace_error *resolve_process(struct symbolizer *symbolizer,
+					      struct image_cache *cache, struct process *process)
+{
+	TRY(unbundle_mappings(symbolizer, process));
+	SCOPED(resolver_deinit)
+	struct r2r_resolver resolver = {.trace = symbolizer->trace,
+					.process = process,
+					.cache = cache,
+					.all_images = symbolizer->options->all_images};
+	TRY(resolver_init(&resolver, &symbolizer->survey.by_process[process->index]));
+	TRY(find_images(&resolver));
+	TRY(assign_modules(&resolver));
+	TRY(join_bodies(&resolver));
+	return raise_failures(&resolver);
+}
+
+struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer)
+{
+	if (!symbolizer->finder)
+		return NULL;
+	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
+	TRY(symbol_server_create(symbolizer, &server));
+	SCOPED(image_cache_deinit)
+	struct image_cache cache = {.finder = symbolizer->finder, .server = server};
+	vec_each(process, &symbolizer->trace->processes) {
+		// .NET Framework has no ReadyToRun code.
+		if (!(*process)->runtime.framework)
+			TRY(resolve_process(symbolizer, &cache, *process));
+	}
+	return NULL;
 }

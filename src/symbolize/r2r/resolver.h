@@ -1,8 +1,21 @@
-// What one process shows of its precompiled code, and what has been learnt about its images.
+// Names the addresses in ReadyToRun (precompiled) code that no method event covers.
 //
-// The stages, in order: the scene is surveyed; each lead is followed to an image (seek.c), which is
-// placed by the trace's own word (ladder.c) or put to the vote (vote.c); the bodies of the placed
-// images join the model (join.c); and what is still missing becomes findings (troubles.c).
+// The runtime logs each method that it jits, but a precompiled one mostly only in a rundown. The
+// image on disk lists every such method with its RVA. So an address gets its name from two things
+// that the trace may not state: which file ran, and its load address, or base. For each process:
+//
+// 1. Collect (resolver.c). Addresses that no known code covers are unresolved. Each module that may
+//    hold ReadyToRun code is a candidate.
+// 2. Find the file (candidates.c). Each file of a candidate's name is tried in turn, unless the PDB
+//    id or time stamp in the trace shows it to be another build.
+// 3. Find its base (load_address.c) by the first strategy that applies: the system's mapping of the
+//    file, a method event less that method's RVA, or entry-point events that match by name.
+//    Without any, return addresses vote for the base that puts them after calls (vote.c).
+// 4. Check the fit (fit.c). One assembly can be compiled to different native code, so at that base
+//    events must start bodies and return addresses must follow calls. An image that passes is
+//    "placed". One that does not is left unused: a wrong name is worse than none.
+// 5. Add to the model the modules of placed images (modules.c) and the bodies that ran (join.c).
+// 6. Raise findings for the files that would name what is left (failures.c).
 #pragma once
 
 #include "symbolize/r2r/image_cache.h"
@@ -12,33 +25,34 @@ struct unresolved_address {
 	const struct observed_address *seen;
 	struct mapping *mapping; // of a file, or NULL
 	bool covered;		 // by a placed image
-	bool claimed;		 // by a ballot so strong that no further image need be read for it
+	bool claimed;		 // by a candidate base so strong that no other image need be read
 };
 
-// A precompiled body that an event puts at an address. An entry-point event gives no size.
+// A precompiled body whose address an event gives. A method event also gives its size and token;
+// an entry-point event (R2RGetEntryPoint) gives only its name.
 struct body_event {
 	struct version *version;
 	uint32_t next_entry; // with the same key in `entries`, or ID_NONE
 };
 
-// The worse comes later.
+// Why a candidate has no usable image. Of two reasons, the later one is reported.
 enum failure {
 	FAILURE_NONE,
 	FAILURE_MISSING,
 	FAILURE_MISMATCH,
 	FAILURE_DAMAGED,
-	FAILURE_UNPLACED, // nothing speaks against a file that is here, but too little for it
+	FAILURE_UNPLACED, // a file was found, but too little evidence for its base or its build
 };
 
 // A module whose image may be worth reading.
 struct candidate_module {
 	struct module *module; // NULL for a file that the trace never mentions
-	const char *path;      // empty for the one lead of all files that are browsed
+	const char *path;      // empty for the one candidate that stands for all unknown modules
 	VEC(struct mapping *) mappings;
-	VEC(const struct version *) anchors; // those with a size
+	VEC(const struct version *) anchors; // the bodies that its method events give
 	bool has_unresolved;		     // in its mappings
 	bool needs_detail;		     // the image would add to a method that is known
-	bool unproven;			     // a chosen file was neither placed nor refuted
+	bool undecided;			     // an expected file was neither placed nor rejected
 	bool unnamed_bodies;		     // it was placed, but some of its code got no name
 	const struct image *composite;	     // that holds its code, or NULL
 	enum failure failure;
@@ -51,8 +65,8 @@ struct placement {
 	struct candidate_module *candidate;
 	struct module *module;		 // the one of its file; set by assign_modules()
 	const char *path;		 // as the trace would give it
-	const struct metadata *metadata; // of the lead's assembly; NULL if the lead is a composite
-	uint32_t component;		 // the lead's, in a composite; else 0
+	const struct metadata *metadata; // of the candidate's assembly; NULL for a composite
+	uint32_t component;		 // the candidate's, in a composite; else 0
 	enum likeness likeness;
 	bool untested; // nothing shows that the file has the native code that ran
 	bool made_up;  // the reader chose its addresses, as for the file offsets of perf script
@@ -63,13 +77,19 @@ struct placement {
 	struct assemblies assemblies;
 };
 
+// Whether only the file's name and size suggest that it is the one that ran.
+static inline bool is_by_name_only(const struct placement *placement)
+{
+	return placement->untested && placement->likeness == LIKE_UNKNOWN;
+}
+
 // One base that the vote proposes for an image.
 struct candidate_base {
 	struct placement *placement;
 	uint64_t base;
 	uint32_t methods, misses;
-	bool closely_read; // more than its methods count
-	double score;	   // before the number of images is allowed for
+	bool extended; // it was scored by extend_score()
+	double score;  // in bits, before the penalty for the number of images
 };
 
 typedef VEC(struct candidate_base) candidate_base_list;
@@ -84,7 +104,7 @@ struct r2r_resolver {
 	VEC(struct unresolved_address) unresolved; // by address
 	VEC(struct observed_address) returns;	   // all return addresses, by address
 	VEC(struct body_event) events;		   // by address
-	struct idmap entries;			   // the anchors without a size, by entry_key()
+	struct idmap entries; // the entry-point events in `events`, by entry_key()
 	VEC(struct candidate_module *) candidates;
 
 	VEC(struct placement *) placements; // every one that was made
@@ -97,21 +117,16 @@ struct r2r_resolver {
 	struct arena arena;
 };
 
-// Fill in the fields up to `all_images`, then call this.
-MUST_USE struct clrtrace_error *resolver_init(struct r2r_resolver *resolver,
-					      const observed_list *observed_addresses);
-void resolver_deinit(struct r2r_resolver *resolver);
-
 MUST_USE struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver,
 						       struct module *module, const char *path,
 						       struct candidate_module **candidate);
 
-// A placement that lives as long as the scene, and is in neither list yet.
+// A placement that lives as long as the resolver. It is not yet in `placed` or `unplaced`.
 MUST_USE struct clrtrace_error *resolver_new_placement(struct r2r_resolver *resolver,
 						       const struct placement *draft,
 						       struct placement **placement);
 
-// Adds it to `placed`. Its addresses are no longer adrift.
+// Adds it to `placed`. The unresolved addresses in it become `covered`.
 MUST_USE struct clrtrace_error *resolver_place(struct r2r_resolver *resolver,
 					       struct placement *placement);
 
@@ -129,17 +144,17 @@ bool resolver_is_taken(const struct r2r_resolver *resolver, const struct image *
 struct placement *resolver_placement_of(const struct r2r_resolver *resolver,
 					const struct image *image);
 
-// Names a body into `scene->name`.
+// Names a body into `resolver->name`.
 MUST_USE struct clrtrace_error *resolver_name(struct r2r_resolver *resolver,
 					      struct placement *placement,
 					      const struct image_body *body);
 
-// Keeps the worst trouble. `cause` is copied, and may be NULL.
+// Records a failure, unless a worse one is known. `cause` is copied, and may be NULL.
 MUST_USE struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
 					       struct candidate_module *candidate,
 					       enum failure failure, const char *cause);
 
-// Blames the lead for an error that is only about its file, and passes any other on.
+// Records an error about the candidate's file as FAILURE_DAMAGED. Returns only a fatal one.
 MUST_USE struct clrtrace_error *candidate_catch(struct r2r_resolver *resolver,
 						struct candidate_module *candidate,
 						struct clrtrace_error *error);
@@ -150,7 +165,7 @@ uint64_t entry_key(const char *method, uint64_t address);
 // Whether neither a placed image nor a mapping says which byte of which file the address is.
 bool unresolved_is_unmapped(const struct unresolved_address *unresolved);
 
-// Whether the method began as precompiled code that no event tells of.
+// Whether the method began as precompiled code for which there is no event.
 bool method_implies_body(const struct process *process, const struct method *method);
 
 // Whether it has type parameters of its own, which no event spells out.

@@ -1,19 +1,19 @@
-// The stages of symbolize_images() that have one entry each. scene.h gives their order.
+// The steps of symbolize_images(). resolver.h gives their order.
 #pragma once
 
 #include "symbolize/r2r/resolver.h"
 
-// Before the scene: gives each mapping of a bundle's member to that member's module.
+// Before the first step: gives each mapping of a bundle's member to that member's module.
 MUST_USE struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
 						  struct process *process);
 
-// Finds and places the images that the scene needs.
+// Finds and places the images that the process needs.
 MUST_USE struct clrtrace_error *find_images(struct r2r_resolver *resolver);
 
 // Gives each placed image its module, and marks the stubs in it.
 MUST_USE struct clrtrace_error *assign_modules(struct r2r_resolver *resolver);
 
-// The module of the method in `scene->name`, which is a body of that image.
+// The module of the method in `resolver->name`, which is a body of that image.
 MUST_USE struct clrtrace_error *module_of_name(struct r2r_resolver *resolver,
 					       struct placement *placement, struct module **module);
 

@@ -34,7 +34,8 @@ static struct clrtrace_error *damaged(struct walk *walk, const struct clrtrace_e
 }
 
 // Turns the failure of one file among several into a loss.
-static struct clrtrace_error *survive(struct recording *recording, struct clrtrace_error *error)
+static struct clrtrace_error *error_to_loss(struct recording *recording,
+					    struct clrtrace_error *error)
 {
 	if (!error || error_is_fatal(error) || error->code == CLRTRACE_ERROR_LIMIT ||
 	    error->code == CLRTRACE_ERROR_USAGE)
@@ -70,7 +71,7 @@ static struct clrtrace_error *visit(struct walk *walk, struct stream *stream, bo
 		index++;
 	struct clrtrace_error *error = format->read(&recording->readings[index], stream);
 	if (error)
-		return named ? error : survive(recording, error);
+		return named ? error : error_to_loss(recording, error);
 	recording->files_read += !format->side_file;
 	return facts_check(recording->facts);
 }
@@ -116,7 +117,7 @@ struct clrtrace_error *recording_read(const struct recording_input *input, struc
 			continue;
 		// What the user added with --with must be used or refused.
 		struct clrtrace_error *error = formats[i]->finish(&recording.readings[i]);
-		TRY(input->with_count ? error : survive(&recording, error));
+		TRY(input->with_count ? error : error_to_loss(&recording, error));
 	}
 	if (!facts_part_count(facts) && recording.first_problem)
 		return TAKE(recording.first_problem);

@@ -3,7 +3,7 @@
 extern const struct format nettrace_format, etl_format, compound_format, ctf_format, record_format,
 	attachment_format, perf_format;
 
-// perf is last: its text is the hardest to tell, and its end looks at what the others found.
+// perf is last: its text is the hardest to recognize, and its end looks at what the others found.
 const struct format *const formats[FORMAT_COUNT] = {
 	&nettrace_format, &etl_format,	      &compound_format, &ctf_format,
 	&record_format,	  &attachment_format, &perf_format,

@@ -33,7 +33,7 @@ MUST_USE struct clrtrace_error *clr_decoder_create(struct facts *facts,
 void clr_decoder_destroy(struct clr_decoder *decoder);
 DEFINE_AUTO(clr_decoder_destroy, struct clr_decoder)
 
-// Decodes one payload and tells its facts; a bad one is counted as a loss in `file`. The event
+// Decodes one payload and emits its facts; a bad one is counted as a loss in `file`. The event
 // gives `at` and `version`; with a version of -1, the payload's length decides. Sets the event's
 // `name` and `fields`, lent until the next call. The caller counts and lists the event.
 void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, const char *file,

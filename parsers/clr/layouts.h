@@ -1,4 +1,4 @@
-// The payload layouts of the events that the decoder knows, and what each one tells.
+// The payload layouts of the events that the decoder knows, and the facts that each one gives.
 #pragma once
 
 #include "parsers/clr/clr.h"
@@ -46,10 +46,10 @@ struct clr_event_type {
 	int detail;
 };
 
-// Each `tell` stands beside its layout, so that it can name the fields by position.
+// Each `emit` stands beside its layout, so that it can name the fields by position.
 extern const struct clr_field clr_method_layout[], clr_verbose_method_layout[],
 	clr_jitting_layout[], clr_entry_point_layout[], clr_inlining_layout[], clr_il_map_layout[];
-void clr_emit_method(const struct clr_payload *payload);	 // detail: enum told
+void clr_emit_method(const struct clr_payload *payload);	 // detail: enum event_kind
 void clr_emit_verbose_method(const struct clr_payload *payload); // the same
 void clr_emit_jitting(const struct clr_payload *payload);
 void clr_emit_entry_point(const struct clr_payload *payload);
@@ -58,7 +58,7 @@ void clr_emit_il_map(const struct clr_payload *payload); // detail: whether it c
 
 extern const struct clr_field clr_module_layout[], clr_assembly_layout[], clr_runtime_layout[],
 	clr_process_layout[];
-void clr_emit_module(const struct clr_payload *payload); // detail: enum told
+void clr_emit_module(const struct clr_payload *payload); // detail: enum event_kind
 void clr_emit_assembly(const struct clr_payload *payload);
 void clr_emit_runtime(const struct clr_payload *payload); // detail: whether it is at start-up
 void clr_emit_process(const struct clr_payload *payload);

@@ -1,4 +1,4 @@
-#include "parsers/metadata/element.h"
+#include "parsers/metadata/signature.h"
 
 enum {
 	RANK_MAX = 32

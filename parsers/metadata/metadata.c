@@ -1,4 +1,3 @@
-#include "parsers/metadata/metadata.h"
 
 #include "parsers/metadata/schema.h"
 

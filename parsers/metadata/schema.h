@@ -4,7 +4,7 @@
 #include "parsers/metadata/metadata.h"
 
 // A column below METADATA_TABLES is a row of that table.
-enum column_kind {
+enum metadata_column_kind {
 	COLUMN_U16 = METADATA_TABLES,
 	COLUMN_U32,
 	COLUMN_STRING,

@@ -1,7 +1,5 @@
 #include "parsers/metadata/signature.h"
 
-#include "parsers/metadata/element.h"
-
 // The first byte of a method signature.
 enum {
 	CALL_KIND = 0x0f,

@@ -1,4 +1,4 @@
-#include "parsers/pdb/dbi.h"
+#include "parsers/pdb/streams.h"
 
 enum {
 	INFO_STREAM = 1,

@@ -1,7 +1,6 @@
-#include "parsers/pdb/marks.h"
 
 #include "base/sort.h"
-#include "parsers/pdb/sections.h"
+#include "parsers/pdb/streams.h"
 
 #define CONTRIBUTIONS_V2 (0xeffe0000U + 20140516)
 
@@ -15,30 +14,30 @@ enum {
 	CONTRIBUTION_BYTES = 28,
 };
 
-struct marking {
+struct mark_reader {
 	const struct msf *msf;
 	section_list sections;
 	VEC(struct keyed) found; // by address; of several at one, the first to be added wins
 };
 
-static void marking_deinit(struct marking *marking)
+static void marking_deinit(struct mark_reader *marking)
 {
 	vec_free(&marking->sections);
 	vec_free(&marking->found);
 }
 
 // Sections count from 1. NULL if there is no such place.
-static const struct section *section_of(const struct marking *marking, size_t number,
-					uint64_t offset)
+static const struct pdb_section *section_of(const struct mark_reader *marking, size_t number,
+					    uint64_t offset)
 {
 	if (number == 0 || number > marking->sections.count)
 		return NULL;
-	const struct section *section = &marking->sections.items[number - 1];
+	const struct pdb_section *section = &marking->sections.items[number - 1];
 	return offset < section->size ? section : NULL;
 }
 
 // Reads one record of any kind.
-static struct clrtrace_error *mark_symbol(struct marking *marking, struct cursor *symbols)
+static struct clrtrace_error *mark_symbol(struct mark_reader *marking, struct cursor *symbols)
 {
 	struct cursor c = cursor_take(symbols, cursor_u16(symbols));
 	if (cursor_failed(&c))
@@ -46,7 +45,7 @@ static struct clrtrace_error *mark_symbol(struct marking *marking, struct cursor
 	if (cursor_u16(&c) != S_PUB32)
 		return NULL;
 	uint32_t flags = cursor_u32(&c), offset = cursor_u32(&c);
-	const struct section *section = section_of(marking, cursor_u16(&c), offset);
+	const struct pdb_section *section = section_of(marking, cursor_u16(&c), offset);
 	uint32_t name = (uint32_t)cursor_offset(&c);
 	bool named = *cursor_string(&c);
 	if (!section || flags & PUBLIC_IL)
@@ -70,7 +69,7 @@ static struct clrtrace_error *load_index(const struct msf *msf, struct msf_range
 	return msf_load(msf, range, index);
 }
 
-static struct clrtrace_error *mark_symbols(struct marking *marking, const struct dbi *dbi,
+static struct clrtrace_error *mark_symbols(struct mark_reader *marking, const struct dbi *dbi,
 					   struct cursor symbols)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes index = {0};
@@ -93,7 +92,7 @@ static struct clrtrace_error *mark_symbols(struct marking *marking, const struct
 	return NULL;
 }
 
-static struct clrtrace_error *mark_ends(struct marking *marking, const struct dbi *dbi)
+static struct clrtrace_error *mark_ends(struct mark_reader *marking, const struct dbi *dbi)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
 	TRY(msf_load(marking->msf, dbi->contributions, &table));
@@ -104,7 +103,7 @@ static struct clrtrace_error *mark_ends(struct marking *marking, const struct db
 		size_t number = cursor_u16(&c);
 		cursor_skip(&c, 2);
 		uint64_t start = cursor_u32(&c), end = start + cursor_u32(&c);
-		const struct section *section = section_of(marking, number, end);
+		const struct pdb_section *section = section_of(marking, number, end);
 		if (section && end > start)
 			TRY(vec_push(&marking->found, (struct keyed){section->rva + end, ID_NONE}));
 	}
@@ -115,7 +114,7 @@ static struct clrtrace_error *mark_ends(struct marking *marking, const struct db
 }
 
 // Reads the private symbols of one object file.
-static struct clrtrace_error *mark_functions(struct marking *marking, struct msf_range range)
+static struct clrtrace_error *mark_functions(struct mark_reader *marking, struct msf_range range)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes symbols = {0};
 	TRY(msf_load(marking->msf, range, &symbols));
@@ -127,7 +126,7 @@ static struct clrtrace_error *mark_functions(struct marking *marking, struct msf
 		uint16_t kind = cursor_u16(&c);
 		cursor_skip(&c, 28); // links, lengths and the type
 		uint32_t offset = cursor_u32(&c);
-		const struct section *section = section_of(marking, cursor_u16(&c), offset);
+		const struct pdb_section *section = section_of(marking, cursor_u16(&c), offset);
 		if (section && (kind == S_LPROC32 || kind == S_GPROC32))
 			TRY(vec_push(&marking->found,
 				     (struct keyed){section->rva + offset, ID_NONE}));
@@ -135,7 +134,7 @@ static struct clrtrace_error *mark_functions(struct marking *marking, struct msf
 	return interrupt_check();
 }
 
-static struct clrtrace_error *mark_starts(struct marking *marking, const struct dbi *dbi)
+static struct clrtrace_error *mark_starts(struct mark_reader *marking, const struct dbi *dbi)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
 	TRY(msf_load(marking->msf, dbi->modules, &table));
@@ -163,7 +162,7 @@ static struct clrtrace_error *append(mark_list *marks, uint64_t rva, uint32_t na
 {
 	if (marks->count > 0 && (rva <= vec_last(marks)->rva || name == vec_last(marks)->name))
 		return NULL;
-	return vec_push(marks, (struct mark){(uint32_t)rva, name});
+	return vec_push(marks, (struct pdb_mark){(uint32_t)rva, name});
 }
 
 size_t marks_up_to(const mark_list *marks, uint32_t rva)
@@ -206,7 +205,7 @@ static struct clrtrace_error *rearrange(const struct msf *msf, const struct dbi 
 struct clrtrace_error *marks_read(const struct msf *msf, const struct dbi *dbi,
 				  struct cursor symbols, uint32_t image_size, mark_list *marks)
 {
-	SCOPED(marking_deinit) struct marking marking = {.msf = msf};
+	SCOPED(marking_deinit) struct mark_reader marking = {.msf = msf};
 	TRY(sections_read(msf, dbi, image_size, &marking.sections));
 	TRY(mark_symbols(&marking, dbi, symbols));
 	TRY(mark_ends(&marking, dbi));

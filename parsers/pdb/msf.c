@@ -1,4 +1,4 @@
-#include "parsers/pdb/msf.h"
+#include "parsers/pdb/streams.h"
 
 #include "base/limits.h"
 

@@ -1,7 +1,7 @@
 #include "parsers/pdb/pdb.h"
 
 #include "base/hash.h"
-#include "parsers/pdb/marks.h"
+#include "parsers/pdb/streams.h"
 
 #define COLD_PREFIX "[COLD] "
 #define AMBIGUOUS (ID_NONE - 1)

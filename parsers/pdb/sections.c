@@ -1,4 +1,4 @@
-#include "parsers/pdb/sections.h"
+#include "parsers/pdb/streams.h"
 
 enum {
 	SECTION_HEADER_BYTES = 40,
@@ -16,8 +16,8 @@ static struct clrtrace_error *read_headers(struct cursor c, section_list *sectio
 		cursor_skip(&c, 8); // name
 		uint32_t size = cursor_u32(&c), rva = cursor_u32(&c);
 		cursor_skip(&c, 20);
-		TRY(vec_push(sections, (struct section){rva, MIN(size, UINT32_MAX - rva),
-							cursor_u32(&c) & SECTION_EXECUTES}));
+		TRY(vec_push(sections, (struct pdb_section){rva, MIN(size, UINT32_MAX - rva),
+							    cursor_u32(&c) & SECTION_EXECUTES}));
 	}
 	return NULL;
 }
@@ -31,8 +31,8 @@ static struct clrtrace_error *read_sizes(struct cursor c, section_list *sections
 		uint32_t size = cursor_u32(&c);
 		if (!(flags & MAP_ABSOLUTE))
 			TRY(vec_push(sections,
-				     (struct section){.size = size,
-						      .holds_code = flags & MAP_EXECUTES}));
+				     (struct pdb_section){.size = size,
+							  .holds_code = flags & MAP_EXECUTES}));
 	}
 	return NULL;
 }

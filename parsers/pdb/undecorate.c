@@ -7,7 +7,7 @@ enum {
 };
 
 // One level of a qualified name.
-struct piece {
+struct name_part {
 	struct cursor spelling; // all of it, as decorated
 	struct cursor name;
 	bool is_template;
@@ -84,10 +84,10 @@ static struct cursor read_word(struct cursor *c)
 
 static void skip_type(struct cursor *c, unsigned nesting);
 
-static struct piece read_piece(struct cursor *c, unsigned nesting)
+static struct name_part read_piece(struct cursor *c, unsigned nesting)
 {
 	static const char anonymous[] = "`anonymous namespace'";
-	struct piece piece = {.spelling = *c, .is_template = cursor_accept_text(c, "?$")};
+	struct name_part piece = {.spelling = *c, .is_template = cursor_accept_text(c, "?$")};
 	bool is_anonymous = !piece.is_template && cursor_accept_text(c, "?A");
 	piece.name = read_word(c);
 	if (is_anonymous)
@@ -153,14 +153,14 @@ static void skip_type(struct cursor *c, unsigned nesting)
 }
 
 struct qualified_name {
-	const struct special *special;	 // or NULL
-	struct piece pieces[SCOPES_MAX]; // innermost first
+	const struct special *special;	     // or NULL
+	struct name_part pieces[SCOPES_MAX]; // innermost first
 	size_t count;
-	struct piece known[BACK_REFERENCES]; // what a digit stands for
+	struct name_part known[BACK_REFERENCES]; // what a digit stands for
 	size_t known_count;
 };
 
-static void remember(struct qualified_name *name, struct piece piece)
+static void remember(struct qualified_name *name, struct name_part piece)
 {
 	size_t size = cursor_left(&piece.spelling);
 	for (size_t i = 0; i < name->known_count; i++) {
@@ -192,7 +192,7 @@ static bool read_qualified_name(struct cursor *c, struct qualified_name *name)
 		if (name->count == SCOPES_MAX ||
 		    (digit && (size_t)(digit - '0') >= name->known_count))
 			return false;
-		struct piece piece = digit ? name->known[digit - '0'] : read_piece(c, 0);
+		struct name_part piece = digit ? name->known[digit - '0'] : read_piece(c, 0);
 		bool is_function_template = piece.is_template && name->count == 0 && !name->special;
 		if (!digit && !is_function_template)
 			remember(name, piece);
@@ -201,7 +201,7 @@ static bool read_qualified_name(struct cursor *c, struct qualified_name *name)
 	return !cursor_failed(c) && (name->count > 0 || name->special);
 }
 
-static void add_piece(struct text *text, const struct piece *piece)
+static void add_piece(struct text *text, const struct name_part *piece)
 {
 	text_add_bytes(text, piece->name.at, cursor_left(&piece->name));
 	text_add(text, piece->is_template ? "<...>" : "");

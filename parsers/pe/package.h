@@ -5,7 +5,7 @@
 
 MUST_USE struct clrtrace_error *package_detect(const struct file *file, bool *is_package);
 
-// Tells the path of each file in it, lent for the call.
+// Gives the path of each file in it, lent for the call.
 MUST_USE struct clrtrace_error *
 package_list(const struct file *file,
 	     struct clrtrace_error *(*visit)(void *context, const char *path), void *context);

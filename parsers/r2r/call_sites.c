@@ -88,13 +88,13 @@ struct clrtrace_error *image_is_site(const struct image *image, uint64_t rva, bo
 	return NULL;
 }
 
-struct scan {
+struct site_scan {
 	const struct image *image;
 	VEC(uint32_t) sites;
 	size_t function; // the first that ends after the bytes scanned so far
 };
 
-static struct clrtrace_error *try_call(struct scan *scan, struct cursor c, uint32_t rva)
+static struct clrtrace_error *try_call(struct site_scan *scan, struct cursor c, uint32_t rva)
 {
 	unsigned length = call_length(scan->image, c, rva);
 	if (!length)
@@ -132,7 +132,7 @@ static uint64_t x86_candidates(struct cursor c)
 }
 
 // Finds the calls that start in the first `size` bytes.
-static struct clrtrace_error *scan_chunk(struct scan *scan, struct cursor chunk, uint32_t rva,
+static struct clrtrace_error *scan_chunk(struct site_scan *scan, struct cursor chunk, uint32_t rva,
 					 uint32_t size)
 {
 	const unsigned step = instruction_alignment(scan->image);
@@ -149,7 +149,7 @@ static struct clrtrace_error *scan_chunk(struct scan *scan, struct cursor chunk,
 	return NULL;
 }
 
-static struct clrtrace_error *scan_code(struct scan *scan)
+static struct clrtrace_error *scan_code(struct site_scan *scan)
 {
 	const struct pe *pe = scan->image->pe;
 	struct pe_range extent = scan->image->code->extent;
@@ -189,7 +189,7 @@ struct clrtrace_error *image_load_sites(struct image *image)
 	TRY(image_load_code(image));
 	AUTO(call_sites_free) struct call_sites *sites = calloc(1, sizeof(*sites));
 	TRY_ALLOC(sites);
-	struct scan scan = {.image = image};
+	struct site_scan scan = {.image = image};
 	struct clrtrace_error *error = scan_code(&scan);
 	if (!error)
 		error = fill_buckets(sites, scan.sites.items, scan.sites.count);

@@ -3,7 +3,7 @@
 // are those that "debuginfostore.cpp" in dotnet/runtime reads.
 #include "parsers/r2r/debug_info.h"
 
-#include "parsers/r2r/native_format.h"
+#include "parsers/r2r/encodings.h"
 
 enum {
 	PACKED_MAJOR = 16, // from here on bounds are bit fields, and no longer nibbles
@@ -16,14 +16,14 @@ enum {
 };
 
 // Bits are taken from the low end of each byte.
-struct bits {
+struct bit_reader {
 	struct cursor bytes;
 	uint64_t held;
 	unsigned count;
 };
 
 // `count` is at most 32.
-static uint32_t take_bits(struct bits *bits, unsigned count)
+static uint32_t take_bits(struct bit_reader *bits, unsigned count)
 {
 	for (; bits->count < count; bits->count += 8)
 		bits->held |= (uint64_t)cursor_u8(&bits->bytes) << bits->count;
@@ -34,7 +34,7 @@ static uint32_t take_bits(struct bits *bits, unsigned count)
 }
 
 // Three bits a nibble, high ones first. The fourth says that more follow.
-static uint32_t take_nibbles(struct bits *bits)
+static uint32_t take_nibbles(struct bit_reader *bits)
 {
 	uint32_t value = 0, nibble;
 	do {
@@ -55,7 +55,8 @@ static struct cursor find_bounds(const struct image *image, struct cursor sectio
 		cursor_fail(&element);
 	if (cursor_failed(&element))
 		return element;
-	struct bits sizes = {.bytes = back ? cursor_from(&section, position - back) : element};
+	struct bit_reader sizes = {.bytes =
+					   back ? cursor_from(&section, position - back) : element};
 	uint32_t size = take_nibbles(&sizes);
 	if (image->major >= FAT_MAJOR && !size) {
 		size = take_nibbles(&sizes);
@@ -66,25 +67,26 @@ static struct cursor find_bounds(const struct image *image, struct cursor sectio
 	return cursor_take(&sizes.bytes, size);
 }
 
-struct layout {
+struct bounds_layout {
 	bool packed;
 	unsigned flag_bits, step_bits, il_bits;
 };
 
-static struct layout read_layout(const struct image *image, struct bits *bits)
+static struct bounds_layout read_layout(const struct image *image, struct bit_reader *bits)
 {
 	if (image->major < PACKED_MAJOR)
-		return (struct layout){0};
+		return (struct bounds_layout){0};
 	uint32_t step_bits = take_nibbles(bits), il_bits = take_nibbles(bits);
 	if (step_bits >= 32 || il_bits >= 32)
 		cursor_fail(&bits->bytes);
-	*bits = (struct bits){.bytes = bits->bytes}; // the entries start at a whole byte
-	return (struct layout){true, image->major < FAT_MAJOR ? 2 : 3, step_bits % 32 + 1,
-			       il_bits % 32 + 1};
+	*bits = (struct bit_reader){.bytes = bits->bytes}; // the entries start at a whole byte
+	return (struct bounds_layout){true, image->major < FAT_MAJOR ? 2 : 3, step_bits % 32 + 1,
+				      il_bits % 32 + 1};
 }
 
 // Moves `bound` on to the next entry. Gives false for one that only marks a call instruction.
-static bool read_bound(struct bits *bits, const struct layout *layout, struct image_bound *bound)
+static bool read_bound(struct bit_reader *bits, const struct bounds_layout *layout,
+		       struct image_bound *bound)
 {
 	bool call = layout->packed && take_bits(bits, layout->flag_bits) & PACKED_CALL_SITE;
 	uint32_t step = layout->packed ? take_bits(bits, layout->step_bits) : take_nibbles(bits);
@@ -112,10 +114,10 @@ struct clrtrace_error *image_read_bounds(const struct image *image, struct curso
 		return pe_damaged(image->pe, &c, "the debug information");
 	if (!native_array_get(&array, body->function, &element))
 		return NULL;
-	struct bits bits = {.bytes = find_bounds(image, section, element)};
+	struct bit_reader bits = {.bytes = find_bounds(image, section, element)};
 	if (cursor_left(&bits.bytes)) {
 		uint32_t count = take_nibbles(&bits);
-		struct layout layout = read_layout(image, &bits);
+		struct bounds_layout layout = read_layout(image, &bits);
 		struct image_bound bound = {0};
 		for (; count && !cursor_failed(&bits.bytes); count--) {
 			if (read_bound(&bits, &layout, &bound))

@@ -1,4 +1,3 @@
-#include "parsers/r2r/image.h"
 
 #include "parsers/r2r/call_sites.h"
 #include "parsers/r2r/image_code.h"

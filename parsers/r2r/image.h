@@ -62,7 +62,7 @@ struct image {
 	struct file *file;
 	struct pe *pe;
 	enum image_kind kind;
-	bool verified; // see image_verify.h
+	bool verified; // by image_verify()
 	// The rest is set for the three ReadyToRun kinds.
 	enum image_cpu cpu;
 	const char *os; // "linux", "windows", "osx", ...; NULL with CPU_UNKNOWN
@@ -108,3 +108,10 @@ MUST_USE struct clrtrace_error *image_load_section(const struct image *image, en
 // Reads the flags and the section table at `rva`.
 MUST_USE struct clrtrace_error *r2r_header_read(const struct pe *pe, uint32_t rva,
 						struct r2r_header *header);
+
+// ---- image_verify.c ----
+// Finding damage that would not stop an image from being read, and so would give wrong names.
+
+// A checksum settles it. Without one, the metadata must keep the rules that every compiler keeps,
+// which an overwritten block breaks and a single changed letter does not.
+MUST_USE struct clrtrace_error *image_verify(struct image *image);

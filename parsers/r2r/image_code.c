@@ -1,8 +1,6 @@
 #include "parsers/r2r/image_code.h"
 
-#include "parsers/r2r/image_functions.h"
-#include "parsers/r2r/instance.h"
-#include "parsers/r2r/native_format.h"
+#include "parsers/r2r/encodings.h"
 
 enum {
 	COMPONENTS_MAX = 65536,
@@ -11,21 +9,21 @@ enum {
 DEFINE_AUTO(image_code_free, struct image_code)
 
 // An entry point, kept by function until all are known.
-struct mark {
+struct entry_mark {
 	struct image_entry entry;
 	bool set, shared;
 };
 
-struct loading {
+struct code_loader {
 	const struct image *image;
 	struct image_code *code;
-	struct mark *marks;   // by function
-	size_t hot_count;     // of functions
-	uint64_t table_bytes; // of entry points so far
+	struct entry_mark *marks; // by function
+	size_t hot_count;	  // of functions
+	uint64_t table_bytes;	  // of entry points so far
 };
 
 // Reads an entry point. `c` fails if it leads to no function.
-static void mark_entry(struct loading *loading, struct cursor *c, struct image_entry entry)
+static void mark_entry(struct code_loader *loading, struct cursor *c, struct image_entry entry)
 {
 	// An odd value is followed by the method's fixups.
 	uint32_t value = cursor_native_uint(c);
@@ -34,15 +32,15 @@ static void mark_entry(struct loading *loading, struct cursor *c, struct image_e
 		cursor_fail(c);
 	if (cursor_failed(c))
 		return;
-	struct mark *mark = &loading->marks[function];
+	struct entry_mark *mark = &loading->marks[function];
 	if (mark->set)
 		mark->shared = true;
 	else
-		*mark = (struct mark){.entry = entry, .set = true};
+		*mark = (struct entry_mark){.entry = entry, .set = true};
 }
 
-static struct clrtrace_error *mark_methods(struct loading *loading, const struct r2r_header *header,
-					   uint32_t component)
+static struct clrtrace_error *mark_methods(struct code_loader *loading,
+					   const struct r2r_header *header, uint32_t component)
 {
 	static const char what[] = "the table of entry points";
 	const struct pe *pe = loading->image->pe;
@@ -68,7 +66,7 @@ static struct clrtrace_error *mark_methods(struct loading *loading, const struct
 	return NULL;
 }
 
-static struct clrtrace_error *mark_components(struct loading *loading)
+static struct clrtrace_error *mark_components(struct code_loader *loading)
 {
 	SCOPED(pe_bytes_deinit) struct pe_bytes table = {0};
 	TRY(image_load_section(loading->image, R2R_COMPONENTS, &table));
@@ -86,7 +84,7 @@ static struct clrtrace_error *mark_components(struct loading *loading)
 }
 
 // A record in an encoding that is not known is passed over, and its code stays without a body.
-static struct clrtrace_error *mark_instances(struct loading *loading)
+static struct clrtrace_error *mark_instances(struct code_loader *loading)
 {
 	const struct cursor *table = &loading->code->instances.cursor;
 	TRY(image_load_section(loading->image, R2R_INSTANCE_ENTRY_POINTS,
@@ -127,7 +125,7 @@ static bool has_clauses(const struct image *image, struct cursor *table, uint32_
 
 // A function without an entry point is a funclet only if the body before it can have one. That
 // keeps the code of a lost entry point from passing for a part of its neighbour.
-static struct clrtrace_error *gather_bodies(struct loading *loading)
+static struct clrtrace_error *gather_bodies(struct code_loader *loading)
 {
 	struct image_code *code = loading->code;
 	SCOPED(pe_bytes_deinit) struct pe_bytes clauses = {0};
@@ -136,7 +134,7 @@ static struct clrtrace_error *gather_bodies(struct loading *loading)
 	bool open = false;
 	for (uint32_t i = 0; i < loading->hot_count; i++) {
 		struct image_function *function = &code->functions.items[i];
-		const struct mark *mark = &loading->marks[i];
+		const struct entry_mark *mark = &loading->marks[i];
 		if (mark->set)
 			TRY(vec_push(&code->bodies, (struct image_body){.hot.rva = function->begin,
 									.function = i,
@@ -161,7 +159,8 @@ static size_t peek_cold_function(const struct image_code *code, struct cursor ma
 }
 
 // The map holds ascending pairs: a method's first cold function, and its first hot one.
-static struct clrtrace_error *attach_cold_parts(const struct loading *loading, struct cursor map)
+static struct clrtrace_error *attach_cold_parts(const struct code_loader *loading,
+						struct cursor map)
 {
 	struct image_code *code = loading->code;
 	struct image_function *functions = code->functions.items;
@@ -193,10 +192,11 @@ struct clrtrace_error *image_load_code(struct image *image)
 	SCOPED(pe_bytes_deinit) struct pe_bytes map = {0};
 	TRY(image_load_section(image, R2R_HOT_COLD_MAP, &map));
 	size_t first_cold = peek_cold_function(code, map.cursor);
-	AUTO(free) struct mark *marks = new_array(code->functions.count, sizeof(*marks));
+	AUTO(free) struct entry_mark *marks = new_array(code->functions.count, sizeof(*marks));
 	TRY_ALLOC(marks);
 
-	struct loading loading = {image, code, marks, MIN(first_cold, code->functions.count), 0};
+	struct code_loader loading = {image, code, marks, MIN(first_cold, code->functions.count),
+				      0};
 	TRY(mark_methods(&loading, &image->header, 0));
 	TRY(mark_components(&loading));
 	TRY(mark_instances(&loading));

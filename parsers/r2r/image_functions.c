@@ -1,4 +1,4 @@
-#include "parsers/r2r/image_functions.h"
+#include "parsers/r2r/image_code.h"
 
 enum {
 	// On Arm, these bits of the second word say that it holds the unwind data, not their RVA.

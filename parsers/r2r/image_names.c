@@ -1,10 +1,9 @@
 #include "parsers/r2r/image_names.h"
 
-#include "parsers/metadata/element.h"
 #include "parsers/metadata/signature.h"
-#include "parsers/r2r/instance.h"
+#include "parsers/r2r/encodings.h"
 
-struct naming {
+struct body_namer {
 	struct image *image;
 	const struct assembly_source *source;
 	struct image_name *name;
@@ -78,7 +77,7 @@ struct clrtrace_error *image_find_component(struct image *image, const char *nam
 
 // ---- Modules. Each function gives NULL for one that cannot be had. ----
 
-static const struct metadata *own_module(struct naming *n)
+static const struct metadata *own_module(struct body_namer *n)
 {
 	const struct metadata *metadata = NULL;
 	if (n->image->kind != IMAGE_COMPOSITE)
@@ -86,7 +85,7 @@ static const struct metadata *own_module(struct naming *n)
 	return metadata;
 }
 
-static const struct metadata *manifest_module(struct naming *n)
+static const struct metadata *manifest_module(struct body_namer *n)
 {
 	const struct metadata *manifest = NULL;
 	error_keep(&n->error, image_manifest(n->image, &manifest));
@@ -100,7 +99,7 @@ struct module_ref {
 	const struct metadata *metadata;
 };
 
-static struct module_ref manifest_reference(struct naming *n, uint32_t row)
+static struct module_ref manifest_reference(struct body_namer *n, uint32_t row)
 {
 	const struct metadata *manifest = manifest_module(n);
 	struct module_ref ref = {.name = manifest ? reference_name(manifest, row) : NULL};
@@ -110,7 +109,7 @@ static struct module_ref manifest_reference(struct naming *n, uint32_t row)
 
 // Index 0 is the image itself. Then come its own assembly references, from version 6.3 on the
 // manifest, and the manifest's references.
-static struct module_ref indexed_reference(struct naming *n, uint32_t index)
+static struct module_ref indexed_reference(struct body_namer *n, uint32_t index)
 {
 	const struct metadata *own = own_module(n);
 	uint32_t own_count = own ? own->tables[TABLE_ASSEMBLY_REF].count : 0;
@@ -125,7 +124,7 @@ static struct module_ref indexed_reference(struct naming *n, uint32_t index)
 		     : (struct module_ref){.metadata = manifest_module(n)};
 }
 
-static const struct metadata *follow(struct naming *n, struct module_ref ref)
+static const struct metadata *follow(struct body_namer *n, struct module_ref ref)
 {
 	if (!ref.name || !*ref.name)
 		return ref.metadata;
@@ -137,7 +136,7 @@ static const struct metadata *follow(struct naming *n, struct module_ref ref)
 	return ref.metadata;
 }
 
-static const struct metadata *core_library(struct naming *n)
+static const struct metadata *core_library(struct body_namer *n)
 {
 	uint32_t component = 0;
 	if (n->image->kind == IMAGE_COMPOSITE)
@@ -150,7 +149,7 @@ static const struct metadata *core_library(struct naming *n)
 // in a composite the core library. It is looked for only if a token needs it.
 static const struct metadata home;
 
-static const struct metadata *settled(struct naming *n, const struct metadata *module)
+static const struct metadata *settled(struct body_namer *n, const struct metadata *module)
 {
 	if (module != &home)
 		return module;
@@ -165,11 +164,11 @@ struct type_head {
 	uint32_t token;
 };
 
-static bool add_types(struct naming *n, struct text *text, struct cursor *c, uint32_t count,
+static bool add_types(struct body_namer *n, struct text *text, struct cursor *c, uint32_t count,
 		      const struct metadata *module);
 
 // A generic type's arguments start again from `home`, whatever module was in force.
-static bool add_type(struct naming *n, struct text *text, struct cursor *c,
+static bool add_type(struct body_namer *n, struct text *text, struct cursor *c,
 		     const struct metadata *module, struct type_head *head)
 {
 	*head = (struct type_head){.module = module};
@@ -200,7 +199,7 @@ static bool add_type(struct naming *n, struct text *text, struct cursor *c,
 	return true;
 }
 
-static bool add_types(struct naming *n, struct text *text, struct cursor *c, uint32_t count,
+static bool add_types(struct body_namer *n, struct text *text, struct cursor *c, uint32_t count,
 		      const struct metadata *module)
 {
 	for (uint32_t i = 0; i < count; i++) {
@@ -235,7 +234,7 @@ static bool name_definition(struct image_name *name, const struct metadata *modu
 // The manifest refers to a type's assembly by a module reference: "#NAME:INDEX" for the assembly
 // of that name as module INDEX sees it, "#:INDEX" for that module itself, or the core library's
 // name.
-static void name_assembly_of(struct naming *n, struct type_head type)
+static void name_assembly_of(struct body_namer *n, struct type_head type)
 {
 	for (unsigned depth = 0; depth <= TYPE_DEPTH_MAX && type_enclosing(type.module, type.token);
 	     depth++)
@@ -274,7 +273,7 @@ static struct type_head member_parent(const struct metadata *module, uint32_t ro
 }
 
 // Code from outside the image's version bubble is known by a reference, and so has no token.
-static bool name_member_ref(struct naming *n, const struct metadata *module, uint32_t row,
+static bool name_member_ref(struct body_namer *n, const struct metadata *module, uint32_t row,
 			    struct type_head owner)
 {
 	struct image_name *name = n->name;
@@ -290,7 +289,7 @@ static bool name_member_ref(struct naming *n, const struct metadata *module, uin
 			       metadata_blob(module, TABLE_MEMBER_REF, row, MEMBER_REF_SIGNATURE));
 }
 
-static bool name_instance(struct naming *n, struct instance instance)
+static bool name_instance(struct body_namer *n, struct instance instance)
 {
 	struct image_name *name = n->name;
 	const struct metadata *module = instance_has_module(&instance)
@@ -319,7 +318,7 @@ static bool name_instance(struct naming *n, struct instance instance)
 	       name_method_def(name, owner.module, row);
 }
 
-static bool name_entry(struct naming *n, const struct image_entry *entry)
+static bool name_entry(struct body_namer *n, const struct image_entry *entry)
 {
 	if (entry->signature) {
 		struct cursor c = cursor_from(&n->image->code->instances.cursor, entry->signature);
@@ -335,7 +334,7 @@ struct clrtrace_error *image_name_body(struct image *image, const struct image_b
 				       const struct assembly_source *source,
 				       struct image_name *name)
 {
-	struct naming naming = {image, source, name, NULL};
+	struct body_namer naming = {image, source, name, NULL};
 	clear_name(name);
 	// .NET Core 3.1 gives P/Invokes of one shape a single stub. To pick one of them would be a
 	// guess.

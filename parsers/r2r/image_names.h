@@ -20,7 +20,7 @@ struct image_name {
 	struct text type, method, signature;
 	struct text type_arguments; // the method's own, or empty
 	struct text assembly;	    // that defines it
-	uint32_t token;		    // its MethodDef there, or 0 if the image does not tell
+	uint32_t token;		    // its MethodDef there, or 0 if the image does not say
 	bool generic;
 };
 

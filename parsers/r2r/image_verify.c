@@ -1,4 +1,4 @@
-#include "parsers/r2r/image_verify.h"
+#include "parsers/r2r/image.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
-#include "parsers/r2r/instance.h"
+#include "parsers/r2r/encodings.h"
 
-#include "parsers/metadata/element.h"
+#include "parsers/metadata/signature.h"
 
 enum {
 	HAS_ARGUMENTS = 0x04,

@@ -1,4 +1,4 @@
-#include "parsers/r2r/native_format.h"
+#include "parsers/r2r/encodings.h"
 
 enum {
 	BLOCK_ELEMENTS = 16

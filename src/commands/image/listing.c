@@ -1,6 +1,6 @@
 #include "commands/image/listing.h"
 
-#include "parsers/r2r/image_verify.h"
+#include "parsers/r2r/image.h"
 #include "symbolize/search/search_directory.h"
 
 #include <strings.h>

@@ -1,5 +1,5 @@
 // Finds each candidate module's image: every file of its name is tried until one is placed.
-#include "parsers/r2r/image_verify.h"
+#include "parsers/r2r/image.h"
 #include "symbolize/r2r/load_address.h"
 #include "symbolize/r2r/stages.h"
 

@@ -1,6 +1,6 @@
 #include "symbolize/r2r/image_cache.h"
 
-#include "parsers/r2r/image_verify.h"
+#include "parsers/r2r/image.h"
 
 #include <ctype.h>
 #include <strings.h>

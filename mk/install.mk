@@ -9,7 +9,7 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
 DESCRIBE := $(BUILD)/packaging/describe
 DESCRIBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard packaging/*.c)))
-DESCRIPTIONS := $(BUILD)/clrtrace.man $(BUILD)/clrtrace.bash $(BUILD)/clrtrace.zsh
+DESCRIPTIONS := $(BUILD)/clrtrace.man $(BUILD)/clrtrace.bash $(BUILD)/clrtrace.zsh $(BUILD)/clrtrace.findings
 # With the files that the pages link to.
 DOCS := README.md samples/example.c \
 	$(sort $(wildcard docs/*.* docs/*/*.* docs/*/*/*.* schemas/*.json include/clrtrace/*.h samples/batch/*))
@@ -38,8 +38,11 @@ endef
 # The loader's cache matters only for the running system.
 REFRESH_LOADER = @if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig || true; fi
 
-.PHONY: install uninstall deb descriptions $(BUILD)/clrtrace.pc
+.PHONY: install uninstall deb descriptions docs $(BUILD)/clrtrace.pc
 descriptions: $(DESCRIPTIONS)
+
+docs: $(BUILD)/clrtrace.findings ## write docs/findings.md from the table of findings
+	cp $< docs/findings.md
 
 $(DESCRIBE): $(DESCRIBE_OBJECTS) $(filter-out %/main.o,$(CLI_OBJECTS)) $(LIB_OBJECTS)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

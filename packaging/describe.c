@@ -1,4 +1,4 @@
-// Usage: describe man|bash|zsh FILE
+// Usage: describe man|bash|zsh|findings FILE
 #include "packaging/describe.h"
 
 #include <stdio.h>
@@ -13,8 +13,11 @@ static struct clrtrace_error *describe(const char *what, const char *path)
 		write_bash_completion(out);
 	else if (same_text(what, "zsh"))
 		write_zsh_completion(out);
+	else if (same_text(what, "findings"))
+		write_findings_page(out);
 	else
-		return error_new(CLRTRACE_ERROR_USAGE, "%s is not man, bash or zsh", what);
+		return error_new(CLRTRACE_ERROR_USAGE, "%s is not man, bash, zsh or findings",
+				 what);
 	return out_commit(out);
 }
 
@@ -23,7 +26,8 @@ int main(int count, char **words)
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error =
 		count == 3 ? describe(words[1], words[2])
-			   : error_new(CLRTRACE_ERROR_USAGE, "usage: describe man|bash|zsh FILE");
+			   : error_new(CLRTRACE_ERROR_USAGE,
+				       "usage: describe man|bash|zsh|findings FILE");
 	if (error)
 		fprintf(stderr, "%s\n", error->message);
 	return error != NULL;

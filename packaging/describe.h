@@ -6,3 +6,4 @@
 void write_manual(struct out *out);
 void write_bash_completion(struct out *out);
 void write_zsh_completion(struct out *out);
+void write_findings_page(struct out *out);

@@ -27,12 +27,7 @@ static struct clrtrace_error *keep(struct reading *reading, struct stream *strea
 		TRY(stream_keep(stream, &file));
 		facts_attachment(reading->facts, file);
 	} else if (*count == LIMIT_ATTACHMENTS + 1) {
-		facts_finding(reading->facts,
-			      &(struct finding){"attachments_skipped", SEVERITY_WARNING,
-						PID_UNKNOWN,
-						"The archive is past the limit on images and "
-						"symbol files, so some were not used.",
-						"Unpack it, and name the folder with --images."});
+		facts_raise(reading->facts, FINDING(ATTACHMENTS_SKIPPED));
 	}
 	return facts_check(reading->facts);
 }

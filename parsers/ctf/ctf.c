@@ -3,6 +3,8 @@
 #include "parsers/ctf/salvage.h"
 #include "parsers/format.h"
 
+static const struct format_traits traits = {.name = "ctf", .recorder = RECORDER_PERF};
+
 // Traces of one session agree on the wall clock far better than this. Other boots do not.
 #define SAME_CLOCK_NS (INT64_C(60) * 1000000000)
 
@@ -108,7 +110,7 @@ static struct clrtrace_error *finish(struct reading *reading)
 	SCOPED(session_deinit)
 	struct session session = {
 		.reader = {reading->facts, traces, NULL},
-		.part = {.format = "ctf", .format_version = 1},
+		.part = {.format = &traits, .format_version = 1},
 	};
 	TRY(ctf_events_create(reading->facts, &session.reader.events));
 	TRY(ctf_find_packets(traces, reading->facts));

@@ -182,17 +182,8 @@ struct clrtrace_error *ctf_events_add(struct ctf_events *events,
 
 void ctf_events_finish(struct ctf_events *events, struct part_fact *part)
 {
-	static const struct finding no_pids = {
-		"no_process_ids",
-		SEVERITY_WARNING,
-		PID_UNKNOWN,
-		"The LTTng events do not say which process sent them. They are all shown as "
-		"process 0, and name no samples.",
-		"Before `lttng start`, run `lttng add-context --userspace --type=vpid --type=vtid "
-		"--type=procname`.",
-	};
 	if (events->lacks_pids)
-		facts_finding(events->facts, &no_pids);
+		facts_raise(events->facts, FINDING(NO_PIDS_IN_LTTNG));
 	for (size_t id = 0; id < events->classes.count; id++)
 		if (events->classes.items[id].count)
 			facts_count_events(events->facts, events->class_names.strings.items[id],

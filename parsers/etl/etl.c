@@ -4,6 +4,10 @@
 #include "parsers/etl/dispatch.h"
 #include "parsers/format.h"
 
+// PerfView writes its rundown to a file of its own, well after the main one has ended.
+static const struct format_traits traits = {"etl", RECORDER_ETW, .windows = true,
+					    .split_within_ns = INT64_C(600) * 1000000000};
+
 struct recording {
 	struct dispatcher dispatcher;
 	struct file_header first_header;
@@ -94,7 +98,7 @@ static void emit_part(const struct etl_file *file, const struct machine *machine
 	facts_part(machine->facts,
 		   &(struct part_fact){
 			   .name = file->name,
-			   .format = "etl",
+			   .format = &traits,
 			   .pointer_size = header->pointer_size,
 			   .start_ns = header->start_ns,
 			   .end_ns = file->end_ns,

@@ -210,13 +210,7 @@ static void emit_repeats(const struct sampling *sampling, struct facts *facts)
 		facts_idle_samples(facts, source->counter,
 				   source->idle + (repeated ? 0 : source->idle_in_overlap));
 	if (repeated)
-		facts_finding(
-			facts,
-			&(struct finding){
-				"samples_repeated", SEVERITY_INFO, PID_UNKNOWN,
-				"Several files hold the same samples. Each sample is "
-				"counted once, but other events are counted in every file.",
-				"Give either the merged file or the files that it was made from."});
+		facts_raise(facts, FINDING(SAMPLES_REPEATED));
 }
 
 struct clrtrace_error *sampling_emit(struct sampling *sampling, struct facts *facts)

@@ -109,9 +109,12 @@ static struct clrtrace_error *read_blocks(struct nettrace_reader *reader, struct
 static void emit_part(const struct nettrace_reader *reader)
 {
 	const struct nettrace_file *file = &reader->file;
+	static const struct format_traits netperf = {.name = "netperf"},
+					  nettrace = {.name = "nettrace",
+						      .ends_with_session = true};
 	struct part_fact part = {
 		.name = file->name,
-		.format = file->version == NETPERF_VERSION ? "netperf" : "nettrace",
+		.format = file->version == NETPERF_VERSION ? &netperf : &nettrace,
 		.format_version = file->version,
 		.pointer_size = file->pointer_size,
 		.start_ns = nettrace_time(file, file->start_ticks),

@@ -263,7 +263,7 @@ static void emit_losses(struct data_reader *reader)
 			   "it claims %" PRIu64 " lost records", lost);
 	else
 		facts_loss(reader->facts, LOSS_RECORDS_DROPPED, lost, name, OFFSET_NONE,
-			   "perf's buffer was full; give it more pages with `perf record -m`");
+			   "perf's buffer was full");
 	if (header->damage)
 		facts_loss(reader->facts, LOSS_BAD_BLOCK, 1, name, header->damage_offset, "%s",
 			   header->damage);
@@ -271,14 +271,7 @@ static void emit_losses(struct data_reader *reader)
 		facts_loss(reader->facts, LOSS_BAD_FILE, 1, name, OFFSET_NONE,
 			   "its samples are in the files data.N beside it; give the whole folder");
 	if (reader->chains_cut)
-		session_finding(reader->session,
-				(struct finding){"stacks_not_unwound", SEVERITY_WARNING,
-						 PID_UNKNOWN,
-						 .remedy = "Record with `perf record -g`."},
-				"%s was recorded with --call-graph dwarf or lbr, or with deferred "
-				"call chains. Those stacks are not read, so inclusive counts miss "
-				"callers in user code.",
-				name);
+		facts_raise(reader->facts, FINDING(STACKS_NOT_UNWOUND, name));
 }
 
 static void emit_part(struct data_reader *reader)
@@ -288,7 +281,7 @@ static void emit_part(struct data_reader *reader)
 	bool narrow = same_text(header->arch, "x86") || same_text(header->arch, "arm");
 	struct part_fact part = {
 		.name = header->file->name,
-		.format = "perf",
+		.format = &perf_traits,
 		.format_version = 2,
 		.pointer_size = narrow	       ? 4
 				: header->arch ? 8

@@ -50,7 +50,9 @@ static struct clrtrace_error *keep_file(struct session *session, struct stream *
 static void note_perfcollect(struct session *session, const struct stream *sign)
 {
 	session->perfcollect = true;
-	facts_wrapper(session->facts, sign->name, "perfcollect");
+	static const struct format_traits traits = {.name = "perfcollect",
+						    .recorder = RECORDER_PERF};
+	facts_wrapper(session->facts, sign->name, &traits);
 }
 
 static struct clrtrace_error *add_source(struct session *session, struct stream *stream, bool text)

@@ -142,13 +142,10 @@ static struct clrtrace_error *emit_map(struct session *session, const struct cod
 	if (map.emitted.count)
 		code_list_emit_loss(list, session->facts);
 	else if (mapped || !session->perfcollect)
-		session_finding(
-			session,
-			(struct finding){"file_ignored", SEVERITY_WARNING, PID_UNKNOWN,
-					 .remedy = "Give the image itself, with --images."},
-			"%s was left out: %s.", list->name,
-			mapped ? "it is of another build, or nothing says where its image lay"
-			       : "perf saw no process map its image");
+		facts_raise(session->facts, FINDING(IMAGE_MAP_IGNORED, list->name,
+						    mapped ? "it is of another build, or nothing "
+							     "says where its image lay"
+							   : "perf saw no process map its image"));
 	return NULL;
 }
 

@@ -231,7 +231,7 @@ static void emit_totals(struct script_reader *reader)
 	bool timed = reader->extent.samples;
 	facts_part(facts, &(struct part_fact){
 				  .name = name,
-				  .format = "perf",
+				  .format = &perf_traits,
 				  .start_ns = timed ? reader->extent.first_ns : TIME_UNKNOWN,
 				  .end_ns = timed ? reader->extent.last_ns : TIME_UNKNOWN,
 				  .start_unix_ms = TIME_UNKNOWN,
@@ -242,22 +242,9 @@ static void emit_lacks(const struct script_reader *reader)
 {
 	const char *name = reader->source->file->name;
 	if (reader->lacks_pids)
-		session_finding(reader->session,
-				(struct finding){"no_process_ids", SEVERITY_WARNING, PID_UNKNOWN,
-						 .remedy = "Give the perf.data itself, or print it "
-							   "with `perf script -F +pid`."},
-				"%s has thread ids only, so some threads have no process.", name);
+		facts_raise(reader->session->facts, FINDING(NO_PIDS_IN_SCRIPT, name));
 	if (reader->placer.lacks_jit_mappings)
-		session_finding(
-			reader->session,
-			(struct finding){
-				"no_mappings", SEVERITY_WARNING, PID_UNKNOWN,
-				.remedy =
-					"Give the perf.data itself, or print it with `perf script "
-					"--show-mmap-events` and add the perf map with --with."},
-			"%s gives jitted frames as offsets into /memfd:doublemapper, and not "
-			"where that lay. They have no names.",
-			name);
+		facts_raise(reader->session->facts, FINDING(NO_MAPPINGS, name));
 }
 
 struct clrtrace_error *script_emit(struct session *session, const struct source *source)

@@ -2,17 +2,7 @@
 
 #include "base/text.h"
 
-void session_finding(struct session *session, struct finding finding, const char *format, ...)
-{
-	SCOPED(text_deinit) struct text message = {0};
-	va_list arguments;
-	va_start(arguments, format);
-	text_vprintf(&message, format, arguments);
-	va_end(arguments);
-	facts_fail(session->facts, text_check(&message));
-	finding.message = text_string(&message);
-	facts_finding(session->facts, &finding);
-}
+const struct format_traits perf_traits = {"perf", RECORDER_PERF, .samples_only = true};
 
 // perf's own clock starts near the runtime's and drifts away, so times that overlap prove nothing.
 // Early versions of perfcollect used it, and their archives cannot be recorded again.
@@ -26,12 +16,7 @@ struct clrtrace_error *session_off_clock(struct session *session, const char *fi
 			"1 -T`",
 			file);
 	if (session->joined && !session->off_clock)
-		session_finding(session,
-				(struct finding){"clocks_differ", SEVERITY_WARNING, PID_UNKNOWN,
-						 .remedy = "Record with a current perfcollect."},
-				"%s is not on the runtime's clock, so samples near the load or "
-				"unload of code can be misplaced.",
-				file);
+		facts_raise(session->facts, FINDING(CLOCKS_DIFFER, file));
 	session->off_clock = true;
 	return NULL;
 }

@@ -47,9 +47,7 @@ struct session {
 	bool off_clock;			      // the times of a perf.data are not CLOCK_MONOTONIC
 };
 
-// Adds a finding whose message is formatted.
-PRINTF_LIKE(3, 4)
-void session_finding(struct session *session, struct finding finding, const char *format, ...);
+extern const struct format_traits perf_traits;
 
 // Notes that the times in `file` are not the runtime's. An error refuses the file.
 MUST_USE struct clrtrace_error *session_off_clock(struct session *session, const char *file);

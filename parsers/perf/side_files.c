@@ -89,12 +89,7 @@ static struct clrtrace_error *use(struct session *session, struct code_list *lis
 
 static void leave_out(struct session *session, const struct code_list *list, const char *why)
 {
-	session_finding(session,
-			(struct finding){"file_ignored", SEVERITY_WARNING, PID_UNKNOWN,
-					 .remedy =
-						 "Keep the perf-PID.map and jit-PID.dump of a run "
-						 "beside its trace, under those names."},
-			"%s was left out: %s.", list->name, why);
+	facts_raise(session->facts, FINDING(SIDE_FILE_IGNORED, list->name, why));
 }
 
 // .NET 10 stops writing its jitdump inside one of its first stubs. That says nothing
@@ -112,11 +107,7 @@ static bool broke_off(struct session *session, const struct code_list *list)
 	if (session->last_broken_pid == list->own_pid)
 		return true;
 	session->last_broken_pid = list->own_pid;
-	session_finding(
-		session,
-		(struct finding){"file_ignored", SEVERITY_INFO, PID_UNKNOWN,
-				 .remedy = "On .NET 10, also set DOTNET_PerfMapStubGranularity=4."},
-		"%s was left out: it breaks off before its first method.", list->name);
+	facts_raise(session->facts, FINDING(JITDUMP_BROKE_OFF, list->name));
 	return true;
 }
 

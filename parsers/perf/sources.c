@@ -57,11 +57,8 @@ static void drop_strays(struct session *session)
 		if (!text || source->text || source->use != USE_SAMPLES)
 			continue;
 		source->use = USE_NOTHING;
-		session_finding(session,
-				(struct finding){"file_ignored", SEVERITY_WARNING, PID_UNKNOWN,
-						 .remedy = "Unpack it, and give it by itself."},
-				"%s was left out: it is not the recording that %s shows.",
-				source->file->name, text->file->name);
+		facts_raise(session->facts,
+			    FINDING(PERF_DATA_IGNORED, source->file->name, text->file->name));
 	}
 }
 

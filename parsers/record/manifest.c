@@ -18,20 +18,6 @@ static bool recognizes(struct cursor head, const char *name)
 		       strlen(schema)));
 }
 
-static struct clrtrace_error *emit_perf_failure(struct facts *facts, const char *failure)
-{
-	SCOPED(text_deinit) struct text message = {0};
-	text_printf(&message, "perf could not be used (%s), so the samples are EventPipe's.",
-		    failure);
-	TRY(text_check(&message));
-	facts_finding(facts,
-		      &(struct finding){
-			      "perf_unavailable", SEVERITY_INFO, PID_UNKNOWN, text_string(&message),
-			      "Install perf 5.10 or later, set kernel.perf_event_paranoid "
-			      "to 2 or less, and record again."});
-	return NULL;
-}
-
 static struct clrtrace_error *read_manifest(struct reading *reading, struct stream *stream)
 {
 	// Even a manifest that cannot be read shows that the files were recorded together.
@@ -45,7 +31,9 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 				 "; a later clrtrace may read it",
 				 stream->name);
 	const char *failure = member_text(manifest, RECORD_KEY_PERF_FAILURE);
-	return failure ? emit_perf_failure(reading->facts, failure) : NULL;
+	if (failure)
+		facts_raise(reading->facts, FINDING(PERF_UNAVAILABLE, failure));
+	return NULL;
 }
 
 const struct format record_format = {.recognizes = recognizes, .read = read_manifest};

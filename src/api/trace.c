@@ -99,7 +99,7 @@ void clrtrace_close(struct clrtrace *trace)
 
 const char *clrtrace_format(const struct clrtrace *trace)
 {
-	return trace->analysis->trace->format;
+	return trace->analysis->trace->format->name;
 }
 
 double clrtrace_duration_ms(const struct clrtrace *trace)

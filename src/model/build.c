@@ -12,13 +12,15 @@ struct clrtrace_error *trace_intern(struct trace *trace, const char **text)
 	return NULL;
 }
 
-struct clrtrace_error *trace_add_finding(struct trace *trace, const struct finding *finding)
+struct clrtrace_error *trace_raise(struct trace *trace, uint32_t pid, enum finding_id id,
+				   const char *message, ...)
 {
-	struct finding copy = *finding;
-	TRY(trace_intern(trace, &copy.code));
-	TRY(trace_intern(trace, &copy.message));
-	TRY(trace_intern(trace, &copy.remedy));
-	return vec_push(&trace->findings, copy);
+	va_list facts;
+	va_start(facts, message);
+	struct clrtrace_error *error =
+		findings_add(&trace->findings, &trace->arena, pid, id, message, facts);
+	va_end(facts);
+	return error;
 }
 
 struct clrtrace_error *method_take_name(struct trace *trace, struct method *method,

@@ -8,8 +8,10 @@
 // Replaces a string by its pooled copy. NULL stays NULL.
 MUST_USE struct clrtrace_error *trace_intern(struct trace *trace, const char **text);
 
-MUST_USE struct clrtrace_error *trace_add_finding(struct trace *trace,
-						  const struct finding *finding);
+// Raises a FINDING().
+MUST_USE PRINTF_LIKE(4, 5) struct clrtrace_error *trace_raise(struct trace *trace, uint32_t pid,
+							      enum finding_id id,
+							      const char *message, ...);
 
 // Without a `name`, the draft's path gives one.
 MUST_USE struct clrtrace_error *process_add_module(struct trace *trace, struct process *process,

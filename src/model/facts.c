@@ -106,7 +106,6 @@ void facts_part(struct facts *facts, const struct part_fact *part)
 {
 	struct part_fact copy = *part;
 	intern(facts, &copy.name);
-	intern(facts, &copy.format);
 	intern_unless_empty(facts, &copy.arch);
 	settle_time(&copy.start_ns);
 	settle_time(&copy.end_ns);
@@ -118,11 +117,10 @@ size_t facts_part_count(const struct facts *facts)
 	return facts->trace->parts.count;
 }
 
-void facts_wrapper(struct facts *facts, const char *name, const char *format)
+void facts_wrapper(struct facts *facts, const char *name, const struct format_traits *format)
 {
 	size_t size = folder_size(name, strlen(name));
 	facts_fail(facts, idmap_put(&facts->wrappers, hash_bytes(name, size), 0));
-	intern(facts, &format);
 	if (format)
 		facts->trace->format = format;
 }
@@ -155,9 +153,13 @@ void facts_loss(struct facts *facts, enum loss kind, uint64_t count, const char 
 	intern(facts, &tally->causes[tally->reports - 1]);
 }
 
-void facts_finding(struct facts *facts, const struct finding *finding)
+void facts_raise(struct facts *facts, enum finding_id id, const char *message, ...)
 {
-	facts_fail(facts, trace_add_finding(facts->trace, finding));
+	va_list arguments;
+	va_start(arguments, message);
+	facts_fail(facts, findings_add(&facts->trace->findings, &facts->trace->arena, PID_UNKNOWN,
+				       id, message, arguments));
+	va_end(arguments);
 }
 
 void facts_count_events(struct facts *facts, const char *key, uint64_t count)

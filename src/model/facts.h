@@ -21,16 +21,27 @@ void facts_fail(struct facts *facts, struct clrtrace_error *error);
 
 // ---- The recording ----
 
+// What a format can show. Nothing above the readers knows a format in any other way.
+struct format_traits {
+	const char *name; // as in JSON: "nettrace", "etl", ...
+	enum recorder recorder;
+	bool windows;		// so native code has PDBs, and a 32-bit kernel lies at 2 GiB
+	bool samples_only;	// it has no events of the runtime
+	bool ends_with_session; // the runtime's events were recorded up to its end, and no further
+	// A recording may be split into files that cover the same time, or lie this far apart.
+	int64_t split_within_ns;
+};
+
 // One file of the recording, told once it is read. Side files such as maps are no parts.
 // The parts must meet in time, or the model refuses them as different recordings.
 struct part_fact {
 	const char *name;
-	const char *format;	  // as in JSON: "nettrace", "etl", ...
-	uint32_t format_version;  // 0 if it has none
-	unsigned pointer_size;	  // 0 if unknown
-	int64_t start_ns, end_ns; // TIME_UNKNOWN if it holds no time
-	int64_t start_unix_ms;	  // the wall clock at start_ns, or TIME_UNKNOWN
-	const char *arch;	  // "x64", "x86", "arm64", "arm"
+	const struct format_traits *format; // static
+	uint32_t format_version;	    // 0 if it has none
+	unsigned pointer_size;		    // 0 if unknown
+	int64_t start_ns, end_ns;	    // TIME_UNKNOWN if it holds no time
+	int64_t start_unix_ms;		    // the wall clock at start_ns, or TIME_UNKNOWN
+	const char *arch;		    // "x64", "x86", "arm64", "arm"
 };
 
 void facts_part(struct facts *facts, const struct part_fact *part);
@@ -39,7 +50,7 @@ size_t facts_part_count(const struct facts *facts);
 
 // The file `name` vouches that those beside and below it are one recording. `format`, if not NULL,
 // is reported in place of theirs.
-void facts_wrapper(struct facts *facts, const char *name, const char *format);
+void facts_wrapper(struct facts *facts, const char *name, const struct format_traits *format);
 
 // A file that came with the trace and may name code: a PDB, an image, debug symbols. It is known
 // by `file->name`. Takes over `file`.
@@ -52,15 +63,9 @@ PRINTF_LIKE(6, 7)
 void facts_loss(struct facts *facts, enum loss kind, uint64_t count, const char *file,
 		uint64_t offset, const char *cause, ...);
 
-// What a user should know, and how to mend it. Every code is listed in docs/findings.md.
-struct finding {
-	const char *code;
-	enum severity severity;
-	uint32_t pid; // or PID_UNKNOWN
-	const char *message, *remedy;
-};
-
-void facts_finding(struct facts *facts, const struct finding *finding);
+// Raises a FINDING() about the whole trace.
+PRINTF_LIKE(3, 4)
+void facts_raise(struct facts *facts, enum finding_id id, const char *message, ...);
 
 // Every record is counted, under a key such as "provider/id". Readers add up and tell the sums.
 void facts_count_events(struct facts *facts, const char *key, uint64_t count);

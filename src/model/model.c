@@ -58,8 +58,7 @@ struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_
 bool trace_is_complete(const struct trace *trace)
 {
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
-		bool damage = kind == LOSS_TRUNCATED ||
-			      same_text(loss_kinds[kind].finding_code, "damaged");
+		bool damage = kind == LOSS_TRUNCATED || loss_kinds[kind].finding == FINDING_DAMAGED;
 		if (damage && trace->losses[kind].count)
 			return false;
 	}

@@ -192,7 +192,8 @@ struct event_stack {
 };
 
 struct trace {
-	const char *path, *format;
+	const char *path;
+	const struct format_traits *format;
 	uint32_t format_version;	 // or 0
 	unsigned pointer_size;		 // or 0
 	int64_t start_ns, end_ns;	 // reports count from `start_ns`
@@ -200,7 +201,7 @@ struct trace {
 	struct event_tally event_counts; // sorted
 	VEC(struct part_fact) parts;
 	struct loss_tally losses[LOSS_KINDS];
-	VEC(struct finding) findings; // those of readers and resolvers
+	finding_list findings; // those of readers and resolvers
 	VEC(struct file *) attachments;
 
 	VEC(struct counter) counters;

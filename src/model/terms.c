@@ -88,9 +88,3 @@ const char *sampler_name(enum sampler sampler)
 	static const char *const names[] = {"eventpipe", "etw_timer", "etw_pmc", "perf"};
 	return names[sampler];
 }
-
-const char *severity_name(enum severity severity)
-{
-	static const char *const names[] = {"error", "warning", "info"};
-	return names[severity];
-}

@@ -97,14 +97,6 @@ enum sampler {
 
 const char *sampler_name(enum sampler sampler);
 
-enum severity {
-	SEVERITY_ERROR,
-	SEVERITY_WARNING,
-	SEVERITY_INFO
-};
-
-const char *severity_name(enum severity severity);
-
 enum maybe {
 	MAYBE_UNKNOWN,
 	MAYBE_NO,

@@ -1,7 +1,6 @@
 #include "profile/analysis.h"
 
 #include "profile/benchmark.h"
-#include "profile/diagnose.h"
 
 struct clrtrace_error *analysis_create(struct trace *trace, const struct selection_options *options,
 				       struct analysis **analysis)
@@ -37,17 +36,11 @@ struct trace *analysis_release_trace(struct analysis *analysis)
 	return trace;
 }
 
-bool finding_is_a_loss(const struct finding *finding)
-{
-	return same_text(finding->code, "truncated") || same_text(finding->code, "damaged") ||
-	       same_text(finding->code, "events_lost");
-}
-
 bool trace_has_losses(const struct trace *trace)
 {
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
 		if (trace->losses[kind].count &&
-		    finding_is_a_loss(&(struct finding){.code = loss_kinds[kind].finding_code}))
+		    finding_kinds[loss_kinds[kind].finding].code->effect == EFFECT_LOSS)
 			return true;
 	}
 	return false;

@@ -3,8 +3,6 @@
 
 #include "profile/profile.h"
 
-typedef VEC(struct finding) finding_list;
-
 struct analysis {
 	struct trace *trace;
 	struct selection selection;
@@ -25,4 +23,8 @@ struct trace *analysis_release_trace(struct analysis *analysis);
 
 // Whether --strict objects: something was cut, damaged or dropped.
 bool trace_has_losses(const struct trace *trace);
-bool finding_is_a_loss(const struct finding *finding);
+
+// The last step of analysis_create(): gathers the findings of the trace and of the profile.
+MUST_USE struct clrtrace_error *diagnose(struct analysis *analysis);
+// Gives each finding its remedy and puts the worst first. Call it after adding some.
+MUST_USE struct clrtrace_error *analysis_settle_findings(struct analysis *analysis);

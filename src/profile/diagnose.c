@@ -1,7 +1,7 @@
-#include "profile/diagnose.h"
+// Decides which findings the profile calls for.
+#include "profile/analysis.h"
 
 #include "base/brief.h"
-#include "findings/remedies.h"
 #include "profile/benchmark.h"
 
 // Shares of the samples that are not waiting, in percent, from which a lack is worth a warning.
@@ -24,19 +24,16 @@ struct subject {
 	struct clrtrace_error *error;
 };
 
-PRINTF_LIKE(5, 6)
-static void add(struct subject *subject, const char *code, enum severity severity, enum lack lack,
-		const char *format, ...)
+PRINTF_LIKE(3, 4)
+static void add(struct subject *subject, enum finding_id id, const char *message, ...)
 {
 	struct analysis *analysis = subject->analysis;
-	va_list arguments;
-	va_start(arguments, format);
-	const char *message = arena_vprintf(&analysis->arena, format, arguments);
-	va_end(arguments);
 	uint32_t pid = subject->profile ? subject->profile->process->pid : PID_UNKNOWN;
-	struct finding finding = {code, severity, pid, message, remedy_for(lack, analysis->trace)};
+	va_list facts;
+	va_start(facts, message);
 	error_keep(&subject->error,
-		   message ? vec_push(&analysis->findings, finding) : error_no_memory());
+		   findings_add(&analysis->findings, &analysis->arena, pid, id, message, facts));
+	va_end(facts);
 }
 
 static bool reaches(uint64_t part, uint64_t whole, unsigned percent)
@@ -44,13 +41,12 @@ static bool reaches(uint64_t part, uint64_t whole, unsigned percent)
 	return part > 1 && (double)part * 100 >= (double)whole * percent;
 }
 
-static void judge_loss(struct subject *subject, const char *code, enum severity severity,
-		       enum lack lack)
+static void judge_loss(struct subject *subject, enum finding_id id, const char *message)
 {
 	SCOPED(text_deinit) struct text text = {0};
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
 		const struct loss_tally *tally = &subject->analysis->trace->losses[kind];
-		if (!tally->count || !same_text(loss_kinds[kind].finding_code, code))
+		if (!tally->count || loss_kinds[kind].finding != id)
 			continue;
 		text_add(&text, text.size ? " " : "");
 		if (kind == LOSS_TRUNCATED)
@@ -64,27 +60,23 @@ static void judge_loss(struct subject *subject, const char *code, enum severity 
 	}
 	error_keep(&subject->error, text_check(&text));
 	if (text.size)
-		add(subject, code, severity, lack, "%s%s", text.bytes,
-		    lack == LACK_END ? " All that came before the cut is reported." : "");
+		add(subject, id, message, text.bytes);
 }
 
 static void judge_trace(struct subject *subject)
 {
 	const struct trace *trace = subject->analysis->trace;
-	judge_loss(subject, "damaged", SEVERITY_WARNING, LACK_INTEGRITY);
-	judge_loss(subject, "truncated", SEVERITY_WARNING, LACK_END);
-	judge_loss(subject, "events_lost", SEVERITY_WARNING, LACK_BUFFERS);
-	judge_loss(subject, "stacks_dropped", SEVERITY_INFO, LACK_STACKS);
+	judge_loss(subject, FINDING(DAMAGED));
+	judge_loss(subject, FINDING(TRUNCATED));
+	judge_loss(subject, FINDING(EVENTS_LOST));
+	judge_loss(subject, FINDING(STACKS_DROPPED));
 	bool managed = false;
 	vec_each(process, &trace->processes)
 		managed |= (*process)->runtime.present;
 	if (!trace->counter || !trace->counter->samples)
-		add(subject, "no_samples", SEVERITY_WARNING, LACK_SAMPLES,
-		    "The trace has no CPU samples, so it cannot show where time went.");
+		add(subject, FINDING(NO_SAMPLES));
 	if (!managed)
-		add(subject, "no_method_events", SEVERITY_WARNING, LACK_METHOD_EVENTS,
-		    "The trace has no events of the .NET runtime, so it cannot name jitted code or "
-		    "show what was compiled.");
+		add(subject, FINDING(NO_RUNTIME_EVENTS));
 }
 
 static uint64_t unresolved_samples(const struct process_profile *profile,
@@ -102,7 +94,7 @@ static void judge_rundown(struct subject *subject)
 	const struct coverage *coverage = &profile->process->coverage;
 	if (coverage->rundown && (coverage->rundown_complete || !coverage->only_cut))
 		return;
-	const char *lack = coverage->rundown ? "The rundown is cut short" : "There is no rundown";
+	const char *lack = coverage->rundown ? "cut short" : "missing";
 	// Where the system's mappings and every JIT load are known, the rest is the runtime's
 	// stubs.
 	bool only_stubs = profile->process->mappings.count &&
@@ -111,12 +103,10 @@ static void judge_rundown(struct subject *subject)
 	uint64_t unnamed = unresolved_samples(profile, UNRESOLVED_NO_IMAGE) +
 			   (only_stubs ? 0 : unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE));
 	if (reaches(unnamed, profile->total - profile->waiting, UNNAMED_PERCENT))
-		add(subject, "no_rundown", SEVERITY_WARNING, LACK_RUNDOWN,
-		    "%s, and %s (%s) fell in code that nothing else names.", lack,
-		    counted(unnamed, "sample").text, percent(unnamed, profile->total).text);
+		add(subject, FINDING(NO_RUNDOWN_COSTS_NAMES, lack, counted(unnamed, "sample").text,
+				     percent(unnamed, profile->total).text));
 	else
-		add(subject, "no_rundown", SEVERITY_INFO, LACK_RUNDOWN,
-		    "%s, so names rest on load events, maps and images alone.", lack);
+		add(subject, FINDING(NO_RUNDOWN, lack));
 }
 
 static void judge_method_events(struct subject *subject)
@@ -124,9 +114,7 @@ static void judge_method_events(struct subject *subject)
 	const struct process *process = subject->profile->process;
 	uint64_t nameless = unresolved_samples(subject->profile, UNRESOLVED_NAMELESS);
 	if (nameless)
-		add(subject, "nameless_methods", SEVERITY_WARNING, LACK_METHOD_EVENTS,
-		    "%s fell in methods whose events carry a token but no name.",
-		    counted(nameless, "sample").text);
+		add(subject, FINDING(NAMELESS_METHODS, counted(nameless, "sample").text));
 	if (process->coverage.method_loads)
 		return;
 	const struct process_profile *profile = subject->profile;
@@ -136,24 +124,16 @@ static void judge_method_events(struct subject *subject)
 				 : 0;
 	if (process->coverage.rundown_complete &&
 	    reaches(freed, profile->total - profile->waiting, UNNAMED_PERCENT))
-		add(subject, "no_method_events", SEVERITY_WARNING, LACK_METHOD_EVENTS,
-		    "No method load was recorded; the runtime sends them only at level 5. %s (%s) "
-		    "fell in code that the rundown does not list: it omits unloaded assemblies and "
-		    "collected dynamic methods.",
-		    counted(freed, "sample").text, percent(freed, profile->total).text);
+		add(subject, FINDING(NO_LOADS_OF_FREED_CODE, counted(freed, "sample").text,
+				     percent(freed, profile->total).text));
 	else if (process->coverage.rundown)
-		add(subject, "no_method_events", SEVERITY_INFO, LACK_METHOD_EVENTS,
-		    "No method load was recorded; the runtime sends them only at level 5. The "
-		    "rundown gives names and sequences, but no load or JIT times.");
+		add(subject, FINDING(NO_LOADS_BUT_RUNDOWN));
 	else if (process_has_version(process, version_timed_by_jitdump))
-		add(subject, "no_method_events", SEVERITY_INFO, LACK_METHOD_EVENTS,
-		    "No method load event was recorded. The jitdump gives names, sequences and "
-		    "load times, but no JIT times.");
+		add(subject, FINDING(NO_LOADS_BUT_JITDUMP));
+	else if (process->methods.count)
+		add(subject, FINDING(NO_LOADS_BUT_NAMES));
 	else
-		add(subject, "no_method_events", SEVERITY_WARNING, LACK_METHOD_EVENTS,
-		    "No method load was recorded; the runtime sends them only at level 5. %s",
-		    process->methods.count ? "Sequences may lack steps, and JIT times are unknown."
-					   : "Jitted code cannot be named.");
+		add(subject, FINDING(NO_LOADS));
 }
 
 static void judge_pairing(struct subject *subject)
@@ -165,11 +145,8 @@ static void judge_pairing(struct subject *subject)
 			first = *method;
 	}
 	if (first)
-		add(subject, "bodies_unpaired", SEVERITY_INFO, LACK_METHOD_IDS,
-		    "Generic instantiations share a name, and so do the methods of an assembly "
-		    "that is loaded twice. Nothing says which of their bodies belong together, so "
-		    "%s, such as %s, may each be only a part of a method.",
-		    counted(count, "listed method").text, first->full_name);
+		add(subject, FINDING(BODIES_UNPAIRED, counted(count, "listed method").text,
+				     first->full_name));
 }
 
 static bool is_native_aot(const struct version *version)
@@ -189,26 +166,20 @@ static void judge_events(struct subject *subject)
 	judge_rundown(subject);
 	judge_method_events(subject);
 	judge_pairing(subject);
-	if (!coverage->from_start && (coverage->method_loads || coverage->rundown))
-		add(subject, "started_late", coverage->rundown ? SEVERITY_INFO : SEVERITY_WARNING,
-		    LACK_START, "Recording began after the runtime had started. %s",
-		    coverage->rundown
-			    ? "Earlier code is known from the rundown, without times."
-			    : "Code compiled earlier has no name, and shows as Unseen steps.");
+	if (!coverage->from_start && coverage->rundown)
+		add(subject, FINDING(STARTED_LATE_BUT_RUNDOWN));
+	else if (!coverage->from_start && coverage->method_loads)
+		add(subject, FINDING(STARTED_LATE));
 	if (coverage->outlasted)
-		add(subject, "ended_early", SEVERITY_WARNING, LACK_LATER_EVENTS,
-		    "perf went on sampling after the runtime's events had ended. No event names "
-		    "code that was compiled later, and sequences may lack their last steps.");
+		add(subject, FINDING(ENDED_EARLY));
 	if (tiering->basis != BASIS_EVENT && !process->runtime.framework)
-		add(subject, "no_tiering_settings", SEVERITY_INFO, LACK_SETTINGS,
-		    "The runtime did not send its tiering settings, which proves nothing. %s",
-		    tiering->enabled == MAYBE_YES  ? "What it compiled shows that tiering was on."
-		    : tiering->enabled == MAYBE_NO ? "What it compiled shows that tiering was off."
-						   : "Whether tiering was on cannot be told.");
+		add(subject, FINDING(NO_TIERING_SETTINGS,
+				     tiering->enabled == MAYBE_YES ? "shows that tiering was on"
+				     : tiering->enabled == MAYBE_NO
+					     ? "shows that tiering was off"
+					     : "does not show whether tiering was on"));
 	if (!coverage->entry_points && tiering->ready_to_run == MAYBE_YES)
-		add(subject, "r2r_loads_not_traced", SEVERITY_INFO, LACK_ENTRY_POINTS,
-		    "No event tells when a ReadyToRun method was first used. Such a step is known "
-		    "from a rundown, a sampled frame or a later body, and has no load time.");
+		add(subject, FINDING(NO_ENTRY_POINTS));
 }
 
 static void judge_bias(struct subject *subject)
@@ -217,12 +188,8 @@ static void judge_bias(struct subject *subject)
 	uint64_t running = profile->total - profile->waiting;
 	if (profile->at_safepoints >= SAFEPOINT_SAMPLES &&
 	    reaches(profile->at_safepoints, running, SAFEPOINT_PERCENT))
-		add(subject, "safepoint_bias", SEVERITY_WARNING, LACK_TRUE_LEAVES,
-		    "%s of the samples that are not waiting end in a GC poll or a native "
-		    "transition, most in %s. EventPipe stops a thread only at such safe points, so "
-		    "top frames are biased: short methods lose their samples to these.",
-		    percent(profile->at_safepoints, running).text,
-		    profile->top_safepoint->full_name);
+		add(subject, FINDING(SAFEPOINT_BIAS, percent(profile->at_safepoints, running).text,
+				     profile->top_safepoint->full_name));
 }
 
 static void judge_samples(struct subject *subject)
@@ -231,21 +198,17 @@ static void judge_samples(struct subject *subject)
 	const struct benchmark *benchmark = profile->benchmark;
 	uint64_t running = profile->total - profile->waiting;
 	judge_bias(subject);
-	if (profile->cut)
-		add(subject, "stacks_cut",
-		    reaches(profile->cut, running, CUT_PERCENT) ? SEVERITY_WARNING : SEVERITY_INFO,
-		    LACK_DEPTH,
-		    "The stacks of %s (%s) end at the recorder's limit. They lack their roots, so "
-		    "the inclusive counts of outer methods are too low.",
-		    counted(profile->cut, "sample").text,
-		    percent(profile->cut, profile->total).text);
+	struct brief cut = counted(profile->cut, "sample"),
+		     share = percent(profile->cut, profile->total);
+	if (reaches(profile->cut, running, CUT_PERCENT))
+		add(subject, FINDING(MANY_STACKS_CUT, cut.text, share.text));
+	else if (profile->cut)
+		add(subject, FINDING(FEW_STACKS_CUT, cut.text, share.text));
 	if (benchmark && reaches(benchmark->early_samples, running, EARLY_PERCENT))
-		add(subject, "not_final_tier", SEVERITY_WARNING, LACK_WARMUP,
-		    "%s of the %s measured samples that were not waiting ran code that was not yet "
-		    "at its final tier, most in %s at %s.",
-		    percent(benchmark->early_samples, running).text, commas(running).text,
-		    benchmark->hottest_early->method->full_name,
-		    tier_name(benchmark->hottest_early->tier));
+		add(subject,
+		    FINDING(NOT_FINAL_TIER, percent(benchmark->early_samples, running).text,
+			    commas(running).text, benchmark->hottest_early->method->full_name,
+			    tier_name(benchmark->hottest_early->tier)));
 }
 
 static bool concerns_selection(const struct analysis *analysis, const struct finding *finding)
@@ -262,13 +225,27 @@ static bool concerns_selection(const struct analysis *analysis, const struct fin
 	return !known || finding->pid == PID_UNKNOWN;
 }
 
-static struct clrtrace_error *put_worst_first(finding_list *findings)
+static struct clrtrace_error *advise(struct analysis *analysis, struct finding *finding)
 {
+	const struct process *process = trace_process_at(analysis->trace, finding->pid, TIME_MAX);
+	struct recording_setup setup = {.recorder = analysis->trace->format->recorder};
+	if (process) {
+		setup.runtime_version = process->runtime.version;
+		setup.arch = process->runtime.arch;
+	}
+	return finding_advise(finding, &setup, &analysis->arena);
+}
+
+struct clrtrace_error *analysis_settle_findings(struct analysis *analysis)
+{
+	finding_list *findings = &analysis->findings;
 	AUTO_VEC finding_list sorted = {0};
 	for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_INFO; severity++) {
 		vec_each(finding, findings) {
-			if (finding->severity == severity)
-				TRY(vec_push(&sorted, *finding));
+			if (finding->severity != severity)
+				continue;
+			TRY(advise(analysis, finding));
+			TRY(vec_push(&sorted, *finding));
 		}
 	}
 	vec_free(findings);
@@ -292,5 +269,5 @@ struct clrtrace_error *diagnose(struct analysis *analysis)
 		judge_samples(&subject);
 	}
 	TRY(subject.error);
-	return put_worst_first(&analysis->findings);
+	return analysis_settle_findings(analysis);
 }

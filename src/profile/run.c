@@ -68,7 +68,7 @@ struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 
 void run_heed_finding(struct run *run, const char *code)
 {
-	run->has_losses |= finding_is_a_loss(&(struct finding){.code = code});
+	run->has_losses |= finding_code_effect(code) == EFFECT_LOSS;
 	run->not_final_tier |= same_text(code, "not_final_tier");
 }
 

@@ -52,7 +52,7 @@ void json_trace(struct json *json, const struct trace *trace)
 {
 	json_begin_object(json, "trace");
 	json_text(json, "path", trace->path);
-	json_text(json, "format", trace->format);
+	json_text(json, "format", trace->format->name);
 	json_uint_if(json, "format_version", trace->format_version, trace->format_version);
 	json_uint_if(json, "pointer_size", trace->pointer_size, trace->pointer_size);
 	json_date(json, "start_time", trace->start_unix_ms);

@@ -15,7 +15,7 @@ static void add_separator(struct text *text)
 
 static void describe_trace(struct text *text, const struct trace *trace)
 {
-	text_add(text, trace->format ? trace->format : "");
+	text_add(text, trace->format->name);
 	if (trace->format_version)
 		text_printf(text, " %" PRIu32, trace->format_version);
 	if (trace->end_ns != TIME_UNKNOWN && trace->end_ns > trace->start_ns)

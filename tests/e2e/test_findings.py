@@ -1,6 +1,7 @@
 """Each finding comes when its cause is there, and only then, with a remedy."""
 import gzip
 import re
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from support import clr
 from support.clr import APP, Body, Module, load
 from support.nettrace import Trace
 from support.schemas import validate
-from support.tool import ROOT, codes, finding_of, report, run, run_json
+from support.tool import ROOT, TOOL, codes, finding_of, report, run, run_json
 
 CORELIB = Module("/dotnet/System.Private.CoreLib.dll", ready_to_run=True)
 WORK = Body("App.Program.Work", 0x1000, "Tier0")
@@ -85,11 +86,11 @@ def test_doctor_says_which_questions_a_trace_answers():
     assert answers("samples") == ["yes", "yes", "no"]
 
 
-def test_the_manual_lists_every_code_and_every_kind_of_loss():
-    manual = (ROOT / "docs/findings.md").read_text()
-    source = "".join(path.read_text() for folder in ("src", "parsers") for path in (ROOT / folder).rglob("*.[ch]"))
-    losses = re.findall(r'X\(\w+, "(\w+)", "(\w+)"', (ROOT / "src/findings/loss.h").read_text())
-    told = re.findall(r'"([a-z0-9]+_[a-z0-9_]+)",\s+(?:\.severity =\s+)?(?:[^;",]*\?\s+)?SEVERITY_', source)
-    assert len(told) > 15 and len(losses) > 10
-    assert {name for name in [*told, *sum(losses, ())] if f"`{name}`" not in manual} == set()
-    assert {code for code in re.findall(r"^\| `(\w+)`", manual, re.M) if f'"{code}"' not in source} == set()
+def test_the_manual_is_the_one_that_the_table_gives():
+    assert (ROOT / "docs/findings.md").read_text() == Path(TOOL).with_name("clrtrace.findings").read_text(), "run `make docs`"
+
+
+def test_every_finding_of_the_table_is_raised_somewhere():
+    source = "".join(path.read_text() for folder in ("src", "parsers") for path in (ROOT / folder).rglob("*.c"))
+    kinds = set(re.findall(r"^KIND\((\w+),", (ROOT / "src/findings/table.h").read_text(), re.M))
+    assert len(kinds) > 50 and kinds == set(re.findall(r"\bFINDING\(\s*(\w+)", source))

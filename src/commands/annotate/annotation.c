@@ -1,7 +1,6 @@
 #include "commands/annotate/annotation.h"
 
 #include "commands/annotate/instructions.h"
-#include "findings/remedies.h"
 
 static int compare_methods(const void *first, const void *second)
 {
@@ -152,41 +151,21 @@ void annotation_deinit(struct annotation *annotation)
 	vec_free(&annotation->methods);
 }
 
-// Keeps the worst first.
-static struct clrtrace_error *insert_finding(finding_list *findings, struct finding finding)
-{
-	size_t at = vec_partition(findings, item, item->severity <= finding.severity);
-	TRY(vec_push(findings, finding));
-	memmove(&findings->items[at + 1], &findings->items[at],
-		(findings->count - 1 - at) * sizeof(finding));
-	findings->items[at] = finding;
-	return NULL;
-}
-
 struct clrtrace_error *annotation_add_findings(struct analysis *analysis,
-					       const struct finding *findings, size_t count)
+					       const finding_list *findings)
 {
-	const struct finding safe_points = {
-		.code = "safepoint_bias",
-		.severity = SEVERITY_WARNING,
-		.pid = PID_UNKNOWN,
-		.message =
-			"EventPipe stops a thread at a safe point before it takes a sample. These "
-			"offsets are such points, often just after a call, and need not be the "
-			"instructions or lines that took the time.",
-		.remedy = remedy_for(LACK_TRUE_LEAVES, analysis->trace),
-	};
 	if (trace_samples_all_threads(analysis->trace)) {
 		// It stands in for the report's, which is about methods.
 		size_t kept = 0;
 		vec_each(finding, &analysis->findings) {
-			if (!same_text(finding->code, safe_points.code))
+			if (finding->id != FINDING_SAFEPOINT_BIAS)
 				analysis->findings.items[kept++] = *finding;
 		}
 		analysis->findings.count = kept;
-		TRY(insert_finding(&analysis->findings, safe_points));
+		TRY(vec_push(&analysis->findings,
+			     finding_of(PID_UNKNOWN, FINDING(SAFEPOINT_OFFSETS))));
 	}
-	for (size_t i = 0; i < count; i++)
-		TRY(insert_finding(&analysis->findings, findings[i]));
-	return NULL;
+	vec_each(finding, findings)
+		TRY(vec_push(&analysis->findings, *finding));
+	return analysis_settle_findings(analysis);
 }

@@ -66,5 +66,5 @@ MUST_USE struct clrtrace_error *annotation_init(struct annotation *annotation,
 void annotation_deinit(struct annotation *annotation);
 
 // Adds `findings` to the report, and with EventPipe's samples the warning about safe points.
-MUST_USE struct clrtrace_error *
-annotation_add_findings(struct analysis *analysis, const struct finding *findings, size_t count);
+MUST_USE struct clrtrace_error *annotation_add_findings(struct analysis *analysis,
+							const finding_list *findings);

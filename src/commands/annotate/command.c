@@ -24,9 +24,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
 	TRY(annotation_init(&annotation, request.analysis,
 			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), &mapper));
-	size_t count;
-	const struct finding *findings = sources_findings(sources, &count);
-	TRY(annotation_add_findings(request.analysis, findings, count));
+	TRY(annotation_add_findings(request.analysis, sources_findings(sources)));
 
 	if (json) {
 		write_annotate_json(request.out, request.analysis, &annotation);

@@ -4,18 +4,6 @@
 #include "commands/verify/verify.h"
 #include "profile/benchmark.h"
 
-static bool misses_data(const struct finding *finding)
-{
-	static const char *const codes[] = {"no_samples",    "no_method_events", "nameless_methods",
-					    "no_rundown",    "no_process_ids",	 "image_missing",
-					    "image_mismatch"};
-	// Mere information says that nothing was the worse for it.
-	for (size_t i = 0; i < COUNT_OF(codes) && finding->severity != SEVERITY_INFO; i++)
-		if (same_text(finding->code, codes[i]))
-			return true;
-	return finding_is_a_loss(finding);
-}
-
 static struct clrtrace_error *take_findings(const finding_list *findings, struct arena *arena,
 					    struct batch_trace *entry)
 {
@@ -26,7 +14,7 @@ static struct clrtrace_error *take_findings(const finding_list *findings, struct
 			at++;
 		if (at == entry->finding_count)
 			entry->findings[entry->finding_count++] = finding->code;
-		if (!entry->missing && misses_data(finding))
+		if (!entry->missing && finding_makes_incomplete(finding))
 			entry->missing = finding->message;
 	}
 	return NULL;
@@ -43,7 +31,7 @@ static const char *hottest_method(const struct process_profile *process)
 struct clrtrace_error *describe_analysis(const struct analysis *analysis, struct arena *arena,
 					 struct batch_trace *entry)
 {
-	entry->format = analysis->trace->format;
+	entry->format = analysis->trace->format->name;
 	entry->has_losses = trace_has_losses(analysis->trace);
 	vec_each(process, &analysis->profile.processes) {
 		entry->samples += process->total;

@@ -1,6 +1,5 @@
 #include "commands/export/export.h"
 #include "commands/request.h"
-#include "findings/remedies.h"
 
 #define FORMAT_NAMES "speedscope, folded, pprof, firefox or chromium"
 
@@ -58,8 +57,10 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	const struct analysis *analysis = request.analysis;
 	request_warn_of_losses(&request);
 	if (!analysis->trace->counter || !analysis->trace->counter->samples)
-		return error_new(CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
-				 analysis->trace->path, remedy_for(LACK_SAMPLES, analysis->trace));
+		return error_new(
+			CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
+			analysis->trace->path,
+			finding_remedy(FINDING_NO_SAMPLES, analysis->trace->format->recorder));
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
 	TRY(sample_export_init(&export, &analysis->selection, format,
 			       option_given(invocation, "tiers")));

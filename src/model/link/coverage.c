@@ -75,7 +75,7 @@ static int64_t sessions_end_ns(const struct trace *trace)
 {
 	int64_t end_ns = TIME_UNKNOWN;
 	vec_each(part, &trace->parts) {
-		if (same_text(part->format, "nettrace"))
+		if (part->format->ends_with_session)
 			end_ns = MAX(end_ns, part->end_ns);
 	}
 	return end_ns;

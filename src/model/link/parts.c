@@ -1,8 +1,6 @@
 // Checks that the files are one recording, and describes it.
 #include "model/link/store.h"
 
-// PerfView writes its rundown to a file of its own, well after the main one has ended.
-#define ETL_GAP_NS (INT64_C(600) * 1000000000)
 // Two files of one boot agree on the wall clock, up to a step by the time service.
 #define BOOT_SLACK_MS 60000.0
 
@@ -17,7 +15,7 @@ static int compare_parts(const void *first, const void *second)
 struct clrtrace_error *parts_are_strangers(const struct part_fact *a, const struct part_fact *b,
 					   const char *why)
 {
-	bool perf = same_text(a->format, "perf") != same_text(b->format, "perf");
+	bool perf = a->format->samples_only != b->format->samples_only;
 	return error_new(
 		CLRTRACE_ERROR_INPUT, "%s and %s are not one recording: %s. %s", a->name, b->name,
 		why,
@@ -34,13 +32,13 @@ static double boot_unix_ms(const struct part_fact *part)
 static struct clrtrace_error *check_meeting(const struct part_fact *latest,
 					    const struct part_fact *next)
 {
-	bool etl = same_text(latest->format, "etl"), same_format = latest->format == next->format;
-	if (etl != same_text(next->format, "etl"))
+	const struct format_traits *format = latest->format;
+	if (format->windows != next->format->windows)
 		return parts_are_strangers(latest, next, "they come from different systems");
-	if (same_format && !etl && latest->start_ns == next->start_ns &&
-	    latest->end_ns == next->end_ns)
+	if (format == next->format && !format->split_within_ns &&
+	    latest->start_ns == next->start_ns && latest->end_ns == next->end_ns)
 		return parts_are_strangers(latest, next, "one is a copy of the other");
-	if (next->start_ns - MAX(latest->end_ns, latest->start_ns) > (etl ? ETL_GAP_NS : 0))
+	if (next->start_ns - MAX(latest->end_ns, latest->start_ns) > format->split_within_ns)
 		return parts_are_strangers(
 			latest, next,
 			"their clocks do not meet, as one ends before the other begins");
@@ -71,6 +69,7 @@ static bool find_wrapper(const struct facts *facts, const struct part_fact *part
 // The parts that have times, by start. Those of one wrapper count as one, of no format.
 static struct clrtrace_error *list_timed(const struct facts *facts, part_list *timed)
 {
+	static const struct format_traits no_format;
 	SCOPED(idmap_deinit) struct idmap positions = {0};
 	vec_each(part, &facts->trace->parts) {
 		if (part->start_ns == TIME_UNKNOWN)
@@ -85,7 +84,7 @@ static struct clrtrace_error *list_timed(const struct facts *facts, part_list *t
 		}
 		TRY(vec_push(timed, *part));
 		if (wrapped) {
-			vec_last(timed)->format = NULL;
+			vec_last(timed)->format = &no_format;
 			TRY(idmap_put(&positions, wrapper, (uint32_t)timed->count - 1));
 		}
 	}
@@ -108,6 +107,7 @@ static struct clrtrace_error *check_times(const struct facts *facts)
 
 static void describe(struct trace *trace)
 {
+	static const struct format_traits side_files = {.name = "perf", .recorder = RECORDER_PERF};
 	trace->start_ns = trace->end_ns = trace->start_unix_ms = TIME_UNKNOWN;
 	const struct part_fact *main = NULL;
 	vec_each(part, &trace->parts) {
@@ -120,11 +120,11 @@ static void describe(struct trace *trace)
 		trace->end_ns = MAX(trace->end_ns, part->end_ns);
 		trace->pointer_size = MAX(trace->pointer_size, part->pointer_size);
 		// perf's files only add samples to a trace that has another part.
-		if (!main || (same_text(main->format, "perf") && part->format != main->format))
+		if (!main || (main->format->samples_only && !part->format->samples_only))
 			main = part;
 	}
 	if (!trace->format) {
-		trace->format = main ? main->format : "perf";
+		trace->format = main ? main->format : &side_files;
 		trace->format_version = main ? main->format_version : 0;
 	}
 }

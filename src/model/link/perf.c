@@ -33,7 +33,7 @@ static void tying_deinit(struct tying *tying)
 const struct part_fact *find_part(const struct trace *trace, bool perf)
 {
 	vec_each(part, &trace->parts) {
-		if (same_text(part->format, "perf") == perf)
+		if (part->format->samples_only == perf)
 			return part;
 	}
 	return NULL;
@@ -134,12 +134,7 @@ static struct clrtrace_error *drop_foreign_symbols(struct facts *facts)
 	if (kept == facts->symbols.count)
 		return NULL;
 	facts->symbols.count = kept;
-	return trace_add_finding(
-		facts->trace,
-		&(struct finding){"file_ignored", SEVERITY_WARNING, PID_UNKNOWN,
-				  "A jitdump or a perf map was left out: it lists none of the code "
-				  "that the trace has events for.",
-				  "Give the files of the same run."});
+	return trace_raise(facts->trace, PID_UNKNOWN, FINDING(SIDE_FILE_FOREIGN));
 }
 
 struct clrtrace_error *link_perf(struct facts *facts)

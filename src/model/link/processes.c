@@ -107,7 +107,7 @@ static struct clrtrace_error *add_process(struct trace *trace, uint32_t pid, int
 	TRY_ALLOC(process);
 	process->index = (uint32_t)trace->processes.count;
 	process->pid = pid;
-	process->kernel_at_2_gib = trace->pointer_size == 4 && same_text(trace->format, "etl");
+	process->kernel_at_2_gib = trace->pointer_size == 4 && trace->format->windows;
 	process->live = (struct span){from_ns, TIME_NEVER};
 	return vec_push(&trace->processes, process);
 }

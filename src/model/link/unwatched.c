@@ -38,7 +38,7 @@ static struct span watched_span(const struct trace *trace, const struct process 
 {
 	struct span span = {TIME_NEVER, TIME_DAWN};
 	vec_each(part, &trace->parts) {
-		if (!same_text(part->format, "perf"))
+		if (!part->format->samples_only)
 			span = (struct span){MIN(span.from_ns, part->start_ns),
 					     MAX(span.until_ns, part->end_ns)};
 	}

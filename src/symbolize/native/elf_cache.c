@@ -179,10 +179,8 @@ struct clrtrace_error *elf_cache_emit_mismatches(struct elf_cache *cache)
 	if (cache->mismatches > 1)
 		text_printf(message, " The same goes for %zu more.", cache->mismatches - 1);
 	TRY(text_check(message));
-	return trace_add_finding(
-		cache->symbolizer->trace,
-		&(struct finding){"symbols_mismatch", SEVERITY_INFO, PID_UNKNOWN, message->bytes,
-				  "Give the files that ran, or their debug files, with --images."});
+	return trace_raise(cache->symbolizer->trace, PID_UNKNOWN,
+			   FINDING(SYMBOLS_MISMATCH, message->bytes));
 }
 
 static struct clrtrace_error *fill(struct search *search)

@@ -58,17 +58,11 @@ struct clrtrace_error *emit_missing_symbols(struct symbolizer *symbolizer, struc
 	if (!lacking)
 		return NULL;
 	SCOPED(text_deinit) struct text message = {0};
-	text_add(&message, "Some samples have only their file's name, for want of its symbols:");
 	for (size_t i = 0; i < MIN(lacking, MODULES_LISTED); i++)
 		text_printf(&message, "%s %s", i ? "," : "", tally.lacks.items[i].module->name);
 	if (lacking > MODULES_LISTED)
 		text_printf(&message, " and %zu more", lacking - MODULES_LISTED);
-	text_add_char(&message, '.');
 	TRY(text_check(&message));
-	return trace_add_finding(
-		symbolizer->trace,
-		&(struct finding){
-			"symbols_missing", SEVERITY_INFO, process->pid, message.bytes,
-			"Give the files that ran and their debug files with --images. "
-			"dotnet-symbol fetches the runtime's, such as libcoreclr.so.dbg."});
+	return trace_raise(symbolizer->trace, process->pid,
+			   FINDING(SYMBOLS_MISSING, message.bytes));
 }

@@ -90,9 +90,6 @@ static bool lacks_pdb(const struct needy *needy, bool managed)
 static struct clrtrace_error *emit_missing(struct naming *naming, bool managed)
 {
 	SCOPED(text_deinit) struct text message = {0};
-	text_printf(&message,
-		    "Samples in %s code have only their module's name, for want of a PDB:",
-		    managed ? "NGEN" : "native");
 	size_t count = 0;
 	bool identified = false;
 	vec_each(needy, &naming->modules) {
@@ -104,20 +101,17 @@ static struct clrtrace_error *emit_missing(struct naming *naming, bool managed)
 	}
 	if (count > MODULES_LISTED)
 		text_printf(&message, " and %zu more", count - MODULES_LISTED);
-	text_add_char(&message, '.');
 	TRY(text_check(&message));
-	struct finding finding = {
-		"pdb_missing", managed ? SEVERITY_WARNING : SEVERITY_INFO,
-		naming->methods.process->pid, message.bytes,
-		"Give the PDBs with `--images`, or fetch them with `--symbol-server`."};
-	if (!identified)
-		finding.remedy =
-			"The trace does not say which PDBs these are. Merge it on the machine "
-			"that recorded it, or give both images and PDBs with `--images`.";
-	else if (managed)
-		finding.remedy = "Zip the trace with PerfView, which makes NGEN PDBs, or give them "
-				 "with `--images` or `--symbol-server`.";
-	return count ? trace_add_finding(naming->methods.trace, &finding) : NULL;
+	struct trace *trace = naming->methods.trace;
+	uint32_t pid = naming->methods.process->pid;
+	if (!count)
+		return NULL;
+	if (managed)
+		return identified
+			       ? trace_raise(trace, pid, FINDING(NGEN_PDB_MISSING, message.bytes))
+			       : trace_raise(trace, pid, FINDING(NGEN_PDB_UNKNOWN, message.bytes));
+	return identified ? trace_raise(trace, pid, FINDING(NATIVE_PDB_MISSING, message.bytes))
+			  : trace_raise(trace, pid, FINDING(NATIVE_PDB_UNKNOWN, message.bytes));
 }
 
 static struct clrtrace_error *name_process(struct pdb_cache *cache, struct process *process)
@@ -141,7 +135,7 @@ struct clrtrace_error *symbolize_pdb(struct symbolizer *symbolizer)
 {
 	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
 	TRY(symbol_server_create(symbolizer, &server));
-	if (!symbolizer->finder || !same_text(symbolizer->trace->format, "etl"))
+	if (!symbolizer->finder || !symbolizer->trace->format->windows)
 		return NULL;
 	SCOPED(pdb_cache_deinit) struct pdb_cache cache = {symbolizer, .server = server};
 	vec_each(process, &symbolizer->trace->processes)

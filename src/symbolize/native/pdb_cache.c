@@ -82,17 +82,12 @@ static struct clrtrace_error *ask_image(struct pdb_cache *cache, const struct pr
 
 static struct clrtrace_error *emit_refusal(const struct search *search)
 {
-	SCOPED(text_deinit) struct text message = {0};
-	text_printf(&message, "A PDB for %s was not used: %s. The trace needs GUID ",
-		    search->module->name, search->refusal->message);
-	text_add_guid(&message, &search->wanted.guid);
-	text_printf(&message, ", age %" PRIu32 ".", search->wanted.age);
-	TRY(text_check(&message));
-	return trace_add_finding(
-		search->trace,
-		&(struct finding){"pdb_mismatch", SEVERITY_WARNING, PID_UNKNOWN, message.bytes,
-				  "Give the PDB of the build that ran, with `--images` or "
-				  "`--symbol-server`."});
+	SCOPED(text_deinit) struct text guid = {0};
+	text_add_guid(&guid, &search->wanted.guid);
+	TRY(text_check(&guid));
+	return trace_raise(search->trace, PID_UNKNOWN,
+			   FINDING(PDB_MISMATCH, search->module->name, search->refusal->message,
+				   guid.bytes, search->wanted.age));
 }
 
 static struct clrtrace_error *fill(struct pdb_cache *cache, const struct process *process,

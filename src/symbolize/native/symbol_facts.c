@@ -169,23 +169,6 @@ static struct clrtrace_error *mark_unseen_starts(struct merging *merging, size_t
 	return NULL;
 }
 
-static struct clrtrace_error *emit_recurring(const struct merging *merging)
-{
-	SCOPED(text_deinit) struct text message = {0};
-	text_printf(&message,
-		    "An address recurs in the perf map, which has no times. %zu compiled bodies "
-		    "share theirs with another, and samples there are left unnamed.",
-		    merging->recurring);
-	TRY(text_check(&message));
-	return trace_add_finding(
-		merging->methods.trace,
-		&(struct finding){
-			"address_reused", SEVERITY_WARNING, merging->methods.process->pid,
-			message.bytes,
-			"Record with DOTNET_PerfMapEnabled=1 and `perf record -k 1` for a "
-			"jitdump that has times, or with `clrtrace record`."});
-}
-
 static struct clrtrace_error *merge_process(struct trace *trace, struct process *process)
 {
 	SCOPED(merging_deinit)
@@ -208,7 +191,9 @@ static struct clrtrace_error *merge_process(struct trace *trace, struct process 
 	}
 	TRY(symbol_name_check(&merging.name));
 	TRY(mark_unseen_starts(&merging, first_method));
-	return merging.recurring ? emit_recurring(&merging) : NULL;
+	return merging.recurring ? trace_raise(trace, process->pid,
+					       FINDING(ADDRESS_REUSED, merging.recurring))
+				 : NULL;
 }
 
 struct clrtrace_error *symbolize_from_symbol_facts(struct symbolizer *symbolizer)

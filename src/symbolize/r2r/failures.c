@@ -22,14 +22,13 @@ struct failures {
 	struct r2r_resolver *resolver;
 	bool *named;	      // by position in `loose`: a later resolver has a symbol for it
 	enum impact unmapped; // of all the addresses that no file accounts for
-	struct text message, remedy;
+	struct text files;    // of one finding
 };
 
 static void failures_deinit(struct failures *failures)
 {
 	free(failures->named);
-	text_deinit(&failures->message);
-	text_deinit(&failures->remedy);
+	text_deinit(&failures->files);
 }
 
 static struct clrtrace_error *mark_symbols(struct failures *failures)
@@ -169,83 +168,46 @@ static struct clrtrace_error *list_file(struct file_list *list, struct text *mes
 	return idmap_put(&list->folders, folder, 0);
 }
 
-static void add_remedy(struct text *remedy, const struct runtime *runtime, enum failure failure)
+static struct clrtrace_error *raise_failure(const struct failures *failures, enum failure failure,
+					    enum impact impact)
 {
-	if (failure == FAILURE_UNPLACED) {
-		text_add(remedy, "Record for longer, with a rundown, or with the runtime's keyword "
-				 "0x2000000000, which tells each precompiled method's address.");
-		return;
-	}
-	text_add(remedy,
-		 "Pass `--images` with the very files that the process ran: a copy of their "
-		 "folder, the single-file executable, or the runtime pack's .nupkg.");
-	// .NET Core 3.1 and older call themselves 4.0.
-	if (runtime->version && !starts_with(runtime->version, "4."))
-		text_printf(remedy,
-			    " The runtime was .NET %s%s%s, and each vendor's build differs.",
-			    runtime->version, runtime->arch ? " on " : "",
-			    runtime->arch ? runtime->arch : "");
-}
-
-static struct clrtrace_error *add_finding(struct failures *failures, const char *code,
-					  enum severity severity)
-{
-	TRY(text_check(&failures->message));
-	TRY(text_check(&failures->remedy));
-	return trace_add_finding(failures->resolver->trace,
-				 &(struct finding){code, severity, failures->resolver->process->pid,
-						   failures->message.bytes,
-						   failures->remedy.bytes});
-}
-
-static void begin_finding(struct failures *failures, const char *opening)
-{
-	text_cut(&failures->message, 0);
-	text_cut(&failures->remedy, 0);
-	text_add(&failures->message, opening);
+	struct trace *trace = failures->resolver->trace;
+	uint32_t pid = failures->resolver->process->pid;
+	const char *files = text_string(&failures->files);
+	if (failure == FAILURE_DAMAGED)
+		return trace_raise(trace, pid, FINDING(IMAGE_DAMAGED, files));
+	if (failure == FAILURE_UNPLACED)
+		return trace_raise(trace, pid, FINDING(IMAGE_UNPLACED, files));
+	if (failure == FAILURE_MISSING)
+		return impact == IMPACT_SAMPLES
+			       ? trace_raise(trace, pid, FINDING(IMAGE_MISSING, files))
+			       : trace_raise(trace, pid, FINDING(CALLER_IMAGE_MISSING, files));
+	return impact == IMPACT_SAMPLES
+		       ? trace_raise(trace, pid, FINDING(IMAGE_MISMATCH, files))
+		       : trace_raise(trace, pid, FINDING(CALLER_IMAGE_MISMATCH, files));
 }
 
 static struct clrtrace_error *report(struct failures *failures, enum failure failure)
 {
-	static const struct {
-		const char *code, *opening;
-	} kinds[] = {
-		[FAILURE_MISSING] = {"image_missing", "Some addresses have no name, and these "
-						      "images of precompiled code were not found:"},
-		[FAILURE_MISMATCH] = {"image_mismatch",
-				      "Some addresses have no name, and only other builds of these "
-				      "images of precompiled code were found:"},
-		[FAILURE_DAMAGED] = {"image_damaged",
-				     "These images of precompiled code could not be read:"},
-		[FAILURE_UNPLACED] =
-			{"image_unplaced",
-			 "Some addresses have no name. The trace shows too little of these "
-			 "images to tell where they were loaded, or that they are the builds that "
-			 "ran:"},
-	};
 	SCOPED(file_list_deinit) struct file_list list = {0};
 	enum impact worst = IMPACT_NONE;
-	begin_finding(failures, kinds[failure].opening);
+	text_cut(&failures->files, 0);
 	vec_each(candidate, &failures->resolver->candidates) {
 		enum impact impact = (*candidate)->failure == failure
 					     ? impact_of(failures, *candidate)
 					     : IMPACT_NONE;
 		if (impact)
-			TRY(list_file(&list, &failures->message, *candidate));
+			TRY(list_file(&list, &failures->files, *candidate));
 		worst = MAX(worst, impact);
 	}
 	if (!worst)
 		return NULL;
 	TRY(text_check(&list.others));
-	text_add(&failures->message, text_string(&list.others));
+	text_add(&failures->files, text_string(&list.others));
 	if (list.left_out)
-		text_printf(&failures->message, " and %zu more", list.left_out);
-	text_add_char(&failures->message, '.');
-	add_remedy(&failures->remedy, &failures->resolver->process->runtime, failure);
-	bool serious = failure == FAILURE_DAMAGED ||
-		       (worst == IMPACT_SAMPLES && failure != FAILURE_UNPLACED);
-	return add_finding(failures, kinds[failure].code,
-			   serious ? SEVERITY_WARNING : SEVERITY_INFO);
+		text_printf(&failures->files, " and %zu more", list.left_out);
+	TRY(text_check(&failures->files));
+	return raise_failure(failures, failure, worst);
 }
 
 // What a file in use was taken on, where that leaves a doubt.
@@ -267,33 +229,25 @@ static enum trust trust_of(const struct placement *placement)
 
 static struct clrtrace_error *report_trust(struct failures *failures, enum trust trust)
 {
-	static const char *const openings[] = {
-		[TRUST_NAME] = "The trace has no identity for these images and too few stacks to "
-			       "test them, so only name and size vouch for them:",
-		[TRUST_IL] = "These images have the right IL, but the trace has too few stacks to "
-			     "test that they were compiled to the code that ran:",
-		[TRUST_VOTE] = "The trace has no identity for these images, so only the fit of its "
-			       "return addresses vouches for them:",
-	};
 	size_t count = 0;
-	begin_finding(failures, openings[trust]);
+	text_cut(&failures->files, 0);
 	vec_each(item, &failures->resolver->placed) {
 		if (trust_of(*item) == trust && count++ < FILES_LISTED)
-			text_printf(&failures->message, "%s%s", count > 1 ? ", " : " ",
+			text_printf(&failures->files, "%s%s", count > 1 ? ", " : " ",
 				    path_base((*item)->path));
 	}
 	if (!count)
 		return NULL;
 	if (count > FILES_LISTED)
-		text_printf(&failures->message, " and %zu more", count - FILES_LISTED);
-	text_add_char(&failures->message, '.');
-	text_printf(&failures->remedy,
-		    "Make sure that these are the files that the process ran, as another build can "
-		    "give wrong names. Or record %s.",
-		    trust == TRUST_IL ? "stacks, or a rundown"
-				      : "the runtime's loader events (keyword 0x8) from the start");
-	return add_finding(failures, "image_unverified",
-			   trust == TRUST_VOTE ? SEVERITY_INFO : SEVERITY_WARNING);
+		text_printf(&failures->files, " and %zu more", count - FILES_LISTED);
+	TRY(text_check(&failures->files));
+	struct trace *trace = failures->resolver->trace;
+	uint32_t pid = failures->resolver->process->pid;
+	if (trust == TRUST_NAME)
+		return trace_raise(trace, pid, FINDING(IMAGE_BY_NAME_ONLY, failures->files.bytes));
+	if (trust == TRUST_IL)
+		return trace_raise(trace, pid, FINDING(IMAGE_BY_IL_ONLY, failures->files.bytes));
+	return trace_raise(trace, pid, FINDING(IMAGE_BY_VOTE_ONLY, failures->files.bytes));
 }
 
 struct clrtrace_error *raise_failures(struct r2r_resolver *resolver)

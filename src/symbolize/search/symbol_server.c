@@ -10,9 +10,6 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#define FAILED "symbol_server_failed"
-#define UNREACHABLE "symbol_server_unreachable"
-
 enum {
 	ID_BYTES = 32 + 8 + 1,
 	COPY_BYTES = 64 * 1024,
@@ -77,7 +74,7 @@ struct clrtrace_error *symbol_server_create(struct symbolizer *symbolizer,
 	made->trace = symbolizer->trace;
 	made->url = url;
 	vec_each(finding, &made->trace->findings) // of an earlier resolver
-		made->given_up |= same_text(finding->code, UNREACHABLE);
+		made->given_up |= finding->id == FINDING_SERVER_UNREACHABLE;
 	add_cache_folder(&made->cache);
 	TRY(text_check(&made->cache));
 	*server = TAKE(made);
@@ -94,25 +91,11 @@ void symbol_server_destroy(struct symbol_server *server)
 	free(server);
 }
 
-// The address stays out of findings, as it may hold a password.
-static struct clrtrace_error *emit(struct symbol_server *server, const char *code, const char *what,
-				   const char *reason, const char *remedy)
-{
-	SCOPED(text_deinit) struct text message = {0};
-	text_printf(&message, "%s: %s.", what, reason);
-	TRY(text_check(&message));
-	return trace_add_finding(
-		server->trace,
-		&(struct finding){code, SEVERITY_WARNING, PID_UNKNOWN, message.bytes, remedy});
-}
-
+// The server's address stays out of findings, as it may hold a password.
 static struct clrtrace_error *give_up(struct symbol_server *server, const char *reason)
 {
 	server->given_up = true;
-	return emit(
-		server, UNREACHABLE, "The symbol server was not used", reason,
-		"Check the address, the network and that libcurl is installed, or name a folder "
-		"of the files with `--images`.");
+	return trace_raise(server->trace, PID_UNKNOWN, FINDING(SERVER_UNREACHABLE, reason));
 }
 
 static struct clrtrace_error *emit_failure(struct symbol_server *server, const struct key *key,
@@ -120,9 +103,8 @@ static struct clrtrace_error *emit_failure(struct symbol_server *server, const s
 {
 	if (++server->failures > FAILURES_REPORTED)
 		return NULL;
-	char what[sizeof(*key) + 64];
-	snprintf(what, sizeof(what), "Fetching %s (%s) failed", key->name, key->id);
-	return emit(server, FAILED, what, reason, "Try again, or name the file with `--images`.");
+	return trace_raise(server->trace, PID_UNKNOWN,
+			   FINDING(DOWNLOAD_FAILED, key->name, key->id, reason));
 }
 
 // `*file` is NULL afterwards if the visitor took it.
@@ -188,8 +170,7 @@ static struct clrtrace_error *offer_fresh(struct symbol_server *server,
 	if (!error || error->code != CLRTRACE_ERROR_OUTPUT)
 		return TAKE(error);
 	text_cut(&server->cache, 0);
-	return emit(server, FAILED, "Fetched files were used, but not kept", error->message,
-		    "Set XDG_CACHE_HOME to a folder that can be written.");
+	return trace_raise(server->trace, PID_UNKNOWN, FINDING(DOWNLOAD_NOT_KEPT, error->message));
 }
 
 static void add_escaped(struct text *url, const char *name)

@@ -105,35 +105,6 @@ static struct clrtrace_error *copy_trace_map(struct source_map *map, const struc
 	return NULL;
 }
 
-static const char *map_remedy(enum tier tier)
-{
-	if (tier == TIER_READY_TO_RUN)
-		return "Pass `--images` with the very image that the process ran.";
-	if (tier == TIER_NGEN)
-		return "The maps in NGEN images are not read. With `COMPlus_ZapDisable=1` the code "
-		       "is jitted.";
-	return "Record with the runtime provider's keyword 0x20000 at level 5, or let the trace "
-	       "end with a rundown.";
-}
-
-static struct clrtrace_error *emit_of_no_map(struct sources *sources, const struct process *process,
-					     const struct version *version, const char *cause)
-{
-	const struct method *method = version->method;
-	size_t index = method->module ? method->module->index : sources->trace->module_count;
-	struct finding finding = {
-		.code = "no_il_map",
-		.severity = SEVERITY_WARNING,
-		.pid = process->pid,
-		.remedy = map_remedy(version->tier),
-	};
-	bool *emitted =
-		&sources->modules[index].map_finding_raised[tier_is_precompiled(version->tier)];
-	return sources_emit(sources, emitted, finding,
-			    "The %s code of %s has no IL offsets, and so no source lines: %s.",
-			    tier_name(version->tier), method->full_name, cause);
-}
-
 struct clrtrace_error *sources_map_il(struct sources *sources, const struct process *process,
 				      const struct version *version)
 {
@@ -143,15 +114,25 @@ struct clrtrace_error *sources_map_il(struct sources *sources, const struct proc
 	TRY(copy_trace_map(map, version));
 	if (map->il.count)
 		return NULL;
+	const struct method *method = version->method;
+	size_t index = method->module ? method->module->index : sources->trace->module_count;
+	bool *raised =
+		&sources->modules[index].map_finding_raised[tier_is_precompiled(version->tier)];
+	if (version->tier == TIER_NGEN)
+		return sources_raise(sources, raised, process->pid,
+				     FINDING(NO_NGEN_IL_MAP, method->full_name));
 	if (version->tier != TIER_READY_TO_RUN)
-		return emit_of_no_map(sources, process, version, "the trace has no map for it");
+		return sources_raise(
+			sources, raised, process->pid,
+			FINDING(NO_JIT_IL_MAP, tier_name(version->tier), method->full_name));
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = read_image_map(sources, process, version);
 	if (error && error_is_fatal(error))
 		return TAKE(error);
 	if (map->il.count)
 		return NULL;
-	return emit_of_no_map(sources, process, version,
-			      error ? error->message
-				    : "neither the trace nor an image has its map");
+	return sources_raise(
+		sources, raised, process->pid,
+		FINDING(NO_R2R_IL_MAP, method->full_name,
+			error ? error->message : "neither the trace nor an image has its map"));
 }

@@ -96,21 +96,16 @@ static struct clrtrace_error *search_pdb(struct sources *sources, const struct p
 	return NULL;
 }
 
-static struct clrtrace_error *emit_of_no_lines(struct sources *sources,
-					       const struct process *process,
-					       const struct module *module, bool missing,
-					       const char *cause)
+static struct clrtrace_error *raise_no_lines(struct sources *sources, const struct process *process,
+					     const struct module *module, bool missing,
+					     const char *cause)
 {
-	struct finding finding = {
-		.code = missing ? "pdb_missing" : "pdb_mismatch",
-		.severity = SEVERITY_WARNING,
-		.pid = process->pid,
-		.remedy = "Pass `--images` with the portable PDB of the build that ran, or with "
-			  "the assembly that embeds it.",
-	};
-	return sources_emit(sources, &sources->modules[module->index].pdb_finding_raised, finding,
-			    "No source lines for %s: %s.", module->name ? module->name : "a module",
-			    cause);
+	bool *raised = &sources->modules[module->index].pdb_finding_raised;
+	const char *name = module->name ? module->name : "a module";
+	return missing ? sources_raise(sources, raised, process->pid,
+				       FINDING(PORTABLE_PDB_MISSING, name, cause))
+		       : sources_raise(sources, raised, process->pid,
+				       FINDING(PORTABLE_PDB_MISMATCH, name, cause));
 }
 
 static struct clrtrace_error *open_pdb(struct sources *sources, const struct process *process,
@@ -119,16 +114,16 @@ static struct clrtrace_error *open_pdb(struct sources *sources, const struct pro
 	SCOPED(pdb_search_deinit) struct pdb_search search = {0};
 	TRY(identify(sources, process, module, &search.wanted));
 	if (!guid_known(&search.wanted.guid))
-		return emit_of_no_lines(sources, process, module, true,
-					"the trace does not say which PDB is its own");
+		return raise_no_lines(sources, process, module, true,
+				      "the trace does not say which PDB is its own");
 	TRY(search_pdb(sources, NULL, module, &search));
 	// Installs and the NuGet cache are full of other builds, which are not worth a word.
 	search.quiet = true;
 	TRY(search_pdb(sources, process, module, &search));
 	if (!search.found)
-		return emit_of_no_lines(sources, process, module, !search.refusal,
-					search.refusal ? search.refusal->message
-						       : "its PDB was not found");
+		return raise_no_lines(sources, process, module, !search.refusal,
+				      search.refusal ? search.refusal->message
+						     : "its PDB was not found");
 	struct module_files *files = &sources->modules[module->index];
 	files->documents =
 		new_array((size_t)search.found->metadata.tables[TABLE_DOCUMENT].count + 1,
@@ -178,5 +173,5 @@ struct clrtrace_error *sources_map_lines(struct sources *sources, const struct p
 	if (!error || error_is_fatal(error))
 		return TAKE(error);
 	sources->map.points.count = 0;
-	return emit_of_no_lines(sources, process, method->module, false, error->message);
+	return raise_no_lines(sources, process, method->module, false, error->message);
 }

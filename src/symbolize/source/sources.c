@@ -34,21 +34,18 @@ void sources_destroy(struct sources *sources)
 	free(sources);
 }
 
-struct clrtrace_error *sources_emit(struct sources *sources, bool *emitted, struct finding finding,
-				    const char *format, ...)
+struct clrtrace_error *sources_raise(struct sources *sources, bool *raised, uint32_t pid,
+				     enum finding_id id, const char *message, ...)
 {
-	if (*emitted)
+	if (*raised)
 		return NULL;
-	*emitted = true;
-	SCOPED(text_deinit) struct text message = {0};
-	va_list arguments;
-	va_start(arguments, format);
-	text_vprintf(&message, format, arguments);
-	va_end(arguments);
-	TRY(text_check(&message));
-	finding.message = pool_add(&sources->strings, text_string(&message));
-	TRY_ALLOC(finding.message);
-	return vec_push(&sources->findings, finding);
+	*raised = true;
+	va_list facts;
+	va_start(facts, message);
+	struct clrtrace_error *error =
+		findings_add(&sources->findings, &sources->strings.arena, pid, id, message, facts);
+	va_end(facts);
+	return error;
 }
 
 static struct clrtrace_error *map_version(void *context, const struct process *process,
@@ -74,8 +71,7 @@ struct source_mapper sources_mapper(struct sources *sources)
 	return (struct source_mapper){map_version, sources};
 }
 
-const struct finding *sources_findings(const struct sources *sources, size_t *count)
+const finding_list *sources_findings(const struct sources *sources)
 {
-	*count = sources->findings.count;
-	return sources->findings.items;
+	return &sources->findings;
 }

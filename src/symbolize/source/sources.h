@@ -17,4 +17,4 @@ DEFINE_AUTO(sources_destroy, struct sources)
 struct source_mapper sources_mapper(struct sources *sources);
 
 // Those so far. Their text lives as long as `sources`.
-const struct finding *sources_findings(const struct sources *sources, size_t *count);
+const finding_list *sources_findings(const struct sources *sources);

@@ -22,15 +22,15 @@ struct sources {
 	struct finder *finder;
 	struct module_files *modules; // by index; the last is for methods without a module
 	struct pool strings;
-	VEC(struct finding) findings;
+	finding_list findings;
 	struct source_map map;
 };
 
-// Keeps a finding whose message is `format`, unless `*told` is set. Sets it.
-MUST_USE PRINTF_LIKE(4, 5) struct clrtrace_error *sources_emit(struct sources *sources,
-							       bool *emitted,
-							       struct finding finding,
-							       const char *format, ...);
+// Raises a FINDING(), unless `*raised` is set. Sets it.
+MUST_USE PRINTF_LIKE(5, 6) struct clrtrace_error *sources_raise(struct sources *sources,
+								bool *raised, uint32_t pid,
+								enum finding_id id,
+								const char *message, ...);
 
 // The image that was placed for `module`, with its code loaded, or NULL.
 MUST_USE struct clrtrace_error *sources_image(struct sources *sources,

@@ -1,6 +1,5 @@
 // LTTng's Common Trace Format, version 1.8. docs/formats/ctf.md describes the stages.
-#include "parsers/ctf/packets.h"
-#include "parsers/ctf/salvage.h"
+#include "parsers/ctf/job.h"
 #include "parsers/format.h"
 
 static const struct format_traits traits = {.name = "ctf", .recorder = RECORDER_PERF};
@@ -9,7 +8,7 @@ static const struct format_traits traits = {.name = "ctf", .recorder = RECORDER_
 #define SAME_CLOCK_NS (INT64_C(60) * 1000000000)
 
 // What the traces have in common, which makes them one part of the recording.
-struct session {
+struct ctf_session {
 	struct ctf_reader reader;
 	const struct ctf_trace *first; // with metadata
 	struct part_fact part;
@@ -17,7 +16,7 @@ struct session {
 	struct clrtrace_error *error; // of the first trace that gave nothing
 };
 
-static void session_deinit(struct session *session)
+static void session_deinit(struct ctf_session *session)
 {
 	ctf_events_destroy(session->reader.events);
 	clrtrace_error_free(session->error);
@@ -49,7 +48,7 @@ static bool on_one_clock(const struct ctf_metadata *a, const struct ctf_metadata
 }
 
 // Takes the trace's packets into the time of the session.
-static struct clrtrace_error *admit(struct session *session, const struct ctf_trace *trace)
+static struct clrtrace_error *admit(struct ctf_session *session, const struct ctf_trace *trace)
 {
 	if (!trace->metadata_name)
 		return NULL;
@@ -65,7 +64,7 @@ static struct clrtrace_error *admit(struct session *session, const struct ctf_tr
 	return NULL;
 }
 
-static struct clrtrace_error *read_trace(struct session *session, const struct ctf_trace *trace)
+static struct clrtrace_error *read_trace(struct ctf_session *session, const struct ctf_trace *trace)
 {
 	if (!trace->metadata_name)
 		return error_new(
@@ -83,7 +82,7 @@ static struct clrtrace_error *read_trace(struct session *session, const struct c
 }
 
 // A trace that gives nothing is a loss, as long as another gives something.
-static struct clrtrace_error *try_trace(struct session *session, const struct ctf_trace *trace)
+static struct clrtrace_error *try_trace(struct ctf_session *session, const struct ctf_trace *trace)
 {
 	struct clrtrace_error *error = read_trace(session, trace);
 	if (!error || error_is_fatal(error) || error->code == CLRTRACE_ERROR_UNSUPPORTED)
@@ -94,7 +93,7 @@ static struct clrtrace_error *try_trace(struct session *session, const struct ct
 	return NULL;
 }
 
-static void emit_part(struct session *session)
+static void emit_part(struct ctf_session *session)
 {
 	struct part_fact *part = &session->part;
 	ctf_events_finish(session->reader.events, part);
@@ -108,7 +107,7 @@ static struct clrtrace_error *finish(struct reading *reading)
 {
 	struct ctf_traces *traces = reading->state;
 	SCOPED(session_deinit)
-	struct session session = {
+	struct ctf_session session = {
 		.reader = {reading->facts, traces, NULL},
 		.part = {.format = &traits, .format_version = 1},
 	};

@@ -1,4 +1,4 @@
-#include "parsers/ctf/event_class.h"
+#include "parsers/ctf/events.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,7 +1,5 @@
 #include "parsers/ctf/events.h"
 
-#include "parsers/ctf/event_class.h"
-#include "parsers/ctf/event_source.h"
 #include "parsers/ctf/wire.h"
 
 struct counted_class {
@@ -16,7 +14,7 @@ struct ctf_events {
 	struct pool class_names, thread_names;
 	VEC(struct counted_class) classes; // by id in `class_names`
 	VEC(uint32_t) job_classes;	   // from the running job's numbers to those ids
-	struct idmap threads;		   // from pid and tid to the id of the name last told
+	struct idmap threads;		   // from pid and tid to the id of the name last emitted
 	int64_t start_ns, end_ns;
 	bool start_listed, lacks_pids;
 };

@@ -1,7 +1,62 @@
 // Turns the events of all CTF traces of a recording into facts, and counts and lists them.
 #pragma once
 
+#include "base/text.h"
+#include "base/vec.h"
+#include "model/event.h"
+#include "parsers/clr/clr.h"
 #include "parsers/ctf/traces.h"
+
+// ---- event_class.c ----
+// What an LTTng event's name means: "DotNETRuntime:MethodLoadVerbose_V2" is the provider, the
+// manifest's name and the version.
+
+struct ctf_class {
+	bool managed;			   // it comes from the runtime, in any of its providers
+	bool event_source;		   // it wraps an event of an EventSource
+	const struct clr_event_type *type; // or NULL
+	int version;			   // -1 unless managed
+};
+
+struct ctf_class ctf_classify(const char *name);
+
+static inline bool ctf_class_yields_facts(struct ctf_class class)
+{
+	return class.type || class.event_source;
+}
+
+// ---- payload.c ----
+// An event's fields, both as they are listed and in the runtime's packed form, which the one
+// decoder of runtime events reads. LTTng has large events packed already, and spells out the rest.
+
+// All zero is empty. Its contents borrow from the wire record, and last until the next read.
+struct ctf_payload {
+	VEC(struct event_field) fields; // none for an event that came packed
+	struct text packed;
+};
+
+void ctf_payload_deinit(struct ctf_payload *payload);
+
+// Reads the rest of a WIRE_EVENT record. `wire` fails if that is malformed.
+MUST_USE struct clrtrace_error *ctf_payload_read(struct ctf_payload *payload, struct cursor *wire);
+
+// The first field of that name and kind, or NULL.
+const struct event_field *ctf_payload_field(const struct ctf_payload *payload, const char *name,
+					    enum field_kind kind);
+
+// Adds UTF-8 text as the runtime packs a string: UTF-16 and a zero unit.
+void ctf_pack_string(struct text *packed, const char *text);
+
+// ---- event_source.c ----
+// LTTng knows no EventSource. The runtime wraps the events of all of them in its own
+// DotNETRuntime:EventSource, with the arguments as text that is nearly JSON:
+//	{\"benchmarkName\":\"Sum(a: \"x\")\"}	{\"totalOperations\":4096}
+
+// If the wrapped event is one of BenchmarkDotNet's that the decoder knows, returns its type and
+// makes `payload->packed` its payload, which is empty if the text cannot be read. Else NULL.
+const struct clr_event_type *ctf_unwrap_event_source(struct ctf_payload *payload);
+
+// ---- events.c ----
 
 struct ctf_events;
 
@@ -22,5 +77,5 @@ MUST_USE struct clrtrace_error *ctf_events_add(struct ctf_events *events,
 					       const struct ctf_packet *packet,
 					       struct cursor *wire);
 
-// Tells the counts, and sets the part's times.
+// Emits the counts, and sets the part's times.
 void ctf_events_finish(struct ctf_events *events, struct part_fact *part);

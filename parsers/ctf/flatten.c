@@ -1,4 +1,4 @@
-#include "parsers/ctf/flatten.h"
+#include "parsers/ctf/babeltrace.h"
 
 #include "model/event.h"
 

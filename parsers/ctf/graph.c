@@ -1,7 +1,6 @@
-#include "parsers/ctf/graph.h"
+#include "parsers/ctf/job.h"
 
-#include "parsers/ctf/event_class.h"
-#include "parsers/ctf/flatten.h"
+#include "parsers/ctf/babeltrace.h"
 
 #include <unistd.h>
 
@@ -14,7 +13,7 @@ struct known_class {
 	bool wants_fields;
 };
 
-struct decoding {
+struct graph_decoder {
 	const struct ctf_graph_job *job;
 	struct babeltrace bt;
 	int pipe;
@@ -25,13 +24,13 @@ struct decoding {
 };
 
 // The parent may be dead, and then nobody else can tidy up.
-static _Noreturn void give_up(const struct decoding *child)
+static _Noreturn void give_up(const struct graph_decoder *child)
 {
 	ctf_stage_remove(child->job->stage);
 	_exit(EXIT_FAILURE);
 }
 
-static void flush(struct decoding *child)
+static void flush(struct graph_decoder *child)
 {
 	if (child->records.failed || child->body.failed ||
 	    !write_all(child->pipe, child->records.bytes, child->records.size))
@@ -40,7 +39,7 @@ static void flush(struct decoding *child)
 }
 
 // Ends the record whose body was built.
-static void send_record(struct decoding *child, enum wire_record kind)
+static void send_record(struct graph_decoder *child, enum wire_record kind)
 {
 	wire_add_number(&child->records, child->body.size + 1, 4);
 	wire_add_number(&child->records, kind, 1);
@@ -51,8 +50,8 @@ static void send_record(struct decoding *child, enum wire_record kind)
 		flush(child);
 }
 
-// Tells the parent of a class when it first occurs.
-static uint32_t class_number(struct decoding *child, const bt_event *event)
+// Sends the parent a class when it first occurs.
+static uint32_t class_number(struct graph_decoder *child, const bt_event *event)
 {
 	const struct babeltrace *bt = &child->bt;
 	const bt_event_class *type = bt->event_borrow_class_const(event);
@@ -74,7 +73,7 @@ static uint32_t class_number(struct decoding *child, const bt_event *event)
 	return number;
 }
 
-static void send_event(struct decoding *child, const bt_message *message)
+static void send_event(struct graph_decoder *child, const bt_message *message)
 {
 	const struct babeltrace *bt = &child->bt;
 	const bt_event *event = bt->message_event_borrow_event_const(message);
@@ -87,7 +86,7 @@ static void send_event(struct decoding *child, const bt_message *message)
 	send_record(child, WIRE_EVENT);
 }
 
-static void send_message(struct decoding *child, const bt_message *message)
+static void send_message(struct graph_decoder *child, const bt_message *message)
 {
 	bt_message_type type = child->bt.message_get_type(message);
 	if (type == BT_MESSAGE_TYPE_EVENT) {
@@ -108,7 +107,7 @@ static void send_message(struct decoding *child, const bt_message *message)
 static bt_graph_simple_sink_component_consume_func_status drain(bt_message_iterator *iterator,
 								void *context)
 {
-	struct decoding *child = context;
+	struct graph_decoder *child = context;
 	bt_message_array_const messages = NULL;
 	uint64_t count = 0;
 	bt_message_iterator_next_status status;
@@ -125,7 +124,7 @@ static bt_graph_simple_sink_component_consume_func_status drain(bt_message_itera
 		       : BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_ERROR;
 }
 
-static const bt_component_source *add_source(const struct decoding *child, bt_graph *graph)
+static const bt_component_source *add_source(const struct graph_decoder *child, bt_graph *graph)
 {
 	const struct babeltrace *bt = &child->bt;
 	const bt_component_source *source = NULL;
@@ -152,8 +151,8 @@ static const bt_port_output *port_of(const struct babeltrace *bt, const bt_compo
 	return NULL;
 }
 
-static bool add_sink(struct decoding *child, bt_graph *graph, const bt_component_source *source,
-		     size_t file)
+static bool add_sink(struct graph_decoder *child, bt_graph *graph,
+		     const bt_component_source *source, size_t file)
 {
 	const struct babeltrace *bt = &child->bt;
 	struct ctf_file_name name = ctf_stage_file_name(file);
@@ -167,7 +166,7 @@ static bool add_sink(struct decoding *child, bt_graph *graph, const bt_component
 		       NULL);
 }
 
-static bool decode(struct decoding *child)
+static bool decode(struct graph_decoder *child)
 {
 	bt_graph *graph = child->bt.graph_create(0);
 	const bt_component_source *source = graph ? add_source(child, graph) : NULL;
@@ -181,7 +180,7 @@ static bool decode(struct decoding *child)
 }
 
 // The library's messages go on with addresses and temporary paths, which differ from run to run.
-static void send_failure(struct decoding *child)
+static void send_failure(struct graph_decoder *child)
 {
 	const char *cause = babeltrace_failure(&child->bt);
 	size_t size = strcspn(cause, ":=/`\"'\n");
@@ -193,7 +192,7 @@ static void send_failure(struct decoding *child)
 
 void ctf_graph_run(void *context, int pipe)
 {
-	struct decoding child = {.job = context, .pipe = pipe};
+	struct graph_decoder child = {.job = context, .pipe = pipe};
 	const struct clrtrace_error *error = babeltrace_load(&child.bt);
 	bool decoded = !error && decode(&child);
 	ctf_stage_remove(child.job->stage);

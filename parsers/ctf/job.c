@@ -1,13 +1,12 @@
 #include "parsers/ctf/job.h"
 
 #include "base/limits.h"
-#include "parsers/ctf/graph.h"
 #include "parsers/ctf/sandbox.h"
 #include "parsers/ctf/wire.h"
 
 #include <stdio.h>
 
-struct receiver {
+struct wire_receiver {
 	const struct ctf_reader *reader;
 	const struct ctf_trace *trace;
 	const struct ctf_stage *stage;
@@ -17,14 +16,14 @@ struct receiver {
 	bool ended;
 };
 
-static void end_job(struct receiver *receiver, enum ctf_job_end end, const char *cause)
+static void end_job(struct wire_receiver *receiver, enum ctf_job_end end, const char *cause)
 {
 	receiver->job->end = end;
 	snprintf(receiver->job->cause, sizeof(receiver->job->cause), "%s", cause);
 	receiver->ended = true;
 }
 
-static void begin_packet(struct receiver *receiver, struct cursor *record)
+static void begin_packet(struct wire_receiver *receiver, struct cursor *record)
 {
 	uint32_t index = cursor_u32(record);
 	if (index >= receiver->stage->files.count) {
@@ -40,7 +39,7 @@ static void begin_packet(struct receiver *receiver, struct cursor *record)
 	receiver->file = file;
 }
 
-static struct clrtrace_error *take_event(struct receiver *receiver, struct cursor *record)
+static struct clrtrace_error *take_event(struct wire_receiver *receiver, struct cursor *record)
 {
 	// Metadata can declare an event of no bits, which the library then finds without end.
 	if (!receiver->job->reached || ++receiver->events > receiver->stage->bytes) {
@@ -52,7 +51,7 @@ static struct clrtrace_error *take_event(struct receiver *receiver, struct curso
 }
 
 // The counters in LTTng's own packets were read when these were found.
-static void take_discarded(const struct receiver *receiver, uint64_t count)
+static void take_discarded(const struct wire_receiver *receiver, uint64_t count)
 {
 	if (!receiver->trace->metadata.lttng_packets)
 		facts_loss(receiver->reader->facts, LOSS_EVENTS_DROPPED, count,
@@ -60,7 +59,7 @@ static void take_discarded(const struct receiver *receiver, uint64_t count)
 			   "the tracer discarded events");
 }
 
-static struct clrtrace_error *take_record(struct receiver *receiver, struct cursor *record)
+static struct clrtrace_error *take_record(struct wire_receiver *receiver, struct cursor *record)
 {
 	switch (cursor_u8(record)) {
 	case WIRE_EVENT:
@@ -90,7 +89,7 @@ static struct clrtrace_error *take_record(struct receiver *receiver, struct curs
 	}
 }
 
-static struct clrtrace_error *receive(struct receiver *receiver, struct stream *wire)
+static struct clrtrace_error *receive(struct wire_receiver *receiver, struct stream *wire)
 {
 	while (!receiver->ended) {
 		struct cursor header = stream_take(wire, sizeof(uint32_t));
@@ -124,7 +123,8 @@ struct clrtrace_error *ctf_job_run(const struct ctf_reader *reader, const struct
 	TRY(sandbox_start(&sandbox, limits, ctf_graph_run, &work));
 
 	SCOPED(stream_deinit) struct stream wire = sandbox_output(&sandbox);
-	struct receiver receiver = {.reader = reader, .trace = trace, .stage = &stage, .job = job};
+	struct wire_receiver receiver = {
+		.reader = reader, .trace = trace, .stage = &stage, .job = job};
 	ctf_events_begin_job(reader->events);
 	return receive(&receiver, &wire);
 }

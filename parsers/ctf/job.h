@@ -1,7 +1,23 @@
-// One run of libbabeltrace2 over some packets of a trace, in a process of its own.
+// Decoding a trace with libbabeltrace2, in child processes.
 #pragma once
 
 #include "parsers/ctf/events.h"
+#include "parsers/ctf/stage.h"
+
+// ---- graph.c ----
+// The child's work: runs libbabeltrace2 over a staged trace, and writes what it decodes as wire
+// records. Streams are read one after another, since facts need no order and merging costs time.
+
+struct ctf_graph_job {
+	const struct ctf_stage *stage;
+	bool all_fields; // else only the fields of events that yield facts
+};
+
+// A sandbox_work whose context is a `struct ctf_graph_job`.
+void ctf_graph_run(void *context, int pipe);
+
+// ---- job.c ----
+// One run of libbabeltrace2 over some packets of a trace, in a process of its own.
 
 struct ctf_reader {
 	struct facts *facts;
@@ -28,3 +44,10 @@ MUST_USE struct clrtrace_error *ctf_job_run(const struct ctf_reader *reader,
 					    const struct ctf_trace *trace,
 					    const struct ctf_packet *packets, size_t count,
 					    struct ctf_job *job);
+
+// ---- salvage.c ----
+// Decodes a trace job by job, and steps over the packets on which libbabeltrace2 fails.
+
+// `*failures` is the recording's running count. An error says that the trace gave nothing.
+MUST_USE struct clrtrace_error *ctf_salvage(const struct ctf_reader *reader,
+					    const struct ctf_trace *trace, unsigned *failures);

@@ -1,4 +1,4 @@
-#include "parsers/ctf/metadata.h"
+#include "parsers/ctf/traces.h"
 
 #include "base/limits.h"
 

@@ -1,4 +1,4 @@
-#include "parsers/ctf/packets.h"
+#include "parsers/ctf/traces.h"
 
 #include "base/hash.h"
 
@@ -9,8 +9,8 @@ enum {
 // No tracer writes this many events or packets.
 #define IMPOSSIBLE_COUNT (UINT64_C(1) << 44)
 
-struct header {
-	uint64_t buffer; // tells the ring buffer that it came from
+struct packet_header {
+	uint64_t buffer; // identifies the ring buffer that it came from
 	uint64_t size;
 	struct span time;
 	uint64_t sequence_number, discarded; // both count from the start of the session
@@ -23,14 +23,14 @@ struct buffer_tally {
 	bool damaged; // which would also explain missing packets
 };
 
-struct search {
+struct packet_search {
 	struct facts *facts;
 	struct idmap by_buffer;
 	struct idmap seen; // packets, by buffer, number and time
 	VEC(struct buffer_tally) tallies;
 };
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct packet_search *search)
 {
 	idmap_deinit(&search->by_buffer);
 	idmap_deinit(&search->seen);
@@ -38,7 +38,7 @@ static void search_deinit(struct search *search)
 }
 
 static bool parse_header(struct cursor c, const struct ctf_metadata *metadata,
-			 struct header *header)
+			 struct packet_header *header)
 {
 	const uint8_t *start = c.at;
 	if (cursor_u32(&c) != CTF_STREAM_MAGIC)
@@ -60,8 +60,9 @@ static bool parse_header(struct cursor c, const struct ctf_metadata *metadata,
 	       header->time.from_ns < MIN(header->time.until_ns, TIME_MAX);
 }
 
-static struct clrtrace_error *tally_packet(struct search *search, const struct header *header,
-					   const char *file, bool after_damage)
+static struct clrtrace_error *tally_packet(struct packet_search *search,
+					   const struct packet_header *header, const char *file,
+					   bool after_damage)
 {
 	uint32_t id = idmap_get(&search->by_buffer, header->buffer);
 	if (id >= search->tallies.count) {
@@ -94,9 +95,9 @@ static void emit_dropped(struct facts *facts, const struct buffer_tally *tally)
 			   "the packets' sequence numbers have gaps");
 }
 
-// Snapshots of one session overlap, so a packet can come twice. Only its number tells.
-static struct clrtrace_error *add_packet(struct search *search, struct ctf_trace *trace,
-					 struct ctf_packet packet, struct header header,
+// Snapshots of one session overlap, so a packet can come twice. Only its number shows that.
+static struct clrtrace_error *add_packet(struct packet_search *search, struct ctf_trace *trace,
+					 struct ctf_packet packet, struct packet_header header,
 					 bool after_damage)
 {
 	// Without an instance id, only the file tells one processor's buffer from another's.
@@ -116,13 +117,13 @@ static struct clrtrace_error *add_packet(struct search *search, struct ctf_trace
 }
 
 // Reads the stream front to back. After a bad header it looks for the next good one at every byte.
-static struct clrtrace_error *search_bytes(struct search *search, struct ctf_trace *trace,
+static struct clrtrace_error *search_bytes(struct packet_search *search, struct ctf_trace *trace,
 					   const struct ctf_stream *stream, struct stream *bytes)
 {
 	uint64_t good_until = 0;
 	bool cut = false; // the bytes after `good_until` look like the start of a packet
 	for (uint64_t at = 0, step = 0; at < stream->size && !stream_at_end(bytes); at += step) {
-		struct header header = {0};
+		struct packet_header header = {0};
 		bool valid =
 			parse_header(stream_peek(bytes, HEADER_BYTES), &trace->metadata, &header);
 		if (at == good_until)
@@ -146,7 +147,8 @@ static struct clrtrace_error *search_bytes(struct search *search, struct ctf_tra
 	return TAKE(bytes->error);
 }
 
-static struct clrtrace_error *search_stream(struct search *search, const struct ctf_traces *traces,
+static struct clrtrace_error *search_stream(struct packet_search *search,
+					    const struct ctf_traces *traces,
 					    struct ctf_trace *trace,
 					    const struct ctf_stream *stream)
 {
@@ -162,7 +164,7 @@ static struct clrtrace_error *search_stream(struct search *search, const struct 
 
 struct clrtrace_error *ctf_find_packets(struct ctf_traces *traces, struct facts *facts)
 {
-	SCOPED(search_deinit) struct search search = {.facts = facts};
+	SCOPED(search_deinit) struct packet_search search = {.facts = facts};
 	vec_each(trace, &traces->by_folder) {
 		if (!trace->metadata_name)
 			continue;

@@ -1,4 +1,4 @@
-#include "parsers/ctf/payload.h"
+#include "parsers/ctf/events.h"
 
 #include "parsers/ctf/wire.h"
 

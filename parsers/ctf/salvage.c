@@ -1,4 +1,4 @@
-#include "parsers/ctf/salvage.h"
+#include "parsers/ctf/job.h"
 
 #include "base/limits.h"
 

@@ -1,4 +1,4 @@
-// What the process that runs libbabeltrace2 tells its parent through a pipe. Each record is a u32
+// What the process that runs libbabeltrace2 sends its parent through a pipe. Each record is a u32
 // size, a u8 kind and a body. Numbers are little-endian, and strings end in a zero byte.
 // The parent trusts none of it, as the child has handled hostile input.
 #pragma once

@@ -1,4 +1,4 @@
-#include "parsers/etl/buffers.h"
+#include "parsers/etl/record.h"
 
 #include "base/limits.h"
 #include "parsers/etl/xpress.h"
@@ -70,7 +70,8 @@ static bool search(struct buffers *buffers)
 	return blank;
 }
 
-// The size of a bad buffer cannot be trusted, so the next one is found by its looks.
+// The size of a bad buffer cannot be trusted, so the next one is found by scanning for a plausible
+// header.
 static void pass_over(struct buffers *buffers, const char *cause)
 {
 	struct stream *stream = buffers->stream;

@@ -21,7 +21,7 @@ enum {
 };
 
 // Sectors of one size, and the table that links them.
-struct volume {
+struct compound_volume {
 	struct file *file;
 	uint32_t sector_size;
 	uint64_t first_offset;
@@ -29,20 +29,20 @@ struct volume {
 };
 
 struct compound {
-	struct volume main, mini;
+	struct compound_volume main, mini;
 	uint32_t first_entries, first_mini_table;
 };
 
 // The bytes of a chain of sectors.
-struct chain {
-	struct volume *volume;
+struct sector_chain {
+	struct compound_volume *volume;
 	uint32_t sector; // the next to be taken
 	uint64_t left;	 // or UINT64_MAX, to read to the chain's end
 	uint64_t offset;
 	size_t in_hand; // bytes at `offset`, of sectors already taken
 };
 
-struct entry {
+struct compound_entry {
 	struct cursor name;
 	unsigned type;
 	uint32_t first_sector;
@@ -57,21 +57,21 @@ static void compound_deinit(struct compound *compound)
 	vec_free(&compound->mini.next);
 }
 
-static uint64_t offset_of(const struct volume *volume, uint32_t sector)
+static uint64_t offset_of(const struct compound_volume *volume, uint32_t sector)
 {
 	return volume->first_offset + (uint64_t)sector * volume->sector_size;
 }
 
-static bool is_free_to_take(const struct volume *volume, uint32_t sector)
+static bool is_free_to_take(const struct compound_volume *volume, uint32_t sector)
 {
 	return sector < volume->next.count && volume->next.items[sector] != SECTOR_TAKEN &&
 	       offset_of(volume, sector) < volume->file->size;
 }
 
 // Takes sectors that follow each other, until `wanted` bytes are in hand.
-static void take_sectors(struct chain *chain, size_t wanted)
+static void take_sectors(struct sector_chain *chain, size_t wanted)
 {
-	struct volume *volume = chain->volume;
+	struct compound_volume *volume = chain->volume;
 	chain->offset = offset_of(volume, chain->sector);
 	while (chain->in_hand < wanted && is_free_to_take(volume, chain->sector) &&
 	       offset_of(volume, chain->sector) == chain->offset + chain->in_hand) {
@@ -85,7 +85,7 @@ static void take_sectors(struct chain *chain, size_t wanted)
 
 static struct clrtrace_error *read_chain(void *context, void *to, size_t size, size_t *got)
 {
-	struct chain *chain = context;
+	struct sector_chain *chain = context;
 	size = (size_t)MIN(size, chain->left);
 	if (chain->in_hand == 0)
 		take_sectors(chain, size);
@@ -115,7 +115,7 @@ static struct clrtrace_error *check_stream(struct walk *walk, struct stream *str
 }
 
 // A sector that a cut file lacks reads as all ones: unused entries.
-static struct clrtrace_error *read_sector(const struct volume *volume, uint32_t sector,
+static struct clrtrace_error *read_sector(const struct compound_volume *volume, uint32_t sector,
 					  uint8_t *bytes, struct cursor *c)
 {
 	uint64_t offset = MIN(offset_of(volume, sector), volume->file->size);
@@ -125,7 +125,7 @@ static struct clrtrace_error *read_sector(const struct volume *volume, uint32_t 
 			 (size_t)MIN(volume->sector_size, volume->file->size - offset));
 }
 
-static struct clrtrace_error *add_links(struct volume *volume, struct cursor links)
+static struct clrtrace_error *add_links(struct compound_volume *volume, struct cursor links)
 {
 	while (cursor_left(&links) >= sizeof(uint32_t))
 		TRY(vec_push(&volume->next, cursor_u32(&links)));
@@ -134,7 +134,8 @@ static struct clrtrace_error *add_links(struct volume *volume, struct cursor lin
 
 // The header lists the table's first sectors. The rest of the list is in sectors that each end with
 // the number of the next.
-static struct clrtrace_error *load_table(struct volume *volume, struct cursor list, uint32_t more)
+static struct clrtrace_error *load_table(struct compound_volume *volume, struct cursor list,
+					 uint32_t more)
 {
 	uint8_t list_bytes[SECTOR_BYTES_MAX], link_bytes[SECTOR_BYTES_MAX];
 	while (volume->next.count < volume->file->size / volume->sector_size) {
@@ -153,7 +154,7 @@ static struct clrtrace_error *load_table(struct volume *volume, struct cursor li
 
 static struct clrtrace_error *read_header(struct compound *compound)
 {
-	struct volume *volume = &compound->main;
+	struct compound_volume *volume = &compound->main;
 	uint8_t bytes[HEADER_BYTES];
 	TRY(file_read(volume->file, 0, bytes, sizeof(bytes)));
 	struct cursor c = cursor_over(bytes, sizeof(bytes), 0);
@@ -173,10 +174,10 @@ static struct clrtrace_error *read_header(struct compound *compound)
 	return load_table(volume, c, more);
 }
 
-static struct entry read_entry(const struct compound *compound, struct cursor c)
+static struct compound_entry read_entry(const struct compound *compound, struct cursor c)
 {
 	struct cursor name = cursor_take(&c, ENTRY_NAME_BYTES);
-	struct entry entry = {.name = cursor_utf16(&name)};
+	struct compound_entry entry = {.name = cursor_utf16(&name)};
 	cursor_skip(&c, 2);
 	entry.type = cursor_u8(&c);
 	cursor_skip(&c, 49); // the tree, a class, times
@@ -188,17 +189,18 @@ static struct entry read_entry(const struct compound *compound, struct cursor c)
 
 // The root entry's chain holds all the small streams.
 static struct clrtrace_error *load_mini_volume(struct walk *walk, struct compound *compound,
-					       struct entry root)
+					       struct compound_entry root)
 {
 	const char *name = compound->main.file->name;
-	struct volume *mini = &compound->mini;
+	struct compound_volume *mini = &compound->mini;
 	mini->sector_size = MINI_SECTOR_BYTES;
-	struct chain sectors = {&compound->main, root.first_sector, .left = root.size};
+	struct sector_chain sectors = {&compound->main, root.first_sector, .left = root.size};
 	SCOPED(stream_deinit) struct stream bytes = stream_from_source(name, read_chain, &sectors);
 	TRY(stream_keep(&bytes, &mini->file));
 	TRY(check_stream(walk, &bytes));
 
-	struct chain table = {&compound->main, compound->first_mini_table, .left = UINT64_MAX};
+	struct sector_chain table = {&compound->main, compound->first_mini_table,
+				     .left = UINT64_MAX};
 	SCOPED(stream_deinit) struct stream links = stream_from_source(name, read_chain, &table);
 	while (mini->next.count * MINI_SECTOR_BYTES < mini->file->size && !stream_at_end(&links))
 		TRY(add_links(mini, stream_take(&links, HEADER_BYTES)));
@@ -206,7 +208,7 @@ static struct clrtrace_error *load_mini_volume(struct walk *walk, struct compoun
 }
 
 static struct clrtrace_error *walk_entry(struct walk *walk, struct compound *compound,
-					 struct entry entry)
+					 struct compound_entry entry)
 {
 	if (++walk->members > LIMIT_ARCHIVE_MEMBERS)
 		return error_new(CLRTRACE_ERROR_LIMIT, "%s: more members than the limit of %d",
@@ -215,8 +217,9 @@ static struct clrtrace_error *walk_entry(struct walk *walk, struct compound *com
 	text_printf(&name, "%s:", compound->main.file->name);
 	text_add_utf16(&name, entry.name);
 	TRY(text_check(&name));
-	struct volume *volume = entry.size < MINI_STREAM_CUTOFF ? &compound->mini : &compound->main;
-	struct chain chain = {volume, entry.first_sector, .left = entry.size};
+	struct compound_volume *volume =
+		entry.size < MINI_STREAM_CUTOFF ? &compound->mini : &compound->main;
+	struct sector_chain chain = {volume, entry.first_sector, .left = entry.size};
 	SCOPED(stream_deinit)
 	struct stream stream = stream_from_source(name.bytes, read_chain, &chain);
 	return walk_stream(walk, &stream, false);
@@ -225,7 +228,7 @@ static struct clrtrace_error *walk_entry(struct walk *walk, struct compound *com
 // The entries also form a tree of folders, which is not needed: files are known by their content.
 static struct clrtrace_error *walk_entries(struct walk *walk, struct compound *compound)
 {
-	struct chain chain = {&compound->main, compound->first_entries, .left = UINT64_MAX};
+	struct sector_chain chain = {&compound->main, compound->first_entries, .left = UINT64_MAX};
 	SCOPED(stream_deinit)
 	struct stream entries = stream_from_source(compound->main.file->name, read_chain, &chain);
 	struct cursor root = stream_take(&entries, ENTRY_BYTES);
@@ -236,7 +239,8 @@ static struct clrtrace_error *walk_entries(struct walk *walk, struct compound *c
 					   "%s: the compound file has no directory", entries.name);
 	TRY(load_mini_volume(walk, compound, read_entry(compound, root)));
 	while (!stream_at_end(&entries)) {
-		struct entry entry = read_entry(compound, stream_take(&entries, ENTRY_BYTES));
+		struct compound_entry entry =
+			read_entry(compound, stream_take(&entries, ENTRY_BYTES));
 		if (entry.type == ENTRY_IS_STREAM)
 			TRY(walk_entry(walk, compound, entry));
 	}

@@ -1,6 +1,6 @@
 // What merging adds, from the disk of the machine that recorded. A record about an image has the
 // time, the process and the base of the kernel's record of it.
-#include "parsers/etl/decoders.h"
+#include "parsers/etl/dispatch.h"
 
 static struct image_key read_key(struct fields *fields, struct record *record)
 {

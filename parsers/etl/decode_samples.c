@@ -1,5 +1,5 @@
 // Samples, their intervals, and the records that stacks come in.
-#include "parsers/etl/decoders.h"
+#include "parsers/etl/dispatch.h"
 
 enum {
 	SAMPLE_IN_DPC_OR_ISR = 0x1 | 0x2
@@ -53,7 +53,7 @@ struct clrtrace_error *decode_interval(struct machine *machine, struct record *r
 	return sampling_set_interval(&machine->sampling, time_ns, number, interval, name);
 }
 
-static struct owner read_owner(struct machine *machine, struct record *record)
+static struct stack_owner read_owner(struct machine *machine, struct record *record)
 {
 	struct fields *fields = &machine->fields;
 	struct cursor *c = &record->payload;
@@ -61,9 +61,9 @@ static struct owner read_owner(struct machine *machine, struct record *record)
 	uint32_t pid = field_u32(fields, "ProcessID", c), tid = field_u32(fields, "ThreadID", c);
 	record->at.pid = pid;
 	record->at.tid = tid;
-	facts_fail(machine->facts, threads_note_sign(&machine->threads, record->at));
-	return (struct owner){file_time_ns(&machine->header, ticks),
-			      join_thread(tid, machine->processor), pid};
+	facts_fail(machine->facts, threads_note_hint(&machine->threads, record->at));
+	return (struct stack_owner){file_time_ns(&machine->header, ticks),
+				    join_thread(tid, machine->processor), pid};
 }
 
 // The rest of the payload. `*part` stays as it is if that holds no frame.
@@ -78,7 +78,7 @@ static struct clrtrace_error *read_frames(struct machine *machine, struct record
 
 struct clrtrace_error *decode_stack(struct machine *machine, struct record *record)
 {
-	struct owner owner = read_owner(machine, record);
+	struct stack_owner owner = read_owner(machine, record);
 	union part part = {.bits = 0};
 	TRY(read_frames(machine, record, &part));
 	return part.bits ? join_add_part(&machine->sampling.join, owner, record->at.time_ns, part)
@@ -89,7 +89,7 @@ static struct clrtrace_error *read_key_use(struct machine *machine, struct recor
 					   bool user)
 {
 	struct cursor *c = &record->payload;
-	struct owner owner = read_owner(machine, record);
+	struct stack_owner owner = read_owner(machine, record);
 	uint64_t key = field_pointer(&machine->fields, "StackKey", c, record->pointer_size);
 	return cursor_failed(c)
 		       ? NULL

@@ -1,6 +1,6 @@
 // Processes, threads and images. A record's header names its writer, such as the parent of a new
 // process, so the ids are taken from the payload.
-#include "parsers/etl/decoders.h"
+#include "parsers/etl/dispatch.h"
 
 enum {
 	PROCESS_IS_32_BIT = 0x2
@@ -46,7 +46,7 @@ struct clrtrace_error *decode_process(struct machine *machine, struct record *re
 	return NULL;
 }
 
-// It had exited, but a handle kept it. To tell of it would give its id a new life.
+// It had exited, but a handle kept it. To emit it would give its id a new life.
 struct clrtrace_error *decode_dead_process(struct machine *machine, struct record *record)
 {
 	read_process(&machine->fields, record);

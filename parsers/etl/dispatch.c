@@ -1,7 +1,5 @@
 #include "parsers/etl/dispatch.h"
 
-#include "parsers/etl/tracelogging.h"
-
 enum {
 	CLR_STACK_WALK = 82
 };
@@ -23,7 +21,7 @@ void dispatcher_deinit(struct dispatcher *dispatcher)
 	clr_decoder_destroy(dispatcher->clr);
 }
 
-static struct event event_of(const struct record_type *type, const struct record *record,
+static struct event event_of(const struct etl_record_type *type, const struct record *record,
 			     struct cursor payload)
 {
 	return (struct event){
@@ -62,7 +60,7 @@ static void note_width(struct dispatcher *dispatcher, const struct record *recor
 }
 
 static void dispatch_managed(struct dispatcher *dispatcher, const char *file,
-			     const struct record_type *type, struct record *record)
+			     const struct etl_record_type *type, struct record *record)
 {
 	struct facts *facts = dispatcher->machine.facts;
 	bool walked = type->provider == CLR_PROVIDER_RUNTIME && record->id == CLR_STACK_WALK;
@@ -82,7 +80,7 @@ static void dispatch_managed(struct dispatcher *dispatcher, const char *file,
 		facts_list_event(facts, &event);
 }
 
-static void list(struct machine *machine, const struct record_type *type,
+static void list(struct machine *machine, const struct etl_record_type *type,
 		 const struct record *record, struct cursor payload)
 {
 	struct fields *fields = &machine->fields;
@@ -99,14 +97,14 @@ struct clrtrace_error *dispatch(struct dispatcher *dispatcher, const char *file,
 				struct record *record)
 {
 	struct machine *machine = &dispatcher->machine;
-	struct record_type *type;
+	struct etl_record_type *type;
 	TRY(record_types_find(&dispatcher->types, record, &type));
 	type->count++;
 
 	struct cursor payload = record->payload;
 	if (type->provider && !cursor_failed(&payload)) {
 		dispatch_managed(dispatcher, file, type, record);
-		return type->clr ? threads_note_sign(&machine->threads, record->at) : NULL;
+		return type->clr ? threads_note_hint(&machine->threads, record->at) : NULL;
 	}
 	if (type->kernel) {
 		machine->life = type->kernel->life;

@@ -1,6 +1,5 @@
 // Windows ETW traces. Each file is read once, front to back. Images and samples wait for the last
 // file of the recording, as their identities and their stacks may be anywhere in it.
-#include "parsers/etl/buffers.h"
 #include "parsers/etl/dispatch.h"
 #include "parsers/format.h"
 
@@ -8,7 +7,7 @@
 static const struct format_traits traits = {"etl", RECORDER_ETW, .windows = true,
 					    .split_within_ns = INT64_C(600) * 1000000000};
 
-struct recording {
+struct etl_recording {
 	struct dispatcher dispatcher;
 	struct file_header first_header;
 };
@@ -29,7 +28,7 @@ static bool recognizes(struct cursor head, const char *name)
 
 static void destroy(void *state)
 {
-	struct recording *recording = state;
+	struct etl_recording *recording = state;
 	dispatcher_deinit(&recording->dispatcher);
 	free(recording);
 }
@@ -112,7 +111,7 @@ static struct clrtrace_error *read_file(struct reading *reading, struct stream *
 	struct etl_file file = {.name = stream->name};
 	TRY(file_header_read(file.name, stream_peek(stream, BUFFER_HEADER_BYTES + UINT16_MAX),
 			     &file.header));
-	struct recording *recording = reading->state;
+	struct etl_recording *recording = reading->state;
 	if (!recording) {
 		reading->state = recording = calloc(1, sizeof(*recording));
 		TRY_ALLOC(recording);
@@ -135,7 +134,7 @@ static struct clrtrace_error *read_file(struct reading *reading, struct stream *
 
 static struct clrtrace_error *finish(struct reading *reading)
 {
-	struct recording *recording = reading->state;
+	struct etl_recording *recording = reading->state;
 	return dispatcher_finish(&recording->dispatcher);
 }
 

@@ -1,4 +1,4 @@
-#include "parsers/etl/fields.h"
+#include "parsers/etl/record.h"
 
 void fields_deinit(struct fields *fields)
 {

@@ -1,4 +1,3 @@
-#include "parsers/etl/header.h"
 
 #include "parsers/etl/record.h"
 #include "parsers/plausible.h"

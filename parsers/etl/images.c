@@ -1,4 +1,4 @@
-#include "parsers/etl/images.h"
+#include "parsers/etl/dispatch.h"
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -89,7 +89,7 @@ static int by_location_and_time(const void *left, const void *right)
 	return COMPARE(pool_id(a->path), pool_id(b->path));
 }
 
-// Whether `next` tells more of the image that `event` is about.
+// Whether `next` says more of the image that `event` is about.
 static bool continues(const struct image_event *event, const struct image_event *next)
 {
 	return next->key.pid == event->key.pid && next->key.base == event->key.base &&
@@ -98,7 +98,7 @@ static bool continues(const struct image_event *event, const struct image_event 
 }
 
 // The events of one image spell its path in different ways, from a bare "\Windows" to a whole
-// device path, and each may lack part of its identity. All are told with the best of both.
+// device path, and each may lack part of its identity. All are emitted with the best of both.
 static struct clrtrace_error *emit_image(const struct images *images, struct facts *facts,
 					 const struct image_event *events, size_t count)
 {

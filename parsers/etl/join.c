@@ -1,4 +1,4 @@
-#include "parsers/etl/join.h"
+#include "parsers/etl/sampling.h"
 
 #include "base/hash.h"
 #include "base/idmap.h"
@@ -41,7 +41,7 @@ struct waiting_sample {
 	uint32_t earlier; // of its thread, or the next free entry; or ID_NONE
 };
 
-struct sweep {
+struct stack_sweep {
 	struct join *join;
 	struct facts *facts;
 	joined_visitor *visit;
@@ -79,38 +79,41 @@ static uint64_t order_of(int64_t time_ns, bool sample)
 	return (uint64_t)(time_ns + TIME_MAX) * 2 + sample;
 }
 
-static int64_t time_of(const struct row *row)
+static int64_t time_of(const struct sorter_row *row)
 {
 	return (int64_t)(row->order / 2) - TIME_MAX;
 }
 
 // A sample's row has no pid and no second time, so those fields hold the rest of its origin.
-struct clrtrace_error *join_add_sample(struct join *join, struct owner sample, uint64_t address,
-				       struct sample_origin origin)
+struct clrtrace_error *join_add_sample(struct join *join, struct stack_owner sample,
+				       uint64_t address, struct sample_origin origin)
 {
 	join->has_samples = true;
-	return sorter_add(&join->timeline, &(struct row){.order = order_of(sample.time_ns, true),
-							 .other_ns = origin.in_dpc,
-							 .value = address,
-							 .thread = sample.thread,
-							 .pid = origin.file,
-							 .kind = origin.source});
+	return sorter_add(&join->timeline,
+			  &(struct sorter_row){.order = order_of(sample.time_ns, true),
+					       .other_ns = origin.in_dpc,
+					       .value = address,
+					       .thread = sample.thread,
+					       .pid = origin.file,
+					       .kind = origin.source});
 }
 
-struct clrtrace_error *join_add_part(struct join *join, struct owner owner, int64_t written_ns,
-				     union part part)
+struct clrtrace_error *join_add_part(struct join *join, struct stack_owner owner,
+				     int64_t written_ns, union part part)
 {
-	return sorter_add(&join->timeline, &(struct row){.order = order_of(owner.time_ns, false),
-							 .other_ns = written_ns,
-							 .value = part.bits,
-							 .thread = owner.thread,
-							 .pid = owner.pid,
-							 .kind = PART_ROW});
+	return sorter_add(&join->timeline,
+			  &(struct sorter_row){.order = order_of(owner.time_ns, false),
+					       .other_ns = written_ns,
+					       .value = part.bits,
+					       .thread = owner.thread,
+					       .pid = owner.pid,
+					       .kind = PART_ROW});
 }
 
 // Two events of one thread can share a time, above all on a coarse clock. If their parts differ,
 // nothing says which is whose.
-static struct clrtrace_error *fill_slot(struct sweep *sweep, union part *slot, union part part)
+static struct clrtrace_error *fill_slot(struct stack_sweep *sweep, union part *slot,
+					union part part)
 {
 	if (slot->bits && slot->bits != part.bits) {
 		uint64_t *old = sweep->frames, *new = sweep->frames + LIMIT_STACK_DEPTH;
@@ -123,7 +126,7 @@ static struct clrtrace_error *fill_slot(struct sweep *sweep, union part *slot, u
 	return NULL;
 }
 
-static struct clrtrace_error *note_part(struct sweep *sweep, const struct row *row)
+static struct clrtrace_error *note_part(struct stack_sweep *sweep, const struct sorter_row *row)
 {
 	uint32_t index = idmap_get(&sweep->thread_index, row->thread);
 	if (index == ID_NONE) {
@@ -159,7 +162,7 @@ static union part user_part(const struct thread_parts *thread)
 	return shared ? thread->last_user : thread->user;
 }
 
-static struct clrtrace_error *assemble(struct sweep *sweep, struct recent_stack *made)
+static struct clrtrace_error *assemble(struct stack_sweep *sweep, struct recent_stack *made)
 {
 	union part kernel = made->recipe.kernel, user = made->recipe.user;
 	uint64_t leaf = htole64(made->recipe.address), *frames = sweep->frames;
@@ -181,7 +184,8 @@ static struct clrtrace_error *assemble(struct sweep *sweep, struct recent_stack 
 	return facts_check(sweep->facts);
 }
 
-static struct clrtrace_error *find_stack(struct sweep *sweep, const struct stack_recipe *recipe,
+static struct clrtrace_error *find_stack(struct stack_sweep *sweep,
+					 const struct stack_recipe *recipe,
 					 const struct recent_stack **found)
 {
 	uint64_t hash = hash_bytes(recipe, sizeof(*recipe));
@@ -201,7 +205,7 @@ static struct clrtrace_error *find_stack(struct sweep *sweep, const struct stack
 	return assemble(sweep, vec_last(&sweep->recent));
 }
 
-static struct clrtrace_error *deliver(struct sweep *sweep, struct joined_sample sample,
+static struct clrtrace_error *deliver(struct stack_sweep *sweep, struct joined_sample sample,
 				      const struct stack_recipe *recipe)
 {
 	const struct recent_stack *recent;
@@ -212,7 +216,7 @@ static struct clrtrace_error *deliver(struct sweep *sweep, struct joined_sample 
 	return NULL;
 }
 
-static struct clrtrace_error *wait_for_user(struct sweep *sweep, struct thread_parts *thread,
+static struct clrtrace_error *wait_for_user(struct stack_sweep *sweep, struct thread_parts *thread,
 					    struct waiting_sample waiting)
 {
 	uint32_t index = sweep->first_free;
@@ -231,7 +235,7 @@ static struct clrtrace_error *wait_for_user(struct sweep *sweep, struct thread_p
 }
 
 // `user` may be no part at all.
-static struct clrtrace_error *end_waiting(struct sweep *sweep, struct thread_parts *thread,
+static struct clrtrace_error *end_waiting(struct stack_sweep *sweep, struct thread_parts *thread,
 					  union part user)
 {
 	while (thread->last_waiting != ID_NONE) {
@@ -248,7 +252,8 @@ static struct clrtrace_error *end_waiting(struct sweep *sweep, struct thread_par
 }
 
 // A merged file may lie beside the kernel file that it was made from.
-static struct clrtrace_error *check_repeat(struct sweep *sweep, const struct row *row, bool *repeat)
+static struct clrtrace_error *check_repeat(struct stack_sweep *sweep, const struct sorter_row *row,
+					   bool *repeat)
 {
 	if (row->order != sweep->present_order)
 		idmap_deinit(&sweep->present);
@@ -263,7 +268,7 @@ static struct clrtrace_error *check_repeat(struct sweep *sweep, const struct row
 
 // A kernel part without a user part takes that of the thread's next sample, if that one is in the
 // kernel too. Not so in a DPC, which interrupts any code: the thread has run since.
-static struct clrtrace_error *join_sample(struct sweep *sweep, const struct row *row)
+static struct clrtrace_error *join_sample(struct stack_sweep *sweep, const struct sorter_row *row)
 {
 	struct joined_sample sample = {.at = {time_of(row), PID_UNKNOWN, row->thread},
 				       .source = (uint32_t)row->kind};
@@ -288,9 +293,9 @@ static struct clrtrace_error *join_sample(struct sweep *sweep, const struct row 
 	return deliver(sweep, sample, &recipe);
 }
 
-static struct clrtrace_error *visit_row(void *context, const struct row *row)
+static struct clrtrace_error *visit_row(void *context, const struct sorter_row *row)
 {
-	struct sweep *sweep = context;
+	struct stack_sweep *sweep = context;
 	if (row->kind == PART_ROW)
 		return note_part(sweep, row);
 	bool repeat = false;
@@ -299,7 +304,7 @@ static struct clrtrace_error *visit_row(void *context, const struct row *row)
 	return repeat ? NULL : join_sample(sweep, row);
 }
 
-static struct clrtrace_error *run_sweep(struct sweep *sweep)
+static struct clrtrace_error *run_sweep(struct stack_sweep *sweep)
 {
 	TRY(sorter_drain(&sweep->join->timeline, visit_row, sweep));
 	vec_each(thread, &sweep->threads)
@@ -310,7 +315,7 @@ static struct clrtrace_error *run_sweep(struct sweep *sweep)
 struct clrtrace_error *join_run(struct join *join, struct facts *facts, joined_visitor *visit,
 				void *context)
 {
-	AUTO(free) struct sweep *sweep = calloc(1, sizeof(*sweep));
+	AUTO(free) struct stack_sweep *sweep = calloc(1, sizeof(*sweep));
 	TRY_ALLOC(sweep);
 	parts_forget(&join->parts);
 	sweep->join = join;

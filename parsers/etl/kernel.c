@@ -1,4 +1,4 @@
-#include "parsers/etl/decoders.h"
+#include "parsers/etl/dispatch.h"
 
 enum {
 	GROUP_PROCESS = 0x03,

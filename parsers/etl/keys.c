@@ -1,4 +1,4 @@
-#include "parsers/etl/keys.h"
+#include "parsers/etl/sampling.h"
 
 #include "base/idmap.h"
 
@@ -9,7 +9,7 @@ enum {
 };
 
 // A row's `value` is the key. Its `kind` is the part: for a use, an unknown one of the side wanted.
-struct sweep {
+struct key_sweep {
 	struct join *join;
 	struct idmap by_key[2]; // one key can be live for a kernel part and a user part at once
 	VEC(union part) defined;
@@ -17,7 +17,7 @@ struct sweep {
 	struct idmap undefined_keys; // until there are more than a few
 };
 
-static void sweep_deinit(struct sweep *sweep)
+static void sweep_deinit(struct key_sweep *sweep)
 {
 	idmap_deinit(&sweep->by_key[0]);
 	idmap_deinit(&sweep->by_key[1]);
@@ -30,7 +30,7 @@ void keys_deinit(struct keys *keys)
 	sorter_deinit(&keys->timeline);
 }
 
-static struct clrtrace_error *add(struct keys *keys, int64_t time_ns, struct row row)
+static struct clrtrace_error *add(struct keys *keys, int64_t time_ns, struct sorter_row row)
 {
 	keys->timeline.backward = true;
 	row.order = (uint64_t)(time_ns + TIME_MAX);
@@ -38,24 +38,24 @@ static struct clrtrace_error *add(struct keys *keys, int64_t time_ns, struct row
 }
 
 struct clrtrace_error *keys_use(struct keys *keys, int64_t time_ns, uint64_t key, bool user,
-				struct owner owner)
+				struct stack_owner owner)
 {
 	return add(keys, time_ns,
-		   (struct row){.other_ns = owner.time_ns,
-				.value = key,
-				.thread = owner.thread,
-				.pid = owner.pid,
-				.kind = part_unknown(user).bits});
+		   (struct sorter_row){.other_ns = owner.time_ns,
+				       .value = key,
+				       .thread = owner.thread,
+				       .pid = owner.pid,
+				       .kind = part_unknown(user).bits});
 }
 
 struct clrtrace_error *keys_define(struct keys *keys, int64_t time_ns, uint64_t key,
 				   union part part)
 {
 	part.by_key = true;
-	return add(keys, time_ns, (struct row){.value = key, .kind = part.bits});
+	return add(keys, time_ns, (struct sorter_row){.value = key, .kind = part.bits});
 }
 
-static struct clrtrace_error *define(struct sweep *sweep, uint64_t key, union part part)
+static struct clrtrace_error *define(struct key_sweep *sweep, uint64_t key, union part part)
 {
 	uint32_t index = idmap_get(&sweep->by_key[part.user], key);
 	if (index != ID_NONE) {
@@ -70,9 +70,9 @@ static struct clrtrace_error *define(struct sweep *sweep, uint64_t key, union pa
 	return idmap_put(&sweep->by_key[part.user], key, (uint32_t)sweep->defined.count - 1);
 }
 
-static struct clrtrace_error *visit_row(void *context, const struct row *row)
+static struct clrtrace_error *visit_row(void *context, const struct sorter_row *row)
 {
-	struct sweep *sweep = context;
+	struct key_sweep *sweep = context;
 	union part part = {.bits = row->kind};
 	if (!part_is_unknown(part))
 		return define(sweep, row->value, part);
@@ -84,13 +84,14 @@ static struct clrtrace_error *visit_row(void *context, const struct row *row)
 		part = sweep->defined.items[index];
 	else if (sweep->undefined_keys.count <= UNDEFINED_KEYS_FEW)
 		TRY(idmap_put(&sweep->undefined_keys, row->value, 0));
-	return join_add_part(sweep->join, (struct owner){row->other_ns, row->thread, row->pid},
+	return join_add_part(sweep->join,
+			     (struct stack_owner){row->other_ns, row->thread, row->pid},
 			     (int64_t)row->order - TIME_MAX, part);
 }
 
 struct clrtrace_error *keys_resolve(struct keys *keys, struct join *join)
 {
-	SCOPED(sweep_deinit) struct sweep sweep = {.join = join};
+	SCOPED(sweep_deinit) struct key_sweep sweep = {.join = join};
 	TRY(sorter_drain(&keys->timeline, visit_row, &sweep));
 	// After a rundown, next to no key is undefined. If many are, definitions were trimmed from
 	// the file, and other uses have silently taken the frames of a later owner of their key.

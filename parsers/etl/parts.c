@@ -1,4 +1,4 @@
-#include "parsers/etl/parts.h"
+#include "parsers/etl/sampling.h"
 
 #include "base/hash.h"
 

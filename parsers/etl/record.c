@@ -24,7 +24,7 @@ enum {
 	MESSAGE_32_BIT = 0x40,
 };
 
-enum header {
+enum record_header {
 	HEADER_NONE,
 	HEADER_SYSTEM,
 	HEADER_COMPACT,
@@ -35,13 +35,13 @@ enum header {
 	HEADER_MESSAGE,
 };
 
-struct kind {
-	enum header header;
+struct record_marker {
+	enum record_header header;
 	unsigned pointer_size;
 };
 
 // By the record's third byte.
-static const struct kind kinds[UINT8_MAX + 1] = {
+static const struct record_marker kinds[UINT8_MAX + 1] = {
 	[0x01] = {HEADER_SYSTEM, 4},   [0x02] = {HEADER_SYSTEM, 8},   [0x03] = {HEADER_COMPACT, 4},
 	[0x04] = {HEADER_COMPACT, 8},  [0x10] = {HEADER_PERFINFO, 4}, [0x11] = {HEADER_PERFINFO, 8},
 	[0x0a] = {HEADER_FULL, 4},     [0x14] = {HEADER_FULL, 8},     [0x0b] = {HEADER_INSTANCE, 4},
@@ -54,7 +54,7 @@ static void read_ids(struct cursor *c, struct record *record)
 	record->at.pid = cursor_u32(c);
 }
 
-static void read_kernel_header(struct cursor *c, enum header header, struct record *record)
+static void read_kernel_header(struct cursor *c, enum record_header header, struct record *record)
 {
 	record->family = RECORD_KERNEL;
 	record->version = cursor_u8(c);
@@ -70,7 +70,7 @@ static void read_kernel_header(struct cursor *c, enum header header, struct reco
 	cursor_skip(c, sizeof(uint64_t) * ((extras & 7) + (extras >> 7)));
 }
 
-static void read_classic_header(struct cursor *c, enum header header, struct record *record)
+static void read_classic_header(struct cursor *c, enum record_header header, struct record *record)
 {
 	record->family = RECORD_CLASSIC;
 	cursor_skip(c, 4);
@@ -177,10 +177,10 @@ const char *record_read(struct cursor *records, struct record *record)
 {
 	struct cursor head = *records;
 	unsigned first_word = cursor_u16(&head);
-	struct kind kind = kinds[cursor_u8(&head)];
+	struct record_marker kind = kinds[cursor_u8(&head)];
 	unsigned marker = cursor_u8(&head), third_word = cursor_u16(&head);
 	if (marker == MARKER_MESSAGE)
-		kind = (struct kind){HEADER_MESSAGE, 8};
+		kind = (struct record_marker){HEADER_MESSAGE, 8};
 	else if (marker != MARKER_TRACE || kind.header == HEADER_NONE)
 		return "a record of no known kind";
 

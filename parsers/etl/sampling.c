@@ -10,7 +10,7 @@ enum {
 
 #define SPAN_NEVER ((struct span){TIME_NEVER, TIME_DAWN})
 
-struct source {
+struct sample_source {
 	enum sampler sampler;
 	uint16_t number;
 	uint64_t idle, idle_in_overlap;
@@ -22,18 +22,18 @@ struct source {
 	uint64_t fates[STACK_FATES];
 };
 
-struct interval {
+struct sample_interval {
 	int64_t time_ns;
 	uint32_t number, interval;
 	const char *name;
 };
 
-struct telling {
-	struct sampling *sampling;
+struct sample_emitter {
+	struct etl_sampling *sampling;
 	struct facts *facts;
 };
 
-void sampling_deinit(struct sampling *sampling)
+void sampling_deinit(struct etl_sampling *sampling)
 {
 	join_deinit(&sampling->join);
 	keys_deinit(&sampling->keys);
@@ -44,7 +44,7 @@ void sampling_deinit(struct sampling *sampling)
 	idmap_deinit(&sampling->without_pid);
 }
 
-static struct clrtrace_error *find_source(struct sampling *sampling,
+static struct clrtrace_error *find_source(struct etl_sampling *sampling,
 					  const struct raw_sample *sample, uint32_t *index)
 {
 	uint64_t key = idmap_pair(sample->sampler, sample->number);
@@ -56,17 +56,17 @@ static struct clrtrace_error *find_source(struct sampling *sampling,
 				 "the ETL samples are of more than the limit of %d counters",
 				 LIMIT_COUNTERS);
 	*index = (uint32_t)sampling->sources.count;
-	TRY(vec_push(&sampling->sources, (struct source){.sampler = sample->sampler,
-							 .number = sample->number,
-							 .in_this_file = SPAN_NEVER}));
+	TRY(vec_push(&sampling->sources, (struct sample_source){.sampler = sample->sampler,
+								.number = sample->number,
+								.in_this_file = SPAN_NEVER}));
 	return idmap_put(&sampling->by_number, key, *index);
 }
 
-struct clrtrace_error *sampling_add(struct sampling *sampling, const struct raw_sample *sample)
+struct clrtrace_error *sampling_add(struct etl_sampling *sampling, const struct raw_sample *sample)
 {
 	uint32_t index;
 	TRY(find_source(sampling, sample, &index));
-	struct source *source = &sampling->sources.items[index];
+	struct sample_source *source = &sampling->sources.items[index];
 	int64_t time_ns = sample->taken.time_ns;
 	source->in_this_file.from_ns = MIN(source->in_this_file.from_ns, time_ns);
 	source->in_this_file.until_ns = MAX(source->in_this_file.until_ns, time_ns + 1);
@@ -83,14 +83,15 @@ struct clrtrace_error *sampling_add(struct sampling *sampling, const struct raw_
 	return NULL;
 }
 
-struct clrtrace_error *sampling_set_interval(struct sampling *sampling, int64_t time_ns,
+struct clrtrace_error *sampling_set_interval(struct etl_sampling *sampling, int64_t time_ns,
 					     uint32_t number, uint32_t interval, const char *name)
 {
 	if (interval == 0 && !*name)
 		return NULL;
 	const char *pooled = pool_add(&sampling->names, name);
 	TRY_ALLOC(pooled);
-	return vec_push(&sampling->intervals, (struct interval){time_ns, number, interval, pooled});
+	return vec_push(&sampling->intervals,
+			(struct sample_interval){time_ns, number, interval, pooled});
 }
 
 static int64_t length_ns(struct span span)
@@ -98,7 +99,7 @@ static int64_t length_ns(struct span span)
 	return span.from_ns < span.until_ns ? span.until_ns - span.from_ns : 0;
 }
 
-void sampling_end_file(struct sampling *sampling)
+void sampling_end_file(struct etl_sampling *sampling)
 {
 	sampling->files_ended++;
 	vec_each(source, &sampling->sources) {
@@ -110,16 +111,16 @@ void sampling_end_file(struct sampling *sampling)
 
 static int compare_intervals(const void *first, const void *second)
 {
-	const struct interval *a = first, *b = second;
+	const struct sample_interval *a = first, *b = second;
 	ORDER_BY(a->number, b->number);
 	ORDER_BY(a->time_ns, b->time_ns);
 	return COMPARE(a->interval, b->interval);
 }
 
 // The interval in force, or 0. Samples can precede the first that is stated.
-static uint32_t interval_at(const struct sampling *sampling, uint32_t number, int64_t time_ns)
+static uint32_t interval_at(const struct etl_sampling *sampling, uint32_t number, int64_t time_ns)
 {
-	const struct interval *all = sampling->intervals.items;
+	const struct sample_interval *all = sampling->intervals.items;
 	size_t next = vec_partition(&sampling->intervals, item,
 				    item->number < number ||
 					    (item->number == number && item->time_ns <= time_ns));
@@ -131,10 +132,12 @@ static uint32_t interval_at(const struct sampling *sampling, uint32_t number, in
 
 // Tools set the interval just before or just after they start, and put it back at the end. So the
 // one that describes a source is in force halfway through.
-static struct interval settle_interval(const struct sampling *sampling, const struct source *source)
+static struct sample_interval settle_interval(const struct etl_sampling *sampling,
+					      const struct sample_source *source)
 {
 	int64_t halfway_ns = source->covered.from_ns + length_ns(source->covered) / 2;
-	struct interval settled = {.interval = interval_at(sampling, source->number, halfway_ns)};
+	struct sample_interval settled = {
+		.interval = interval_at(sampling, source->number, halfway_ns)};
 	vec_each(stated, &sampling->intervals) {
 		if (stated->number == source->number && *stated->name)
 			settled.name = stated->name;
@@ -142,9 +145,10 @@ static struct interval settle_interval(const struct sampling *sampling, const st
 	return settled;
 }
 
-static void describe(const struct sampling *sampling, struct source *source, struct facts *facts)
+static void describe(const struct etl_sampling *sampling, struct sample_source *source,
+		     struct facts *facts)
 {
-	struct interval settled = settle_interval(sampling, source);
+	struct sample_interval settled = settle_interval(sampling, source);
 	char numbered[sizeof("Source65535")];
 	snprintf(numbered, sizeof(numbered), "Source%u", source->number);
 	struct counter_fact description = {.name = settled.name ? settled.name : numbered};
@@ -164,22 +168,22 @@ static void describe(const struct sampling *sampling, struct source *source, str
 
 static void emit_sample(void *context, const struct joined_sample *sample)
 {
-	const struct telling *telling = context;
-	struct source *source = &telling->sampling->sources.items[sample->source];
+	const struct sample_emitter *emitter = context;
+	struct sample_source *source = &emitter->sampling->sources.items[sample->source];
 	source->fates[sample->fate]++;
 	if (sample->at.pid == PID_UNKNOWN)
-		facts_fail(telling->facts,
-			   idmap_put(&telling->sampling->without_pid, sample->at.tid, 0));
-	uint64_t weight = source->weighted ? interval_at(telling->sampling, source->number,
+		facts_fail(emitter->facts,
+			   idmap_put(&emitter->sampling->without_pid, sample->at.tid, 0));
+	uint64_t weight = source->weighted ? interval_at(emitter->sampling, source->number,
 							 sample->at.time_ns)
 					   : 0;
-	facts_sample(telling->facts, &(struct sample_fact){.at = sample->at,
+	facts_sample(emitter->facts, &(struct sample_fact){.at = sample->at,
 							   .counter = source->counter,
 							   .stack = sample->stack,
 							   .weight = weight});
 }
 
-static void emit_dropped_stacks(const struct sampling *sampling, struct facts *facts)
+static void emit_dropped_stacks(const struct etl_sampling *sampling, struct facts *facts)
 {
 	static const char *const causes[STACK_FATES] = {
 		[STACK_MISSING] = "no stack was recorded",
@@ -203,7 +207,7 @@ static void emit_dropped_stacks(const struct sampling *sampling, struct facts *f
 }
 
 // Idle samples are only counted. Where files overlap, they are repeats if the others are.
-static void emit_repeats(const struct sampling *sampling, struct facts *facts)
+static void emit_repeats(const struct etl_sampling *sampling, struct facts *facts)
 {
 	bool repeated = sampling->join.repeated > 0;
 	vec_each(source, &sampling->sources)
@@ -213,7 +217,7 @@ static void emit_repeats(const struct sampling *sampling, struct facts *facts)
 		facts_raise(facts, FINDING(SAMPLES_REPEATED));
 }
 
-struct clrtrace_error *sampling_emit(struct sampling *sampling, struct facts *facts)
+struct clrtrace_error *sampling_emit(struct etl_sampling *sampling, struct facts *facts)
 {
 	vec_sort(&sampling->intervals, compare_intervals);
 	vec_each(source, &sampling->sources)
@@ -221,7 +225,7 @@ struct clrtrace_error *sampling_emit(struct sampling *sampling, struct facts *fa
 	if (sampling->join.has_samples) {
 		TRY(keys_resolve(&sampling->keys, &sampling->join));
 		TRY(join_run(&sampling->join, facts, emit_sample,
-			     &(struct telling){sampling, facts}));
+			     &(struct sample_emitter){sampling, facts}));
 		emit_dropped_stacks(sampling, facts);
 	}
 	emit_repeats(sampling, facts);

@@ -1,4 +1,4 @@
-#include "parsers/etl/tracelogging.h"
+#include "parsers/etl/record.h"
 
 enum {
 	MORE_FOLLOWS = 0x80,
@@ -13,7 +13,7 @@ enum {
 	STEPS_MAX = 1 << 17, // above a record's size, so only empty structs and arrays run out
 };
 
-enum type {
+enum tracelogging_type {
 	TYPE_UTF16 = 1,
 	TYPE_STRING,
 	TYPE_I8,
@@ -53,15 +53,15 @@ static const struct integer_type {
 	[TYPE_BOOL32] = {4, FIELD_BOOLEAN}, [TYPE_FILETIME] = {8, FIELD_UNSIGNED},
 };
 
-struct description {
+struct tracelogging_field {
 	const char *name;
-	enum type type;
+	enum tracelogging_type type;
 	unsigned shape;
 	unsigned format; // of a struct, how many members follow it in the schema
 	unsigned count;	 // of a fixed array
 };
 
-struct decoding {
+struct tracelogging_decoder {
 	struct fields *fields;
 	struct cursor payload; // fails at anything that cannot be read
 	unsigned pointer_size;
@@ -74,16 +74,17 @@ static void skip_tags(struct cursor *schema)
 		continue;
 }
 
-static bool take_step(struct decoding *decoding)
+static bool take_step(struct tracelogging_decoder *decoding)
 {
 	if (++decoding->steps > STEPS_MAX)
 		cursor_fail(&decoding->payload);
 	return !cursor_failed(&decoding->payload);
 }
 
-static struct description read_description(struct decoding *decoding, struct cursor *schema)
+static struct tracelogging_field read_description(struct tracelogging_decoder *decoding,
+						  struct cursor *schema)
 {
-	struct description field = {.name = cursor_string(schema)};
+	struct tracelogging_field field = {.name = cursor_string(schema)};
 	unsigned type = cursor_u8(schema), format = type & MORE_FOLLOWS ? cursor_u8(schema) : 0;
 	if (format & MORE_FOLLOWS)
 		skip_tags(schema);
@@ -94,14 +95,14 @@ static struct description read_description(struct decoding *decoding, struct cur
 		field.count = cursor_u16(schema);
 	if (field.shape == SHAPE_CUSTOM) {
 		cursor_skip(schema, cursor_u16(schema));
-		field = (struct description){field.name, .type = TYPE_BINARY};
+		field = (struct tracelogging_field){field.name, .type = TYPE_BINARY};
 	}
 	if (cursor_failed(schema))
 		cursor_fail(&decoding->payload);
 	return field;
 }
 
-static unsigned member_count(const struct description *field)
+static unsigned member_count(const struct tracelogging_field *field)
 {
 	return field->type == TYPE_STRUCT ? field->format : 0;
 }
@@ -111,7 +112,8 @@ static struct cursor counted(struct cursor *c)
 	return cursor_take(c, cursor_u16(c));
 }
 
-static void add_integer(struct decoding *decoding, const struct description *field)
+static void add_integer(struct tracelogging_decoder *decoding,
+			const struct tracelogging_field *field)
 {
 	struct integer_type type = integer_types[field->type];
 	if (field->type == TYPE_POINTER)
@@ -127,7 +129,7 @@ static void add_integer(struct decoding *decoding, const struct description *fie
 		     field->format == FORMAT_BOOLEAN ? FIELD_BOOLEAN : type.kind, value);
 }
 
-static void add_real(struct decoding *decoding, const struct description *field)
+static void add_real(struct tracelogging_decoder *decoding, const struct tracelogging_field *field)
 {
 	double real = cursor_real(&decoding->payload, field->type == TYPE_FLOAT ? 4 : 8);
 	fields_keep(decoding->fields, (struct event_field){field->name, FIELD_REAL, .real = real});
@@ -159,7 +161,7 @@ static void print_binary(struct cursor *c, struct text *text)
 		text_printf(text, "%02x", cursor_u8(&bytes));
 }
 
-static void add_printed(struct decoding *decoding, const char *name,
+static void add_printed(struct tracelogging_decoder *decoding, const char *name,
 			void (*print)(struct cursor *c, struct text *text))
 {
 	struct text *text = &decoding->fields->scratch;
@@ -168,7 +170,8 @@ static void add_printed(struct decoding *decoding, const char *name,
 	field_scratch(decoding->fields, name);
 }
 
-static void add_plain_value(struct decoding *decoding, const struct description *field)
+static void add_plain_value(struct tracelogging_decoder *decoding,
+			    const struct tracelogging_field *field)
 {
 	struct fields *fields = decoding->fields;
 	struct cursor *c = &decoding->payload;
@@ -207,9 +210,10 @@ static void add_plain_value(struct decoding *decoding, const struct description 
 	}
 }
 
-static void add_field(struct decoding *decoding, struct cursor *schema, unsigned nesting);
+static void add_field(struct tracelogging_decoder *decoding, struct cursor *schema,
+		      unsigned nesting);
 
-static void add_value(struct decoding *decoding, const struct description *field,
+static void add_value(struct tracelogging_decoder *decoding, const struct tracelogging_field *field,
 		      struct cursor members, unsigned nesting)
 {
 	if (field->type != TYPE_STRUCT) {
@@ -224,12 +228,13 @@ static void add_value(struct decoding *decoding, const struct description *field
 	field_number(decoding->fields, NULL, FIELD_END, 0);
 }
 
-static void add_field(struct decoding *decoding, struct cursor *schema, unsigned nesting)
+static void add_field(struct tracelogging_decoder *decoding, struct cursor *schema,
+		      unsigned nesting)
 {
-	struct description field = read_description(decoding, schema);
+	struct tracelogging_field field = read_description(decoding, schema);
 	struct cursor members = *schema;
 	for (unsigned left = member_count(&field); left > 0 && take_step(decoding); left--) {
-		struct description member = read_description(decoding, schema);
+		struct tracelogging_field member = read_description(decoding, schema);
 		left += member_count(&member);
 	}
 	if (!field.shape) {
@@ -263,7 +268,7 @@ const char *tracelogging_decode(const struct record *record, struct fields *fiel
 	skip_tags(&schema);
 	const char *name = read_name(&schema);
 
-	struct decoding decoding = {fields, record->payload, record->pointer_size, 0};
+	struct tracelogging_decoder decoding = {fields, record->payload, record->pointer_size, 0};
 	while (cursor_left(&schema) > 0 && take_step(&decoding))
 		add_field(&decoding, &schema, 0);
 	if (cursor_failed(&decoding.payload))

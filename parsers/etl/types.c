@@ -1,14 +1,13 @@
-#include "parsers/etl/types.h"
+#include "parsers/etl/dispatch.h"
 
 #include "base/hash.h"
-#include "parsers/etl/tracelogging.h"
 
 enum {
 	LIMIT_RECORD_TYPES = 1 << 18,
 	PROVIDER_NAME_MAX = 256,
 };
 
-void record_types_deinit(struct record_types *types)
+void record_types_deinit(struct etl_record_types *types)
 {
 	vec_free(&types->items);
 	idmap_deinit(&types->by_hash);
@@ -29,13 +28,13 @@ static void print_key(const struct record *record, enum clr_provider provider, s
 	text_printf(key, "/%u", record->id);
 }
 
-static struct clrtrace_error *add_type(struct record_types *types, const struct record *record)
+static struct clrtrace_error *add_type(struct etl_record_types *types, const struct record *record)
 {
 	if (types->items.count == LIMIT_RECORD_TYPES)
 		return error_new(CLRTRACE_ERROR_LIMIT,
 				 "the ETL records are of more than the limit of %d types",
 				 LIMIT_RECORD_TYPES);
-	struct record_type type = {.kernel = kernel_type_of(record)};
+	struct etl_record_type type = {.kernel = kernel_type_of(record)};
 	if (record->family == RECORD_EVENT)
 		type.provider = clr_provider_by_guid(&record->guid);
 	if (type.provider)
@@ -49,8 +48,8 @@ static struct clrtrace_error *add_type(struct record_types *types, const struct 
 	return vec_push(&types->items, type);
 }
 
-struct clrtrace_error *record_types_find(struct record_types *types, const struct record *record,
-					 struct record_type **type)
+struct clrtrace_error *record_types_find(struct etl_record_types *types,
+					 const struct record *record, struct etl_record_type **type)
 {
 	uint64_t hash = idmap_pair(record->family, record->id);
 	if (record->family != RECORD_KERNEL)

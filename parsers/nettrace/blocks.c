@@ -1,7 +1,6 @@
-#include "parsers/nettrace/blocks.h"
 
 #include "base/limits.h"
-#include "parsers/nettrace/object.h"
+#include "parsers/nettrace/file.h"
 
 enum {
 	// Enough to tell whether a block begins here: a type, a size and padding.
@@ -10,7 +9,7 @@ enum {
 	WORD_BYTES = 4,
 };
 
-static bool is_plain(const struct blocks *blocks)
+static bool is_plain(const struct nettrace_blocks *blocks)
 {
 	return blocks->file->version >= NETTRACE_PLAIN_VERSION;
 }
@@ -29,7 +28,7 @@ static bool begins_sequence_point(const struct nettrace_file *file, struct curso
 }
 
 // The index of the first block among the first `count` bytes, or `count`.
-static size_t find_block(const struct blocks *blocks, struct cursor bytes, size_t count)
+static size_t find_block(const struct nettrace_blocks *blocks, struct cursor bytes, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct cursor c = cursor_from(&bytes, i);
@@ -41,12 +40,12 @@ static size_t find_block(const struct blocks *blocks, struct cursor bytes, size_
 	return count;
 }
 
-static bool holds_block(const struct blocks *blocks, struct cursor bytes)
+static bool holds_block(const struct nettrace_blocks *blocks, struct cursor bytes)
 {
 	return find_block(blocks, bytes, cursor_left(&bytes)) < cursor_left(&bytes);
 }
 
-static bool skip_to_block(struct blocks *blocks)
+static bool skip_to_block(struct nettrace_blocks *blocks)
 {
 	for (;;) {
 		struct cursor window = stream_peek(blocks->stream, SCAN_BYTES + PROBE_BYTES);
@@ -58,18 +57,18 @@ static bool skip_to_block(struct blocks *blocks)
 	}
 }
 
-static struct block last_block(struct blocks *blocks, struct block block)
+static struct nettrace_block last_block(struct nettrace_blocks *blocks, struct nettrace_block block)
 {
 	blocks->ended = true;
 	return block;
 }
 
-static struct block end(struct blocks *blocks)
+static struct nettrace_block end(struct nettrace_blocks *blocks)
 {
-	return last_block(blocks, (struct block){.kind = BLOCK_END});
+	return last_block(blocks, (struct nettrace_block){.kind = BLOCK_END});
 }
 
-static struct block gap(struct blocks *blocks, const char *cause)
+static struct nettrace_block gap(struct nettrace_blocks *blocks, const char *cause)
 {
 	uint64_t offset = stream_offset(blocks->stream);
 	if (++blocks->gaps > LIMIT_NETTRACE_GAPS) {
@@ -82,11 +81,12 @@ static struct block gap(struct blocks *blocks, const char *cause)
 	blocks->ended = !skip_to_block(blocks);
 	NETTRACE_LOSS(blocks->file, LOSS_BAD_BLOCK, offset, "%s; %" PRIu64 " bytes were skipped",
 		      cause, stream_offset(blocks->stream) - offset);
-	return (struct block){.kind = BLOCK_GAP};
+	return (struct nettrace_block){.kind = BLOCK_GAP};
 }
 
 // `rest` is what there is of a block that runs past the end of the file.
-static struct block cut(struct blocks *blocks, enum block_kind kind, struct cursor rest)
+static struct nettrace_block cut(struct nettrace_blocks *blocks, enum block_kind kind,
+				 struct cursor rest)
 {
 	if (holds_block(blocks, rest))
 		return gap(blocks, "a block has an impossible size");
@@ -94,11 +94,11 @@ static struct block cut(struct blocks *blocks, enum block_kind kind, struct curs
 	NETTRACE_LOSS(blocks->file, LOSS_TRUNCATED, size, "the trace ends %s",
 		      size == stream_offset(blocks->stream) ? "without its end mark"
 							    : "inside a block");
-	return last_block(blocks, (struct block){kind, rest, true});
+	return last_block(blocks, (struct nettrace_block){kind, rest, true});
 }
 
 // Ids and times of a trace that was appended to this one would be taken for its own.
-static struct block second_trace(struct blocks *blocks)
+static struct nettrace_block second_trace(struct nettrace_blocks *blocks)
 {
 	NETTRACE_LOSS(blocks->file, LOSS_BAD_FILE, stream_offset(blocks->stream),
 		      "another trace follows in the same file, and was not read");
@@ -106,7 +106,7 @@ static struct block second_trace(struct blocks *blocks)
 }
 
 // `rest` is what follows the end mark.
-static struct block end_mark(struct blocks *blocks, struct cursor rest)
+static struct nettrace_block end_mark(struct nettrace_blocks *blocks, struct cursor rest)
 {
 	if (!cursor_left(&rest))
 		return end(blocks);
@@ -131,8 +131,8 @@ static enum block_kind object_kind(const struct object_type *type)
 	return BLOCK_UNKNOWN;
 }
 
-static struct block object_body(struct blocks *blocks, enum block_kind kind, size_t head_size,
-				size_t size)
+static struct nettrace_block object_body(struct nettrace_blocks *blocks, enum block_kind kind,
+					 size_t head_size, size_t size)
 {
 	size_t total = head_size + size + 1;
 	if (size >= LIMIT_BLOCK_BYTES - PROBE_BYTES)
@@ -145,10 +145,10 @@ static struct block object_body(struct blocks *blocks, enum block_kind kind, siz
 	if (cursor_u8(&c) != TAG_END_OBJECT)
 		return gap(blocks, "a block does not end where its size says");
 	c = stream_take(blocks->stream, total);
-	return (struct block){kind, cursor_slice(&c, head_size, size), false};
+	return (struct nettrace_block){kind, cursor_slice(&c, head_size, size), false};
 }
 
-static struct block next_object(struct blocks *blocks)
+static struct nettrace_block next_object(struct nettrace_blocks *blocks)
 {
 	struct cursor head = stream_peek(blocks->stream, PROBE_BYTES), c = head;
 	if (cursor_accept(&c, &(uint8_t){TAG_NULL}, 1))
@@ -167,7 +167,7 @@ static struct block next_object(struct blocks *blocks)
 	return object_body(blocks, kind, cursor_left(&head) - cursor_left(&c), size);
 }
 
-static struct block next_plain_block(struct blocks *blocks)
+static struct nettrace_block next_plain_block(struct nettrace_blocks *blocks)
 {
 	struct cursor head = stream_peek(blocks->stream, PROBE_BYTES), c = head;
 	uint32_t word = cursor_u32(&c), size = block_word_size(word);
@@ -181,16 +181,16 @@ static struct block next_plain_block(struct blocks *blocks)
 	cursor_skip(&c, size);
 	if (kind == BLOCK_END)
 		return end_mark(blocks, c);
-	// Any four bytes pass for the head of an unknown block, so the next head must bear it out.
+	// Any four bytes pass for the head of an unknown block, so the next head must confirm it.
 	bool next_is_known = block_word_kind(cursor_u32(&c)) < BLOCK_UNKNOWN;
 	if (kind == BLOCK_TRACE ||
 	    (kind == BLOCK_UNKNOWN && !next_is_known && !blocks->file->minor_version))
 		return gap(blocks, "no block begins here");
 	c = stream_take(blocks->stream, WORD_BYTES + size);
-	return (struct block){kind, cursor_from(&c, WORD_BYTES), false};
+	return (struct nettrace_block){kind, cursor_from(&c, WORD_BYTES), false};
 }
 
-struct block blocks_next(struct blocks *blocks)
+struct nettrace_block blocks_next(struct nettrace_blocks *blocks)
 {
 	if (blocks->ended)
 		return end(blocks);

@@ -1,4 +1,4 @@
-#include "parsers/nettrace/drops.h"
+#include "parsers/nettrace/reader.h"
 
 #include "base/limits.h"
 #include "parsers/plausible.h"

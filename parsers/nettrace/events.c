@@ -1,7 +1,6 @@
 // Turns the rows of event blocks into facts. Every event of a trace passes through here, so an
 // event that nobody wants costs no call.
 #include "parsers/nettrace/reader.h"
-#include "parsers/nettrace/row.h"
 
 enum {
 	BLOCK_IS_COMPRESSED = 0x1,
@@ -21,7 +20,7 @@ struct rows_header {
 };
 
 // A row with its ids looked up.
-struct resolved {
+struct resolved_row {
 	const struct event_type *type;
 	struct origin at;
 	stack_id stack;
@@ -47,7 +46,7 @@ static struct rows_header read_rows_header(const struct nettrace_file *file, str
 	return (struct rows_header){compressed, stated ? range : whole_trace(file)};
 }
 
-// An event with an impossible time is kept, at the nearest time that can be believed.
+// An event with an impossible time is kept, at the nearest plausible time.
 ALWAYS_INLINE uint64_t checked_ticks(struct nettrace_reader *reader, struct tick_range range,
 				     uint64_t ticks, uint64_t offset)
 {
@@ -95,7 +94,7 @@ ALWAYS_INLINE void emit_sample(struct nettrace_reader *reader, struct origin at,
 // The sampler's metadata describes nothing.
 static const struct schema_field SAMPLE_FIELDS = {.name = "Type", .code = TYPE_UINT32};
 
-static void list_event(struct nettrace_reader *reader, const struct resolved *row,
+static void list_event(struct nettrace_reader *reader, const struct resolved_row *row,
 		       struct event *event)
 {
 	const struct event_type *type = row->type;
@@ -119,7 +118,7 @@ static void list_event(struct nettrace_reader *reader, const struct resolved *ro
 	facts_list_event(reader->file.facts, event);
 }
 
-static void emit_universal(struct nettrace_reader *reader, const struct resolved *row)
+static void emit_universal(struct nettrace_reader *reader, const struct resolved_row *row)
 {
 	struct universal_event event = {row->at, row->stack, row->payload};
 	facts_fail(reader->file.facts,
@@ -129,7 +128,7 @@ static void emit_universal(struct nettrace_reader *reader, const struct resolved
 			      "a %s event is cut short", row->type->name);
 }
 
-static void emit_event(struct nettrace_reader *reader, const struct resolved *row)
+static void emit_event(struct nettrace_reader *reader, const struct resolved_row *row)
 {
 	struct event event = {.at = row->at, .version = row->version};
 	if (row->type->role == ROLE_SAMPLE)
@@ -169,7 +168,7 @@ ALWAYS_INLINE stack_id defined_stack(struct nettrace_reader *reader, uint32_t id
 
 // Looks up what version 6 keeps in tables. False if the event's thread is not defined.
 static bool resolve_indexes(struct nettrace_reader *reader, uint32_t labels_id,
-			    struct resolved *row)
+			    struct resolved_row *row)
 {
 	uint64_t index = row->at.tid;
 	if (!nettrace_threads_locate(&reader->threads, reader->file.facts, index, &row->at)) {
@@ -183,7 +182,7 @@ static bool resolve_indexes(struct nettrace_reader *reader, uint32_t labels_id,
 	return true;
 }
 
-ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct row *row,
+ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct nettrace_row *row,
 			    struct tick_range range, bool indexed)
 {
 	const struct nettrace_file *file = &reader->file;
@@ -204,7 +203,7 @@ ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct row *ro
 		emit_sample(reader, at, stack, row->payload);
 		return;
 	}
-	struct resolved resolved = {type, at, stack, type->version, row->payload, {0}};
+	struct resolved_row resolved = {type, at, stack, type->version, row->payload, {0}};
 	if (reader->listing)
 		resolved.frames = nettrace_stacks_frames(&reader->stacks, row->stack_id);
 	if (!indexed || resolve_indexes(reader, row->labels_id, &resolved))
@@ -215,7 +214,7 @@ ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct row *ro
 static struct cursor read_compressed_rows(struct nettrace_reader *reader, struct cursor c,
 					  struct tick_range range, bool indexed)
 {
-	for (struct row row = {0}; cursor_left(&c);) {
+	for (struct nettrace_row row = {0}; cursor_left(&c);) {
 		row_read_compressed(&row, &c, indexed);
 		if (!cursor_failed(&c))
 			take_row(reader, &row, range, indexed);
@@ -227,13 +226,13 @@ static void read_uncompressed_rows(struct nettrace_reader *reader, struct cursor
 				   struct tick_range range, bool indexed)
 {
 	while (cursor_left(c)) {
-		struct row row = row_read_uncompressed(c, indexed);
+		struct nettrace_row row = row_read_uncompressed(c, indexed);
 		if (!cursor_failed(c))
 			take_row(reader, &row, range, indexed);
 	}
 }
 
-static void take_netperf_row(struct nettrace_reader *reader, const struct row *row,
+static void take_netperf_row(struct nettrace_reader *reader, const struct nettrace_row *row,
 			     struct cursor frames)
 {
 	const struct nettrace_file *file = &reader->file;
@@ -243,8 +242,8 @@ static void take_netperf_row(struct nettrace_reader *reader, const struct row *r
 		return;
 	uint64_t ticks = checked_ticks(reader, whole_trace(file), row->ticks, offset);
 	struct origin at = {nettrace_time(file, ticks), file->pid, row->thread};
-	emit_event(reader, &(struct resolved){type, at, nettrace_intern(file, frames),
-					      type->version, row->payload, frames});
+	emit_event(reader, &(struct resolved_row){type, at, nettrace_intern(file, frames),
+						  type->version, row->payload, frames});
 }
 
 // Version 3 has its metadata among the events, as those of type 0.
@@ -252,7 +251,7 @@ static struct clrtrace_error *read_netperf_rows(struct nettrace_reader *reader, 
 {
 	while (cursor_left(c)) {
 		struct cursor frames;
-		struct row row = row_read_netperf(c, &frames);
+		struct nettrace_row row = row_read_netperf(c, &frames);
 		if (cursor_failed(c))
 			break;
 		if (row.type_id)
@@ -283,7 +282,7 @@ struct clrtrace_error *nettrace_read_metadata(struct nettrace_reader *reader, st
 	bool compressed = in_events && read_rows_header(&reader->file, block).compressed;
 	if (!in_events)
 		nettrace_sized(block); // a header for later versions
-	for (struct row row = {0}; cursor_left(block);) {
+	for (struct nettrace_row row = {0}; cursor_left(block);) {
 		if (compressed)
 			row_read_compressed(&row, block, false);
 		else if (in_events)

@@ -1,6 +1,4 @@
-#include "parsers/nettrace/fields.h"
-
-#include "parsers/nettrace/file.h"
+#include "parsers/nettrace/types.h"
 
 #include <time.h>
 
@@ -10,7 +8,7 @@ enum {
 	FIELDS_PER_BYTE = 4,
 };
 
-struct decoding {
+struct field_decoder {
 	struct payload_fields *fields;
 	struct payload_rules rules;
 	struct cursor payload; // all of it
@@ -23,25 +21,25 @@ void payload_fields_deinit(struct payload_fields *fields)
 	arena_deinit(&fields->texts);
 }
 
-static struct clrtrace_error *add(struct decoding *d, const char *name, enum field_kind kind,
+static struct clrtrace_error *add(struct field_decoder *d, const char *name, enum field_kind kind,
 				  uint64_t number)
 {
 	return vec_push(&d->fields->list, (struct event_field){name, kind, {.number = number}});
 }
 
-static struct clrtrace_error *add_real(struct decoding *d, const char *name, double real)
+static struct clrtrace_error *add_real(struct field_decoder *d, const char *name, double real)
 {
 	return vec_push(&d->fields->list, (struct event_field){name, FIELD_REAL, {.real = real}});
 }
 
-static struct clrtrace_error *add_text(struct decoding *d, const char *name, const char *text)
+static struct clrtrace_error *add_text(struct field_decoder *d, const char *name, const char *text)
 {
 	TRY_ALLOC(text);
 	return vec_push(&d->fields->list, (struct event_field){name, FIELD_TEXT, {.text = text}});
 }
 
-static struct clrtrace_error *add_units(struct decoding *d, const char *name, struct cursor units,
-					bool utf16)
+static struct clrtrace_error *add_units(struct field_decoder *d, const char *name,
+					struct cursor units, bool utf16)
 {
 	// Arrays of a fixed size are filled up with zeros.
 	const uint8_t *zero = utf16 ? NULL : memchr(units.at, 0, cursor_left(&units));
@@ -51,7 +49,8 @@ static struct clrtrace_error *add_units(struct decoding *d, const char *name, st
 }
 
 // EventSource writes a FILETIME, whatever the specification says.
-static struct clrtrace_error *add_date(struct decoding *d, const char *name, uint64_t file_time)
+static struct clrtrace_error *add_date(struct field_decoder *d, const char *name,
+				       uint64_t file_time)
 {
 	const uint64_t ticks_per_second = 10000000, seconds_to_1970 = 11644473600;
 	time_t seconds = (time_t)(file_time / ticks_per_second - seconds_to_1970);
@@ -69,7 +68,7 @@ static uint64_t unzigzag(uint64_t value)
 	return (value >> 1) ^ -(value & 1);
 }
 
-static struct clrtrace_error *add_scalar(struct decoding *d, const char *name, uint32_t code,
+static struct clrtrace_error *add_scalar(struct field_decoder *d, const char *name, uint32_t code,
 					 struct cursor *c)
 {
 	switch (code) {
@@ -119,10 +118,10 @@ static struct clrtrace_error *add_scalar(struct decoding *d, const char *name, u
 	}
 }
 
-static struct clrtrace_error *add_field(struct decoding *d, const struct schema_field *field,
+static struct clrtrace_error *add_field(struct field_decoder *d, const struct schema_field *field,
 					struct cursor *c);
 
-static struct clrtrace_error *add_fields(struct decoding *d, const struct schema_field *field,
+static struct clrtrace_error *add_fields(struct field_decoder *d, const struct schema_field *field,
 					 struct cursor *c)
 {
 	for (; field && !cursor_failed(c); field = field->next)
@@ -132,7 +131,7 @@ static struct clrtrace_error *add_fields(struct decoding *d, const struct schema
 
 #define UNTIL_THE_END SIZE_MAX
 
-static struct clrtrace_error *add_array(struct decoding *d, const struct schema_field *array,
+static struct clrtrace_error *add_array(struct field_decoder *d, const struct schema_field *array,
 					size_t count, struct cursor *c)
 {
 	uint32_t code = array->inner->code;
@@ -151,7 +150,7 @@ static struct clrtrace_error *add_array(struct decoding *d, const struct schema_
 }
 
 // Linux's tracepoints keep the elements apart from the fields, which hold a size and a position.
-static struct clrtrace_error *add_located_array(struct decoding *d,
+static struct clrtrace_error *add_located_array(struct field_decoder *d,
 						const struct schema_field *array, struct cursor *c)
 {
 	uint16_t position = cursor_u16(c), size = cursor_u16(c);
@@ -163,7 +162,7 @@ static struct clrtrace_error *add_located_array(struct decoding *d,
 	return NULL;
 }
 
-static struct clrtrace_error *add_field(struct decoding *d, const struct schema_field *field,
+static struct clrtrace_error *add_field(struct field_decoder *d, const struct schema_field *field,
 					struct cursor *c)
 {
 	if (d->fields->list.count > d->most_fields)
@@ -194,8 +193,8 @@ struct clrtrace_error *payload_fields_decode(struct payload_fields *fields,
 	// EventSource.Write() wraps all fields in one object without a name.
 	if (first && first->code == TYPE_OBJECT && !*first->name && !first->next)
 		first = first->inner;
-	struct decoding d = {fields, rules, payload,
-			     FREE_FIELDS + FIELDS_PER_BYTE * cursor_left(&payload)};
+	struct field_decoder d = {fields, rules, payload,
+				  FREE_FIELDS + FIELDS_PER_BYTE * cursor_left(&payload)};
 	TRY(add_fields(&d, first, &payload));
 	if (cursor_failed(&payload) || (cursor_left(&payload) && !rules.may_trail))
 		fields->list.count = 0;

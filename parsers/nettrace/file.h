@@ -1,9 +1,12 @@
-// What every part of the reader knows about the file that is being read: its header, and where its
-// facts and its damage go.
+// The layout of an EventPipe file: its header, its blocks and their rows. `struct nettrace_file` is
+// what every part of the reader knows about the file, and where its facts and losses go.
 #pragma once
 
 #include "base/cursor.h"
+#include "base/idmap.h"
+#include "base/vec.h"
 #include "model/facts.h"
+#include "parsers/input/stream.h"
 
 #define NETTRACE_MAGIC "Nettrace"
 
@@ -50,3 +53,167 @@ static inline struct cursor nettrace_sized(struct cursor *c)
 {
 	return cursor_take(c, cursor_u16(c));
 }
+
+// ---- table.c ----
+// Maps the ids that a file hands out to our own numbers. Writers count up from 1, so those ids
+// index an array; any others go to a hash table. All zero is empty.
+
+struct id_table {
+	VEC(uint32_t) dense;
+	struct idmap sparse;
+};
+
+void id_table_deinit(struct id_table *table);
+
+// ID_NONE if the id is not defined.
+static inline uint32_t id_table_get(const struct id_table *table, uint64_t id)
+{
+	return id < table->dense.count ? table->dense.items[id] : idmap_get(&table->sparse, id);
+}
+
+// Adds or replaces. `value` is not ID_NONE.
+MUST_USE struct clrtrace_error *id_table_put(struct id_table *table, uint64_t id, uint32_t value);
+
+// Takes constant time, however large the table once was.
+void id_table_clear(struct id_table *table);
+
+// ---- header.c ----
+// The start of a file: its magic, its version and its clock.
+
+bool nettrace_header_recognized(struct cursor head);
+
+// Fills in all of `file` but its name and facts, and leaves the stream at the first block.
+MUST_USE struct clrtrace_error *nettrace_header_read(struct nettrace_file *file,
+						     struct stream *stream);
+
+// ---- object.c ----
+// What stands in front of a block: up to version 5 the type of a FastSerialization object, and from
+// version 6 one 32-bit word.
+
+enum {
+	TAG_NULL = 1, // the type of a type, and the end of the file
+	TAG_BEGIN_OBJECT = 4,
+	TAG_BEGIN_PRIVATE_OBJECT = 5,
+	TAG_END_OBJECT = 6,
+	OBJECT_NAME_BYTES = 64,
+	OBJECT_TYPE_BYTES = OBJECT_NAME_BYTES + 16,
+};
+
+struct object_type {
+	uint32_t version, oldest_reader;
+	struct cursor name;
+};
+
+// Whether these bytes open an object. If they only end too early, the cursor fails.
+bool object_type_read(struct cursor *c, struct object_type *type);
+
+static inline bool object_is(const struct object_type *type, const char *name)
+{
+	return cursor_is_text(type->name, name);
+}
+
+static inline uint32_t block_word_kind(uint32_t word)
+{
+	return word >> 24;
+}
+
+static inline uint32_t block_word_size(uint32_t word)
+{
+	return word & 0xffffff;
+}
+
+// ---- blocks.c ----
+// Splits the file after its header into blocks, and finds the next one after damage.
+
+// Numbered as version 6 numbers them.
+enum block_kind {
+	BLOCK_END,
+	BLOCK_TRACE,
+	BLOCK_EVENTS,
+	BLOCK_METADATA,
+	BLOCK_SEQUENCE_POINT,
+	BLOCK_STACKS,
+	BLOCK_THREADS,
+	BLOCK_REMOVED_THREADS,
+	BLOCK_LABELS,
+	BLOCK_UNKNOWN, // of a later version; to be stepped over
+	BLOCK_GAP,     // damaged bytes, which may have held any number of blocks
+};
+
+enum {
+	LIMIT_NETTRACE_GAPS = 1000
+};
+
+struct nettrace_block {
+	enum block_kind kind;
+	struct cursor bytes; // lent until the next block is read
+	bool cut;	     // the file ends inside it
+};
+
+struct nettrace_blocks {
+	const struct nettrace_file *file;
+	struct stream *stream;
+	unsigned gaps;
+	bool ended;
+};
+
+// Counts cuts and gaps as losses. After the last block it gives BLOCK_END.
+struct nettrace_block blocks_next(struct nettrace_blocks *blocks);
+
+// ---- row.c ----
+// One event as it lies in a block, in each of the layouts that versions 3 to 6 have. A row that
+// cannot be read fails the cursor.
+
+struct nettrace_row {
+	uint32_t type_id, number, stack_id, labels_id, payload_size;
+	uint64_t thread;	 // that the event is about; from version 6 an index, and no id
+	uint64_t capture_thread; // that wrote and numbered it
+	uint64_t ticks;
+	struct cursor payload;
+};
+
+// The first byte of a compressed row says which fields differ from the row before.
+enum {
+	ROW_HAS_TYPE = 0x1,
+	ROW_HAS_CAPTURE = 0x2,
+	ROW_HAS_THREAD = 0x4,
+	ROW_HAS_STACK = 0x8,
+	ROW_HAS_ACTIVITY = 0x10, // from version 6: labels
+	ROW_HAS_RELATED_ACTIVITY = 0x20,
+	ROW_HAS_SIZE = 0x80,
+};
+
+// `row` is the row before, or all zero at the start of a block.
+ALWAYS_INLINE void row_read_compressed(struct nettrace_row *row, struct cursor *c, bool has_labels)
+{
+	uint8_t flags = cursor_u8(c);
+	if (flags & ROW_HAS_TYPE)
+		row->type_id = (uint32_t)cursor_varint(c);
+	if (flags & ROW_HAS_CAPTURE) {
+		row->number += (uint32_t)cursor_varint(c);
+		row->capture_thread = cursor_varint(c);
+		cursor_varint(c); // processor
+	}
+	row->number++;
+	if (flags & ROW_HAS_THREAD)
+		row->thread = cursor_varint(c);
+	if (flags & ROW_HAS_STACK)
+		row->stack_id = (uint32_t)cursor_varint(c);
+	row->ticks += cursor_varint(c);
+	if (flags & ROW_HAS_ACTIVITY) {
+		if (has_labels)
+			row->labels_id = (uint32_t)cursor_varint(c);
+		else
+			cursor_guid(c);
+	}
+	if (flags & ROW_HAS_RELATED_ACTIVITY && !has_labels)
+		cursor_guid(c);
+	if (flags & ROW_HAS_SIZE)
+		row->payload_size = (uint32_t)cursor_varint(c);
+	row->payload = cursor_take(c, row->payload_size);
+}
+
+struct nettrace_row row_read_uncompressed(struct cursor *c, bool has_labels);
+
+// Version 3 numbers nothing, and has each stack in its row.
+struct nettrace_row row_read_netperf(struct cursor *c, struct cursor *frames);

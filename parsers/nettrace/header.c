@@ -1,7 +1,4 @@
-#include "parsers/nettrace/header.h"
-
-#include "parsers/nettrace/blocks.h"
-#include "parsers/nettrace/object.h"
+#include "parsers/nettrace/file.h"
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "parsers/nettrace/identity.h"
+#include "parsers/nettrace/universal.h"
 
 #include "base/json_parse.h"
 #include "base/text.h"

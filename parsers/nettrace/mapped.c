@@ -1,4 +1,4 @@
-#include "parsers/nettrace/mapped.h"
+#include "parsers/nettrace/universal.h"
 
 #include "base/hash.h"
 

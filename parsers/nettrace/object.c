@@ -1,4 +1,4 @@
-#include "parsers/nettrace/object.h"
+#include "parsers/nettrace/file.h"
 
 static bool is_type_name(struct cursor name)
 {

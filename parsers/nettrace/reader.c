@@ -1,8 +1,6 @@
 #include "parsers/nettrace/reader.h"
 
 #include "parsers/format.h"
-#include "parsers/nettrace/blocks.h"
-#include "parsers/nettrace/header.h"
 
 enum {
 	FLUSH_THREADS = 0x1,
@@ -61,7 +59,8 @@ static void read_sequence_point(struct nettrace_reader *reader, struct cursor *c
 	flush(reader, flags);
 }
 
-static struct clrtrace_error *read_block(struct nettrace_reader *reader, struct block *block)
+static struct clrtrace_error *read_block(struct nettrace_reader *reader,
+					 struct nettrace_block *block)
 {
 	struct cursor *c = &block->bytes;
 	switch (block->kind) {
@@ -93,8 +92,8 @@ static struct clrtrace_error *read_block(struct nettrace_reader *reader, struct 
 
 static struct clrtrace_error *read_blocks(struct nettrace_reader *reader, struct stream *stream)
 {
-	struct blocks blocks = {.file = &reader->file, .stream = stream};
-	for (struct block block; (block = blocks_next(&blocks)).kind != BLOCK_END;) {
+	struct nettrace_blocks blocks = {.file = &reader->file, .stream = stream};
+	for (struct nettrace_block block; (block = blocks_next(&blocks)).kind != BLOCK_END;) {
 		TRY(read_block(reader, &block));
 		if (cursor_failed(&block.bytes) && !block.cut) {
 			NETTRACE_LOSS(&reader->file, LOSS_BAD_BLOCK, cursor_offset(&block.bytes),

@@ -1,14 +1,15 @@
-#include "parsers/nettrace/row.h"
+#include "parsers/nettrace/reader.h"
 
 enum {
 	ACTIVITY_IDS_BYTES = 2 * sizeof(struct guid)
 };
 
-struct row row_read_uncompressed(struct cursor *c, bool has_labels)
+struct nettrace_row row_read_uncompressed(struct cursor *c, bool has_labels)
 {
 	// Writers disagree on whether the size counts the padding, so the payload's size decides.
 	cursor_skip(c, 4);
-	struct row row = {.type_id = cursor_u32(c) & INT32_MAX}; // the top bit says "sorted"
+	struct nettrace_row row = {.type_id =
+					   cursor_u32(c) & INT32_MAX}; // the top bit says "sorted"
 	row.number = cursor_u32(c);
 	row.thread = cursor_u64(c);
 	row.capture_thread = cursor_u64(c);
@@ -25,10 +26,10 @@ struct row row_read_uncompressed(struct cursor *c, bool has_labels)
 	return row;
 }
 
-struct row row_read_netperf(struct cursor *c, struct cursor *frames)
+struct nettrace_row row_read_netperf(struct cursor *c, struct cursor *frames)
 {
 	struct cursor bytes = cursor_take(c, cursor_u32(c));
-	struct row row = {.type_id = cursor_u32(&bytes)};
+	struct nettrace_row row = {.type_id = cursor_u32(&bytes)};
 	row.thread = cursor_u32(&bytes);
 	row.ticks = cursor_u64(&bytes);
 	cursor_skip(&bytes, ACTIVITY_IDS_BYTES);

@@ -1,7 +1,6 @@
-#include "parsers/nettrace/schema.h"
+#include "parsers/nettrace/types.h"
 
 #include "base/text.h"
-#include "parsers/nettrace/file.h"
 
 struct schema_reader {
 	enum schema_layout layout;

@@ -1,4 +1,4 @@
-#include "parsers/nettrace/stacks.h"
+#include "parsers/nettrace/reader.h"
 
 void nettrace_stacks_deinit(struct nettrace_stacks *stacks)
 {

@@ -1,4 +1,4 @@
-#include "parsers/nettrace/table.h"
+#include "parsers/nettrace/file.h"
 
 void id_table_deinit(struct id_table *table)
 {

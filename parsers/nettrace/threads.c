@@ -1,4 +1,4 @@
-#include "parsers/nettrace/threads.h"
+#include "parsers/nettrace/reader.h"
 
 #include "base/limits.h"
 
@@ -9,7 +9,7 @@ enum thread_entry {
 	THREAD_KEY_VALUE = 4,
 };
 
-enum label {
+enum label_kind {
 	LABEL_ACTIVITY = 1,
 	LABEL_RELATED_ACTIVITY = 2,
 	LABEL_TRACE_ID = 3,
@@ -118,7 +118,7 @@ bool nettrace_threads_locate(struct nettrace_threads *threads, struct facts *fac
 	return true;
 }
 
-static void skip_label(struct cursor *c, enum label label)
+static void skip_label(struct cursor *c, enum label_kind label)
 {
 	switch (label) {
 	case LABEL_ACTIVITY:
@@ -152,7 +152,7 @@ struct clrtrace_error *nettrace_labels_read(struct id_table *versions, struct cu
 	uint64_t id = cursor_u32(block), end = id + cursor_u32(block);
 	while (id < end && !cursor_failed(block)) {
 		uint8_t kind = cursor_u8(block);
-		enum label label = kind & (LABEL_IS_LAST - 1);
+		enum label_kind label = kind & (LABEL_IS_LAST - 1);
 		if (label == LABEL_VERSION)
 			TRY(id_table_put(versions, id, cursor_u8(block)));
 		else

@@ -5,7 +5,7 @@ enum {
 };
 
 // The optional properties of version 6.
-enum property {
+enum type_property {
 	PROPERTY_OPCODE = 1,
 	PROPERTY_KEYWORDS = 3,
 	PROPERTY_MESSAGE = 4,
@@ -16,7 +16,7 @@ enum property {
 	PROPERTY_VERSION = 9,
 };
 
-struct metadata {
+struct type_metadata {
 	uint64_t id;
 	uint32_t event_id;
 	struct cursor provider, name;
@@ -44,7 +44,7 @@ void event_types_flush(struct event_types *types, struct facts *facts)
 
 // Versions 3 to 5. Fields that cannot be understood cost only their listing.
 static struct clrtrace_error *read_wide_metadata(struct cursor *c, struct arena *arena,
-						 struct metadata *metadata)
+						 struct type_metadata *metadata)
 {
 	metadata->id = cursor_u32(c);
 	metadata->provider = cursor_utf16(c);
@@ -65,7 +65,7 @@ static struct clrtrace_error *read_wide_metadata(struct cursor *c, struct arena 
 	return NULL;
 }
 
-static void read_properties(struct cursor c, struct metadata *metadata)
+static void read_properties(struct cursor c, struct type_metadata *metadata)
 {
 	while (cursor_left(&c)) {
 		switch (cursor_u8(&c)) {
@@ -96,7 +96,7 @@ static void read_properties(struct cursor c, struct metadata *metadata)
 }
 
 static struct clrtrace_error *read_compact_metadata(struct cursor *c, struct arena *arena,
-						    struct metadata *metadata)
+						    struct type_metadata *metadata)
 {
 	metadata->id = cursor_varint(c);
 	metadata->provider = nettrace_string(c);
@@ -109,7 +109,7 @@ static struct clrtrace_error *read_compact_metadata(struct cursor *c, struct are
 }
 
 static void assign_role(struct event_type *type, const char *provider,
-			const struct metadata *metadata)
+			const struct type_metadata *metadata)
 {
 	enum clr_provider known = clr_provider_by_name(provider);
 	if (known == CLR_PROVIDER_NONE && guid_known(&metadata->provider_guid))
@@ -124,8 +124,8 @@ static void assign_role(struct event_type *type, const char *provider,
 		type->role = ROLE_SAMPLE;
 }
 
-static struct clrtrace_error *add_type(struct event_types *types, const struct metadata *metadata,
-				       bool compact)
+static struct clrtrace_error *add_type(struct event_types *types,
+				       const struct type_metadata *metadata, bool compact)
 {
 	const char *provider = schema_text(&types->arena, metadata->provider, !compact);
 	const char *name = schema_text(&types->arena, metadata->name, !compact);
@@ -152,7 +152,7 @@ struct clrtrace_error *event_types_define(struct event_types *types,
 				"more than the limit of %d event types",
 				LIMIT_NETTRACE_EVENT_TYPES);
 	bool compact = file->version >= NETTRACE_PLAIN_VERSION;
-	struct metadata metadata = {.version = -1};
+	struct type_metadata metadata = {.version = -1};
 	TRY((compact ? read_compact_metadata : read_wide_metadata)(&row, &types->arena, &metadata));
 	if (!cursor_failed(&row))
 		return add_type(types, &metadata, compact);

@@ -2,11 +2,94 @@
 // settled then, once.
 #pragma once
 
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "model/event.h"
 #include "parsers/clr/clr.h"
-#include "parsers/nettrace/fields.h"
-#include "parsers/nettrace/file.h"
-#include "parsers/nettrace/table.h"
 #include "parsers/nettrace/universal.h"
+
+// ---- schema.c ----
+// The fields of an event type, as its metadata describes them. Only a listing of events needs them.
+
+// System.TypeCode, with the additions of versions 5 and 6.
+enum type_code {
+	TYPE_OBJECT = 1,
+	TYPE_BOOLEAN32 = 3,
+	TYPE_UTF16_UNIT = 4,
+	TYPE_INT8 = 5,
+	TYPE_UINT8 = 6,
+	TYPE_INT16 = 7,
+	TYPE_UINT16 = 8,
+	TYPE_INT32 = 9,
+	TYPE_UINT32 = 10,
+	TYPE_INT64 = 11,
+	TYPE_UINT64 = 12,
+	TYPE_FLOAT = 13,
+	TYPE_DOUBLE = 14,
+	TYPE_DATE_TIME = 16,
+	TYPE_GUID = 17,
+	TYPE_UTF16_STRING = 18,
+	TYPE_ARRAY = 19,
+	TYPE_VARINT = 20,
+	TYPE_VARUINT = 21,
+	TYPE_FIXED_ARRAY = 22,
+	TYPE_UTF8_UNIT = 23,
+	TYPE_RELATIVE_ARRAY = 24,
+	TYPE_ABSOLUTE_ARRAY = 25,
+	TYPE_BOOLEAN8 = 26,
+};
+
+struct schema_field {
+	const char *name;
+	uint32_t code;
+	uint16_t length;		  // of a fixed array
+	const struct schema_field *inner; // an object's first field, or an array's element
+	const struct schema_field *next;
+};
+
+enum schema_layout {
+	SCHEMA_TYPE_FIRST, // from version 3
+	SCHEMA_NAME_FIRST, // the tag of version 5 that allows arrays
+	SCHEMA_COMPACT,	   // version 6
+};
+
+enum {
+	LIMIT_NETTRACE_FIELD_DEPTH = 16
+};
+
+// Reads a list of fields into the arena. A list that cannot be understood fails the cursor.
+MUST_USE struct clrtrace_error *schema_read(struct cursor *c, enum schema_layout layout,
+					    struct arena *arena, const struct schema_field **first);
+
+// A copy in the arena, as a string. NULL means no memory.
+const char *schema_text(struct arena *arena, struct cursor bytes, bool utf16);
+
+// ---- fields.c ----
+// Decodes a self-describing payload by its schema, for a listing of events.
+
+// All zero is empty.
+struct payload_fields {
+	VEC(struct event_field) list;
+	struct arena texts;
+};
+
+struct payload_rules {
+	bool may_trail;	   // the schema may leave out the last fields
+	bool bare_strings; // a lone UTF-8 unit stands for a counted string
+};
+
+void payload_fields_deinit(struct payload_fields *fields);
+
+// Replaces the list. It is left empty if the payload does not fit the schema, since the values
+// would then be wrong.
+MUST_USE struct clrtrace_error *payload_fields_decode(struct payload_fields *fields,
+						      const struct schema_field *first,
+						      struct payload_rules rules,
+						      struct cursor payload);
+
+// ---- types.c ----
 
 enum event_role {
 	ROLE_NONE,
@@ -44,7 +127,7 @@ void event_types_deinit(struct event_types *types);
 MUST_USE struct clrtrace_error *
 event_types_define(struct event_types *types, const struct nettrace_file *file, struct cursor row);
 
-// Tells how many events each type had, and forgets all types.
+// Emits how many events each type had, and forgets all types.
 void event_types_flush(struct event_types *types, struct facts *facts);
 
 // NULL if the id is not defined. Lent until the types change.

@@ -17,7 +17,7 @@ enum universal_counter {
 };
 
 // The addresses of a mapping or a symbol.
-struct extent {
+struct universal_range {
 	uint32_t pid;
 	uint64_t start, size;
 };
@@ -146,15 +146,15 @@ static struct clrtrace_error *decode_exit(struct universal *universal,
 }
 
 // The file gives the last byte, and repeats the kernel's addresses for each process.
-static struct extent read_extent(struct universal_event *event)
+static struct universal_range read_extent(struct universal_event *event)
 {
 	uint64_t first = cursor_varint(&event->payload), last = cursor_varint(&event->payload);
 	last = MIN(last, UINT64_MAX - 1);
-	return (struct extent){first >= KERNEL_START ? PID_KERNEL : event->at.pid, first,
-			       last < first ? 0 : last - first + 1};
+	return (struct universal_range){first >= KERNEL_START ? PID_KERNEL : event->at.pid, first,
+					last < first ? 0 : last - first + 1};
 }
 
-static bool is_usable(struct extent extent, const struct universal_event *event)
+static bool is_usable(struct universal_range extent, const struct universal_event *event)
 {
 	return !cursor_failed(&event->payload) && extent.size &&
 	       (extent.pid == PID_KERNEL || is_process(extent.pid));
@@ -162,7 +162,7 @@ static bool is_usable(struct extent extent, const struct universal_event *event)
 
 // dotnet-trace 10 gives the byte after a mapping, against the specification. That shows, since
 // memory is mapped by the page.
-static bool ends_late(struct extent mapping)
+static bool ends_late(struct universal_range mapping)
 {
 	return mapping.size > PAGE_BYTES && (mapping.start + mapping.size) % PAGE_BYTES == 1;
 }
@@ -174,7 +174,7 @@ static struct clrtrace_error *decode_mapping(struct universal *universal,
 	(void)file;
 	struct cursor *c = &event->payload;
 	uint64_t id = cursor_varint(c);
-	struct extent extent = read_extent(event);
+	struct universal_range extent = read_extent(event);
 	uint64_t file_offset = cursor_varint(c);
 	TRY(set_text(&universal->text, nettrace_sized(c)));
 	uint64_t identity_id = cursor_varint(c);
@@ -202,7 +202,7 @@ static struct clrtrace_error *decode_unload(struct universal *universal,
 {
 	struct mapped *mapped =
 		mapped_find(&universal->mapped, event->at.pid, cursor_varint(&event->payload));
-	struct extent extent = read_extent(event);
+	struct universal_range extent = read_extent(event);
 	if (mapped && is_usable(extent, event))
 		mapped_unload(mapped, file->facts, event->at.time_ns, extent.start, extent.size);
 	return NULL;
@@ -235,7 +235,7 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 	cursor_varint(&event->payload); // id
 	const struct mapped *mapped =
 		mapped_find(&universal->mapped, event->at.pid, cursor_varint(&event->payload));
-	struct extent extent = read_extent(event);
+	struct universal_range extent = read_extent(event);
 	struct cursor name = nettrace_sized(&event->payload);
 	if (!is_usable(extent, event))
 		return NULL;

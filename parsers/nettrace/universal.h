@@ -3,10 +3,73 @@
 // vary.
 #pragma once
 
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/idmap.h"
 #include "base/text.h"
+#include "base/vec.h"
+#include "model/facts.h"
 #include "parsers/nettrace/file.h"
-#include "parsers/nettrace/identity.h"
-#include "parsers/nettrace/mapped.h"
+
+// ---- identity.c ----
+// Which build each mapped file is. The Universal providers say so in JSON, once for each file.
+
+// All zero is empty.
+struct identities {
+	VEC(struct file_identity) list;
+	struct id_table by_id;
+	struct arena paths;
+};
+
+void identities_deinit(struct identities *identities);
+
+// What cannot be understood stays unknown.
+MUST_USE struct clrtrace_error *identities_define(struct identities *identities, uint64_t id,
+						  struct cursor json);
+
+// All zero if the id is not defined. Its strings live as long as `identities`.
+struct file_identity identities_get(const struct identities *identities, uint64_t id);
+
+// ---- mapped.c ----
+// The mappings of the Universal providers, for the events that refer to one by its id. They are
+// told last, once it is known which of them a process only inherited.
+
+struct mapped {
+	struct mapping_fact fact;
+	uint64_t origin;	       // the same in the copies that a fork makes
+	uint64_t left_start, left_end; // what no unload has taken from its ends
+};
+
+// All zero is empty.
+struct mapped_table {
+	VEC(struct mapped) list;
+	struct idmap by_id;
+	struct idmap count_at_exec; // by pid: how many mappings there were then
+	struct arena paths;
+};
+
+void mapped_table_deinit(struct mapped_table *table);
+
+// `pid` is that of the event, even for a mapping of the kernel. The identity's paths are borrowed.
+MUST_USE struct clrtrace_error *mapped_add(struct mapped_table *table, uint32_t pid, uint64_t id,
+					   const struct mapping_fact *mapping);
+
+// NULL if there is none. Lent until the table changes.
+struct mapped *mapped_find(const struct mapped_table *table, uint32_t pid, uint64_t id);
+
+// The recorder gives a forked child all of its parent's mappings, and takes none away at an exec.
+MUST_USE struct clrtrace_error *mapped_note_exec(struct mapped_table *table, uint32_t pid);
+
+// Leaves out the copies that an exec ended. What is logged as an exec may only be a running
+// process being listed, so of those that share a mapping, the first to have one keeps it.
+MUST_USE struct clrtrace_error *mapped_emit_all(const struct mapped_table *table,
+						struct facts *facts);
+
+// A mapping ends with its last byte. Until then its unloaded parts hold no code to be sampled.
+void mapped_unload(struct mapped *mapped, struct facts *facts, int64_t time_ns, uint64_t start,
+		   uint64_t size);
+
+// ---- universal.c ----
 
 // All zero is the state at the start of a file.
 struct universal {
@@ -29,7 +92,7 @@ struct universal_event {
 	struct cursor payload;
 };
 
-// Tells the facts of one event. A bad payload fails its cursor.
+// Emits the facts of one event. A bad payload fails its cursor.
 typedef struct clrtrace_error *universal_decoder(struct universal *universal,
 						 const struct nettrace_file *file,
 						 struct universal_event *event);
@@ -41,5 +104,5 @@ bool universal_provides(const char *provider);
 // NULL for an event that is of no use.
 universal_decoder *universal_decoder_for(const char *provider, const char *name);
 
-// Tells what was held back. Call it after the last event.
+// Emits what was held back. Call it after the last event.
 void universal_finish(struct universal *universal, struct facts *facts);

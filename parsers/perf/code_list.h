@@ -27,7 +27,7 @@ struct code_list {
 	int64_t created_ns; // or TIME_UNKNOWN
 	bool used;
 	VEC(struct code_entry) entries;
-	// What could not be read. It is told only if the list is used.
+	// What could not be read. It is emitted only if the list is used.
 	struct {
 		enum loss kind;
 		uint64_t count, offset;

@@ -1,4 +1,4 @@
-#include "parsers/perf/data_decode.h"
+#include "parsers/perf/data.h"
 
 enum misc {
 	MISC_MODE_MASK = 7,

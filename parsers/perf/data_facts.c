@@ -1,6 +1,5 @@
 // From the records of a perf.data to facts.
-#include "parsers/perf/data_decode.h"
-#include "parsers/perf/data_listing.h"
+#include "parsers/perf/data.h"
 #include "parsers/perf/session.h"
 #include "parsers/plausible.h"
 
@@ -11,10 +10,10 @@
 #define CHAIN_USER_DEFERRED ((uint64_t)-640) // to a record of their own
 
 struct data_reader {
-	struct session *session;
+	struct perf_session *session;
 	struct facts *facts;
 	struct data_header header;
-	struct extent extent;
+	struct sample_extent extent;
 	struct span times; // of all records; `until_ns` is the last
 	struct time_watch watch;
 	bool injected, listing;
@@ -66,7 +65,7 @@ static struct clrtrace_error *counter_of(struct data_reader *reader, const struc
 		return NULL;
 	if (!event->monotonic)
 		TRY(session_off_clock(reader->session, reader->header.file->name));
-	struct sampling sampling = {
+	struct perf_sampling sampling = {
 		.frequency = event->by_frequency ? event->period : 0,
 		.period = event->by_frequency ? 0 : event->period,
 		.depth_limit = event->depth_limit,
@@ -224,10 +223,11 @@ static struct clrtrace_error *emit_record(void *context, const struct perf_recor
 					     : emit_side_band(reader, record);
 }
 
-static struct clrtrace_error *scan_source(struct data_reader *reader, const struct source *source,
+static struct clrtrace_error *scan_source(struct data_reader *reader,
+					  const struct perf_source *source,
 					  const struct record_scan *scan)
 {
-	struct session *session = reader->session;
+	struct perf_session *session = reader->session;
 	TRY(data_header_init(&reader->header, source->file, &session->strings));
 	TRY(records_scan(scan));
 	if (reader->header.split) {
@@ -253,7 +253,7 @@ static void emit_losses(struct data_reader *reader)
 {
 	const struct data_header *header = &reader->header;
 	const char *name = header->file->name;
-	// At its end perf sums up, as lost samples, what the kernel has already told as lost
+	// At its end perf sums up, as lost samples, what the kernel has already reported as lost
 	// records.
 	uint64_t lost = MAX(reader->lost_records, reader->lost_samples);
 	int64_t elapsed_ns =
@@ -297,13 +297,13 @@ static void emit_part(struct data_reader *reader)
 	facts_part(reader->facts, &part);
 }
 
-static struct data_reader reader_for(struct session *session)
+static struct data_reader reader_for(struct perf_session *session)
 {
 	return (struct data_reader){
 		.session = session, .facts = session->facts, .times = {TIME_NEVER, TIME_DAWN}};
 }
 
-struct clrtrace_error *data_emit(struct session *session, const struct source *source)
+struct clrtrace_error *data_emit(struct perf_session *session, const struct perf_source *source)
 {
 	SCOPED(reader_deinit) struct data_reader reader = reader_for(session);
 	size_t first_mapping = session->mappings.count;
@@ -348,7 +348,7 @@ static struct clrtrace_error *measure_record(void *context, const struct perf_re
 	return keep_mapping(reader, &mmap, time_ns);
 }
 
-struct clrtrace_error *data_measure(struct session *session, struct source *source)
+struct clrtrace_error *data_measure(struct perf_session *session, struct perf_source *source)
 {
 	SCOPED(reader_deinit) struct data_reader reader = reader_for(session);
 	TRY(scan_source(&reader, source,

@@ -1,4 +1,4 @@
-#include "parsers/perf/data_header.h"
+#include "parsers/perf/data.h"
 
 #include "base/limits.h"
 #include "parsers/perf/samples.h"
@@ -31,24 +31,24 @@ enum feature {
 	FEATURE_CLOCK_DATA = 29,
 };
 
-struct section {
+struct data_section {
 	uint64_t offset, size;
 };
 
-static struct section read_section(struct cursor *c)
+static struct data_section read_section(struct cursor *c)
 {
 	uint64_t offset = cursor_u64(c);
-	return (struct section){offset, cursor_u64(c)};
+	return (struct data_section){offset, cursor_u64(c)};
 }
 
-static bool section_fits(const struct file *file, struct section section)
+static bool section_fits(const struct file *file, struct data_section section)
 {
 	return section.offset <= file->size && section.size <= file->size - section.offset &&
 	       section.size <= LIMIT_BLOCK_BYTES;
 }
 
 // The caller frees `*bytes`. A section that is not in the file gives a failed cursor.
-static struct clrtrace_error *load_section(const struct file *file, struct section section,
+static struct clrtrace_error *load_section(const struct file *file, struct data_section section,
 					   uint8_t **bytes, struct cursor *c)
 {
 	*c = cursor_over(NULL, 0, section.offset);
@@ -238,7 +238,7 @@ struct clrtrace_error *data_header_add_feature(struct data_header *header, uint6
 }
 
 static struct clrtrace_error *read_feature(struct data_header *header, unsigned feature,
-					   struct section section)
+					   struct data_section section)
 {
 	const uint64_t used = 1 << FEATURE_BUILD_ID | 1 << FEATURE_ARCH | 1 << FEATURE_EVENT_DESC |
 			      1 << FEATURE_CLOCK_DATA;
@@ -258,8 +258,8 @@ static struct clrtrace_error *read_feature(struct data_header *header, unsigned 
 // After the records comes one section for each bit of `features`.
 static struct clrtrace_error *read_features(struct data_header *header, uint64_t features)
 {
-	struct section where = {header->records_offset + header->records_size,
-				(uint64_t)__builtin_popcountll(features) * SECTION_BYTES};
+	struct data_section where = {header->records_offset + header->records_size,
+				     (uint64_t)__builtin_popcountll(features) * SECTION_BYTES};
 	AUTO(free) uint8_t *bytes = NULL;
 	struct cursor table;
 	TRY(load_section(header->file, where, &bytes, &table));
@@ -275,8 +275,8 @@ static struct clrtrace_error *read_features(struct data_header *header, uint64_t
 	return NULL;
 }
 
-static struct clrtrace_error *read_id_section(struct data_header *header, struct section section,
-					      uint64_t *id_count)
+static struct clrtrace_error *read_id_section(struct data_header *header,
+					      struct data_section section, uint64_t *id_count)
 {
 	*id_count += section.size / sizeof(uint64_t);
 	if (*id_count > LIMIT_PERF_EVENT_IDS)
@@ -289,7 +289,7 @@ static struct clrtrace_error *read_id_section(struct data_header *header, struct
 }
 
 // Each entry is an attr, then the section of its ids.
-static struct clrtrace_error *read_events(struct data_header *header, struct section section,
+static struct clrtrace_error *read_events(struct data_header *header, struct data_section section,
 					  uint64_t entry_size)
 {
 	AUTO(free) uint8_t *bytes = NULL;
@@ -309,7 +309,7 @@ static struct clrtrace_error *read_file_header(struct data_header *header, struc
 {
 	const struct file *file = header->file;
 	uint64_t entry_size = cursor_u64(c);
-	struct section attrs = read_section(c), records = read_section(c);
+	struct data_section attrs = read_section(c), records = read_section(c);
 	cursor_skip(c, SECTION_BYTES);
 	uint64_t features = cursor_u64(c);
 	if (cursor_failed(c) || records.offset > file->size)
@@ -338,7 +338,7 @@ struct clrtrace_error *data_header_init(struct data_header *header, const struct
 		.file = file, .strings = strings, .clock_unix_ms = TIME_UNKNOWN};
 	AUTO(free) uint8_t *bytes = NULL;
 	struct cursor c;
-	TRY(load_section(file, (struct section){0, MIN(file->size, FILE_HEADER_BYTES)}, &bytes,
+	TRY(load_section(file, (struct data_section){0, MIN(file->size, FILE_HEADER_BYTES)}, &bytes,
 			 &c));
 	if (!cursor_accept(&c, "PERFILE2", 8))
 		return error_at(CLRTRACE_ERROR_UNSUPPORTED, file->name, 0,

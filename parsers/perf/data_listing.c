@@ -1,21 +1,20 @@
-#include "parsers/perf/data_listing.h"
 
-#include "parsers/perf/data_decode.h"
+#include "parsers/perf/data.h"
 
 #include <stdio.h>
 
-struct listed {
+struct listed_record {
 	struct event event;
 	struct event_field fields[4];
 };
 
-struct key {
+struct record_key {
 	char text[sizeof("perf/4294967295")];
 };
 
-static struct key key_of(uint32_t type)
+static struct record_key key_of(uint32_t type)
 {
-	struct key key;
+	struct record_key key;
 	snprintf(key.text, sizeof(key.text), "perf/%" PRIu32, type);
 	return key;
 }
@@ -31,20 +30,20 @@ static const char *type_name(uint32_t type)
 	return type < COUNT_OF(names) ? names[type] : NULL;
 }
 
-static void add_number(struct listed *listed, const char *name, enum field_kind kind,
+static void add_number(struct listed_record *listed, const char *name, enum field_kind kind,
 		       uint64_t number)
 {
 	listed->fields[listed->event.field_count++] =
 		(struct event_field){name, kind, .number = number};
 }
 
-static void add_text(struct listed *listed, const char *name, const char *text)
+static void add_text(struct listed_record *listed, const char *name, const char *text)
 {
 	listed->fields[listed->event.field_count++] =
 		(struct event_field){name, FIELD_TEXT, .text = text};
 }
 
-static void describe_sample(struct listed *listed, const struct perf_event *event,
+static void describe_sample(struct listed_record *listed, const struct perf_event *event,
 			    const struct perf_record *record)
 {
 	struct perf_sample sample;
@@ -58,7 +57,7 @@ static void describe_sample(struct listed *listed, const struct perf_event *even
 	add_number(listed, "period", FIELD_UNSIGNED, sample.period);
 }
 
-static void describe_mmap(struct listed *listed, const struct perf_record *record)
+static void describe_mmap(struct listed_record *listed, const struct perf_record *record)
 {
 	struct perf_mmap mmap;
 	if (!decode_mmap(record, &mmap))
@@ -70,7 +69,7 @@ static void describe_mmap(struct listed *listed, const struct perf_record *recor
 	add_text(listed, "path", mmap.path);
 }
 
-static void describe_task(struct listed *listed, const struct perf_record *record)
+static void describe_task(struct listed_record *listed, const struct perf_record *record)
 {
 	struct perf_task task;
 	if (!decode_task(record, &task))
@@ -85,7 +84,7 @@ static void describe_task(struct listed *listed, const struct perf_record *recor
 	}
 }
 
-static void describe(struct listed *listed, const struct perf_event *event,
+static void describe(struct listed_record *listed, const struct perf_event *event,
 		     const struct perf_record *record)
 {
 	uint64_t lost;
@@ -115,8 +114,8 @@ static void describe(struct listed *listed, const struct perf_event *event,
 void record_list(struct facts *facts, const struct data_header *header,
 		 const struct perf_record *record)
 {
-	struct key key = key_of(record->type);
-	struct listed listed;
+	struct record_key key = key_of(record->type);
+	struct listed_record listed;
 	listed.event = (struct event){
 		.at = {TIME_UNKNOWN, PID_UNKNOWN, TID_UNKNOWN},
 		.key = key.text,
@@ -137,7 +136,7 @@ void record_list(struct facts *facts, const struct data_header *header,
 void records_count(struct facts *facts, const uint64_t counts[RECORD_TYPE_LIMIT])
 {
 	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
-		struct key key = key_of(type);
+		struct record_key key = key_of(type);
 		if (counts[type])
 			facts_count_events(facts, key.text, counts[type]);
 	}

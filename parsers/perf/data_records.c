@@ -1,4 +1,4 @@
-#include "parsers/perf/data_records.h"
+#include "parsers/perf/data.h"
 
 #include "base/limits.h"
 
@@ -12,35 +12,35 @@ enum {
 };
 
 // perf compresses with one zstd stream, cut into records without regard to the records inside it.
-struct unpacker {
+struct zstd_unpacker {
 	ZSTD_DStream *stream;
 	uint8_t *bytes;
 	size_t filled;
 	uint64_t total;
 };
 
-struct scanner {
+struct record_scanner {
 	const struct record_scan *scan;
 	const struct file *file;
-	struct unpacker unpacker;
+	struct zstd_unpacker unpacker;
 	uint64_t skip; // bytes that follow the last record and belong to it
 	bool stopped;  // by damage; nothing marks where the next record starts
 };
 
-static void scanner_deinit(struct scanner *scanner)
+static void scanner_deinit(struct record_scanner *scanner)
 {
 	ZSTD_freeDStream(scanner->unpacker.stream);
 	free(scanner->unpacker.bytes);
 }
 
-static void lose(struct scanner *scanner, enum loss kind, uint64_t offset, const char *cause)
+static void lose(struct record_scanner *scanner, enum loss kind, uint64_t offset, const char *cause)
 {
 	if (scanner->scan->reading)
 		facts_loss(scanner->scan->reading->facts, kind, 1, scanner->file->name, offset,
 			   "%s", cause);
 }
 
-static void stop(struct scanner *scanner, uint64_t offset, const char *cause)
+static void stop(struct record_scanner *scanner, uint64_t offset, const char *cause)
 {
 	lose(scanner, LOSS_BAD_BLOCK, offset, cause);
 	scanner->stopped = true;
@@ -55,7 +55,8 @@ static bool read_record_header(struct cursor *c, struct perf_record *record, uin
 }
 
 // False, without moving, unless a whole record is next.
-static bool next_record(struct scanner *scanner, struct cursor *c, struct perf_record *record)
+static bool next_record(struct record_scanner *scanner, struct cursor *c,
+			struct perf_record *record)
 {
 	if (scanner->stopped || cursor_left(c) < RECORD_HEADER_BYTES)
 		return false;
@@ -73,7 +74,8 @@ static bool next_record(struct scanner *scanner, struct cursor *c, struct perf_r
 	return true;
 }
 
-static struct clrtrace_error *feed_header(struct scanner *scanner, const struct perf_record *record)
+static struct clrtrace_error *feed_header(struct record_scanner *scanner,
+					  const struct perf_record *record)
 {
 	struct data_header *header = scanner->scan->header;
 	struct cursor c = record->body;
@@ -90,7 +92,8 @@ static struct clrtrace_error *feed_header(struct scanner *scanner, const struct 
 	return NULL;
 }
 
-static struct clrtrace_error *deliver(struct scanner *scanner, const struct perf_record *record)
+static struct clrtrace_error *deliver(struct record_scanner *scanner,
+				      const struct perf_record *record)
 {
 	if (record->type >= RECORD_HEADER_ATTR)
 		TRY(feed_header(scanner, record));
@@ -98,9 +101,9 @@ static struct clrtrace_error *deliver(struct scanner *scanner, const struct perf
 }
 
 // Delivers the whole records that are unpacked, and keeps the start of the next.
-static struct clrtrace_error *drain(struct scanner *scanner, uint64_t offset)
+static struct clrtrace_error *drain(struct record_scanner *scanner, uint64_t offset)
 {
-	struct unpacker *unpacker = &scanner->unpacker;
+	struct zstd_unpacker *unpacker = &scanner->unpacker;
 	struct cursor c = cursor_over(unpacker->bytes, unpacker->filled, offset);
 	for (struct perf_record record; next_record(scanner, &c, &record);)
 		TRY(deliver(scanner, &record));
@@ -114,9 +117,10 @@ static struct clrtrace_error *drain(struct scanner *scanner, uint64_t offset)
 	return interrupt_check();
 }
 
-static struct clrtrace_error *unpack(struct scanner *scanner, const struct perf_record *record)
+static struct clrtrace_error *unpack(struct record_scanner *scanner,
+				     const struct perf_record *record)
 {
-	struct unpacker *unpacker = &scanner->unpacker;
+	struct zstd_unpacker *unpacker = &scanner->unpacker;
 	if (!unpacker->stream) {
 		TRY_ALLOC(unpacker->stream = ZSTD_createDStream());
 		TRY_ALLOC(unpacker->bytes = malloc(CHUNK_BYTES));
@@ -144,7 +148,7 @@ static struct clrtrace_error *unpack(struct scanner *scanner, const struct perf_
 }
 
 // Stops early at a record that is followed by data of its own.
-static struct clrtrace_error *scan_chunk(struct scanner *scanner, struct cursor *c)
+static struct clrtrace_error *scan_chunk(struct record_scanner *scanner, struct cursor *c)
 {
 	for (struct perf_record record; !scanner->skip && next_record(scanner, c, &record);) {
 		TRY(deliver(scanner, &record));
@@ -158,7 +162,7 @@ static struct clrtrace_error *scan_chunk(struct scanner *scanner, struct cursor 
 	return NULL;
 }
 
-static struct clrtrace_error *check_in(struct scanner *scanner, uint64_t offset)
+static struct clrtrace_error *check_in(struct record_scanner *scanner, uint64_t offset)
 {
 	const struct reading *reading = scanner->scan->reading;
 	if (!reading)
@@ -173,7 +177,7 @@ static struct clrtrace_error *check_in(struct scanner *scanner, uint64_t offset)
 static struct clrtrace_error *scan_range(const struct record_scan *scan, struct file_range range,
 					 bool unfinished)
 {
-	SCOPED(scanner_deinit) struct scanner scanner = {.scan = scan, .file = range.file};
+	SCOPED(scanner_deinit) struct record_scanner scanner = {.scan = scan, .file = range.file};
 	const uint64_t start = range.offset, end = start + range.size;
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
 	uint64_t offset = start;

@@ -1,9 +1,8 @@
 // The entry point for all of perf's files: tells their kinds apart, and runs the steps of
 // session.h.
 #include "base/limits.h"
-#include "parsers/perf/data_records.h"
-#include "parsers/perf/script_lines.h"
-#include "parsers/perf/session.h"
+#include "parsers/perf/data.h"
+#include "parsers/perf/script.h"
 
 enum file_kind {
 	FILE_FOREIGN,
@@ -35,7 +34,7 @@ static bool recognizes(struct cursor head, const char *name)
 	return kind_of(head, name) != FILE_FOREIGN;
 }
 
-static struct clrtrace_error *keep_file(struct session *session, struct stream *stream,
+static struct clrtrace_error *keep_file(struct perf_session *session, struct stream *stream,
 					struct file **file)
 {
 	if (session->sources.count + session->pieces.count == LIMIT_PERF_FILES)
@@ -47,7 +46,7 @@ static struct clrtrace_error *keep_file(struct session *session, struct stream *
 	return stream_keep(stream, file);
 }
 
-static void note_perfcollect(struct session *session, const struct stream *sign)
+static void note_perfcollect(struct perf_session *session, const struct stream *sign)
 {
 	session->perfcollect = true;
 	static const struct format_traits traits = {.name = "perfcollect",
@@ -55,9 +54,10 @@ static void note_perfcollect(struct session *session, const struct stream *sign)
 	facts_wrapper(session->facts, sign->name, &traits);
 }
 
-static struct clrtrace_error *add_source(struct session *session, struct stream *stream, bool text)
+static struct clrtrace_error *add_source(struct perf_session *session, struct stream *stream,
+					 bool text)
 {
-	struct source source = {.text = text};
+	struct perf_source source = {.text = text};
 	if (stream->path)
 		TRY_ALLOC(source.path = pool_add(&session->strings, stream->path));
 	TRY(keep_file(session, stream, &source.file));
@@ -67,14 +67,14 @@ static struct clrtrace_error *add_source(struct session *session, struct stream 
 	return vec_push(&session->sources, source);
 }
 
-static struct clrtrace_error *add_piece(struct session *session, struct stream *stream)
+static struct clrtrace_error *add_piece(struct perf_session *session, struct stream *stream)
 {
 	struct file *file = NULL;
 	TRY(keep_file(session, stream, &file));
 	return vec_push(&session->pieces, file);
 }
 
-static struct clrtrace_error *add_image_loads(struct session *session, struct stream *stream)
+static struct clrtrace_error *add_image_loads(struct perf_session *session, struct stream *stream)
 {
 	uint32_t own_pid = number_in_name(stream->name, "perfinfo-", NULL);
 	for (struct cursor line; stream_line(stream, &line);) {
@@ -90,8 +90,8 @@ static struct clrtrace_error *add_image_loads(struct session *session, struct st
 static struct clrtrace_error *read_file(struct reading *reading, struct stream *stream)
 {
 	if (!reading->state)
-		TRY_ALLOC(reading->state = calloc(1, sizeof(struct session)));
-	struct session *session = reading->state;
+		TRY_ALLOC(reading->state = calloc(1, sizeof(struct perf_session)));
+	struct perf_session *session = reading->state;
 	session->reading = reading;
 	session->facts = reading->facts;
 	enum file_kind kind = kind_of(stream_peek(stream, FORMAT_HEAD_BYTES), stream->name);
@@ -113,15 +113,15 @@ static struct clrtrace_error *read_file(struct reading *reading, struct stream *
 
 static struct clrtrace_error *finish(struct reading *reading)
 {
-	struct session *session = reading->state;
+	struct perf_session *session = reading->state;
 	session->joined = facts_part_count(session->facts) > 0;
 
 	TRY(sources_choose(session));
 	vec_each(source, &session->sources) {
 		if (source->use == USE_SAMPLES)
-			TRY(session_survive(session, source,
-					    source->text ? script_survey(session, source)
-							 : data_emit(session, source)));
+			TRY(session_error_to_loss(session, source,
+						  source->text ? script_survey(session, source)
+							       : data_emit(session, source)));
 	}
 	mappings_sort(&session->mappings);
 	TRY(side_files_emit(session));
@@ -136,7 +136,7 @@ static struct clrtrace_error *finish(struct reading *reading)
 
 static void destroy(void *state)
 {
-	struct session *session = state;
+	struct perf_session *session = state;
 	vec_each(source, &session->sources) {
 		file_close(source->file);
 		idmap_deinit(&source->pid_by_tid);

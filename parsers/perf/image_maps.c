@@ -11,7 +11,7 @@
 #define SEVERAL_BASES (ID_NONE - 1)
 
 struct image_map {
-	struct session *session;
+	struct perf_session *session;
 	const struct code_list *list;
 	const char *name; // "X.ni.r2rmap", or crossgen's "X.ni.{GUID}.map"
 	size_t stem_size;
@@ -36,7 +36,7 @@ static bool is_its_image(const struct image_map *map, const char *path)
 }
 
 // In a container, the pid in the names of its files is another.
-static uint32_t own_pid_of(const struct session *session, uint32_t pid)
+static uint32_t own_pid_of(const struct perf_session *session, uint32_t pid)
 {
 	uint32_t index = idmap_get(&session->used_lists, idmap_pair(CODE_PERF_MAP, pid));
 	uint32_t own_pid =
@@ -44,14 +44,14 @@ static uint32_t own_pid_of(const struct session *session, uint32_t pid)
 	return own_pid == PID_UNKNOWN ? pid : own_pid;
 }
 
-uint64_t image_base_of(const struct session *session, uint32_t pid, const char *path)
+uint64_t image_base_of(const struct perf_session *session, uint32_t pid, const char *path)
 {
 	uint32_t index = idmap_get(&session->load_by_path,
 				   idmap_pair(own_pid_of(session, pid), pool_id(path)));
 	return index < session->image_loads.count ? session->image_loads.items[index].base : 0;
 }
 
-struct clrtrace_error *image_load_add(struct session *session, const struct image_load *load)
+struct clrtrace_error *image_load_add(struct perf_session *session, const struct image_load *load)
 {
 	uint64_t key = idmap_pair(load->own_pid, pool_id(load->path));
 	uint32_t known = idmap_get(&session->load_by_path, key);
@@ -123,7 +123,7 @@ static void describe(struct image_map *map)
 	}
 }
 
-static struct clrtrace_error *emit_map(struct session *session, const struct code_list *list)
+static struct clrtrace_error *emit_map(struct perf_session *session, const struct code_list *list)
 {
 	SCOPED(image_map_deinit) struct image_map map = {session, list, .name = NULL};
 	describe(&map);
@@ -149,7 +149,7 @@ static struct clrtrace_error *emit_map(struct session *session, const struct cod
 	return NULL;
 }
 
-static bool has_map(const struct session *session, const char *name)
+static bool has_map(const struct perf_session *session, const char *name)
 {
 	vec_each(list, &session->code_lists) {
 		if (list->kind == CODE_IMAGE_MAP && strcasecmp(member_name(list->name), name) == 0)
@@ -159,7 +159,7 @@ static bool has_map(const struct session *session, const char *name)
 }
 
 // A map beside its image is passed over: the image says more, and can prove to be of another build.
-static struct clrtrace_error *look_for_map(struct session *session, const char *image)
+static struct clrtrace_error *look_for_map(struct perf_session *session, const char *image)
 {
 	SCOPED(text_deinit) struct text name = {0}, path = {0};
 	text_printf(&name, "%.*s.ni.r2rmap", (int)(strlen(image) - strlen(".dll")), image);
@@ -180,7 +180,7 @@ static struct clrtrace_error *look_for_map(struct session *session, const char *
 	return interrupt_check();
 }
 
-static struct clrtrace_error *look_for_maps(struct session *session)
+static struct clrtrace_error *look_for_maps(struct perf_session *session)
 {
 	SCOPED(idmap_deinit) struct idmap tried = {0};
 	vec_each(mapping, &session->mappings) {
@@ -193,7 +193,7 @@ static struct clrtrace_error *look_for_maps(struct session *session)
 	return NULL;
 }
 
-struct clrtrace_error *image_maps_emit(struct session *session)
+struct clrtrace_error *image_maps_emit(struct perf_session *session)
 {
 	if (session->reading->image_count)
 		TRY(look_for_maps(session));

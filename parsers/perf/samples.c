@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "parsers/plausible.h"
 
-void extent_add(struct extent *extent, struct origin at)
+void extent_add(struct sample_extent *extent, struct origin at)
 {
 	if (!extent->samples++ || at.time_ns < extent->first_ns) {
 		extent->first_ns = at.time_ns;
@@ -41,7 +41,7 @@ static bool is_event(const char *name, const char *event)
 	return found && (found == name || found[-1] == '/') && strchr(":/,", found[strlen(event)]);
 }
 
-counter_id perf_counter(struct facts *facts, const char *name, const struct sampling *sampling)
+counter_id perf_counter(struct facts *facts, const char *name, const struct perf_sampling *sampling)
 {
 	// On a hybrid processor perf opens an event once for each kind of core.
 	SCOPED(text_deinit) struct text merged = {0};

@@ -5,13 +5,13 @@
 #include "model/facts.h"
 
 // Which samples a file holds. All zero is none.
-struct extent {
+struct sample_extent {
 	uint64_t samples;
 	int64_t first_ns, last_ns;
 	uint64_t first_tid;
 };
 
-void extent_add(struct extent *extent, struct origin at);
+void extent_add(struct sample_extent *extent, struct origin at);
 
 // Finds the times in a file that cannot be real. All zero is the state at its start.
 struct time_watch {
@@ -24,23 +24,24 @@ struct time_watch {
 int64_t time_watch_check(struct time_watch *watch, struct facts *facts, const char *file,
 			 uint64_t offset, int64_t time_ns);
 
-// Where the kernel cuts call chains, unless it is told otherwise.
+// Where the kernel cuts call chains, unless it is set otherwise.
 enum {
 	PERF_DEFAULT_MAX_STACK = 127
 };
 
 // How often an event was sampled. Zeros are unknown.
-struct sampling {
+struct perf_sampling {
 	uint64_t frequency, period;
 	uint32_t depth_limit;
 	bool weighted;
 };
 
 // The counter of the event that perf calls `name`, such as "cpu-clock" or "cpu_core/cycles/P".
-counter_id perf_counter(struct facts *facts, const char *name, const struct sampling *sampling);
+counter_id perf_counter(struct facts *facts, const char *name,
+			const struct perf_sampling *sampling);
 
 // The frames of one sample, leaf first, in the form that facts_stack() takes.
 typedef VEC(uint64_t) frame_list;
 
-// Tells a sample, or counts it as idle.
+// Emits a sample, or counts it as idle.
 void perf_emit_sample(struct facts *facts, struct sample_fact sample, const frame_list *frames);

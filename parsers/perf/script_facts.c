@@ -2,7 +2,7 @@
 // its names, which perf looked up on the machine that recorded.
 #include "base/limits.h"
 #include "parsers/perf/scan.h"
-#include "parsers/perf/script_frames.h"
+#include "parsers/perf/script.h"
 
 // As a perf.data counts its samples.
 #define SAMPLE_KEY "perf/9"
@@ -15,11 +15,11 @@ struct script_event {
 };
 
 struct script_reader {
-	struct session *session;
-	const struct source *source;
+	struct perf_session *session;
+	const struct perf_source *source;
 	struct frame_placer placer;
 	uint64_t line_number;
-	struct extent extent;
+	struct sample_extent extent;
 	struct time_watch watch;
 	bool lacks_pids;
 	VEC(struct script_event) events;
@@ -88,7 +88,7 @@ static struct clrtrace_error *count_sample(struct script_reader *reader)
 	}
 	if (!found) {
 		struct facts *facts = reader->session->facts;
-		counter_id counter = perf_counter(facts, reader->event, &(struct sampling){0});
+		counter_id counter = perf_counter(facts, reader->event, &(struct perf_sampling){0});
 		TRY(facts_check(facts));
 		TRY(vec_push(&reader->events, (struct script_event){reader->event, counter,
 								    reader->sample.weight, false}));
@@ -224,9 +224,9 @@ static void emit_totals(struct script_reader *reader)
 	const char *name = reader->source->file->name;
 	vec_each(event, &reader->events)
 		perf_counter(facts, event->name,
-			     &(struct sampling){.period = event->period,
-						.depth_limit = PERF_DEFAULT_MAX_STACK,
-						.weighted = event->weighted});
+			     &(struct perf_sampling){.period = event->period,
+						     .depth_limit = PERF_DEFAULT_MAX_STACK,
+						     .weighted = event->weighted});
 	facts_count_events(facts, SAMPLE_KEY, reader->extent.samples);
 	bool timed = reader->extent.samples;
 	facts_part(facts, &(struct part_fact){
@@ -247,7 +247,7 @@ static void emit_lacks(const struct script_reader *reader)
 		facts_raise(reader->session->facts, FINDING(NO_MAPPINGS, name));
 }
 
-struct clrtrace_error *script_emit(struct session *session, const struct source *source)
+struct clrtrace_error *script_emit(struct perf_session *session, const struct perf_source *source)
 {
 	SCOPED(reader_deinit) struct script_reader reader = {.session = session, .source = source};
 	TRY(frame_placer_init(&reader.placer, session, source));

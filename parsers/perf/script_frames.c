@@ -1,4 +1,4 @@
-#include "parsers/perf/script_frames.h"
+#include "parsers/perf/script.h"
 
 #include "base/hash.h"
 #include "base/limits.h"
@@ -18,7 +18,7 @@ enum {
 };
 
 // A frame on its way to an address.
-struct placing {
+struct pending_frame {
 	struct origin at;
 	const struct script_frame *frame;
 	const char *path;
@@ -44,8 +44,8 @@ static struct clrtrace_error *index_names(struct frame_placer *placer, const str
 	return NULL;
 }
 
-struct clrtrace_error *frame_placer_init(struct frame_placer *placer, struct session *session,
-					 const struct source *source)
+struct clrtrace_error *frame_placer_init(struct frame_placer *placer, struct perf_session *session,
+					 const struct perf_source *source)
 {
 	*placer = (struct frame_placer){.session = session, .source = source};
 	for (uint32_t i = 0; i < session->code_lists.count; i++) {
@@ -73,7 +73,7 @@ static bool is_kernel_file(const char *path)
 	return starts_with(path, "[kernel") || (module && (!module[3] || module[3] == '.'));
 }
 
-static bool place_by_mapping(const struct frame_placer *placer, struct placing *placing)
+static bool place_by_mapping(const struct frame_placer *placer, struct pending_frame *placing)
 {
 	struct mapping_run run =
 		mappings_of_file(&placer->session->mappings, placing->at.pid, placing->path);
@@ -100,7 +100,7 @@ static uint64_t offset_in_body(const struct frame_placer *placer, const struct s
 }
 
 // "jitted-PID-N.so" holds body N of that jitdump.
-static bool place_by_jitdump(const struct frame_placer *placer, struct placing *placing)
+static bool place_by_jitdump(const struct frame_placer *placer, struct pending_frame *placing)
 {
 	const char *rest = "";
 	uint32_t index =
@@ -124,9 +124,9 @@ static bool place_by_jitdump(const struct frame_placer *placer, struct placing *
 }
 
 // Without its jitdump, an injected body is still the one that the perf map has under its name.
-static bool place_by_name(const struct frame_placer *placer, struct placing *placing)
+static bool place_by_name(const struct frame_placer *placer, struct pending_frame *placing)
 {
-	const struct session *session = placer->session;
+	const struct perf_session *session = placer->session;
 	const struct script_frame *frame = placing->frame;
 	uint32_t map = idmap_get(&session->used_lists, idmap_pair(CODE_PERF_MAP, placing->at.pid));
 	if (placing->kind != MAPPING_INJECTED || map == ID_NONE || !cursor_left(&frame->symbol))
@@ -154,7 +154,7 @@ static struct clrtrace_error *add_mapping(struct frame_placer *placer,
 	return vec_push(&placer->added, *mapping);
 }
 
-static struct clrtrace_error *make_up(struct frame_placer *placer, struct placing *placing)
+static struct clrtrace_error *make_up(struct frame_placer *placer, struct pending_frame *placing)
 {
 	uint64_t key = idmap_pair(placing->at.pid, pool_id(placing->path));
 	uint32_t index = idmap_get(&placer->made_up, key);
@@ -188,7 +188,8 @@ static struct clrtrace_error *is_new(struct frame_placer *placer, uint32_t pid, 
 }
 
 // A real address shows only that its page is the file's, unless the file's base is known.
-static struct clrtrace_error *emit_page(struct frame_placer *placer, const struct placing *placing)
+static struct clrtrace_error *emit_page(struct frame_placer *placer,
+					const struct pending_frame *placing)
 {
 	uint64_t page = placing->address - placing->address % PAGE_BYTES;
 	bool fresh;
@@ -211,7 +212,7 @@ static struct clrtrace_error *emit_page(struct frame_placer *placer, const struc
 }
 
 static struct clrtrace_error *emit_symbol(struct frame_placer *placer,
-					  const struct placing *placing, enum frame_role role)
+					  const struct pending_frame *placing, enum frame_role role)
 {
 	const struct script_frame *frame = placing->frame;
 	const char *name = cursor_chars(&frame->symbol);
@@ -243,7 +244,7 @@ struct clrtrace_error *frame_location(struct frame_placer *placer, struct origin
 				      const struct script_frame *frame, enum frame_role role,
 				      uint64_t *address)
 {
-	struct placing placing = {at, frame, .address = frame->address};
+	struct pending_frame placing = {at, frame, .address = frame->address};
 	placing.path = mapping_path(&placer->session->strings, cursor_chars(&frame->file),
 				    cursor_left(&frame->file));
 	TRY_ALLOC(placing.path);

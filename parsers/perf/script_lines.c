@@ -1,4 +1,4 @@
-#include "parsers/perf/script_lines.h"
+#include "parsers/perf/script.h"
 
 #include "parsers/perf/scan.h"
 

@@ -1,7 +1,7 @@
-// The quiet passes over perf script's text, for what must be known before its first sample is told.
+// The quiet passes over perf script's text, for what must be known before its first sample is
+// emitted.
 #include "parsers/perf/scan.h"
-#include "parsers/perf/script_lines.h"
-#include "parsers/perf/session.h"
+#include "parsers/perf/script.h"
 
 // perf inject puts a body after the ELF header, and since Linux 6.0 after a program header too.
 enum {
@@ -9,7 +9,7 @@ enum {
 	INJECTED_CODE_OFFSET = 0x80,
 };
 
-struct clrtrace_error *script_measure(struct source *source)
+struct clrtrace_error *script_measure(struct perf_source *source)
 {
 	struct file_range range = {source->file, 0, source->file->size};
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
@@ -25,7 +25,7 @@ struct clrtrace_error *script_measure(struct source *source)
 	return TAKE(stream.error);
 }
 
-static struct clrtrace_error *note_mmap(struct session *session, struct source *source,
+static struct clrtrace_error *note_mmap(struct perf_session *session, struct perf_source *source,
 					const struct script_heading *heading)
 {
 	struct script_mmap mmap;
@@ -52,7 +52,7 @@ static struct clrtrace_error *note_mmap(struct session *session, struct source *
 }
 
 // By default perf prints no pid. The files of jitted code have it in their names.
-static struct clrtrace_error *note_frame(struct session *session, struct source *source,
+static struct clrtrace_error *note_frame(struct perf_session *session, struct perf_source *source,
 					 uint64_t tid, const struct script_frame *frame)
 {
 	struct cursor file = frame->file;
@@ -72,7 +72,7 @@ static struct clrtrace_error *note_frame(struct session *session, struct source 
 	return idmap_put(&source->pid_by_tid, tid, pid);
 }
 
-struct clrtrace_error *script_survey(struct session *session, struct source *source)
+struct clrtrace_error *script_survey(struct perf_session *session, struct perf_source *source)
 {
 	struct file_range range = {source->file, 0, source->file->size};
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);

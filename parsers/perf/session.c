@@ -6,7 +6,7 @@ const struct format_traits perf_traits = {"perf", RECORDER_PERF, .samples_only =
 
 // perf's own clock starts near the runtime's and drifts away, so times that overlap prove nothing.
 // Early versions of perfcollect used it, and their archives cannot be recorded again.
-struct clrtrace_error *session_off_clock(struct session *session, const char *file)
+struct clrtrace_error *session_off_clock(struct perf_session *session, const char *file)
 {
 	if (session->joined && !session->perfcollect)
 		return error_new(
@@ -21,8 +21,9 @@ struct clrtrace_error *session_off_clock(struct session *session, const char *fi
 	return NULL;
 }
 
-struct clrtrace_error *session_survive(struct session *session, struct source *source,
-				       struct clrtrace_error *error)
+struct clrtrace_error *session_error_to_loss(struct perf_session *session,
+					     struct perf_source *source,
+					     struct clrtrace_error *error)
 {
 	if (!error || error_is_fatal(error) || error->code == CLRTRACE_ERROR_LIMIT ||
 	    (session->sources.count == 1 && !session->perfcollect) ||
@@ -35,7 +36,7 @@ struct clrtrace_error *session_survive(struct session *session, struct source *s
 	return NULL;
 }
 
-struct clrtrace_error *session_add_code_list(struct session *session, struct stream *stream)
+struct clrtrace_error *session_add_code_list(struct perf_session *session, struct stream *stream)
 {
 	struct code_list list = {0};
 	struct clrtrace_error *error = jitdump_recognizes(stream_peek(stream, FORMAT_HEAD_BYTES))

@@ -29,7 +29,7 @@ static bool runs_at(struct mapping_run process, const struct code_list *list)
 }
 
 // Without address randomization two runs agree on addresses, and only this tells them apart.
-static bool is_of_another_time(const struct session *session, struct mapping_run process,
+static bool is_of_another_time(const struct perf_session *session, struct mapping_run process,
 			       const struct code_list *list)
 {
 	if (session->off_clock || list->created_ns == TIME_UNKNOWN)
@@ -47,7 +47,7 @@ static bool is_of_another_time(const struct session *session, struct mapping_run
 	return mapped;
 }
 
-static bool wrote(const struct session *session, struct mapping_run process,
+static bool wrote(const struct perf_session *session, struct mapping_run process,
 		  const struct code_list *list)
 {
 	return process.count && runs_at(process, list) &&
@@ -60,7 +60,7 @@ static struct mapping_run process_from(const mapping_list *mappings, size_t inde
 }
 
 // The one process that fits, or PID_UNKNOWN.
-static uint32_t search_writer(const struct session *session, const struct code_list *list)
+static uint32_t search_writer(const struct perf_session *session, const struct code_list *list)
 {
 	uint32_t writer = PID_UNKNOWN;
 	for (size_t i = 0; i < session->mappings.count;) {
@@ -75,26 +75,26 @@ static uint32_t search_writer(const struct session *session, const struct code_l
 	return writer;
 }
 
-static bool has_list(const struct session *session, enum code_list_kind kind, uint32_t pid)
+static bool has_list(const struct perf_session *session, enum code_list_kind kind, uint32_t pid)
 {
 	return idmap_get(&session->used_lists, idmap_pair(kind, pid)) != ID_NONE;
 }
 
-static struct clrtrace_error *use(struct session *session, struct code_list *list)
+static struct clrtrace_error *use(struct perf_session *session, struct code_list *list)
 {
 	list->used = true;
 	return idmap_put(&session->used_lists, idmap_pair(list->kind, list->pid),
 			 (uint32_t)(list - session->code_lists.items));
 }
 
-static void leave_out(struct session *session, const struct code_list *list, const char *why)
+static void leave_out(struct perf_session *session, const struct code_list *list, const char *why)
 {
 	facts_raise(session->facts, FINDING(SIDE_FILE_IGNORED, list->name, why));
 }
 
 // .NET 10 stops writing its jitdump inside one of its first stubs. That says nothing
 // about the rest of the recording.
-static bool broke_off(struct session *session, const struct code_list *list)
+static bool broke_off(struct perf_session *session, const struct code_list *list)
 {
 	if (list->kind != CODE_JITDUMP || !list->entries.count || !list->loss.count ||
 	    list->loss.kind != LOSS_TRUNCATED)
@@ -112,7 +112,7 @@ static bool broke_off(struct session *session, const struct code_list *list)
 }
 
 // Returns whether the list is to be used.
-static bool place_given(struct session *session, struct code_list *list, size_t *searches)
+static bool place_given(struct perf_session *session, struct code_list *list, size_t *searches)
 {
 	if (!session->mappings.count) {
 		list->pid = list->own_pid;
@@ -131,7 +131,7 @@ static bool place_given(struct session *session, struct code_list *list, size_t 
 	return list->pid != PID_UNKNOWN;
 }
 
-static struct clrtrace_error *read_file(struct session *session, const char *path)
+static struct clrtrace_error *read_file(struct perf_session *session, const char *path)
 {
 	AUTO(file_close) struct file *file = NULL;
 	TRY(file_open(path, &file));
@@ -143,14 +143,14 @@ static struct clrtrace_error *read_file(struct session *session, const char *pat
 	return session_add_code_list(session, &stream);
 }
 
-struct clrtrace_error *side_file_read(struct session *session, const char *path)
+struct clrtrace_error *side_file_read(struct perf_session *session, const char *path)
 {
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = read_file(session, path);
 	return error && error_is_fatal(error) ? TAKE(error) : NULL;
 }
 
 // Another run's file is passed over.
-static struct clrtrace_error *try_path(struct session *session, struct mapping_run process,
+static struct clrtrace_error *try_path(struct perf_session *session, struct mapping_run process,
 				       const char *path)
 {
 	size_t known = session->code_lists.count;
@@ -168,7 +168,7 @@ static struct clrtrace_error *try_path(struct session *session, struct mapping_r
 }
 
 // Looks beside the samples, then where the runtime wrote it.
-static struct clrtrace_error *look_for(struct session *session, struct mapping_run process,
+static struct clrtrace_error *look_for(struct perf_session *session, struct mapping_run process,
 				       enum code_list_kind kind, const char *written)
 {
 	uint32_t pid = process.items->pid;
@@ -186,7 +186,7 @@ static struct clrtrace_error *look_for(struct session *session, struct mapping_r
 	return has_list(session, kind, pid) ? NULL : try_path(session, process, written);
 }
 
-static struct clrtrace_error *look_around(struct session *session, struct mapping_run process)
+static struct clrtrace_error *look_around(struct perf_session *session, struct mapping_run process)
 {
 	uint32_t own_pid = process.items->pid;
 	const char *jitdump = NULL;
@@ -215,7 +215,7 @@ static struct clrtrace_error *look_around(struct session *session, struct mappin
 }
 
 // Several containers can each have a process 1. Then the id says nothing.
-static struct clrtrace_error *emit_aliases(struct session *session)
+static struct clrtrace_error *emit_aliases(struct perf_session *session)
 {
 	SCOPED(idmap_deinit) struct idmap outer_by_inner = {0};
 	vec_each(list, &session->code_lists) {
@@ -235,7 +235,7 @@ static struct clrtrace_error *emit_aliases(struct session *session)
 	return NULL;
 }
 
-static void emit_list(struct session *session, const struct code_list *list)
+static void emit_list(struct perf_session *session, const struct code_list *list)
 {
 	vec_each(entry, &list->entries) {
 		struct symbol_fact symbol = {
@@ -254,7 +254,7 @@ static void emit_list(struct session *session, const struct code_list *list)
 		code_list_emit_loss(list, session->facts);
 }
 
-struct clrtrace_error *side_files_emit(struct session *session)
+struct clrtrace_error *side_files_emit(struct perf_session *session)
 {
 	size_t searches = 0;
 	vec_each(list, &session->code_lists) {

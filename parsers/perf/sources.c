@@ -9,9 +9,9 @@ enum {
 
 // Two recordings of different processes or events can overlap, but do not share their first sample.
 // A text may have been filtered, so for it overlapping is enough.
-static bool same_samples(const struct source *a, const struct source *b)
+static bool same_samples(const struct perf_source *a, const struct perf_source *b)
 {
-	const struct extent *x = &a->extent, *y = &b->extent;
+	const struct sample_extent *x = &a->extent, *y = &b->extent;
 	if (!x->samples || !y->samples)
 		return false;
 	if (a->text == b->text)
@@ -22,7 +22,7 @@ static bool same_samples(const struct source *a, const struct source *b)
 
 // The fuller file; then the one with real addresses; then the one that perf inject did not strip
 // of its anonymous mappings.
-static bool is_better(const struct source *a, const struct source *b)
+static bool is_better(const struct perf_source *a, const struct perf_source *b)
 {
 	if (a->extent.samples != b->extent.samples)
 		return a->extent.samples > b->extent.samples;
@@ -31,7 +31,7 @@ static bool is_better(const struct source *a, const struct source *b)
 	return a->injected != b->injected ? b->injected : a < b;
 }
 
-static void drop_duplicates(struct session *session)
+static void drop_duplicates(struct perf_session *session)
 {
 	vec_each(source, &session->sources) {
 		vec_each(rival, &session->sources) {
@@ -46,9 +46,9 @@ static void drop_duplicates(struct session *session)
 
 // perfcollect records once. If its text is of other samples than its perf.data, the text is the one
 // that PerfView would show.
-static void drop_strays(struct session *session)
+static void drop_strays(struct perf_session *session)
 {
-	const struct source *text = NULL;
+	const struct perf_source *text = NULL;
 	vec_each(source, &session->sources) {
 		if (source->text && source->use == USE_SAMPLES && source->extent.samples)
 			text = source;
@@ -62,14 +62,14 @@ static void drop_strays(struct session *session)
 	}
 }
 
-struct clrtrace_error *sources_choose(struct session *session)
+struct clrtrace_error *sources_choose(struct perf_session *session)
 {
 	if (session->sources.count < 2 && !facts_listing(session->facts))
 		return NULL;
 	vec_each(source, &session->sources)
-		TRY(session_survive(session, source,
-				    source->text ? script_measure(source)
-						 : data_measure(session, source)));
+		TRY(session_error_to_loss(session, source,
+					  source->text ? script_measure(source)
+						       : data_measure(session, source)));
 	drop_duplicates(session);
 	if (session->perfcollect)
 		drop_strays(session);

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "symbolize/r2r/resolver.h"

@@ -1,7 +1,6 @@
 // Finds each candidate module's image: every file of its name is tried until one is placed.
 #include "parsers/r2r/image.h"
 #include "symbolize/r2r/load_address.h"
-#include "symbolize/r2r/stages.h"
 
 struct candidate_search {
 	struct r2r_resolver *resolver;
@@ -26,7 +25,7 @@ static struct clrtrace_error *keep_unplaced(struct candidate_search *search,
 					    struct placement *placement)
 {
 	struct r2r_resolver *resolver = search->resolver;
-	if (placement->likeness == LIKE_UNKNOWN || search->candidate->failure == FAILURE_UNPLACED)
+	if (placement->match == MATCH_UNKNOWN || search->candidate->failure == FAILURE_UNPLACED)
 		return NULL;
 	image_cache_pin(resolver->cache, placement->image);
 	bool listed = false;
@@ -50,7 +49,7 @@ static struct clrtrace_error *put_to_vote(struct candidate_search *search,
 	// After a complete rundown, an image without an event ran nothing but P/Invoke stubs.
 	if (resolver->process->coverage.rundown_complete || !vote_is_possible(resolver) ||
 	    !vote_is_calibrated(placement->image)) {
-		search->done = placement->likeness != LIKE_UNKNOWN && !resolver->entries.count;
+		search->done = placement->match != MATCH_UNKNOWN && !resolver->entries.count;
 		return NULL;
 	}
 	return vote_propose(resolver, placement, &search->done);
@@ -68,7 +67,7 @@ static struct clrtrace_error *try_code(struct candidate_search *search, struct i
 	TRY(image_load_code(image));
 	// A facade only forwards types.
 	if (!image->code->bodies.count) {
-		search->done = search->draft.likeness != LIKE_UNKNOWN;
+		search->done = search->draft.match != MATCH_UNKNOWN;
 		return NULL;
 	}
 	// Only Arm is ruled out: a trace may give the machine's CPU for a 32-bit process.
@@ -115,7 +114,7 @@ static struct clrtrace_error *try_file(struct candidate_search *search, struct f
 				       image_attempt *try_image)
 {
 	struct r2r_resolver *resolver = search->resolver;
-	bool expected = !finder_is_guessing(resolver->cache->finder) && !search->any_module;
+	bool expected = !finder_in_fallback(resolver->cache->finder) && !search->any_module;
 	struct image *image;
 	struct clrtrace_error *error = image_cache_open(resolver->cache, *file, &image);
 	if (!error)
@@ -155,7 +154,7 @@ static struct clrtrace_error *search_composite(struct candidate_search *search,
 	TRY(text_check(&path));
 	struct candidate_search inner = *search;
 	inner.draft.path = path.bytes;
-	inner.draft.likeness = MIN(inner.draft.likeness, LIKE_IL);
+	inner.draft.match = MIN(inner.draft.match, MATCH_SAME_IL);
 	image_cache_pin(search->resolver->cache, component);
 	TRY(search_files(&inner, visit_composite));
 	search->done = inner.done;
@@ -183,15 +182,15 @@ static struct clrtrace_error *try_module(struct candidate_search *search, struct
 	*draft = (struct placement){
 		.candidate = search->candidate,
 		.path = search->any_module ? image->file->name : search->candidate->path,
-		.likeness = module ? image_likeness(image, &module->identity) : LIKE_UNKNOWN,
+		.match = module ? image_match_identity(image, &module->identity) : MATCH_UNKNOWN,
 		.live = SPAN_ALWAYS,
 	};
-	if (draft->likeness == LIKE_NOT)
+	if (draft->match == MATCH_OTHER_BUILD)
 		return reject(search, image, expected, "is another build");
 	if (!image_has_code(image) && image->kind != IMAGE_COMPONENT) {
 		// Without a module event to say otherwise, the module may well have had no such
 		// code.
-		search->done = module && !module->described && draft->likeness != LIKE_UNKNOWN;
+		search->done = module && !module->described && draft->match != MATCH_UNKNOWN;
 		return search->done ? NULL
 				    : reject(search, image, expected, "has no ReadyToRun code");
 	}
@@ -200,7 +199,7 @@ static struct clrtrace_error *try_module(struct candidate_search *search, struct
 	TRY(image_verify(image));
 	if (image->kind != IMAGE_COMPOSITE)
 		TRY(image_metadata(image, &draft->metadata));
-	if (draft->likeness == LIKE_UNKNOWN && events_contradict(search->resolver, draft))
+	if (draft->match == MATCH_UNKNOWN && events_contradict(search->resolver, draft))
 		return reject(search, image, expected, "is another build");
 	if (image->kind != IMAGE_COMPONENT)
 		return try_code(search, image, expected);
@@ -246,7 +245,7 @@ static bool is_needed(const struct r2r_resolver *resolver, const struct candidat
 			return false;
 	}
 	if (candidate->has_unresolved || candidate->needs_detail ||
-	    (resolver->all_images && candidate->anchors.count))
+	    (resolver->all_images && candidate->method_events.count))
 		return true;
 	if (candidate->module && !candidate->module->described)
 		return candidate->module->area == AREA_MANAGED && any_entry_unmapped(resolver);
@@ -254,7 +253,7 @@ static bool is_needed(const struct r2r_resolver *resolver, const struct candidat
 		return true;
 	if (candidate->mappings.count)
 		return false;
-	if (candidate->anchors.count)
+	if (candidate->method_events.count)
 		return any_unmapped(resolver);
 	return !resolver->process->coverage.rundown_complete && vote_is_possible(resolver);
 }
@@ -305,7 +304,7 @@ static struct clrtrace_error *search_unknown_modules(struct r2r_resolver *resolv
 {
 	struct candidate_search search = {.resolver = resolver, .any_module = true};
 	TRY(resolver_add_candidate(resolver, NULL, "", &search.candidate));
-	return finder_browse(resolver->cache->finder, resolver->process, visit_module, &search);
+	return finder_search_all(resolver->cache->finder, resolver->process, visit_module, &search);
 }
 
 // The more the trace says of a module, the sooner it goes, which leaves less for the vote.
@@ -313,7 +312,7 @@ static int search_order(const struct candidate_module *candidate)
 {
 	if (candidate->module && !candidate->module->described)
 		return 1;
-	return candidate->mappings.count || candidate->anchors.count ? 0 : 2;
+	return candidate->mappings.count || candidate->method_events.count ? 0 : 2;
 }
 
 struct clrtrace_error *find_images(struct r2r_resolver *resolver)

@@ -1,8 +1,7 @@
-// Findings: which files would name the addresses that are left, and what was taken on trust.
+// Findings: which files would name the addresses that are left, and which were not verified.
 #include "base/hash.h"
 #include "base/sort.h"
-#include "symbolize/r2r/stages.h"
-#include "symbolize/r2r/trust.h"
+#include "symbolize/r2r/resolver.h"
 
 enum {
 	FILES_LISTED = 12,
@@ -11,33 +10,18 @@ enum {
 	NEAR_BYTES = 64 * 1024,
 };
 
-// What is at stake. The worse comes later.
-enum impact {
+// What goes unnamed without a file. The worse comes later.
+enum failure_impact {
 	IMPACT_NONE,
 	IMPACT_FRAMES, // callers in samples
 	IMPACT_SAMPLES,
 };
 
-struct failures {
-	struct r2r_resolver *resolver;
-	bool *named;	      // by position in `loose`: a later resolver has a symbol for it
-	enum impact unmapped; // of all the addresses that no file accounts for
-	struct text files;    // of one finding
-};
-
-static void failures_deinit(struct failures *failures)
+static struct clrtrace_error *mark_symbols(struct r2r_resolver *resolver)
 {
-	free(failures->named);
-	text_deinit(&failures->files);
-}
-
-static struct clrtrace_error *mark_symbols(struct failures *failures)
-{
-	const struct r2r_resolver *resolver = failures->resolver;
 	const struct process *process = resolver->process;
 	AUTO(free) struct keyed *order = new_array(process->symbols.count, sizeof(*order));
-	failures->named = new_array(resolver->unresolved.count, sizeof(*failures->named));
-	TRY_ALLOC(order && failures->named);
+	TRY_ALLOC(order);
 	for (uint32_t i = 0; i < process->symbols.count; i++)
 		order[i] = (struct keyed){process->symbols.items[i].start, i};
 	TRY(sort_keyed(order, process->symbols.count));
@@ -48,24 +32,20 @@ static struct clrtrace_error *mark_symbols(struct failures *failures)
 			end = MAX(end,
 				  add_saturating(order[next].key,
 						 process->symbols.items[order[next].index].size));
-		failures->named[i] = address < end;
+		resolver->unresolved.items[i].has_symbol = address < end;
 	}
 	return NULL;
 }
 
-// Of the loose addresses in a range that are in a mapping of `module`, or adrift if that is NULL.
-static enum impact impact_in(const struct failures *failures, uint64_t start, uint64_t end,
-			     const struct module *module)
+// Of the unresolved addresses in a range that are in a mapping of `module`, or in none if NULL.
+static enum failure_impact impact_in(const struct r2r_resolver *resolver, uint64_t start,
+				     uint64_t end, const struct module *module)
 {
-	const struct r2r_resolver *resolver = failures->resolver;
-	enum impact impact = IMPACT_NONE;
-	for (size_t i = vec_partition(&resolver->unresolved, item, item->seen->address < start);
-	     i < resolver->unresolved.count && resolver->unresolved.items[i].seen->address < end;
-	     i++) {
-		const struct unresolved_address *unresolved = &resolver->unresolved.items[i];
+	enum failure_impact impact = IMPACT_NONE;
+	each_unresolved_in(unresolved, resolver, start, end) {
 		bool counts = module ? unresolved->mapping && unresolved->mapping->module == module
 				     : !unresolved->mapping;
-		if (counts && !unresolved->covered && !failures->named[i] &&
+		if (counts && !unresolved->covered && !unresolved->has_symbol &&
 		    unresolved->seen->sampled)
 			impact = MAX(impact, unresolved->seen->sampled_leaf ? IMPACT_SAMPLES
 									    : IMPACT_FRAMES);
@@ -73,20 +53,22 @@ static enum impact impact_in(const struct failures *failures, uint64_t start, ui
 	return impact;
 }
 
-static enum impact impact_near_anchors(const struct failures *failures,
-				       const struct candidate_module *candidate)
+static enum failure_impact impact_near_events(const struct r2r_resolver *resolver,
+					      const struct candidate_module *candidate)
 {
 	uint64_t start = UINT64_MAX, end = 0;
-	vec_each(version, &candidate->anchors) {
+	vec_each(version, &candidate->method_events) {
 		start = MIN(start, (*version)->address);
 		end = MAX(end, (*version)->address);
 	}
-	return impact_in(failures, start - MIN(start, NEAR_BYTES), add_saturating(end, NEAR_BYTES),
+	return impact_in(resolver, start - MIN(start, NEAR_BYTES), add_saturating(end, NEAR_BYTES),
 			 NULL);
 }
 
-static enum impact impact_of(const struct failures *failures,
-			     const struct candidate_module *candidate)
+// `unmapped` is the impact of all the addresses that no file accounts for.
+static enum failure_impact impact_of(const struct r2r_resolver *resolver,
+				     const struct candidate_module *candidate,
+				     enum failure_impact unmapped)
 {
 	const struct module *module = candidate->module;
 	if (candidate->unnamed_bodies)
@@ -94,15 +76,15 @@ static enum impact impact_of(const struct failures *failures,
 	// It is most likely a native library.
 	if (module && module->area != AREA_MANAGED && !guid_known(&module->identity.il_pdb.guid))
 		return IMPACT_NONE;
-	enum impact impact = IMPACT_NONE;
+	enum failure_impact impact = IMPACT_NONE;
 	vec_each(mapping, &candidate->mappings)
 		impact = MAX(impact,
-			     impact_in(failures, (*mapping)->start, (*mapping)->end, module));
-	// A whole rundown leaves only P/Invoke stubs unnamed.
-	if (failures->resolver->process->coverage.rundown_complete && !candidate->mappings.count)
-		impact = MIN(IMPACT_FRAMES, impact_near_anchors(failures, candidate));
+			     impact_in(resolver, (*mapping)->start, (*mapping)->end, module));
+	// A complete rundown leaves only P/Invoke stubs unnamed.
+	if (resolver->process->coverage.rundown_complete && !candidate->mappings.count)
+		impact = MIN(IMPACT_FRAMES, impact_near_events(resolver, candidate));
 	else if (!candidate->mappings.count)
-		impact = failures->unmapped;
+		impact = unmapped;
 	return candidate->failure == FAILURE_DAMAGED ? MAX(impact, IMPACT_FRAMES) : impact;
 }
 
@@ -168,12 +150,12 @@ static struct clrtrace_error *list_file(struct file_list *list, struct text *mes
 	return idmap_put(&list->folders, folder, 0);
 }
 
-static struct clrtrace_error *raise_failure(const struct failures *failures, enum failure failure,
-					    enum impact impact)
+static struct clrtrace_error *raise_failure(const struct r2r_resolver *resolver,
+					    enum image_failure failure, enum failure_impact impact,
+					    const char *files)
 {
-	struct trace *trace = failures->resolver->trace;
-	uint32_t pid = failures->resolver->process->pid;
-	const char *files = text_string(&failures->files);
+	struct trace *trace = resolver->trace;
+	uint32_t pid = resolver->process->pid;
 	if (failure == FAILURE_DAMAGED)
 		return trace_raise(trace, pid, FINDING(IMAGE_DAMAGED, files));
 	if (failure == FAILURE_UNPLACED)
@@ -187,79 +169,81 @@ static struct clrtrace_error *raise_failure(const struct failures *failures, enu
 		       : trace_raise(trace, pid, FINDING(CALLER_IMAGE_MISMATCH, files));
 }
 
-static struct clrtrace_error *report(struct failures *failures, enum failure failure)
+static struct clrtrace_error *raise_for_failure(const struct r2r_resolver *resolver,
+						enum image_failure failure,
+						enum failure_impact unmapped)
 {
 	SCOPED(file_list_deinit) struct file_list list = {0};
-	enum impact worst = IMPACT_NONE;
-	text_cut(&failures->files, 0);
-	vec_each(candidate, &failures->resolver->candidates) {
-		enum impact impact = (*candidate)->failure == failure
-					     ? impact_of(failures, *candidate)
-					     : IMPACT_NONE;
+	enum failure_impact worst = IMPACT_NONE;
+	SCOPED(text_deinit) struct text files = {0};
+	vec_each(candidate, &resolver->candidates) {
+		enum failure_impact impact = (*candidate)->failure == failure
+						     ? impact_of(resolver, *candidate, unmapped)
+						     : IMPACT_NONE;
 		if (impact)
-			TRY(list_file(&list, &failures->files, *candidate));
+			TRY(list_file(&list, &files, *candidate));
 		worst = MAX(worst, impact);
 	}
 	if (!worst)
 		return NULL;
 	TRY(text_check(&list.others));
-	text_add(&failures->files, text_string(&list.others));
+	text_add(&files, text_string(&list.others));
 	if (list.left_out)
-		text_printf(&failures->files, " and %zu more", list.left_out);
-	TRY(text_check(&failures->files));
-	return raise_failure(failures, failure, worst);
+		text_printf(&files, " and %zu more", list.left_out);
+	TRY(text_check(&files));
+	return raise_failure(resolver, failure, worst, text_string(&files));
 }
 
-// What a file in use was taken on, where that leaves a doubt.
-enum trust {
-	TRUST_NAME,
-	TRUST_IL,
-	TRUST_VOTE,
-	TRUST_WHOLE,
+// What shows that a placed file is the one that ran. All but the last leave a doubt.
+enum image_evidence {
+	BY_NAME,
+	BY_IL,
+	BY_VOTE,
+	VERIFIED,
 };
 
-static enum trust trust_of(const struct placement *placement)
+static enum image_evidence evidence_for(const struct placement *placement)
 {
-	if (placement->untested)
-		return is_by_name_only(placement) ? TRUST_NAME : TRUST_IL;
-	return placement->likeness == LIKE_UNKNOWN && placement->placed_by == PLACED_BY_VOTE
-		       ? TRUST_VOTE
-		       : TRUST_WHOLE;
+	if (placement->unverified)
+		return is_by_name_only(placement) ? BY_NAME : BY_IL;
+	return placement->match == MATCH_UNKNOWN && placement->placed_by == PLACED_BY_VOTE
+		       ? BY_VOTE
+		       : VERIFIED;
 }
 
-static struct clrtrace_error *report_trust(struct failures *failures, enum trust trust)
+static struct clrtrace_error *raise_for_evidence(const struct r2r_resolver *resolver,
+						 enum image_evidence evidence)
 {
 	size_t count = 0;
-	text_cut(&failures->files, 0);
-	vec_each(item, &failures->resolver->placed) {
-		if (trust_of(*item) == trust && count++ < FILES_LISTED)
-			text_printf(&failures->files, "%s%s", count > 1 ? ", " : " ",
+	SCOPED(text_deinit) struct text files = {0};
+	vec_each(item, &resolver->placed) {
+		if (evidence_for(*item) == evidence && count++ < FILES_LISTED)
+			text_printf(&files, "%s%s", count > 1 ? ", " : " ",
 				    path_base((*item)->path));
 	}
 	if (!count)
 		return NULL;
 	if (count > FILES_LISTED)
-		text_printf(&failures->files, " and %zu more", count - FILES_LISTED);
-	TRY(text_check(&failures->files));
-	struct trace *trace = failures->resolver->trace;
-	uint32_t pid = failures->resolver->process->pid;
-	if (trust == TRUST_NAME)
-		return trace_raise(trace, pid, FINDING(IMAGE_BY_NAME_ONLY, failures->files.bytes));
-	if (trust == TRUST_IL)
-		return trace_raise(trace, pid, FINDING(IMAGE_BY_IL_ONLY, failures->files.bytes));
-	return trace_raise(trace, pid, FINDING(IMAGE_BY_VOTE_ONLY, failures->files.bytes));
+		text_printf(&files, " and %zu more", count - FILES_LISTED);
+	TRY(text_check(&files));
+	struct trace *trace = resolver->trace;
+	uint32_t pid = resolver->process->pid;
+	if (evidence == BY_NAME)
+		return trace_raise(trace, pid, FINDING(IMAGE_BY_NAME_ONLY, files.bytes));
+	if (evidence == BY_IL)
+		return trace_raise(trace, pid, FINDING(IMAGE_BY_IL_ONLY, files.bytes));
+	return trace_raise(trace, pid, FINDING(IMAGE_BY_VOTE_ONLY, files.bytes));
 }
 
 struct clrtrace_error *raise_failures(struct r2r_resolver *resolver)
 {
 	if (!resolver->candidates.count)
 		return NULL;
-	SCOPED(failures_deinit) struct failures failures = {.resolver = resolver};
-	TRY(mark_symbols(&failures));
-	failures.unmapped = impact_in(&failures, 0, UINT64_MAX, NULL);
-	for (enum failure failure = FAILURE_MISSING; failure <= FAILURE_UNPLACED; failure++)
-		TRY(report(&failures, failure));
-	for (enum trust trust = TRUST_NAME; trust < TRUST_WHOLE; trust++)
-		TRY(report_trust(&failures, trust));
+	TRY(mark_symbols(resolver));
+	enum failure_impact unmapped = impact_in(resolver, 0, UINT64_MAX, NULL);
+	for (enum image_failure failure = FAILURE_MISSING; failure <= FAILURE_UNPLACED; failure++)
+		TRY(raise_for_failure(resolver, failure, unmapped));
+	for (enum image_evidence evidence = BY_NAME; evidence < VERIFIED; evidence++)
+		TRY(raise_for_evidence(resolver, evidence));
 	return NULL;
 }

@@ -144,13 +144,13 @@ struct clrtrace_error *fit_check(struct r2r_resolver *resolver, struct placement
 	TRY(fit_measure(resolver, placement, &fit));
 	uint64_t evidence = (uint64_t)fit.hits + fit.agreeing;
 	*result = FIT_REJECTED;
-	if (placement->likeness != LIKE_CODE &&
+	if (placement->match != MATCH_SAME_CODE &&
 	    (fit.disagreeing || (uint64_t)fit.misses * hits_for_a_miss(placement) > evidence))
 		return NULL;
 	// With the IL's identity, one event that starts its method's body will do.
-	placement->untested = placement->likeness != LIKE_CODE && evidence < EVIDENCE_MIN &&
-			      !(placement->likeness == LIKE_IL && fit.agreeing);
-	if (placement->untested && runs_in_padding(resolver, placement))
+	placement->unverified = placement->match != MATCH_SAME_CODE && evidence < EVIDENCE_MIN &&
+				!(placement->match == MATCH_SAME_IL && fit.agreeing);
+	if (placement->unverified && runs_in_padding(resolver, placement))
 		return NULL;
 	if (is_by_name_only(placement) && (!expected || is_of_another_version(placement)))
 		return NULL;

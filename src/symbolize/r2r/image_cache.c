@@ -68,7 +68,8 @@ static uint64_t pages(uint64_t bytes)
 	return (bytes + PAGE_BYTES - 1) / PAGE_BYTES;
 }
 
-enum likeness image_likeness(const struct image *image, const struct file_identity *identity)
+enum identity_match image_match_identity(const struct image *image,
+					 const struct file_identity *identity)
 {
 	const struct pe *pe = image->pe;
 	const struct pdb_identity *il = &identity->il_pdb, *native = &identity->native_pdb;
@@ -77,11 +78,11 @@ enum likeness image_likeness(const struct image *image, const struct file_identi
 	    (has_native && !pe_has_pdb(pe, &native->guid, native->age)) ||
 	    (identity->pe_timestamp && identity->pe_timestamp != pe->timestamp) ||
 	    (identity->pe_size && pages(identity->pe_size) != pages(pe->image_size)))
-		return LIKE_NOT;
+		return MATCH_OTHER_BUILD;
 	// The compiler copies the IL's time stamp, and may copy its PDB record as the only one.
 	if (has_il && has_native && !guid_equal(&il->guid, &native->guid))
-		return LIKE_CODE;
-	return has_il || has_native || identity->pe_timestamp ? LIKE_IL : LIKE_UNKNOWN;
+		return MATCH_SAME_CODE;
+	return has_il || has_native || identity->pe_timestamp ? MATCH_SAME_IL : MATCH_UNKNOWN;
 }
 
 struct method_name image_name_parts(const struct image_name *name)
@@ -139,9 +140,10 @@ static struct clrtrace_error *try_assembly(void *context, struct file **file)
 	struct assemblies *assemblies = search->assemblies;
 	struct image *image;
 	TRY(image_cache_open(assemblies->cache, *file, &image));
-	enum likeness likeness =
-		search->module ? image_likeness(image, &search->module->identity) : LIKE_UNKNOWN;
-	if (likeness == LIKE_NOT || !image->metadata_range.size)
+	enum identity_match match = search->module
+					    ? image_match_identity(image, &search->module->identity)
+					    : MATCH_UNKNOWN;
+	if (match == MATCH_OTHER_BUILD || !image->metadata_range.size)
 		return NULL;
 	const struct metadata *metadata;
 	TRY(image_verify(image));
@@ -151,7 +153,7 @@ static struct clrtrace_error *try_assembly(void *context, struct file **file)
 	bool same_build =
 		guid_known(search->mvid)
 			? guid_equal(&mvid, search->mvid)
-			: likeness != LIKE_UNKNOWN ||
+			: match != MATCH_UNKNOWN ||
 				  in_same_folder(image->file->name, assemblies->image->file->name);
 	if (same_build && strcmp(assembly_name(metadata), search->name) == 0) {
 		image_cache_pin(assemblies->cache, image);

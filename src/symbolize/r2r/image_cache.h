@@ -28,14 +28,15 @@ void image_cache_unpin_all(struct image_cache *cache);
 void image_cache_trim(struct image_cache *cache);
 
 // How an image compares with the PDB ids, time stamp and size that a trace gives for its file.
-enum likeness {
-	LIKE_NOT,
-	LIKE_UNKNOWN,
-	LIKE_IL,   // the same assembly, which may have been compiled to other native code
-	LIKE_CODE, // the same native code too
+enum identity_match {
+	MATCH_OTHER_BUILD,
+	MATCH_UNKNOWN,
+	MATCH_SAME_IL,	 // the same assembly, which may have been compiled to other native code
+	MATCH_SAME_CODE, // the same native code too
 };
 
-enum likeness image_likeness(const struct image *image, const struct file_identity *identity);
+enum identity_match image_match_identity(const struct image *image,
+					 const struct file_identity *identity);
 
 // The strings are the name's own. A shared stub has only a `method`.
 struct method_name image_name_parts(const struct image_name *name);

@@ -4,7 +4,7 @@
 // address, a frame inside it, or a later version that implies it. An image has no method ids, so a
 // body finds its method by module and names, which the instantiations of a generic method share.
 #include "base/hash.h"
-#include "symbolize/r2r/stages.h"
+#include "symbolize/r2r/resolver.h"
 
 // The methods of one name that lack a precompiled version, and the bodies of that name.
 struct name_match {

@@ -72,7 +72,7 @@ static struct clrtrace_error *try_mapping(struct r2r_resolver *resolver,
 	// A made-up mapping has no size that could confirm the file.
 	if (*result == FIT_ACCEPTED && is_by_name_only(placement) && mapping->made_up)
 		*result = FIT_UNDECIDED;
-	placement->untested &= recorded != MAYBE_YES;
+	placement->unverified &= recorded != MAYBE_YES;
 	return *result == FIT_ACCEPTED ? resolver_place(resolver, placement) : NULL;
 }
 
@@ -89,7 +89,8 @@ static struct clrtrace_error *by_mapping(struct r2r_resolver *resolver,
 		enum fit_result own = FIT_REJECTED;
 		if (!mapping->whole_image && mapping->file_offset == OFFSET_NONE)
 			continue;
-		if (image_likeness(placement->image, &candidate->module->identity) != LIKE_NOT)
+		if (image_match_identity(placement->image, &candidate->module->identity) !=
+		    MATCH_OTHER_BUILD)
 			TRY(try_mapping(resolver, placement, mapping, expected, &own));
 		if (*result != FIT_ACCEPTED && own != FIT_UNDECIDED)
 			*result = own;
@@ -154,7 +155,7 @@ static struct clrtrace_error *by_method_event(struct r2r_resolver *resolver,
 	size_t tries = 0;
 	bool has_plain = false;
 	for (int generic = 0; generic <= 1 && !has_plain; generic++) {
-		vec_each(version, &candidate->anchors) {
+		vec_each(version, &candidate->method_events) {
 			if (is_generic((*version)->method) != generic)
 				continue;
 			has_plain |= !generic;
@@ -168,7 +169,7 @@ static struct clrtrace_error *by_method_event(struct r2r_resolver *resolver,
 		return NULL;
 	}
 	// Another compilation can put the first method right and the others outside the code.
-	vec_each(version, &candidate->anchors) {
+	vec_each(version, &candidate->method_events) {
 		if (!is_generic((*version)->method) &&
 		    ((*version)->address < code_start(placement->image, placement->base) ||
 		     (*version)->address >= code_end(placement->image, placement->base)))
@@ -235,7 +236,7 @@ static struct clrtrace_error *by_entry_point(struct r2r_resolver *resolver,
 				TRY(match_entries(resolver, placement, body, offsets[i], &counts));
 		}
 	}
-	bool one_will_do = placement->likeness != LIKE_UNKNOWN && counts.by_base.count == 1 &&
+	bool one_will_do = placement->match != MATCH_UNKNOWN && counts.by_base.count == 1 &&
 			   counts.best % LARGE_PAGE_BYTES == 0;
 	if (counts.best_count < (one_will_do ? 1 : 2))
 		return NULL;
@@ -258,6 +259,6 @@ struct clrtrace_error *find_load_address(struct r2r_resolver *resolver, struct p
 		return resolver_place(resolver, placement);
 	placement->placed_by = PLACED_NOT;
 	placement->base = 0;
-	placement->untested = false;
+	placement->unverified = false;
 	return NULL;
 }

@@ -57,7 +57,7 @@ MUST_USE struct clrtrace_error *fit_check(struct r2r_resolver *resolver,
 // without an identity only the misses tell them apart.
 static inline unsigned hits_for_a_miss(const struct placement *placement)
 {
-	return placement->likeness == LIKE_UNKNOWN ? 16 : 4;
+	return placement->match == MATCH_UNKNOWN ? 16 : 4;
 }
 
 // Whether an event gives one of the module's tokens another name than the file does. An edit that

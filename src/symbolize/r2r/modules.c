@@ -1,5 +1,5 @@
 // The modules of placed images: which they are, and what their addresses outside methods are.
-#include "symbolize/r2r/stages.h"
+#include "symbolize/r2r/resolver.h"
 
 // The module of that file, which the trace may not have mentioned.
 static struct clrtrace_error *module_of_file(struct r2r_resolver *resolver, const char *path,

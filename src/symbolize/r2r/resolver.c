@@ -1,4 +1,4 @@
-#include "symbolize/r2r/stages.h"
+#include "symbolize/r2r/resolver.h"
 
 #include "base/hash.h"
 #include "parsers/r2r/call_sites.h"
@@ -128,7 +128,7 @@ static struct clrtrace_error *gather_method(struct r2r_resolver *resolver,
 			continue;
 		TRY(vec_push(&resolver->events, (struct body_event){version, ID_NONE}));
 		if (candidate && version->size)
-			TRY(vec_push(&candidate->anchors, version));
+			TRY(vec_push(&candidate->method_events, version));
 		if (candidate &&
 		    (!version->size || !method->name.method || method_is_generic_itself(method)))
 			candidate->needs_detail = true;
@@ -185,7 +185,7 @@ static void resolver_deinit(struct r2r_resolver *resolver)
 {
 	vec_each(candidate, &resolver->candidates) {
 		vec_free(&(*candidate)->mappings);
-		vec_free(&(*candidate)->anchors);
+		vec_free(&(*candidate)->method_events);
 	}
 	vec_each(draft, &resolver->placements)
 		assemblies_deinit(&(*draft)->assemblies);
@@ -277,8 +277,8 @@ struct clrtrace_error *resolver_name(struct r2r_resolver *resolver, struct place
 }
 
 struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
-				      struct candidate_module *candidate, enum failure failure,
-				      const char *cause)
+				      struct candidate_module *candidate,
+				      enum image_failure failure, const char *cause)
 {
 	if (failure <= candidate->failure)
 		return NULL;

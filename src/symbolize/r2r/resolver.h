@@ -26,6 +26,7 @@ struct unresolved_address {
 	struct mapping *mapping; // of a file, or NULL
 	bool covered;		 // by a placed image
 	bool claimed;		 // by a candidate base so strong that no other image need be read
+	bool has_symbol;	 // in a perf map or the like, which will name it later
 };
 
 // A precompiled body whose address an event gives. A method event also gives its size and token;
@@ -36,7 +37,7 @@ struct body_event {
 };
 
 // Why a candidate has no usable image. Of two reasons, the later one is reported.
-enum failure {
+enum image_failure {
 	FAILURE_NONE,
 	FAILURE_MISSING,
 	FAILURE_MISMATCH,
@@ -49,13 +50,13 @@ struct candidate_module {
 	struct module *module; // NULL for a file that the trace never mentions
 	const char *path;      // empty for the one candidate that stands for all unknown modules
 	VEC(struct mapping *) mappings;
-	VEC(const struct version *) anchors; // the bodies that its method events give
-	bool has_unresolved;		     // in its mappings
-	bool needs_detail;		     // the image would add to a method that is known
-	bool undecided;			     // an expected file was neither placed nor rejected
-	bool unnamed_bodies;		     // it was placed, but some of its code got no name
-	const struct image *composite;	     // that holds its code, or NULL
-	enum failure failure;
+	VEC(const struct version *) method_events; // the bodies that its method events give
+	bool has_unresolved;			   // in its mappings
+	bool needs_detail;			   // the image would add to a method that is known
+	bool undecided;		       // an expected file was neither placed nor rejected
+	bool unnamed_bodies;	       // it was placed, but some of its code got no name
+	const struct image *composite; // that holds its code, or NULL
+	enum image_failure failure;
 	const char *cause; // the path that is missing, or what is wrong with the file
 };
 
@@ -67,9 +68,9 @@ struct placement {
 	const char *path;		 // as the trace would give it
 	const struct metadata *metadata; // of the candidate's assembly; NULL for a composite
 	uint32_t component;		 // the candidate's, in a composite; else 0
-	enum likeness likeness;
-	bool untested; // nothing shows that the file has the native code that ran
-	bool made_up;  // the reader chose its addresses, as for the file offsets of perf script
+	enum identity_match match;
+	bool unverified; // nothing shows that the file has the native code that ran
+	bool made_up;	 // the reader chose its addresses, as for the file offsets of perf script
 	enum placed_by placed_by;
 	uint64_t base;
 	double score;
@@ -80,7 +81,7 @@ struct placement {
 // Whether only the file's name and size suggest that it is the one that ran.
 static inline bool is_by_name_only(const struct placement *placement)
 {
-	return placement->untested && placement->likeness == LIKE_UNKNOWN;
+	return placement->unverified && placement->match == MATCH_UNKNOWN;
 }
 
 // One base that the vote proposes for an image.
@@ -152,7 +153,7 @@ MUST_USE struct clrtrace_error *resolver_name(struct r2r_resolver *resolver,
 // Records a failure, unless a worse one is known. `cause` is copied, and may be NULL.
 MUST_USE struct clrtrace_error *candidate_fail(struct r2r_resolver *resolver,
 					       struct candidate_module *candidate,
-					       enum failure failure, const char *cause);
+					       enum image_failure failure, const char *cause);
 
 // Records an error about the candidate's file as FAILURE_DAMAGED. Returns only a fatal one.
 MUST_USE struct clrtrace_error *candidate_catch(struct r2r_resolver *resolver,
@@ -170,6 +171,35 @@ bool method_implies_body(const struct process *process, const struct method *met
 
 // Whether it has type parameters of its own, which no event spells out.
 bool method_is_generic_itself(const struct method *method);
+
+// ---- The steps of symbolize_images(), in their order ----
+
+// Before the first step: gives each mapping of a bundle's member to that member's module.
+MUST_USE struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
+						  struct process *process);
+
+// Finds and places the images that the process needs.
+MUST_USE struct clrtrace_error *find_images(struct r2r_resolver *resolver);
+
+// Gives each placed image its module, and marks the stubs in it.
+MUST_USE struct clrtrace_error *assign_modules(struct r2r_resolver *resolver);
+
+// The module of the method in `resolver->name`, which is a body of that image.
+MUST_USE struct clrtrace_error *module_of_name(struct r2r_resolver *resolver,
+					       struct placement *placement, struct module **module);
+
+// Says why the addresses of `range` in that image have no name.
+MUST_USE struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,
+						const struct placement *placement,
+						struct pe_range range,
+						enum unresolved_reason reason);
+
+// Turns the bodies that have evidence into versions.
+MUST_USE struct clrtrace_error *join_bodies(struct r2r_resolver *resolver);
+
+MUST_USE struct clrtrace_error *raise_failures(struct r2r_resolver *resolver);
+
+// ---- Ranges of addresses ----
 
 // The addresses of the image's functions, at that base.
 static inline uint64_t code_start(const struct image *image, uint64_t base)

@@ -1,7 +1,7 @@
 // A single-file application maps its images straight out of its executable, so the system names
 // the executable for all of them. The bundle's manifest says whose bytes each mapping holds.
 #include "parsers/pe/bundle.h"
-#include "symbolize/r2r/stages.h"
+#include "symbolize/r2r/resolver.h"
 
 struct unbundling {
 	struct arena arena;

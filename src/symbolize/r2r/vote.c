@@ -166,7 +166,7 @@ static struct clrtrace_error *score_base(struct image_vote *vote, struct base_hi
 {
 	const struct image *image = vote->placement->image;
 	bool aligned = count.base % LARGE_PAGE_BYTES < PAGE_BYTES;
-	bool is_likely = aligned && vote->placement->likeness != LIKE_UNKNOWN;
+	bool is_likely = aligned && vote->placement->match != MATCH_UNKNOWN;
 	if (count.hits < (is_likely ? 1 : 2))
 		return NULL;
 	size_t first = vec_partition(&vote->voters, at, *at <= code_start(image, count.base));
@@ -251,7 +251,7 @@ struct clrtrace_error *vote_propose(struct r2r_resolver *resolver, struct placem
 		const struct candidate_base *proposal = &resolver->candidate_bases.items[i];
 		*convincing |= !proposal->misses && proposal->score >= SCORE_MIN + RIVAL_MARGIN;
 		if (!proposal->misses && proposal->score >= SCORE_CERTAIN &&
-		    placement->likeness != LIKE_UNKNOWN)
+		    placement->match != MATCH_UNKNOWN)
 			claim(resolver, proposal);
 	}
 	return NULL;

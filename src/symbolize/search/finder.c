@@ -12,25 +12,25 @@ struct finder {
 	const struct trace *trace;
 	const struct symbolize_options *options;
 	bool trace_is_folder;
-	struct pool keys; // of the shelves; a key's id is the shelf's index
+	struct pool keys;			    // of `directories`; a key's id is the index
 	VEC(struct search_directory *) directories; // NULL where listing failed
 	folder_entry_list packages;		    // in the NuGet cache
-	bool packages_listed, guessing;
+	bool packages_listed, in_fallback;
 	struct arena arena;
 	struct clrtrace_error *failure;
 };
 
-struct search {
+struct file_search {
 	struct finder *finder;
 	const char *name; // NULL for every .dll
 	finder_visitor *visit;
 	void *context;
 	struct idmap offered; // one file may be reached by several paths
 	struct text path;
-	bool guessing, done;
+	bool in_fallback, done;
 };
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct file_search *search)
 {
 	idmap_deinit(&search->offered);
 	text_deinit(&search->path);
@@ -77,13 +77,14 @@ const struct clrtrace_error *finder_last_failure(const struct finder *finder)
 	return finder->failure;
 }
 
-bool finder_is_guessing(const struct finder *finder)
+bool finder_in_fallback(const struct finder *finder)
 {
-	return finder->guessing;
+	return finder->in_fallback;
 }
 
 // Keeps an error that is only about one candidate, and passes any other on.
-static struct clrtrace_error *pass_over(struct search *search, struct clrtrace_error *error)
+static struct clrtrace_error *skip_on_error(struct file_search *search,
+					    struct clrtrace_error *error)
 {
 	if (error && error_is_fatal(error))
 		return error;
@@ -91,20 +92,21 @@ static struct clrtrace_error *pass_over(struct search *search, struct clrtrace_e
 	return NULL;
 }
 
-static struct clrtrace_error *offer(struct search *search, struct file **file)
+static struct clrtrace_error *offer(struct file_search *search, struct file **file)
 {
-	search->finder->guessing = search->guessing;
+	search->finder->in_fallback = search->in_fallback;
 	struct clrtrace_error *error = search->visit(search->context, file);
 	search->done = !*file;
 	return error;
 }
 
-static bool is_wanted(const struct search *search, const char *name)
+static bool is_wanted(const struct file_search *search, const char *name)
 {
 	return search->name ? strcasecmp(name, search->name) == 0 : ends_with_nocase(name, ".dll");
 }
 
-static struct clrtrace_error *offer_item(struct search *search, const struct directory_item *item)
+static struct clrtrace_error *offer_item(struct file_search *search,
+					 const struct directory_item *item)
 {
 	struct stat status;
 	if (stat(item->path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -122,26 +124,27 @@ static struct clrtrace_error *offer_item(struct search *search, const struct dir
 	return offer(search, &file);
 }
 
-static struct clrtrace_error *offer_items(struct search *search, const directory_item_list *items)
+static struct clrtrace_error *offer_items(struct file_search *search,
+					  const directory_item_list *items)
 {
 	size_t i = search->name ? directory_seek(items, search->name) : 0;
 	for (; i < items->count && !search->done; i++) {
 		if (is_wanted(search, items->items[i].name))
-			TRY(pass_over(search, offer_item(search, &items->items[i])));
+			TRY(skip_on_error(search, offer_item(search, &items->items[i])));
 		else if (search->name)
 			break;
 	}
 	return NULL;
 }
 
-// How far a look goes.
-enum reach {
-	REACH_FOLDER = 'f',  // its own files, and the members of those
-	REACH_TREE = 't',    // the same in every folder below it
-	REACH_INSTALL = 'i', // every folder below it, but no members
+// How much of a directory is searched.
+enum search_scope {
+	SCOPE_FOLDER = 'f',  // its own files, and the members of those
+	SCOPE_TREE = 't',    // the same in every folder below it
+	SCOPE_INSTALL = 'i', // every folder below it, but no members
 };
 
-// `key` is the reach and then the path.
+// `key` is the scope and then the path.
 static struct clrtrace_error *get_directory(struct finder *finder, const char *key,
 					    struct search_directory **directory)
 {
@@ -152,34 +155,34 @@ static struct clrtrace_error *get_directory(struct finder *finder, const char *k
 		TRY(vec_push(&finder->directories, NULL));
 	struct search_directory **kept = &finder->directories.items[pool_id(pooled)];
 	if (!*kept)
-		TRY(directory_create(key + 1, key[0] != REACH_FOLDER, kept));
+		TRY(directory_create(key + 1, key[0] != SCOPE_FOLDER, kept));
 	*directory = *kept;
 	return NULL;
 }
 
-static struct clrtrace_error *note_omissions(struct search *search,
+static struct clrtrace_error *note_omissions(struct file_search *search,
 					     const struct search_directory *directory)
 {
 	if (directory->damage)
-		TRY(pass_over(search, error_new(directory->damage->code, "%s",
-						directory->damage->message)));
+		TRY(skip_on_error(search, error_new(directory->damage->code, "%s",
+						    directory->damage->message)));
 	if (directory->overfull)
-		TRY(pass_over(search, error_new(CLRTRACE_ERROR_LIMIT,
-						"%s: only the first %d files were searched",
-						search->path.bytes + 1, DIRECTORY_ITEMS_MAX)));
+		TRY(skip_on_error(search, error_new(CLRTRACE_ERROR_LIMIT,
+						    "%s: only the first %d files were searched",
+						    search->path.bytes + 1, DIRECTORY_ITEMS_MAX)));
 	return NULL;
 }
 
 PRINTF_LIKE(3, 4)
-static struct clrtrace_error *look_in(struct search *search, enum reach reach, const char *format,
-				      ...)
+static struct clrtrace_error *look_in(struct file_search *search, enum search_scope scope,
+				      const char *format, ...)
 {
 	if (search->done)
 		return NULL;
 	va_list arguments;
 	va_start(arguments, format);
 	text_cut(&search->path, 0);
-	text_add_char(&search->path, (char)reach);
+	text_add_char(&search->path, (char)scope);
 	text_vprintf(&search->path, format, arguments);
 	va_end(arguments);
 	TRY(text_check(&search->path));
@@ -193,22 +196,22 @@ static struct clrtrace_error *look_in(struct search *search, enum reach reach, c
 	bool may_be_member = directory->is_file || !search->name ||
 			     ends_with_nocase(search->name, ".dll") ||
 			     ends_with_nocase(search->name, ".pdb");
-	if (search->done || reach == REACH_INSTALL || !may_be_member)
+	if (search->done || scope == SCOPE_INSTALL || !may_be_member)
 		return NULL;
 	TRY(directory_list_members(directory));
 	TRY(offer_items(search, &directory->members));
 	// A folder that merely lies near may hold broken files that have nothing to do with this.
-	return reach == REACH_TREE ? note_omissions(search, directory) : NULL;
+	return scope == SCOPE_TREE ? note_omissions(search, directory) : NULL;
 }
 
-static struct clrtrace_error *look_beside(struct search *search, const char *path)
+static struct clrtrace_error *look_beside(struct file_search *search, const char *path)
 {
 	const char *slash = strrchr(path, '/');
-	return slash ? look_in(search, REACH_FOLDER, "%.*s", (int)(slash + 1 - path), path)
-		     : look_in(search, REACH_FOLDER, ".");
+	return slash ? look_in(search, SCOPE_FOLDER, "%.*s", (int)(slash + 1 - path), path)
+		     : look_in(search, SCOPE_FOLDER, ".");
 }
 
-static struct clrtrace_error *look_with_trace(struct search *search)
+static struct clrtrace_error *look_with_trace(struct file_search *search)
 {
 	const struct trace *trace = search->finder->trace;
 	for (size_t i = 0; trace && i < trace->attachments.count && !search->done; i++) {
@@ -218,50 +221,50 @@ static struct clrtrace_error *look_with_trace(struct search *search)
 			continue;
 		AUTO(file_close) struct file *file = NULL;
 		TRY(file_slice(kept, 0, kept->size, kept->name, &file));
-		TRY(pass_over(search, offer(search, &file)));
+		TRY(skip_on_error(search, offer(search, &file)));
 	}
 	return trace && search->finder->trace_is_folder
-		       ? look_in(search, REACH_TREE, "%s", trace->path)
+		       ? look_in(search, SCOPE_TREE, "%s", trace->path)
 		       : NULL;
 }
 
-static struct clrtrace_error *look_at_path(struct search *search, const char *path)
+static struct clrtrace_error *look_at_path(struct file_search *search, const char *path)
 {
 	// A Windows path means nothing here, and a relative one only if the user typed it.
 	if (search->done || (path[0] != '/' && search->finder->trace))
 		return NULL;
-	TRY(pass_over(search, offer_item(search, &(struct directory_item){.path = path})));
+	TRY(skip_on_error(search, offer_item(search, &(struct directory_item){.path = path})));
 	// The folder may hold it in other letter case, or in the bundle that it was loaded from.
 	return look_beside(search, path);
 }
 
-static struct clrtrace_error *look_near_trace(struct search *search)
+static struct clrtrace_error *look_near_trace(struct file_search *search)
 {
 	const struct trace *trace = search->finder->trace;
 	if (!trace || search->finder->trace_is_folder || strcmp(trace->path, "-") == 0)
 		return NULL;
 	TRY(look_beside(search, trace->path));
 	// Where PerfView leaves symbols.
-	TRY(look_in(search, REACH_INSTALL, "%s.NGENPDB", trace->path));
-	return look_in(search, REACH_INSTALL, "%.*ssymbols",
+	TRY(look_in(search, SCOPE_INSTALL, "%s.NGENPDB", trace->path));
+	return look_in(search, SCOPE_INSTALL, "%.*ssymbols",
 		       (int)(path_base(trace->path) - trace->path), trace->path);
 }
 
-static struct clrtrace_error *look_in_options(struct search *search)
+static struct clrtrace_error *look_in_options(struct file_search *search)
 {
 	const struct symbolize_options *options = search->finder->options;
 	for (size_t i = 0; i < options->image_count; i++)
-		TRY(look_in(search, REACH_TREE, "%s", options->images[i]));
+		TRY(look_in(search, SCOPE_TREE, "%s", options->images[i]));
 	return NULL;
 }
 
-static const char *setting(const char *name)
+static const char *environment_value(const char *name)
 {
 	const char *value = getenv(name);
 	return value && *value ? value : NULL;
 }
 
-static struct clrtrace_error *look_in_installs(struct search *search)
+static struct clrtrace_error *look_in_installs(struct file_search *search)
 {
 	static const struct {
 		const char *variable, *path; // the latter is below the former, if there is one
@@ -279,9 +282,9 @@ static struct clrtrace_error *look_in_installs(struct search *search)
 		{"CONDA_PREFIX", "/lib/dotnet"},
 	};
 	for (size_t i = 0; i < COUNT_OF(roots); i++) {
-		const char *above = roots[i].variable ? setting(roots[i].variable) : "";
+		const char *above = roots[i].variable ? environment_value(roots[i].variable) : "";
 		if (above)
-			TRY(look_in(search, REACH_INSTALL, "%s%s/shared", above, roots[i].path));
+			TRY(look_in(search, SCOPE_INSTALL, "%s%s/shared", above, roots[i].path));
 	}
 	return NULL;
 }
@@ -294,14 +297,14 @@ static bool may_hold(const char *package, const char *name)
 	       (strncasecmp(package, name, length) == 0 && name[length] == '.');
 }
 
-static struct clrtrace_error *look_in_nuget_cache(struct search *search)
+static struct clrtrace_error *look_in_nuget_cache(struct file_search *search)
 {
 	struct finder *finder = search->finder;
 	SCOPED(text_deinit) struct text cache = {0};
-	if (setting("NUGET_PACKAGES"))
-		text_add(&cache, setting("NUGET_PACKAGES"));
-	else if (setting("HOME"))
-		text_printf(&cache, "%s/.nuget/packages", setting("HOME"));
+	if (environment_value("NUGET_PACKAGES"))
+		text_add(&cache, environment_value("NUGET_PACKAGES"));
+	else if (environment_value("HOME"))
+		text_printf(&cache, "%s/.nuget/packages", environment_value("HOME"));
 	if (search->done || cache.failed || !cache.size)
 		return text_check(&cache);
 	if (!finder->packages_listed)
@@ -309,22 +312,24 @@ static struct clrtrace_error *look_in_nuget_cache(struct search *search)
 	finder->packages_listed = true;
 	vec_each(package, &finder->packages) {
 		if (may_hold(package->name, search->name))
-			TRY(look_in(search, REACH_INSTALL, "%s/%s", cache.bytes, package->name));
+			TRY(look_in(search, SCOPE_INSTALL, "%s/%s", cache.bytes, package->name));
 	}
 	return NULL;
 }
 
-static struct search begin(struct finder *finder, const char *name, finder_visitor *visit,
-			   void *context)
+static struct file_search begin(struct finder *finder, const char *name, finder_visitor *visit,
+				void *context)
 {
 	clrtrace_error_free(TAKE(finder->failure));
-	return (struct search){.finder = finder, .name = name, .visit = visit, .context = context};
+	return (struct file_search){
+		.finder = finder, .name = name, .visit = visit, .context = context};
 }
 
 struct clrtrace_error *finder_search(struct finder *finder, const struct process *process,
 				     const char *path, finder_visitor *visit, void *context)
 {
-	SCOPED(search_deinit) struct search search = begin(finder, path_base(path), visit, context);
+	SCOPED(search_deinit)
+	struct file_search search = begin(finder, path_base(path), visit, context);
 	TRY(look_with_trace(&search));
 	if (finder->options->no_images)
 		return NULL;
@@ -333,15 +338,15 @@ struct clrtrace_error *finder_search(struct finder *finder, const struct process
 	TRY(look_in_options(&search));
 	if (!process || !process->runtime.present)
 		return NULL;
-	search.guessing = true;
+	search.in_fallback = true;
 	TRY(look_in_installs(&search));
 	return look_in_nuget_cache(&search);
 }
 
-struct clrtrace_error *finder_browse(struct finder *finder, const struct process *process,
-				     finder_visitor *visit, void *context)
+struct clrtrace_error *finder_search_all(struct finder *finder, const struct process *process,
+					 finder_visitor *visit, void *context)
 {
-	SCOPED(search_deinit) struct search search = begin(finder, NULL, visit, context);
+	SCOPED(search_deinit) struct file_search search = begin(finder, NULL, visit, context);
 	const char *runtime = process->runtime.library_path;
 	TRY(look_with_trace(&search));
 	if (finder->options->no_images)

@@ -16,7 +16,7 @@ void finder_destroy(struct finder *finder);
 DEFINE_AUTO(finder_destroy, struct finder)
 
 // To keep the file and end the search, take it: `TAKE(*file)`. A file that is left is closed.
-// An error that is not fatal only passes over this candidate.
+// An error that is not fatal only skips this candidate.
 typedef struct clrtrace_error *finder_visitor(void *context, struct file **file);
 
 // Offers each file that has the base name of `path`. .NET installs and the NuGet cache are searched
@@ -27,13 +27,14 @@ MUST_USE struct clrtrace_error *finder_search(struct finder *finder, const struc
 
 // Offers every .dll that came with the trace, is under --images or lies beside the runtime of
 // `process`: for code whose module the trace does not name.
-MUST_USE struct clrtrace_error *finder_browse(struct finder *finder, const struct process *process,
-					      finder_visitor *visit, void *context);
+MUST_USE struct clrtrace_error *finder_search_all(struct finder *finder,
+						  const struct process *process,
+						  finder_visitor *visit, void *context);
 
-// For a visitor: whether its file is from a .NET install or the NuGet cache. Such a file was not
-// chosen by anyone, so it is no surprise if it is another build, and its name proves nothing.
-bool finder_is_guessing(const struct finder *finder);
+// For a visitor: whether its file is from a fallback, a .NET install or the NuGet cache. Neither
+// the trace nor the user pointed to it, so it may well be another build; its name proves nothing.
+bool finder_in_fallback(const struct finder *finder);
 
-// Why the last search passed over a candidate, if it was for an error; or NULL. Lent until the
+// Why the last search skipped a candidate, if it was for an error; or NULL. Lent until the
 // next.
 const struct clrtrace_error *finder_last_failure(const struct finder *finder);

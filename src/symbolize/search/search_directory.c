@@ -68,13 +68,15 @@ static struct clrtrace_error *add_file(struct search_directory *directory, const
 			(struct directory_item){.name = path_base(path), .path = path});
 }
 
-struct listing {
+struct directory_walk {
 	struct search_directory *directory;
 	struct idmap folders_seen; // links can form cycles
 };
 
-// `path` lives in the shelf. `levels` counts the levels of folders that may still be entered.
-static struct clrtrace_error *add_path(struct listing *listing, const char *path, unsigned levels)
+// `path` lives in the directory's arena. `levels` counts the levels of folders that may still be
+// entered.
+static struct clrtrace_error *add_path(struct directory_walk *listing, const char *path,
+				       unsigned levels)
 {
 	struct search_directory *directory = listing->directory;
 	struct stat status;
@@ -109,7 +111,7 @@ struct clrtrace_error *directory_create(const char *path, bool deep,
 	TRY_ALLOC(created);
 	path = arena_string(&created->arena, path);
 	TRY_ALLOC(path);
-	struct listing listing = {.directory = created};
+	struct directory_walk listing = {.directory = created};
 	struct clrtrace_error *error = add_path(&listing, path, deep ? LIMIT_FOLDER_DEPTH : 1);
 	created->is_file = !listing.folders_seen.count;
 	idmap_deinit(&listing.folders_seen);
@@ -130,14 +132,14 @@ void directory_destroy(struct search_directory *directory)
 	free(directory);
 }
 
-struct holding {
+struct member_listing {
 	struct search_directory *directory;
 	const char *path;
 };
 
 static struct clrtrace_error *add_package_member(void *context, const char *path)
 {
-	const struct holding *holding = context;
+	const struct member_listing *holding = context;
 	struct search_directory *directory = holding->directory;
 	path = arena_string(&directory->arena, path);
 	TRY_ALLOC(path);
@@ -153,7 +155,8 @@ static struct clrtrace_error *add_members(struct search_directory *directory, co
 	TRY(file_open(path, &file));
 	TRY(package_detect(file, &is_package));
 	if (is_package)
-		return package_list(file, add_package_member, &(struct holding){directory, path});
+		return package_list(file, add_package_member,
+				    &(struct member_listing){directory, path});
 
 	struct bundle bundle;
 	TRY(bundle_read(file, &directory->arena, &bundle));

@@ -1,5 +1,5 @@
-// A shelf is one place where the finder looks, listed by file name: a folder, a tree of folders,
-// or a single file. Bundles and packages on it are listed in turn, but only when asked for.
+// A search directory is one place where the finder looks, indexed by file name: a folder, a tree of
+// folders, or a single file. The members of bundles and packages in it are listed on demand.
 #pragma once
 
 #include "base/arena.h"
@@ -40,7 +40,7 @@ struct search_directory {
 	struct arena arena;
 };
 
-// What cannot be read is left out, so a path that does not exist gives an empty shelf.
+// What cannot be read is left out, so a path that does not exist gives an empty directory.
 MUST_USE struct clrtrace_error *directory_create(const char *path, bool deep,
 						 struct search_directory **directory);
 void directory_destroy(struct search_directory *directory);

@@ -27,15 +27,15 @@ struct symbol_server {
 };
 
 // A file is at NAME/ID/NAME.
-struct key {
+struct symbol_key {
 	char name[NAME_MAX + 1];
 	char id[ID_BYTES];
 };
 
-struct request {
+struct symbol_request {
 	// The spelling of the Simple Symbol Query Protocol, and that of SymStore, which a plain web
 	// server that minds letter case needs.
-	struct key standard, stored;
+	struct symbol_key standard, stored;
 	finder_visitor *visit;
 	void *context;
 };
@@ -98,8 +98,8 @@ static struct clrtrace_error *give_up(struct symbol_server *server, const char *
 	return trace_raise(server->trace, PID_UNKNOWN, FINDING(SERVER_UNREACHABLE, reason));
 }
 
-static struct clrtrace_error *emit_failure(struct symbol_server *server, const struct key *key,
-					   const char *reason)
+static struct clrtrace_error *raise_fetch_failure(struct symbol_server *server,
+						  const struct symbol_key *key, const char *reason)
 {
 	if (++server->failures > FAILURES_REPORTED)
 		return NULL;
@@ -108,7 +108,7 @@ static struct clrtrace_error *emit_failure(struct symbol_server *server, const s
 }
 
 // `*file` is NULL afterwards if the visitor took it.
-static struct clrtrace_error *offer(const struct request *request, struct file **file)
+static struct clrtrace_error *offer(const struct symbol_request *request, struct file **file)
 {
 	struct clrtrace_error *error = request->visit(request->context, file);
 	if (error_is_fatal(error))
@@ -117,7 +117,7 @@ static struct clrtrace_error *offer(const struct request *request, struct file *
 	return NULL;
 }
 
-static struct clrtrace_error *offer_cached(const struct request *request, const char *path,
+static struct clrtrace_error *offer_cached(const struct symbol_request *request, const char *path,
 					   bool *taken)
 {
 	AUTO(file_close) struct file *file = NULL;
@@ -156,14 +156,15 @@ static struct clrtrace_error *copy_to_cache(const struct file *file)
 }
 
 static struct clrtrace_error *offer_fresh(struct symbol_server *server,
-					  const struct request *request, const struct file *fresh)
+					  const struct symbol_request *request,
+					  const struct file *fresh)
 {
 	AUTO(file_close) struct file *file = NULL;
 	TRY(file_slice(fresh, 0, fresh->size, fresh->name, &file));
 	TRY(offer(request, &file));
 	if (file)
-		return emit_failure(server, &request->standard,
-				    "the server sent another file, or a damaged one");
+		return raise_fetch_failure(server, &request->standard,
+					   "the server sent another file, or a damaged one");
 	if (server->cache.size == 0)
 		return NULL;
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = copy_to_cache(fresh);
@@ -184,7 +185,7 @@ static void add_escaped(struct text *url, const char *name)
 }
 
 // A query, such as an access token, stays at the end.
-static void add_url(struct text *url, const char *server, const struct key *key)
+static void add_url(struct text *url, const char *server, const struct symbol_key *key)
 {
 	const char *query = strchrnul(server, '?');
 	text_add_bytes(url, server, (size_t)(query - server));
@@ -196,8 +197,9 @@ static void add_url(struct text *url, const char *server, const struct key *key)
 }
 
 // The file is known by `path` from the start, so that a report is the same once it is cached.
-static struct clrtrace_error *fetch(struct symbol_server *server, const struct request *request,
-				    const struct key *key, const char *path, bool *not_found)
+static struct clrtrace_error *fetch(struct symbol_server *server,
+				    const struct symbol_request *request,
+				    const struct symbol_key *key, const char *path, bool *not_found)
 {
 	SCOPED(text_deinit) struct text url = {0};
 	add_url(&url, server->url, key);
@@ -210,7 +212,7 @@ static struct clrtrace_error *fetch(struct symbol_server *server, const struct r
 	if (result.outcome == DOWNLOAD_UNREACHABLE)
 		return give_up(server, result.reason);
 	if (result.outcome == DOWNLOAD_FAILED)
-		return emit_failure(server, key, result.reason);
+		return raise_fetch_failure(server, key, result.reason);
 	return *not_found ? NULL : offer_fresh(server, request, file);
 }
 
@@ -224,7 +226,7 @@ static struct clrtrace_error *connect_once(struct symbol_server *server)
 }
 
 // The name comes from the trace, and becomes part of a path on this machine.
-static bool set_names(struct request *request, const char *path)
+static bool set_names(struct symbol_request *request, const char *path)
 {
 	const char *name = path ? path_base(path) : "";
 	size_t length = strlen(name);
@@ -239,9 +241,10 @@ static bool set_names(struct request *request, const char *path)
 	return true;
 }
 
-static struct clrtrace_error *search(struct symbol_server *server, const struct request *request)
+static struct clrtrace_error *search(struct symbol_server *server,
+				     const struct symbol_request *request)
 {
-	const struct key *key = &request->standard;
+	const struct symbol_key *key = &request->standard;
 	SCOPED(text_deinit) struct text path = {0};
 	text_printf(&path, "%s/%s/%s/%s", text_string(&server->cache), key->name, key->id,
 		    key->name);
@@ -266,7 +269,7 @@ struct clrtrace_error *symbol_server_search_image(struct symbol_server *server, 
 						  const struct file_identity *identity,
 						  finder_visitor *visit, void *context)
 {
-	struct request request = {.visit = visit, .context = context};
+	struct symbol_request request = {.visit = visit, .context = context};
 	if (!server || !identity->pe_timestamp || !identity->pe_size || !set_names(&request, path))
 		return NULL;
 	snprintf(request.standard.id, ID_BYTES, "%08" PRIX32 "%" PRIx32, identity->pe_timestamp,
@@ -279,7 +282,7 @@ struct clrtrace_error *symbol_server_search_pdb(struct symbol_server *server,
 						const struct pdb_identity *identity,
 						finder_visitor *visit, void *context)
 {
-	struct request request = {.visit = visit, .context = context};
+	struct symbol_request request = {.visit = visit, .context = context};
 	if (!server || !guid_known(&identity->guid) || !set_names(&request, identity->path))
 		return NULL;
 	SCOPED(text_deinit) struct text id = {0};

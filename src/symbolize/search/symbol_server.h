@@ -11,7 +11,7 @@
 
 struct symbol_server;
 
-// Gives NULL if the options name no server. `resolving` is borrowed.
+// Gives NULL if the options name no server. `symbolizer` is borrowed.
 MUST_USE struct clrtrace_error *symbol_server_create(struct symbolizer *symbolizer,
 						     struct symbol_server **server);
 void symbol_server_destroy(struct symbol_server *server);

@@ -5,19 +5,19 @@
 struct pdb_search {
 	struct pdb_identity wanted;
 	struct portable_pdb *found;
-	struct clrtrace_error *refusal; // of the first candidate
-	bool quiet;			// keep no more refusals
+	struct clrtrace_error *rejection; // of the first candidate
+	bool quiet;			  // keep no more rejections
 };
 
 static void pdb_search_deinit(struct pdb_search *search)
 {
 	portable_pdb_close(search->found);
-	clrtrace_error_free(search->refusal);
+	clrtrace_error_free(search->rejection);
 }
 
 // Takes over `error`, which is how the candidate opened. Takes `file` too if the search is over.
-static struct clrtrace_error *judge(struct pdb_search *search, struct clrtrace_error *error,
-				    struct file **file)
+static struct clrtrace_error *check_candidate(struct pdb_search *search,
+					      struct clrtrace_error *error, struct file **file)
 {
 	if (error && error_is_fatal(error))
 		return error;
@@ -28,7 +28,7 @@ static struct clrtrace_error *judge(struct pdb_search *search, struct clrtrace_e
 	if (search->quiet)
 		clrtrace_error_free(error);
 	else
-		error_keep(&search->refusal, error);
+		error_keep(&search->rejection, error);
 	if (search->found)
 		file_close(TAKE(*file));
 	return NULL;
@@ -37,7 +37,7 @@ static struct clrtrace_error *judge(struct pdb_search *search, struct clrtrace_e
 static struct clrtrace_error *try_separate(void *context, struct file **file)
 {
 	struct pdb_search *search = context;
-	return judge(search, portable_pdb_open(*file, &search->found), file);
+	return check_candidate(search, portable_pdb_open(*file, &search->found), file);
 }
 
 static struct clrtrace_error *try_embedded(void *context, struct file **file)
@@ -47,7 +47,7 @@ static struct clrtrace_error *try_embedded(void *context, struct file **file)
 	TRY(pe_open(*file, &pe));
 	struct clrtrace_error *error = portable_pdb_open_embedded(pe, &search->found);
 	pe_close(TAKE(pe));
-	return judge(search, error, file);
+	return check_candidate(search, error, file);
 }
 
 // Where the trace has no module event, an image that was placed knows its PDB.
@@ -117,13 +117,13 @@ static struct clrtrace_error *open_pdb(struct sources *sources, const struct pro
 		return raise_no_lines(sources, process, module, true,
 				      "the trace does not say which PDB is its own");
 	TRY(search_pdb(sources, NULL, module, &search));
-	// Installs and the NuGet cache are full of other builds, which are not worth a word.
+	// Installs and the NuGet cache are full of other builds, which are not worth reporting.
 	search.quiet = true;
 	TRY(search_pdb(sources, process, module, &search));
 	if (!search.found)
-		return raise_no_lines(sources, process, module, !search.refusal,
-				      search.refusal ? search.refusal->message
-						     : "its PDB was not found");
+		return raise_no_lines(sources, process, module, !search.rejection,
+				      search.rejection ? search.rejection->message
+						       : "its PDB was not found");
 	struct module_files *files = &sources->modules[module->index];
 	files->documents =
 		new_array((size_t)search.found->metadata.tables[TABLE_DOCUMENT].count + 1,

@@ -1,5 +1,5 @@
 // Makes source maps from the trace's IL maps, ReadyToRun images and portable PDBs. A file that is
-// missing, foreign or broken is a finding, told once for each module, and never an error.
+// missing, mismatched or broken is a finding, raised once for each module, and never an error.
 #pragma once
 
 #include "model/source_map.h"

@@ -1,6 +1,6 @@
 // The manifest that `clrtrace record` puts in its archive, beside the traces. It is a stored
 // format: every release reads what earlier ones wrote, so keys are only ever added. See
-// docs/guides/recording.md.
+// docs/reference/record.md.
 #pragma once
 
 #define RECORD_MANIFEST_NAME "clrtrace-record.json"

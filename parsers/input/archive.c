@@ -1,16 +1,14 @@
 #include "parsers/input/archive.h"
 
-#include "base/limits.h"
-#include "base/text.h"
-
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <unistd.h>
+#include <time.h>
 
 enum {
 	TAR_MAGIC_OFFSET = 257,
-	BLOCK_BYTES = 128 * 1024
+	BLOCK_BYTES = 128 * 1024,
+	PACKAGE_BLOCK_BYTES = 4096 // of most members, only the header is read
 };
 
 enum packing packing_of(struct stream *stream)
@@ -32,8 +30,6 @@ enum packing packing_of(struct stream *stream)
 		{"7z\xbc\xaf\x27\x1c", 6, PACKING_INDEXED},
 	};
 	struct cursor head = stream_peek(stream, TAR_MAGIC_OFFSET + 8);
-	// zlib is used directly for gzip: libarchive drops the last block before a cut, and checks
-	// no CRC.
 	if (cursor_accept(&head, "\x1f\x8b\x08", 3))
 		return PACKING_GZIP;
 	struct cursor tar = cursor_from(&head, TAR_MAGIC_OFFSET);
@@ -46,25 +42,12 @@ enum packing packing_of(struct stream *stream)
 	return PACKING_NONE;
 }
 
-struct unpacker {
-	struct walk *walk;
-	struct archive *archive;
-	struct stream *stream; // what is packed
-	struct file *file;     // the same, where the format seeks
-	uint64_t position;
-	uint8_t *block;
-	struct clrtrace_error *error; // met in a callback
-	const char *member_name;
-	uint64_t member_offset;
-	struct cursor unread; // of the last block that was unpacked
-	bool broken;	      // a failure was reported, and nothing can follow it
-};
-
-static void unpacker_deinit(struct unpacker *unpacker)
+void unpacker_deinit(struct unpacker *unpacker)
 {
 	archive_read_free(unpacker->archive);
-	file_close(unpacker->file);
+	inflater_deinit(&unpacker->inflater);
 	free(unpacker->block);
+	text_deinit(&unpacker->member_name);
 	clrtrace_error_free(unpacker->error);
 }
 
@@ -81,13 +64,12 @@ static la_ssize_t feed_from_file(struct archive *archive, void *context, const v
 	(void)archive;
 	struct unpacker *unpacker = context;
 	const struct file *file = unpacker->file;
-	size_t size = (size_t)MIN(file->size - unpacker->position, BLOCK_BYTES);
+	size_t most = unpacker->packing == PACKING_PACKAGE ? PACKAGE_BLOCK_BYTES : BLOCK_BYTES;
+	size_t size = (size_t)MIN(file->size - unpacker->position, most);
 	if (error_keep(&unpacker->error,
 		       file_read(file, unpacker->position, unpacker->block, size)))
 		return ARCHIVE_FATAL;
 	unpacker->position += size;
-	if (unpacker->stream->path)
-		walk_progress(unpacker->walk, file->name, unpacker->position, file->size);
 	*bytes = unpacker->block;
 	return (la_ssize_t)size;
 }
@@ -112,12 +94,11 @@ static struct clrtrace_error *failure(struct unpacker *unpacker, const char *nam
 {
 	if (unpacker->error)
 		return TAKE(unpacker->error);
-	if (error_is_fatal(unpacker->stream->error))
+	if (unpacker->stream && error_is_fatal(unpacker->stream->error))
 		return TAKE(unpacker->stream->error);
-	const char *cause = archive_error_string(unpacker->archive);
-	// libarchive takes some failed allocations for damage.
-	if (archive_errno(unpacker->archive) == ENOMEM || errno == ENOMEM)
+	if (archive_errno(unpacker->archive) == ENOMEM)
 		return error_no_memory();
+	const char *cause = archive_error_string(unpacker->archive);
 	// libarchive tells the causes apart only in its words. -5 is zlib's for input that ran out.
 	cause = cause ? cause : "the data is cut or damaged";
 	bool cut = strcasestr(cause, "truncated") || strstr(cause, "decompression failed (-5)");
@@ -129,64 +110,23 @@ static struct clrtrace_error *failure(struct unpacker *unpacker, const char *nam
 	return cut ? error_as_cut(error) : error;
 }
 
-struct clrtrace_error *walk_unpacked(struct walk *walk, const char *name, size_t more)
-{
-	walk->bytes_unpacked += more;
-	if (walk->bytes_unpacked <= LIMIT_EXPANSION_FREE_BYTES ||
-	    walk->bytes_unpacked / LIMIT_EXPANSION_RATIO <= walk->bytes_read)
-		return NULL;
-	return error_new(
-		CLRTRACE_ERROR_LIMIT,
-		"%s: unpacks past the limit of %d times its size. Unpack it first if that is right",
-		name, LIMIT_EXPANSION_RATIO);
-}
-
-// archive_read_data() would drop what it had copied when it meets damage, so take whole blocks.
-static struct clrtrace_error *read_member(void *context, void *to, size_t size, size_t *got)
-{
-	struct unpacker *unpacker = context;
-	while (!cursor_left(&unpacker->unread)) {
-		const void *block;
-		size_t block_size;
-		la_int64_t offset;
-		int status =
-			archive_read_data_block(unpacker->archive, &block, &block_size, &offset);
-		if (status == ARCHIVE_EOF)
-			break;
-		unpacker->broken = status == ARCHIVE_FATAL;
-		if (status != ARCHIVE_OK)
-			return failure(unpacker, unpacker->member_name, unpacker->member_offset);
-		if ((uint64_t)offset != unpacker->member_offset)
-			return error_at(CLRTRACE_ERROR_INPUT, unpacker->member_name,
-					unpacker->member_offset, "sparse members are not read");
-		TRY(walk_unpacked(unpacker->walk, unpacker->stream->name, block_size));
-		unpacker->unread = cursor_over(block, block_size, 0);
-		unpacker->member_offset += block_size;
-	}
-	*got = MIN(size, cursor_left(&unpacker->unread));
-	cursor_copy(&unpacker->unread, to, *got);
-	return NULL;
-}
-
 // Not every filter is enabled: for the rarer ones libarchive would start outside programs.
-static struct clrtrace_error *unpacker_open(struct unpacker *unpacker, enum packing packing)
+static struct clrtrace_error *open_archive(struct unpacker *unpacker)
 {
-	errno = 0;
 	struct archive *archive = unpacker->archive = archive_read_new();
 	TRY_ALLOC(archive);
 	archive_read_set_callback_data(archive, unpacker);
-	archive_read_set_read_callback(archive, packing == PACKING_INDEXED ? feed_from_file
-									   : feed_from_stream);
-	if (packing == PACKING_INDEXED) {
-		TRY(stream_keep(unpacker->stream, &unpacker->file));
-		unpacker->block = malloc(BLOCK_BYTES);
-		TRY_ALLOC(unpacker->block);
-		if (unpacker->stream->path)
-			unpacker->walk->bytes_read += unpacker->file->size;
+	archive_read_set_read_callback(archive, unpacker->file ? feed_from_file : feed_from_stream);
+	if (unpacker->file) {
+		TRY_ALLOC(unpacker->block = malloc(BLOCK_BYTES));
 		archive_read_set_seek_callback(archive, seek_in_file);
+	}
+	if (unpacker->packing == PACKING_PACKAGE) {
+		archive_read_support_format_zip_seekable(archive);
+	} else if (unpacker->packing == PACKING_INDEXED) {
 		archive_read_support_format_zip(archive);
 		archive_read_support_format_7zip(archive);
-	} else if (packing == PACKING_TAR) {
+	} else if (unpacker->packing == PACKING_TAR) {
 		archive_read_support_format_tar(archive);
 	} else {
 		archive_read_support_filter_zstd(archive);
@@ -196,70 +136,138 @@ static struct clrtrace_error *unpacker_open(struct unpacker *unpacker, enum pack
 		archive_read_support_format_raw(archive);
 		archive_read_support_format_empty(archive);
 	}
-	// Not all of the calls above report it, and opening would then crash.
-	if (errno == ENOMEM)
-		return error_no_memory();
-	return archive_read_open1(archive) == ARCHIVE_OK
-		       ? NULL
-		       : failure(unpacker, unpacker->stream->name, 0);
+	return archive_read_open1(archive) == ARCHIVE_OK ? NULL
+							 : failure(unpacker, unpacker->name, 0);
 }
 
-static struct clrtrace_error *walk_member(struct unpacker *unpacker, struct archive_entry *entry,
-					  enum packing packing, bool named)
+// Leaves the member's name empty at the end.
+static struct clrtrace_error *read_header(struct unpacker *unpacker)
 {
-	if (archive_entry_filetype(entry) != AE_IFREG)
-		return NULL;
-	SCOPED(text_deinit) struct text name = {0};
-	text_add(&name, unpacker->stream->name);
-	if (packing != PACKING_COMPRESSED) {
-		const char *own = archive_entry_pathname_utf8(entry);
-		own = own ? own : archive_entry_pathname(entry);
-		text_printf(&name, ":%s", own ? own : "?");
+	TRY(interrupt_check());
+	unpacker->ended =
+		unpacker->packing == PACKING_GZIP || unpacker->packing == PACKING_COMPRESSED;
+	struct archive_entry *entry = NULL;
+	if (unpacker->packing == PACKING_GZIP) {
+		TRY(inflater_init(&unpacker->inflater, unpacker->stream));
+	} else {
+		if (!unpacker->archive)
+			TRY(open_archive(unpacker));
+		int status = archive_read_next_header(unpacker->archive, &entry);
+		if (status == ARCHIVE_EOF)
+			return NULL;
+		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+			return failure(unpacker, unpacker->name,
+				       (uint64_t)archive_filter_bytes(unpacker->archive, -1));
 	}
-	TRY(text_check(&name));
-	unpacker->member_name = text_string(&name);
+	unpacker->member_is_file = !entry || archive_entry_filetype(entry) == AE_IFREG;
+	text_add(&unpacker->member_name, unpacker->name);
+	if (!unpacker->ended) {
+		const char *path = archive_entry_pathname_utf8(entry);
+		path = path ? path : archive_entry_pathname(entry);
+		unpacker->member_path = path ? path : "?";
+		text_printf(&unpacker->member_name, ":%s", unpacker->member_path);
+	}
+	return text_check(&unpacker->member_name);
+}
+
+bool unpacker_next(struct unpacker *unpacker)
+{
+	text_deinit(&unpacker->member_name);
 	unpacker->member_offset = 0;
 	unpacker->unread = cursor_over(NULL, 0, 0);
-	SCOPED(stream_deinit)
-	struct stream member = stream_from_source(text_string(&name), read_member, unpacker);
-	return walk_stream(unpacker->walk, &member, named && packing == PACKING_COMPRESSED);
+	return !unpacker->ended && !error_keep(&unpacker->error, read_header(unpacker)) &&
+	       unpacker->member_name.bytes;
 }
 
-static struct clrtrace_error *walk_members(struct walk *walk, struct stream *stream,
-					   enum packing packing, bool named)
+// archive_read_data() would drop what it had copied when it meets damage, so take whole blocks.
+struct clrtrace_error *unpacker_read(struct unpacker *unpacker, void *to, size_t size, size_t *got)
 {
-	SCOPED(unpacker_deinit) struct unpacker unpacker = {.walk = walk, .stream = stream};
-	struct clrtrace_error *error = unpacker_open(&unpacker, packing);
-	for (size_t count = 0; !error && !unpacker.broken; count++) {
-		struct archive_entry *entry;
-		int status = archive_read_next_header(unpacker.archive, &entry);
-		if (status == ARCHIVE_EOF || (count && packing == PACKING_COMPRESSED))
+	if (unpacker->packing == PACKING_GZIP)
+		return inflater_read(&unpacker->inflater, to, size, got);
+	const char *name = unpacker->member_name.bytes;
+	while (!cursor_left(&unpacker->unread)) {
+		const void *block;
+		size_t block_size;
+		la_int64_t offset;
+		int status =
+			archive_read_data_block(unpacker->archive, &block, &block_size, &offset);
+		if (status == ARCHIVE_EOF)
 			break;
-		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-			error = failure(&unpacker, stream->name,
-					(uint64_t)archive_filter_bytes(unpacker.archive, -1));
-		else if (++walk->members > LIMIT_ARCHIVE_MEMBERS)
-			return error_new(CLRTRACE_ERROR_LIMIT,
-					 "%s: is past the limit of %d members", stream->name,
-					 LIMIT_ARCHIVE_MEMBERS);
-		else
-			TRY(walk_member(&unpacker, entry, packing, named));
+		unpacker->ended |= status == ARCHIVE_FATAL;
+		if (status != ARCHIVE_OK)
+			return failure(unpacker, name, unpacker->member_offset);
+		if ((uint64_t)offset != unpacker->member_offset)
+			return error_at(CLRTRACE_ERROR_INPUT, name, unpacker->member_offset,
+					"sparse members are not read");
+		unpacker->unread = cursor_over(block, block_size, 0);
+		unpacker->member_offset += block_size;
 	}
-	return walk_survive(walk, error);
+	*got = MIN(size, cursor_left(&unpacker->unread));
+	cursor_copy(&unpacker->unread, to, *got);
+	return NULL;
 }
 
-struct clrtrace_error *walk_packed(struct walk *walk, struct stream *stream, enum packing packing,
-				   bool named)
+// After a failure, freeing it alone would leak its buffer.
+static void zip_destroy(struct archive *zip)
 {
-	if (walk->archive_depth == LIMIT_ARCHIVE_DEPTH)
-		return error_new(
-			CLRTRACE_ERROR_LIMIT,
-			"%s: is past the limit of %d archives or compressions inside each other",
-			stream->name, LIMIT_ARCHIVE_DEPTH);
-	walk->archive_depth++;
-	struct clrtrace_error *error = packing == PACKING_GZIP
-					       ? walk_gzip(walk, stream, named)
-					       : walk_members(walk, stream, packing, named);
-	walk->archive_depth--;
-	return error;
+	if (zip)
+		archive_write_close(zip);
+	archive_write_free(zip);
+}
+
+DEFINE_AUTO(zip_destroy, struct archive)
+DEFINE_AUTO(archive_entry_free, struct archive_entry)
+
+// A failure sticks in `out`, and out_commit() reports it.
+static la_ssize_t write_out(struct archive *zip, void *out, const void *bytes, size_t size)
+{
+	(void)zip;
+	out_write(out, bytes, size);
+	return (la_ssize_t)size;
+}
+
+static struct clrtrace_error *cannot_pack(struct archive *zip)
+{
+	const char *cause = archive_error_string(zip);
+	return error_new(CLRTRACE_ERROR_OUTPUT, "cannot write a zip: %s",
+			 cause ? cause : "it failed");
+}
+
+static struct clrtrace_error *add_member(struct archive *zip, const char *path)
+{
+	AUTO(file_close) struct file *file = NULL;
+	TRY(file_open(path, &file));
+	AUTO(archive_entry_free) struct archive_entry *entry = archive_entry_new();
+	TRY_ALLOC(entry);
+	archive_entry_set_pathname(entry, path_base(path));
+	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_size(entry, (la_int64_t)file->size);
+	archive_entry_set_mtime(entry, time(NULL), 0);
+	if (archive_write_header(zip, entry) < ARCHIVE_WARN)
+		return cannot_pack(zip);
+	uint8_t block[BLOCK_BYTES];
+	for (uint64_t done = 0; done < file->size; done += sizeof(block)) {
+		size_t size = (size_t)MIN(sizeof(block), file->size - done);
+		TRY(file_read(file, done, block, size));
+		if (archive_write_data(zip, block, size) < 0)
+			return cannot_pack(zip);
+	}
+	return NULL;
+}
+
+struct clrtrace_error *zip_write(const char *const *paths, size_t count, struct out *out)
+{
+	AUTO(zip_destroy) struct archive *zip = archive_write_new();
+	TRY_ALLOC(zip);
+	// The user is waiting, and traces shrink well even at the fastest level.
+	if (archive_write_set_format_zip(zip) != ARCHIVE_OK ||
+	    archive_write_set_options(zip, "zip:compression-level=1") != ARCHIVE_OK ||
+	    archive_write_set_bytes_in_last_block(zip, 1) != ARCHIVE_OK ||
+	    archive_write_open(zip, out, NULL, write_out, NULL) != ARCHIVE_OK)
+		return cannot_pack(zip);
+	for (size_t i = 0; i < count; i++)
+		TRY(add_member(zip, paths[i]));
+	if (archive_write_close(zip) != ARCHIVE_OK)
+		return cannot_pack(zip);
+	return out_commit(out);
 }

@@ -1,7 +1,13 @@
-// Archives and compression: what the files of the walk share.
+// Archives and compression, each known by its content. All use of libarchive is here.
+//
+//	SCOPED(unpacker_deinit) struct unpacker unpacker = {.name = name, .packing = ..., .file =
+// f}; 	while (unpacker_next(&unpacker)) ... unpacker_read(&unpacker, ...) ... 	return
+// TAKE(unpacker.error);
 #pragma once
 
-#include "parsers/input/walk.h"
+#include "base/text.h"
+#include "os/out.h"
+#include "parsers/input/gzip.h"
 
 enum packing {
 	PACKING_NONE,
@@ -9,20 +15,42 @@ enum packing {
 	PACKING_COMPRESSED, // any other single stream: zstd, xz, bzip2, lz4
 	PACKING_TAR,
 	PACKING_INDEXED, // zip and 7z, whose directory comes last
+	PACKING_PACKAGE, // a zip read by its directory alone, so that skipping a member is cheap
 };
 
+// Never PACKING_PACKAGE.
 enum packing packing_of(struct stream *stream);
 
-// Walks what `stream` holds. It has not moved yet.
-MUST_USE struct clrtrace_error *walk_packed(struct walk *walk, struct stream *stream,
-					    enum packing packing, bool named);
+struct unpacker {
+	const char *name;
+	enum packing packing;
+	const struct file *file; // what is packed, for the two packings that seek
+	struct stream *stream;	 // the same for the others; it has not moved yet
 
-// Passes on an error that ends all reading, and tells any other to `walk->damaged`. Takes it over.
-MUST_USE struct clrtrace_error *walk_survive(struct walk *walk, struct clrtrace_error *error);
+	// The current member. A compressed stream has one, whose path is NULL.
+	const char *member_path; // lent until the next member
+	struct text member_name; // for messages: "a.zip:dir/b.etl"
+	bool member_is_file;
+	struct clrtrace_error *error; // why the members ended early
+	uint64_t position;	      // in `file`
 
-void walk_progress(const struct walk *walk, const char *name, uint64_t done, uint64_t total);
+	struct archive *archive;
+	struct inflater inflater;
+	uint8_t *block;
+	uint64_t member_offset;
+	struct cursor unread; // of the last block that was unpacked
+	bool ended;	      // no member can follow
+};
 
-// Counts bytes that were unpacked, and fails past the limit.
-MUST_USE struct clrtrace_error *walk_unpacked(struct walk *walk, const char *name, size_t more);
+void unpacker_deinit(struct unpacker *unpacker);
 
-MUST_USE struct clrtrace_error *walk_gzip(struct walk *walk, struct stream *stream, bool named);
+// Moves to the next member. False at the end, and after an error.
+bool unpacker_next(struct unpacker *unpacker);
+
+// A stream_source for the current member.
+MUST_USE struct clrtrace_error *unpacker_read(struct unpacker *unpacker, void *to, size_t size,
+					      size_t *got);
+
+// Writes a zip whose members are named after the files, and commits `out`. A file that still grows
+// is packed as far as it has come.
+MUST_USE struct clrtrace_error *zip_write(const char *const *paths, size_t count, struct out *out);

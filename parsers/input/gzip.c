@@ -1,23 +1,17 @@
-// Unpacks gzip to the last byte that can be had.
-#include "parsers/input/archive.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
+#include "parsers/input/gzip.h"
 
 enum {
 	GZIP_WINDOW_BITS = 16 + MAX_WBITS,
 	PIECE_MAX = 1 << 20
 };
 
-struct inflater {
-	struct walk *walk;
-	struct stream *packed;
-	z_stream zlib;
-	int status;
-	uint64_t done;
-};
+struct clrtrace_error *inflater_init(struct inflater *inflater, struct stream *packed)
+{
+	inflater->packed = packed;
+	return inflateInit2(&inflater->zlib, GZIP_WINDOW_BITS) == Z_OK ? NULL : error_no_memory();
+}
 
-static void inflater_deinit(struct inflater *inflater)
+void inflater_deinit(struct inflater *inflater)
 {
 	inflateEnd(&inflater->zlib);
 }
@@ -45,9 +39,8 @@ static struct clrtrace_error *failure(const struct inflater *inflater)
 	return cause ? error : error_as_cut(error);
 }
 
-static struct clrtrace_error *read_inflated(void *context, void *to, size_t size, size_t *got)
+struct clrtrace_error *inflater_read(struct inflater *inflater, void *to, size_t size, size_t *got)
 {
-	struct inflater *inflater = context;
 	z_stream *zlib = &inflater->zlib;
 	size = MIN(size, PIECE_MAX);
 	for (*got = 0; !*got;) {
@@ -68,15 +61,5 @@ static struct clrtrace_error *read_inflated(void *context, void *to, size_t size
 		*got = size - zlib->avail_out;
 	}
 	inflater->done += *got;
-	return walk_unpacked(inflater->walk, inflater->packed->name, *got);
-}
-
-struct clrtrace_error *walk_gzip(struct walk *walk, struct stream *stream, bool named)
-{
-	SCOPED(inflater_deinit) struct inflater inflater = {.walk = walk, .packed = stream};
-	if (inflateInit2(&inflater.zlib, GZIP_WINDOW_BITS) != Z_OK)
-		return error_no_memory();
-	SCOPED(stream_deinit)
-	struct stream plain = stream_from_source(stream->name, read_inflated, &inflater);
-	return walk_stream(walk, &plain, named);
+	return NULL;
 }

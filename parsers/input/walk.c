@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct clrtrace_error *walk_survive(struct walk *walk, struct clrtrace_error *error)
+// Passes on an error that ends all reading, and gives any other to `walk->damaged`. Takes it over.
+static struct clrtrace_error *walk_survive(struct walk *walk, struct clrtrace_error *error)
 {
 	if (!error || error_is_fatal(error) || error->code == CLRTRACE_ERROR_LIMIT)
 		return error;
@@ -17,25 +18,85 @@ struct clrtrace_error *walk_survive(struct walk *walk, struct clrtrace_error *er
 	return walk->damaged(walk, reason);
 }
 
-void walk_progress(const struct walk *walk, const char *name, uint64_t done, uint64_t total)
+static void walk_progress(const struct walk *walk, const char *name, uint64_t done, uint64_t total)
 {
 	if (walk->progress)
 		walk->progress(walk->progress_context, name, done, total);
+}
+
+struct walked_archive {
+	struct walk *walk;
+	struct unpacker *unpacker;
+};
+
+static struct clrtrace_error *read_member(void *context, void *to, size_t size, size_t *got)
+{
+	struct walk *walk = ((struct walked_archive *)context)->walk;
+	struct unpacker *unpacker = ((struct walked_archive *)context)->unpacker;
+	TRY(unpacker_read(unpacker, to, size, got));
+	if (unpacker->file && unpacker->stream->path)
+		walk_progress(walk, unpacker->name, unpacker->position, unpacker->file->size);
+	walk->bytes_unpacked += *got;
+	if (walk->bytes_unpacked <= LIMIT_EXPANSION_FREE_BYTES ||
+	    walk->bytes_unpacked / LIMIT_EXPANSION_RATIO <= walk->bytes_read)
+		return NULL;
+	return error_new(
+		CLRTRACE_ERROR_LIMIT,
+		"%s: unpacks past the limit of %d times its size. Unpack it first if that is right",
+		unpacker->name, LIMIT_EXPANSION_RATIO);
+}
+
+static struct clrtrace_error *walk_members(struct walk *walk, struct stream *stream,
+					   enum packing packing, bool named)
+{
+	if (walk->archive_depth > LIMIT_ARCHIVE_DEPTH)
+		return error_new(
+			CLRTRACE_ERROR_LIMIT,
+			"%s: is past the limit of %d archives or compressions inside each other",
+			stream->name, LIMIT_ARCHIVE_DEPTH);
+	AUTO(file_close) struct file *file = NULL;
+	struct clrtrace_error *error =
+		packing == PACKING_INDEXED ? stream_keep(stream, &file) : NULL;
+	if (error)
+		return walk_survive(walk, error);
+	if (file && stream->path)
+		walk->bytes_read += file->size;
+	SCOPED(unpacker_deinit)
+	struct unpacker unpacker = {
+		.name = stream->name, .packing = packing, .file = file, .stream = stream};
+	while (unpacker_next(&unpacker)) {
+		if (++walk->members > LIMIT_ARCHIVE_MEMBERS)
+			return error_new(CLRTRACE_ERROR_LIMIT,
+					 "%s: is past the limit of %d members", stream->name,
+					 LIMIT_ARCHIVE_MEMBERS);
+		struct walked_archive from = {walk, &unpacker};
+		SCOPED(stream_deinit)
+		struct stream member =
+			stream_from_source(unpacker.member_name.bytes, read_member, &from);
+		if (unpacker.member_is_file)
+			TRY(walk_stream(walk, &member, named && !unpacker.member_path));
+	}
+	return walk_survive(walk, TAKE(unpacker.error));
 }
 
 struct clrtrace_error *walk_stream(struct walk *walk, struct stream *stream, bool named)
 {
 	enum packing packing = packing_of(stream);
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = NULL;
-	error = packing == PACKING_NONE ? walk->visit(walk, stream, named)
-					: walk_packed(walk, stream, packing, named);
+	if (packing == PACKING_NONE) {
+		error = walk->visit(walk, stream, named);
+	} else {
+		walk->archive_depth++;
+		error = walk_members(walk, stream, packing, named);
+		walk->archive_depth--;
+	}
 	// What a reader makes of an early end matters less than why the stream ended.
 	if (error && stream->error && !error_is_fatal(error))
 		return TAKE(stream->error);
 	return error ? TAKE(error) : walk_survive(walk, TAKE(stream->error));
 }
 
-struct descriptor {
+struct walked_file {
 	struct walk *walk;
 	const char *name;
 	int fd;
@@ -44,7 +105,7 @@ struct descriptor {
 
 static struct clrtrace_error *read_descriptor(void *context, void *to, size_t size, size_t *got)
 {
-	struct descriptor *from = context;
+	struct walked_file *from = context;
 	ssize_t count;
 	while ((count = read(from->fd, to, size)) < 0 && errno == EINTR)
 		TRY(interrupt_check());
@@ -71,7 +132,7 @@ static struct clrtrace_error *walk_file(struct walk *walk, const char *path, boo
 	}
 	struct stat status;
 	bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	struct descriptor from = {walk, path, fd, 0, regular ? (uint64_t)status.st_size : 0};
+	struct walked_file from = {walk, path, fd, 0, regular ? (uint64_t)status.st_size : 0};
 	SCOPED(stream_deinit)
 	struct stream stream = stream_from_source(path, read_descriptor, &from);
 	stream.path = regular ? path : NULL;
@@ -103,7 +164,7 @@ static struct clrtrace_error *walk_entry(void *walk, struct tree_entry *entry)
 struct clrtrace_error *walk_path(struct walk *walk, const char *path)
 {
 	if (strcmp(path, "-") == 0) {
-		struct descriptor from = {walk, "standard input", STDIN_FILENO, 0, 0};
+		struct walked_file from = {walk, "standard input", STDIN_FILENO, 0, 0};
 		SCOPED(stream_deinit)
 		struct stream stream = stream_from_source(from.name, read_descriptor, &from);
 		return walk_stream(walk, &stream, true);

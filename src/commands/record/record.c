@@ -2,11 +2,11 @@
 
 #include "commands/record/environment.h"
 #include "commands/record/manifest.h"
-#include "commands/record/pack.h"
 #include "commands/record/perf.h"
 #include "commands/record/program.h"
 #include "os/child.h"
 #include "os/out.h"
+#include "parsers/input/archive.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -92,7 +92,7 @@ static struct clrtrace_error *deliver(struct recorder *recorder)
 	AUTO(out_close) struct out *out = TAKE(recorder->device);
 	if (!out)
 		TRY(out_open(recorder->output.bytes, &out));
-	TRY(record_pack(&files, out));
+	TRY(zip_write(files.paths.items, files.paths.count, out));
 	recorder->keep_folder = false;
 	describe_archive(recorder, &files);
 	return NULL;

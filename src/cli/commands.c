@@ -1,4 +1,4 @@
-#include "cli/parse.h"
+#include "cli/cli.h"
 
 // A line for each folder of src/commands, in the order of the help.
 #define COMMANDS(X) \

@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/cli.h"
 
 #include "render/columns.h"
 

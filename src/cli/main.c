@@ -1,5 +1,5 @@
 // Picks the command, runs it, and turns its error into a message and an exit status.
-#include "cli/help.h"
+#include "cli/cli.h"
 #include "commands/terminal.h"
 
 #include <fcntl.h>
@@ -53,18 +53,6 @@ static void hold_closed_streams(void)
 		close(fd);
 }
 
-static bool finished;
-
-// libarchive calls exit(1) when some of its allocations fail, which would pass for a failed check.
-// Output files and temporary ones have no name yet, so this leaves nothing behind.
-static void leave_for_lack_of_memory(void)
-{
-	if (finished)
-		return;
-	fputs("clrtrace: out of memory\n", stderr);
-	_Exit(EXIT_IO);
-}
-
 // Left to itself, glibc moves ever larger tables onto its heap, which keeps them once they are
 // freed.
 static void tune_allocator(void)
@@ -94,9 +82,9 @@ static struct clrtrace_error *print_version(void)
 	return out_commit(out);
 }
 
-static struct clrtrace_error *run(char **words, struct invocation *invocation)
+static struct clrtrace_error *run(int count, char **words, struct invocation *invocation)
 {
-	if (!words[0]) {
+	if (count < 1) {
 		TRY(print_help(NULL));
 		invocation->status = EXIT_USAGE;
 		return NULL;
@@ -111,7 +99,7 @@ static struct clrtrace_error *run(char **words, struct invocation *invocation)
 		return print_help(command);
 	}
 	TRY(command_find(words[0], &command));
-	TRY(invocation_init(invocation, command, words + 1));
+	TRY(invocation_init(invocation, command, count, words));
 	return option_given(invocation, "help") ? print_help(command) : command->run(invocation);
 }
 
@@ -132,10 +120,9 @@ int main(int count, char **words)
 {
 	handle_signals();
 	hold_closed_streams();
-	atexit(leave_for_lack_of_memory);
 	tune_allocator();
 	struct invocation invocation = {0};
-	struct clrtrace_error *error = run(words + (count > 0), &invocation);
+	struct clrtrace_error *error = run(count - 1, words + 1, &invocation);
 	int status = error ? fail(error, invocation.command) : invocation.status;
 	bool stopped = error && stop_signal;
 	clrtrace_error_free(error);
@@ -143,6 +130,5 @@ int main(int count, char **words)
 	// A shell stops its own script only if the child died of the signal.
 	if (stopped)
 		raise(stop_signal);
-	finished = true;
 	return status;
 }

@@ -1,5 +1,5 @@
 // The options that commands share.
-#include "cli/parse.h"
+#include "cli/cli.h"
 
 static const struct {
 	unsigned group; // 0 for every command

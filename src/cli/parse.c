@@ -1,8 +1,14 @@
-#include "cli/parse.h"
+#include "cli/cli.h"
 
 #include "base/similar.h"
 
+#include <getopt.h>
 #include <strings.h>
+
+enum {
+	OPERAND_CODE = 1, // as getopt_long() returns it
+	FIRST_LONG_CODE = 256
+};
 
 #define usage_error(...) error_new(CLRTRACE_ERROR_USAGE, __VA_ARGS__)
 
@@ -23,11 +29,6 @@ struct clrtrace_error *command_find(const char *name, const struct command **com
 	return usage_error("there is no command '%s'", name);
 }
 
-static bool is_option(const char *word)
-{
-	return word[0] == '-' && word[1];
-}
-
 static struct clrtrace_error *unknown_option(const struct invocation *invocation,
 					     const struct option_set *set, const char *word)
 {
@@ -42,47 +43,74 @@ static struct clrtrace_error *unknown_option(const struct invocation *invocation
 	return usage_error("%s has no option %s", invocation->command->name, typed);
 }
 
-// `*attached` is the value in "--top=5" or "-j2", else NULL.
-static const struct cli_option *find_option(const struct option_set *set, const char *word,
-					    const char **attached)
+// Whether the word is "--NAME" or "--NAME=VALUE". getopt_long() also takes abbreviations, but a
+// script that used one would break when a later option began alike.
+static bool spells_out(const char *word, const struct cli_option *option)
 {
-	size_t size = strcspn(word + 2, "=");
-	for (size_t i = 0; i < set->count; i++) {
-		const struct cli_option *option = set->items[i];
-		if (word[1] == option->letter && (option->value || !word[2])) {
-			*attached = word[2] ? word + 2 : NULL;
-			return option;
-		}
-		if (word[1] == '-' && strlen(option->name) == size &&
-		    memcmp(option->name, word + 2, size) == 0) {
-			*attached = word[2 + size] ? word + 3 + size : NULL;
-			return option;
-		}
-	}
-	return NULL;
+	return starts_with(word, "--") && starts_with(word + 2, option->name) &&
+	       strcspn(word + 2, "=") == strlen(option->name);
 }
 
-// Takes the option at `**words` and its values, and leaves `*words` at the last of them.
-static struct clrtrace_error *take_option(struct invocation *invocation,
-					  const struct option_set *set, char ***words)
+// What getopt_long() returns for an option of the set.
+static int code_of(const struct option_set *set, size_t index)
 {
-	const char *value = NULL;
-	const struct cli_option *option = find_option(set, **words, &value);
-	if (!option)
-		return unknown_option(invocation, set, **words);
-	if (!option->value && value)
+	return set->items[index]->letter ? set->items[index]->letter : FIRST_LONG_CODE + (int)index;
+}
+
+// Takes what getopt_long() made of `words[0]`.
+static struct clrtrace_error *take_option(struct invocation *invocation,
+					  const struct option_set *set, char **words, int code)
+{
+	const char *word = words[0];
+	const struct cli_option *option = NULL;
+	bool lacks_value = code == ':';
+	for (size_t i = 0; i < set->count; i++) {
+		if (code_of(set, i) == (code == ':' || code == '?' ? optopt : code))
+			option = set->items[i];
+		// The next word was taken for the value, but is an option.
+		lacks_value |= optarg && optarg == words[1] && spells_out(optarg, set->items[i]);
+	}
+	if (!option || (word[1] == '-' && !spells_out(word, option)))
+		return unknown_option(invocation, set, word);
+	if (code == '?')
 		return usage_error("--%s takes no value", option->name);
 	if (option->value && option->arity == ARITY_ONCE && option_given(invocation, option->name))
 		return usage_error("--%s was given twice", option->name);
-	if (option->value && !value) {
-		const char *next = (*words)[1], *unused;
-		if (!next || (starts_with(next, "--") && find_option(set, next, &unused)))
-			return usage_error("--%s needs a value: %s", option->name, option->value);
-		value = *++*words;
+	if (lacks_value)
+		return usage_error("--%s needs a value: %s", option->name, option->value);
+	return vec_push(&invocation->given, (struct given_option){option, optarg});
+}
+
+static struct clrtrace_error *take_words(struct invocation *invocation, int count, char **words)
+{
+	struct option_set set = options_of(invocation->command);
+	struct option names[COMMAND_OPTIONS_MAX + 1] = {0};
+	// "-" keeps the operands in their places, and ":" leaves the messages to us.
+	char letters[2 * COMMAND_OPTIONS_MAX + 3] = "-:", *end = letters + 2;
+	for (size_t i = 0; i < set.count; i++) {
+		const struct cli_option *option = set.items[i];
+		names[i] = (struct option){option->name,
+					   option->value ? required_argument : no_argument, NULL,
+					   code_of(&set, i)};
+		if (option->letter)
+			end = stpcpy(end, (char[]){option->letter, option->value ? ':' : 0, 0});
 	}
-	TRY(vec_push(&invocation->given, (struct given_option){option, value}));
-	while (option->arity == ARITY_MANY && (*words)[1] && !is_option((*words)[1]))
-		TRY(vec_push(&invocation->given, (struct given_option){option, *++*words}));
+	while (!invocation->command->runs_program || !invocation->operands.count) {
+		char **at = words + optind;
+		int code = getopt_long(count, words, letters, names, NULL);
+		if (code == -1)
+			break;
+		const struct cli_option *last =
+			invocation->given.count ? vec_last(&invocation->given)->option : NULL;
+		if (code != OPERAND_CODE)
+			TRY(take_option(invocation, &set, at, code));
+		else if (last && last->arity == ARITY_MANY)
+			TRY(vec_push(&invocation->given, (struct given_option){last, optarg}));
+		else
+			TRY(vec_push(&invocation->operands, optarg));
+	}
+	while (optind < count)
+		TRY(vec_push(&invocation->operands, words[optind++]));
 	return NULL;
 }
 
@@ -144,21 +172,11 @@ static struct clrtrace_error *check_operands(const struct invocation *invocation
 }
 
 struct clrtrace_error *invocation_init(struct invocation *invocation, const struct command *command,
-				       char **words)
+				       int count, char **words)
 {
 	invocation->command = command;
 	invocation->format = FORMAT_TEXT;
-	struct option_set set = options_of(command);
-	for (bool options_ended = false; *words; words++) {
-		if (!options_ended && strcmp(*words, "--") == 0) {
-			options_ended = true;
-		} else if (!options_ended && is_option(*words)) {
-			TRY(take_option(invocation, &set, &words));
-		} else {
-			TRY(vec_push(&invocation->operands, *words));
-			options_ended |= command->runs_program;
-		}
-	}
+	TRY(take_words(invocation, count, words));
 	if (option_given(invocation, "help"))
 		return NULL;
 	TRY(check_operands(invocation));

@@ -33,6 +33,14 @@ def test_a_commands_help_fits_and_the_manual_has_its_options(command):
     (["report"], "needs TRACE"),
     (["report", TRACE, "extra"], "'extra' is one argument too many"),
     (["report", TRACE, "--mehtod", "x"], "did you mean --method"),
+    (["report", TRACE, "--meth", "x"], "no option --meth; did you mean --method"),
+    (["report", TRACE, "--meth"], "no option --meth; did you mean --method"),
+    (["report", TRACE, "--t=1"], "no option --t"),
+    (["report", TRACE, "--js=1"], "no option --js"),
+    (["report", TRACE, "-quiet"], "no option -quiet; did you mean --quiet"),
+    (["report", TRACE, "-é"], "no option -é"),
+    (["report", TRACE, "-o"], "--output needs a value"),
+    (["report", TRACE, "-o", "--top=1"], "--output needs a value"),
     (["report", TRACE, "--method"], "--method needs a value"),
     (["report", TRACE, "--method", "--json"], "--method needs a value"),
     (["report", TRACE, "--method", "("], "--method"),
@@ -62,6 +70,12 @@ def test_the_extension_picks_the_format(tmp_path, name, start):
 def test_an_explicit_format_beats_the_extension(tmp_path):
     run("report", "--json", f"-o{tmp_path}/r.md", "--", TRACE)
     assert json.loads((tmp_path / "r.md").read_text())["schema"] == "clrtrace.report/1"
+
+
+@pytest.mark.parametrize("option", [["--method=--json"], ["--method", "--js"], ["--method", "-q"], ["--method", "--"]])
+def test_a_value_may_look_like_an_option_and_options_may_follow_the_trace(option):
+    result = json.loads(run("report", TRACE, *option, "--json", env={"POSIXLY_CORRECT": "1"}).stdout)
+    assert [process["methods"] for process in result["processes"]] == [[]]
 
 
 def test_a_failure_leaves_an_earlier_output_alone(tmp_path):

@@ -1,6 +1,5 @@
 #include "parsers/elf/elf.h"
 
-#include <errno.h>
 #include <gelf.h>
 
 // What counts against a name, worst first. Its length fills the bits below.
@@ -95,15 +94,12 @@ struct clrtrace_error *elf_file_open(const struct file *file, struct elf_file **
 	TRY_ALLOC(opened);
 	opened->stripped = true;
 	opened->build_id = cursor_over(NULL, 0, 0);
-	errno = 0; // libelf gives NULL alike for what is not there and for lack of memory
 	if (!file->start && elf_version(EV_CURRENT) != EV_NONE)
 		opened->handle = elf_begin(file->fd, ELF_C_READ, NULL);
-	TRY_ALLOC(errno != ENOMEM);
 	if (elf_kind(opened->handle) != ELF_K_ELF)
 		return error_at(CLRTRACE_ERROR_INPUT, file->name, 0, "it is no ELF file");
 	read_sections(opened);
 	TRY(read_segments(opened));
-	TRY_ALLOC(errno != ENOMEM);
 	*elf = TAKE(opened);
 	return NULL;
 }
@@ -152,7 +148,6 @@ static struct clrtrace_error *read_functions(struct elf_file *elf, Elf_Scn *sect
 
 struct clrtrace_error *elf_file_load(struct elf_file *elf)
 {
-	errno = 0;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
 		GElf_Shdr header;
 		if (gelf_getshdr(section, &header) &&
@@ -161,7 +156,6 @@ struct clrtrace_error *elf_file_load(struct elf_file *elf)
 			break;
 		}
 	}
-	TRY_ALLOC(errno != ENOMEM);
 	elf_cntl(elf->handle, ELF_C_FDDONE);
 	symbol_table_settle(&elf->functions);
 	for (size_t i = 0; i + 1 < elf->functions.count; i++) {

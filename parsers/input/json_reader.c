@@ -124,9 +124,10 @@ struct clrtrace_error *json_read_value(struct json_reader *reader, json_t **valu
 	if (!first || !strchr("{[\"-0123456789tfn", first))
 		return unexpected(reader, "a value");
 	json_error_t error;
-	json_auto_t *read = NULL;
-	TRY(json_parse_first(cursor_over(rest(reader), reader->text.size - reader->at, 0),
-			     JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &read, &error));
+	json_auto_t *read = json_loadb(rest(reader), reader->text.size - reader->at,
+				       JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK |
+					       JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES,
+				       &error);
 	if (!read)
 		return json_reader_fail(reader, reader->at + (size_t)MAX(error.position, 1) - 1,
 					"%s%s", error.text,

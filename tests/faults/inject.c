@@ -4,7 +4,8 @@
 // the file FAULT_MARK exists, so that a test can count up until it no longer does. With FAULT_FORKS
 // set, the calls of its forked children count too. Programs that it runs are left alone.
 //
-//	allocation  that allocation fails; only the first few from each call stack count
+//	allocation  that allocation fails. Those that a shared library makes do not count, and of
+//	            the program's own only the first few from each call stack
 //	disk        that write to a file is cut short, and every later one fails with ENOSPC
 //	interrupt   at that read, write or rename, SIGINT comes to the process group, as from Ctrl-C
 //	terminate   the same with SIGTERM, to the first process alone
@@ -16,7 +17,9 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -34,6 +37,21 @@ static unsigned long fault_at;
 static unsigned long *calls; // shared with the children
 static pid_t tool;
 static bool forks;
+static uintptr_t code_start, code_end; // of the program itself
+
+static int find_code(struct dl_phdr_info *object, size_t size, void *context)
+{
+	(void)size;
+	(void)context;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+			code_start = object->dlpi_addr + segment->p_vaddr;
+			code_end = code_start + segment->p_memsz;
+		}
+	}
+	return 1; // the program comes first
+}
 
 // What the loader and the libraries do before main() is not the tool's to survive.
 __attribute__((constructor)) static void arm(void)
@@ -43,6 +61,7 @@ __attribute__((constructor)) static void arm(void)
 	calls = mmap(NULL, sizeof(*calls), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
 	backtrace(&(void *){NULL}, 1); // its first call allocates
+	dl_iterate_phdr(find_code, NULL);
 	unsetenv("LD_PRELOAD");
 	tool = getpid();
 	forks = getenv("FAULT_FORKS");
@@ -86,14 +105,16 @@ static bool stack_is_fresh(void)
 	return ++seen[slot].times <= TIMES_PER_STACK;
 }
 
-static bool lacks_memory(void)
+static bool allocation_fails(uintptr_t caller)
 {
-	if (!same_text(fault, "allocation") || *calls >= fault_at || !stack_is_fresh() ||
-	    !strikes("allocation"))
+	if (caller < code_start || caller >= code_end || !same_text(fault, "allocation") ||
+	    *calls >= fault_at || !stack_is_fresh() || !strikes("allocation"))
 		return false;
 	errno = ENOMEM;
 	return true;
 }
+
+#define LACKS_MEMORY() allocation_fails((uintptr_t)__builtin_return_address(0))
 
 static void maybe_signal(void)
 {
@@ -117,17 +138,37 @@ static void before_read(void)
 
 void *malloc(size_t size)
 {
-	return lacks_memory() ? NULL : NEXT(malloc, "malloc")(size);
+	return LACKS_MEMORY() ? NULL : NEXT(malloc, "malloc")(size);
 }
 
 void *calloc(size_t count, size_t size)
 {
-	return lacks_memory() ? NULL : NEXT(calloc, "calloc")(count, size);
+	return LACKS_MEMORY() ? NULL : NEXT(calloc, "calloc")(count, size);
 }
 
 void *realloc(void *old, size_t size)
 {
-	return lacks_memory() ? NULL : NEXT(realloc, "realloc")(old, size);
+	return LACKS_MEMORY() ? NULL : NEXT(realloc, "realloc")(old, size);
+}
+
+void *reallocarray(void *old, size_t count, size_t size)
+{
+	return LACKS_MEMORY() ? NULL : NEXT(reallocarray, "reallocarray")(old, count, size);
+}
+
+char *strdup(const char *text)
+{
+	return LACKS_MEMORY() ? NULL : NEXT(strdup, "strdup")(text);
+}
+
+char *strndup(const char *text, size_t size)
+{
+	return LACKS_MEMORY() ? NULL : NEXT(strndup, "strndup")(text, size);
+}
+
+int vasprintf(char **text, const char *format, va_list arguments)
+{
+	return LACKS_MEMORY() ? -1 : NEXT(vasprintf, "vasprintf")(text, format, arguments);
 }
 
 ssize_t read(int fd, void *to, size_t size)

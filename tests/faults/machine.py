@@ -13,9 +13,7 @@ from pathlib import Path
 from support.tool import TOOL
 
 BUILT = Path(TOOL).parent / "tests/faults"
-LIBARCHIVE_EXITS = "Fatal Internal Error in libarchive"
-SANITIZERS = {"ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0",
-              "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{Path(__file__).with_name('known_leaks.txt')}'"}
+SANITIZERS = {"ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0"}
 STRIDE = int(os.environ.get("CLRTRACE_FAULT_STRIDE", 13))
 
 

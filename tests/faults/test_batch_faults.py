@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from faults.inputs import spilling
-from faults.machine import LIBARCHIVE_EXITS, Machine
+from faults.machine import Machine
 from fuzz.seeds import zipped
 from support.batch import files_of, small_trace, statuses, summary_of
 from support.ctf import write_folder
@@ -62,7 +62,7 @@ class Scene:
         named = {entry.get("report") or entry.get("diff") for entry in entries(summary)} - {None}
         assert {name: files.get(name) for name in named} == {name: self.files[name] for name in named}, done
         assert {name for name in files if name.startswith("reports")} <= named, done
-        causes = failures + [line for line in done.stderr.splitlines() if not line.startswith(LIBARCHIVE_EXITS)]
+        causes = failures + done.stderr.splitlines()
         assert causes or (done.returncode, files) == (self.status, self.files), done
         return causes
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from faults.inputs import INPUTS, life
-from faults.machine import BUILT, LIBARCHIVE_EXITS, Machine
+from faults.machine import BUILT, Machine
 from support.tool import SAMPLES, TOOL
 
 EARLIER = b"the output of an earlier run"
@@ -83,8 +83,7 @@ def test_each_allocation_of_the_library_may_fail(tmp_path, name):
     assert "samples" in whole
     for _, done in machine.runs_with("allocation", run):
         refused = (done.returncode, done.stderr) == (1, "out of memory\n")
-        left_in_libarchive = name == "recording" and done.stderr.startswith(LIBARCHIVE_EXITS)
-        assert refused or left_in_libarchive or (done.returncode, done.stdout, done.stderr) == (0, whole, ""), done
+        assert refused or (done.returncode, done.stdout, done.stderr) == (0, whole, ""), done
         refusals += refused
     assert refusals
 

@@ -60,19 +60,18 @@ def scene(tmp_path, monkeypatch):
     return Scene(tmp_path)
 
 
-def assert_costs_no_recording(outcomes, words, crashes=()):
+def assert_costs_no_recording(outcomes, words):
     seen = set()
     for result, done in outcomes:
         refused = done.returncode == 3 and words in done.stderr
-        assert refused or (result == "archive" and done.returncode in (STATUS, *crashes)), done
+        assert refused or (result == "archive" and done.returncode == STATUS), done
         seen.add(result)
     assert seen >= {"not started", "folder"}
 
 
 def test_each_allocation_may_fail(scene):
-    """libarchive's zip writer does not check two of its own. The keeper then writes the archive."""
     outcomes = scene.outcomes_with("allocation", FAULT_FORKS="1")
-    assert_costs_no_recording(outcomes, "out of memory", crashes=[-signal.SIGSEGV])
+    assert_costs_no_recording(outcomes, "out of memory")
 
 
 def test_the_disk_may_fill_at_any_write(scene):

@@ -13,7 +13,7 @@ LOADED_PACKAGES := babeltrace2 libcurl
 # Expanded late, so that `make deps test` works where pkg-config is not yet installed.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(patsubst -I%,-isystem %,\
 	$$(shell pkg-config --cflags $(LINKED_PACKAGES) $(LOADED_PACKAGES))))$(PACKAGE_CFLAGS)
-LIBS = $(shell pkg-config --libs $(LINKED_PACKAGES)) -liberty -lm -ldl -pthread
+LIBS = $(shell pkg-config --libs $(LINKED_PACKAGES)) -liberty -lunistring -lm -ldl -pthread
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral $(if $(WERROR),-Werror)

@@ -1,7 +1,8 @@
 # The system packages that building and testing need.
 
 BUILD_PACKAGES := build-essential pkg-config uthash-dev libxxhash-dev libpcre2-dev libjansson-dev \
-	libarchive-dev zlib1g-dev libzstd-dev libelf-dev libiberty-dev libbabeltrace2-dev libcurl4-openssl-dev
+	libarchive-dev zlib1g-dev libzstd-dev libelf-dev libiberty-dev libunistring-dev \
+	libbabeltrace2-dev libcurl4-openssl-dev
 TEST_PACKAGES := groff-base zsh \
 	libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-jsonschema libarchive-tools zstd \
 	parallel procps

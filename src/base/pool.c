@@ -3,14 +3,14 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-struct entry {
+struct pool_entry {
 	uint32_t id, size;
 	char text[];
 };
 
-static const struct entry *entry_of(const char *pooled)
+static const struct pool_entry *entry_of(const char *pooled)
 {
-	return (const void *)(pooled - offsetof(struct entry, text));
+	return (const void *)(pooled - offsetof(struct pool_entry, text));
 }
 
 void pool_deinit(struct pool *pool)
@@ -34,10 +34,10 @@ static const char *find(const struct pool *pool, const char *bytes, size_t size,
 
 static const char *insert(struct pool *pool, const char *bytes, size_t size, uint64_t key)
 {
-	struct entry *entry = arena_array(&pool->arena, sizeof(*entry) + size + 1, 1);
+	struct pool_entry *entry = arena_array(&pool->arena, sizeof(*entry) + size + 1, 1);
 	if (!entry || size > UINT32_MAX)
 		return NULL;
-	*entry = (struct entry){(uint32_t)pool->strings.count, (uint32_t)size};
+	*entry = (struct pool_entry){(uint32_t)pool->strings.count, (uint32_t)size};
 	memcpy(entry->text, bytes, size);
 	if (vec_push(&pool->strings, entry->text) || idmap_put(&pool->by_hash, key, entry->id))
 		return NULL;

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <strings.h>
+#include <unistr.h>
 
 void text_deinit(struct text *text)
 {
@@ -78,25 +79,18 @@ void text_add_guid(struct text *text, const struct guid *guid)
 
 static char *put_utf8(char *to, uint32_t character)
 {
-	static const uint8_t lead[] = {0x00, 0xc0, 0xe0, 0xf0};
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-	*to++ = (char)(lead[more] | character >> 6 * more);
-	while (more--)
-		*to++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-	return to;
+	return to + u8_uctomb((uint8_t *)to, character, 4);
 }
 
 static uint32_t next_utf16(struct cursor *units)
 {
-	uint32_t first = cursor_u16(units);
-	if (first < 0xd800 || first > 0xdfff)
-		return first;
 	struct cursor ahead = *units;
-	uint32_t second = cursor_u16(&ahead);
-	if (first > 0xdbff || second < 0xdc00 || second > 0xdfff)
-		return UTF8_REPLACEMENT;
-	*units = ahead;
-	return 0x10000 + ((first - 0xd800) << 10) + (second - 0xdc00);
+	uint16_t pair[2];
+	pair[0] = cursor_u16(&ahead);
+	pair[1] = cursor_u16(&ahead);
+	ucs4_t character;
+	cursor_skip(units, u16_mbtouc(&character, pair, 2) == 2 ? 4 : 2);
+	return character;
 }
 
 void text_add_utf16(struct text *text, struct cursor units)
@@ -122,38 +116,14 @@ void text_add_utf16(struct text *text, struct cursor units)
 
 size_t utf8_next(const char *bytes, size_t size, uint32_t *character)
 {
-	static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-	uint8_t first = (uint8_t)bytes[0];
-	*character = first < 0x80 ? first : UTF8_REPLACEMENT;
-	size_t more = (size_t)(first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
-	if (!more || more >= size || first > 0xf4)
-		return 1;
-	uint32_t value = first & (0x3fU >> more);
-	for (size_t i = 1; i <= more; i++) {
-		if (((uint8_t)bytes[i] & 0xc0) != 0x80)
-			return 1;
-		value = value << 6 | ((uint8_t)bytes[i] & 0x3f);
-	}
-	if (value < least[more] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-		return 1;
-	*character = value;
-	return more + 1;
+	*character = (uint8_t)bytes[0];
+	int length = *character < 0x80 ? 1 : u8_mbtoucr(character, (const uint8_t *)bytes, size);
+	return (size_t)MAX(length, 1);
 }
 
 bool utf8_valid(const char *bytes, size_t size)
 {
-	for (size_t i = 0; i < size;) {
-		if ((uint8_t)(bytes[i] - 1) < 0x7f) {
-			i++;
-			continue;
-		}
-		uint32_t character;
-		size_t length = utf8_next(bytes + i, size - i, &character);
-		if (length == 1)
-			return false;
-		i += length;
-	}
-	return true;
+	return !size || (!u8_check((const uint8_t *)bytes, size) && !memchr(bytes, 0, size));
 }
 
 void text_add_repaired(struct text *text, const char *bytes, size_t size)

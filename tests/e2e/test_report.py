@@ -134,6 +134,13 @@ def test_text_fits_the_terminal(command, columns):
     assert max(map(width, text.splitlines())) <= columns
 
 
+def test_wide_symbols_are_measured_in_the_c_locale():
+    long = Body("⚡⌚" * 60 + ".Last", 0x1000, "Tier0")
+    made = Trace().add(load(APP), load(long)).sample(long, count=3).add(*clr.rundown(APP, long))
+    text = run("report", "-", stdin=made.bytes(), env={"COLUMNS": "80", "LC_ALL": "C"}).stdout
+    assert "⌚.Last" in text and max(map(width, text.splitlines())) <= 80
+
+
 def test_a_real_list_of_versions_fits_80_columns():
     text = run("rejit", SAMPLES / "tiers.nettrace.gz", "--no-images", env={"COLUMNS": "80"}).stdout
     assert "Tier0Instrumented" in text and max(map(width, text.splitlines()[1:])) <= 80

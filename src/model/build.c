@@ -1,7 +1,5 @@
 // Adding methods and versions, and keeping the code maps up to date.
-#include "model/build.h"
-
-#include "base/text.h"
+#include "model/writable.h"
 
 struct clrtrace_error *trace_intern(struct trace *trace, const char **text)
 {
@@ -41,14 +39,23 @@ struct clrtrace_error *method_take_name(struct trace *trace, struct method *meth
 	return NULL;
 }
 
-struct clrtrace_error *method_rename(struct trace *trace, struct method *method,
-				     const struct method_name *name)
+struct clrtrace_error *trace_intern_name(struct trace *trace, struct method_name *name)
 {
-	struct method_name pooled = *name;
-	TRY(trace_intern(trace, &pooled.type));
-	TRY(trace_intern(trace, &pooled.method));
-	TRY(trace_intern(trace, &pooled.signature));
-	return method_take_name(trace, method, &pooled);
+	TRY(trace_intern(trace, &name->type));
+	TRY(trace_intern(trace, &name->method));
+	return trace_intern(trace, &name->signature);
+}
+
+void process_mark_dotnet(const struct process *process)
+{
+	WRITABLE(process)->runtime.present = true;
+}
+
+static struct clrtrace_error *name_method(struct trace *trace, struct method *method,
+					  struct method_name name)
+{
+	TRY(trace_intern_name(trace, &name));
+	return method_take_name(trace, method, &name);
 }
 
 struct clrtrace_error *process_add_blank_method(struct trace *trace, struct process *process,
@@ -63,12 +70,36 @@ struct clrtrace_error *process_add_blank_method(struct trace *trace, struct proc
 	return vec_push(&process->methods, added);
 }
 
-struct clrtrace_error *process_add_method(struct trace *trace, struct process *process,
-					  const struct method *draft, struct method **method)
+struct clrtrace_error *process_add_method(struct trace *trace, const struct process *process,
+					  const struct method *draft, const struct method **method)
 {
-	TRY(process_add_blank_method(trace, process, draft, method));
-	TRY(trace_intern(trace, &(*method)->type_arguments));
-	return method_rename(trace, *method, &draft->name);
+	struct method *added;
+	TRY(process_add_blank_method(trace, WRITABLE(process), draft, &added));
+	*method = added;
+	TRY(trace_intern(trace, &added->type_arguments));
+	return name_method(trace, added, draft->name);
+}
+
+struct clrtrace_error *method_complete(struct trace *trace, const struct method *method,
+				       const struct method *draft)
+{
+	struct method *known = WRITABLE(method);
+	if (!known->module) {
+		known->module = draft->module;
+		known->token = draft->token ? draft->token : known->token;
+	}
+	known->generic |= draft->generic;
+	if (draft->type_arguments) {
+		known->type_arguments = draft->type_arguments;
+		TRY(trace_intern(trace, &known->type_arguments));
+	}
+	return known->name.method ? NULL : name_method(trace, known, draft->name);
+}
+
+void method_move(const struct method *method, const struct module *module)
+{
+	WRITABLE(module)->module_id = method->module->module_id;
+	WRITABLE(method)->module = module;
 }
 
 struct version version_draft(enum tier tier, enum evidence evidence)
@@ -88,32 +119,57 @@ void method_append(struct method *method, struct version *version)
 {
 	version->method = method;
 	version->next = NULL;
-	*(method->versions ? &method->last_version->next : &method->versions) = version;
+	*(method->versions ? &WRITABLE(method->last_version)->next : &method->versions) = version;
 	method->last_version = version;
 }
 
-struct clrtrace_error *method_add_version(struct trace *trace, struct process *process,
-					  struct method *method, const struct version *draft,
-					  struct version **version)
+struct clrtrace_error *method_add_version(struct trace *trace, const struct process *process,
+					  const struct method *method, const struct version *draft,
+					  const struct version **version)
 {
 	struct version *added = arena_new(&trace->arena, struct version);
 	TRY_ALLOC(added && trace->locations.count < INT32_MAX);
 	*added = *draft;
 	added->location = (location_id)trace->locations.count;
 	TRY(vec_push(&trace->locations, (struct location){.version = added}));
-	method_append(method, added);
-	process->code_changed |= version_size(added) != 0;
+	method_append(WRITABLE(method), added);
+	WRITABLE(process)->code_changed |= version_size(added) != 0;
 	if (version)
 		*version = added;
 	return NULL;
 }
 
-struct clrtrace_error *version_add_details(struct trace *trace, struct version *version)
+void version_set_extent(const struct process *process, const struct version *version,
+			const struct version *draft)
 {
-	if (!version->details)
-		version->details = arena_new(&trace->arena, struct version_details);
-	TRY_ALLOC(version->details);
-	return NULL;
+	struct version *known = WRITABLE(version);
+	known->address = draft->address;
+	known->size = draft->size;
+	known->cold_address = draft->cold_address;
+	known->cold_size = draft->cold_size;
+	WRITABLE(process)->code_changed = true;
+}
+
+void version_complete(const struct process *process, const struct version *version,
+		      const struct version *draft)
+{
+	struct version *known = WRITABLE(version);
+	if (!known->size)
+		known->size = draft->size;
+	if (known->tier == TIER_JIT)
+		known->tier = draft->tier;
+	if (known->load_ns == TIME_UNKNOWN && draft->load_ns != TIME_UNKNOWN) {
+		known->load_ns = draft->load_ns;
+		if (!tier_is_precompiled(known->tier) && draft->load_ns < known->live.until_ns)
+			known->live.from_ns = draft->load_ns;
+	}
+	WRITABLE(process)->code_changed = true;
+}
+
+void version_extend_life(const struct version *version, struct span span)
+{
+	WRITABLE(version)->live = (struct span){MIN(version->live.from_ns, span.from_ns),
+						MAX(version->live.until_ns, span.until_ns)};
 }
 
 typedef VEC(struct code_range) range_list;
@@ -137,6 +193,7 @@ static struct clrtrace_error *refresh_code(struct process *process)
 			TRY(add_range(&ranges, version, version->cold_address, version->cold_size));
 		}
 	}
+	process->code_changed = false;
 	return code_map_init(&process->code, TAKE(ranges.items), ranges.count);
 }
 
@@ -149,29 +206,27 @@ static struct clrtrace_error *refresh_mappings(struct process *process)
 		const struct mapping *mapping = process->mappings.items[i];
 		ranges[i] = (struct code_range){mapping->start, mapping->end, mapping->live, i};
 	}
+	process->mappings_changed = false;
 	return code_map_init(&process->mapped, ranges, process->mappings.count);
 }
 
-struct clrtrace_error *process_refresh(struct process *process)
+struct clrtrace_error *process_refresh(const struct process *process)
 {
 	TRY(interrupt_check());
 	if (process->code_changed)
-		TRY(refresh_code(process));
-	if (process->mappings_changed)
-		TRY(refresh_mappings(process));
-	process->code_changed = process->mappings_changed = false;
-	return NULL;
+		TRY(refresh_code(WRITABLE(process)));
+	return process->mappings_changed ? refresh_mappings(WRITABLE(process)) : NULL;
 }
 
-struct version *process_version_at(const struct trace *trace, const struct process *process,
-				   uint64_t address, int64_t time_ns)
+const struct version *process_version_at(const struct trace *trace, const struct process *process,
+					 uint64_t address, int64_t time_ns)
 {
 	location_id location = code_map_find(&process->code, address, time_ns, &SPAN_ALWAYS);
-	return location == ID_NONE ? NULL
-				   : (struct version *)trace->locations.items[location].version;
+	return location == ID_NONE ? NULL : trace->locations.items[location].version;
 }
 
-struct mapping *process_mapping_at(const struct process *process, uint64_t address, int64_t time_ns)
+const struct mapping *process_mapping_at(const struct process *process, uint64_t address,
+					 int64_t time_ns)
 {
 	uint32_t mapping = code_map_find(&process->mapped, address, time_ns, &SPAN_ALWAYS);
 	return mapping == ID_NONE ? NULL : process->mappings.items[mapping];

@@ -2,12 +2,13 @@
 
 #include "model/sample_log.h"
 #include "model/stacks.h"
+#include "model/writable.h"
 
 static void process_deinit(struct process *process)
 {
 	vec_free(&process->threads);
 	vec_free(&process->modules);
-	HASH_CLEAR(hh, process->module_files);
+	idmap_deinit(&process->last_module_by_file);
 	vec_free(&process->mappings);
 	vec_free(&process->methods);
 	vec_free(&process->markers);
@@ -21,7 +22,7 @@ void trace_destroy(struct trace *trace)
 	if (!trace)
 		return;
 	vec_each(process, &trace->processes)
-		process_deinit(*process);
+		process_deinit(WRITABLE(*process));
 	process_deinit(&trace->kernel);
 	vec_each(file, &trace->attachments)
 		file_close(*file);
@@ -42,7 +43,7 @@ void trace_destroy(struct trace *trace)
 	free(trace);
 }
 
-struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_t time_ns)
+const struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_t time_ns)
 {
 	size_t begun = vec_partition(
 		&trace->processes, item,

@@ -1,9 +1,9 @@
 // The model: processes, each with its threads, modules, methods and versions.
-//
-// model/link.h builds it from facts, the resolvers add to it, and after trace_seal() it is only
-// read. Everything lives as long as the trace. Strings are pooled, valid UTF-8 (equal texts have
-// equal pointers) and NULL when unknown. Each kind of thing has a dense `index` over the whole
-// trace, so an analysis keeps its counts in plain arrays.
+// model/link.h builds it from facts, the symbolizers add to it through model/build.h, and after
+// trace_seal() it is only read. Its pointers are const, so that only src/model can change it.
+// Everything lives as long as the trace. Strings are pooled, valid UTF-8 (equal texts have equal
+// pointers) and NULL when unknown. Each kind of thing has a dense `index` over the whole trace, so
+// an analysis keeps its counts in plain arrays.
 #pragma once
 
 #include "base/pool.h"
@@ -50,13 +50,7 @@ struct module {
 	enum maybe collectible;
 	bool load_seen; // it was loaded while the trace ran
 	struct module_image image;
-	struct module *namesake; // the process's previous module with this file name
-};
-
-// The last module of one process that has this file name, in lower case.
-struct module_file {
-	struct module *last;
-	UT_hash_handle hh;
+	const struct module *namesake; // the process's previous module with this file name
 };
 
 struct mapping {
@@ -64,7 +58,7 @@ struct mapping {
 	uint64_t file_offset;
 	bool whole_image, made_up; // as in struct mapping_fact
 	struct span live;
-	struct module *module;	       // NULL for memory without a file
+	const struct module *module;   // NULL for memory without a file
 	enum unresolved_reason reason; // what an address here is, if it is in no version
 	location_id location;
 };
@@ -75,8 +69,8 @@ struct inlining {
 
 // One body of a method. A size of 0 is unknown, and so is an address of 0.
 struct version {
-	struct version *next; // in the method's sequence
-	struct method *method;
+	const struct version *next; // in the method's sequence
+	const struct method *method;
 	enum tier tier;
 	enum evidence evidence;
 	uint64_t address, cold_address;
@@ -85,9 +79,9 @@ struct version {
 	int64_t load_ns, unload_ns, jit_ns; // or TIME_UNKNOWN; `jit_ns` is a duration
 	struct span live;		    // when its addresses are its own
 	location_id location;
-	bool made_up;			 // `address` serves look-ups only, and is not reported
-	bool in_rundown;		 // a rundown lists it, whatever its evidence
-	struct version_details *details; // or NULL
+	bool made_up;	 // `address` serves look-ups only, and is not reported
+	bool in_rundown; // a rundown lists it, whatever its evidence
+	const struct version_details *details; // or NULL
 };
 
 // What only some traces say about a version.
@@ -106,24 +100,25 @@ struct method {
 	// "type.method"; the bare method without a type; "module!token" when neither is known.
 	const char *full_name; // not pooled, as nearly all differ
 	struct method_name name;
-	const char *type_arguments;		 // the method's own: "System.Int32,System.__Canon"
-	struct module *module;			 // or NULL
-	uint64_t method_id;			 // or 0
-	bool dynamic, generic, shared;		 // as in struct code_fact
-	struct version *versions, *last_version; // once sealed, in sequence order
+	const char *type_arguments;    // the method's own: "System.Int32,System.__Canon"
+	const struct module *module;   // or NULL
+	uint64_t method_id;	       // or 0
+	bool dynamic, generic, shared; // as in struct code_fact
+	const struct version *versions, *last_version; // once sealed, in sequence order
 	// Its other bodies may be listed under a namesake, as nothing says which belong together.
 	bool unpaired;
 };
 
 #define method_each_version(item, method) \
-	for (struct version *item = (method)->versions; (item); (item) = (item)->next) // NOLINT
+	for (const struct version *item = (method)->versions; (item); \
+	     (item) = (item)->next) // NOLINT
 
 struct thread {
 	uint32_t index;
 	uint64_t tid;
 	const char *name;
 	struct span live;
-	struct process *process;
+	const struct process *process;
 };
 
 struct runtime {
@@ -155,13 +150,13 @@ struct process {
 	struct span live;
 	struct runtime runtime;
 	struct coverage coverage;
-	VEC(struct thread *) threads;
-	VEC(struct module *) modules;
-	VEC(struct mapping *) mappings;
-	VEC(struct method *) methods;	  // once sealed, in order of first load
-	VEC(struct marker) markers;	  // in time order
-	VEC(struct symbol_fact) symbols;  // in the order told; for the resolvers only
-	struct module_file *module_files; // the modules by file name
+	VEC(const struct thread *) threads;
+	VEC(const struct module *) modules;
+	VEC(const struct mapping *) mappings;
+	VEC(const struct method *) methods; // once sealed, in order of first load
+	VEC(struct marker) markers;	    // in time order
+	VEC(struct symbol_fact) symbols;    // in the order told; for the resolvers only
+	struct idmap last_module_by_file; // by pool_id() of the name in lower case, into `modules`
 	struct code_map code, mapped;	  // see process_refresh()
 	bool code_changed, mappings_changed;
 	bool kernel_at_2_gib; // as on 32-bit Windows
@@ -207,7 +202,7 @@ struct trace {
 	VEC(struct counter) counters;
 	const struct counter *counter; // the one that is replayed, or NULL without samples
 
-	VEC(struct process *) processes; // by pid, then time
+	VEC(const struct process *) processes; // by pid, then time
 	// The kernel's mappings and symbols. It is no member of `processes`: a process that needs
 	// one of its mappings gets a copy.
 	struct process kernel;
@@ -232,7 +227,7 @@ static inline double trace_ms(const struct trace *trace, int64_t time_ns)
 }
 
 // The lifetime of `pid` at that time, or NULL if the trace never mentions it.
-struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_t time_ns);
+const struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_t time_ns);
 
 // False if a file was cut or damaged. Events that the recorder dropped do not count.
 bool trace_is_complete(const struct trace *trace);

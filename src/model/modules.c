@@ -1,7 +1,6 @@
 // Adding modules and mappings, and telling whose code a file is.
 #include "base/limits.h"
-#include "base/text.h"
-#include "model/build.h"
+#include "model/writable.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -41,25 +40,23 @@ static enum area area_of_file(const struct trace *trace, const struct process *p
 	return managed ? AREA_MANAGED : AREA_NATIVE;
 }
 
-// Finds or adds the entry for the path's file name.
-static struct clrtrace_error *find_file(struct trace *trace, struct process *process,
-					const char *path, struct module_file **file)
+// The path's key in `last_module_by_file`.
+static struct clrtrace_error *file_key(struct trace *trace, const char *path, uint32_t *key)
 {
-	SCOPED(text_deinit) struct text lower = {0};
+	text_cut(&trace->scratch, 0);
 	for (const char *letter = path_base(path); *letter; letter++)
-		text_add_char(&lower, (char)tolower((uint8_t)*letter));
-	TRY(text_check(&lower));
-	unsigned size = (unsigned)lower.size;
-	HASH_FIND(hh, process->module_files, text_string(&lower), size, *file);
-	if (*file)
-		return NULL;
-	struct module_file *added = arena_new(&trace->arena, struct module_file);
-	const char *name = arena_string(&trace->arena, text_string(&lower));
-	TRY_ALLOC(added && name);
-	HASH_ADD_KEYPTR(hh, process->module_files, name, size, added);
-	TRY_ALLOC(HASH_ADDED(added));
-	*file = added;
+		text_add_char(&trace->scratch, (char)tolower((uint8_t)*letter));
+	TRY(text_check(&trace->scratch));
+	const char *lower = text_string(&trace->scratch);
+	TRY(trace_intern(trace, &lower));
+	*key = pool_id(lower);
 	return NULL;
+}
+
+static const struct module *last_module_of(const struct process *process, uint32_t key)
+{
+	uint32_t position = idmap_get(&process->last_module_by_file, key);
+	return position == ID_NONE ? NULL : process->modules.items[position];
 }
 
 static struct clrtrace_error *intern_module(struct trace *trace, struct module *module)
@@ -85,23 +82,38 @@ static struct clrtrace_error *intern_module(struct trace *trace, struct module *
 	return NULL;
 }
 
-struct clrtrace_error *process_add_module(struct trace *trace, struct process *process,
-					  const struct module *draft, struct module **module)
+struct clrtrace_error *process_add_module(struct trace *trace, const struct process *process,
+					  const struct module *draft, const struct module **module)
 {
 	struct module *added = arena_copy(&trace->arena, draft, sizeof(*draft));
 	TRY_ALLOC(added);
 	TRY(intern_module(trace, added));
 	added->index = trace->module_count++;
-	added->namesake = NULL;
-	TRY(vec_push(&process->modules, added));
-	if (added->path) {
-		struct module_file *file;
-		TRY(find_file(trace, process, added->path, &file));
-		added->namesake = file->last;
-		file->last = added;
-	}
 	*module = added;
-	return NULL;
+	TRY(vec_push(&WRITABLE(process)->modules, added));
+	if (!added->path)
+		return NULL;
+	uint32_t key;
+	TRY(file_key(trace, added->path, &key));
+	added->namesake = last_module_of(process, key);
+	return idmap_put(&WRITABLE(process)->last_module_by_file, key,
+			 (uint32_t)process->modules.count - 1);
+}
+
+void module_mark_managed(const struct module *module)
+{
+	WRITABLE(module)->area = AREA_MANAGED;
+}
+
+struct clrtrace_error *module_set_image(struct trace *trace, const struct process *process,
+					const struct module *module,
+					const struct module_image *image, const char *arch)
+{
+	if (!process->runtime.arch)
+		WRITABLE(process)->runtime.arch = arch;
+	WRITABLE(module)->ready_to_run = true;
+	WRITABLE(module)->image = *image;
+	return trace_intern(trace, &WRITABLE(module)->image.file);
 }
 
 static bool pdbs_differ(const struct pdb_identity *a, const struct pdb_identity *b)
@@ -146,12 +158,12 @@ static size_t common_ending(const char *a, const char *b)
 }
 
 // Of two loads of one file only the first runs its precompiled code, so that one wins a tie.
-static struct module *best_namesake(struct module *last, const char *path,
-				    const struct file_identity *identity)
+static const struct module *best_namesake(const struct module *last, const char *path,
+					  const struct file_identity *identity)
 {
-	struct module *best = NULL;
+	const struct module *best = NULL;
 	size_t best_score = 0, left = NAMESAKES_COMPARED;
-	for (struct module *module = last; module && left--; module = module->namesake) {
+	for (const struct module *module = last; module && left--; module = module->namesake) {
 		if (identities_differ(&module->identity, identity) ||
 		    (!module->described && module->path != path))
 			continue;
@@ -164,19 +176,19 @@ static struct module *best_namesake(struct module *last, const char *path,
 	return best;
 }
 
-struct clrtrace_error *process_file_module(struct trace *trace, struct process *process,
+struct clrtrace_error *process_file_module(struct trace *trace, const struct process *process,
 					   const char *path, const struct file_identity *identity,
-					   struct module **module)
+					   const struct module **module)
 {
 	const struct file_identity unknown = {0};
 	identity = identity ? identity : &unknown;
-	struct module_file *file;
+	uint32_t key;
 	TRY(trace_intern(trace, &path));
-	TRY(find_file(trace, process, path, &file));
-	*module = best_namesake(file->last, path, identity);
+	TRY(file_key(trace, path, &key));
+	*module = best_namesake(last_module_of(process, key), path, identity);
 	if (*module) {
-		identity_fill(&(*module)->identity, identity);
-		return intern_module(trace, *module);
+		identity_fill(&WRITABLE(*module)->identity, identity);
+		return intern_module(trace, WRITABLE(*module));
 	}
 	struct module draft = {
 		.path = path,
@@ -184,11 +196,11 @@ struct clrtrace_error *process_file_module(struct trace *trace, struct process *
 		.live = SPAN_ALWAYS,
 		.identity = *identity,
 	};
-	process->runtime.present |= draft.area == AREA_RUNTIME;
+	WRITABLE(process)->runtime.present |= draft.area == AREA_RUNTIME;
 	return process_add_module(trace, process, &draft, module);
 }
 
-struct clrtrace_error *process_add_mapping(struct trace *trace, struct process *process,
+struct clrtrace_error *process_add_mapping(struct trace *trace, const struct process *process,
 					   const struct mapping *draft)
 {
 	if (trace->mapping_count++ >= LIMIT_MAPPINGS)
@@ -198,6 +210,18 @@ struct clrtrace_error *process_add_mapping(struct trace *trace, struct process *
 	TRY_ALLOC(added);
 	added->location = (location_id)trace->locations.count;
 	TRY(vec_push(&trace->locations, (struct location){.reason = UNRESOLVED_UNKNOWN_CODE}));
-	process->mappings_changed = true;
-	return vec_push(&process->mappings, added);
+	WRITABLE(process)->mappings_changed = true;
+	return vec_push(&WRITABLE(process)->mappings, added);
+}
+
+struct clrtrace_error *mapping_assign_to_member(struct trace *trace, const struct process *process,
+						const struct mapping *mapping, const char *path,
+						uint64_t offset)
+{
+	struct mapping *member = WRITABLE(mapping);
+	uint64_t before = offset - MIN(offset, member->file_offset);
+	member->start += before;
+	member->file_offset += before - offset;
+	WRITABLE(process)->mappings_changed = true;
+	return process_file_module(trace, process, path, NULL, &member->module);
 }

@@ -1,6 +1,6 @@
 // Sealing: each method's versions become its sequence, and each place gets its final meaning.
 #include "base/sort.h"
-#include "model/build.h"
+#include "model/writable.h"
 
 typedef VEC(struct version *) version_list;
 
@@ -15,10 +15,8 @@ static int compare_by_time(const void *first, const void *second)
 
 static int stage_of(enum tier tier)
 {
-	if (tier == TIER_1)
-		return 3;
-	if (tier == TIER_0_INSTRUMENTED || tier == TIER_1_OSR || tier == TIER_1_INSTRUMENTED)
-		return 2;
+	if (tier_is_promotion(tier))
+		return tier == TIER_1 ? 3 : 2;
 	return !tier_is_precompiled(tier);
 }
 
@@ -45,18 +43,13 @@ static int compare_by_number(const void *first, const void *second)
 	return compare_by_time(first, second);
 }
 
-static void relink(struct method *method, const version_list *versions)
-{
-	method->versions = NULL;
-	vec_each(version, versions)
-		method_append(method, *version);
-}
-
 // Adds the steps that the numbers show to be missing. `versions` is in order.
 static struct clrtrace_error *fill_gaps(struct trace *trace, struct process *process,
 					struct method *method, const version_list *versions)
 {
-	bool implied = method->versions && number_of(method->versions) > 0 && method->module &&
+	// process_saw_every_load() looks at the first version.
+	method->versions = versions->items[0];
+	bool implied = number_of(method->versions) > 0 && method->module &&
 		       method->module->ready_to_run && !method->dynamic &&
 		       process_saw_every_load(process, method);
 	method->versions = NULL;
@@ -84,15 +77,19 @@ static struct clrtrace_error *order_versions(struct trace *trace, struct process
 	scratch->count = 0;
 	bool numbered = true, timed = true;
 	method_each_version(version, method) {
-		TRY(vec_push(scratch, version));
+		TRY(vec_push(scratch, WRITABLE(version)));
 		numbered &= number_of(version) != REJIT_ID_UNKNOWN;
 		timed &= version->load_ns != TIME_UNKNOWN || tier_is_precompiled(version->tier);
 	}
 	vec_sort(scratch, numbered ? compare_by_number
 			  : timed  ? compare_by_time
 				   : compare_by_stage);
-	relink(method, scratch);
-	return numbered ? fill_gaps(trace, process, method, scratch) : NULL;
+	if (numbered)
+		return fill_gaps(trace, process, method, scratch);
+	method->versions = NULL;
+	vec_each(version, scratch)
+		method_append(method, *version);
+	return NULL;
 }
 
 // Code that was there before the trace began comes first, by address.
@@ -100,7 +97,8 @@ static struct clrtrace_error *order_methods(struct process *process)
 {
 	size_t count = 0;
 	AUTO(free) struct keyed *order = new_array(process->methods.count, sizeof(*order));
-	AUTO(free) struct method **sorted = new_array(process->methods.count, sizeof(*sorted));
+	AUTO(free)
+	const struct method **sorted = new_array(process->methods.count, sizeof(*sorted));
 	TRY_ALLOC(order && sorted);
 	for (uint32_t i = 0; i < process->methods.count; i++) {
 		const struct method *method = process->methods.items[i];
@@ -165,10 +163,10 @@ struct clrtrace_error *trace_seal(struct trace *trace)
 {
 	AUTO_VEC version_list scratch = {0};
 	vec_each(item, &trace->processes) {
-		struct process *process = *item;
+		struct process *process = WRITABLE(*item);
 		vec_each(method, &process->methods) {
 			if ((*method)->versions)
-				TRY(order_versions(trace, process, *method, &scratch));
+				TRY(order_versions(trace, process, WRITABLE(*method), &scratch));
 		}
 		TRY(order_methods(process));
 		TRY(process_refresh(process));

@@ -1,8 +1,8 @@
 #include "model/survey.h"
 
-#include "model/build.h"
 #include "model/groups.h"
 #include "model/stacks.h"
+#include "model/writable.h"
 
 enum {
 	SEEN = 1,
@@ -134,7 +134,8 @@ static struct clrtrace_error *collect(struct marks *marks, observed_list *observ
 	return NULL;
 }
 
-static struct clrtrace_error *copy_kernel_mappings(struct trace *trace, struct process *process,
+static struct clrtrace_error *copy_kernel_mappings(struct trace *trace,
+						   const struct process *process,
 						   const observed_list *observed_addresses)
 {
 	SCOPED(idmap_deinit) struct idmap copied = {0};
@@ -150,7 +151,7 @@ static struct clrtrace_error *copy_kernel_mappings(struct trace *trace, struct p
 		if (shared->module) {
 			TRY(process_file_module(trace, process, shared->module->path,
 						&shared->module->identity, &copy.module));
-			copy.module->area = AREA_KERNEL;
+			WRITABLE(copy.module)->area = AREA_KERNEL;
 		}
 		TRY(process_add_mapping(trace, process, &copy));
 	}

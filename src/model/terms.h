@@ -30,6 +30,12 @@ enum tier tier_from_name(const char *name, size_t size);
 bool tier_is_jitted(enum tier tier);
 bool tier_is_precompiled(enum tier tier);
 
+// Whether tiered compilation makes such a body to replace an earlier one.
+static inline bool tier_is_promotion(enum tier tier)
+{
+	return tier >= TIER_0_INSTRUMENTED && tier <= TIER_1;
+}
+
 // What a version rests on: its "source" in JSON.
 enum evidence {
 	EVIDENCE_EVENT,

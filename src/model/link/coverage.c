@@ -88,7 +88,8 @@ static void find_outlasted(const struct facts *facts)
 	if (latest_ns == TIME_UNKNOWN || !trace->counter || trace->counter->sampler != SAMPLER_PERF)
 		return;
 	vec_each(thread, &trace->counter->log->threads) {
-		struct process *process = trace_process_at(trace, thread->pid, thread->last_ns);
+		struct process *process =
+			WRITABLE(trace_process_at(trace, thread->pid, thread->last_ns));
 		int64_t end_ns = rundown_end_ns(process);
 		end_ns = end_ns == TIME_UNKNOWN ? latest_ns : end_ns;
 		struct coverage *coverage = &process->coverage;
@@ -121,7 +122,7 @@ struct clrtrace_error *link_coverage(struct facts *facts)
 	bool cut = trace->losses[LOSS_TRUNCATED].count, lossy = events_may_be_lost(trace);
 
 	vec_each(item, &trace->processes) {
-		struct process *process = *item;
+		struct process *process = WRITABLE(*item);
 		struct coverage *coverage = &process->coverage;
 		coverage->from_start = saw_start(process);
 		coverage->lossless = !cut && !lossy;

@@ -4,7 +4,7 @@
 
 struct compilation {
 	struct origin began;
-	struct version *version;
+	const struct version *version;
 };
 
 typedef VEC(struct compilation) compilation_list;
@@ -64,7 +64,7 @@ static void find_owners(const struct facts *facts, compilation_list *compilation
 			all[open++] = all[next++];
 		while (open && !is_under_way(&all[open - 1], at))
 			open--;
-		owners[i] = open ? all[open - 1].version->details : NULL;
+		owners[i] = open ? WRITABLE(all[open - 1].version->details) : NULL;
 		if (owners[i])
 			owners[i]->inlining_count++;
 		process_of(facts, at)->coverage.inlining = true;

@@ -37,11 +37,12 @@ static void settle_ends(struct process *process, int64_t exit_ns)
 {
 	vec_each(module, &process->modules) {
 		if ((*module)->live.until_ns >= exit_ns)
-			(*module)->live.until_ns = TIME_NEVER;
+			WRITABLE(*module)->live.until_ns = TIME_NEVER;
 	}
 	vec_each(method, &process->methods) {
 		const struct module *module = (*method)->module;
-		method_each_version(version, *method) {
+		method_each_version(item, *method) {
+			struct version *version = WRITABLE(item);
 			if (version->evidence == EVIDENCE_EVENT)
 				version->live.from_ns = version->load_ns;
 			if (version->unload_ns >= exit_ns) {
@@ -130,8 +131,8 @@ static struct clrtrace_error *unloads_plant(struct unloads *unloads)
 	return NULL;
 }
 
-static struct clrtrace_error *settle_starts(const struct trace *trace, struct process *process,
-					    int64_t exit_ns)
+static struct clrtrace_error *settle_starts(const struct trace *trace,
+					    const struct process *process, int64_t exit_ns)
 {
 	SCOPED(unloads_deinit) struct unloads unloads = {0};
 	AUTO_VEC VEC(struct keyed) order = {0};
@@ -155,8 +156,7 @@ static struct clrtrace_error *settle_starts(const struct trace *trace, struct pr
 	TRY(unloads_plant(&unloads));
 	TRY(sort_keyed(order.items, order.count));
 	vec_each(item, &order) {
-		struct version *version =
-			(struct version *)trace->locations.items[item->index].version;
+		struct version *version = WRITABLE(trace->locations.items[item->index].version);
 		int64_t time_ns = freed_ns(version, exit_ns);
 		int64_t last_ns = unloads_exchange(&unloads, version,
 						   time_ns == TIME_NEVER ? TIME_DAWN : time_ns);
@@ -171,7 +171,7 @@ struct clrtrace_error *link_lifetimes(struct facts *facts)
 
 	vec_each(process, &facts->trace->processes) {
 		int64_t exit_ns = find_exit(*process);
-		settle_ends(*process, exit_ns);
+		settle_ends(WRITABLE(*process), exit_ns);
 		TRY(settle_starts(facts->trace, *process, exit_ns));
 		TRY(doubt_unwatched_code(facts->trace, *process, exit_ns));
 	}

@@ -100,7 +100,7 @@ static void end_mappings(struct process *process, int64_t time_ns)
 {
 	vec_each(mapping, &process->mappings) {
 		if ((*mapping)->live.from_ns < time_ns)
-			(*mapping)->live.until_ns = MIN((*mapping)->live.until_ns, time_ns);
+			WRITABLE(*mapping)->live.until_ns = MIN((*mapping)->live.until_ns, time_ns);
 	}
 }
 
@@ -119,8 +119,9 @@ struct clrtrace_error *link_mappings(struct facts *facts)
 	vec_sort(&facts->processes, compare_by_time);
 	uint64_t steps = 0;
 	vec_each(fact, &facts->processes) {
-		struct process *process = trace_process_at(trace, fact->pid, fact->time_ns);
-		struct process *parent =
+		struct process *process =
+			process_of(facts, (struct origin){fact->time_ns, fact->pid, 0});
+		const struct process *parent =
 			fact->life == LIFE_BEGAN && fact->forked_from &&
 					fact->forked_from != fact->pid
 				? trace_process_at(trace, fact->forked_from, fact->time_ns)

@@ -38,7 +38,7 @@ static void sweep_deinit(struct sweep *sweep)
 
 // A module that no event describes gets a stand-in, so that its methods still share one.
 static struct clrtrace_error *find_module(struct sweep *sweep, const struct code_fact *code,
-					  struct module **module)
+					  const struct module **module)
 {
 	struct process *process = sweep->process;
 	*module = code->module_id ? runtime_module_at(process, sweep->described_modules,
@@ -66,11 +66,17 @@ static bool names_differ(const struct method_name *a, const struct method_name *
 static struct version *body_at(const struct sweep *sweep, uint64_t address)
 {
 	location_id location = sweep->id.method ? idmap_get(&sweep->bodies, address) : ID_NONE;
-	struct version *version =
-		location == ID_NONE
-			? NULL
-			: (struct version *)sweep->trace->locations.items[location].version;
-	return version && version->method == sweep->id.method ? version : NULL;
+	const struct version *version =
+		location == ID_NONE ? NULL : sweep->trace->locations.items[location].version;
+	return version && version->method == sweep->id.method ? WRITABLE(version) : NULL;
+}
+
+// Gives the version its details, if it has none yet. NULL without memory.
+static struct version_details *details_of(struct sweep *sweep, struct version *version)
+{
+	if (!version->details)
+		version->details = arena_new(&sweep->trace->arena, struct version_details);
+	return WRITABLE(version->details);
 }
 
 // An exiting process lists its code as unloaded while its other threads go on compiling. Code that
@@ -109,7 +115,7 @@ static bool is_new_method(const struct sweep *sweep, const struct code_fact *cod
 
 static struct clrtrace_error *find_method(struct sweep *sweep, const struct code_fact *code)
 {
-	struct module *module;
+	const struct module *module;
 	TRY(find_module(sweep, code, &module));
 	struct current *id = &sweep->id;
 	if (is_new_method(sweep, code, module)) {
@@ -141,9 +147,10 @@ static struct clrtrace_error *time_compilation(struct sweep *sweep, const struct
 		if (!*began || (*began)->code.at.tid != load->at.tid)
 			continue;
 		version->jit_ns = load->at.time_ns - (*began)->code.at.time_ns;
-		TRY(version_add_details(sweep->trace, version));
-		version->details->compiler_tid = load->at.tid;
-		version->details->il_size = (*began)->code.size;
+		struct version_details *details = details_of(sweep, version);
+		TRY_ALLOC(details);
+		details->compiler_tid = load->at.tid;
+		details->il_size = (*began)->code.size;
 		*began = NULL;
 		break;
 	}
@@ -195,10 +202,11 @@ static struct clrtrace_error *attach_map(struct sweep *sweep, const struct code_
 	struct version *version = sweep->id.version;
 	if (!version || !tier_is_jitted(version->tier))
 		return NULL;
-	TRY(version_add_details(sweep->trace, version));
-	if (!version->details->il_map) {
-		version->details->il_map = map->il_map;
-		version->details->il_map_count = map->code.size;
+	struct version_details *details = details_of(sweep, version);
+	TRY_ALLOC(details);
+	if (!details->il_map) {
+		details->il_map = map->il_map;
+		details->il_map_count = map->code.size;
 	}
 	return NULL;
 }
@@ -234,8 +242,9 @@ static struct clrtrace_error *add_body(struct sweep *sweep, const struct code_fa
 		struct version draft = version_draft(code->tier, EVIDENCE_EVENT);
 		draft.address = code->start;
 		draft.rejit_id = code->rejit_id;
-		TRY(method_add_version(sweep->trace, sweep->process, id->method, &draft,
-				       &id->version));
+		const struct version *added;
+		TRY(method_add_version(sweep->trace, sweep->process, id->method, &draft, &added));
+		id->version = WRITABLE(added);
 		if (!id->alone)
 			TRY(idmap_put(&sweep->bodies, code->start, id->version->location));
 	}
@@ -339,7 +348,8 @@ struct clrtrace_error *link_methods(struct facts *facts)
 		TRY(vec_push(&notes, note));
 		if (i + 1 == count || order[i + 1].key != order[i].key ||
 		    id_of(&all[order[i + 1].index]) != id_of(note))
-			TRY(sweep_id(&sweep, facts->trace->processes.items[order[i].key], &notes));
+			TRY(sweep_id(&sweep, WRITABLE(facts->trace->processes.items[order[i].key]),
+				     &notes));
 	}
 	vec_free(&facts->code);
 	return NULL;

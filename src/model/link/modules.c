@@ -40,7 +40,7 @@ static const struct assembly_fact *assembly_of(const struct facts *facts,
 
 static struct clrtrace_error *add_module(struct facts *facts, struct process *process,
 					 const struct module_fact *fact, int64_t from_ns,
-					 struct module **module)
+					 const struct module **module)
 {
 	const struct assembly_fact *assembly = assembly_of(facts, fact);
 	struct module draft = {
@@ -49,7 +49,8 @@ static struct clrtrace_error *add_module(struct facts *facts, struct process *pr
 		.assembly_name = assembly ? assembly->full_name : NULL,
 		.module_id = fact->module_id,
 		.area = AREA_MANAGED,
-		.live = {from_ns, TIME_NEVER},
+		.live = {fact->kind == EVENT_LOAD ? fact->at.time_ns : from_ns, TIME_NEVER},
+		.load_seen = fact->kind == EVENT_LOAD,
 		.identity = {.il_pdb = fact->il_pdb, .native_pdb = fact->native_pdb},
 		.described = true,
 		.ready_to_run = fact->ready_to_run,
@@ -71,7 +72,7 @@ struct clrtrace_error *link_modules(struct facts *facts)
 	vec_sort(&facts->assemblies, compare_assemblies);
 	vec_sort(&facts->modules, compare_modules);
 	const struct process *previous = NULL;
-	struct module *module = NULL;
+	const struct module *module = NULL;
 	vec_each(fact, &facts->modules) {
 		struct process *process = process_of(facts, fact->at);
 		int64_t time_ns = fact->at.time_ns;
@@ -82,24 +83,23 @@ struct clrtrace_error *link_modules(struct facts *facts)
 		    (loaded && module->live.until_ns != TIME_NEVER)) {
 			int64_t from_ns = TIME_DAWN;
 			if (same_id)
-				from_ns = module->live.until_ns =
+				from_ns = WRITABLE(module)->live.until_ns =
 					MIN(module->live.until_ns, time_ns);
-			TRY(add_module(facts, process, fact, loaded ? time_ns : from_ns, &module));
-			module->load_seen = loaded;
+			TRY(add_module(facts, process, fact, from_ns, &module));
 		}
 		// An exiting process unloads every module, and its rundown then lists them again.
-		module->live.until_ns = fact->kind == EVENT_UNLOAD ? time_ns : TIME_NEVER;
-		module->ready_to_run |= fact->ready_to_run;
+		WRITABLE(module)->live.until_ns = fact->kind == EVENT_UNLOAD ? time_ns : TIME_NEVER;
+		WRITABLE(module)->ready_to_run |= fact->ready_to_run;
 		previous = process;
 	}
 	return NULL;
 }
 
-struct module *runtime_module_at(const struct process *process, size_t count, uint64_t module_id,
-				 int64_t time_ns)
+const struct module *runtime_module_at(const struct process *process, size_t count,
+				       uint64_t module_id, int64_t time_ns)
 {
 	struct {
-		struct module **items;
+		const struct module **items;
 		size_t count;
 	} sorted = {process->modules.items, count};
 	size_t begun =

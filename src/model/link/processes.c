@@ -137,7 +137,8 @@ struct clrtrace_error *link_processes(struct facts *facts)
 	vec_each(fact, &facts->processes) {
 		if (ends_predecessor(trace, fact))
 			continue;
-		struct process *last = trace->processes.count ? *vec_last(&trace->processes) : NULL;
+		struct process *last =
+			trace->processes.count ? WRITABLE(*vec_last(&trace->processes)) : NULL;
 		bool began = fact->life == LIFE_BEGAN && fact->time_ns != TIME_UNKNOWN;
 		bool same_pid = last && last->pid == fact->pid;
 		bool just_before = same_pid && began && last->live.until_ns == TIME_NEVER &&
@@ -155,7 +156,7 @@ struct clrtrace_error *link_processes(struct facts *facts)
 		} else if (just_before && last->live.from_ns == TIME_DAWN) {
 			last->live.from_ns = first_fact_ns;
 		}
-		struct process *process = *vec_last(&trace->processes);
+		struct process *process = WRITABLE(*vec_last(&trace->processes));
 		if (fact->life == LIFE_ENDED && fact->time_ns != TIME_UNKNOWN)
 			process->live.until_ns = MIN(process->live.until_ns, fact->time_ns);
 		process->name = fact->name ? fact->name : process->name;

@@ -75,9 +75,9 @@ struct clrtrace_error *link_runtimes(struct facts *facts)
 	}
 	const char *arch = machine_arch(facts->trace);
 	vec_each(process, &facts->trace->processes) {
-		fill(&(*process)->runtime.arch, arch);
+		fill(&WRITABLE(*process)->runtime.arch, arch);
 		if (!(*process)->name && (*process)->command_line)
-			TRY(name_from_command(facts->trace, *process));
+			TRY(name_from_command(facts->trace, WRITABLE(*process)));
 	}
 
 	vec_sort(&facts->markers, compare_markers);

@@ -2,8 +2,8 @@
 // into the trace; lifecycle facts wait here, with pooled strings, to be sorted.
 #pragma once
 
-#include "model/build.h"
 #include "model/link.h"
+#include "model/writable.h"
 
 // All that is told about one MethodID, so that one sweep sees it in time order.
 struct code_note {
@@ -94,10 +94,10 @@ parts_are_strangers(const struct part_fact *a, const struct part_fact *b, const 
 static inline struct process *process_of(const struct facts *facts, struct origin at)
 {
 	return at.pid == PID_KERNEL ? &facts->trace->kernel
-				    : trace_process_at(facts->trace, at.pid, at.time_ns);
+				    : WRITABLE(trace_process_at(facts->trace, at.pid, at.time_ns));
 }
 
 // The runtime's module that had this id at that time, among the first `count` of the process's
 // modules, which link_modules() leaves sorted by id and time. NULL if there is none.
-struct module *runtime_module_at(const struct process *process, size_t count, uint64_t module_id,
-				 int64_t time_ns);
+const struct module *runtime_module_at(const struct process *process, size_t count,
+				       uint64_t module_id, int64_t time_ns);

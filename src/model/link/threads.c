@@ -23,8 +23,8 @@ static struct clrtrace_error *too_many(const struct trace *trace)
 			 LIMIT_THREADS);
 }
 
-static struct clrtrace_error *add_thread(struct trace *trace, struct process *process, uint64_t tid,
-					 int64_t from_ns, struct thread **thread)
+static struct clrtrace_error *add_thread(struct trace *trace, const struct process *process,
+					 uint64_t tid, int64_t from_ns, struct thread **thread)
 {
 	if (trace->thread_count == LIMIT_THREADS)
 		return too_many(trace);
@@ -32,7 +32,7 @@ static struct clrtrace_error *add_thread(struct trace *trace, struct process *pr
 	TRY_ALLOC(*thread);
 	**thread =
 		(struct thread){trace->thread_count++, tid, NULL, {from_ns, TIME_NEVER}, process};
-	return vec_push(&process->threads, *thread);
+	return vec_push(&WRITABLE(process)->threads, *thread);
 }
 
 static int compare_facts(const void *first, const void *second)
@@ -50,7 +50,7 @@ static struct clrtrace_error *split_lifetimes(struct linker *linker, struct fact
 	vec_sort(&facts->threads, compare_facts);
 	struct thread *thread = NULL;
 	vec_each(fact, &facts->threads) {
-		struct process *process = process_of(facts, fact->at);
+		const struct process *process = process_of(facts, fact->at);
 		int64_t time_ns = fact->at.time_ns;
 		bool same_tid = thread && thread->tid == fact->at.tid;
 		// Every processor has an idle thread 0, and they are one to us.
@@ -71,7 +71,7 @@ static struct clrtrace_error *split_lifetimes(struct linker *linker, struct fact
 	return NULL;
 }
 
-static struct clrtrace_error *infer_thread(struct linker *linker, struct process *process,
+static struct clrtrace_error *infer_thread(struct linker *linker, const struct process *process,
 					   uint64_t tid, const struct thread **thread)
 {
 	uint64_t key = tid * 0xff51afd7ed558ccd + process->index;
@@ -103,10 +103,10 @@ static struct clrtrace_error *take_turn(struct linker *linker, const struct samp
 		return NULL;
 
 	const struct trace *trace = linker->trace;
-	struct process *process = trace_process_at(trace, sampled->pid, turn->from_ns);
-	struct process *successor = process->index + 1 < trace->processes.count
-					    ? trace->processes.items[process->index + 1]
-					    : NULL;
+	const struct process *process = trace_process_at(trace, sampled->pid, turn->from_ns);
+	const struct process *successor = process->index + 1 < trace->processes.count
+						  ? trace->processes.items[process->index + 1]
+						  : NULL;
 	if (successor && successor->pid == process->pid)
 		*next_ns = MIN(*next_ns, successor->live.from_ns);
 	if (turn->thread && turn->thread->process == process)

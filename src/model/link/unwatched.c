@@ -26,7 +26,7 @@ static struct clrtrace_error *freeable_fill(struct freeable *freeable,
 						       MAX(version->load_ns, version->unload_ns));
 			if (freed || (*method)->dynamic ||
 			    (module && module->collectible == MAYBE_YES))
-				TRY(vec_push(&freeable->bodies, version));
+				TRY(vec_push(&freeable->bodies, WRITABLE(version)));
 		}
 	}
 	return NULL;

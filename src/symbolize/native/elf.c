@@ -9,24 +9,24 @@ enum {
 	LARGEST_PAGE = 65536,
 };
 
-struct naming {
+struct elf_symbolizer {
 	struct elf_cache cache;
 	struct kernel_symbols kernel;
 	struct symbol_name name;
 	struct symbol_methods methods; // of one process at a time
 	// Sorted addresses come in runs, of one module and of one function.
 	const struct module *module;
-	const struct elf_entry *entry;
+	struct elf_entry entry;
 	const struct mapping *named_in;
 	const struct symbol *named;
 };
 
-static void naming_deinit(struct naming *naming)
+static void elf_symbolizer_deinit(struct elf_symbolizer *state)
 {
-	elf_cache_deinit(&naming->cache);
-	kernel_symbols_deinit(&naming->kernel);
-	symbol_name_deinit(&naming->name);
-	symbol_methods_deinit(&naming->methods);
+	elf_cache_deinit(&state->cache);
+	kernel_symbols_deinit(&state->kernel);
+	symbol_name_deinit(&state->name);
+	symbol_methods_deinit(&state->methods);
 }
 
 // A debug file alone has no file offsets, but a mapping as large as a segment is that segment.
@@ -66,61 +66,62 @@ static bool find_bias(const struct elf_entry *entry, const struct mapping *mappi
 	return false;
 }
 
-static struct clrtrace_error *add(struct naming *naming, const struct unnamed *unnamed,
+static struct clrtrace_error *add(struct elf_symbolizer *state, const struct unresolved_span *span,
 				  const struct symbol *symbol, uint64_t bias)
 {
-	if (!symbol || (symbol == naming->named && unnamed->mapping == naming->named_in))
+	if (!symbol || (symbol == state->named && span->mapping == state->named_in))
 		return NULL;
-	naming->named = symbol;
-	naming->named_in = unnamed->mapping;
+	state->named = symbol;
+	state->named_in = span->mapping;
 	if (symbol->tag == ELF_CODE_MANAGED)
-		symbol_name_from_nativeaot(&naming->name, symbol->name, naming->entry->aot_program);
+		symbol_name_from_nativeaot(&state->name, symbol->name, state->entry.aot_program);
 	else
-		symbol_name_from_native(&naming->name, symbol->name);
-	struct version draft = version_draft(naming->name.tier, EVIDENCE_SYMBOLS);
+		symbol_name_from_native(&state->name, symbol->name);
+	struct version draft = version_draft(state->name.tier, EVIDENCE_SYMBOLS);
 	draft.address = symbol->start + bias;
 	draft.size = (uint32_t)MIN(symbol->size, UINT32_MAX);
-	draft.live = unnamed->live;
-	draft.made_up = unnamed->mapping->made_up;
-	return symbol_methods_add_single(&naming->methods, &naming->name, unnamed->mapping->module,
-					 unnamed_since(naming->methods.process, unnamed), &draft);
+	draft.live = span->live;
+	draft.made_up = span->mapping->made_up;
+	return symbol_methods_add_single(&state->methods, &state->name, span->mapping->module,
+					 file_loaded_ns(state->methods.process, span), &draft);
 }
 
-static struct clrtrace_error *name_address(void *context, const struct unnamed *unnamed)
+static struct clrtrace_error *name_address(void *context, const struct unresolved_span *span)
 {
-	struct naming *naming = context;
-	const struct mapping *mapping = unnamed->mapping;
+	struct elf_symbolizer *state = context;
+	const struct mapping *mapping = span->mapping;
 	const struct module *module = mapping ? mapping->module : NULL;
-	uint64_t address = unnamed->observed->address, bias = 0;
+	uint64_t address = span->observed->address, bias = 0;
 	if (!module || !module->path || module->area == AREA_MANAGED || mapping->whole_image ||
 	    mapping->file_offset == OFFSET_NONE)
 		return NULL;
 	if (module->area == AREA_KERNEL) {
-		if (!naming->kernel.loaded && same_text(module->path, "[kernel.kallsyms]"))
-			TRY(kernel_symbols_load(&naming->kernel, mapping));
-		return add(naming, unnamed, symbol_table_find(&naming->kernel.table, address), 0);
+		if (!state->kernel.loaded && same_text(module->path, "[kernel.kallsyms]"))
+			TRY(kernel_symbols_load(&state->kernel, mapping));
+		return add(state, span, symbol_table_find(&state->kernel.table, address), 0);
 	}
-	if (module != naming->module)
-		TRY(elf_cache_find(&naming->cache, naming->methods.process, module,
-				   &naming->entry));
-	naming->module = module;
-	const struct elf_file *elf = elf_entry_symbols(naming->entry);
-	if (!elf || !find_bias(naming->entry, mapping, address, &bias))
+	if (module != state->module)
+		TRY(elf_cache_find(&state->cache, state->methods.process, module, &state->entry));
+	state->module = module;
+	const struct elf_file *elf = elf_entry_symbols(&state->entry);
+	if (!elf || !find_bias(&state->entry, mapping, address, &bias))
 		return NULL;
-	return add(naming, unnamed, symbol_table_find(&elf->functions, address - bias), bias);
+	return add(state, span, symbol_table_find(&elf->functions, address - bias), bias);
 }
 
 struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 {
 	if (!symbolizer->finder)
 		return NULL;
-	SCOPED(naming_deinit) struct naming naming = {.cache.symbolizer = symbolizer};
+	SCOPED(elf_symbolizer_deinit)
+	struct elf_symbolizer state = {.cache.symbolizer = symbolizer};
 	vec_each(process, &symbolizer->trace->processes) {
-		symbol_methods_deinit(&naming.methods);
-		naming.methods =
+		symbol_methods_deinit(&state.methods);
+		state.methods =
 			(struct symbol_methods){.trace = symbolizer->trace, .process = *process};
 		if ((*process)->mappings.count)
-			TRY(each_unnamed(symbolizer, *process, name_address, &naming));
+			TRY(visit_unresolved(symbolizer, *process, SPANS_VISITED, name_address,
+					     &state));
 	}
-	return elf_cache_emit_mismatches(&naming.cache);
+	return elf_cache_raise_mismatches(&state.cache);
 }

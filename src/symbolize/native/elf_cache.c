@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-struct search {
+struct elf_search {
 	struct elf_cache *cache;
 	const struct process *process;
 	const struct module *module;
@@ -17,7 +17,7 @@ struct search {
 	struct text refused; // the first file of another build
 };
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct elf_search *search)
 {
 	text_deinit(&search->path);
 	text_deinit(&search->refused);
@@ -26,9 +26,8 @@ static void search_deinit(struct search *search)
 void elf_cache_deinit(struct elf_cache *cache)
 {
 	vec_each(entry, &cache->entries) {
-		elf_file_close((*entry)->binary);
-		elf_file_close((*entry)->debug);
-		free(*entry);
+		elf_file_close(entry->binary);
+		elf_file_close(entry->debug);
 	}
 	vec_free(&cache->entries);
 	idmap_deinit(&cache->by_identity);
@@ -48,7 +47,7 @@ static bool same_build(struct cursor wanted, struct cursor id)
 	return true;
 }
 
-static bool is_vouched_for(const struct search *search, const struct file *file)
+static bool is_named_by_user(const struct elf_search *search, const struct file *file)
 {
 	const struct symbolize_options *options = search->cache->symbolizer->options;
 	struct stat status, named;
@@ -67,14 +66,14 @@ static bool is_complete(const struct elf_entry *entry)
 
 static struct clrtrace_error *try_file(void *context, struct file **file)
 {
-	struct search *search = context;
+	struct elf_search *search = context;
 	struct elf_entry *entry = search->entry;
 	AUTO(elf_file_close) struct elf_file *elf = NULL;
 	TRY(elf_file_open(*file, &elf));
 	if (!cursor_left(&search->build_id)) {
 		if (is_mapped_inode(search->cache->symbolizer->trace, search->module, *file) !=
 			    MAYBE_YES &&
-		    !is_vouched_for(search, *file))
+		    !is_named_by_user(search, *file))
 			return NULL;
 	} else if (!same_build(search->build_id, elf->build_id)) {
 		if (!search->refused.size)
@@ -92,20 +91,21 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	return NULL;
 }
 
-static struct clrtrace_error *try_path(struct search *search, const char *path)
+static struct clrtrace_error *try_path(struct elf_search *search, const char *path)
 {
 	AUTO(file_close) struct file *file = NULL;
 	TRY(file_open(path, &file));
 	return file ? try_file(search, &file) : NULL;
 }
 
-enum reach {
-	THAT_PATH,
-	THAT_NAME // wherever the finder looks
+enum elf_lookup {
+	AT_PATH,
+	BY_NAME // wherever the finder looks
 };
 
 PRINTF_LIKE(3, 4)
-static struct clrtrace_error *look(struct search *search, enum reach reach, const char *format, ...)
+static struct clrtrace_error *look(struct elf_search *search, enum elf_lookup lookup,
+				   const char *format, ...)
 {
 	if (is_complete(search->entry))
 		return NULL;
@@ -115,7 +115,7 @@ static struct clrtrace_error *look(struct search *search, enum reach reach, cons
 	text_vprintf(&search->path, format, arguments);
 	va_end(arguments);
 	TRY(text_check(&search->path));
-	if (reach == THAT_NAME)
+	if (lookup == BY_NAME)
 		return finder_search(search->cache->symbolizer->finder, search->process,
 				     search->path.bytes, try_file, search);
 	AUTO(clrtrace_error_free)
@@ -124,40 +124,39 @@ static struct clrtrace_error *look(struct search *search, enum reach reach, cons
 }
 
 // The stores of distributions, and perf's own cache.
-static struct clrtrace_error *look_by_build_id(struct search *search)
+static struct clrtrace_error *look_by_build_id(struct elf_search *search)
 {
 	SCOPED(text_deinit) struct text id = {0};
 	for (struct cursor c = search->build_id; cursor_left(&c);)
 		text_printf(&id, id.size ? "%02x" : "%02x/", cursor_u8(&c));
 	if (!id.size || id.failed)
 		return text_check(&id);
-	TRY(look(search, THAT_NAME, "/usr/lib/debug/.build-id/%s.debug", id.bytes));
+	TRY(look(search, BY_NAME, "/usr/lib/debug/.build-id/%s.debug", id.bytes));
 	const char *home = getenv("HOME");
 	static const char *const cached[] = {"elf", "debug", "vdso"};
 	for (size_t i = 0; home && i < COUNT_OF(cached); i++)
-		TRY(look(search, THAT_PATH, "%s/.debug/.build-id/%s/%s", home, id.bytes,
-			 cached[i]));
+		TRY(look(search, AT_PATH, "%s/.debug/.build-id/%s/%s", home, id.bytes, cached[i]));
 	return NULL;
 }
 
-static struct clrtrace_error *look_everywhere(struct search *search)
+static struct clrtrace_error *look_everywhere(struct elf_search *search)
 {
 	const char *path = search->module->path;
 	int folder = (int)(path_base(path) - path);
 	if (path[0] == '/')
-		TRY(look(search, THAT_NAME, "%s", path));
+		TRY(look(search, BY_NAME, "%s", path));
 	const char *link = search->entry->binary ? search->entry->binary->debug_link : NULL;
 	if (link) {
-		TRY(look(search, THAT_NAME, "%.*s%s", folder, path, link));
-		TRY(look(search, THAT_PATH, "%.*s.debug/%s", folder, path, link));
-		TRY(look(search, THAT_PATH, "/usr/lib/debug%.*s%s", folder, path, link));
+		TRY(look(search, BY_NAME, "%.*s%s", folder, path, link));
+		TRY(look(search, AT_PATH, "%.*s.debug/%s", folder, path, link));
+		TRY(look(search, AT_PATH, "/usr/lib/debug%.*s%s", folder, path, link));
 	}
-	TRY(look(search, THAT_NAME, "%s.dbg", path));
-	TRY(look(search, THAT_NAME, "%s.debug", path));
+	TRY(look(search, BY_NAME, "%s.dbg", path));
+	TRY(look(search, BY_NAME, "%s.debug", path));
 	return look_by_build_id(search);
 }
 
-static struct clrtrace_error *note_mismatch(const struct search *search)
+static struct clrtrace_error *note_mismatch(const struct elf_search *search)
 {
 	struct text *message = &search->cache->first_mismatch;
 	if (search->cache->mismatches++)
@@ -171,7 +170,7 @@ static struct clrtrace_error *note_mismatch(const struct search *search)
 	return text_check(message);
 }
 
-struct clrtrace_error *elf_cache_emit_mismatches(struct elf_cache *cache)
+struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache)
 {
 	struct text *message = &cache->first_mismatch;
 	if (!cache->mismatches)
@@ -183,7 +182,7 @@ struct clrtrace_error *elf_cache_emit_mismatches(struct elf_cache *cache)
 			   FINDING(SYMBOLS_MISMATCH, message->bytes));
 }
 
-static struct clrtrace_error *fill(struct search *search)
+static struct clrtrace_error *fill(struct elf_search *search)
 {
 	TRY(look_everywhere(search));
 	TRY(text_check(&search->refused));
@@ -198,7 +197,7 @@ static struct clrtrace_error *fill(struct search *search)
 }
 
 struct clrtrace_error *elf_cache_find(struct elf_cache *cache, const struct process *process,
-				      const struct module *module, const struct elf_entry **entry)
+				      const struct module *module, struct elf_entry *entry)
 {
 	const struct file_identity *identity = &module->identity;
 	const uint64_t parts[] = {pool_id(module->path),
@@ -207,19 +206,17 @@ struct clrtrace_error *elf_cache_find(struct elf_cache *cache, const struct proc
 					  : identity->inode};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
 	uint32_t index = idmap_get(&cache->by_identity, key);
-	if (index != ID_NONE) {
-		*entry = cache->entries.items[index];
-		return NULL;
+	if (index == ID_NONE) {
+		index = (uint32_t)cache->entries.count;
+		TRY(vec_push(&cache->entries,
+			     (struct elf_entry){.aot_program = cursor_over(NULL, 0, 0)}));
+		TRY(idmap_put(&cache->by_identity, key, index));
+		SCOPED(search_deinit)
+		struct elf_search search = {
+			cache, process, module, vec_last(&cache->entries),
+			.build_id = cursor_over(identity->build_id, identity->build_id_size, 0)};
+		TRY(fill(&search));
 	}
-	TRY(vec_reserve(&cache->entries, 1));
-	struct elf_entry *added = calloc(1, sizeof(*added));
-	TRY_ALLOC(added);
-	*entry = cache->entries.items[cache->entries.count++] = added;
-	added->aot_program = cursor_over(NULL, 0, 0);
-	TRY(idmap_put(&cache->by_identity, key, (uint32_t)cache->entries.count - 1));
-	SCOPED(search_deinit)
-	struct search search = {
-		cache, process, module, added,
-		.build_id = cursor_over(identity->build_id, identity->build_id_size, 0)};
-	return fill(&search);
+	*entry = cache->entries.items[index];
+	return NULL;
 }

@@ -16,7 +16,7 @@ struct elf_entry {
 // Give the first, and leave the rest zero.
 struct elf_cache {
 	struct symbolizer *symbolizer;
-	VEC(struct elf_entry *) entries;
+	VEC(struct elf_entry) entries;
 	struct idmap by_identity;
 	size_t mismatches; // modules for which only other builds were found
 	struct text first_mismatch;
@@ -24,14 +24,14 @@ struct elf_cache {
 
 void elf_cache_deinit(struct elf_cache *cache);
 
-// The entry lives as long as the library.
+// The entry's files live as long as the cache.
 MUST_USE struct clrtrace_error *elf_cache_find(struct elf_cache *cache,
 					       const struct process *process,
 					       const struct module *module,
-					       const struct elf_entry **entry);
+					       struct elf_entry *entry);
 
-// Adds one finding for all of them, if there are any.
-MUST_USE struct clrtrace_error *elf_cache_emit_mismatches(struct elf_cache *cache);
+// Raises one finding for all of them, if there are any.
+MUST_USE struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache);
 
 // The file that has the most symbols, or NULL.
 static inline const struct elf_file *elf_entry_symbols(const struct elf_entry *entry)

@@ -5,33 +5,31 @@
 
 #include <strings.h>
 
-struct search {
+struct pdb_search {
 	struct trace *trace;
 	const struct module *module;
 	struct pdb_identity wanted;
 	struct pdb *found;
-	struct clrtrace_error *refusal; // of the first candidate
+	struct clrtrace_error *mismatch; // of the first candidate
 };
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct pdb_search *search)
 {
 	pdb_close(search->found);
-	clrtrace_error_free(search->refusal);
+	clrtrace_error_free(search->mismatch);
 }
 
 void pdb_cache_deinit(struct pdb_cache *cache)
 {
-	vec_each(entry, &cache->entries) {
-		pdb_close((*entry)->pdb);
-		free(*entry);
-	}
+	vec_each(entry, &cache->entries)
+		pdb_close(entry->pdb);
 	vec_free(&cache->entries);
 	idmap_deinit(&cache->by_identity);
 }
 
 static struct clrtrace_error *try_pdb(void *context, struct file **file)
 {
-	struct search *search = context;
+	struct pdb_search *search = context;
 	struct clrtrace_error *error = pdb_open(*file, &search->wanted.guid, search->wanted.age,
 						search->module->identity.pe_size, &search->found);
 	if (search->found) {
@@ -43,13 +41,13 @@ static struct clrtrace_error *try_pdb(void *context, struct file **file)
 				  (*file)->name);
 	if (error_is_fatal(error))
 		return error;
-	error_keep(&search->refusal, error);
+	error_keep(&search->mismatch, error);
 	return NULL;
 }
 
 static struct clrtrace_error *try_image(void *context, struct file **file)
 {
-	struct search *search = context;
+	struct pdb_search *search = context;
 	const struct file_identity *identity = &search->module->identity;
 	AUTO(pe_close) struct pe *pe = NULL;
 	TRY(pe_open(*file, &pe));
@@ -68,7 +66,7 @@ static struct clrtrace_error *try_image(void *context, struct file **file)
 
 // Only a merged trace names PDBs. In another, the image does, if that very build can be had.
 static struct clrtrace_error *ask_image(struct pdb_cache *cache, const struct process *process,
-					struct search *search)
+					struct pdb_search *search)
 {
 	const struct module *module = search->module;
 	if (!module->identity.pe_timestamp)
@@ -80,18 +78,18 @@ static struct clrtrace_error *ask_image(struct pdb_cache *cache, const struct pr
 					  search);
 }
 
-static struct clrtrace_error *emit_refusal(const struct search *search)
+static struct clrtrace_error *raise_mismatch(const struct pdb_search *search)
 {
 	SCOPED(text_deinit) struct text guid = {0};
 	text_add_guid(&guid, &search->wanted.guid);
 	TRY(text_check(&guid));
 	return trace_raise(search->trace, PID_UNKNOWN,
-			   FINDING(PDB_MISMATCH, search->module->name, search->refusal->message,
+			   FINDING(PDB_MISMATCH, search->module->name, search->mismatch->message,
 				   guid.bytes, search->wanted.age));
 }
 
 static struct clrtrace_error *fill(struct pdb_cache *cache, const struct process *process,
-				   struct search *search, struct pdb_entry *entry)
+				   struct pdb_search *search, struct pdb_entry *entry)
 {
 	if (!guid_known(&search->wanted.guid))
 		TRY(ask_image(cache, process, search));
@@ -105,10 +103,10 @@ static struct clrtrace_error *fill(struct pdb_cache *cache, const struct process
 	if (!search->found)
 		TRY(symbol_server_search_pdb(cache->server, &search->wanted, try_pdb, search));
 	entry->pdb = TAKE(search->found);
-	return !entry->pdb && search->refusal ? emit_refusal(search) : NULL;
+	return !entry->pdb && search->mismatch ? raise_mismatch(search) : NULL;
 }
 
-// The runtime tells the PDB of an NGEN image with the module of the IL file. It must not be taken
+// The runtime reports the PDB of an NGEN image with the module of the IL file. It must not be taken
 // for that file's own, and it serves the NGEN image where merging did not.
 static struct pdb_identity stated_pdb(const struct process *process, const struct module *module)
 {
@@ -132,11 +130,11 @@ static struct pdb_identity stated_pdb(const struct process *process, const struc
 }
 
 struct clrtrace_error *pdb_cache_find(struct pdb_cache *cache, const struct process *process,
-				      const struct module *module, const struct pdb_entry **entry)
+				      const struct module *module, struct pdb_entry *entry)
 {
 	SCOPED(search_deinit)
-	struct search search = {cache->symbolizer->trace, module,
-				.wanted = stated_pdb(process, module)};
+	struct pdb_search search = {cache->symbolizer->trace, module,
+				    .wanted = stated_pdb(process, module)};
 	bool stated = guid_known(&search.wanted.guid);
 	uint64_t parts[] = {hash_bytes(&search.wanted.guid, sizeof(search.wanted.guid)),
 			    module->identity.pe_size,
@@ -144,14 +142,12 @@ struct clrtrace_error *pdb_cache_find(struct pdb_cache *cache, const struct proc
 			    stated ? 0 : pool_id(module->path)};
 	uint64_t key = hash_bytes(parts, sizeof(parts));
 	uint32_t index = idmap_get(&cache->by_identity, key);
-	if (index != ID_NONE) {
-		*entry = cache->entries.items[index];
-		return NULL;
+	if (index == ID_NONE) {
+		index = (uint32_t)cache->entries.count;
+		TRY(vec_push(&cache->entries, (struct pdb_entry){0}));
+		TRY(idmap_put(&cache->by_identity, key, index));
+		TRY(fill(cache, process, &search, vec_last(&cache->entries)));
 	}
-	TRY(vec_reserve(&cache->entries, 1));
-	TRY(idmap_put(&cache->by_identity, key, (uint32_t)cache->entries.count));
-	struct pdb_entry *added = calloc(1, sizeof(*added));
-	TRY_ALLOC(added);
-	*entry = cache->entries.items[cache->entries.count++] = added;
-	return fill(cache, process, &search, added);
+	*entry = cache->entries.items[index];
+	return NULL;
 }

@@ -1,28 +1,27 @@
 // Adds the bodies that jitdumps and perf maps list, unless the runtime's events have them already.
-#include "symbolize/native/symbol_facts.h"
-
 #include "base/hash.h"
 #include "parsers/elf/symbol_table.h"
+#include "symbolize/native/symbol_methods.h"
 #include "symbolize/symbolize.h"
 
-struct merging {
+struct body_merge {
 	struct symbol_methods methods;
 	struct symbol_name name;
-	struct idmap by_start, by_body; // to places; the latter also by the method's name
+	struct idmap by_start, by_body; // to locations; the latter also by the method's name
 	bool *recurs;			// by symbol
 	size_t recurring;
 };
 
-static void merging_deinit(struct merging *merging)
+static void body_merge_deinit(struct body_merge *merge)
 {
-	symbol_methods_deinit(&merging->methods);
-	symbol_name_deinit(&merging->name);
-	idmap_deinit(&merging->by_start);
-	idmap_deinit(&merging->by_body);
-	free(merging->recurs);
+	symbol_methods_deinit(&merge->methods);
+	symbol_name_deinit(&merge->name);
+	idmap_deinit(&merge->by_start);
+	idmap_deinit(&merge->by_body);
+	free(merge->recurs);
 }
 
-static struct module *home_of(const struct process *process, const struct symbol_fact *symbol)
+static const struct module *home_of(const struct process *process, const struct symbol_fact *symbol)
 {
 	int64_t time_ns = symbol->time_ns == TIME_UNKNOWN ? TIME_MAX : symbol->time_ns;
 	return managed_home(process_mapping_at(process, symbol->start, time_ns));
@@ -45,28 +44,27 @@ static uint64_t body_key(uint64_t start, const char *pooled_method)
 	return hash_bytes(parts, sizeof(parts));
 }
 
-static struct clrtrace_error *index_version(struct merging *merging, const struct version *version)
+static struct clrtrace_error *index_version(struct body_merge *merge, const struct version *version)
 {
 	if (!version->address)
 		return NULL;
 	if (tier_is_precompiled(version->tier) || !version->method->name.method)
-		TRY(idmap_put(&merging->by_start, version->address, version->location));
-	return idmap_put(&merging->by_body,
-			 body_key(version->address, version->method->name.method),
+		TRY(idmap_put(&merge->by_start, version->address, version->location));
+	return idmap_put(&merge->by_body, body_key(version->address, version->method->name.method),
 			 version->location);
 }
 
-// The version that the symbol tells of again, or NULL.
-static struct version *find_known(const struct merging *merging, const struct symbol_fact *symbol,
-				  const struct method_name *pooled)
+// The version that the symbol lists again, or NULL.
+static const struct version *find_known(const struct body_merge *merge,
+					const struct symbol_fact *symbol,
+					const struct method_name *pooled)
 {
-	uint32_t location = idmap_get(&merging->by_body, body_key(symbol->start, pooled->method));
+	uint32_t location = idmap_get(&merge->by_body, body_key(symbol->start, pooled->method));
 	if (location == ID_NONE)
-		location = idmap_get(&merging->by_start, symbol->start);
+		location = idmap_get(&merge->by_start, symbol->start);
 	if (location == ID_NONE)
 		return NULL;
-	struct version *version =
-		(struct version *)merging->methods.trace->locations.items[location].version;
+	const struct version *version = merge->methods.trace->locations.items[location].version;
 	// A jitdump lists a body once, so its second entry is a new occupant of the address.
 	bool claimed = symbol->time_ns != TIME_UNKNOWN && version->load_ns != TIME_UNKNOWN &&
 		       version->evidence != EVIDENCE_EVENT && !tier_is_precompiled(version->tier);
@@ -75,67 +73,50 @@ static struct version *find_known(const struct merging *merging, const struct sy
 	return claimed || other ? NULL : version;
 }
 
-static struct clrtrace_error *complete(struct merging *merging, struct version *version,
-				       const struct symbol_fact *symbol,
-				       const struct method_name *pooled)
+static struct clrtrace_error *merge_symbol(struct body_merge *merge,
+					   const struct symbol_fact *symbol, bool recurs)
 {
-	merging->methods.process->code_changed = true;
-	if (!version->size)
-		version->size = (uint32_t)symbol->size;
-	if (version->tier == TIER_JIT)
-		version->tier = merging->name.tier;
-	if (version->load_ns == TIME_UNKNOWN && symbol->time_ns != TIME_UNKNOWN) {
-		version->load_ns = symbol->time_ns;
-		if (!tier_is_precompiled(version->tier) && symbol->time_ns < version->live.until_ns)
-			version->live.from_ns = symbol->time_ns;
-	}
-	if (version->method->name.method)
-		return NULL;
-	TRY(method_take_name(merging->methods.trace, version->method, pooled));
-	return index_version(merging, version);
-}
-
-static struct clrtrace_error *merge(struct merging *merging, const struct symbol_fact *symbol,
-				    bool recurs)
-{
-	struct trace *trace = merging->methods.trace;
-	const struct process *process = merging->methods.process;
-	struct method_name pooled;
-	TRY(symbol_name_pool(trace, &merging->name, &pooled));
-	struct version *known = find_known(merging, symbol, &pooled);
-	if (known)
-		return complete(merging, known, symbol, &pooled);
-
-	struct version draft = version_draft(merging->name.tier, symbol->evidence);
-	if (tier_is_precompiled(draft.tier) &&
-	    process_version_at(trace, process, symbol->start, TIME_MAX))
-		return NULL;
+	struct trace *trace = merge->methods.trace;
+	const struct process *process = merge->methods.process;
+	struct method named = {0};
+	TRY(symbol_name_pool(trace, &merge->name, &named.name));
+	struct version draft = version_draft(merge->name.tier, symbol->evidence);
 	draft.address = symbol->start;
 	draft.size = (uint32_t)symbol->size;
 	draft.load_ns = symbol->time_ns;
+	const struct version *known = find_known(merge, symbol, &named.name);
+	if (known) {
+		version_complete(process, known, &draft);
+		if (known->method->name.method)
+			return NULL;
+		TRY(method_complete(trace, known->method, &named));
+		return index_version(merge, known);
+	}
 	if (!tier_is_precompiled(draft.tier))
 		draft.live.from_ns = symbol->time_ns;
+	else if (process_version_at(trace, process, symbol->start, TIME_MAX))
+		return NULL;
 	if (recurs)
 		draft.live = (struct span){0, 0};
-	merging->recurring += recurs;
+	merge->recurring += recurs;
 	size_t locations = trace->locations.count;
-	TRY(symbol_methods_add_body(&merging->methods, &merging->name, home_of(process, symbol),
+	TRY(symbol_methods_add_body(&merge->methods, &merge->name, home_of(process, symbol),
 				    &draft));
 	return locations == trace->locations.count
 		       ? NULL
-		       : index_version(merging, trace->locations.items[locations].version);
+		       : index_version(merge, trace->locations.items[locations].version);
 }
 
 // Marks the symbols without times that share an address with another.
-static struct clrtrace_error *find_recurring(struct merging *merging)
+static struct clrtrace_error *find_recurring(struct body_merge *merge)
 {
-	const struct process *process = merging->methods.process;
-	TRY_ALLOC(merging->recurs = new_array(process->symbols.count, sizeof(bool)));
+	const struct process *process = merge->methods.process;
+	TRY_ALLOC(merge->recurs = new_array(process->symbols.count, sizeof(bool)));
 	AUTO_VEC symbol_table timeless = {0};
 	for (uint32_t i = 0; i < process->symbols.count; i++) {
 		const struct symbol_fact *fact = &process->symbols.items[i];
 		if (fact->time_ns == TIME_UNKNOWN &&
-		    symbol_is_loaded_body(process, fact, &merging->name))
+		    symbol_is_loaded_body(process, fact, &merge->name))
 			TRY(vec_push(&timeless, (struct symbol){fact->start, fact->size, fact->name,
 								.tag = i}));
 	}
@@ -145,8 +126,8 @@ static struct clrtrace_error *find_recurring(struct merging *merging)
 		if (furthest && symbol->start - furthest->start < furthest->size) {
 			bool same =
 				symbol->start == furthest->start && symbol->name == furthest->name;
-			merging->recurs[furthest->tag] |= !same;
-			merging->recurs[symbol->tag] = merging->recurs[furthest->tag];
+			merge->recurs[furthest->tag] |= !same;
+			merge->recurs[symbol->tag] = merge->recurs[furthest->tag];
 		}
 		if (!furthest || add_saturating(symbol->start, symbol->size) >
 					 add_saturating(furthest->start, furthest->size))
@@ -156,44 +137,44 @@ static struct clrtrace_error *find_recurring(struct merging *merging)
 }
 
 // Instrumented and replaced code is never a method's first. A perf map omits precompiled code.
-static struct clrtrace_error *mark_unseen_starts(struct merging *merging, size_t first_method)
+static struct clrtrace_error *mark_unseen_starts(struct body_merge *merge, size_t first_method)
 {
-	struct process *process = merging->methods.process;
+	const struct process *process = merge->methods.process;
 	for (size_t i = first_method; i < process->methods.count; i++) {
-		struct method *method = process->methods.items[i];
+		const struct method *method = process->methods.items[i];
 		struct version unseen = version_draft(TIER_UNSEEN, EVIDENCE_IMPLIED);
 		if (!method_has_first_body(method) && method->versions->tier != TIER_1)
-			TRY(method_add_version(merging->methods.trace, process, method, &unseen,
+			TRY(method_add_version(merge->methods.trace, process, method, &unseen,
 					       NULL));
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *merge_process(struct trace *trace, struct process *process)
+static struct clrtrace_error *merge_process(struct trace *trace, const struct process *process)
 {
-	SCOPED(merging_deinit)
-	struct merging merging = {.methods = {.trace = trace, .process = process}};
+	SCOPED(body_merge_deinit)
+	struct body_merge merge = {.methods = {.trace = trace, .process = process}};
 	size_t first_method = process->methods.count;
 	vec_each(method, &process->methods) {
 		method_each_version(version, *method)
-			TRY(index_version(&merging, version));
+			TRY(index_version(&merge, version));
 	}
-	TRY(find_recurring(&merging));
+	TRY(find_recurring(&merge));
 	// The jitdump goes first: it has times, and precompiled code.
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < process->symbols.count; i++) {
 			const struct symbol_fact *symbol = &process->symbols.items[i];
 			if ((symbol->evidence == EVIDENCE_JITDUMP) == !pass &&
-			    symbol_is_loaded_body(process, symbol, &merging.name))
-				TRY(merge(&merging, symbol, merging.recurs[i]));
+			    symbol_is_loaded_body(process, symbol, &merge.name))
+				TRY(merge_symbol(&merge, symbol, merge.recurs[i]));
 			TRY(interrupt_check());
 		}
 	}
-	TRY(symbol_name_check(&merging.name));
-	TRY(mark_unseen_starts(&merging, first_method));
-	return merging.recurring ? trace_raise(trace, process->pid,
-					       FINDING(ADDRESS_REUSED, merging.recurring))
-				 : NULL;
+	TRY(symbol_name_check(&merge.name));
+	TRY(mark_unseen_starts(&merge, first_method));
+	return merge.recurring
+		       ? trace_raise(trace, process->pid, FINDING(ADDRESS_REUSED, merge.recurring))
+		       : NULL;
 }
 
 struct clrtrace_error *symbolize_from_symbol_facts(struct symbolizer *symbolizer)

@@ -9,9 +9,8 @@ enum {
 
 void symbol_methods_deinit(struct symbol_methods *methods)
 {
-	idmap_deinit(&methods->by_name);
+	method_index_deinit(&methods->by_name);
 	idmap_deinit(&methods->module_by_name);
-	vec_free(&methods->namesakes);
 	idmap_deinit(&methods->native_by_start);
 }
 
@@ -26,9 +25,7 @@ struct clrtrace_error *symbol_name_pool(struct trace *trace, const struct symbol
 	TRY(symbol_name_check(name));
 	*pooled = (struct method_name){unless_empty(&name->type), unless_empty(&name->method),
 				       unless_empty(&name->signature)};
-	TRY(trace_intern(trace, &pooled->type));
-	TRY(trace_intern(trace, &pooled->method));
-	return trace_intern(trace, &pooled->signature);
+	return trace_intern_name(trace, pooled);
 }
 
 static uint64_t name_key(const struct method_name *pooled)
@@ -49,31 +46,17 @@ static struct clrtrace_error *index_methods(struct symbol_methods *methods)
 			TRY(idmap_put(&methods->module_by_name, pool_id(module->name), i));
 	}
 	methods->indexed = true;
-	for (uint32_t i = (uint32_t)methods->namesakes.count; i < process->methods.count; i++) {
-		TRY(vec_push(&methods->namesakes, (struct namesake){ID_NONE, i}));
-		uint64_t key = name_key(&process->methods.items[i]->name);
-		uint32_t first = idmap_get(&methods->by_name, key);
-		if (first == ID_NONE) {
-			TRY(idmap_put(&methods->by_name, key, i));
-			continue;
-		}
-		struct namesake *all = methods->namesakes.items;
-		all[all[first].last].next = i;
-		all[first].last = i;
+	for (size_t i = methods->by_name.namesakes.count; i < process->methods.count; i++) {
+		const struct method *method = process->methods.items[i];
+		TRY(method_index_add(&methods->by_name, name_key(&method->name), method));
 	}
 	return NULL;
-}
-
-static bool is_promotion(enum tier tier)
-{
-	return tier == TIER_0_INSTRUMENTED || tier == TIER_1_OSR || tier == TIER_1_INSTRUMENTED ||
-	       tier == TIER_1;
 }
 
 bool method_has_first_body(const struct method *method)
 {
 	method_each_version(version, method) {
-		if (!is_promotion(version->tier) || version->rejit_id == 0)
+		if (!tier_is_promotion(version->tier) || version->rejit_id == 0)
 			return true;
 	}
 	return false;
@@ -88,7 +71,8 @@ static bool has_room(const struct method *method, enum tier tier)
 		if (final || (version->tier == tier && !repeats) || ++count == LONGEST_SEQUENCE)
 			return false;
 	}
-	return count && (is_promotion(tier) || tier == TIER_JIT || !method_has_first_body(method));
+	return count &&
+	       (tier_is_promotion(tier) || tier == TIER_JIT || !method_has_first_body(method));
 }
 
 // Whether the body may be of another instantiation than `method`, although only that has room: one
@@ -113,8 +97,8 @@ static bool may_be_anothers(const struct method *method, const struct version *b
 
 // A compiler's map lists a split method twice. And where perf script gave offsets, the image has
 // named the body at a made-up address.
-static bool extends_precompiled(struct method *method, const struct symbol_name *name,
-				const struct version *draft)
+static bool extends_precompiled(const struct process *process, const struct method *method,
+				const struct symbol_name *name, const struct version *draft)
 {
 	method_each_version(version, method) {
 		if (!tier_is_precompiled(version->tier))
@@ -125,8 +109,10 @@ static bool extends_precompiled(struct method *method, const struct symbol_name 
 			name->cold || (draft->evidence == EVIDENCE_SYMBOLS && !draft->made_up);
 		if (second && version->evidence == draft->evidence && !version->cold_size &&
 		    version->address != draft->address) {
-			version->cold_address = draft->address;
-			version->cold_size = draft->size;
+			struct version whole = *version;
+			whole.cold_address = draft->address;
+			whole.cold_size = draft->size;
+			version_set_extent(process, version, &whole);
 			return true;
 		}
 	}
@@ -134,9 +120,10 @@ static bool extends_precompiled(struct method *method, const struct symbol_name 
 }
 
 static struct clrtrace_error *find_module(struct symbol_methods *methods,
-					  const struct symbol_name *name, struct module **module)
+					  const struct symbol_name *name,
+					  const struct module **module)
 {
-	struct process *process = methods->process;
+	const struct process *process = methods->process;
 	const char *assembly = unless_empty(&name->assembly);
 	TRY(trace_intern(methods->trace, &assembly));
 	if (!assembly)
@@ -162,77 +149,56 @@ static bool is_namesake(const struct method *method, const struct method *draft)
 		method->module->name == draft->module->name);
 }
 
-// The method that the body is of, or NULL. If it may be of some but is not known to be, they and
-// `wanted` are marked as unpaired. `*merged` says that the body is only a part of a known one.
-static struct method *find_owner(const struct symbol_methods *methods,
-				 const struct symbol_name *name, const struct version *body,
-				 struct method *wanted, bool *merged)
+struct symbol_body {
+	struct method method;
+	struct version version;
+};
+
+static enum ownership test_owner(const void *context, const struct method *method)
 {
-	struct method *fitting[NAMESAKES_TRIED];
-	size_t count = 0;
-	uint32_t position =
-		wanted->dynamic ? ID_NONE : idmap_get(&methods->by_name, name_key(&wanted->name));
-	for (unsigned tried = 0; position != ID_NONE && tried < NAMESAKES_TRIED; tried++) {
-		struct method *candidate = methods->process->methods.items[position];
-		position = methods->namesakes.items[position].next;
-		if (!is_namesake(candidate, wanted))
-			continue;
-		*merged = tier_is_precompiled(body->tier) &&
-			  extends_precompiled(candidate, name, body);
-		if (*merged)
-			return candidate;
-		if (has_room(candidate, body->tier))
-			fitting[count++] = candidate;
-	}
-	bool tried_all = position == ID_NONE;
-	if (count == 1 && tried_all && !fitting[0]->unpaired && !may_be_anothers(fitting[0], body))
-		return fitting[0];
-	wanted->unpaired = count || !tried_all;
-	for (size_t i = 0; i < count; i++)
-		fitting[i]->unpaired = true;
-	// An event or an image may have said "generic". The parts of a method must be spelled
-	// alike.
-	if (count)
-		wanted->name.signature = fitting[0]->name.signature;
-	return NULL;
+	const struct symbol_body *body = context;
+	if (!is_namesake(method, &body->method) || !has_room(method, body->version.tier))
+		return OWNER_IMPOSSIBLE;
+	return method->unpaired || may_be_anothers(method, &body->version) ? OWNER_POSSIBLE
+									   : OWNER_IF_ALONE;
 }
 
 struct clrtrace_error *symbol_methods_add_body(struct symbol_methods *methods,
-					       const struct symbol_name *name, struct module *home,
+					       const struct symbol_name *name,
+					       const struct module *home,
 					       const struct version *draft)
 {
-	struct process *process = methods->process;
-	struct method wanted = {.module = home};
+	const struct process *process = methods->process;
+	struct symbol_body body = {{.module = home}, *draft};
 	TRY(index_methods(methods));
-	TRY(symbol_name_pool(methods->trace, name, &wanted.name));
-	TRY(find_module(methods, name, &wanted.module));
-	wanted.dynamic = same_text(wanted.name.type, "dynamicClass");
-	process->runtime.present = process->code_changed = true;
+	TRY(symbol_name_pool(methods->trace, name, &body.method.name));
+	TRY(find_module(methods, name, &body.method.module));
+	body.method.dynamic = same_text(body.method.name.type, "dynamicClass");
+	process_mark_dotnet(process);
 
-	bool merged = false;
-	struct method *method = find_owner(methods, name, draft, &wanted, &merged);
-	if (merged)
-		return NULL;
-	struct version body = *draft;
-	if (!method)
-		TRY(process_add_method(methods->trace, process, &wanted, &method));
-	else if (!is_promotion(body.tier) && body.tier != TIER_JIT)
-		body.rejit_id = 0;
-	if (!method->module)
-		method->module = wanted.module;
-	return method_add_version(methods->trace, process, method, &body, NULL);
-}
-
-void version_live_also(struct trace *trace, location_id location, struct span span)
-{
-	struct version *version = (struct version *)trace->locations.items[location].version;
-	version->live.from_ns = MIN(version->live.from_ns, span.from_ns);
-	version->live.until_ns = MAX(version->live.until_ns, span.until_ns);
+	struct join_query query = {&methods->by_name, ID_NONE, NAMESAKES_TRIED, test_owner, &body};
+	if (!body.method.dynamic)
+		query.first =
+			idmap_get(&methods->by_name.first_by_key, name_key(&body.method.name));
+	uint32_t next = tier_is_precompiled(draft->tier) ? query.first : ID_NONE;
+	for (unsigned tried = 0; next != ID_NONE && tried < NAMESAKES_TRIED; tried++) {
+		const struct namesake *namesake = &methods->by_name.namesakes.items[next];
+		if (is_namesake(namesake->method, &body.method) &&
+		    extends_precompiled(process, namesake->method, name, draft))
+			return NULL;
+		next = namesake->next;
+	}
+	const struct method *method;
+	TRY(join_by_name(methods->trace, process, &query, &body.method, &method));
+	if (method->versions && !tier_is_promotion(draft->tier) && draft->tier != TIER_JIT)
+		body.version.rejit_id = 0;
+	TRY(method_complete(methods->trace, method, &body.method));
+	return method_add_version(methods->trace, process, method, &body.version, NULL);
 }
 
 struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 						 const struct symbol_name *name,
-						 struct module *home, int64_t since_ns,
+						 const struct module *home, int64_t since_ns,
 						 const struct version *draft)
 {
 	struct trace *trace = methods->trace;
@@ -240,16 +206,17 @@ struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 	uint64_t key = hash_bytes(parts, sizeof(parts));
 	uint32_t location = idmap_get(&methods->native_by_start, key);
 	if (location != ID_NONE) {
-		version_live_also(trace, location, draft->live);
+		version_extend_life(trace->locations.items[location].version, draft->live);
 		return NULL;
 	}
 	struct method wanted = {.module = home,
 				.type_arguments = unless_empty(&name->type_arguments)};
-	struct method *method;
-	struct version *version;
+	const struct method *method;
+	const struct version *version;
 	TRY(symbol_name_pool(trace, name, &wanted.name));
 	TRY(process_add_method(trace, methods->process, &wanted, &method));
 	TRY(method_add_version(trace, methods->process, method, draft, &version));
-	methods->process->runtime.present |= draft->tier == TIER_NATIVE_AOT;
+	if (draft->tier == TIER_NATIVE_AOT)
+		process_mark_dotnet(methods->process);
 	return idmap_put(&methods->native_by_start, key, version->location);
 }

@@ -1,7 +1,6 @@
 #include "symbolize/native/symbol_name.h"
 
 #include "base/limits.h"
-#include "symbolize/native/symbol_signature.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/facts.h"
 
-// All zero is empty. One may be used for many symbols in turn. An empty part is unknown.
+// All zero is empty. One may be used for one symbol after another. An empty part is unknown.
 struct symbol_name {
 	enum tier tier;
 	bool cold; // the split-off part of a body
@@ -30,3 +30,10 @@ void symbol_name_from_nativeaot(struct symbol_name *name, const char *symbol,
 // If `symbol` is the start-up code of a NativeAOT program: its assembly, as its symbols spell it.
 // Otherwise empty.
 struct cursor nativeaot_program(const char *symbol);
+
+// The runtime spells a signature one way for perf, and another in its events. Bodies from both are
+// joined, and traces compared, by the second.
+//
+// Adds "instance char& (valuetype [Lib]N.Outer/Inner)" as "instance wchar&  (value class Inner)".
+// Only a signature that uses a method's type parameters is known to be "generic".
+void text_add_event_signature(struct text *text, struct cursor result, struct cursor parameters);

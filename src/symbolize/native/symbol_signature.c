@@ -1,4 +1,5 @@
-#include "symbolize/native/symbol_signature.h"
+// Respells the signature in a perf map or a jitdump as the runtime's events spell it.
+#include "symbolize/native/symbol_name.h"
 
 enum {
 	DEEPEST_TYPE = 32

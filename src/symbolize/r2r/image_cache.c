@@ -118,11 +118,11 @@ uint64_t name_key(const char *name)
 	return key;
 }
 
-struct module *module_named(const struct process *process, const struct idmap *modules,
-			    const char *name)
+const struct module *module_named(const struct process *process, const struct idmap *modules,
+				  const char *name)
 {
 	uint32_t position = process ? idmap_get(modules, name_key(name)) : ID_NONE;
-	struct module *module = position == ID_NONE ? NULL : process->modules.items[position];
+	const struct module *module = position == ID_NONE ? NULL : process->modules.items[position];
 	return module && strcasecmp(module->name, name) == 0 ? module : NULL;
 }
 

@@ -72,5 +72,5 @@ void assemblies_deinit(struct assemblies *assemblies);
 uint64_t name_key(const char *name);
 
 // `modules` maps name keys to positions in the process's list. NULL if there is none.
-struct module *module_named(const struct process *process, const struct idmap *modules,
-			    const char *name);
+const struct module *module_named(const struct process *process, const struct idmap *modules,
+				  const char *name);

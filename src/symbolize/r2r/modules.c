@@ -3,9 +3,9 @@
 
 // The module of that file, which the trace may not have mentioned.
 static struct clrtrace_error *module_of_file(struct r2r_resolver *resolver, const char *path,
-					     struct module **module)
+					     const struct module **module)
 {
-	struct process *process = resolver->process;
+	const struct process *process = resolver->process;
 	size_t count = process->modules.count;
 	TRY(process_file_module(resolver->trace, process, path, NULL, module));
 	if (process->modules.count > count)
@@ -14,22 +14,23 @@ static struct clrtrace_error *module_of_file(struct r2r_resolver *resolver, cons
 }
 
 static struct clrtrace_error *note_image(struct r2r_resolver *resolver,
-					 const struct placement *placement, struct module *module)
+					 const struct placement *placement,
+					 const struct module *module)
 {
-	module->area = AREA_MANAGED;
+	module_mark_managed(module);
 	if (module->image.placed_by || !placement->placed_by)
 		return NULL;
-	module->ready_to_run = true;
-	if (!resolver->process->runtime.arch && placement->placed_by == PLACED_BY_MAPPING)
-		resolver->process->runtime.arch = image_cpu_name(placement->image->cpu);
-	module->image = (struct module_image){placement->image->file->name,
-					      placement->made_up ? 0 : placement->base,
-					      placement->placed_by, placement->score};
-	return trace_intern(resolver->trace, &module->image.file);
+	struct module_image image = {placement->image->file->name,
+				     placement->made_up ? 0 : placement->base, placement->placed_by,
+				     placement->score};
+	const char *arch = placement->placed_by == PLACED_BY_MAPPING
+				   ? image_cpu_name(placement->image->cpu)
+				   : NULL;
+	return module_set_image(resolver->trace, resolver->process, module, &image, arch);
 }
 
 struct clrtrace_error *module_of_name(struct r2r_resolver *resolver, struct placement *placement,
-				      struct module **module)
+				      const struct module **module)
 {
 	const char *assembly = text_string(&resolver->name.assembly);
 	bool is_composite = placement->image->kind == IMAGE_COMPOSITE;
@@ -45,7 +46,7 @@ struct clrtrace_error *module_of_name(struct r2r_resolver *resolver, struct plac
 		TRY(text_check(&path));
 		TRY(module_of_file(resolver, path.bytes, module));
 	}
-	(*module)->area = AREA_MANAGED;
+	module_mark_managed(*module);
 	return is_composite && !resolver->name.generic ? note_image(resolver, placement, *module)
 						       : NULL;
 }
@@ -65,12 +66,12 @@ struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,
 	return process_add_mapping(resolver->trace, resolver->process, &draft);
 }
 
-// The methods of a module that no event describes share a nameless stand-in. One method that an
+// The methods of a module that no event describes share a nameless placeholder. One method that an
 // image defines shows which module that is.
 static struct clrtrace_error *adopt_orphan_methods(struct r2r_resolver *resolver,
 						   const struct placement *placement)
 {
-	SCOPED(idmap_deinit) struct idmap is_this = {0}; // by the stand-in's index
+	SCOPED(idmap_deinit) struct idmap is_this = {0}; // by the placeholder's index
 	vec_each(item, &resolver->process->methods) {
 		const struct method *method = *item;
 		const struct module *module = method->module;
@@ -83,11 +84,9 @@ static struct clrtrace_error *adopt_orphan_methods(struct r2r_resolver *resolver
 			      image_name_is(&resolver->name, &method->name)));
 	}
 	vec_each(item, &resolver->process->methods) {
-		struct method *method = *item;
-		if (method->module && idmap_get(&is_this, method->module->index) == true) {
-			placement->module->module_id = method->module->module_id;
-			method->module = placement->module;
-		}
+		const struct method *method = *item;
+		if (method->module && idmap_get(&is_this, method->module->index) == true)
+			method_move(method, placement->module);
 	}
 	return NULL;
 }
@@ -96,7 +95,7 @@ static struct clrtrace_error *assign_module(struct r2r_resolver *resolver,
 					    struct placement *placement)
 {
 	const struct image *image = placement->image;
-	struct module *module = placement->candidate->module;
+	const struct module *module = placement->candidate->module;
 	if (module)
 		TRY(note_image(resolver, placement, module));
 	if (!module || placement->component)

@@ -16,8 +16,9 @@ static bool may_be_precompiled(const struct process *process, const struct modul
 		ends_with_nocase(module->path, ".dll"));
 }
 
-struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver, struct module *module,
-					      const char *path, struct candidate_module **candidate)
+struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver,
+					      const struct module *module, const char *path,
+					      struct candidate_module **candidate)
 {
 	*candidate = arena_new(&resolver->arena, struct candidate_module);
 	TRY_ALLOC(*candidate);
@@ -47,7 +48,7 @@ static struct clrtrace_error *gather_modules(struct r2r_resolver *resolver,
 {
 	const struct process *process = resolver->process;
 	for (uint32_t i = 0; i < process->modules.count; i++) {
-		struct module *module = process->modules.items[i];
+		const struct module *module = process->modules.items[i];
 		// An application's native host is named as its assembly is.
 		if (!module->name || (module->area != AREA_MANAGED && module->path &&
 				      !ends_with_nocase(module->path, ".dll")))
@@ -306,7 +307,8 @@ bool unresolved_is_unmapped(const struct unresolved_address *unresolved)
 }
 
 static struct clrtrace_error *resolve_process(struct symbolizer *symbolizer,
-					      struct image_cache *cache, struct process *process)
+					      struct image_cache *cache,
+					      const struct process *process)
 {
 	TRY(unbundle_mappings(symbolizer, process));
 	SCOPED(resolver_deinit)

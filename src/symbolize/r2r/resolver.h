@@ -23,16 +23,16 @@
 // An address that no version covers, and that may be precompiled code.
 struct unresolved_address {
 	const struct observed_address *seen;
-	struct mapping *mapping; // of a file, or NULL
-	bool covered;		 // by a placed image
-	bool claimed;		 // by a candidate base so strong that no other image need be read
-	bool has_symbol;	 // in a perf map or the like, which will name it later
+	const struct mapping *mapping; // of a file, or NULL
+	bool covered;		       // by a placed image
+	bool claimed;	 // by a candidate base so strong that no other image need be read
+	bool has_symbol; // in a perf map or the like, which will name it later
 };
 
 // A precompiled body whose address an event gives. A method event also gives its size and token;
 // an entry-point event (R2RGetEntryPoint) gives only its name.
 struct body_event {
-	struct version *version;
+	const struct version *version;
 	uint32_t next_entry; // with the same key in `entries`, or ID_NONE
 };
 
@@ -47,9 +47,9 @@ enum image_failure {
 
 // A module whose image may be worth reading.
 struct candidate_module {
-	struct module *module; // NULL for a file that the trace never mentions
-	const char *path;      // empty for the one candidate that stands for all unknown modules
-	VEC(struct mapping *) mappings;
+	const struct module *module; // NULL for a file that the trace never mentions
+	const char *path; // empty for the one candidate that stands for all unknown modules
+	VEC(const struct mapping *) mappings;
 	VEC(const struct version *) method_events; // the bodies that its method events give
 	bool has_unresolved;			   // in its mappings
 	bool needs_detail;			   // the image would add to a method that is known
@@ -64,7 +64,7 @@ struct candidate_module {
 struct placement {
 	struct image *image;
 	struct candidate_module *candidate;
-	struct module *module;		 // the one of its file; set by assign_modules()
+	const struct module *module;	 // the one of its file; set by assign_modules()
 	const char *path;		 // as the trace would give it
 	const struct metadata *metadata; // of the candidate's assembly; NULL for a composite
 	uint32_t component;		 // the candidate's, in a composite; else 0
@@ -97,7 +97,7 @@ typedef VEC(struct candidate_base) candidate_base_list;
 
 struct r2r_resolver {
 	struct trace *trace;
-	struct process *process;
+	const struct process *process;
 	struct image_cache *cache;
 	bool all_images;      // as in struct symbolize_options
 	struct idmap modules; // see module_named()
@@ -119,7 +119,8 @@ struct r2r_resolver {
 };
 
 MUST_USE struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver,
-						       struct module *module, const char *path,
+						       const struct module *module,
+						       const char *path,
 						       struct candidate_module **candidate);
 
 // A placement that lives as long as the resolver. It is not yet in `placed` or `unplaced`.
@@ -176,7 +177,7 @@ bool method_is_generic_itself(const struct method *method);
 
 // Before the first step: gives each mapping of a bundle's member to that member's module.
 MUST_USE struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
-						  struct process *process);
+						  const struct process *process);
 
 // Finds and places the images that the process needs.
 MUST_USE struct clrtrace_error *find_images(struct r2r_resolver *resolver);
@@ -186,7 +187,8 @@ MUST_USE struct clrtrace_error *assign_modules(struct r2r_resolver *resolver);
 
 // The module of the method in `resolver->name`, which is a body of that image.
 MUST_USE struct clrtrace_error *module_of_name(struct r2r_resolver *resolver,
-					       struct placement *placement, struct module **module);
+					       struct placement *placement,
+					       const struct module **module);
 
 // Says why the addresses of `range` in that image have no name.
 MUST_USE struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,

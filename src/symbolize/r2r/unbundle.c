@@ -44,22 +44,18 @@ static const struct bundle_member *member_in(const struct bundle *bundle,
 	return best && size - most < 2 * (uint64_t)LARGE_PAGE_BYTES ? best : NULL;
 }
 
-static struct clrtrace_error *assign_to_member(struct trace *trace, struct process *process,
-					       struct mapping *mapping,
+static struct clrtrace_error *assign_to_member(struct trace *trace, const struct process *process,
+					       const struct mapping *mapping,
 					       const struct bundle_member *member)
 {
 	SCOPED(text_deinit) struct text path = {0};
 	text_add_sibling(&path, mapping->module->path, member->path);
 	TRY(text_check(&path));
-	TRY(process_file_module(trace, process, path.bytes, NULL, &mapping->module));
-	uint64_t before = member->offset - MIN(member->offset, mapping->file_offset);
-	mapping->start += before;
-	mapping->file_offset = mapping->file_offset + before - member->offset;
-	process->mappings_changed = process->runtime.present = true;
-	return NULL;
+	process_mark_dotnet(process);
+	return mapping_assign_to_member(trace, process, mapping, path.bytes, member->offset);
 }
 
-static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, struct process *process,
+static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, const struct process *process,
 				       const struct module *program)
 {
 	SCOPED(unbundling_deinit) struct unbundling unbundling = {0};
@@ -82,7 +78,8 @@ static bool may_be_bundle(const struct mapping *mapping)
 }
 
 // An ordinary program has its code in one piece, so only a file with two is opened.
-struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer, struct process *process)
+struct clrtrace_error *unbundle_mappings(struct symbolizer *symbolizer,
+					 const struct process *process)
 {
 	enum {
 		TRIED = ID_NONE - 1

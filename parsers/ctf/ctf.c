@@ -1,4 +1,4 @@
-// LTTng's Common Trace Format, version 1.8. docs/formats/ctf.md describes the stages.
+// LTTng's Common Trace Format, version 1.8. See docs/internals/readers.md.
 #include "parsers/ctf/job.h"
 #include "parsers/format.h"
 

@@ -39,6 +39,12 @@ def test_the_readme_links_to_every_page():
     assert MANUAL and set(MANUAL) - {target for target, _ in links(ROOT / "README.md")} == set()
 
 
+def test_the_pages_that_code_and_schemas_name_exist():
+    named = {(file.name, page) for folder in ("src", "parsers", "include", "schemas", "packaging")
+             for file in (ROOT / folder).rglob("*.*") for page in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert named and {(file, page) for file, page in named if not (ROOT / page).exists()} == set()
+
+
 @pytest.mark.parametrize("command, shown", EXAMPLES)
 def test_a_console_block_shows_what_the_tool_prints(tmp_path, command, shown):
     """A line of `...` stands for any lines. The widths of columns do not count."""

@@ -1,8 +1,66 @@
 #include "parsers/etl/dispatch.h"
+#include "base/hash.h"
+
+// ---- Types of record ----
 
 enum {
-	CLR_STACK_WALK = 82
+	LIMIT_RECORD_TYPES = 1 << 18,
+	PROVIDER_NAME_MAX = 256,
+	CLR_STACK_WALK = 82,
 };
+
+static void print_key(const struct record *record, enum clr_provider provider, struct text *key)
+{
+	if (record->family == RECORD_KERNEL) {
+		text_printf(key, "Kernel/%u/%u", record->id >> 8, record->id & UINT8_MAX);
+		return;
+	}
+	const char *name = provider ? clr_provider_name(provider) : tracelogging_provider(record);
+	if (name)
+		text_add_repaired(key, name, strnlen(name, PROVIDER_NAME_MAX));
+	else
+		text_add_guid(key, &record->guid);
+	text_printf(key, "/%u", record->id);
+}
+
+static struct clrtrace_error *add_type(struct dispatcher *dispatcher, const struct record *record)
+{
+	if (dispatcher->types.count == LIMIT_RECORD_TYPES)
+		return error_new(CLRTRACE_ERROR_LIMIT,
+				 "the ETL records are of more than the limit of %d types",
+				 LIMIT_RECORD_TYPES);
+	struct etl_record_type type = {.kernel = kernel_type_of(record)};
+	if (record->family == RECORD_EVENT)
+		type.provider = clr_provider_by_guid(&record->guid);
+	if (type.provider)
+		type.clr = clr_event_by_id(type.provider, record->id);
+
+	SCOPED(text_deinit) struct text key = {0};
+	print_key(record, type.provider, &key);
+	TRY(text_check(&key));
+	type.key = arena_string(&dispatcher->type_keys, key.bytes);
+	TRY_ALLOC(type.key);
+	return vec_push(&dispatcher->types, type);
+}
+
+// `*type` is lent until the next call.
+static struct clrtrace_error *find_type(struct dispatcher *dispatcher, const struct record *record,
+					struct etl_record_type **type)
+{
+	uint64_t hash = idmap_pair(record->family, record->id);
+	if (record->family != RECORD_KERNEL)
+		hash ^= hash_bytes(&record->guid, sizeof(record->guid));
+	uint32_t index = idmap_get(&dispatcher->type_by_hash, hash);
+	if (index == ID_NONE) {
+		index = (uint32_t)dispatcher->types.count;
+		TRY(add_type(dispatcher, record));
+		TRY(idmap_put(&dispatcher->type_by_hash, hash, index));
+	}
+	*type = &dispatcher->types.items[index];
+	return NULL;
+}
+
+// ---- Records ----
 
 struct clrtrace_error *dispatcher_init(struct dispatcher *dispatcher, struct facts *facts)
 {
@@ -17,7 +75,9 @@ void dispatcher_deinit(struct dispatcher *dispatcher)
 	images_deinit(&dispatcher->machine.images);
 	sampling_deinit(&dispatcher->machine.sampling);
 	threads_deinit(&dispatcher->machine.threads);
-	record_types_deinit(&dispatcher->types);
+	vec_free(&dispatcher->types);
+	idmap_deinit(&dispatcher->type_by_hash);
+	arena_deinit(&dispatcher->type_keys);
 	clr_decoder_destroy(dispatcher->clr);
 }
 
@@ -98,7 +158,7 @@ struct clrtrace_error *dispatch(struct dispatcher *dispatcher, const char *file,
 {
 	struct machine *machine = &dispatcher->machine;
 	struct etl_record_type *type;
-	TRY(record_types_find(&dispatcher->types, record, &type));
+	TRY(find_type(dispatcher, record, &type));
 	type->count++;
 
 	struct cursor payload = record->payload;
@@ -121,7 +181,7 @@ struct clrtrace_error *dispatch(struct dispatcher *dispatcher, const char *file,
 struct clrtrace_error *dispatcher_finish(struct dispatcher *dispatcher)
 {
 	struct machine *machine = &dispatcher->machine;
-	vec_each(type, &dispatcher->types.items)
+	vec_each(type, &dispatcher->types)
 		facts_count_events(machine->facts, type->key, type->count);
 	TRY(images_emit(&machine->images, machine->facts));
 	TRY(sampling_emit(&machine->sampling, machine->facts));

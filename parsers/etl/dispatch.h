@@ -100,24 +100,10 @@ struct kernel_type {
 // NULL if the record is of no known type.
 const struct kernel_type *kernel_type_of(const struct record *record);
 
-// The decoders. kernel.c's table says which records each one reads.
+// ---- dispatch.c ----
+// Counts a record, hands it to its decoder, and lists it.
 
-typedef struct clrtrace_error *kernel_decoder(struct machine *machine, struct record *record);
-
-// decode_system.c
-kernel_decoder decode_process, decode_dead_process, decode_thread, decode_thread_name, decode_image;
-
-// decode_samples.c
-kernel_decoder decode_timer_sample, decode_counter_sample, decode_interval;
-kernel_decoder decode_stack, decode_kernel_key, decode_user_key, decode_key_definition;
-
-// decode_merged.c
-kernel_decoder decode_image_id, decode_pdb_id, decode_il_pdb_id, decode_build, decode_volume;
-
-// ---- types.c ----
-// The types of record that a recording holds: each one's key, its decoder and how often it came.
-// All zero is empty.
-
+// A type of record that the recording holds: its key, its decoder and how often it came.
 struct etl_record_type {
 	const char *key; // "Kernel/group/opcode", or the provider's name or GUID and the id
 	uint64_t count;
@@ -127,26 +113,12 @@ struct etl_record_type {
 	const struct clr_event_type *clr;
 };
 
-struct etl_record_types {
-	VEC(struct etl_record_type) items;
-	struct idmap by_hash;
-	struct arena keys;
-};
-
-void record_types_deinit(struct etl_record_types *types);
-
-// `*type` is lent until the next call.
-MUST_USE struct clrtrace_error *record_types_find(struct etl_record_types *types,
-						  const struct record *record,
-						  struct etl_record_type **type);
-
-// ---- dispatch.c ----
-// Counts a record, hands it to its decoder, and lists it.
-
 // It spans the files of a recording.
 struct dispatcher {
 	struct machine machine;
-	struct etl_record_types types;
+	VEC(struct etl_record_type) types;
+	struct idmap type_by_hash;
+	struct arena type_keys;
 	struct clr_decoder *clr;
 	uint32_t last_32_bit_pid;
 };

@@ -20,12 +20,6 @@ struct etl_file {
 	int64_t end_ns;
 };
 
-static bool recognizes(struct cursor head, const char *name)
-{
-	(void)name;
-	return file_header_present(head);
-}
-
 static void destroy(void *state)
 {
 	struct etl_recording *recording = state;
@@ -139,7 +133,7 @@ static struct clrtrace_error *finish(struct reading *reading)
 }
 
 const struct format etl_format = {
-	.recognizes = recognizes,
+	.recognizes = etl_recognizes,
 	.read = read_file,
 	.finish = finish,
 	.destroy = destroy,

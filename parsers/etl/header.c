@@ -33,8 +33,9 @@ struct buffer_header buffer_header_read(struct cursor *c)
 	return header;
 }
 
-bool file_header_present(struct cursor head)
+bool etl_recognizes(struct cursor head, const char *name)
 {
+	(void)name;
 	struct buffer_header buffer = buffer_header_read(&head);
 	cursor_skip(&head, 2);
 	bool system_record =

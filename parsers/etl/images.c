@@ -75,17 +75,13 @@ static void add_drive_path(const struct images *images, const char *path, struct
 	text_add(text, rest);
 }
 
-static int by_location_and_time(const void *left, const void *right)
+static int by_address_and_time(const void *left, const void *right)
 {
 	const struct image_event *a = left, *b = right;
-	if (a->key.pid != b->key.pid)
-		return COMPARE(a->key.pid, b->key.pid);
-	if (a->key.base != b->key.base)
-		return COMPARE(a->key.base, b->key.base);
-	if (a->time_ns != b->time_ns)
-		return COMPARE(a->time_ns, b->time_ns);
-	if (a->life != b->life)
-		return COMPARE(a->life, b->life);
+	ORDER_BY(a->key.pid, b->key.pid);
+	ORDER_BY(a->key.base, b->key.base);
+	ORDER_BY(a->time_ns, b->time_ns);
+	ORDER_BY(a->life, b->life);
 	return COMPARE(pool_id(a->path), pool_id(b->path));
 }
 
@@ -133,7 +129,7 @@ static struct clrtrace_error *emit_image(const struct images *images, struct fac
 
 struct clrtrace_error *images_emit(struct images *images, struct facts *facts)
 {
-	vec_sort(&images->events, by_location_and_time);
+	vec_sort(&images->events, by_address_and_time);
 	const struct image_event *events = images->events.items;
 	for (size_t first = 0, end; first < images->events.count; first = end) {
 		end = first + 1;

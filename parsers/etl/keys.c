@@ -25,11 +25,6 @@ static void sweep_deinit(struct key_sweep *sweep)
 	vec_free(&sweep->defined);
 }
 
-void keys_deinit(struct keys *keys)
-{
-	sorter_deinit(&keys->timeline);
-}
-
 static struct clrtrace_error *add(struct keys *keys, int64_t time_ns, struct sorter_row row)
 {
 	keys->timeline.backward = true;

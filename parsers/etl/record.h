@@ -1,14 +1,12 @@
-// The layout of an ETL file: its header, its buffers, their records, and the fields of a record.
+// The layout of an ETL file: its header, its buffers and their records.
 #pragma once
 
-#include "base/arena.h"
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "base/vec.h"
 #include "model/event.h"
 #include "model/facts.h"
+#include "parsers/fields.h"
 #include "parsers/input/stream.h"
 
 // ---- header.c ----
@@ -48,7 +46,7 @@ struct file_header {
 };
 
 // An ETL file has no magic number: it starts with a header buffer that holds a header record.
-bool file_header_present(struct cursor head);
+bool etl_recognizes(struct cursor head, const char *name);
 
 // `head` is the start of the file.
 MUST_USE struct clrtrace_error *file_header_read(const char *name, struct cursor head,
@@ -137,54 +135,6 @@ bool records_ended(struct cursor records);
 // Reads one record and steps to the next. If it cannot, returns why and does not move: nothing
 // after that point can be found. If only its items are bad, its payload is a failed cursor.
 const char *record_read(struct cursor *records, struct record *record);
-
-// ---- fields.c ----
-// Reads the fields of a payload, and keeps them for `clrtrace events` if it is listing. A failed
-// allocation sticks in `error`. All zero is empty and keeps nothing.
-
-struct fields {
-	bool listing;
-	VEC(struct event_field) items;
-	struct arena texts;
-	struct text scratch;
-	struct clrtrace_error *error;
-};
-
-void fields_deinit(struct fields *fields);
-
-// Ends the life of every text given out.
-void fields_drop_texts(struct fields *fields);
-
-void fields_keep(struct fields *fields, struct event_field field);
-
-// Each of these returns the value.
-static inline uint64_t field_number(struct fields *fields, const char *name, enum field_kind kind,
-				    uint64_t number)
-{
-	if (fields->listing)
-		fields_keep(fields, (struct event_field){name, kind, .number = number});
-	return number;
-}
-
-static inline uint32_t field_u32(struct fields *fields, const char *name, struct cursor *c)
-{
-	return (uint32_t)field_number(fields, name, FIELD_UNSIGNED, cursor_u32(c));
-}
-
-static inline uint64_t field_pointer(struct fields *fields, const char *name, struct cursor *c,
-				     unsigned size)
-{
-	return field_number(fields, name, FIELD_HEX, cursor_pointer(c, size));
-}
-
-struct guid field_guid(struct fields *fields, const char *name, struct cursor *c);
-
-// Texts are never NULL. The first two take all of the cursor that they are given.
-const char *field_bytes(struct fields *fields, const char *name, struct cursor bytes);
-const char *field_utf16(struct fields *fields, const char *name, struct cursor units);
-const char *field_scratch(struct fields *fields, const char *name); // what `scratch` holds
-const char *field_string(struct fields *fields, const char *name, struct cursor *c);
-const char *field_wide_string(struct fields *fields, const char *name, struct cursor *c);
 
 // ---- tracelogging.c ----
 // TraceLogging events describe themselves: their items name the provider, the event and its fields.

@@ -36,7 +36,7 @@ struct sample_emitter {
 void sampling_deinit(struct etl_sampling *sampling)
 {
 	join_deinit(&sampling->join);
-	keys_deinit(&sampling->keys);
+	sorter_deinit(&sampling->keys.timeline);
 	idmap_deinit(&sampling->by_number);
 	vec_free(&sampling->sources);
 	vec_free(&sampling->intervals);

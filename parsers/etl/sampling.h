@@ -162,8 +162,6 @@ struct keys {
 	bool run_down; // the session listed the keys that were left at its end
 };
 
-void keys_deinit(struct keys *keys);
-
 // Times are those of the records themselves.
 MUST_USE struct clrtrace_error *keys_use(struct keys *keys, int64_t time_ns, uint64_t key,
 					 bool user, struct stack_owner owner);

@@ -41,10 +41,7 @@ enum tracelogging_type {
 	TYPE_COUNTED_BINARY,
 };
 
-static const struct integer_type {
-	unsigned size;
-	enum field_kind kind;
-} integer_types[TYPE_BITS + 1] = {
+static const struct integer_type integer_types[TYPE_BITS + 1] = {
 	[TYPE_I8] = {1, FIELD_SIGNED},	    [TYPE_U8] = {1, FIELD_UNSIGNED},
 	[TYPE_I16] = {2, FIELD_SIGNED},	    [TYPE_U16] = {2, FIELD_UNSIGNED},
 	[TYPE_I32] = {4, FIELD_SIGNED},	    [TYPE_U32] = {4, FIELD_UNSIGNED},
@@ -74,14 +71,14 @@ static void skip_tags(struct cursor *schema)
 		continue;
 }
 
-static bool take_step(struct tracelogging_decoder *decoding)
+static bool take_step(struct tracelogging_decoder *decoder)
 {
-	if (++decoding->steps > STEPS_MAX)
-		cursor_fail(&decoding->payload);
-	return !cursor_failed(&decoding->payload);
+	if (++decoder->steps > STEPS_MAX)
+		cursor_fail(&decoder->payload);
+	return !cursor_failed(&decoder->payload);
 }
 
-static struct tracelogging_field read_description(struct tracelogging_decoder *decoding,
+static struct tracelogging_field read_description(struct tracelogging_decoder *decoder,
 						  struct cursor *schema)
 {
 	struct tracelogging_field field = {.name = cursor_string(schema)};
@@ -98,7 +95,7 @@ static struct tracelogging_field read_description(struct tracelogging_decoder *d
 		field = (struct tracelogging_field){field.name, .type = TYPE_BINARY};
 	}
 	if (cursor_failed(schema))
-		cursor_fail(&decoding->payload);
+		cursor_fail(&decoder->payload);
 	return field;
 }
 
@@ -112,27 +109,19 @@ static struct cursor counted(struct cursor *c)
 	return cursor_take(c, cursor_u16(c));
 }
 
-static void add_integer(struct tracelogging_decoder *decoding,
+static void add_integer(struct tracelogging_decoder *decoder,
 			const struct tracelogging_field *field)
 {
 	struct integer_type type = integer_types[field->type];
 	if (field->type == TYPE_POINTER)
-		type = (struct integer_type){decoding->pointer_size, FIELD_HEX};
+		type = (struct integer_type){decoder->pointer_size, FIELD_HEX};
 	if (type.size == 0) {
-		cursor_fail(&decoding->payload);
+		cursor_fail(&decoder->payload);
 		return;
 	}
-	uint64_t value = 0, sign = UINT64_C(1) << (8 * type.size - 1);
-	cursor_copy(&decoding->payload, &value, type.size);
-	value = type.kind == FIELD_SIGNED ? (le64toh(value) ^ sign) - sign : le64toh(value);
-	field_number(decoding->fields, field->name,
+	uint64_t value = cursor_integer(&decoder->payload, type);
+	field_number(decoder->fields, field->name,
 		     field->format == FORMAT_BOOLEAN ? FIELD_BOOLEAN : type.kind, value);
-}
-
-static void add_real(struct tracelogging_decoder *decoding, const struct tracelogging_field *field)
-{
-	double real = cursor_real(&decoding->payload, field->type == TYPE_FLOAT ? 4 : 8);
-	fields_keep(decoding->fields, (struct event_field){field->name, FIELD_REAL, .real = real});
 }
 
 static void print_system_time(struct cursor *c, struct text *text)
@@ -161,20 +150,20 @@ static void print_binary(struct cursor *c, struct text *text)
 		text_printf(text, "%02x", cursor_u8(&bytes));
 }
 
-static void add_printed(struct tracelogging_decoder *decoding, const char *name,
+static void add_printed(struct tracelogging_decoder *decoder, const char *name,
 			void (*print)(struct cursor *c, struct text *text))
 {
-	struct text *text = &decoding->fields->scratch;
+	struct text *text = &decoder->fields->scratch;
 	text_cut(text, 0);
-	print(&decoding->payload, text);
-	field_scratch(decoding->fields, name);
+	print(&decoder->payload, text);
+	field_scratch(decoder->fields, name);
 }
 
-static void add_plain_value(struct tracelogging_decoder *decoding,
+static void add_plain_value(struct tracelogging_decoder *decoder,
 			    const struct tracelogging_field *field)
 {
-	struct fields *fields = decoding->fields;
-	struct cursor *c = &decoding->payload;
+	struct fields *fields = decoder->fields;
+	struct cursor *c = &decoder->payload;
 	switch (field->type) {
 	case TYPE_UTF16:
 		field_wide_string(fields, field->name, c);
@@ -193,60 +182,59 @@ static void add_plain_value(struct tracelogging_decoder *decoding,
 		break;
 	case TYPE_FLOAT:
 	case TYPE_DOUBLE:
-		add_real(decoding, field);
+		field_real(fields, field->name, c, field->type == TYPE_FLOAT ? 4 : 8);
 		break;
 	case TYPE_BINARY:
 	case TYPE_COUNTED_BINARY:
-		add_printed(decoding, field->name, print_binary);
+		add_printed(decoder, field->name, print_binary);
 		break;
 	case TYPE_SYSTEMTIME:
-		add_printed(decoding, field->name, print_system_time);
+		add_printed(decoder, field->name, print_system_time);
 		break;
 	case TYPE_SID:
-		add_printed(decoding, field->name, print_sid);
+		add_printed(decoder, field->name, print_sid);
 		break;
 	default:
-		add_integer(decoding, field);
+		add_integer(decoder, field);
 	}
 }
 
-static void add_field(struct tracelogging_decoder *decoding, struct cursor *schema,
+static void add_field(struct tracelogging_decoder *decoder, struct cursor *schema,
 		      unsigned nesting);
 
-static void add_value(struct tracelogging_decoder *decoding, const struct tracelogging_field *field,
+static void add_value(struct tracelogging_decoder *decoder, const struct tracelogging_field *field,
 		      struct cursor members, unsigned nesting)
 {
 	if (field->type != TYPE_STRUCT) {
-		add_plain_value(decoding, field);
+		add_plain_value(decoder, field);
 		return;
 	}
 	if (nesting == NESTING_MAX)
-		cursor_fail(&decoding->payload);
-	field_number(decoding->fields, field->name, FIELD_OBJECT, 0);
-	for (unsigned i = 0; i < member_count(field) && take_step(decoding); i++)
-		add_field(decoding, &members, nesting + 1);
-	field_number(decoding->fields, NULL, FIELD_END, 0);
+		cursor_fail(&decoder->payload);
+	field_number(decoder->fields, field->name, FIELD_OBJECT, 0);
+	for (unsigned i = 0; i < member_count(field) && take_step(decoder); i++)
+		add_field(decoder, &members, nesting + 1);
+	field_number(decoder->fields, NULL, FIELD_END, 0);
 }
 
-static void add_field(struct tracelogging_decoder *decoding, struct cursor *schema,
-		      unsigned nesting)
+static void add_field(struct tracelogging_decoder *decoder, struct cursor *schema, unsigned nesting)
 {
-	struct tracelogging_field field = read_description(decoding, schema);
+	struct tracelogging_field field = read_description(decoder, schema);
 	struct cursor members = *schema;
-	for (unsigned left = member_count(&field); left > 0 && take_step(decoding); left--) {
-		struct tracelogging_field member = read_description(decoding, schema);
+	for (unsigned left = member_count(&field); left > 0 && take_step(decoder); left--) {
+		struct tracelogging_field member = read_description(decoder, schema);
 		left += member_count(&member);
 	}
 	if (!field.shape) {
-		add_value(decoding, &field, members, nesting);
+		add_value(decoder, &field, members, nesting);
 		return;
 	}
 	if (field.shape == SHAPE_COUNTED_ARRAY)
-		field.count = cursor_u16(&decoding->payload);
-	field_number(decoding->fields, field.name, FIELD_LIST, 0);
-	for (unsigned i = 0; i < field.count && take_step(decoding); i++)
-		add_value(decoding, &field, members, nesting);
-	field_number(decoding->fields, NULL, FIELD_END, 0);
+		field.count = cursor_u16(&decoder->payload);
+	field_number(decoder->fields, field.name, FIELD_LIST, 0);
+	for (unsigned i = 0; i < field.count && take_step(decoder); i++)
+		add_value(decoder, &field, members, nesting);
+	field_number(decoder->fields, NULL, FIELD_END, 0);
 }
 
 static const char *read_name(struct cursor *c)
@@ -268,10 +256,10 @@ const char *tracelogging_decode(const struct record *record, struct fields *fiel
 	skip_tags(&schema);
 	const char *name = read_name(&schema);
 
-	struct tracelogging_decoder decoding = {fields, record->payload, record->pointer_size, 0};
-	while (cursor_left(&schema) > 0 && take_step(&decoding))
-		add_field(&decoding, &schema, 0);
-	if (cursor_failed(&decoding.payload))
+	struct tracelogging_decoder decoder = {fields, record->payload, record->pointer_size, 0};
+	while (cursor_left(&schema) > 0 && take_step(&decoder))
+		add_field(&decoder, &schema, 0);
+	if (cursor_failed(&decoder.payload))
 		fields->items.count = 0;
 	return name;
 }

@@ -40,11 +40,6 @@ static size_t find_block(const struct nettrace_blocks *blocks, struct cursor byt
 	return count;
 }
 
-static bool holds_block(const struct nettrace_blocks *blocks, struct cursor bytes)
-{
-	return find_block(blocks, bytes, cursor_left(&bytes)) < cursor_left(&bytes);
-}
-
 static bool skip_to_block(struct nettrace_blocks *blocks)
 {
 	for (;;) {
@@ -57,15 +52,10 @@ static bool skip_to_block(struct nettrace_blocks *blocks)
 	}
 }
 
-static struct nettrace_block last_block(struct nettrace_blocks *blocks, struct nettrace_block block)
-{
-	blocks->ended = true;
-	return block;
-}
-
 static struct nettrace_block end(struct nettrace_blocks *blocks)
 {
-	return last_block(blocks, (struct nettrace_block){.kind = BLOCK_END});
+	blocks->ended = true;
+	return (struct nettrace_block){.kind = BLOCK_END};
 }
 
 static struct nettrace_block gap(struct nettrace_blocks *blocks, const char *cause)
@@ -88,13 +78,14 @@ static struct nettrace_block gap(struct nettrace_blocks *blocks, const char *cau
 static struct nettrace_block cut(struct nettrace_blocks *blocks, enum block_kind kind,
 				 struct cursor rest)
 {
-	if (holds_block(blocks, rest))
+	if (find_block(blocks, rest, cursor_left(&rest)) < cursor_left(&rest))
 		return gap(blocks, "a block has an impossible size");
 	uint64_t size = cursor_offset(&rest) + cursor_left(&rest);
 	NETTRACE_LOSS(blocks->file, LOSS_TRUNCATED, size, "the trace ends %s",
 		      size == stream_offset(blocks->stream) ? "without its end mark"
 							    : "inside a block");
-	return last_block(blocks, (struct nettrace_block){kind, rest, true});
+	blocks->ended = true;
+	return (struct nettrace_block){kind, rest, true};
 }
 
 // Ids and times of a trace that was appended to this one would be taken for its own.

@@ -2,6 +2,102 @@
 // event that nobody wants costs no call.
 #include "parsers/nettrace/reader.h"
 
+// ---- Rows ----
+// One event as it lies in a block, in each of the layouts that versions 3 to 6 have. A row that
+// cannot be read fails the cursor.
+
+struct nettrace_row {
+	uint32_t type_id, number, stack_id, labels_id, payload_size;
+	uint64_t thread;	 // that the event is about; from version 6 an index, and no id
+	uint64_t capture_thread; // that wrote and numbered it
+	uint64_t ticks;
+	struct cursor payload;
+};
+
+// The first byte of a compressed row says which fields differ from the row before.
+enum {
+	ROW_HAS_TYPE = 0x1,
+	ROW_HAS_CAPTURE = 0x2,
+	ROW_HAS_THREAD = 0x4,
+	ROW_HAS_STACK = 0x8,
+	ROW_HAS_ACTIVITY = 0x10, // from version 6: labels
+	ROW_HAS_RELATED_ACTIVITY = 0x20,
+	ROW_HAS_SIZE = 0x80,
+};
+
+// `row` is the row before, or all zero at the start of a block.
+ALWAYS_INLINE void row_read_compressed(struct nettrace_row *row, struct cursor *c, bool has_labels)
+{
+	uint8_t flags = cursor_u8(c);
+	if (flags & ROW_HAS_TYPE)
+		row->type_id = (uint32_t)cursor_varint(c);
+	if (flags & ROW_HAS_CAPTURE) {
+		row->number += (uint32_t)cursor_varint(c);
+		row->capture_thread = cursor_varint(c);
+		cursor_varint(c); // processor
+	}
+	row->number++;
+	if (flags & ROW_HAS_THREAD)
+		row->thread = cursor_varint(c);
+	if (flags & ROW_HAS_STACK)
+		row->stack_id = (uint32_t)cursor_varint(c);
+	row->ticks += cursor_varint(c);
+	if (flags & ROW_HAS_ACTIVITY) {
+		if (has_labels)
+			row->labels_id = (uint32_t)cursor_varint(c);
+		else
+			cursor_guid(c);
+	}
+	if (flags & ROW_HAS_RELATED_ACTIVITY && !has_labels)
+		cursor_guid(c);
+	if (flags & ROW_HAS_SIZE)
+		row->payload_size = (uint32_t)cursor_varint(c);
+	row->payload = cursor_take(c, row->payload_size);
+}
+
+enum {
+	ACTIVITY_IDS_BYTES = 2 * sizeof(struct guid)
+};
+
+static struct nettrace_row row_read_uncompressed(struct cursor *c, bool has_labels)
+{
+	// Writers disagree on whether the size counts the padding, so the payload's size decides.
+	cursor_skip(c, 4);
+	// The top bit says "sorted".
+	struct nettrace_row row = {.type_id = cursor_u32(c) & INT32_MAX};
+	row.number = cursor_u32(c);
+	row.thread = cursor_u64(c);
+	row.capture_thread = cursor_u64(c);
+	cursor_skip(c, 4); // processor
+	row.stack_id = cursor_u32(c);
+	row.ticks = cursor_u64(c);
+	if (has_labels)
+		row.labels_id = cursor_u32(c);
+	else
+		cursor_skip(c, ACTIVITY_IDS_BYTES);
+	row.payload = cursor_take(c, cursor_u32(c));
+	if (!has_labels)
+		cursor_skip(c, MIN(-cursor_offset(c) % 4, cursor_left(c)));
+	return row;
+}
+
+// Version 3 numbers nothing, and has each stack in its row.
+static struct nettrace_row row_read_netperf(struct cursor *c, struct cursor *frames)
+{
+	struct cursor bytes = cursor_take(c, cursor_u32(c));
+	struct nettrace_row row = {.type_id = cursor_u32(&bytes)};
+	row.thread = cursor_u32(&bytes);
+	row.ticks = cursor_u64(&bytes);
+	cursor_skip(&bytes, ACTIVITY_IDS_BYTES);
+	row.payload = cursor_take(&bytes, cursor_u32(&bytes));
+	*frames = nettrace_frames(&bytes);
+	if (cursor_failed(&bytes))
+		cursor_fail(c);
+	return row;
+}
+
+// ---- Events ----
+
 enum {
 	BLOCK_IS_COMPRESSED = 0x1,
 	SAMPLE_EXTERNAL = 1,
@@ -106,8 +202,8 @@ static void list_event(struct nettrace_reader *reader, const struct resolved_row
 			   payload_fields_decode(&reader->fields,
 						 sample ? &SAMPLE_FIELDS : type->fields,
 						 type->rules, row->payload));
-		event->fields = reader->fields.list.items;
-		event->field_count = reader->fields.list.count;
+		event->fields = reader->fields.items.items;
+		event->field_count = reader->fields.items.count;
 	}
 	event->key = type->key;
 	event->payload = row->payload.at;
@@ -121,8 +217,7 @@ static void list_event(struct nettrace_reader *reader, const struct resolved_row
 static void emit_universal(struct nettrace_reader *reader, const struct resolved_row *row)
 {
 	struct universal_event event = {row->at, row->stack, row->payload};
-	facts_fail(reader->file.facts,
-		   row->type->decode_universal(&reader->universal, &reader->file, &event));
+	facts_fail(reader->file.facts, row->type->decode_universal(&reader->universal, &event));
 	if (cursor_failed(&event.payload))
 		NETTRACE_LOSS(&reader->file, LOSS_BAD_EVENT, cursor_offset(&event.payload),
 			      "a %s event is cut short", row->type->name);
@@ -140,7 +235,7 @@ static void emit_event(struct nettrace_reader *reader, const struct resolved_row
 	if (row->type->role == ROLE_RUNTIME)
 		clr_decode(reader->decoder, row->type->runtime_event, reader->file.name,
 			   row->payload, &event);
-	if (reader->listing)
+	if (reader->fields.listing)
 		list_event(reader, row, &event);
 }
 
@@ -196,15 +291,15 @@ ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct nettrac
 	if (!type)
 		return;
 	stack_id stack = defined_stack(reader, row->stack_id, offset);
-	if (type->role == ROLE_NONE && stack == STACK_NONE && !reader->listing)
+	if (type->role == ROLE_NONE && stack == STACK_NONE && !reader->fields.listing)
 		return;
 	struct origin at = {nettrace_time(file, ticks), file->pid, row->thread};
-	if (type->role == ROLE_SAMPLE && !indexed && !reader->listing) {
+	if (type->role == ROLE_SAMPLE && !indexed && !reader->fields.listing) {
 		emit_sample(reader, at, stack, row->payload);
 		return;
 	}
 	struct resolved_row resolved = {type, at, stack, type->version, row->payload, {0}};
-	if (reader->listing)
+	if (reader->fields.listing)
 		resolved.frames = nettrace_stacks_frames(&reader->stacks, row->stack_id);
 	if (!indexed || resolve_indexes(reader, row->labels_id, &resolved))
 		emit_event(reader, &resolved);

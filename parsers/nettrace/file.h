@@ -1,4 +1,4 @@
-// The layout of an EventPipe file: its header, its blocks and their rows. `struct nettrace_file` is
+// The layout of an EventPipe file: its header and its blocks. `struct nettrace_file` is
 // what every part of the reader knows about the file, and where its facts and losses go.
 #pragma once
 
@@ -80,13 +80,12 @@ void id_table_clear(struct id_table *table);
 // ---- header.c ----
 // The start of a file: its magic, its version and its clock.
 
-bool nettrace_header_recognized(struct cursor head);
+bool nettrace_recognizes(struct cursor head, const char *name);
 
 // Fills in all of `file` but its name and facts, and leaves the stream at the first block.
 MUST_USE struct clrtrace_error *nettrace_header_read(struct nettrace_file *file,
 						     struct stream *stream);
 
-// ---- object.c ----
 // What stands in front of a block: up to version 5 the type of a FastSerialization object, and from
 // version 6 one 32-bit word.
 
@@ -159,61 +158,3 @@ struct nettrace_blocks {
 
 // Counts cuts and gaps as losses. After the last block it gives BLOCK_END.
 struct nettrace_block blocks_next(struct nettrace_blocks *blocks);
-
-// ---- row.c ----
-// One event as it lies in a block, in each of the layouts that versions 3 to 6 have. A row that
-// cannot be read fails the cursor.
-
-struct nettrace_row {
-	uint32_t type_id, number, stack_id, labels_id, payload_size;
-	uint64_t thread;	 // that the event is about; from version 6 an index, and no id
-	uint64_t capture_thread; // that wrote and numbered it
-	uint64_t ticks;
-	struct cursor payload;
-};
-
-// The first byte of a compressed row says which fields differ from the row before.
-enum {
-	ROW_HAS_TYPE = 0x1,
-	ROW_HAS_CAPTURE = 0x2,
-	ROW_HAS_THREAD = 0x4,
-	ROW_HAS_STACK = 0x8,
-	ROW_HAS_ACTIVITY = 0x10, // from version 6: labels
-	ROW_HAS_RELATED_ACTIVITY = 0x20,
-	ROW_HAS_SIZE = 0x80,
-};
-
-// `row` is the row before, or all zero at the start of a block.
-ALWAYS_INLINE void row_read_compressed(struct nettrace_row *row, struct cursor *c, bool has_labels)
-{
-	uint8_t flags = cursor_u8(c);
-	if (flags & ROW_HAS_TYPE)
-		row->type_id = (uint32_t)cursor_varint(c);
-	if (flags & ROW_HAS_CAPTURE) {
-		row->number += (uint32_t)cursor_varint(c);
-		row->capture_thread = cursor_varint(c);
-		cursor_varint(c); // processor
-	}
-	row->number++;
-	if (flags & ROW_HAS_THREAD)
-		row->thread = cursor_varint(c);
-	if (flags & ROW_HAS_STACK)
-		row->stack_id = (uint32_t)cursor_varint(c);
-	row->ticks += cursor_varint(c);
-	if (flags & ROW_HAS_ACTIVITY) {
-		if (has_labels)
-			row->labels_id = (uint32_t)cursor_varint(c);
-		else
-			cursor_guid(c);
-	}
-	if (flags & ROW_HAS_RELATED_ACTIVITY && !has_labels)
-		cursor_guid(c);
-	if (flags & ROW_HAS_SIZE)
-		row->payload_size = (uint32_t)cursor_varint(c);
-	row->payload = cursor_take(c, row->payload_size);
-}
-
-struct nettrace_row row_read_uncompressed(struct cursor *c, bool has_labels);
-
-// Version 3 numbers nothing, and has each stack in its row.
-struct nettrace_row row_read_netperf(struct cursor *c, struct cursor *frames);

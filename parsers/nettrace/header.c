@@ -2,6 +2,31 @@
 
 #include <time.h>
 
+static bool is_type_name(struct cursor name)
+{
+	while (cursor_left(&name)) {
+		int character = cursor_u8(&name), letter = character | ' ';
+		if ((letter < 'a' || letter > 'z') && (character < '.' || character > '9'))
+			return false;
+	}
+	return true;
+}
+
+bool object_type_read(struct cursor *c, struct object_type *type)
+{
+	uint8_t tag = cursor_u8(c);
+	if ((tag != TAG_BEGIN_OBJECT && tag != TAG_BEGIN_PRIVATE_OBJECT) || cursor_u8(c) != tag ||
+	    cursor_u8(c) != TAG_NULL)
+		return false;
+	type->version = cursor_u32(c);
+	type->oldest_reader = cursor_u32(c);
+	uint32_t name_size = cursor_u32(c);
+	if (!name_size || name_size > OBJECT_NAME_BYTES)
+		return false;
+	type->name = cursor_take(c, name_size);
+	return is_type_name(type->name) && cursor_u8(c) == TAG_END_OBJECT;
+}
+
 static const char SERIALIZER[] = "\x14\0\0\0!FastSerialization.1";
 
 enum {
@@ -19,8 +44,9 @@ static bool accept_serializer(struct cursor *c)
 	return cursor_accept(c, SERIALIZER, sizeof(SERIALIZER) - 1);
 }
 
-bool nettrace_header_recognized(struct cursor head)
+bool nettrace_recognizes(struct cursor head, const char *name)
 {
+	(void)name;
 	if (accept_magic(&head))
 		return cursor_u32(&head) <= UINT8_MAX; // and not a text that opens with the word
 	// Heap dumps and PerfView's caches use the same serializer.

@@ -1,12 +1,72 @@
 #include "parsers/nettrace/universal.h"
 
 #include "base/hash.h"
+#include "base/json_parse.h"
+#include "base/text.h"
+
+// ---- Identities ----
+// Which build each mapped file is. The Universal providers say so in JSON, once for each file.
+
+static const char *text_at(const json_t *object, const char *key)
+{
+	const char *text = member_text(object, key);
+	return text ? text : "";
+}
+
+static uint32_t number_at(const json_t *object, const char *key)
+{
+	return (uint32_t)json_integer_value(json_object_get(object, key));
+}
+
+// Returns how many bytes the digits gave; 0 unless they are all hex and fit.
+static uint8_t read_hex(const char *digits, uint8_t *bytes, uint8_t room)
+{
+	size_t length = strlen(digits);
+	if (length % 2 || length / 2 > room || strspn(digits, "0123456789abcdefABCDEF") != length)
+		return 0;
+	for (size_t i = 0; i < length; i += 2)
+		bytes[i / 2] = (uint8_t)strtoul((char[]){digits[i], digits[i + 1], 0}, NULL, 16);
+	return (uint8_t)(length / 2);
+}
+
+// The signature is the GUID's bytes in file order.
+static struct clrtrace_error *read_pdb(const json_t *object, struct arena *paths,
+				       struct file_identity *identity)
+{
+	struct pdb_identity pdb = {.age = number_at(object, "age")};
+	if (read_hex(text_at(object, "signature"), pdb.guid.bytes, sizeof(pdb.guid)) !=
+	    sizeof(pdb.guid))
+		return NULL;
+	pdb.path = arena_string(paths, text_at(object, "name"));
+	TRY_ALLOC(pdb.path);
+	*(ends_with_nocase(pdb.path, ".ni.pdb") ? &identity->native_pdb : &identity->il_pdb) = pdb;
+	return NULL;
+}
+
+struct clrtrace_error *mapped_define_identity(struct mapped_table *table, uint64_t id,
+					      struct cursor json)
+{
+	json_auto_t *object = NULL;
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = json_parse("", json, &object);
+	if (error)
+		return error_is_fatal(error) ? TAKE(error) : NULL;
+	struct file_identity identity = {.pe_timestamp = number_at(object, "date_time")};
+	identity.build_id_size =
+		read_hex(text_at(object, "build_id"), identity.build_id, sizeof(identity.build_id));
+	TRY(read_pdb(object, &table->paths, &identity));
+	TRY(vec_push(&table->identities, identity));
+	return id_table_put(&table->identity_by_id, id, (uint32_t)table->identities.count - 1);
+}
+
+// ---- Mappings ----
 
 void mapped_table_deinit(struct mapped_table *table)
 {
 	vec_free(&table->list);
 	idmap_deinit(&table->by_id);
 	idmap_deinit(&table->count_at_exec);
+	vec_free(&table->identities);
+	id_table_deinit(&table->identity_by_id);
 	arena_deinit(&table->paths);
 }
 
@@ -17,7 +77,7 @@ static uint64_t key_of(uint32_t pid, uint64_t id)
 }
 
 struct clrtrace_error *mapped_add(struct mapped_table *table, uint32_t pid, uint64_t id,
-				  const struct mapping_fact *mapping)
+				  uint64_t identity_id, const struct mapping_fact *mapping)
 {
 	const uint64_t origin[] = {id, mapping->start, (uint64_t)mapping->time_ns};
 	struct mapped mapped = {
@@ -26,6 +86,9 @@ struct clrtrace_error *mapped_add(struct mapped_table *table, uint32_t pid, uint
 		.left_start = mapping->start,
 		.left_end = mapping->start + mapping->size,
 	};
+	uint32_t identity = id_table_get(&table->identity_by_id, identity_id);
+	if (identity != ID_NONE)
+		mapped.fact.identity = table->identities.items[identity];
 	if (mapping->path)
 		TRY_ALLOC(mapped.fact.path = arena_string(&table->paths, mapping->path));
 	TRY(vec_push(&table->list, mapped));

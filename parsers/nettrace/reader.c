@@ -16,7 +16,7 @@ static void reader_deinit(struct nettrace_reader *reader)
 	drops_deinit(&reader->drops);
 	clr_decoder_destroy(reader->decoder);
 	universal_deinit(&reader->universal);
-	payload_fields_deinit(&reader->fields);
+	fields_deinit(&reader->fields);
 }
 
 // Ends the life of the ids that a sequence point with these flags ends.
@@ -127,31 +127,25 @@ static void emit_part(const struct nettrace_reader *reader)
 	facts_part(file->facts, &part);
 }
 
-static bool recognizes(struct cursor head, const char *name)
-{
-	(void)name;
-	return nettrace_header_recognized(head);
-}
-
 static struct clrtrace_error *read_file(struct reading *reading, struct stream *stream)
 {
 	struct facts *facts = reading->facts;
 	SCOPED(reader_deinit)
 	struct nettrace_reader reader = {
 		.file = {.facts = facts, .name = stream->name},
-		.listing = facts_listing(facts),
+		.universal.file = &reader.file,
+		.fields.listing = facts_listing(facts),
 	};
 	TRY(nettrace_header_read(&reader.file, stream));
 	TRY(clr_decoder_create(facts, &reader.decoder));
 	reader.last_ticks = reader.file.start_ticks;
-	if (reader.listing)
+	if (reader.fields.listing)
 		facts_list_start(facts, nettrace_time(&reader.file, reader.file.start_ticks));
 	TRY(read_blocks(&reader, stream));
-	universal_finish(&reader.universal, facts);
+	universal_finish(&reader.universal);
 	event_types_flush(&reader.types, facts);
 	emit_part(&reader);
 	return facts_check(facts);
 }
 
-extern const struct format nettrace_format;
-const struct format nettrace_format = {.recognizes = recognizes, .read = read_file};
+const struct format nettrace_format = {.recognizes = nettrace_recognizes, .read = read_file};

@@ -136,8 +136,7 @@ struct nettrace_reader {
 	struct drops drops;
 	struct clr_decoder *decoder;
 	struct universal universal;
-	struct payload_fields fields;
-	bool listing;
+	struct fields fields;
 	uint32_t flush_flags; // of all sequence points so far
 	bool has_sampler;
 	counter_id sampler;

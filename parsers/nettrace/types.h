@@ -6,11 +6,10 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vec.h"
-#include "model/event.h"
 #include "parsers/clr/clr.h"
+#include "parsers/fields.h"
 #include "parsers/nettrace/universal.h"
 
-// ---- schema.c ----
 // The fields of an event type, as its metadata describes them. Only a listing of events needs them.
 
 // System.TypeCode, with the additions of versions 5 and 6.
@@ -49,42 +48,17 @@ struct schema_field {
 	const struct schema_field *next;
 };
 
-enum schema_layout {
-	SCHEMA_TYPE_FIRST, // from version 3
-	SCHEMA_NAME_FIRST, // the tag of version 5 that allows arrays
-	SCHEMA_COMPACT,	   // version 6
-};
-
-enum {
-	LIMIT_NETTRACE_FIELD_DEPTH = 16
-};
-
-// Reads a list of fields into the arena. A list that cannot be understood fails the cursor.
-MUST_USE struct clrtrace_error *schema_read(struct cursor *c, enum schema_layout layout,
-					    struct arena *arena, const struct schema_field **first);
-
-// A copy in the arena, as a string. NULL means no memory.
-const char *schema_text(struct arena *arena, struct cursor bytes, bool utf16);
-
 // ---- fields.c ----
 // Decodes a self-describing payload by its schema, for a listing of events.
-
-// All zero is empty.
-struct payload_fields {
-	VEC(struct event_field) list;
-	struct arena texts;
-};
 
 struct payload_rules {
 	bool may_trail;	   // the schema may leave out the last fields
 	bool bare_strings; // a lone UTF-8 unit stands for a counted string
 };
 
-void payload_fields_deinit(struct payload_fields *fields);
-
 // Replaces the list. It is left empty if the payload does not fit the schema, since the values
 // would then be wrong.
-MUST_USE struct clrtrace_error *payload_fields_decode(struct payload_fields *fields,
+MUST_USE struct clrtrace_error *payload_fields_decode(struct fields *fields,
 						      const struct schema_field *first,
 						      struct payload_rules rules,
 						      struct cursor payload);

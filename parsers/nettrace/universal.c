@@ -24,7 +24,6 @@ struct universal_range {
 
 void universal_deinit(struct universal *universal)
 {
-	identities_deinit(&universal->identities);
 	mapped_table_deinit(&universal->mapped);
 	idmap_deinit(&universal->exited);
 	text_deinit(&universal->held_name);
@@ -38,55 +37,52 @@ static struct clrtrace_error *set_text(struct text *text, struct cursor bytes)
 	return text_check(text);
 }
 
-static counter_id counter_for(struct universal *universal, const struct nettrace_file *file,
-			      enum universal_counter which)
+static counter_id counter_for(struct universal *universal, enum universal_counter which)
 {
 	if (universal->counters[which].known)
 		return universal->counters[which].id;
 	const struct counter_fact descriptions[] = {
 		[COUNTER_CPU] = {.name = "cpu",
-				 .interval_ms = ns_to_ms((int64_t)file->sample_interval_ns),
+				 .interval_ms =
+					 ns_to_ms((int64_t)universal->file->sample_interval_ns),
 				 .weight_unit = "intervals",
 				 .measures_cpu = true},
 		[COUNTER_BLOCKED] = {.name = "cswitch", .weight_unit = "ns"},
 	};
 	// Counting down keeps clear of the numbers that a perf.data of the same run uses.
-	counter_id id = facts_counter(file->facts, SAMPLER_PERF, UINT64_MAX - which);
-	facts_describe_counter(file->facts, id, &descriptions[which]);
+	counter_id id = facts_counter(universal->file->facts, SAMPLER_PERF, UINT64_MAX - which);
+	facts_describe_counter(universal->file->facts, id, &descriptions[which]);
 	universal->counters[which].known = true;
 	return universal->counters[which].id = id;
 }
 
 static struct clrtrace_error *emit_sample(struct universal *universal,
-					  const struct nettrace_file *file,
 					  const struct universal_event *event,
 					  enum universal_counter which, uint64_t weight)
 {
 	if (cursor_failed(&event->payload))
 		return NULL;
-	counter_id counter = counter_for(universal, file, which);
+	counter_id counter = counter_for(universal, which);
 	if (event->at.pid == 0)
-		facts_idle_samples(file->facts, counter, 1);
+		facts_idle_samples(universal->file->facts, counter, 1);
 	else
-		facts_sample(file->facts, &(struct sample_fact){event->at, counter, event->stack,
-								weight, false});
+		facts_sample(
+			universal->file->facts,
+			&(struct sample_fact){event->at, counter, event->stack, weight, false});
 	return NULL;
 }
 
-static struct clrtrace_error *decode_cpu(struct universal *universal,
-					 const struct nettrace_file *file,
-					 struct universal_event *event)
+static struct clrtrace_error *decode_cpu(struct universal *universal, struct universal_event *event)
 {
-	return emit_sample(universal, file, event, COUNTER_CPU, cursor_varint(&event->payload));
+	return emit_sample(universal, event, COUNTER_CPU, cursor_varint(&event->payload));
 }
 
 // Its value is the time for which the thread did not run, and its stack is where it stopped.
 static struct clrtrace_error *decode_switch(struct universal *universal,
-					    const struct nettrace_file *file,
 					    struct universal_event *event)
 {
-	int64_t blocked_ns = nettrace_time(file, cursor_varint(&event->payload));
-	return emit_sample(universal, file, event, COUNTER_BLOCKED, (uint64_t)blocked_ns);
+	int64_t blocked_ns = nettrace_time(universal->file, cursor_varint(&event->payload));
+	return emit_sample(universal, event, COUNTER_BLOCKED, (uint64_t)blocked_ns);
 }
 
 static bool is_process(uint32_t pid)
@@ -94,17 +90,15 @@ static bool is_process(uint32_t pid)
 	return pid != 0 && pid < PID_KERNEL;
 }
 
-static struct clrtrace_error *
-set_exited(struct universal *universal, const struct nettrace_file *file, uint32_t pid, bool exited)
+static struct clrtrace_error *set_exited(struct universal *universal, uint32_t pid, bool exited)
 {
 	if (universal->exited.count > LIMIT_PROCESSES)
 		return error_new(CLRTRACE_ERROR_LIMIT, "%s: more than the limit of %d processes",
-				 file->name, LIMIT_PROCESSES);
+				 universal->file->name, LIMIT_PROCESSES);
 	return idmap_put(&universal->exited, pid, exited);
 }
 
 static struct clrtrace_error *emit_process(struct universal *universal,
-					   const struct nettrace_file *file,
 					   struct universal_event *event, enum life life)
 {
 	struct process_fact process = {life, event->at.time_ns, .pid = event->at.pid};
@@ -115,34 +109,31 @@ static struct clrtrace_error *emit_process(struct universal *universal,
 	}
 	if (cursor_failed(&event->payload) || !is_process(process.pid))
 		return NULL;
-	facts_process(file->facts, &process);
-	return set_exited(universal, file, process.pid, life == LIFE_ENDED);
+	facts_process(universal->file->facts, &process);
+	return set_exited(universal, process.pid, life == LIFE_ENDED);
 }
 
 static struct clrtrace_error *decode_existing(struct universal *universal,
-					      const struct nettrace_file *file,
 					      struct universal_event *event)
 {
-	return emit_process(universal, file, event, LIFE_SEEN);
+	return emit_process(universal, event, LIFE_SEEN);
 }
 
 // The recorder dates a creation by when it last learnt the process's name: at an exec, or as it
 // lists those that were running already. So one is a beginning only after an exit.
 static struct clrtrace_error *decode_create(struct universal *universal,
-					    const struct nettrace_file *file,
 					    struct universal_event *event)
 {
 	bool exited = idmap_get(&universal->exited, event->at.pid) == 1;
 	if (!exited && is_process(event->at.pid))
 		TRY(mapped_note_exec(&universal->mapped, event->at.pid));
-	return emit_process(universal, file, event, exited ? LIFE_BEGAN : LIFE_SEEN);
+	return emit_process(universal, event, exited ? LIFE_BEGAN : LIFE_SEEN);
 }
 
 static struct clrtrace_error *decode_exit(struct universal *universal,
-					  const struct nettrace_file *file,
 					  struct universal_event *event)
 {
-	return emit_process(universal, file, event, LIFE_ENDED);
+	return emit_process(universal, event, LIFE_ENDED);
 }
 
 // The file gives the last byte, and repeats the kernel's addresses for each process.
@@ -168,10 +159,8 @@ static bool ends_late(struct universal_range mapping)
 }
 
 static struct clrtrace_error *decode_mapping(struct universal *universal,
-					     const struct nettrace_file *file,
 					     struct universal_event *event)
 {
-	(void)file;
 	struct cursor *c = &event->payload;
 	uint64_t id = cursor_varint(c);
 	struct universal_range extent = read_extent(event);
@@ -190,38 +179,35 @@ static struct clrtrace_error *decode_mapping(struct universal *universal,
 		.file_offset = file_offset,
 		.whole_image = *path != '/' && strchr(path, '\\'), // recorded on Windows
 		.path = names_anonymous_memory(path) ? NULL : path,
-		.identity = identities_get(&universal->identities, identity_id),
 	};
 	universal->maps_end_late |= ends_late(extent);
-	return mapped_add(&universal->mapped, event->at.pid, id, &mapping);
+	return mapped_add(&universal->mapped, event->at.pid, id, identity_id, &mapping);
 }
 
 static struct clrtrace_error *decode_unload(struct universal *universal,
-					    const struct nettrace_file *file,
 					    struct universal_event *event)
 {
 	struct mapped *mapped =
 		mapped_find(&universal->mapped, event->at.pid, cursor_varint(&event->payload));
 	struct universal_range extent = read_extent(event);
 	if (mapped && is_usable(extent, event))
-		mapped_unload(mapped, file->facts, event->at.time_ns, extent.start, extent.size);
+		mapped_unload(mapped, universal->file->facts, event->at.time_ns, extent.start,
+			      extent.size);
 	return NULL;
 }
 
 static struct clrtrace_error *decode_identity(struct universal *universal,
-					      const struct nettrace_file *file,
 					      struct universal_event *event)
 {
-	(void)file;
 	uint64_t id = cursor_varint(&event->payload);
-	return identities_define(&universal->identities, id, nettrace_sized(&event->payload));
+	return mapped_define_identity(&universal->mapped, id, nettrace_sized(&event->payload));
 }
 
-static void emit_held_symbol(struct universal *universal, struct facts *facts)
+static void emit_held_symbol(struct universal *universal)
 {
 	universal->held_symbol.name = text_string(&universal->held_name);
 	if (universal->held_symbol.size)
-		facts_symbol(facts, &universal->held_symbol);
+		facts_symbol(universal->file->facts, &universal->held_symbol);
 	universal->held_symbol.size = 0;
 }
 
@@ -229,7 +215,6 @@ static void emit_held_symbol(struct universal *universal, struct facts *facts)
 // symbols from maps may, so each is held back until it is known whether the next begins on that
 // byte.
 static struct clrtrace_error *decode_symbol(struct universal *universal,
-					    const struct nettrace_file *file,
 					    struct universal_event *event)
 {
 	cursor_varint(&event->payload); // id
@@ -244,7 +229,7 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 	struct symbol_fact *held = &universal->held_symbol;
 	if (held->size && held->pid == extent.pid && held->start + held->size - 1 == extent.start)
 		held->size--;
-	emit_held_symbol(universal, file->facts);
+	emit_held_symbol(universal);
 	bool in_file = mapped && mapped->fact.path && mapped->fact.pid != PID_KERNEL;
 	*held = (struct symbol_fact){.evidence = EVIDENCE_SYMBOLS,
 				     .time_ns = in_file ? mapped->fact.time_ns : TIME_UNKNOWN,
@@ -254,9 +239,10 @@ static struct clrtrace_error *decode_symbol(struct universal *universal,
 	return set_text(&universal->held_name, name);
 }
 
-void universal_finish(struct universal *universal, struct facts *facts)
+void universal_finish(struct universal *universal)
 {
-	emit_held_symbol(universal, facts);
+	emit_held_symbol(universal);
+	struct facts *facts = universal->file->facts;
 	facts_fail(facts, mapped_emit_all(&universal->mapped, facts));
 }
 

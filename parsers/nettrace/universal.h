@@ -11,25 +11,6 @@
 #include "model/facts.h"
 #include "parsers/nettrace/file.h"
 
-// ---- identity.c ----
-// Which build each mapped file is. The Universal providers say so in JSON, once for each file.
-
-// All zero is empty.
-struct identities {
-	VEC(struct file_identity) list;
-	struct id_table by_id;
-	struct arena paths;
-};
-
-void identities_deinit(struct identities *identities);
-
-// What cannot be understood stays unknown.
-MUST_USE struct clrtrace_error *identities_define(struct identities *identities, uint64_t id,
-						  struct cursor json);
-
-// All zero if the id is not defined. Its strings live as long as `identities`.
-struct file_identity identities_get(const struct identities *identities, uint64_t id);
-
 // ---- mapped.c ----
 // The mappings of the Universal providers, for the events that refer to one by its id. They are
 // told last, once it is known which of them a process only inherited.
@@ -45,13 +26,20 @@ struct mapped_table {
 	VEC(struct mapped) list;
 	struct idmap by_id;
 	struct idmap count_at_exec; // by pid: how many mappings there were then
+	VEC(struct file_identity) identities;
+	struct id_table identity_by_id;
 	struct arena paths;
 };
 
 void mapped_table_deinit(struct mapped_table *table);
 
-// `pid` is that of the event, even for a mapping of the kernel. The identity's paths are borrowed.
+// What cannot be understood stays unknown.
+MUST_USE struct clrtrace_error *mapped_define_identity(struct mapped_table *table, uint64_t id,
+						       struct cursor json);
+
+// `pid` is that of the event, even for a mapping of the kernel.
 MUST_USE struct clrtrace_error *mapped_add(struct mapped_table *table, uint32_t pid, uint64_t id,
+					   uint64_t identity_id,
 					   const struct mapping_fact *mapping);
 
 // NULL if there is none. Lent until the table changes.
@@ -71,9 +59,9 @@ void mapped_unload(struct mapped *mapped, struct facts *facts, int64_t time_ns, 
 
 // ---- universal.c ----
 
-// All zero is the state at the start of a file.
+// Start one with only `file` set.
 struct universal {
-	struct identities identities;
+	const struct nettrace_file *file;
 	struct mapped_table mapped;
 	struct idmap exited; // by pid: 1 from an exit until the id is used again
 	bool maps_end_late;
@@ -94,7 +82,6 @@ struct universal_event {
 
 // Emits the facts of one event. A bad payload fails its cursor.
 typedef struct clrtrace_error *universal_decoder(struct universal *universal,
-						 const struct nettrace_file *file,
 						 struct universal_event *event);
 
 void universal_deinit(struct universal *universal);
@@ -105,4 +92,4 @@ bool universal_provides(const char *provider);
 universal_decoder *universal_decoder_for(const char *provider, const char *name);
 
 // Emits what was held back. Call it after the last event.
-void universal_finish(struct universal *universal, struct facts *facts);
+void universal_finish(struct universal *universal);

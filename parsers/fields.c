@@ -1,4 +1,4 @@
-#include "parsers/etl/record.h"
+#include "parsers/fields.h"
 
 void fields_deinit(struct fields *fields)
 {
@@ -17,6 +17,18 @@ void fields_keep(struct fields *fields, struct event_field field)
 {
 	if (fields->listing)
 		error_keep(&fields->error, vec_push(&fields->items, field));
+}
+
+uint64_t cursor_integer(struct cursor *c, struct integer_type type)
+{
+	uint64_t value = 0, sign = UINT64_C(1) << (8 * type.size - 1);
+	cursor_copy(c, &value, type.size);
+	return type.kind == FIELD_SIGNED ? (le64toh(value) ^ sign) - sign : le64toh(value);
+}
+
+void field_real(struct fields *fields, const char *name, struct cursor *c, unsigned size)
+{
+	fields_keep(fields, (struct event_field){name, FIELD_REAL, .real = cursor_real(c, size)});
 }
 
 struct guid field_guid(struct fields *fields, const char *name, struct cursor *c)

@@ -43,6 +43,17 @@ static inline uint32_t idmap_get(const struct idmap *map, uint64_t key)
 // Adds or replaces. `id` is not ID_NONE.
 MUST_USE struct clrtrace_error *idmap_put(struct idmap *map, uint64_t key, uint32_t id);
 
+// The id stored for `key`. A new key gets `next`: the length of the list that the ids index.
+MUST_USE static inline struct clrtrace_error *idmap_intern(struct idmap *map, uint64_t key,
+							   size_t next, uint32_t *id)
+{
+	*id = idmap_get(map, key);
+	if (*id != ID_NONE)
+		return NULL;
+	*id = (uint32_t)next;
+	return idmap_put(map, key, *id);
+}
+
 // Forgets all keys and keeps the room.
 void idmap_clear(struct idmap *map);
 

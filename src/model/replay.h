@@ -34,6 +34,11 @@ static inline struct sample_tally tally_of(const struct sample *sample)
 	return (struct sample_tally){1, sample->external, sample->weight};
 }
 
+static inline void add_weight(uint64_t *sum, uint64_t weight)
+{
+	*sum = add_saturating(*sum, weight);
+}
+
 static inline void tally_add(struct sample_tally *sum, struct sample_tally more)
 {
 	sum->samples += more.samples;
@@ -44,6 +49,18 @@ static inline void tally_add(struct sample_tally *sum, struct sample_tally more)
 // The weight that all samples of the trace's counter have, or 0 if they differ. Only then does a
 // weight say more than a count, and do views for people show it.
 uint64_t trace_uniform_weight(const struct trace *trace);
+
+// What trees, pages and exports measure by: the weight where weights vary, else the count.
+static inline uint64_t shown_weight(const struct trace *trace, uint64_t samples, uint64_t weight)
+{
+	return trace_uniform_weight(trace) ? samples : weight;
+}
+
+// The unit of that, or NULL for a count.
+static inline const char *shown_weight_unit(const struct trace *trace)
+{
+	return trace_uniform_weight(trace) ? NULL : trace->counter->description.weight_unit;
+}
 
 // A stack as it resolved, leaf first. Depth 0 is a sample without a stack.
 struct frames {

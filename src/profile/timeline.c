@@ -5,21 +5,24 @@
 
 enum {
 	BUCKETS_AT_MOST = 240,
-	BUCKETS_AT_LEAST = 40, // before the width is rounded up
-	SAMPLES_PER_BUCKET = 8 // fewer would show noise
+	BUCKETS_AT_LEAST = 40,	// before the width is rounded up
+	SAMPLES_PER_BUCKET = 8, // fewer would show noise
+	// A steady state has so many managed samples, and one for so many of the warm-up's.
+	STEADY_SAMPLES = 20,
+	STEADY_RATIO = 50,
 };
 
-struct extent {
+struct process_extent {
 	struct timeline *timeline; // NULL if the process is not wanted
 	struct span span;
 	uint64_t running;
 };
 
-struct filling {
+struct timeline_filling {
 	const struct selection *selection;
 	const struct frame_traits *traits;
 	struct span *sampled;
-	struct extent *extents; // by process index
+	struct process_extent *extents; // by process index
 };
 
 static void widen(struct span *span, int64_t time_ns)
@@ -37,8 +40,8 @@ static frame_id leaf_of(struct replay *replay, const struct sample *sample)
 static struct clrtrace_error *measure_sample(void *context, struct replay *replay,
 					     const struct sample *sample)
 {
-	struct filling *filling = context;
-	struct extent *extent = &filling->extents[sample->thread->process->index];
+	struct timeline_filling *filling = context;
+	struct process_extent *extent = &filling->extents[sample->thread->process->index];
 	frame_id leaf = leaf_of(replay, sample);
 	widen(&extent->span, sample->time_ns);
 	widen(&filling->sampled[leaf], sample->time_ns);
@@ -54,23 +57,26 @@ static struct time_bucket *bucket_at(const struct timeline *timeline, int64_t ti
 static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 					   const struct sample *sample)
 {
-	const struct filling *filling = context;
+	const struct timeline_filling *filling = context;
 	const struct timeline *timeline = filling->extents[sample->thread->process->index].timeline;
 	if (!timeline)
 		return NULL;
 	struct time_bucket *bucket = bucket_at(timeline, sample->time_ns);
 	frame_id leaf = leaf_of(replay, sample);
 	const struct location *location = frame_location(filling->selection->trace, leaf);
+	uint64_t weight = shown_weight(filling->selection->trace, 1, sample->weight);
+	bucket->running += !filling->traits[leaf].waiting;
 	if (filling->traits[leaf].waiting) {
-		bucket->waiting++;
+		add_weight(&bucket->waiting, weight);
 	} else if (location->area == AREA_JIT) {
-		bucket->in_jit++;
+		add_weight(&bucket->in_jit, weight);
 	} else if (!location->version) {
-		bucket->unnamed++;
+		add_weight(&bucket->unnamed, weight);
 	} else {
-		bucket->by_tier[location->version->tier]++;
-		bucket->managed += location->area == AREA_MANAGED;
-		bucket->early += version_is_early(location->version);
+		add_weight(&bucket->by_tier[location->version->tier], weight);
+		add_weight(&bucket->managed, location->area == AREA_MANAGED ? weight : 0);
+		add_weight(&bucket->early, version_is_early(location->version) ? weight : 0);
+		bucket->managed_samples += location->area == AREA_MANAGED;
 	}
 	return NULL;
 }
@@ -94,7 +100,8 @@ static int64_t round_width(int64_t least)
 	}
 }
 
-static struct clrtrace_error *make_buckets(const struct selection *selection, struct extent *extent)
+static struct clrtrace_error *make_buckets(const struct selection *selection,
+					   struct process_extent *extent)
 {
 	const struct trace *trace = selection->trace;
 	struct timeline *timeline = extent->timeline;
@@ -130,19 +137,25 @@ static struct clrtrace_error *make_buckets(const struct selection *selection, st
 static void find_warm_up(struct timeline *timeline)
 {
 	struct warm_up *warm_up = &timeline->warm_up;
-	int64_t excess = 0, most = 0;
+	double excess = 0, most = 0;
 	for (size_t i = 0; i < timeline->buckets.count; i++) {
 		const struct time_bucket *bucket = &timeline->buckets.items[i];
-		excess += (int64_t)bucket->early * 100 - (int64_t)bucket->managed * WARM_PERCENT;
+		excess += (double)bucket->early * 100 - (double)bucket->managed * WARM_PERCENT;
 		if (excess > most) {
 			most = excess;
 			warm_up->buckets = i + 1;
 		}
 	}
+	uint64_t samples[2] = {0};
 	for (size_t i = 0; i < timeline->buckets.count; i++) {
-		warm_up->early[i >= warm_up->buckets] += timeline->buckets.items[i].early;
-		warm_up->managed[i >= warm_up->buckets] += timeline->buckets.items[i].managed;
+		const struct time_bucket *bucket = &timeline->buckets.items[i];
+		bool after = i >= warm_up->buckets;
+		add_weight(&warm_up->early[after], bucket->early);
+		add_weight(&warm_up->managed[after], bucket->managed);
+		samples[after] += bucket->managed_samples;
 	}
+	warm_up->over = warm_up->buckets && samples[1] >= STEADY_SAMPLES &&
+			samples[1] * STEADY_RATIO >= samples[0];
 }
 
 static struct clrtrace_error *find_iterations(struct timeline *timeline)
@@ -161,12 +174,13 @@ struct clrtrace_error *timelines_fill(struct timelines *timelines,
 				      const struct frame_traits *traits)
 {
 	const struct trace *trace = selection->trace;
-	AUTO(free) struct extent *extents = new_array(trace->processes.count, sizeof(*extents));
+	AUTO(free)
+	struct process_extent *extents = new_array(trace->processes.count, sizeof(*extents));
 	timelines->sampled = new_array(frame_count(trace), sizeof(*timelines->sampled));
 	TRY_ALLOC(extents && timelines->sampled);
 	vec_each(timeline, &timelines->all)
 		extents[timeline->process->index].timeline = timeline;
-	struct filling filling = {selection, traits, timelines->sampled, extents};
+	struct timeline_filling filling = {selection, traits, timelines->sampled, extents};
 	TRY(replay_samples(trace, &selection->filter, measure_sample, &filling));
 	vec_each(timeline, &timelines->all)
 		TRY(make_buckets(selection, &extents[timeline->process->index]));

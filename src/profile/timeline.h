@@ -1,17 +1,20 @@
 // Which tiers the samples of a process fell in as time went by.
 #pragma once
 
+#include "profile/frames.h"
 #include "profile/profile.h"
-#include "profile/stack_table.h"
 
 struct time_bucket {
-	// Each sample is in one of these: waiting, in the JIT itself, unnamed, or else by its tier.
+	uint64_t running; // a count of samples
+	// Each sample's shown_weight() is in one of these: waiting, in the JIT itself, unnamed, or
+	// else by its tier.
 	uint64_t waiting, in_jit, unnamed, by_tier[TIER_COUNT];
-	uint64_t managed, early;	   // of those by tier; see version_is_early()
+	uint64_t managed, early; // of those by tier; see version_is_early()
+	uint64_t managed_samples;
 	uint64_t compilations[TIER_COUNT]; // bodies that the JIT finished
 };
 
-// Warm-up ends where the early samples so far most exceed this share of the managed ones. So from
+// Warm-up ends where the early weight so far most exceeds this share of the managed one. So from
 // there on, however far one looks, early code has no more than this share.
 enum {
 	WARM_PERCENT = 10
@@ -20,6 +23,7 @@ enum {
 struct warm_up {
 	size_t buckets;		       // 0 if the process was warm from the start
 	uint64_t early[2], managed[2]; // during it, and after it
+	bool over;		       // a few samples at the very end do not show a steady state
 };
 
 struct timeline {

@@ -2,6 +2,8 @@
 
 #include "render/names.h"
 
+#include <stdio.h>
+
 const char *mark_label(frame_id mark)
 {
 	static const char *const labels[FRAME_MARKS] = {
@@ -30,4 +32,23 @@ void text_add_frame(struct text *text, const struct trace *trace, frame_id frame
 		text_add_method(text, location->version->method);
 	else
 		text_add_unresolved_frame(text, location->module, location->reason, location->area);
+}
+
+struct brief weight_text(const struct trace *trace, uint64_t weight)
+{
+	const char *unit = shown_weight_unit(trace);
+	if (!unit)
+		return counted(weight, "sample");
+	if (same_text(unit, "ns"))
+		return duration((double)weight);
+	// ETW's unit is the name of the counter, which can be long, and is in the page's header.
+	struct brief brief;
+	snprintf(brief.text, sizeof(brief.text), "%.26s %.16s", commas(weight).text,
+		 strlen(unit) <= 16 ? unit : "events");
+	return brief;
+}
+
+struct brief weight_cell(const struct trace *trace, uint64_t weight)
+{
+	return shown_weight_unit(trace) ? weight_text(trace, weight) : (struct brief){""};
 }

@@ -1,4 +1,3 @@
-
 #include "profile/benchmark.h"
 #include "render/trace_json.h"
 
@@ -55,6 +54,8 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 	json_uint_if(json, "weight", counter && counter->description.weight_unit,
 		     profile->weights.total);
 	json_tier_counts(json, "by_tier", profile->by_tier);
+	if (shown_weight_unit(analysis->trace))
+		json_tier_counts(json, "weight_by_tier", profile->weights.by_tier);
 	if (counter && !analysis->profile.all_threads) {
 		json_begin_object(json, "by_area");
 		for (enum area area = 0; area < AREA_COUNT; area++)
@@ -72,6 +73,7 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 		json_text(json, "reason", unresolved_name(row->reason));
 		json_text(json, "area", area_name(row->area));
 		json_uint(json, "self", row->samples);
+		json_weight(json, "self_weight", analysis->trace, row->weight);
 		json_end_object(json);
 	}
 	json_end_list(json);
@@ -85,6 +87,8 @@ static void json_module(struct json *json, const struct analysis *analysis,
 	json_text(json, "name", module->name);
 	json_text(json, "path", module->path);
 	json_uint(json, "self", analysis->profile.modules[module->index].samples);
+	json_weight(json, "self_weight", analysis->trace,
+		    analysis->profile.modules[module->index].weight);
 	if (image->placed_by != PLACED_NOT) {
 		json_begin_object(json, "image");
 		json_text(json, "file", image->file);
@@ -109,6 +113,7 @@ static void json_iteration(struct json *json, const struct trace *trace,
 	json_uint(json, "operations", iteration->operations);
 	json_double(json, "ns_per_op", iteration_ns_per_op(iteration));
 	json_uint(json, "samples", profile->samples);
+	json_weight(json, "weight", trace, profile->weight);
 	json_uint(json, "waiting", profile->waiting);
 	json_uint(json, "compilations", profile->compilations);
 	json_tier_counts(json, "by_tier", profile->by_tier);
@@ -117,6 +122,7 @@ static void json_iteration(struct json *json, const struct trace *trace,
 		json_begin_object(json, NULL);
 		json_uint(json, "id", entry->method->index);
 		json_uint(json, "self", entry->self);
+		json_weight(json, "self_weight", trace, entry->self_weight);
 		json_end_object(json);
 	}
 	json_end_list(json);
@@ -152,6 +158,8 @@ void json_process_samples(struct json *json, const struct analysis *analysis,
 		json_uint_if(json, "tid", (*thread)->tid != TID_UNKNOWN, (*thread)->tid);
 		json_text(json, "name", (*thread)->name);
 		json_uint(json, "samples", analysis->profile.threads[(*thread)->index].samples);
+		json_weight(json, "weight", analysis->trace,
+			    analysis->profile.threads[(*thread)->index].weight);
 		json_end_object(json);
 	}
 	json_end_list(json);

@@ -151,6 +151,7 @@ void json_method(struct json *json, const struct analysis *analysis,
 	json_uint_if(json, "self_weight", counter && counter->description.weight_unit,
 		     row->self.weight);
 	json_uint(json, "inclusive", row->inclusive);
+	json_weight(json, "inclusive_weight", analysis->trace, row->inclusive_weight);
 	json_double(json, "ns_per_op", benchmark_method_cost(profile->benchmark, row));
 	json_bool(json, "waiting", row->waiting);
 	json_bool(json, "sampler_sink", row->safepoint);
@@ -162,6 +163,8 @@ void json_method(struct json *json, const struct analysis *analysis,
 		json_begin_object(json, NULL);
 		json_version_identity(json, analysis->trace, version);
 		json_uint(json, "self", analysis->profile.locations[version->location].samples);
+		json_weight(json, "self_weight", analysis->trace,
+			    analysis->profile.locations[version->location].weight);
 		json_inlined(json, profile->process, version);
 		json_end_object(json);
 	}

@@ -23,6 +23,14 @@ ALWAYS_INLINE void json_time(struct json *json, const char *key, const struct tr
 	json_ms(json, key, time_ns == TIME_UNKNOWN ? TIME_UNKNOWN : time_ns - trace->start_ns);
 }
 
+// A member beside a count of samples, which is there only where weights vary.
+ALWAYS_INLINE void json_weight(struct json *json, const char *key, const struct trace *trace,
+			       uint64_t weight)
+{
+	if (!trace_uniform_weight(trace))
+		json_uint(json, key, weight);
+}
+
 // The members "trace" and "findings".
 void json_trace(struct json *json, const struct trace *trace);
 void json_findings(struct json *json, const struct finding *findings, size_t count);

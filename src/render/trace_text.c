@@ -2,6 +2,7 @@
 #include "render/trace_text.h"
 #include "profile/benchmark.h"
 #include "profile/iterations.h"
+#include "render/frame_names.h"
 #include "render/names.h"
 
 enum {
@@ -56,9 +57,10 @@ static void describe_tiering(struct text *text, const struct tiering *tiering)
 		text_printf(text, "%s %s", i ? ";" : ":", tiering->evidence[i]);
 }
 
-static void describe_samples(struct text *text, const struct counter *counter,
+static void describe_samples(struct text *text, const struct trace *trace,
 			     const struct process_profile *profile)
 {
+	const struct counter *counter = trace->counter;
 	static const char *const samplers[] = {"EventPipe", "ETW", "ETW", "perf"};
 	if (!counter || !profile->total) {
 		text_add(text, "none");
@@ -75,9 +77,12 @@ static void describe_samples(struct text *text, const struct counter *counter,
 		text_printf(text, " every %g ms", about->interval_ms);
 	else if (about->interval)
 		text_printf(text, " every %s", counted(about->interval, "event").text);
-	text_printf(text, ", %s named", percent(profile->named, profile->total).text);
+	const struct process_weights *weights = &profile->weights;
+	if (shown_weight_unit(trace))
+		text_printf(text, ", weighing %s", weight_text(trace, weights->total).text);
+	text_printf(text, ", %s named", percent(weights->named, weights->total).text);
 	if (profile->waiting)
-		text_printf(text, ", %s waiting", percent(profile->waiting, profile->total).text);
+		text_printf(text, ", %s waiting", percent(weights->waiting, weights->total).text);
 	if (counter->idle_samples)
 		text_printf(text, "; the machine was idle for %s more",
 			    commas(counter->idle_samples).text);
@@ -150,7 +155,7 @@ void page_header(struct page *page, const struct analysis *analysis,
 		if (profile->benchmark)
 			describe_benchmark(&text, profile->benchmark);
 		flush_field(page, "Benchmark", &text);
-		describe_samples(&text, trace->counter, profile);
+		describe_samples(&text, trace, profile);
 		flush_field(page, "Samples", &text);
 	}
 	describe_other_counters(&text, trace);
@@ -213,11 +218,9 @@ static void purpose_cell(struct page *page, const struct process *process)
 
 void page_other_processes(struct page *page, const struct analysis *analysis)
 {
-	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
-						{"Pid", COLUMN_NUMBER},
-						{".NET", COLUMN_TEXT},
-						{"Process", COLUMN_NAME},
-						{"Runs", COLUMN_NAME}};
+	static const struct column columns[] = {
+		{"Samples", COLUMN_NUMBER}, {"Weight", COLUMN_NUMBER}, {"Pid", COLUMN_NUMBER},
+		{".NET", COLUMN_TEXT},	    {"Process", COLUMN_NAME},  {"Runs", COLUMN_NAME}};
 	size_t count = 0, shown = 0;
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(profile, &analysis->profile.processes) {
@@ -230,6 +233,7 @@ void page_other_processes(struct page *page, const struct analysis *analysis)
 			continue;
 		shown++;
 		table_cell(page, "%s", commas(profile->total).text);
+		table_cell(page, "%s", weight_cell(analysis->trace, profile->weights.total).text);
 		if (process->pid == PID_UNKNOWN)
 			table_cell(page, "?");
 		else

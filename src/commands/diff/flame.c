@@ -2,6 +2,8 @@
 
 #include "render/html/shell.h"
 
+#include <math.h>
+
 static struct clrtrace_error *find_frame(struct diff_flame *flame, struct diff_frame wanted,
 					 frame_id *frame)
 {
@@ -36,39 +38,60 @@ static struct diff_frame frame_of_trace(const struct location *location)
 		.module = module, .reason = location->reason, .area = location->area};
 }
 
+static struct clrtrace_error *add_stack(struct diff_flame *flame, enum side side,
+					const frame_list *frames, uint64_t samples, uint64_t weight)
+{
+	struct stack_sum sum = {
+		.series = side == SIDE_COMPARE, .samples = samples, .weight = weight};
+	flame->samples[side] += samples;
+	add_weight(&flame->weights[side], weight);
+	TRY(stack_tree_intern(&flame->stacks, frames, &sum.stack));
+	return stack_tree_add(&flame->stacks, sum);
+}
+
+struct flame_filling {
+	struct diff_flame *flame;
+	enum side side;
+	const struct analysis *analysis;
+	const struct frame_traits *traits;
+	frame_id *renamed; // by frame of the trace: the flame graph's, or 0
+	frame_list *frames;
+};
+
+static struct clrtrace_error *add_total(void *context, const struct stack_total *total)
+{
+	const struct flame_filling *filling = context;
+	if (total->process != filling->analysis->profile.primary->process)
+		return NULL;
+	TRY(frames_of_stack(&total->frames, filling->traits, FOLD_ALL, filling->frames));
+	if (filling->traits[*vec_last(filling->frames)].waiting)
+		return NULL;
+	vec_each(frame, filling->frames) {
+		const struct location *location = frame_location(filling->analysis->trace, *frame);
+		if (location && !filling->renamed[*frame])
+			TRY(find_frame(filling->flame, frame_of_trace(location),
+				       &filling->renamed[*frame]));
+		*frame = location ? filling->renamed[*frame] : *frame;
+	}
+	return add_stack(filling->flame, filling->side, filling->frames, total->tally.samples,
+			 total->tally.weight);
+}
+
 struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
 				      const struct analysis *analysis)
 {
-	flame->traces++;
+	const struct trace *trace = analysis->trace;
+	uint64_t uniform = trace_uniform_weight(trace);
+	flame->uniform_weight = !flame->traces++ || uniform == flame->uniform_weight ? uniform : 0;
 	if (!analysis->profile.primary)
 		return NULL;
 	AUTO(free) struct frame_traits *traits = NULL;
-	TRY(frame_traits_create(analysis->trace, &traits));
-	SCOPED(stack_table_deinit) struct stack_table own = {0};
-	TRY(stack_table_fill(&own, &analysis->selection, traits, STACKS_OF_SUBJECTS));
-	AUTO(free) frame_id *renamed = new_array(frame_count(analysis->trace), sizeof(*renamed));
+	TRY(frame_traits_create(trace, &traits));
+	AUTO(free) frame_id *renamed = new_array(frame_count(trace), sizeof(*renamed));
 	TRY_ALLOC(renamed);
-	for (frame_id mark = 0; mark < FRAME_MARKS; mark++)
-		renamed[mark] = mark;
-
-	vec_each(row, &own.rows) {
-		uint64_t samples = row->samples[SERIES_RUNNING];
-		if (row->group != analysis->profile.primary->process->index || !samples)
-			continue;
-		frame_id *frames;
-		TRY(stack_table_begin(&flame->stacks, row->depth, &frames));
-		for (uint32_t i = 0; i < row->depth; i++) {
-			frame_id frame = row_frames(&own, row)[i];
-			if (!renamed[frame])
-				TRY(find_frame(
-					flame,
-					frame_of_trace(frame_location(analysis->trace, frame)),
-					&renamed[frame]));
-			frames[i] = renamed[frame];
-		}
-		TRY(stack_table_add(&flame->stacks, row->depth, 0, side, samples));
-	}
-	return NULL;
+	AUTO_VEC frame_list frames = {0};
+	struct flame_filling filling = {flame, side, analysis, traits, renamed, &frames};
+	return replay_stacks(trace, &analysis->selection.filter, NULL, add_total, &filling);
 }
 
 static struct clrtrace_error *add_flat_run(struct diff_flame *flame, enum side side,
@@ -77,11 +100,11 @@ static struct clrtrace_error *add_flat_run(struct diff_flame *flame, enum side s
 	vec_each(method, &run->methods) {
 		if (method->waiting || !method->self)
 			continue;
-		frame_id *frames;
-		TRY(stack_table_begin(&flame->stacks, 2, &frames));
+		frame_id frames[2];
 		TRY(find_frame(flame, (struct diff_frame){.module = method->module}, &frames[0]));
 		TRY(find_frame(flame, frame_of_method(method), &frames[1]));
-		TRY(stack_table_add(&flame->stacks, 2, 0, side, method->self));
+		TRY(add_stack(flame, side, &(frame_list){.items = frames, .count = 2}, method->self,
+			      method->self));
 	}
 	return NULL;
 }
@@ -96,26 +119,42 @@ static double mean_sample_cost(const struct diff *diff, struct run_set runs)
 	return (samples > 0 ? cost / samples : 1) / (double)runs.count;
 }
 
+static double mean_weight(const struct diff_flame *flame, enum side side)
+{
+	if (flame->uniform_weight || !flame->weights[side])
+		return 1;
+	return (double)flame->weights[side] / (double)flame->samples[side];
+}
+
 struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct diff *diff)
 {
 	const struct diff_side *sides = diff->sides;
 	flame->by_module =
 		flame->traces < sides[SIDE_BASE].runs.count + sides[SIDE_COMPARE].runs.count;
 	if (flame->by_module) {
-		stack_table_deinit(&flame->stacks);
-		flame->stacks = (struct stack_table){0};
+		stack_tree_deinit(&flame->stacks);
+		flame->uniform_weight = 1;
 		each_side(side)
 			for (size_t i = 0; i < sides[side].runs.count; i++)
 				TRY(add_flat_run(flame, side, sides[side].runs.items[i]));
 	}
+	if (flame->uniform_weight)
+		vec_each(sum, &flame->stacks.sums)
+			sum->weight = sum->samples;
+	// Whole runs are shown in samples of the base's mean weight, so that the sides compare.
 	each_side(side)
-		flame->sample_costs[side] = mean_sample_cost(diff, sides[side].runs);
+		flame->sample_costs[side] =
+			mean_sample_cost(diff, sides[side].runs) /
+			mean_weight(flame, diff->per_operation ? side : SIDE_BASE);
 	vec_each(method, &diff->methods) {
 		frame_id frame = FRAME_MARKS;
 		TRY(find_frame(flame, frame_of_method(method->method), &frame));
 		flame->frames.items[frame - FRAME_MARKS].method = method;
 	}
-	TRY(stack_table_tree(&flame->stacks, 0, true, HTML_NODES, &flame->tree));
+	TRY(stack_tree_flame(&flame->stacks, 0, true, HTML_NODES, &flame->tree));
+	double unit = mean_weight(flame, SIDE_BASE);
+	flame->tree.min_weight = (uint64_t)ceil((double)flame->tree.min_weight / unit);
+	flame->tree.merged_weight = (uint64_t)ceil((double)flame->tree.merged_weight / unit);
 	vec_each(node, &flame->tree.nodes)
 		if (node->frame >= FRAME_MARKS)
 			flame->frames.items[node->frame - FRAME_MARKS].in_tree = true;
@@ -124,9 +163,9 @@ struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct 
 
 void diff_flame_deinit(struct diff_flame *flame)
 {
-	call_tree_deinit(&flame->tree);
+	vec_free(&flame->tree.nodes);
 	vec_free(&flame->frames);
-	stack_table_deinit(&flame->stacks);
+	stack_tree_deinit(&flame->stacks);
 	pool_deinit(&flame->keys);
 	pool_deinit(&flame->strings);
 	text_deinit(&flame->key);

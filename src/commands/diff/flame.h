@@ -3,10 +3,9 @@
 #pragma once
 
 #include "commands/diff/diff.h"
-#include "profile/call_tree.h"
-#include "profile/stack_table.h"
+#include "profile/stack_tree.h"
 
-// A method if it has a name, else a gap if it has one, else a module.
+// A method if it has a name, else unresolved code if it has a reason, else a module.
 struct diff_frame {
 	const char *module; // or NULL
 	struct method_name name;
@@ -18,19 +17,22 @@ struct diff_frame {
 
 // All zero is empty.
 struct diff_flame {
-	struct call_tree tree;
+	struct pruned_tree tree;
 	VEC(struct diff_frame) frames; // frame FRAME_MARKS is the first
-	// What a sample of each side adds to the mean run: nanoseconds of an operation, or samples.
+	// What a unit of each side's weight adds to the mean run: nanoseconds of an operation, or
+	// samples.
 	double sample_costs[SIDES];
 	bool by_module; // a run had no stacks, so the tree is of modules and their methods
 
 	size_t traces; // how many gave their stacks
-	struct stack_table stacks;
-	struct pool keys, strings; // a key's id is its frame's index
+	struct stack_tree stacks;
+	uint64_t uniform_weight;		 // that all their samples have, or 0
+	uint64_t weights[SIDES], samples[SIDES]; // of all stacks
+	struct pool keys, strings;		 // a key's id is its frame's index
 	struct text key;
 };
 
-// Keeps the stacks of the report's primary process. The report can be freed afterwards.
+// Keeps the stacks of the primary process. The analysis can be freed afterwards.
 MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
 					       const struct analysis *analysis);
 

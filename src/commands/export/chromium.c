@@ -2,23 +2,23 @@
 #include "commands/export/markers.h"
 #include "commands/export/slices.h"
 
-struct writer {
+struct chromium_writer {
 	struct json json;
 	const struct sample_export *export;
-	const struct track_label *label;
+	const struct export_track *track;
 	uint64_t next_id;
 };
 
-static void begin_event(struct writer *writer, const char *phase, const char *name)
+static void begin_event(struct chromium_writer *writer, const char *phase, const char *name)
 {
 	json_begin_object(&writer->json, NULL);
 	json_text(&writer->json, "ph", phase);
 	json_text(&writer->json, "name", name);
-	json_uint(&writer->json, "pid", writer->label->pid);
-	json_uint(&writer->json, "tid", writer->label->tid);
+	json_uint(&writer->json, "pid", writer->track->pid);
+	json_uint(&writer->json, "tid", writer->track->tid);
 }
 
-static void begin_timed_event(struct writer *writer, const char *phase, const char *name,
+static void begin_timed_event(struct chromium_writer *writer, const char *phase, const char *name,
 			      const char *category, int64_t time_ns)
 {
 	// The unit is the microsecond.
@@ -29,7 +29,7 @@ static void begin_timed_event(struct writer *writer, const char *phase, const ch
 	json_ms(&writer->json, "ts", MAX(-furthest_ns, MIN(since_ns, furthest_ns)) * 1000);
 }
 
-static void write_name(struct writer *writer, const char *kind, const char *name)
+static void write_name(struct chromium_writer *writer, const char *kind, const char *name)
 {
 	begin_event(writer, "M", kind);
 	json_begin_object(&writer->json, "args");
@@ -38,7 +38,7 @@ static void write_name(struct writer *writer, const char *kind, const char *name
 	json_end_object(&writer->json);
 }
 
-static void begin_frame_event(struct writer *writer, const char *phase, uint32_t frame,
+static void begin_frame_event(struct chromium_writer *writer, const char *phase, uint32_t frame,
 			      int64_t time_ns)
 {
 	const struct frame_table *table = &writer->export->frames;
@@ -46,7 +46,7 @@ static void begin_frame_event(struct writer *writer, const char *phase, uint32_t
 			  category_name(table->frames.items[frame].category), time_ns);
 }
 
-static void begin_slice(struct writer *writer, const struct slice *slice)
+static void begin_slice(struct chromium_writer *writer, const struct slice *slice)
 {
 	struct json *json = &writer->json;
 	begin_frame_event(writer, "B", slice->frame, slice->start_ns);
@@ -58,7 +58,8 @@ static void begin_slice(struct writer *writer, const struct slice *slice)
 }
 
 // Ends `open` and its callers, up to the slice `kept`.
-static void end_slices(struct writer *writer, const struct slice *all, size_t open, size_t kept)
+static void end_slices(struct chromium_writer *writer, const struct slice *all, size_t open,
+		       size_t kept)
 {
 	for (; open != kept; open = all[open].caller) {
 		begin_frame_event(writer, "E", all[open].frame, all[open].end_ns);
@@ -66,11 +67,12 @@ static void end_slices(struct writer *writer, const struct slice *all, size_t op
 	}
 }
 
-static struct clrtrace_error *write_slices(struct writer *writer, const struct track *track)
+static struct clrtrace_error *write_slices(struct chromium_writer *writer,
+					   const struct export_track *track)
 {
 	const struct sample_export *export = writer->export;
 	AUTO_VEC slice_list slices = {0};
-	TRY(slices_cut(&export->tree, track, export_interval_ns(export), &slices));
+	TRY(slices_cut(export, track, &slices));
 	size_t open = SLICE_NONE;
 	for (size_t i = 0; i < slices.count; open = i++) {
 		TRY(interrupt_check());
@@ -82,7 +84,7 @@ static struct clrtrace_error *write_slices(struct writer *writer, const struct t
 }
 
 // Activities overlap, so they are asynchronous events of the process. Each name is a track.
-static void write_activity(struct writer *writer, const struct labelled_activity *activity)
+static void write_activity(struct chromium_writer *writer, const struct export_activity *activity)
 {
 	struct json *json = &writer->json;
 	bool instant = activity->start_ns == activity->end_ns;
@@ -101,11 +103,12 @@ static void write_activity(struct writer *writer, const struct labelled_activity
 	json_end_object(json);
 }
 
-static struct clrtrace_error *write_process(struct writer *writer, struct sample_export *export,
+static struct clrtrace_error *write_process(struct chromium_writer *writer,
+					    struct sample_export *export,
 					    const struct process *process)
 {
-	write_name(writer, "process_name", writer->label->process);
-	AUTO_VEC labelled_activity_list activities = {0};
+	write_name(writer, "process_name", writer->track->process_label);
+	AUTO_VEC activity_list activities = {0};
 	TRY(export_activities(export, process, &activities));
 	vec_each(activity, &activities)
 		write_activity(writer, activity);
@@ -114,15 +117,14 @@ static struct clrtrace_error *write_process(struct writer *writer, struct sample
 
 static struct clrtrace_error *write_chromium(struct out *out, struct sample_export *export)
 {
-	struct writer writer = {.json = {.out = out, .line_depth = 2}, .export = export};
+	struct chromium_writer writer = {.json = {.out = out, .line_depth = 2}, .export = export};
 	json_begin_object(&writer.json, NULL);
 	json_begin_list(&writer.json, "traceEvents");
-	for (size_t i = 0; i < export->tree.tracks.count; i++) {
-		const struct track *track = &export->tree.tracks.items[i];
-		writer.label = &export->labels.items[i];
-		if (writer.label->opens_process)
+	vec_each(track, &export->tracks) {
+		writer.track = track;
+		if (writer.track->opens_process)
 			TRY(write_process(&writer, export, track->thread->process));
-		write_name(&writer, "thread_name", writer.label->thread);
+		write_name(&writer, "thread_name", writer.track->thread_label);
 		TRY(write_slices(&writer, track));
 	}
 	json_end_list(&writer.json);

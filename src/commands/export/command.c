@@ -7,6 +7,10 @@ enum {
 	VIEWER_MEGABYTES = 512 // the longest string of Chromium's JavaScript
 };
 
+static const struct export_format *const export_formats[] = {
+	&speedscope_export, &folded_export, &pprof_export, &firefox_export, &chromium_export, NULL,
+};
+
 static bool is_implied(const struct export_format *format, const char *path)
 {
 	for (const char *const *suffix = format->suffixes; path && *suffix; suffix++) {
@@ -64,7 +68,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
 	TRY(sample_export_init(&export, &analysis->selection, format,
 			       option_given(invocation, "tiers")));
-	if (!export.tree.tracks.count)
+	if (!export.tracks.count)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "the filters leave none of the %" PRIu64
 				 " samples of %s to export",

@@ -1,13 +1,33 @@
 // The selected samples in the formats of other viewers. Each counts every sample once, under its
-// top frame, so its totals are the report's.
+// top frame, so its totals are the report's. A method or module pattern keeps the samples that have
+// a match anywhere on their stack.
 #pragma once
 
 #include "commands/export/frames.h"
 #include "os/out.h"
+#include "profile/stack_tree.h"
 
-// What a writer needs to know of a track.
-struct track_label {
-	const char *process, *thread; // "dotnet (pid 71)", "Finalizer (tid 75)"
+struct timed_sample {
+	int64_t time_ns;
+	uint32_t stack;
+	uint32_t weight_id; // see export_weight()
+};
+
+// Which of a track's two lists is filled. Only times take memory for each sample.
+enum sample_detail {
+	SAMPLES_COUNTED,
+	SAMPLES_TIMED
+};
+
+// A thread that has samples.
+struct export_track {
+	const struct thread *thread;
+	uint64_t weight;		  // a shown_weight()
+	uint64_t running;		  // the part that was not in a known blocking call
+	VEC(struct timed_sample) samples; // in time order
+	VEC(uint32_t) sums;		  // into the tree's, in order of first sample
+
+	const char *process_label, *thread_label; // "dotnet (pid 71)", "Finalizer (tid 75)"
 	// The system's ids, or made-up ones for those that are reused, unknown or too large.
 	uint32_t pid, tid;
 	bool opens_process; // it is the first track of its process
@@ -18,8 +38,9 @@ struct sample_export {
 	const struct selection *selection;
 	const char *title; // the trace's file name
 	struct frame_table frames;
-	struct sample_tree tree;
-	VEC(struct track_label) labels; // one for each track
+	struct stack_tree tree;		 // of those frames; a sum's owner is its thread's index
+	VEC(struct export_track) tracks; // by process; in each, the lowest thread id first
+	VEC(uint64_t) weights;		 // of the timed samples, only where weights vary
 	size_t process_count;
 	size_t busiest; // the track that a viewer should open with
 };
@@ -36,9 +57,6 @@ struct export_format {
 extern const struct export_format speedscope_export, folded_export, pprof_export, firefox_export,
 	chromium_export;
 
-// Ends with NULL.
-extern const struct export_format *const export_formats[];
-
 // Start `export` as all zero. It has no tracks if no sample was selected.
 MUST_USE struct clrtrace_error *sample_export_init(struct sample_export *export,
 						   const struct selection *selection,
@@ -48,3 +66,14 @@ void sample_export_deinit(struct sample_export *export);
 
 // The time between samples: the sampler's own figure, else a millisecond.
 int64_t export_interval_ns(const struct sample_export *export);
+
+static inline uint64_t export_weight(const struct sample_export *export,
+				     const struct timed_sample *sample)
+{
+	return export->weights.count ? export->weights.items[sample->weight_id] : 1;
+}
+
+static inline bool export_weighs_time(const struct sample_export *export)
+{
+	return same_text(shown_weight_unit(export->trace), "ns");
+}

@@ -1,7 +1,6 @@
 // The Firefox Profiler's processed format. The profiler upgrades old versions as it loads them;
 // this is the first in which threads share their tables. Tiers are categories. The activities of a
 // process are the markers of its first thread.
-#include "commands/export/firefox_tables.h"
 #include "commands/export/markers.h"
 
 #include <stdio.h>
@@ -11,7 +10,24 @@ enum {
 	GECKO_VERSION = 32,
 	PHASE_INSTANT = 0,
 	PHASE_INTERVAL = 1,
+	RESOURCE_UNKNOWN_TYPE = 0,
+	NO_INDEX = -1,
 };
+
+// Writes `count` items of a list, each by `statement`, an expression about `index`.
+#define json_column(json, key, count, index, statement) \
+	do { \
+		json_begin_list(json, key); \
+		for (size_t index = 0; (index) < (count); (index)++) /* NOLINT */ \
+			(statement); \
+		json_end_list(json); \
+	} while (0)
+
+// The profiler's index of a category. Its default is the first grey one, so "Other" leads.
+static unsigned firefox_category(unsigned category)
+{
+	return (category + 1) % CATEGORY_COUNT;
+}
 
 // Warm colours for code that is still to be optimized, cool ones for the rest.
 static const char *const colours[CATEGORY_COUNT] = {
@@ -92,21 +108,28 @@ static void write_meta(struct json *json, const struct sample_export *export)
 	json_end_object(json);
 }
 
-static void write_samples(struct json *json, const struct trace *trace, const struct track *track)
+static void write_samples(struct json *json, const struct sample_export *export,
+			  const struct export_track *track)
 {
 	const struct timed_sample *samples = track->samples.items;
 	size_t count = track->samples.count;
 	json_begin_object(json, "samples");
 	json_uint(json, "length", count);
-	json_text(json, "weightType", "samples");
-	json_unknown(json, "weight");
+	json_text(json, "weightType", export_weighs_time(export) ? "tracing-ms" : "samples");
+	double unit = export_weighs_time(export) ? 1e6 : 1;
+	if (export->weights.count)
+		json_column(
+			json, "weight", count, i,
+			json_double(json, NULL, (double)export_weight(export, &samples[i]) / unit));
+	else
+		json_unknown(json, "weight");
 	json_column(json, "stack", count, i, json_uint(json, NULL, samples[i].stack));
 	json_column(json, "time", count, i,
-		    json_ms(json, NULL, samples[i].time_ns - trace->start_ns));
+		    json_ms(json, NULL, samples[i].time_ns - export->trace->start_ns));
 	json_end_object(json);
 }
 
-static void write_marker_data(struct json *json, const struct labelled_activity *activity)
+static void write_marker_data(struct json *json, const struct export_activity *activity)
 {
 	if (!activity->version) {
 		json_unknown(json, NULL);
@@ -118,20 +141,20 @@ static void write_marker_data(struct json *json, const struct labelled_activity 
 	json_end_object(json);
 }
 
-static bool is_instant(const struct labelled_activity *activity)
+static bool is_instant(const struct export_activity *activity)
 {
 	return activity->start_ns == activity->end_ns;
 }
 
-static unsigned marker_category(const struct labelled_activity *activity)
+static unsigned marker_category(const struct export_activity *activity)
 {
 	return firefox_category(activity->version ? activity->version->tier : CATEGORY_UNNAMED);
 }
 
 static void write_markers(struct json *json, const struct trace *trace,
-			  const labelled_activity_list *activities)
+			  const activity_list *activities)
 {
-	const struct labelled_activity *all = activities->items;
+	const struct export_activity *all = activities->items;
 	size_t count = activities->count;
 	json_begin_object(json, "markers");
 	json_uint(json, "length", count);
@@ -149,33 +172,154 @@ static void write_markers(struct json *json, const struct trace *trace,
 }
 
 static struct clrtrace_error *write_thread(struct json *json, struct sample_export *export,
-					   size_t index)
+					   const struct export_track *track)
 {
-	const struct track *track = &export->tree.tracks.items[index];
-	const struct track_label *label = &export->labels.items[index];
-	AUTO_VEC labelled_activity_list activities = {0};
-	if (label->opens_process)
+	AUTO_VEC activity_list activities = {0};
+	if (track->opens_process)
 		TRY(export_activities(export, track->thread->process, &activities));
 	char pid[16];
-	snprintf(pid, sizeof(pid), "%" PRIu32, label->pid);
+	snprintf(pid, sizeof(pid), "%" PRIu32, track->pid);
 	json_begin_object(json, NULL);
-	json_text(json, "name", label->thread);
-	json_text(json, "processName", label->process);
+	json_text(json, "name", track->thread_label);
+	json_text(json, "processName", track->process_label);
 	json_text(json, "processType", "default");
 	json_text(json, "pid", pid);
-	json_uint(json, "tid", label->tid);
-	json_bool(json, "isMainThread", label->opens_process);
-	json_bool(json, "showMarkersInTimeline", label->opens_process);
+	json_uint(json, "tid", track->tid);
+	json_bool(json, "isMainThread", track->opens_process);
+	json_bool(json, "showMarkersInTimeline", track->opens_process);
 	json_uint(json, "processStartupTime", 0);
 	json_unknown(json, "processShutdownTime");
 	json_uint(json, "registerTime", 0);
 	json_unknown(json, "unregisterTime");
 	json_begin_list(json, "pausedRanges");
 	json_end_list(json);
-	write_samples(json, export->trace, track);
+	write_samples(json, export, track);
 	write_markers(json, export->trace, &activities);
 	json_end_object(json);
 	return interrupt_check();
+}
+
+// ---- The tables that all threads share. Each is an object of parallel lists. ----
+
+// A module is a resource, which the profiler can fold into one frame.
+struct firefox_resources {
+	struct idmap by_name;
+	VEC(const char *) names;
+};
+
+static void resources_deinit(struct firefox_resources *resources)
+{
+	idmap_deinit(&resources->by_name);
+	vec_free(&resources->names);
+}
+
+static struct clrtrace_error *resources_init(struct firefox_resources *resources,
+					     const struct frame_table *table)
+{
+	vec_each(function, &table->functions) {
+		const char *name = function->module;
+		if (!name || idmap_get(&resources->by_name, pool_id(name)) != ID_NONE)
+			continue;
+		TRY(idmap_put(&resources->by_name, pool_id(name),
+			      (uint32_t)resources->names.count));
+		TRY(vec_push(&resources->names, name));
+	}
+	return NULL;
+}
+
+static int64_t resource_of(const struct firefox_resources *resources,
+			   const struct export_function *function)
+{
+	if (!function->module)
+		return NO_INDEX;
+	return idmap_get(&resources->by_name, pool_id(function->module));
+}
+
+static void begin_table(struct json *json, const char *key, size_t count)
+{
+	json_begin_object(json, key);
+	json_uint(json, "length", count);
+}
+
+// Closes the table, after the columns that hold only nulls. `columns` ends with NULL.
+static void end_table(struct json *json, size_t count, const char *const *columns)
+{
+	for (; *columns; columns++)
+		json_column(json, *columns, count, i, json_unknown(json, NULL));
+	json_end_object(json);
+}
+
+#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void write_stacks(struct json *json, const struct stack_tree *tree)
+{
+	size_t count = tree->nodes.count;
+	begin_table(json, "stackTable", count);
+	json_column(json, "frame", count, i, json_uint(json, NULL, node_frame(tree, (uint32_t)i)));
+	json_column(json, "prefix", count, i,
+		    json_uint_if(json, NULL, node_caller(tree, (uint32_t)i) != ID_NONE,
+				 node_caller(tree, (uint32_t)i)));
+	json_end_object(json);
+}
+
+static void write_frames(struct json *json, const struct frame_table *table)
+{
+	const struct export_frame *frames = table->frames.items;
+	size_t count = table->frames.count;
+	begin_table(json, "frameTable", count);
+	json_column(json, "func", count, i, json_uint(json, NULL, frames[i].function));
+	json_column(json, "category", count, i,
+		    json_uint(json, NULL, firefox_category(frames[i].category)));
+	json_column(json, "subcategory", count, i, json_uint(json, NULL, 0));
+	json_column(json, "inlineDepth", count, i, json_uint(json, NULL, 0));
+	json_column(json, "address", count, i, json_int(json, NULL, NO_INDEX));
+	end_table(json, count, COLUMNS("nativeSymbol", "innerWindowID", "line", "column"));
+}
+
+// Managed code passes for JavaScript, so that the profiler's filter can hide native frames.
+static void write_functions(struct json *json, const struct frame_table *table,
+			    const struct firefox_resources *resources)
+{
+	const struct export_function *functions = table->functions.items;
+	size_t count = table->functions.count;
+	begin_table(json, "funcTable", count);
+	json_column(json, "name", count, i, json_uint(json, NULL, pool_id(functions[i].name)));
+	json_column(json, "isJS", count, i, json_bool(json, NULL, functions[i].managed));
+	json_column(json, "relevantForJS", count, i, json_bool(json, NULL, false));
+	json_column(json, "resource", count, i,
+		    json_int(json, NULL, resource_of(resources, &functions[i])));
+	end_table(json, count, COLUMNS("source", "lineNumber", "columnNumber"));
+}
+
+static void write_resources(struct json *json, const struct firefox_resources *resources)
+{
+	size_t count = resources->names.count;
+	begin_table(json, "resourceTable", count);
+	json_column(json, "name", count, i,
+		    json_uint(json, NULL, pool_id(resources->names.items[i])));
+	json_column(json, "type", count, i, json_uint(json, NULL, RESOURCE_UNKNOWN_TYPE));
+	end_table(json, count, COLUMNS("lib", "host"));
+}
+
+// No string may be added to the export after this.
+static struct clrtrace_error *write_tables(struct json *json, const struct sample_export *export)
+{
+	const struct frame_table *table = &export->frames;
+	SCOPED(resources_deinit) struct firefox_resources resources = {0};
+	TRY(resources_init(&resources, table));
+	json_begin_object(json, "shared");
+	write_stacks(json, &export->tree);
+	write_frames(json, table);
+	write_functions(json, table, &resources);
+	write_resources(json, &resources);
+	begin_table(json, "nativeSymbols", 0);
+	end_table(json, 0, COLUMNS("libIndex", "address", "name", "functionSize"));
+	begin_table(json, "sources", 0);
+	end_table(json, 0, COLUMNS("uuid", "filename"));
+	json_column(json, "stringArray", table->strings.strings.count, i,
+		    json_text(json, NULL, table->strings.strings.items[i]));
+	json_end_object(json);
+	return NULL;
 }
 
 static struct clrtrace_error *write_firefox(struct out *out, struct sample_export *export)
@@ -186,10 +330,10 @@ static struct clrtrace_error *write_firefox(struct out *out, struct sample_expor
 	json_begin_list(&json, "libs");
 	json_end_list(&json);
 	json_begin_list(&json, "threads");
-	for (size_t i = 0; i < export->tree.tracks.count; i++)
-		TRY(write_thread(&json, export, i));
+	vec_each(track, &export->tracks)
+		TRY(write_thread(&json, export, track));
 	json_end_list(&json);
-	TRY(firefox_write_tables(&json, export));
+	TRY(write_tables(&json, export));
 	json_end_object(&json);
 	return NULL;
 }

@@ -5,18 +5,24 @@
 
 #include <ctype.h>
 
+struct folded_line {
+	uint32_t stack;
+	uint64_t weight;
+};
+
 struct folding {
 	struct arena arena;
-	const char **names; // by frame
-	uint64_t *samples;  // by stack, of the process at hand
-	VEC(uint32_t) stacks;
+	const char **names;	       // by frame
+	struct idmap line_ids;	       // by stack
+	VEC(struct folded_line) lines; // of the process at hand
 	frame_list frames;
 };
 
 static void folding_deinit(struct folding *folding)
 {
 	arena_deinit(&folding->arena);
-	vec_free(&folding->stacks);
+	idmap_deinit(&folding->line_ids);
+	vec_free(&folding->lines);
 	vec_free(&folding->frames);
 }
 
@@ -57,9 +63,7 @@ static struct clrtrace_error *folding_init(struct folding *folding,
 {
 	size_t count = export->frames.frames.count;
 	folding->names = arena_array(&folding->arena, count, sizeof(*folding->names));
-	folding->samples =
-		arena_array(&folding->arena, export->tree.nodes.count, sizeof(*folding->samples));
-	TRY_ALLOC(folding->names && folding->samples);
+	TRY_ALLOC(folding->names);
 	for (uint32_t i = 0; i < count; i++) {
 		folding->names[i] =
 			escape(&folding->arena, frame_function(&export->frames, i)->name, true);
@@ -68,12 +72,17 @@ static struct clrtrace_error *folding_init(struct folding *folding,
 	return NULL;
 }
 
-static struct clrtrace_error *gather(struct folding *folding, const struct track *track)
+static struct clrtrace_error *gather(struct folding *folding, const struct sample_export *export,
+				     const struct export_track *track)
 {
-	vec_each(count, &track->counts) {
-		if (!folding->samples[count->stack])
-			TRY(vec_push(&folding->stacks, count->stack));
-		folding->samples[count->stack] += count->samples;
+	vec_each(index, &track->sums) {
+		const struct stack_sum *sum = &export->tree.sums.items[*index];
+		uint32_t line;
+		TRY(idmap_intern(&folding->line_ids, sum->stack, folding->lines.count, &line));
+		if (line == folding->lines.count)
+			TRY(vec_push(&folding->lines, (struct folded_line){sum->stack, 0}));
+		add_weight(&folding->lines.items[line].weight,
+			   shown_weight(export->trace, sum->samples, sum->weight));
 	}
 	return NULL;
 }
@@ -84,19 +93,20 @@ static struct clrtrace_error *write_process(struct out *out, const struct sample
 {
 	const char *root = escape(&folding->arena, name, false);
 	TRY_ALLOC(root);
-	vec_each(stack, &folding->stacks) {
+	vec_each(line, &folding->lines) {
 		TRY(interrupt_check());
-		TRY(sample_tree_frames(&export->tree, *stack, &folding->frames));
+		TRY(stack_tree_frames(&export->tree, line->stack, &folding->frames));
 		if (export->process_count > 1)
 			out_printf(out, "%s;", root);
 		vec_each(frame, &folding->frames) {
 			out_string(out, folding->names[*frame]);
 			out_char(out, frame == vec_last(&folding->frames) ? ' ' : ';');
 		}
-		out_printf(out, "%" PRIu64 "\n", folding->samples[*stack]);
-		folding->samples[*stack] = 0;
+		out_printf(out, "%" PRIu64 "\n", line->weight);
 	}
-	folding->stacks.count = 0;
+	folding->lines.count = 0;
+	idmap_deinit(&folding->line_ids);
+	folding->line_ids = (struct idmap){0};
 	return NULL;
 }
 
@@ -104,11 +114,10 @@ static struct clrtrace_error *write_folded(struct out *out, struct sample_export
 {
 	SCOPED(folding_deinit) struct folding folding = {0};
 	TRY(folding_init(&folding, export));
-	const struct track_label *labels = export->labels.items;
-	for (size_t i = 0; i < export->labels.count; i++) {
-		TRY(gather(&folding, &export->tree.tracks.items[i]));
-		if (i + 1 == export->labels.count || labels[i + 1].opens_process)
-			TRY(write_process(out, export, &folding, labels[i].process));
+	vec_each(track, &export->tracks) {
+		TRY(gather(&folding, export, track));
+		if (track == vec_last(&export->tracks) || track[1].opens_process)
+			TRY(write_process(out, export, &folding, track->process_label));
 	}
 	return NULL;
 }

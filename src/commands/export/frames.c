@@ -1,7 +1,6 @@
 #include "commands/export/frames.h"
 
 #include "render/frame_names.h"
-#include "render/names.h"
 
 const char *category_name(unsigned category)
 {
@@ -43,28 +42,22 @@ static struct clrtrace_error *add_version(struct frame_table *table, const struc
 }
 
 // Leaves the name in `scratch`.
-static struct clrtrace_error *spell(struct frame_table *table, location_id id,
+static struct clrtrace_error *spell(struct frame_table *table, frame_id id,
 				    const struct location *location)
 {
-	struct text *name = &table->scratch;
-	text_cut(name, 0);
-	if (!location) {
-		text_add(name, mark_label(id == LOCATION_STACK_CUT ? FRAME_CUT : FRAME_NO_STACK));
-	} else if (location->version) {
-		text_add_method(name, location->version->method);
-		if (table->by_version && location->version->tier != TIER_NATIVE)
-			TRY(add_version(table, location->version));
-	} else {
-		text_add_unresolved_frame(name, location->module, location->reason, location->area);
-	}
-	return text_check(name);
+	text_cut(&table->scratch, 0);
+	text_add_frame(&table->scratch, table->trace, id);
+	if (table->by_version && location && location->version &&
+	    location->version->tier != TIER_NATIVE)
+		TRY(add_version(table, location->version));
+	return text_check(&table->scratch);
 }
 
-static struct clrtrace_error *find_function(struct frame_table *table, location_id id,
+static struct clrtrace_error *find_function(struct frame_table *table, frame_id id,
 					    const struct location *location, uint32_t *index)
 {
 	TRY(spell(table, id, location));
-	struct function function = {
+	struct export_function function = {
 		.name = pool_add(&table->strings, text_string(&table->scratch)),
 		.managed = location && location->area == AREA_MANAGED,
 	};
@@ -75,34 +68,18 @@ static struct clrtrace_error *find_function(struct frame_table *table, location_
 	}
 	uint64_t key = idmap_pair(pool_id(function.name),
 				  function.module ? pool_id(function.module) : ID_NONE);
-	*index = idmap_get(&table->function_ids, key);
-	if (*index != ID_NONE)
-		return NULL;
-	*index = (uint32_t)table->functions.count;
-	TRY(vec_push(&table->functions, function));
-	return idmap_put(&table->function_ids, key, *index);
+	TRY(idmap_intern(&table->function_ids, key, table->functions.count, index));
+	return *index < table->functions.count ? NULL : vec_push(&table->functions, function);
 }
 
-static struct clrtrace_error *frame_of(void *context, location_id id, uint32_t *index)
+struct clrtrace_error *frame_table_add(struct frame_table *table, frame_id id, uint32_t *index)
 {
-	struct frame_table *table = context;
-	const struct trace *trace = table->trace;
-	const struct location *location =
-		id < trace->locations.count ? &trace->locations.items[id] : NULL;
-	struct frame frame = {.category = CATEGORY_UNNAMED};
+	const struct location *location = frame_location(table->trace, id);
+	struct export_frame frame = {.category = CATEGORY_UNNAMED};
 	if (!table->names_only && location && location->version)
 		frame.category = location->version->tier;
 	TRY(find_function(table, id, location, &frame.function));
 	uint64_t key = idmap_pair(frame.function, frame.category);
-	*index = idmap_get(&table->frame_ids, key);
-	if (*index != ID_NONE)
-		return NULL;
-	*index = (uint32_t)table->frames.count;
-	TRY(vec_push(&table->frames, frame));
-	return idmap_put(&table->frame_ids, key, *index);
-}
-
-struct frame_source frame_table_source(struct frame_table *table)
-{
-	return (struct frame_source){frame_of, table};
+	TRY(idmap_intern(&table->frame_ids, key, table->frames.count, index));
+	return *index < table->frames.count ? NULL : vec_push(&table->frames, frame);
 }

@@ -1,8 +1,10 @@
-// What the exports call the places of a trace. A function is a name in a module, and a frame is a
-// function in one category. Places with the same name share a function, across processes too.
+// What the exports call the locations of a trace. A function is a name in a module, and a frame is
+// a function in one category. Locations with the same name share a function, across processes too.
 #pragma once
 
-#include "profile/sample_tree.h"
+#include "base/idmap.h"
+#include "base/pool.h"
+#include "profile/frames.h"
 
 // A category is a tier, or this one for a frame without a method name.
 enum {
@@ -12,12 +14,12 @@ enum {
 
 const char *category_name(unsigned category);
 
-struct function {
+struct export_function {
 	const char *name, *module; // in `strings`; the module may be NULL
 	bool managed;
 };
 
-struct frame {
+struct export_frame {
 	uint32_t function;
 	unsigned category;
 };
@@ -28,19 +30,22 @@ struct frame_table {
 	bool by_version; // each version has a name of its own
 	bool names_only; // one frame for each name, whatever its module and category
 	struct pool strings;
-	VEC(struct function) functions;
-	VEC(struct frame) frames;
+	VEC(struct export_function) functions;
+	VEC(struct export_frame) frames;
 	struct idmap function_ids, frame_ids;
-	struct idmap ordinals; // by place: the number that tells a version from others of its tier
+	struct idmap
+		ordinals; // by location: the number that tells a version from others of its tier
 	struct text scratch;
 };
 
 void frame_table_deinit(struct frame_table *table);
 
-// Fills the table as a sample tree grows.
-struct frame_source frame_table_source(struct frame_table *table);
+// Finds or adds what a frame of the trace is exported as.
+MUST_USE struct clrtrace_error *frame_table_add(struct frame_table *table, frame_id id,
+						uint32_t *index);
 
-static inline const struct function *frame_function(const struct frame_table *table, uint32_t frame)
+static inline const struct export_function *frame_function(const struct frame_table *table,
+							   uint32_t frame)
 {
 	return &table->functions.items[table->frames.items[frame].function];
 }

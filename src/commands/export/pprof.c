@@ -84,7 +84,8 @@ static void add_header(struct pprof *pprof)
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	if (counter->weight_unit)
 		add_value_type(pprof, PROFILE_SAMPLE_TYPE, name, counter->weight_unit);
-	add_string(pprof, profile, PROFILE_DEFAULT_SAMPLE_TYPE, "samples");
+	add_string(pprof, profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+		   shown_weight_unit(trace) ? name : "samples");
 
 	bool timed = counter->interval_ms > 0;
 	add_value_type(pprof, PROFILE_PERIOD_TYPE, name, timed ? "ns" : "count");
@@ -108,22 +109,23 @@ static void add_label(struct pprof *pprof, const char *key, const char *text)
 	proto_nest(&pprof->outer, SAMPLE_LABEL, &pprof->inner);
 }
 
-static void add_sample(struct pprof *pprof, const struct track_label *label,
-		       const struct stack_count *count)
+static void add_sample(struct pprof *pprof, const struct export_track *track,
+		       const struct stack_sum *sum)
 {
 	const struct sample_export *export = pprof->export;
-	const struct stack_node *nodes = export->tree.nodes.items;
-	for (uint32_t node = count->stack; node != ID_NONE; node = nodes[node].caller)
-		proto_varint(&pprof->inner, nodes[node].frame + 1);
+	const struct stack_tree *tree = &export->tree;
+	for (uint32_t node = sum->stack; node != ID_NONE; node = node_caller(tree, node))
+		proto_varint(&pprof->inner, node_frame(tree, node) + 1);
 	proto_nest(&pprof->outer, SAMPLE_LOCATIONS, &pprof->inner);
-	proto_varint(&pprof->inner, count->samples);
+	proto_varint(&pprof->inner, sum->samples);
 	if (export->trace->counter->description.weight_unit)
-		proto_varint(&pprof->inner, MIN(count->weight, (uint64_t)INT64_MAX));
+		proto_varint(&pprof->inner, MIN(sum->weight, (uint64_t)INT64_MAX));
 	proto_nest(&pprof->outer, SAMPLE_VALUES, &pprof->inner);
-	add_label(pprof, "process", label->process);
-	add_label(pprof, "thread", label->thread);
-	add_label(pprof, "tier",
-		  category_name(export->frames.frames.items[nodes[count->stack].frame].category));
+	add_label(pprof, "process", track->process_label);
+	add_label(pprof, "thread", track->thread_label);
+	add_label(
+		pprof, "tier",
+		category_name(export->frames.frames.items[node_frame(tree, sum->stack)].category));
 	proto_nest(&pprof->stream.message, PROFILE_SAMPLE, &pprof->outer);
 }
 
@@ -139,7 +141,7 @@ static struct clrtrace_error *add_frames(struct pprof *pprof, const struct frame
 	}
 	// Given a system name too, pprof would take the name for C++ and cut off its parameters.
 	for (size_t i = 0; i < table->functions.count; i++) {
-		const struct function *function = &table->functions.items[i];
+		const struct export_function *function = &table->functions.items[i];
 		proto_uint(&pprof->outer, FUNCTION_ID, i + 1);
 		add_string(pprof, &pprof->outer, FUNCTION_NAME, function->name);
 		if (function->module)
@@ -156,9 +158,9 @@ static struct clrtrace_error *write_pprof(struct out *out, struct sample_export 
 	TRY(proto_stream_init(&pprof.stream, out));
 	TRY_ALLOC(pool_add(&pprof.strings, "")); // string 0 must be empty
 	add_header(&pprof);
-	for (size_t i = 0; i < export->tree.tracks.count; i++) {
-		vec_each(count, &export->tree.tracks.items[i].counts) {
-			add_sample(&pprof, &export->labels.items[i], count);
+	vec_each(track, &export->tracks) {
+		vec_each(sum, &track->sums) {
+			add_sample(&pprof, track, &export->tree.sums.items[*sum]);
 			TRY(proto_stream_drain(&pprof.stream));
 		}
 	}

@@ -4,6 +4,8 @@ enum {
 	GAP_INTERVALS = 3
 };
 
+#define LONGEST_SAMPLE_NS ((uint64_t)1 << 56)
+
 struct cutting {
 	slice_list *slices;
 	VEC(size_t) open; // root first
@@ -48,22 +50,27 @@ static struct clrtrace_error *enter_frames(struct cutting *cutting, int64_t time
 	return interrupt_check();
 }
 
-struct clrtrace_error *slices_cut(const struct sample_tree *tree, const struct track *track,
-				  int64_t interval_ns, slice_list *slices)
+struct clrtrace_error *slices_cut(const struct sample_export *export,
+				  const struct export_track *track, slice_list *slices)
 {
+	int64_t interval_ns = export_interval_ns(export);
+	bool weighs_time = export_weighs_time(export);
 	SCOPED(cutting_deinit) struct cutting cutting = {.slices = slices};
 	const struct timed_sample *samples = track->samples.items;
 	int64_t time_ns = TIME_DAWN;
 	for (size_t i = 0; i < track->samples.count; i++) {
 		time_ns = MAX(time_clamp(samples[i].time_ns), time_ns + 1);
 		if (!cutting.open.count || samples[i].stack != samples[i - 1].stack) {
-			TRY(sample_tree_frames(tree, samples[i].stack, &cutting.frames));
+			TRY(stack_tree_frames(&export->tree, samples[i].stack, &cutting.frames));
 			TRY(enter_frames(&cutting, time_ns));
 		}
 		slices->items[*vec_last(&cutting.open)].self++;
-		if (i + 1 == track->samples.count ||
-		    samples[i + 1].time_ns > time_ns + GAP_INTERVALS * interval_ns)
-			close_slices(&cutting, 0, time_ns + interval_ns);
+		int64_t length_ns = interval_ns, gap_ns = GAP_INTERVALS * interval_ns;
+		if (weighs_time)
+			gap_ns = length_ns = (int64_t)MAX(
+				1, MIN(export_weight(export, &samples[i]), LONGEST_SAMPLE_NS));
+		if (i + 1 == track->samples.count || samples[i + 1].time_ns > time_ns + gap_ns)
+			close_slices(&cutting, 0, time_ns + length_ns);
 	}
 	return NULL;
 }

@@ -2,7 +2,7 @@
 // follow one another and share a frame with all its callers make one slice of that frame.
 #pragma once
 
-#include "profile/sample_tree.h"
+#include "commands/export/export.h"
 
 #define SLICE_NONE SIZE_MAX
 
@@ -16,7 +16,6 @@ struct slice {
 typedef VEC(struct slice) slice_list;
 
 // Fills the empty `slices` by start, callers first. A sample lasts until the next one; before a gap
-// of several intervals, it lasts one.
-MUST_USE struct clrtrace_error *slices_cut(const struct sample_tree *tree,
-					   const struct track *track, int64_t interval_ns,
-					   slice_list *slices);
+// of several intervals, it lasts one. A sample that weighs a time lasts no longer than that.
+MUST_USE struct clrtrace_error *slices_cut(const struct sample_export *export,
+					   const struct export_track *track, slice_list *slices);

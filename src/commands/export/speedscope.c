@@ -1,5 +1,5 @@
-// speedscope's own format: a sampled profile for each thread, in time order. A weight is a count of
-// samples, and a run of equal stacks is one entry.
+// speedscope's own format: a sampled profile for each thread, in time order. A run of equal
+// stacks is one entry.
 #include "commands/export/export.h"
 #include "render/json.h"
 
@@ -19,7 +19,7 @@ static void write_frames(struct json *json, const struct frame_table *table)
 }
 
 // How many samples from `first` on have its stack.
-static size_t run_length(const struct track *track, size_t first)
+static size_t run_length(const struct export_track *track, size_t first)
 {
 	size_t end = first + 1;
 	while (end < track->samples.count &&
@@ -29,13 +29,13 @@ static size_t run_length(const struct track *track, size_t first)
 }
 
 static struct clrtrace_error *write_samples(struct json *json, const struct sample_export *export,
-					    const struct track *track)
+					    const struct export_track *track)
 {
 	AUTO_VEC frame_list frames = {0};
 	json_begin_list(json, "samples");
 	for (size_t i = 0; i < track->samples.count; i += run_length(track, i)) {
 		TRY(interrupt_check());
-		TRY(sample_tree_frames(&export->tree, track->samples.items[i].stack, &frames));
+		TRY(stack_tree_frames(&export->tree, track->samples.items[i].stack, &frames));
 		json_begin_list(json, NULL);
 		vec_each(frame, &frames)
 			json_uint(json, NULL, export->frames.frames.items[*frame].function);
@@ -43,26 +43,28 @@ static struct clrtrace_error *write_samples(struct json *json, const struct samp
 	}
 	json_end_list(json);
 	json_begin_list(json, "weights");
-	for (size_t i = 0; i < track->samples.count; i += run_length(track, i))
-		json_uint(json, NULL, run_length(track, i));
+	for (size_t i = 0; i < track->samples.count;) {
+		uint64_t weight = 0;
+		for (size_t end = i + run_length(track, i); i < end; i++)
+			add_weight(&weight, export_weight(export, &track->samples.items[i]));
+		json_uint(json, NULL, weight);
+	}
 	json_end_list(json);
 	return NULL;
 }
 
 static struct clrtrace_error *write_profile(struct json *json, const struct sample_export *export,
-					    size_t index)
+					    const struct export_track *track)
 {
-	const struct track *track = &export->tree.tracks.items[index];
-	const struct track_label *label = &export->labels.items[index];
 	SCOPED(text_deinit) struct text name = {0};
-	text_printf(&name, "%s: %s", label->process, label->thread);
+	text_printf(&name, "%s: %s", track->process_label, track->thread_label);
 	TRY(text_check(&name));
 	json_begin_object(json, NULL);
 	json_text(json, "type", "sampled");
 	json_text(json, "name", text_string(&name));
-	json_text(json, "unit", "none");
+	json_text(json, "unit", export_weighs_time(export) ? "nanoseconds" : "none");
 	json_uint(json, "startValue", 0);
-	json_uint(json, "endValue", track->total);
+	json_uint(json, "endValue", track->weight);
 	TRY(write_samples(json, export, track));
 	json_end_object(json);
 	return NULL;
@@ -78,8 +80,8 @@ static struct clrtrace_error *write_speedscope(struct out *out, struct sample_ex
 	json_uint(&json, "activeProfileIndex", export->busiest);
 	write_frames(&json, &export->frames);
 	json_begin_list(&json, "profiles");
-	for (size_t i = 0; i < export->tree.tracks.count; i++)
-		TRY(write_profile(&json, export, i));
+	vec_each(track, &export->tracks)
+		TRY(write_profile(&json, export, track));
 	json_end_list(&json);
 	json_end_object(&json);
 	return NULL;

@@ -7,27 +7,7 @@ enum {
 	NODES_OF_ONE_TREE_AT_LEAST = 100
 };
 
-// The walks of one matched method.
-struct gathering {
-	walk_list walks;
-	frame_id subject;
-	const struct stack_row *last_row;
-};
-
-struct gatherings {
-	VEC(struct gathering) all;   // as the list of methods
-	struct gathering **by_frame; // NULL for a frame that did not match
-};
-
-static void gatherings_deinit(struct gatherings *gatherings)
-{
-	vec_each(gathering, &gatherings->all)
-		vec_free(&gathering->walks);
-	vec_free(&gatherings->all);
-	free(gatherings->by_frame);
-}
-
-const char *direction_name(enum direction direction)
+const char *direction_name(enum call_direction direction)
 {
 	return direction == CALLERS ? "callers" : "callees";
 }
@@ -35,21 +15,20 @@ const char *direction_name(enum direction direction)
 static int compare_methods(const void *left, const void *right)
 {
 	const struct method_calls *a = left, *b = right;
-	ORDER_BY(b->inclusive, a->inclusive);
-	return COMPARE(a->method->index, b->method->index);
+	ORDER_BY(b->row->inclusive_weight, a->row->inclusive_weight);
+	return COMPARE(a->row->method->index, b->row->method->index);
 }
 
-static struct clrtrace_error *
-match_methods(struct calls *calls, const struct process_profile *profile, enum direction direction)
+static struct clrtrace_error *match_methods(struct calls *calls,
+					    const struct process_profile *profile,
+					    enum call_direction direction)
 {
 	struct pattern *pattern = calls->query->patterns[direction];
 	AUTO_VEC method_calls_list found = {0};
 	vec_each(row, &profile->methods)
 		if (row->inclusive && pattern_matches(pattern, row->method->full_name))
 			TRY(vec_push(&found, (struct method_calls){.process = profile->process,
-								   .method = row->method,
-								   .self = row->self.samples,
-								   .inclusive = row->inclusive}));
+								   .row = row}));
 	vec_sort(&found, compare_methods);
 	calls->matched[direction] += found.count;
 	for (size_t i = 0; i < MIN(found.count, calls->query->top); i++)
@@ -57,60 +36,50 @@ match_methods(struct calls *calls, const struct process_profile *profile, enum d
 	return pattern_check(pattern);
 }
 
-static struct clrtrace_error *gatherings_init(struct gatherings *gatherings,
-					      const struct trace *trace,
-					      const method_calls_list *methods,
-					      const struct frame_traits *traits)
+// Notes the node of each matched method on a stack: the innermost for callers, else the outermost.
+static struct clrtrace_error *find_starts(const struct stack_tree *tree, uint32_t sum,
+					  enum call_direction direction,
+					  struct method_calls **by_frame)
 {
-	gatherings->by_frame = new_array(frame_count(trace), sizeof(*gatherings->by_frame));
-	TRY_ALLOC(gatherings->by_frame);
-	vec_each(item, methods) {
-		frame_id subject = method_subject(traits, item->method);
-		TRY(vec_push(&gatherings->all, (struct gathering){.subject = subject}));
-	}
-	vec_each(gathering, &gatherings->all)
-		gatherings->by_frame[gathering->subject] = gathering;
-	return NULL;
-}
-
-static struct clrtrace_error *gather(struct gatherings *gatherings, const struct stack_table *table,
-				     const struct stack_row *row, enum direction direction)
-{
-	int32_t step = direction == CALLERS ? -1 : 1;
-	for (uint32_t left = row->depth; left--;) {
-		const frame_id *at =
-			row_frames(table, row) + (step < 0 ? left : row->depth - 1 - left);
-		struct gathering *gathering = gatherings->by_frame[*at];
-		if (!gathering || gathering->last_row == row)
+	for (uint32_t node = tree->sums.items[sum].stack; node != ID_NONE;
+	     node = node_caller(tree, node)) {
+		struct method_calls *item = by_frame[node_frame(tree, node)];
+		if (!item)
 			continue;
-		gathering->last_row = row;
-		struct call_walk walk = {
-			left ? at + step : at, left, step, {row->samples[0], row->samples[1]}};
-		TRY(vec_push(&gathering->walks, walk));
+		if (!item->starts.count || vec_last(&item->starts)->sum != sum)
+			TRY(vec_push(&item->starts, (struct stack_start){sum, node}));
+		else if (direction == CALLEES)
+			vec_last(&item->starts)->node = node;
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack_table *table,
+static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack_tree *tree,
 					 const struct frame_traits *traits,
-					 enum direction direction)
+					 enum call_direction direction)
 {
 	method_calls_list *methods = &calls->methods[direction];
-	if (!methods->count)
-		return NULL;
-	SCOPED(gatherings_deinit) struct gatherings gatherings = {0};
-	TRY(gatherings_init(&gatherings, calls->trace, methods, traits));
-	vec_each(row, &table->rows)
-		TRY(gather(&gatherings, table, row, direction));
-	for (size_t i = 0; i < gatherings.all.count; i++) {
-		struct gathering *gathering = &gatherings.all.items[i];
-		struct method_calls *item = &methods->items[i];
+	const struct call_query *query = calls->query;
+	AUTO(free)
+	struct method_calls **by_frame = new_array(frame_count(calls->trace), sizeof(*by_frame));
+	TRY_ALLOC(by_frame);
+	vec_each(item, methods)
+		by_frame[method_subject(traits, item->row->method)] = item;
+	for (uint32_t sum = 0; methods->count && sum < tree->sums.count; sum++)
+		TRY(find_starts(tree, sum, direction, by_frame));
+	vec_each(item, methods) {
+		const struct method_row *row = item->row;
+		uint64_t whole = shown_weight(calls->trace, row->inclusive, row->inclusive_weight);
 		size_t share = MAX(NODES_OF_ALL_TREES / methods->count, NODES_OF_ONE_TREE_AT_LEAST);
-		struct tree_bounds bounds = {
-			(item->inclusive * calls->query->min_percent + 99) / 100,
-			MIN(calls->query->max_nodes, share), calls->query->direct};
-		TRY(call_tree_init(&item->tree, gathering->subject, &gathering->walks, bounds));
-		vec_free(&gathering->walks);
+		struct pruning pruning = {.root = method_subject(traits, row->method),
+					  .direction = direction,
+					  .min_weight =
+						  whole / 100 * query->min_percent +
+						  (whole % 100 * query->min_percent + 99) / 100,
+					  .max_nodes = MIN(query->max_nodes, share),
+					  .kept_at_root = query->direct};
+		TRY(stack_tree_prune(tree, &item->starts, pruning, &item->tree));
+		vec_free(&item->starts);
 	}
 	return NULL;
 }
@@ -122,23 +91,25 @@ struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *an
 	calls->query = query;
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(analysis->trace, &traits));
-	SCOPED(stack_table_deinit) struct stack_table table = {0};
-	TRY(stack_table_fill(&table, &analysis->selection, traits, STACKS_OF_SUBJECTS));
-	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+	SCOPED(stack_tree_deinit) struct stack_tree tree = {0};
+	TRY(stack_tree_fill(&tree, &analysis->selection, traits, FOLD_ALL));
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		if (!query->patterns[direction])
 			continue;
 		vec_each(profile, &analysis->profile.processes)
 			TRY(match_methods(calls, profile, direction));
-		TRY(grow_trees(calls, &table, traits, direction));
+		TRY(grow_trees(calls, &tree, traits, direction));
 	}
 	return NULL;
 }
 
 void calls_deinit(struct calls *calls)
 {
-	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
-		vec_each(item, &calls->methods[direction])
-			call_tree_deinit(&item->tree);
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+		vec_each(item, &calls->methods[direction]) {
+			vec_free(&item->starts);
+			vec_free(&item->tree.nodes);
+		}
 		vec_free(&calls->methods[direction]);
 	}
 }

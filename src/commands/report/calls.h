@@ -6,27 +6,21 @@
 #pragma once
 
 #include "profile/analysis.h"
-#include "profile/stack_table.h"
-
-enum direction {
-	CALLERS,
-	CALLEES,
-	DIRECTION_COUNT
-};
+#include "profile/stack_tree.h"
 
 struct call_query {
 	struct pattern *patterns[DIRECTION_COUNT]; // NULL where not asked for
 	size_t top;				   // methods of each process
 	unsigned min_percent;			   // of the root; smaller branches are merged
 	size_t direct;	  // so many direct callers or callees are kept, however small
-	size_t max_nodes; // of one tree; see struct tree_bounds
+	size_t max_nodes; // of one tree; see struct pruning
 };
 
 struct method_calls {
 	const struct process *process;
-	const struct method *method;
-	uint64_t self, inclusive;
-	struct call_tree tree;
+	const struct method_row *row;
+	start_list starts; // until the tree is made
+	struct pruned_tree tree;
 };
 
 typedef VEC(struct method_calls) method_calls_list;
@@ -34,7 +28,7 @@ typedef VEC(struct method_calls) method_calls_list;
 struct calls {
 	const struct trace *trace;
 	const struct call_query *query; // borrowed
-	// In the profile's order of processes, then most inclusive samples first.
+	// In the profile's order of processes, then the greatest inclusive weight first.
 	method_calls_list methods[DIRECTION_COUNT];
 	size_t matched[DIRECTION_COUNT]; // methods with samples, before `top` cut them
 };
@@ -43,4 +37,4 @@ MUST_USE struct clrtrace_error *calls_init(struct calls *calls, const struct ana
 					   const struct call_query *query);
 void calls_deinit(struct calls *calls);
 
-const char *direction_name(enum direction direction); // "callers", "callees"
+const char *direction_name(enum call_direction direction); // "callers", "callees"

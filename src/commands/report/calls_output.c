@@ -5,8 +5,10 @@
 #include "render/trace_json.h"
 #include "render/trace_text.h"
 
+#include <stdio.h>
+
 // Whether all that follows the node was merged, which needs no row of its own.
-static bool fades_out(const struct call_tree *tree, const struct call_node *node)
+static bool fades_out(const struct pruned_tree *tree, const struct pruned_node *node)
 {
 	return node != vec_last(&tree->nodes) && node[1].frame == FRAME_MERGED &&
 	       node[1].depth > node->depth;
@@ -14,23 +16,25 @@ static bool fades_out(const struct call_tree *tree, const struct call_node *node
 
 // As in perf's call graphs, a frame that has all its parent's samples is not indented further.
 static struct clrtrace_error *write_tree(struct page *page, const struct trace *trace,
-					 const struct method_calls *item, enum direction direction)
+					 const struct method_calls *item,
+					 enum call_direction direction)
 {
 	const struct column columns[] = {
 		{"Samples", COLUMN_NUMBER},
+		{"Weight", COLUMN_NUMBER},
 		{"Share", COLUMN_NUMBER},
 		{direction == CALLERS ? "Called by" : "Calls", COLUMN_NAME}};
-	struct level {
+	struct tree_level {
 		uint64_t samples;
 		size_t indent;
 	};
-	AUTO(free) struct level *path = new_array(item->tree.nodes.count, sizeof(*path));
+	AUTO(free) struct tree_level *path = new_array(item->tree.nodes.count, sizeof(*path));
 	TRY_ALLOC(path);
 	SCOPED(text_deinit) struct text label = {0};
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(node, &item->tree.nodes) {
-		struct level *level = &path[node->depth];
-		level->samples = series_sum(node->samples);
+		struct tree_level *level = &path[node->depth];
+		level->samples = node->samples;
 		if (!node->depth || (node->depth > 1 && fades_out(&item->tree, node - 1)))
 			continue;
 		bool forks = node->depth == 1 || level->samples != level[-1].samples;
@@ -42,18 +46,30 @@ static struct clrtrace_error *write_tree(struct page *page, const struct trace *
 		text_add_frame(&label, trace, node->frame);
 		text_add(&label, fades_out(&item->tree, node) ? " ..." : "");
 		table_cell(page, "%s", commas(level->samples).text);
-		table_cell(page, "%s", percent(level->samples, item->inclusive).text);
+		table_cell(page, "%s", weight_cell(trace, node_weight(node)).text);
+		table_cell(page, "%s",
+			   percent(node_weight(node), node_weight(item->tree.nodes.items)).text);
 		table_cell(page, "%s", text_string(&label));
 	}
 	table_end(page);
 	return text_check(&label);
 }
 
+// " (5.00 s)", where weights vary.
+static struct brief weight_aside(const struct trace *trace, uint64_t weight)
+{
+	struct brief aside = {""};
+	if (shown_weight_unit(trace))
+		snprintf(aside.text, sizeof(aside.text), " (%.43s)",
+			 weight_text(trace, weight).text);
+	return aside;
+}
+
 static void write_method(struct page *page, const struct analysis *analysis,
-			 const struct method_calls *item, enum direction direction)
+			 const struct method_calls *item, enum call_direction direction)
 {
 	SCOPED(text_deinit) struct text title = {0};
-	text_add_method(&title, item->method);
+	text_add_method(&title, item->row->method);
 	if (analysis->profile.processes.count > 1) {
 		text_add(&title, " in ");
 		text_add_process(&title, item->process);
@@ -61,23 +77,27 @@ static void write_method(struct page *page, const struct analysis *analysis,
 	out_fail(page->out, text_check(&title));
 	page_heading(page, "%s of %s", direction == CALLERS ? "Callers" : "Callees",
 		     text_string(&title));
-	page_paragraph(page, STYLE_PLAIN, "On the stack in %s, and at its top in %s.%s",
-		       counted(item->inclusive, "sample").text, commas(item->self).text,
+	page_paragraph(page, STYLE_PLAIN, "On the stack in %s%s, and at its top in %s%s.%s",
+		       counted(item->row->inclusive, "sample").text,
+		       weight_aside(analysis->trace, item->row->inclusive_weight).text,
+		       commas(item->row->self.samples).text,
+		       weight_aside(analysis->trace, item->row->self.weight).text,
 		       item->tree.nodes.count > 1 ? ""
 		       : direction == CALLERS	  ? " No caller was sampled."
 						  : " No callee was sampled.");
 	out_fail(page->out, write_tree(page, analysis->trace, item, direction));
-	if (item->tree.merged)
+	if (item->tree.merged_weight)
 		page_paragraph(page, STYLE_FAINT,
-			       "[merged] and ... stand for branches of fewer than %s.",
-			       counted(item->tree.min_samples, "sample").text);
+			       "[merged] and ... stand for branches of %s than %s.",
+			       shown_weight_unit(analysis->trace) ? "less" : "fewer",
+			       weight_text(analysis->trace, item->tree.min_weight).text);
 }
 
 void write_calls_page(struct page *page, const struct analysis *analysis, const struct calls *calls)
 {
 	const struct process_profile *primary = analysis->profile.primary;
 	page_header(page, analysis, primary);
-	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		const struct pattern *pattern = calls->query->patterns[direction];
 		const method_calls_list *methods = &calls->methods[direction];
 		vec_each(item, methods)
@@ -97,7 +117,7 @@ void write_calls_page(struct page *page, const struct analysis *analysis, const 
 static const char *const mark_kinds[FRAME_MARKS] = {
 	[FRAME_CUT] = "stack_cut", [FRAME_MERGED] = "merged"};
 
-static void json_node(struct json *json, const struct trace *trace, const struct call_node *node)
+static void json_node(struct json *json, const struct trace *trace, const struct pruned_node *node)
 {
 	const struct location *location = frame_location(trace, node->frame);
 	const struct method *method = frame_method(trace, node->frame);
@@ -115,7 +135,8 @@ static void json_node(struct json *json, const struct trace *trace, const struct
 	json_text(json, "signature", method ? method->name.signature : NULL);
 	json_text(json, "type_arguments", method ? method->type_arguments : NULL);
 	json_text(json, "module", location && location->module ? location->module->name : NULL);
-	json_uint(json, "samples", series_sum(node->samples));
+	json_uint(json, "samples", node->samples);
+	json_weight(json, "weight", trace, node_weight(node));
 	json_end_object(json);
 }
 
@@ -123,10 +144,13 @@ static void json_method_calls(struct json *json, const struct trace *trace,
 			      const struct method_calls *item)
 {
 	json_begin_object(json, NULL);
-	json_method_identity(json, item->method);
-	json_uint(json, "self", item->self);
-	json_uint(json, "inclusive", item->inclusive);
-	json_uint(json, "min_samples", item->tree.min_samples);
+	json_method_identity(json, item->row->method);
+	json_uint(json, "self", item->row->self.samples);
+	json_uint(json, "inclusive", item->row->inclusive);
+	json_weight(json, "self_weight", trace, item->row->self.weight);
+	json_weight(json, "inclusive_weight", trace, item->row->inclusive_weight);
+	json_uint(json, "min_samples", shown_weight_unit(trace) ? 1 : item->tree.min_weight);
+	json_weight(json, "min_weight", trace, item->tree.min_weight);
 	json_begin_list(json, "tree");
 	vec_each(node, &item->tree.nodes)
 		if (node->depth)
@@ -138,7 +162,7 @@ static void json_method_calls(struct json *json, const struct trace *trace,
 static void json_calls(void *context, struct json *json, const struct process_profile *profile)
 {
 	const struct calls *calls = context;
-	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		if (!calls->query->patterns[direction])
 			continue;
 		json_begin_list(json, direction_name(direction));

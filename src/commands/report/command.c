@@ -27,7 +27,7 @@ static struct clrtrace_error *call_query_init(struct call_query *query,
 	query->min_percent = json ? 0 : TEXT_MIN_PERCENT;
 	query->direct = json ? SIZE_MAX : TEXT_DIRECT;
 	query->max_nodes = json ? JSON_NODES : TEXT_NODES;
-	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		TRY(option_pattern(invocation, options[direction], &query->patterns[direction]));
 		if (query->patterns[direction] && invocation->format == FORMAT_HTML)
 			return error_new(CLRTRACE_ERROR_USAGE,
@@ -40,7 +40,7 @@ static struct clrtrace_error *call_query_init(struct call_query *query,
 
 static void call_query_deinit(struct call_query *query)
 {
-	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++)
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++)
 		pattern_free(query->patterns[direction]);
 }
 

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-struct writer {
+struct overview_writer {
 	struct json json;
 	const struct overview *overview;
 	const struct trace *trace;
@@ -16,11 +16,17 @@ struct writer {
 };
 
 // Milliseconds from the start of the trace, to the microsecond.
-static void write_time(struct writer *writer, const char *key, int64_t time_ns)
+static void write_time(struct overview_writer *writer, const char *key, int64_t time_ns)
 {
 	json_ms(&writer->json, key,
 		time_ns == TIME_UNKNOWN ? time_ns
 					: (time_ns - writer->trace->start_ns) / 1000 * 1000);
+}
+
+static void write_weight(struct overview_writer *writer, const char *key, uint64_t samples,
+			 uint64_t weight)
+{
+	json_uint(&writer->json, key, shown_weight(writer->trace, samples, weight));
 }
 
 // A tier, or -2 for the JIT itself, or -1 for no tier.
@@ -31,7 +37,7 @@ static int look_of(const struct location *location)
 	return location && location->version ? (int)location->version->tier : -1;
 }
 
-static void write_frames(struct writer *writer)
+static void write_frames(struct overview_writer *writer)
 {
 	struct json *json = &writer->json;
 	json_begin_list(json, "frames");
@@ -55,12 +61,12 @@ static void write_frames(struct writer *writer)
 	json_end_list(json);
 }
 
-static void write_version(struct writer *writer, const struct version *version)
+static void write_version(struct overview_writer *writer, const struct version *version)
 {
 	struct json *json = &writer->json;
 	struct span sampled =
 		writer->overview->timelines.sampled[frame_of_location(version->location)];
-	uint64_t self = writer->overview->analysis->profile.locations[version->location].samples;
+	struct sample_tally self = writer->overview->analysis->profile.locations[version->location];
 	json_begin_list(json, NULL);
 	json_uint(json, NULL, version->tier);
 	json_text(json, NULL, evidence_name(version->evidence));
@@ -69,7 +75,7 @@ static void write_version(struct writer *writer, const struct version *version)
 	write_time(writer, NULL, version->load_ns);
 	write_time(writer, NULL, version->unload_ns);
 	json_ms(json, NULL, version->jit_ns);
-	json_uint(json, NULL, self);
+	write_weight(writer, NULL, self.samples, self.weight);
 	if (sampled.from_ns != sampled.until_ns) {
 		write_time(writer, NULL, sampled.from_ns);
 		write_time(writer, NULL, sampled.until_ns);
@@ -77,26 +83,26 @@ static void write_version(struct writer *writer, const struct version *version)
 	json_end_list(json);
 }
 
-static void write_links(struct json *json, const struct links *links)
+static void write_links(struct json *json, const struct call_links *links)
 {
 	json_begin_list(json, NULL);
 	json_uint(json, NULL, links->count);
 	for (size_t i = 0; i < MIN(links->count, OVERVIEW_LINKS); i++) {
 		json_uint(json, NULL, links->kept[i].subject);
-		json_uint(json, NULL, links->kept[i].samples);
+		json_uint(json, NULL, links->kept[i].weight);
 	}
 	json_end_list(json);
 }
 
-static void write_method(struct writer *writer, const struct process_profile *profile,
+static void write_method(struct overview_writer *writer, const struct process_profile *profile,
 			 const struct listed_method *listed)
 {
 	struct json *json = &writer->json;
 	const struct method *method = listed->row->method;
 	json_begin_list(json, NULL);
 	json_uint(json, NULL, listed->subject);
-	json_uint(json, NULL, listed->row->self.samples);
-	json_uint(json, NULL, listed->row->inclusive);
+	write_weight(writer, NULL, listed->row->self.samples, listed->row->self.weight);
+	write_weight(writer, NULL, listed->row->inclusive, listed->row->inclusive_weight);
 	json_bool(json, NULL, listed->row->waiting);
 	json_double(json, NULL, benchmark_method_cost(profile->benchmark, listed->row));
 	json_begin_list(json, NULL);
@@ -112,7 +118,8 @@ static void write_method(struct writer *writer, const struct process_profile *pr
 	json_end_list(json);
 }
 
-static void write_interval(struct writer *writer, struct span span, bool counted, uint64_t count)
+static void write_interval(struct overview_writer *writer, struct span span, bool counted,
+			   uint64_t count)
 {
 	json_begin_list(&writer->json, NULL);
 	write_time(writer, NULL, span.from_ns);
@@ -121,7 +128,7 @@ static void write_interval(struct writer *writer, struct span span, bool counted
 	json_end_list(&writer->json);
 }
 
-static void write_intervals(struct writer *writer, const char *key,
+static void write_intervals(struct overview_writer *writer, const char *key,
 			    const tiering_interval_list *intervals)
 {
 	json_begin_list(&writer->json, key);
@@ -139,7 +146,7 @@ static void write_counts(struct json *json, const char *key, const uint64_t *cou
 	json_end_list(json);
 }
 
-static void write_timeline(struct writer *writer, const struct process_overview *process)
+static void write_timeline(struct overview_writer *writer, const struct process_overview *process)
 {
 	struct json *json = &writer->json;
 	const struct timeline *timeline = process->timeline;
@@ -150,6 +157,7 @@ static void write_timeline(struct writer *writer, const struct process_overview 
 	json_begin_list(json, "buckets");
 	vec_each(bucket, &timeline->buckets) {
 		json_begin_object(json, NULL);
+		json_uint(json, "running", bucket->running);
 		write_counts(json, "tiers", bucket->by_tier, TIER_COUNT);
 		json_uint(json, "inJit", bucket->in_jit);
 		json_uint(json, "unnamed", bucket->unnamed);
@@ -160,6 +168,7 @@ static void write_timeline(struct writer *writer, const struct process_overview 
 	json_end_list(json);
 	json_begin_object(json, "warmUp");
 	json_uint(json, "buckets", timeline->warm_up.buckets);
+	json_bool(json, "over", timeline->warm_up.over);
 	write_counts(json, "early", timeline->warm_up.early, 2);
 	write_counts(json, "managed", timeline->warm_up.managed, 2);
 	json_end_object(json);
@@ -172,21 +181,21 @@ static void write_timeline(struct writer *writer, const struct process_overview 
 	json_end_object(json);
 }
 
-static void write_unresolved(struct writer *writer, const struct process_profile *profile)
+static void write_unresolved(struct overview_writer *writer, const struct process_profile *profile)
 {
 	json_begin_list(&writer->json, "gaps");
-	vec_each(reason, &profile->unresolved_rows) {
+	vec_each(row, &profile->unresolved_rows) {
 		json_begin_list(&writer->json, NULL);
-		text_add_unresolved(&writer->text, reason->module, reason->reason, reason->area);
+		text_add_unresolved(&writer->text, row->module, row->reason, row->area);
 		html_take_text(&writer->json, NULL, &writer->text);
-		json_uint(&writer->json, NULL, reason->samples);
+		write_weight(writer, NULL, row->samples, row->weight);
 		json_end_list(&writer->json);
 	}
 	json_end_list(&writer->json);
-	json_uint(&writer->json, "noStack", profile->no_stack);
+	write_weight(writer, "noStack", profile->no_stack, profile->weights.no_stack);
 }
 
-static void write_process(struct writer *writer, const struct process_overview *process)
+static void write_process(struct overview_writer *writer, const struct process_overview *process)
 {
 	struct json *json = &writer->json;
 	const struct process_profile *profile = process->profile;
@@ -206,9 +215,10 @@ static void write_process(struct writer *writer, const struct process_overview *
 	for (size_t i = 0; i < profile->tiering.evidence_count; i++)
 		json_text(json, NULL, profile->tiering.evidence[i]);
 	json_end_list(json);
-	json_uint(json, "total", profile->total);
-	json_uint(json, "named", profile->named);
-	json_uint(json, "waiting", profile->waiting);
+	json_uint(json, "samples", profile->total);
+	write_weight(writer, "total", profile->total, profile->weights.total);
+	write_weight(writer, "named", profile->named, profile->weights.named);
+	write_weight(writer, "waiting", profile->waiting, profile->weights.waiting);
 	if (profile->benchmark) {
 		json_text(json, "benchmark", profile->benchmark->name);
 		json_double(json, "nsPerOp", profile->benchmark->ns_per_op);
@@ -241,12 +251,13 @@ static void write_filters(struct json *json, const struct selection_options *opt
 void write_overview_html(struct out *out, const struct overview *overview, const char *view)
 {
 	const struct analysis *analysis = overview->analysis;
-	struct writer writer = {html_begin(out, view), overview, analysis->trace, {0}};
+	struct overview_writer writer = {html_begin(out, view), overview, analysis->trace, {0}};
 	json_trace(&writer.json, analysis->trace);
 	json_findings(&writer.json, analysis->findings.items, analysis->findings.count);
 	write_filters(&writer.json, analysis->selection.options);
 	json_text(&writer.json, "counter",
 		  analysis->trace->counter ? analysis->trace->counter->description.name : NULL);
+	json_text(&writer.json, "weightUnit", shown_weight_unit(analysis->trace));
 	write_frames(&writer);
 	json_uint(&writer.json, "processesLeftOut", overview->processes_left_out);
 	json_begin_list(&writer.json, "processes");

@@ -79,8 +79,8 @@ class MethodTable {
           el("span", { class: "share" }, method.waiting && !this.withWaiting ? "waiting" : percent(method.self, whole(method)))],
       },
       known("nsPerOp") && numberColumn("Per op", (method) => method.nsPerOp || null, nanoseconds),
-      sampled && numberColumn("Self", (method) => method.self),
-      sampled && numberColumn("Inclusive", (method) => method.inclusive),
+      sampled && numberColumn("Self", (method) => method.self, weighed),
+      sampled && numberColumn("Inclusive", (method) => method.inclusive, weighed),
     ];
   }
 
@@ -133,7 +133,7 @@ class MethodTable {
       const name = this.frames.get(pairs[i])?.name ?? "";
       const open = this.opener(pairs[i]);
       rows.push(el("tr", {},
-        el("td", { class: "number" }, commas(pairs[i + 1])),
+        el("td", { class: "number" }, weighed(pairs[i + 1])),
         el("td", { class: "number faint" }, percent(pairs[i + 1], method.inclusive)),
         el("td", { class: "wide", title: name }, open ? el("button", { class: "plain opens", click: open }, nameElement(name)) : nameElement(name))));
     }
@@ -181,7 +181,7 @@ function versionTable(versions, timeline) {
   const all = [
     ["Version", "", (version) => tierChip(version.tier)],
     [axis, "time", (version) => timed && versionTrack(version, timeline)],
-    ["Self", "number", (version) => sampled && commas(version.samples)],
+    ["Self", "number", (version) => sampled && weighed(version.samples)],
     ["Loaded", "number", (version) => moment(version.load)],
     ["Unloaded", "number", (version) => moment(version.unload)],
     ["JIT time", "number", (version) => duration(version.jit)],

@@ -45,13 +45,13 @@ static int compare_by_interest(const void *left, const void *right)
 {
 	const struct method_row *a = *(const struct method_row *const *)left;
 	const struct method_row *b = *(const struct method_row *const *)right;
-	ORDER_BY(b->inclusive, a->inclusive);
+	ORDER_BY(b->inclusive_weight, a->inclusive_weight);
 	ORDER_BY(a->method->versions == a->method->last_version,
 		 b->method->versions == b->method->last_version);
 	return compare_by_position(left, right);
 }
 
-// Of the first `top`, keeps those with most inclusive samples, then those with several versions.
+// Of the first `top`, keeps those with most inclusive weight, then those with several versions.
 static struct clrtrace_error *
 list_methods(struct overview *overview, struct process_overview *process, size_t top, size_t room)
 {
@@ -71,53 +71,53 @@ list_methods(struct overview *overview, struct process_overview *process, size_t
 	return NULL;
 }
 
-struct edge {
+struct call_edge {
 	frame_id caller, callee;
-	uint64_t samples;
-	const struct stack_row *last_row;
+	uint64_t weight;
+	const struct stack_sum *last_sum;
 };
 
-typedef VEC(struct edge) edge_list;
+typedef VEC(struct call_edge) edge_list;
 
-static struct clrtrace_error *count_edges(const struct stack_table *table,
+static struct clrtrace_error *count_edges(const struct stack_tree *tree,
 					  const struct frame_traits *traits, edge_list *edges)
 {
 	SCOPED(idmap_deinit) struct idmap by_ends = {0};
-	vec_each(row, &table->rows) {
-		const frame_id *frames = row_frames(table, row);
-		for (uint32_t i = 1; i < row->depth; i++) {
-			frame_id caller = traits[frames[i - 1]].subject;
-			frame_id callee = traits[frames[i]].subject;
-			uint32_t index = idmap_get(&by_ends, idmap_pair(caller, callee));
-			if (index == ID_NONE) {
-				index = (uint32_t)edges->count;
-				TRY(vec_push(edges, (struct edge){caller, callee, 0, NULL}));
-				TRY(idmap_put(&by_ends, idmap_pair(caller, callee), index));
-			}
-			struct edge *edge = &edges->items[index];
-			edge->samples += edge->last_row == row ? 0 : series_sum(row->samples);
-			edge->last_row = row;
+	AUTO_VEC frame_list frames = {0};
+	vec_each(sum, &tree->sums) {
+		TRY(stack_tree_frames(tree, sum->stack, &frames));
+		for (size_t i = 1; i < frames.count; i++) {
+			frame_id caller = traits[frames.items[i - 1]].subject;
+			frame_id callee = traits[frames.items[i]].subject;
+			uint32_t index;
+			TRY(idmap_intern(&by_ends, idmap_pair(caller, callee), edges->count,
+					 &index));
+			if (index == edges->count)
+				TRY(vec_push(edges, (struct call_edge){caller, callee, 0, NULL}));
+			struct call_edge *edge = &edges->items[index];
+			if (edge->last_sum != sum)
+				edge->weight = add_saturating(edge->weight, sum->weight);
+			edge->last_sum = sum;
 		}
 	}
 	return NULL;
 }
 
-static void offer_link(struct links *links, struct link link)
+static void offer_link(struct call_links *links, struct call_link link)
 {
 	size_t at = MIN(links->count, OVERVIEW_LINKS);
 	links->count++;
-	for (; at && links->kept[at - 1].samples < link.samples; at--)
+	for (; at && links->kept[at - 1].weight < link.weight; at--)
 		if (at < OVERVIEW_LINKS)
 			links->kept[at] = links->kept[at - 1];
 	if (at < OVERVIEW_LINKS)
 		links->kept[at] = link;
 }
 
-static struct clrtrace_error *link_methods(struct overview *overview,
-					   const struct stack_table *table)
+static struct clrtrace_error *link_methods(struct overview *overview, const struct stack_tree *tree)
 {
 	AUTO_VEC edge_list edges = {0};
-	TRY(count_edges(table, overview->traits, &edges));
+	TRY(count_edges(tree, overview->traits, &edges));
 	AUTO(free)
 	struct listed_method **listed =
 		new_array(frame_count(overview->analysis->trace), sizeof(*listed));
@@ -128,15 +128,15 @@ static struct clrtrace_error *link_methods(struct overview *overview,
 	vec_each(edge, &edges) {
 		if (listed[edge->callee])
 			offer_link(&listed[edge->callee]->callers,
-				   (struct link){edge->caller, edge->samples});
+				   (struct call_link){edge->caller, edge->weight});
 		if (listed[edge->caller])
 			offer_link(&listed[edge->caller]->callees,
-				   (struct link){edge->callee, edge->samples});
+				   (struct call_link){edge->callee, edge->weight});
 	}
 	return NULL;
 }
 
-static void mention_nodes(struct overview *overview, const struct call_tree *tree)
+static void mention_nodes(struct overview *overview, const struct pruned_tree *tree)
 {
 	vec_each(node, &tree->nodes) {
 		overview->mentioned[node->frame] = true;
@@ -144,7 +144,7 @@ static void mention_nodes(struct overview *overview, const struct call_tree *tre
 	}
 }
 
-static void mention_links(struct overview *overview, const struct links *links)
+static void mention_links(struct overview *overview, const struct call_links *links)
 {
 	for (size_t i = 0; i < MIN(links->count, OVERVIEW_LINKS); i++)
 		overview->mentioned[links->kept[i].subject] = true;
@@ -167,7 +167,7 @@ static struct clrtrace_error *find_mentions(struct overview *overview)
 }
 
 static struct clrtrace_error *fill_processes(struct overview *overview,
-					     const struct stack_table *table, size_t top)
+					     const struct stack_tree *tree, size_t top)
 {
 	uint64_t samples = 0, methods = 0;
 	size_t count = overview->processes.count;
@@ -182,11 +182,10 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 		TRY(rejit_summary_init(&process->rejit, &overview->analysis->selection,
 				       profile->process));
 		size_t nodes = share_of(HTML_NODES, profile->total, samples, count);
-		uint32_t group = profile->process->index;
-		TRY(stack_table_tree(table, group, false, nodes, &process->flame));
+		uint32_t owner = profile->process->index;
+		TRY(stack_tree_flame(tree, owner, false, nodes, &process->flame));
 		if (profile->waiting)
-			TRY(stack_table_tree(table, group, true, nodes,
-					     &process->flame_with_waits));
+			TRY(stack_tree_flame(tree, owner, true, nodes, &process->flame_with_waits));
 		size_t room =
 			share_of(HTML_METHODS, MIN(top, profile->methods.count), methods, count);
 		TRY(list_methods(overview, process, top, methods > HTML_METHODS ? room : top));
@@ -201,10 +200,10 @@ struct clrtrace_error *overview_init(struct overview *overview, const struct ana
 	TRY(frame_traits_create(analysis->trace, &overview->traits));
 	TRY(choose_processes(overview));
 	TRY(timelines_fill(&overview->timelines, &analysis->selection, overview->traits));
-	SCOPED(stack_table_deinit) struct stack_table table = {0};
-	TRY(stack_table_fill(&table, &analysis->selection, overview->traits, STACKS_OF_VERSIONS));
-	TRY(fill_processes(overview, &table, top));
-	TRY(link_methods(overview, &table));
+	SCOPED(stack_tree_deinit) struct stack_tree tree = {0};
+	TRY(stack_tree_fill(&tree, &analysis->selection, overview->traits, FOLD_UNRESOLVED));
+	TRY(fill_processes(overview, &tree, top));
+	TRY(link_methods(overview, &tree));
 	return find_mentions(overview);
 }
 
@@ -212,8 +211,8 @@ void overview_deinit(struct overview *overview)
 {
 	vec_each(process, &overview->processes) {
 		rejit_summary_deinit(&process->rejit);
-		call_tree_deinit(&process->flame);
-		call_tree_deinit(&process->flame_with_waits);
+		vec_free(&process->flame.nodes);
+		vec_free(&process->flame_with_waits.nodes);
 		vec_free(&process->methods);
 	}
 	vec_free(&overview->processes);

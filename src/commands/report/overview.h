@@ -3,6 +3,7 @@
 
 #include "profile/analysis.h"
 #include "profile/rejit_summary.h"
+#include "profile/stack_tree.h"
 #include "profile/timeline.h"
 
 enum {
@@ -11,18 +12,18 @@ enum {
 };
 
 // The direct callers or callees of a method. A sample counts once in each.
-struct links {
-	size_t count; // the largest OVERVIEW_LINKS of them are kept, in order
-	struct link {
+struct call_links {
+	size_t count; // the heaviest OVERVIEW_LINKS of them are kept, in order
+	struct call_link {
 		frame_id subject;
-		uint64_t samples;
+		uint64_t weight; // a shown_weight()
 	} kept[OVERVIEW_LINKS];
 };
 
 struct listed_method {
 	const struct method_row *row;
 	frame_id subject; // FRAME_ALL for a method without a name, which no frame stands for
-	struct links callers, callees;
+	struct call_links callers, callees;
 };
 
 struct process_overview {
@@ -30,8 +31,8 @@ struct process_overview {
 	const struct timeline *timeline;
 	struct rejit_summary rejit;
 	// Waits can be most of the samples, and would crowd the rest out of a single tree.
-	struct call_tree flame, flame_with_waits; // the latter is empty without any
-	VEC(struct listed_method) methods;	  // most self samples first
+	struct pruned_tree flame, flame_with_waits; // the latter is empty without any
+	VEC(struct listed_method) methods;	    // in the profile's order
 };
 
 struct overview {

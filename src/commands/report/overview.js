@@ -19,7 +19,7 @@ function overviewFacts({ trace, filters, counter }, process) {
       !trace.complete && "incomplete", trace.events_lost && `${counted(trace.events_lost, "event")} lost`))],
     ["Sampler", trace.sample_source && join(SAMPLERS[trace.sample_source], /perf|pmc/.test(trace.sample_source) && counter,
       trace.sample_interval_ms && `every ${duration(trace.sample_interval_ms)}`)],
-    ["Samples", process && (process.total ? join(commas(process.total), `${percent(process.named, process.total)} named`) : "none")],
+    ["Samples", process && (process.samples ? join(commas(process.samples), weightUnit && `weighing ${weighed(process.total)}`, `${percent(process.named, process.total)} named`) : "none")],
     ["JIT time", process && process.jit.timed > 0 && join(duration(process.jit.total_ms), counted(process.jit.timed, "compilation"))],
     ["Benchmark", process && join(process.benchmark, process.nsPerOp && `${nanoseconds(process.nsPerOp)} per op`)],
     ["Filters", Object.entries(filters).filter(([, value]) => value !== null).map(([name, value]) => `--${name} ${value}`).join(" ")],
@@ -43,8 +43,8 @@ function tierSource(frames, opener) {
       const { tier, module } = frame(node.frame);
       const self = node.children.reduce((rest, child) => rest - child.value, node.value);
       return [tier !== NO_TIER && tierChip(tier), module && el("span", { class: "faint" }, module),
-        el("span", {}, `${counted(node.value, "sample")} (${percent(node.value, root.value)})`,
-          node !== root && node.frame !== FRAME_MERGED && `, ${commas(self)} self`)];
+        el("span", {}, `${weighedSamples(node.value)} (${percent(node.value, root.value)})`,
+          node !== root && node.frame !== FRAME_MERGED && `, ${weighed(self)} self`)];
     },
   };
 }
@@ -68,11 +68,12 @@ function sequenceSection(process, methods) {
 function gapSection({ gaps, noStack, total, waiting }) {
   /** @type {ProcessData["gaps"]} */
   const rows = noStack ? [...gaps, ["no stack was recorded", noStack]] : gaps;
+  const title = weightUnit ? "Weight" : "Samples";
   const table = new DataTable([
-    numberColumn("Samples", (row) => row[1]),
+    numberColumn(title, (row) => row[1], weighed),
     { title: "Share", kind: "number", cell: (row) => percent(row[1], total - waiting) },
     textColumn("Where", (row) => row[0], "wide"),
-  ], rows, { sortBy: "Samples", pageSize: 8 });
+  ], rows, { sortBy: title, pageSize: 8 });
   return rows.length > 0 && section("gaps", "Samples without a method name", [], table.element);
 }
 
@@ -99,7 +100,7 @@ function processSections(data, process, frames) {
     graph?.nodes.filter((_, i) => i % 4 === 1).map((frame) => frames.get(frame)?.tier)));
   const legend = el("p", { class: "legend" }, Object.entries(TIER_LOOKS).filter(([tier]) => tiers.has(tier))
     .map(([tier, look]) => legendItem(look, tier, look.tag !== tier && el("span", { class: "faint" }, look.tag))));
-  const waits = process.waiting > 0 && checkbox(`Include ${counted(process.waiting, "sample")} in blocking calls`, onlyWaits, count);
+  const waits = process.waiting > 0 && checkbox(`Include ${weighedSamples(process.waiting)} in blocking calls`, onlyWaits, count);
   const graph = process.total > 0 && section("flame", "Flame graph", [waits, ...flame.controls],
     flame.elements, legend, note(FLAME_KEYS));
   const timeline = process.timeline.buckets.length > 0 && section("timeline", "Tiering timeline", [],
@@ -114,6 +115,7 @@ function processSections(data, process, frames) {
 
 /** @param {OverviewData} data */
 function overviewPage(data) {
+  weightUnit = data.weightUnit;
   const frames = readFrames(data);
   const main = el("main");
   /** @param {ProcessData} [process] */
@@ -122,7 +124,7 @@ function overviewPage(data) {
     process && processSections(data, process, frames),
     data.processesLeftOut > 0 && note(`The page leaves out ${counted(data.processesLeftOut, "quieter process", "quieter processes")}. --pid picks one.`));
   const chooser = el("select", { "aria-label": "Process", change: () => show(data.processes[chooser.selectedIndex]) },
-    data.processes.map((process) => el("option", {}, `${process.label}, ${counted(process.total, "sample")}`)));
+    data.processes.map((process) => el("option", {}, `${process.label}, ${weighedSamples(process.total)}`)));
   show(data.processes[0]);
   return [pageHeader(data, fileName(data.trace.path), data.processes.length > 1 && chooser), main];
 }

@@ -1,6 +1,7 @@
 #include "commands/report/output.h"
 
 #include "profile/benchmark.h"
+#include "render/frame_names.h"
 #include "render/names.h"
 
 enum {
@@ -8,33 +9,35 @@ enum {
 	ITERATIONS_SHOWN = 30
 };
 
-struct view {
+struct report_view {
 	struct page *page;
 	const struct analysis *analysis;
 	const struct process_profile *profile;
-	uint64_t running; // the samples that shares are of
+	uint64_t running; // the weight that shares are of
 	bool starred;	  // a hot method is marked as mostly external
 	struct text text;
 };
 
 // Makes a cell of what was put in `view->text`.
-static void flush_cell(struct view *view)
+static void flush_cell(struct report_view *view)
 {
 	table_cell(view->page, "%s", text_string(&view->text));
 	text_cut(&view->text, 0);
 }
 
-static void share_cells(struct view *view, uint64_t samples, uint64_t whole)
+static void share_cells(struct report_view *view, uint64_t samples, uint64_t weight, uint64_t whole)
 {
 	table_cell(view->page, "%s", commas(samples).text);
-	table_cell(view->page, "%s", percent(samples, whole).text);
+	table_cell(view->page, "%s", weight_cell(view->analysis->trace, weight).text);
+	table_cell(view->page, "%s", percent(weight, whole).text);
 }
 
-static void share_row(struct view *view, uint64_t samples, const char *label)
+static void share_row(struct report_view *view, uint64_t samples, uint64_t weight,
+		      const char *label)
 {
 	if (!samples)
 		return;
-	share_cells(view, samples, view->running);
+	share_cells(view, samples, weight, view->running);
 	table_cell(view->page, "%s", label);
 }
 
@@ -43,7 +46,7 @@ static void add_tiers_by_share(struct text *text, const uint64_t *by_tier)
 {
 	uint64_t left[TIER_COUNT], total = 0;
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
-		total += left[tier] = by_tier[tier];
+		add_weight(&total, left[tier] = by_tier[tier]);
 	for (bool first = true;; first = false) {
 		enum tier most = 0;
 		for (enum tier tier = 0; tier < TIER_COUNT; tier++)
@@ -62,10 +65,12 @@ static void add_tiers_by_share(struct text *text, const uint64_t *by_tier)
 	}
 }
 
-static void page_tiers(struct view *view)
+static void page_tiers(struct report_view *view)
 {
-	static const struct column columns[] = {
-		{"Samples", COLUMN_NUMBER}, {"Share", COLUMN_NUMBER}, {"Code", COLUMN_TEXT}};
+	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Weight", COLUMN_NUMBER},
+						{"Share", COLUMN_NUMBER},
+						{"Code", COLUMN_TEXT}};
 	static const char *const areas[AREA_COUNT] = {[AREA_JIT] = "the JIT compiler",
 						      [AREA_RUNTIME] = "the runtime",
 						      [AREA_KERNEL] = "the kernel",
@@ -74,22 +79,29 @@ static void page_tiers(struct view *view)
 	const struct process_profile *profile = view->profile;
 	page_heading(view->page, profile->waiting ? "By tier, without waiting" : "By tier");
 	table_begin(view->page, columns, COUNT_OF(columns));
-	uint64_t managed = 0;
+	const struct process_weights *weights = &profile->weights;
+	uint64_t managed = 0, managed_weight = 0;
 	for (enum tier tier = 0; tier < TIER_STUB; tier++) {
 		share_row(view, profile->by_tier[tier] - profile->waiting_by_tier[tier],
-			  tier_name(tier));
+			  weights->by_tier[tier] - weights->waiting_by_tier[tier], tier_name(tier));
 		managed += profile->by_tier[tier];
+		managed_weight += weights->by_tier[tier];
 	}
-	share_row(view, profile->by_area[AREA_MANAGED] - managed, "managed, without a name");
+	share_row(view, profile->by_area[AREA_MANAGED] - managed,
+		  weights->by_area[AREA_MANAGED] - managed_weight, "managed, without a name");
 	for (enum area area = AREA_JIT; area < AREA_COUNT; area++)
-		share_row(view, profile->by_area[area], areas[area]);
+		share_row(view, profile->by_area[area], weights->by_area[area], areas[area]);
 	table_end(view->page);
 }
 
-static void method_row(struct view *view, const struct method_row *row)
+static void method_row(struct report_view *view, const struct method_row *row)
 {
-	share_cells(view, row->self.samples, view->running);
-	table_cell(view->page, "%s", commas(row->inclusive).text);
+	share_cells(view, row->self.samples, row->self.weight, view->running);
+	table_cell(view->page, "%s",
+		   (shown_weight_unit(view->analysis->trace)
+			    ? weight_text(view->analysis->trace, row->inclusive_weight)
+			    : commas(row->inclusive))
+			   .text);
 	const struct benchmark *benchmark = view->profile->benchmark;
 	table_cell(view->page, "%s",
 		   benchmark ? duration(benchmark_method_cost(benchmark, row)).text : "");
@@ -97,10 +109,10 @@ static void method_row(struct view *view, const struct method_row *row)
 	flush_cell(view);
 	uint64_t by_tier[TIER_COUNT] = {0};
 	method_each_version(version, row->method)
-		by_tier[version->tier] +=
-			view->analysis->profile.locations[version->location].samples;
+		add_weight(&by_tier[version->tier],
+			   view->analysis->profile.locations[version->location].weight);
 	add_tiers_by_share(&view->text, by_tier);
-	if (row->self.external > row->self.samples / 2 && row->self.samples >= view->running / 10) {
+	if (row->self.external > row->self.samples / 2 && row->self.weight >= view->running / 10) {
 		text_add(&view->text, " *");
 		view->starred = true;
 	}
@@ -108,32 +120,35 @@ static void method_row(struct view *view, const struct method_row *row)
 }
 
 // The reason goes in the last column, which wraps, and is never shortened away.
-static void unnamed_row(struct view *view, uint64_t samples, const char *where, const char *reason)
+static void unnamed_row(struct report_view *view, uint64_t samples, uint64_t weight,
+			const char *where, const char *reason)
 {
-	share_cells(view, samples, view->running);
+	share_cells(view, samples, weight, view->running);
 	table_empty_cells(view->page, 2);
 	table_cell(view->page, "[unnamed%s%s]", where ? " in " : "", where ? where : "");
 	table_cell(view->page, "%s", reason);
 }
 
-static void unresolved_row(struct view *view, const struct unresolved_row *row)
+static void unresolved_row(struct report_view *view, const struct unresolved_row *row)
 {
 	const char *where = row->module		       ? row->module->name
 			    : row->area == AREA_KERNEL ? "the kernel"
 						       : NULL;
-	unnamed_row(view, row->samples, where, unresolved_description(row->reason));
+	unnamed_row(view, row->samples, row->weight, where, unresolved_description(row->reason));
 }
 
-static void page_methods(struct view *view, size_t top)
+static void page_methods(struct report_view *view, size_t top)
 {
 	static const struct column columns[] = {
-		{"Self", COLUMN_NUMBER},   {"Share", COLUMN_NUMBER}, {"Incl.", COLUMN_NUMBER},
-		{"Per op", COLUMN_NUMBER}, {"Method", COLUMN_NAME},  {"Self by tier", COLUMN_NOTE}};
+		{"Self", COLUMN_NUMBER},      {"Weight", COLUMN_NUMBER}, {"Share", COLUMN_NUMBER},
+		{"Incl.", COLUMN_NUMBER},     {"Per op", COLUMN_NUMBER}, {"Method", COLUMN_NAME},
+		{"Self by tier", COLUMN_NOTE}};
 	const struct process_profile *profile = view->profile;
 	const struct selection_options *options = view->analysis->selection.options;
 	bool filtered = options->method || options->module;
-	size_t shown = 0, hidden = 0, reason = 0,
-	       unresolved_rows = filtered ? 0 : profile->unresolved_rows.count;
+	const struct unresolved_row *unresolved = profile->unresolved_rows.items;
+	size_t unresolved_count = filtered ? 0 : profile->unresolved_rows.count;
+	size_t shown = 0, hidden = 0, next = 0;
 	page_heading(view->page, "Hot methods");
 	table_begin(view->page, columns, COUNT_OF(columns));
 	vec_each(row, &profile->methods) {
@@ -143,24 +158,24 @@ static void page_methods(struct view *view, size_t top)
 			hidden++;
 			continue;
 		}
-		for (; reason < unresolved_rows &&
-		       profile->unresolved_rows.items[reason].samples > row->self.samples;
-		     reason++)
-			unresolved_row(view, &profile->unresolved_rows.items[reason]);
+		for (; next < unresolved_count && unresolved[next].weight > row->self.weight;
+		     next++)
+			unresolved_row(view, &unresolved[next]);
 		method_row(view, row);
 		shown++;
 	}
-	uint64_t elsewhere = 0;
-	for (; reason < unresolved_rows; reason++) {
-		if (reason < ROWS_SHOWN / 2)
-			unresolved_row(view, &profile->unresolved_rows.items[reason]);
-		else
-			elsewhere += profile->unresolved_rows.items[reason].samples;
-	}
-	if (elsewhere)
-		unnamed_row(view, elsewhere, "other modules", "--json gives each reason");
+	for (; next < MIN(unresolved_count, ROWS_SHOWN / 2); next++)
+		unresolved_row(view, &unresolved[next]);
+	struct sample_tally rest = {0};
+	for (; next < unresolved_count; next++)
+		tally_add(&rest, (struct sample_tally){unresolved[next].samples, 0,
+						       unresolved[next].weight});
+	if (rest.samples)
+		unnamed_row(view, rest.samples, rest.weight, "other modules",
+			    "--json gives each reason");
 	if (profile->no_stack && !filtered)
-		unnamed_row(view, profile->no_stack, NULL, "the sample has no stack");
+		unnamed_row(view, profile->no_stack, profile->weights.no_stack, NULL,
+			    "the sample has no stack");
 	table_end(view->page);
 	if (view->starred)
 		page_paragraph(
@@ -177,10 +192,12 @@ static void page_methods(struct view *view, size_t top)
 		page_pattern_hint(view->page);
 }
 
-static void page_waiting(struct view *view)
+static void page_waiting(struct report_view *view)
 {
-	static const struct column columns[] = {
-		{"Samples", COLUMN_NUMBER}, {"Of all", COLUMN_NUMBER}, {"Method", COLUMN_NAME}};
+	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Weight", COLUMN_NUMBER},
+						{"Of all", COLUMN_NUMBER},
+						{"Method", COLUMN_NAME}};
 	size_t shown = 0;
 	vec_each(row, &view->profile->methods) {
 		if (!row->waiting || !row->self.samples || shown++ >= ROWS_SHOWN)
@@ -190,14 +207,15 @@ static void page_waiting(struct view *view)
 				     "Waiting: known blocking calls, left out of the shares above");
 			table_begin(view->page, columns, COUNT_OF(columns));
 		}
-		share_cells(view, row->self.samples, view->profile->total);
+		share_cells(view, row->self.samples, row->self.weight,
+			    view->profile->weights.total);
 		text_add_method(&view->text, row->method);
 		flush_cell(view);
 	}
 	table_end(view->page);
 }
 
-static void page_iterations(struct view *view, const struct benchmark *benchmark)
+static void page_iterations(struct report_view *view, const struct benchmark *benchmark)
 {
 	static const struct column columns[] = {
 		{"#", COLUMN_NUMBER},	   {"Start ms", COLUMN_NUMBER}, {"Time", COLUMN_NUMBER},
@@ -218,7 +236,7 @@ static void page_iterations(struct view *view, const struct benchmark *benchmark
 			   view->profile->process->coverage.method_loads
 				   ? commas(profile->compilations).text
 				   : "");
-		add_tiers_by_share(&view->text, profile->by_tier);
+		add_tiers_by_share(&view->text, profile->weight_by_tier);
 		flush_cell(view);
 	}
 	table_end(page);
@@ -227,9 +245,10 @@ static void page_iterations(struct view *view, const struct benchmark *benchmark
 			       benchmark->iterations.count);
 }
 
-static void page_modules(struct view *view)
+static void page_modules(struct report_view *view)
 {
 	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Weight", COLUMN_NUMBER},
 						{"Of all", COLUMN_NUMBER},
 						{"Module", COLUMN_NAME},
 						{"Image", COLUMN_NOTE}};
@@ -243,7 +262,8 @@ static void page_modules(struct view *view)
 		const struct module *module = profile->modules.items[i];
 		if (!self[module->index].samples)
 			break;
-		share_cells(view, self[module->index].samples, profile->total);
+		share_cells(view, self[module->index].samples, self[module->index].weight,
+			    profile->weights.total);
 		table_cell(view->page, "%s", module->name);
 		if (module->image.placed_by != PLACED_NOT)
 			text_printf(&view->text, "placed by %s",
@@ -255,9 +275,10 @@ static void page_modules(struct view *view)
 	table_end(view->page);
 }
 
-static void page_threads(struct view *view)
+static void page_threads(struct report_view *view)
 {
 	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
+						{"Weight", COLUMN_NUMBER},
 						{"Of all", COLUMN_NUMBER},
 						{"Thread", COLUMN_NUMBER},
 						{"Name", COLUMN_NAME}};
@@ -270,8 +291,8 @@ static void page_threads(struct view *view)
 	table_begin(view->page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < MIN(profile->threads.count, ROWS_SHOWN); i++) {
 		const struct thread *thread = profile->threads.items[i];
-		share_cells(view, view->analysis->profile.threads[thread->index].samples,
-			    profile->total);
+		struct sample_tally tally = view->analysis->profile.threads[thread->index];
+		share_cells(view, tally.samples, tally.weight, profile->weights.total);
 		if (thread->tid != TID_UNKNOWN)
 			text_printf(&view->text, "%" PRIu64, thread->tid);
 		flush_cell(view);
@@ -284,11 +305,11 @@ void write_report_page(struct page *page, const struct analysis *analysis, size_
 {
 	const struct process_profile *profile = analysis->profile.primary;
 	page_header(page, analysis, profile);
-	struct view view = {.page = page,
-			    .analysis = analysis,
-			    .profile = profile,
-			    .running = profile ? profile->total - profile->waiting : 0};
-	if (view.running) {
+	struct report_view view = {.page = page,
+				   .analysis = analysis,
+				   .profile = profile,
+				   .running = profile ? running_weight(profile) : 0};
+	if (profile && profile->total > profile->waiting) {
 		page_tiers(&view);
 		page_methods(&view, top);
 	}

@@ -46,21 +46,13 @@ function warmUpSentence({ timeline, tiering }) {
   if (!all || (tiering !== "enabled" && !early[0] && !early[1])) return null;
   const what = "Code that was not yet at its final tier took";
   const [verdict, evidence] = !buckets
-    ? ["No warm-up shows.", `${what} ${percent(early[1], all)} of ${counted(all, "managed sample")}.`]
-    : isWarmUpOver(timeline)
+    ? ["No warm-up shows.", `${what} ${percent(early[1], all)} of ${weighedSamples(all, "managed sample")}.`]
+    : timeline.warmUp.over
       ? [`Warm after ${duration(timeline.start + buckets * timeline.step, 4)}.`,
         `${what} ${percent(early[0], managed[0])} of the managed samples until then, and ${percent(early[1], managed[1])} after.`]
       : ["Not warm before the samples end, or only just.",
-        `${what} ${percent(early[0] + early[1], all)} of ${counted(all, "managed sample")}.`];
+        `${what} ${percent(early[0] + early[1], all)} of ${weighedSamples(all, "managed sample")}.`];
   return el("p", { id: "warm-up" }, el("strong", {}, verdict), ` ${evidence}`);
-}
-
-/**
- * A few samples at the very end do not show a steady state.
- * @param {TimelineData} timeline
- */
-function isWarmUpOver({ warmUp: { buckets, managed } }) {
-  return buckets > 0 && managed[1] >= Math.max(20, managed[0] / 50);
 }
 
 class Timeline {
@@ -95,7 +87,7 @@ class Timeline {
     }, (pen, width) => this.paint(pen, width));
     this.repaint = repaint;
     this.status = el("p", { class: "legend", role: "status" });
-    const thin = this.parts.some((parts) => sumOf(parts) > 0 && sumOf(parts) < FEW_SAMPLES);
+    const thin = data.buckets.some(({ running }) => running > 0 && running < FEW_SAMPLES);
     this.elements = [canvas, this.status, thin && note(`A thin column has fewer than ${FEW_SAMPLES} samples, and a gap has none.`,
       data.buckets.some((bucket) => bucket.waiting) && " Samples in blocking calls are left out.")];
     this.point(-1);
@@ -127,7 +119,7 @@ class Timeline {
     const events = bucket ? this.lanes.flatMap(({ title, noun, intervals }) => intervals
       .filter((interval) => this.extent(interval)[0] < until && this.extent(interval)[1] >= from).slice(0, 1)
       .map(([, , count]) => (count === null ? title : `${title} (${counted(count, noun)})`))) : [];
-    const facts = bucket ? [this.sampled && counted(sumOf(parts), "sample"), bucket.waiting && `${commas(bucket.waiting)} waiting`,
+    const facts = bucket ? [this.sampled && weighedSamples(sumOf(parts)), bucket.waiting && `${weighed(bucket.waiting)} waiting`,
       this.compiledHeight && counted(sumOf(this.compiled[index]), "compilation"), ...events] : [];
     fill(this.status, el("strong", {}, bucket ? `${moment(from)} to ${moment(until)}` : this.sampled ? "All samples" : "All compilations"),
       parts.filter(([, count], at) => count || (!bucket && this.compiled.some((column) => column[at][1]))).map(([tier, count]) =>
@@ -164,7 +156,7 @@ class Timeline {
       pen.fillText(duration(time, 6), x, bottom + 14);
     }
     pen.fillStyle = pen.strokeStyle = themeColour("ink");
-    if (isWarmUpOver(this.data)) {
+    if (warmUp.over) {
       const x = edges[warmUp.buckets];
       pen.fillRect(x - 1, 3, 2, CHART_TOP + CHART_HEIGHT - 3);
       pen.textAlign = x > width - 60 ? "right" : "left";
@@ -197,10 +189,10 @@ class Timeline {
     if (this.sampled) {
       beginRow("Share by tier", CHART_HEIGHT);
       this.parts.forEach((parts, i) => {
-        const width = Math.ceil(widthOf(i) * Math.min(sumOf(parts) / FEW_SAMPLES, 1));
+        const width = Math.ceil(widthOf(i) * Math.min(this.data.buckets[i].running / FEW_SAMPLES, 1));
         paintColumn(pen, parts, edges[i] + Math.floor((widthOf(i) - width) / 2), bottom, width, CHART_HEIGHT);
       });
-      beginRow("Samples", LANE_HEIGHT);
+      beginRow(weightUnit ? "Weight" : "Samples", LANE_HEIGHT);
       const scale = LANE_HEIGHT / most(this.parts);
       this.parts.forEach((parts, i) => pen.fillRect(edges[i], bottom, widthOf(i), -Math.ceil(scale * sumOf(parts))));
     }

@@ -37,6 +37,8 @@ interface OverviewData extends PageData {
   /** By the name of the option; null where it was not given. */
   filters: Record<string, string | number | null>;
   counter: string | null;
+  /** Where this is set, every sum of samples is a weight in it, but for `samples` and `running`. */
+  weightUnit: string | null;
   /** Only a frame that is its own subject has the last two. A tier of -1 is none, and -2 the JIT itself. */
   frames: [id: number, subject: number, tier: number, name?: string, module?: string | null][];
   processesLeftOut: number;
@@ -54,6 +56,7 @@ interface ProcessData {
   tiering: string;
   tieringBasis: string;
   tieringEvidence: string[];
+  samples: number;
   total: number;
   named: number;
   waiting: number;
@@ -74,6 +77,7 @@ interface ProcessData {
 type Interval = [start: number | null, end: number | null, count: number | null];
 
 interface Bucket {
+  running: number;
   tiers: number[];
   inJit: number;
   unnamed: number;
@@ -86,7 +90,7 @@ interface TimelineData {
   step: number;
   buckets: Bucket[];
   /** Each pair is during the warm-up, and after it. */
-  warmUp: { buckets: number; early: [number, number]; managed: [number, number] };
+  warmUp: { buckets: number; over: boolean; early: [number, number]; managed: [number, number] };
   pauses: Interval[];
   batches: Interval[];
   iterations: Interval[];

@@ -101,8 +101,8 @@ class FlameGraph {
     let node = (this.root = nodes[0]);
     for (let next; (next = node.children.find((child) => child.frame === path.at(-1))); path.pop()) node = next;
     fill(this.mergedNote, data.merged > 0 && [
-      `To keep the page small, the branches of fewer than ${counted(data.minSamples, "sample")} under each frame are summed as `,
-      `[merged]. The stacks of ${counted(data.merged, "sample")} end there. The table is counted from whole stacks.`]);
+      `To keep the page small, the branches of ${weightUnit ? "less" : "fewer"} than ${weighedSamples(data.minSamples)} under each frame are summed as `,
+      `[merged]. The stacks of ${weighedSamples(data.merged)} end there. The table is counted from whole stacks.`]);
     this.zoom(node);
     this.find();
   }

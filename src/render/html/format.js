@@ -46,6 +46,22 @@ function nanoseconds(ns) {
   return ns === null || ns === undefined ? "" : duration(ns / 1e6);
 }
 
+/** What the page's samples are weighed in, or null if they are counted. */
+let weightUnit = /** @type {string | null} */ (null);
+
+/**
+ * A weight in a table, where a count needs no noun.
+ * @param {number} weight
+ */
+function weighed(weight) {
+  return weightUnit === "ns" ? nanoseconds(weight) : weightUnit ? `${commas(weight)} ${weightUnit}` : commas(weight);
+}
+
+/** @param {number} weight */
+function weighedSamples(weight, noun = "sample") {
+  return weightUnit ? weighed(weight) : counted(weight, noun);
+}
+
 /** @param {string} path */
 function fileName(path) {
   return path.replace(/[\\/]+$/, "").replace(/.*[\\/]/s, "") || path;

@@ -101,6 +101,6 @@ function tierBar(parts) {
   return el("span", { class: "bar" }, parts.filter(([, samples]) => samples).map(([tier, samples]) => {
     const piece = painted(TIER_LOOKS[tier], "piece");
     piece.style.width = `${(100 * samples) / whole}%`;
-    return configure(piece, { title: `${tier}: ${counted(samples, "sample")}` });
+    return configure(piece, { title: `${tier}: ${weighedSamples(samples)}` });
   }));
 }

@@ -47,17 +47,17 @@ void html_end(struct json *json)
 	out_string(json->out, "</script>\n</html>\n");
 }
 
-void html_flame(struct json *json, const char *key, const struct call_tree *tree)
+void html_flame(struct json *json, const char *key, const struct pruned_tree *tree)
 {
 	json_begin_object(json, key);
-	json_uint(json, "minSamples", tree->min_samples);
-	json_uint(json, "merged", tree->merged);
+	json_uint(json, "minSamples", tree->min_weight);
+	json_uint(json, "merged", tree->merged_weight);
 	json_begin_list(json, "nodes");
 	vec_each(node, &tree->nodes) {
 		json_uint(json, NULL, node->depth);
 		json_uint(json, NULL, node->frame);
 		for (size_t series = 0; series < SERIES_COUNT; series++)
-			json_uint(json, NULL, node->samples[series]);
+			json_uint(json, NULL, node->weights[series]);
 	}
 	json_end_list(json);
 	json_end_object(json);

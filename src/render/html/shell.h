@@ -2,7 +2,7 @@
 // that draw it. data.d.ts describes the JSON; it is no interface for others.
 #pragma once
 
-#include "profile/call_tree.h"
+#include "profile/stack_tree.h"
 #include "render/json.h"
 
 // What keeps a page small.
@@ -15,8 +15,8 @@ enum {
 struct json html_begin(struct out *out, const char *view);
 void html_end(struct json *json);
 
-// Depth, frame and the two counts of each node, in one list.
-void html_flame(struct json *json, const char *key, const struct call_tree *tree);
+// Depth, frame and the two weights of each node, in one list.
+void html_flame(struct json *json, const char *key, const struct pruned_tree *tree);
 
 // Writes the text as a member, and empties it.
 void html_take_text(struct json *json, const char *key, struct text *text);

@@ -1,0 +1,116 @@
+// Weighted stacks, as a prefix tree of frames. Call trees, flame graphs and exports are all read
+// from it. A stack is the node of its top frame. Nodes count up from 0, a callee after its caller.
+//
+// Most nodes come right after their caller, and cost only their frame. The others are forks, of
+// which a stack adds at most one.
+#pragma once
+
+#include "base/idmap.h"
+#include "profile/frames.h"
+#include "profile/selection.h"
+
+// Weights are summed in two series: running and waiting, or a diff's base and compare sides.
+enum {
+	SERIES_RUNNING,
+	SERIES_WAITING,
+	SERIES_COUNT
+};
+
+// The samples that one owner, a process or a thread, has on one stack.
+struct stack_sum {
+	uint32_t stack;
+	uint32_t owner : 31, series : 1;
+	uint64_t samples, weight;
+};
+
+// All zero is empty.
+struct stack_tree {
+	frame_list nodes;	    // each one's frame, with FORK_BIT if it is a fork
+	struct idmap forks;	    // by caller plus one, and frame
+	struct idmap fork_callers;  // by fork: its caller plus one
+	VEC(struct stack_sum) sums; // in order of first sample
+	struct idmap sum_ids;
+};
+
+#define FORK_BIT ((uint32_t)1 << 31)
+
+void stack_tree_deinit(struct stack_tree *tree);
+
+// Finds or adds the stack of `frames`, root first. What a frame means is up to the caller.
+MUST_USE struct clrtrace_error *stack_tree_intern(struct stack_tree *tree, const frame_list *frames,
+						  uint32_t *stack);
+MUST_USE struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum more);
+
+// Adds the selected samples with their shown_weight(). Each is owned by its process's index.
+MUST_USE struct clrtrace_error *stack_tree_fill(struct stack_tree *tree,
+						const struct selection *selection,
+						const struct frame_traits *traits,
+						enum frame_folding folding);
+
+static inline frame_id node_frame(const struct stack_tree *tree, uint32_t node)
+{
+	return tree->nodes.items[node] & ~FORK_BIT;
+}
+
+// ID_NONE for a root.
+static inline uint32_t node_caller(const struct stack_tree *tree, uint32_t node)
+{
+	return (tree->nodes.items[node] & FORK_BIT ? idmap_get(&tree->fork_callers, node) : node) -
+	       1;
+}
+
+// Replaces `frames` with those of a stack, root first.
+MUST_USE struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t stack,
+						  frame_list *frames);
+
+// ---- Pruning: a part of the tree that is small enough to show, however many stacks there are ----
+
+enum call_direction {
+	CALLERS,
+	CALLEES,
+	DIRECTION_COUNT
+};
+
+// A sum, and the node of its stack that stands for the pruned tree's root: ID_NONE is above all.
+struct stack_start {
+	uint32_t sum, node;
+};
+
+typedef VEC(struct stack_start) start_list;
+
+struct pruning {
+	frame_id root;
+	enum call_direction direction;
+	uint64_t min_weight; // a lighter node is merged
+	// `min_weight` is raised until the tree has no more nodes than this, but not past an
+	// eighth of the whole: a deep stack that weighs much is always followed to its end.
+	size_t max_nodes;
+	size_t kept_at_root; // so many of the root's heaviest children are never merged
+};
+
+struct pruned_node {
+	frame_id frame;
+	uint32_t depth;
+	uint64_t samples, weights[SERIES_COUNT]; // with those of its children
+};
+
+// All zero is empty. Free its nodes.
+struct pruned_tree {
+	VEC(struct pruned_node) nodes; // each parent before its children, the heaviest child first
+	uint64_t min_weight;
+	uint64_t merged_weight; // of the stacks that end in a FRAME_MERGED
+};
+
+static inline uint64_t node_weight(const struct pruned_node *node)
+{
+	return add_saturating(node->weights[0], node->weights[1]);
+}
+
+MUST_USE struct clrtrace_error *stack_tree_prune(const struct stack_tree *tree,
+						 const start_list *starts, struct pruning pruning,
+						 struct pruned_tree *pruned);
+
+// The whole stacks of one owner under FRAME_ALL, with the first series alone or with both.
+MUST_USE struct clrtrace_error *stack_tree_flame(const struct stack_tree *tree, uint32_t owner,
+						 bool both_series, size_t max_nodes,
+						 struct pruned_tree *pruned);

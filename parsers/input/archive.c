@@ -148,7 +148,7 @@ static struct clrtrace_error *read_header(struct unpacker *unpacker)
 		unpacker->packing == PACKING_GZIP || unpacker->packing == PACKING_COMPRESSED;
 	struct archive_entry *entry = NULL;
 	if (unpacker->packing == PACKING_GZIP) {
-		TRY(inflater_init(&unpacker->inflater, unpacker->stream));
+		TRY(inflater_init(&unpacker->inflater, unpacker->stream, true));
 	} else {
 		if (!unpacker->archive)
 			TRY(open_archive(unpacker));
@@ -180,8 +180,9 @@ bool unpacker_next(struct unpacker *unpacker)
 }
 
 // archive_read_data() would drop what it had copied when it meets damage, so take whole blocks.
-struct clrtrace_error *unpacker_read(struct unpacker *unpacker, void *to, size_t size, size_t *got)
+struct clrtrace_error *unpacker_read(void *context, void *to, size_t size, size_t *got)
 {
+	struct unpacker *unpacker = context;
 	if (unpacker->packing == PACKING_GZIP)
 		return inflater_read(&unpacker->inflater, to, size, got);
 	const char *name = unpacker->member_name.bytes;

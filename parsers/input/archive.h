@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "os/out.h"
-#include "parsers/input/gzip.h"
+#include "parsers/input/inflate.h"
 
 enum packing {
 	PACKING_NONE,
@@ -47,9 +47,8 @@ void unpacker_deinit(struct unpacker *unpacker);
 // Moves to the next member. False at the end, and after an error.
 bool unpacker_next(struct unpacker *unpacker);
 
-// A stream_source for the current member.
-MUST_USE struct clrtrace_error *unpacker_read(struct unpacker *unpacker, void *to, size_t size,
-					      size_t *got);
+// A stream_source for the current member, whose context is the unpacker.
+MUST_USE struct clrtrace_error *unpacker_read(void *context, void *to, size_t size, size_t *got);
 
 // Writes a zip whose members are named after the files, and commits `out`. A file that still grows
 // is packed as far as it has come.

@@ -135,20 +135,40 @@ bool stream_line(struct stream *stream, struct cursor *line)
 	return searched;
 }
 
-struct clrtrace_error *stream_keep(struct stream *stream, struct file **file)
+// Stops once the copy is larger than `max_bytes`.
+static struct clrtrace_error *copy_to_file(struct stream *stream, uint64_t max_bytes,
+					   struct file **file)
 {
-	if (stream->path) {
-		TRY(file_open(stream->path, file));
-		// So that a read notices if it has shrunk since.
-		(*file)->size = MAX((*file)->size, stream->size);
-		return NULL;
-	}
 	AUTO(file_close) struct file *copy = NULL;
 	TRY(file_create_temporary(stream->name, &copy));
-	while (!stream_at_end(stream)) {
+	while (copy->size <= max_bytes && !stream_at_end(stream)) {
 		struct cursor bytes = stream_take_some(stream, SIZE_MAX);
 		TRY(file_append(copy, bytes.at, cursor_left(&bytes)));
 	}
+	*file = TAKE(copy);
+	return NULL;
+}
+
+struct clrtrace_error *stream_keep(struct stream *stream, struct file **file)
+{
+	if (!stream->path)
+		return copy_to_file(stream, UINT64_MAX, file);
+	TRY(file_open(stream->path, file));
+	// So that a read notices if it has shrunk since.
+	(*file)->size = MAX((*file)->size, stream->size);
+	return NULL;
+}
+
+struct clrtrace_error *file_from_source(const char *name, stream_source *source, void *context,
+					uint64_t max_bytes, struct file **file)
+{
+	SCOPED(stream_deinit) struct stream stream = stream_from_source(name, source, context);
+	AUTO(file_close) struct file *copy = NULL;
+	TRY(copy_to_file(&stream, max_bytes, &copy));
+	TRY(TAKE(stream.error));
+	if (copy->size > max_bytes)
+		return error_new(CLRTRACE_ERROR_LIMIT,
+				 "%s: larger than the limit of %" PRIu64 " bytes", name, max_bytes);
 	*file = TAKE(copy);
 	return NULL;
 }

@@ -66,3 +66,8 @@ bool stream_line(struct stream *stream, struct cursor *line);
 // The stream as a file, for formats that seek or that wait for other files. Only for a stream that
 // has not moved. Unless it is a file on disk, it is copied to a temporary one.
 MUST_USE struct clrtrace_error *stream_keep(struct stream *stream, struct file **file);
+
+// All that a source gives, as a temporary file. Unlike a stream, it fails if the source does.
+MUST_USE struct clrtrace_error *file_from_source(const char *name, stream_source *source,
+						 void *context, uint64_t max_bytes,
+						 struct file **file);

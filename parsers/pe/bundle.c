@@ -2,8 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-
-#include <zlib.h>
+#include "parsers/input/inflate.h"
 
 enum {
 	CHUNK_BYTES = 64 * 1024,
@@ -99,39 +98,6 @@ struct clrtrace_error *bundle_read(const struct file *file, struct arena *arena,
 	return NULL;
 }
 
-static void end_inflating(z_stream *stream)
-{
-	inflateEnd(stream);
-}
-
-// `packed` is raw DEFLATE.
-static struct clrtrace_error *unpack(const struct file *packed, uint64_t size, struct file *to)
-{
-	AUTO(free) uint8_t *in = malloc(2 * (size_t)CHUNK_BYTES);
-	SCOPED(end_inflating) z_stream stream = {0};
-	if (!in || inflateInit2(&stream, -MAX_WBITS) != Z_OK)
-		return error_no_memory();
-	uint8_t *out = in + CHUNK_BYTES;
-	int status = Z_OK;
-	while (status == Z_OK && to->size <= size) {
-		if (!stream.avail_in) {
-			stream.next_in = in;
-			stream.avail_in = (uInt)MIN(packed->size - stream.total_in, CHUNK_BYTES);
-			TRY(file_read(packed, stream.total_in, in, stream.avail_in));
-		}
-		stream.next_out = out;
-		stream.avail_out = CHUNK_BYTES;
-		status = inflate(&stream, Z_NO_FLUSH);
-		TRY(file_append(to, out, CHUNK_BYTES - stream.avail_out));
-	}
-	if (status == Z_MEM_ERROR)
-		return error_no_memory();
-	if (status != Z_STREAM_END || to->size != size)
-		return error_at(CLRTRACE_ERROR_INPUT, packed->name, stream.total_in,
-				"the compressed data is damaged");
-	return NULL;
-}
-
 struct clrtrace_error *bundle_open_member(const struct file *file,
 					  const struct bundle_member *member, struct file **opened)
 {
@@ -144,11 +110,16 @@ struct clrtrace_error *bundle_open_member(const struct file *file,
 		return error_new(CLRTRACE_ERROR_LIMIT, "%s: larger than the limit of %d bytes",
 				 name.bytes, LIMIT_EXPANSION_FREE_BYTES);
 
-	AUTO(file_close) struct file *packed = NULL;
+	struct file_range range = {file, member->offset, member->packed_size};
+	SCOPED(stream_deinit) struct stream packed = stream_from_file(&range);
+	packed.name = name.bytes;
+	SCOPED(inflater_deinit) struct inflater inflater = {0};
+	TRY(inflater_init(&inflater, &packed, false));
 	AUTO(file_close) struct file *unpacked = NULL;
-	TRY(file_slice(file, member->offset, member->packed_size, name.bytes, &packed));
-	TRY(file_create_temporary(name.bytes, &unpacked));
-	TRY(unpack(packed, member->size, unpacked));
+	TRY(file_from_source(name.bytes, inflater_read, &inflater, member->size, &unpacked));
+	if (unpacked->size != member->size)
+		return error_at(CLRTRACE_ERROR_INPUT, name.bytes, unpacked->size,
+				"the compressed data ends early");
 	*opened = TAKE(unpacked);
 	return NULL;
 }

@@ -100,6 +100,14 @@ def test_in_the_bundle_beside_a_path_that_never_existed(compressed, tmp_path):
     assert placements(process_of(result))["Mill"]["base"] == hex(base) and grind_samples(result) == 3
 
 
+def test_a_damaged_member_of_a_bundle_names_nothing(tmp_path):
+    content, offsets = bundle({"Mill.dll": MILL.data}, True)
+    at = offsets["Mill.dll"]
+    (tmp_path / "mill").write_bytes(content[:at] + b"\x07" + content[at + 1:])  # a reserved type of DEFLATE block
+    result = analyse(voting(module=MILL.module(f"{tmp_path}/")), tmp_path)
+    assert grind_samples(result) == 0 and "mill:Mill.dll: at offset 0: cannot unpack" in str(result["findings"])
+
+
 def test_a_pipe_at_the_recorded_path_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "Mill.dll")
     assert image_codes(analyse(voting(module=MILL.module(f"{tmp_path}/")), tmp_path, timeout=20)) == {"image_missing"}

@@ -51,22 +51,16 @@ static struct clrtrace_error *answer(const struct work *work, size_t job, struct
 	return out_commit(out);
 }
 
-static _Noreturn void leave_for_lack_of_memory(void)
-{
-	_exit(OUT_OF_MEMORY);
-}
-
 static _Noreturn void become_worker(const struct worker_pool *pool, const struct worker *worker)
 {
 	child_reset_signals();
-	signal(SIGXFSZ, SIG_IGN);	  // it becomes an error of the write that met it
-	atexit(leave_for_lack_of_memory); // libarchive calls exit() when some allocations fail
+	signal(SIGXFSZ, SIG_IGN); // it becomes an error of the write that met it
 	if (pool->limits->megabytes)
 		child_limit_memory(pool->limits->megabytes << 20);
 	struct text text = {0};
 	const struct clrtrace_error *error = answer(pool->work, worker->job, &text);
 	if (error && error->code == CLRTRACE_ERROR_NO_MEMORY)
-		leave_for_lack_of_memory();
+		_exit(OUT_OF_MEMORY);
 	const char *said = error ? error->message : text_string(&text);
 	if (!write_all(worker->process.link, said, strlen(said)))
 		_exit(EXIT_FAILURE);

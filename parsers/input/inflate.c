@@ -1,14 +1,15 @@
-#include "parsers/input/gzip.h"
+#include "parsers/input/inflate.h"
 
 enum {
 	GZIP_WINDOW_BITS = 16 + MAX_WBITS,
 	PIECE_MAX = 1 << 20
 };
 
-struct clrtrace_error *inflater_init(struct inflater *inflater, struct stream *packed)
+struct clrtrace_error *inflater_init(struct inflater *inflater, struct stream *packed, bool gzip)
 {
-	inflater->packed = packed;
-	return inflateInit2(&inflater->zlib, GZIP_WINDOW_BITS) == Z_OK ? NULL : error_no_memory();
+	*inflater = (struct inflater){.packed = packed, .gzip = gzip};
+	int bits = gzip ? GZIP_WINDOW_BITS : -MAX_WBITS;
+	return inflateInit2(&inflater->zlib, bits) == Z_OK ? NULL : error_no_memory();
 }
 
 void inflater_deinit(struct inflater *inflater)
@@ -20,7 +21,7 @@ void inflater_deinit(struct inflater *inflater)
 static bool next_member(struct inflater *inflater)
 {
 	struct cursor next = stream_peek(inflater->packed, 2);
-	if (!cursor_accept(&next, "\x1f\x8b", 2))
+	if (!inflater->gzip || !cursor_accept(&next, "\x1f\x8b", 2))
 		return false;
 	inflater->status = inflateReset(&inflater->zlib);
 	return true;
@@ -33,14 +34,17 @@ static struct clrtrace_error *failure(const struct inflater *inflater)
 	if (inflater->packed->error)
 		return TAKE(inflater->packed->error);
 	const char *cause = inflater->zlib.msg;
-	struct clrtrace_error *error =
-		error_at(CLRTRACE_ERROR_INPUT, inflater->packed->name, inflater->done,
-			 "cannot unpack: %s", cause ? cause : "the gzip data is cut");
+	struct clrtrace_error *error = error_at(CLRTRACE_ERROR_INPUT, inflater->packed->name,
+						inflater->done, "cannot unpack: %s",
+						cause		 ? cause
+						: inflater->gzip ? "the gzip data is cut"
+								 : "the data is cut");
 	return cause ? error : error_as_cut(error);
 }
 
-struct clrtrace_error *inflater_read(struct inflater *inflater, void *to, size_t size, size_t *got)
+struct clrtrace_error *inflater_read(void *context, void *to, size_t size, size_t *got)
 {
+	struct inflater *inflater = context;
 	z_stream *zlib = &inflater->zlib;
 	size = MIN(size, PIECE_MAX);
 	for (*got = 0; !*got;) {

@@ -3,20 +3,21 @@
 #include "base/sort.h"
 #include "base/vec.h"
 
-// From `from_ns` until the node's next turn, `range` wins; ID_NONE if none of its ranges is live.
-struct code_turn {
+// From `from_ns` until the node's next interval, `range` wins; ID_NONE if none of its ranges is
+// live.
+struct code_interval {
 	int64_t from_ns;
 	uint32_t range;
 };
 
-typedef VEC(struct code_turn) turn_list;
+typedef VEC(struct code_interval) interval_list;
 
-struct leaves {
+struct leaf_range {
 	uint32_t first, end;
 };
 
-// Sorts the ranges from weakest to strongest, so that the higher index wins.
-static struct clrtrace_error *sort_by_strength(struct code_map *map, struct keyed *order,
+// Sorts the ranges by rising priority, so that the higher index wins.
+static struct clrtrace_error *sort_by_priority(struct code_map *map, struct keyed *order,
 					       size_t count)
 {
 	for (uint32_t i = 0; i < count; i++)
@@ -42,7 +43,7 @@ static struct clrtrace_error *sort_by_strength(struct code_map *map, struct keye
 
 // Cuts the address space at every start and end, and finds the leaves of each range.
 static struct clrtrace_error *cut_leaves(struct code_map *map, struct keyed *order, size_t count,
-					 struct leaves *leaves)
+					 struct leaf_range *leaves)
 {
 	for (uint32_t i = 0; i < 2 * count; i++) {
 		const struct code_range *range = &map->ranges[i / 2];
@@ -55,7 +56,7 @@ static struct clrtrace_error *cut_leaves(struct code_map *map, struct keyed *ord
 	for (size_t i = 0; i < 2 * count; i++) {
 		bound += i && order[i].key != order[i - 1].key;
 		map->bounds[bound] = order[i].key;
-		struct leaves *own = &leaves[order[i].index / 2];
+		struct leaf_range *own = &leaves[order[i].index / 2];
 		*(order[i].index % 2 ? &own->end : &own->first) = bound;
 	}
 	map->leaf_count = bound;
@@ -64,7 +65,7 @@ static struct clrtrace_error *cut_leaves(struct code_map *map, struct keyed *ord
 
 // Visits the fewest nodes that make up each range: counts them, or with `members` files the range.
 // Node 1 is the root, and leaf i is node leaf_count + i.
-static void spread(const struct code_map *map, const struct leaves *leaves, size_t count,
+static void spread(const struct code_map *map, const struct leaf_range *leaves, size_t count,
 		   uint32_t *next, uint32_t *members)
 {
 	for (uint32_t i = 0; i < count; i++) {
@@ -81,10 +82,10 @@ static void spread(const struct code_map *map, const struct leaves *leaves, size
 	}
 }
 
-// Turns one node's ranges, weakest first, into its timeline. The front of `members` serves as the
-// stack of ranges that may still be live.
+// Turns one node's ranges, lowest priority first, into its timeline. The front of `members` serves
+// as the stack of ranges that may still be live.
 static struct clrtrace_error *flatten(const struct code_range *ranges, uint32_t *members,
-				      size_t count, turn_list *turns)
+				      size_t count, interval_list *intervals)
 {
 	size_t stacked = 0;
 	for (size_t i = 0; i <= count; i++) {
@@ -93,23 +94,23 @@ static struct clrtrace_error *flatten(const struct code_range *ranges, uint32_t 
 			int64_t now_ns = ranges[members[stacked - 1]].live.until_ns;
 			while (stacked && ranges[members[stacked - 1]].live.until_ns <= now_ns)
 				stacked--;
-			TRY(vec_push(turns,
-				     (struct code_turn){now_ns,
-							stacked ? members[stacked - 1] : ID_NONE}));
+			TRY(vec_push(intervals,
+				     (struct code_interval){now_ns, stacked ? members[stacked - 1]
+									    : ID_NONE}));
 		}
 		if (i < count && next_ns < ranges[members[i]].live.until_ns) {
-			TRY(vec_push(turns, (struct code_turn){next_ns, members[i]}));
+			TRY(vec_push(intervals, (struct code_interval){next_ns, members[i]}));
 			members[stacked++] = members[i];
 		}
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *fill_nodes(struct code_map *map, const struct leaves *leaves,
+static struct clrtrace_error *fill_nodes(struct code_map *map, const struct leaf_range *leaves,
 					 size_t count)
 {
 	size_t nodes = 2 * map->leaf_count;
-	uint32_t *next = map->first_turn = new_array(nodes + 1, sizeof(*next));
+	uint32_t *next = map->first_interval = new_array(nodes + 1, sizeof(*next));
 	TRY_ALLOC(next);
 	spread(map, leaves, count, next, NULL);
 	size_t total = 0;
@@ -122,48 +123,43 @@ static struct clrtrace_error *fill_nodes(struct code_map *map, const struct leav
 	TRY_ALLOC(members);
 	spread(map, leaves, count, next, members);
 
-	// `next[node]` is now the end of the node's members, and becomes the start of its turns.
-	AUTO_VEC turn_list turns = {0};
-	TRY(vec_reserve(&turns, total));
+	// `next[node]` is now the end of the node's members, and becomes the start of its
+	// intervals.
+	AUTO_VEC interval_list intervals = {0};
+	TRY(vec_reserve(&intervals, total));
 	for (size_t node = 0, first = 0; node < nodes; node++) {
 		size_t end = next[node];
-		next[node] = (uint32_t)turns.count;
+		next[node] = (uint32_t)intervals.count;
 		if (end > first)
-			TRY(flatten(map->ranges, members + first, end - first, &turns));
+			TRY(flatten(map->ranges, members + first, end - first, &intervals));
 		first = end;
 	}
-	next[nodes] = (uint32_t)turns.count;
-	map->turns = TAKE(turns.items);
+	next[nodes] = (uint32_t)intervals.count;
+	map->intervals = TAKE(intervals.items);
 	return NULL;
-}
-
-static struct clrtrace_error *build(struct code_map *map, size_t count)
-{
-	AUTO(free)
-	struct leaves *leaves = count < INT32_MAX ? new_array(count, sizeof(*leaves)) : NULL;
-	AUTO(free) struct keyed *order = new_array(2 * count, sizeof(*order));
-	TRY_ALLOC(leaves && order);
-	TRY(sort_by_strength(map, order, count));
-	TRY(cut_leaves(map, order, count, leaves));
-	free(TAKE(order));
-	return fill_nodes(map, leaves, count);
 }
 
 struct clrtrace_error *code_map_init(struct code_map *map, struct code_range *ranges, size_t count)
 {
 	*map = (struct code_map){.ranges = ranges};
-	struct clrtrace_error *error = count ? build(map, count) : NULL;
-	if (error)
-		code_map_deinit(map);
-	return error;
+	if (!count)
+		return NULL;
+	AUTO(free)
+	struct leaf_range *leaves = count < INT32_MAX ? new_array(count, sizeof(*leaves)) : NULL;
+	AUTO(free) struct keyed *order = new_array(2 * count, sizeof(*order));
+	TRY_ALLOC(leaves && order);
+	TRY(sort_by_priority(map, order, count));
+	TRY(cut_leaves(map, order, count, leaves));
+	free(TAKE(order));
+	return fill_nodes(map, leaves, count);
 }
 
 void code_map_deinit(struct code_map *map)
 {
 	free(map->ranges);
 	free(map->bounds);
-	free(map->first_turn);
-	free(map->turns);
+	free(map->first_interval);
+	free(map->intervals);
 	*map = (struct code_map){0};
 }
 
@@ -171,17 +167,17 @@ static uint32_t node_winner(const struct code_map *map, size_t node, int64_t tim
 			    struct span *stable)
 {
 	struct {
-		const struct code_turn *items;
+		const struct code_interval *items;
 		size_t count;
-	} turns = {map->turns + map->first_turn[node],
-		   map->first_turn[node + 1] - map->first_turn[node]};
-	size_t begun = vec_partition(&turns, turn, turn->from_ns <= time_ns);
-	if (begun < turns.count)
-		stable->until_ns = MIN(stable->until_ns, turns.items[begun].from_ns);
+	} intervals = {map->intervals + map->first_interval[node],
+		       map->first_interval[node + 1] - map->first_interval[node]};
+	size_t begun = vec_partition(&intervals, interval, interval->from_ns <= time_ns);
+	if (begun < intervals.count)
+		stable->until_ns = MIN(stable->until_ns, intervals.items[begun].from_ns);
 	if (!begun)
 		return ID_NONE;
-	stable->from_ns = MAX(stable->from_ns, turns.items[begun - 1].from_ns);
-	return turns.items[begun - 1].range;
+	stable->from_ns = MAX(stable->from_ns, intervals.items[begun - 1].from_ns);
+	return intervals.items[begun - 1].range;
 }
 
 uint32_t code_map_find(const struct code_map *map, uint64_t address, int64_t time_ns,

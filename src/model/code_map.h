@@ -20,11 +20,12 @@ struct code_map {
 	struct code_range *ranges;
 	uint64_t *bounds; // sorted; leaf i is [bounds[i], bounds[i + 1])
 	size_t leaf_count;
-	uint32_t *first_turn; // by node, into `turns`
-	struct code_turn *turns;
+	uint32_t *first_interval; // by node, into `intervals`
+	struct code_interval *intervals;
 };
 
-// Takes over `ranges`, which came from malloc, even on failure. All zero is an empty map.
+// Takes over `ranges`, which came from malloc. After a failure the map can only be freed. All zero
+// is an empty map.
 MUST_USE struct clrtrace_error *code_map_init(struct code_map *map, struct code_range *ranges,
 					      size_t count);
 void code_map_deinit(struct code_map *map);

@@ -4,18 +4,6 @@
 #include "model/sample_log.h"
 #include "model/stacks.h"
 
-static struct clrtrace_error *trace_init(struct trace *trace, const char *path)
-{
-	trace->path = path;
-	trace->kernel = (struct process){.index = ID_NONE, .pid = PID_KERNEL, .live = SPAN_ALWAYS};
-	TRY(trace_intern(trace, &trace->path));
-	TRY(vec_push(&trace->locations,
-		     (struct location){.reason = UNRESOLVED_UNKNOWN_CODE, .area = AREA_UNKNOWN}));
-	TRY(vec_push(&trace->locations,
-		     (struct location){.reason = UNRESOLVED_NO_SYMBOL, .area = AREA_KERNEL}));
-	return stacks_create(&trace->stacks);
-}
-
 struct clrtrace_error *facts_create(const char *path, const struct facts_options *options,
 				    struct facts **facts)
 {
@@ -23,9 +11,16 @@ struct clrtrace_error *facts_create(const char *path, const struct facts_options
 	TRY_ALLOC(made);
 	made->options = options ? *options : (struct facts_options){0};
 	made->list_start_ns = TIME_UNKNOWN;
-	made->trace = calloc(1, sizeof(*made->trace));
-	TRY_ALLOC(made->trace);
-	TRY(trace_init(made->trace, path));
+	struct trace *trace = made->trace = calloc(1, sizeof(*trace));
+	TRY_ALLOC(trace);
+	trace->path = path;
+	trace->kernel = (struct process){.index = ID_NONE, .pid = PID_KERNEL, .live = SPAN_ALWAYS};
+	TRY(trace_intern(trace, &trace->path));
+	TRY(vec_push(&trace->locations,
+		     (struct location){.reason = UNRESOLVED_UNKNOWN_CODE, .area = AREA_UNKNOWN}));
+	TRY(vec_push(&trace->locations,
+		     (struct location){.reason = UNRESOLVED_NO_SYMBOL, .area = AREA_KERNEL}));
+	TRY(stacks_create(&trace->stacks));
 	*facts = TAKE(made);
 	return NULL;
 }
@@ -38,6 +33,7 @@ void facts_destroy(struct facts *facts)
 	clrtrace_error_free(facts->error);
 	idmap_deinit(&facts->event_stack_ids);
 	idmap_deinit(&facts->pid_aliases);
+	idmap_deinit(&facts->first_mentions);
 	idmap_deinit(&facts->wrappers);
 	vec_free(&facts->processes);
 	vec_free(&facts->threads);
@@ -54,7 +50,7 @@ void facts_destroy(struct facts *facts)
 
 void facts_fail(struct facts *facts, struct clrtrace_error *error)
 {
-	facts->failed |= error_keep(&facts->error, error);
+	error_keep(&facts->error, error);
 }
 
 struct clrtrace_error *facts_check(struct facts *facts)
@@ -93,22 +89,22 @@ static void intern_name(struct facts *facts, struct method_name *name)
 	intern_unless_empty(facts, &name->signature);
 }
 
-static void settle_time(int64_t *time_ns)
+static void clamp_known_time(int64_t *time_ns)
 {
 	if (*time_ns != TIME_UNKNOWN)
 		*time_ns = time_clamp(*time_ns);
 }
 
 #define KEEP(facts, list, ...) \
-	facts_fail(facts, (facts)->failed ? NULL : vec_push(list, __VA_ARGS__))
+	facts_fail(facts, (facts)->error ? NULL : vec_push(list, __VA_ARGS__))
 
 void facts_part(struct facts *facts, const struct part_fact *part)
 {
 	struct part_fact copy = *part;
 	intern(facts, &copy.name);
 	intern_unless_empty(facts, &copy.arch);
-	settle_time(&copy.start_ns);
-	settle_time(&copy.end_ns);
+	clamp_known_time(&copy.start_ns);
+	clamp_known_time(&copy.end_ns);
 	KEEP(facts, &facts->trace->parts, copy);
 }
 
@@ -128,7 +124,7 @@ void facts_wrapper(struct facts *facts, const char *name, const struct format_tr
 void facts_attachment(struct facts *facts, struct file *file)
 {
 	KEEP(facts, &facts->trace->attachments, file);
-	if (facts->failed)
+	if (facts->error)
 		file_close(file);
 }
 
@@ -164,11 +160,9 @@ void facts_raise(struct facts *facts, enum finding_id id, const char *message, .
 
 void facts_count_events(struct facts *facts, const char *key, uint64_t count)
 {
-	struct trace *trace = facts->trace;
 	intern(facts, &key);
-	if (facts->failed || !count)
-		return;
-	facts_fail(facts, event_tally_add(&trace->event_counts, key, count));
+	if (!facts->error && count)
+		facts_fail(facts, event_tally_add(&facts->trace->event_counts, key, count));
 }
 
 bool facts_listing(const struct facts *facts)
@@ -185,7 +179,7 @@ void facts_list_start(struct facts *facts, int64_t start_ns)
 void facts_list_event(struct facts *facts, const struct event *event)
 {
 	facts_list_start(facts, event->at.time_ns);
-	if (facts->options.list && !facts->failed)
+	if (facts->options.list && !facts->error)
 		facts_fail(facts, facts->options.list(facts->options.list_context, event,
 						      facts->list_start_ns));
 }
@@ -196,7 +190,7 @@ void facts_process(struct facts *facts, const struct process_fact *process)
 	intern_unless_empty(facts, &copy.name);
 	intern_unless_empty(facts, &copy.command_line);
 	intern_unless_empty(facts, &copy.arch);
-	settle_time(&copy.time_ns);
+	clamp_known_time(&copy.time_ns);
 	if (copy.pid != PID_KERNEL)
 		KEEP(facts, &facts->processes, copy);
 }
@@ -205,7 +199,7 @@ void facts_thread(struct facts *facts, const struct thread_fact *thread)
 {
 	struct thread_fact copy = *thread;
 	intern_unless_empty(facts, &copy.name);
-	settle_time(&copy.at.time_ns);
+	clamp_known_time(&copy.at.time_ns);
 	if (copy.at.pid < PID_KERNEL)
 		KEEP(facts, &facts->threads, copy);
 }
@@ -222,7 +216,7 @@ void facts_mapping(struct facts *facts, const struct mapping_fact *mapping)
 	intern_unless_empty(facts, &copy.path);
 	intern_unless_empty(facts, &copy.identity.il_pdb.path);
 	intern_unless_empty(facts, &copy.identity.native_pdb.path);
-	settle_time(&copy.time_ns);
+	clamp_known_time(&copy.time_ns);
 	KEEP(facts, &facts->mappings, copy);
 }
 
@@ -230,7 +224,7 @@ void facts_symbol(struct facts *facts, const struct symbol_fact *symbol)
 {
 	struct symbol_fact copy = *symbol;
 	intern_unless_empty(facts, &copy.name);
-	settle_time(&copy.time_ns);
+	clamp_known_time(&copy.time_ns);
 	if (copy.name)
 		KEEP(facts, &facts->symbols, copy);
 }
@@ -251,7 +245,7 @@ counter_id facts_counter(struct facts *facts, enum sampler sampler, uint64_t num
 		.sampler = sampler, .number = number, .log = calloc(1, sizeof(*counter.log))};
 	facts_fail(facts, counter.log ? NULL : error_no_memory());
 	KEEP(facts, &trace->counters, counter);
-	if (!facts->failed)
+	if (!facts->error)
 		return (counter_id)trace->counters.count - 1;
 	free(counter.log);
 	return 0;
@@ -263,20 +257,18 @@ void facts_describe_counter(struct facts *facts, counter_id counter,
 	struct counter_fact copy = *description;
 	intern_unless_empty(facts, &copy.name);
 	intern_unless_empty(facts, &copy.weight_unit);
-	if (!facts->failed)
+	if (!facts->error)
 		facts->trace->counters.items[counter].description = copy;
 }
 
 void facts_stacks(struct facts *facts, const struct raw_stack *stacks, size_t count,
 		  unsigned pointer_size, stack_id *ids)
 {
-	struct clrtrace_error *error = facts->failed ? NULL
-						     : stacks_intern(facts->trace->stacks, stacks,
-								     count, pointer_size, ids);
-	if (UNLIKELY(error || facts->failed)) {
-		facts_fail(facts, error);
+	if (!facts->error)
+		facts->error =
+			stacks_intern(facts->trace->stacks, stacks, count, pointer_size, ids);
+	if (UNLIKELY(facts->error))
 		memset(ids, STACK_NONE, count * sizeof(*ids));
-	}
 }
 
 stack_id facts_stack(struct facts *facts, const void *frames, size_t depth, unsigned pointer_size)
@@ -289,24 +281,21 @@ stack_id facts_stack(struct facts *facts, const void *frames, size_t depth, unsi
 
 void facts_sample(struct facts *facts, const struct sample_fact *sample)
 {
-	struct clrtrace_error *error =
-		facts->failed ? NULL
-			      : sample_log_append(facts->trace->counters.items[sample->counter].log,
-						  sample);
-	if (UNLIKELY(error))
-		facts_fail(facts, error);
+	if (!facts->error)
+		facts->error = sample_log_append(facts->trace->counters.items[sample->counter].log,
+						 sample);
 }
 
 void facts_idle_samples(struct facts *facts, counter_id counter, uint64_t count)
 {
-	if (!facts->failed)
+	if (!facts->error)
 		facts->trace->counters.items[counter].idle_samples += count;
 }
 
 void facts_event_stack(struct facts *facts, struct origin at, stack_id stack)
 {
 	struct trace *trace = facts->trace;
-	if (facts->failed || stack == STACK_NONE)
+	if (facts->error || stack == STACK_NONE)
 		return;
 	int64_t time_ns = time_clamp(at.time_ns);
 	uint32_t known = idmap_get(&facts->event_stack_ids, idmap_pair(at.pid, stack));

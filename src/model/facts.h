@@ -32,7 +32,7 @@ struct format_traits {
 	int64_t split_within_ns;
 };
 
-// One file of the recording, told once it is read. Side files such as maps are no parts.
+// One file of the recording, emitted once it is read. Side files such as maps are no parts.
 // The parts must meet in time, or the model refuses them as different recordings.
 struct part_fact {
 	const char *name;
@@ -48,7 +48,7 @@ void facts_part(struct facts *facts, const struct part_fact *part);
 
 size_t facts_part_count(const struct facts *facts);
 
-// The file `name` vouches that those beside and below it are one recording. `format`, if not NULL,
+// The file `name` states that those beside and below it are one recording. `format`, if not NULL,
 // is reported in place of theirs.
 void facts_wrapper(struct facts *facts, const char *name, const struct format_traits *format);
 
@@ -67,11 +67,11 @@ void facts_loss(struct facts *facts, enum loss kind, uint64_t count, const char 
 PRINTF_LIKE(3, 4)
 void facts_raise(struct facts *facts, enum finding_id id, const char *message, ...);
 
-// Every record is counted, under a key such as "provider/id". Readers add up and tell the sums.
+// Every record is counted, under a key such as "provider/id". Readers add up and emit the sums.
 void facts_count_events(struct facts *facts, const char *key, uint64_t count);
 
 // Whether someone wants each record. If so, pass every one to facts_list_event(), after
-// facts_list_start() has told when the file begins.
+// facts_list_start() has said when the file begins.
 bool facts_listing(const struct facts *facts);
 void facts_list_start(struct facts *facts, int64_t start_ns);
 void facts_list_event(struct facts *facts, const struct event *event);
@@ -207,10 +207,10 @@ void facts_sample(struct facts *facts, const struct sample_fact *sample);
 void facts_idle_samples(struct facts *facts, counter_id counter, uint64_t count);
 
 // The stack of an event that is no sample. All its frames are return addresses: they show which
-// code ran, and help to place images.
+// code ran, and help to find the load addresses of images.
 void facts_event_stack(struct facts *facts, struct origin at, stack_id stack);
 
-// ---- The runtime. Only parsers/clr tells these. ----
+// ---- The runtime. Only parsers/clr emits these. ----
 
 enum event_kind {
 	EVENT_LOAD,
@@ -259,7 +259,7 @@ struct il_mapping {
 // IL maps are large, and are kept only when asked for.
 bool facts_want_il_maps(const struct facts *facts);
 
-// The map of the body that this thread told last, or with `comes_first` of the one it tells next.
+// The map of the body that this thread reported last, or with `comes_first` of its next.
 // The map's own ReJITID cannot say which: before .NET 7 it is always 0.
 void facts_il_map(struct facts *facts, struct origin at, uint64_t method_id, bool comes_first,
 		  const struct il_mapping *entries, size_t count);

@@ -16,7 +16,7 @@ MUST_USE struct clrtrace_error *facts_create(const char *path, const struct fact
 void facts_destroy(struct facts *facts);
 DEFINE_AUTO(facts_destroy, struct facts)
 
-// Whether any part or symbol was told: whether there is a trace to link.
+// Whether any part or symbol was emitted: whether there is a trace to link.
 bool facts_hold_a_trace(const struct facts *facts);
 
 // Sorts the facts and builds the model, which the caller then owns and must still seal.

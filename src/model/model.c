@@ -94,11 +94,11 @@ bool process_saw_every_load(const struct process *process, const struct method *
 	if (!coverage->method_loads)
 		return false;
 	// Threads write their events apart, so a cut can take one thread's early load and keep
-	// another's later one. The second body then has to vouch for the first: the runtime makes
+	// another's later one. The second body then has to confirm the first: the runtime makes
 	// Tier1Instrumented code only from precompiled code.
 	const struct version *first = method->versions;
-	bool vouched = first && first->rejit_id == 1 && first->tier == TIER_1_INSTRUMENTED;
-	if (!coverage->lossless && !(coverage->only_cut && vouched))
+	bool confirmed = first && first->rejit_id == 1 && first->tier == TIER_1_INSTRUMENTED;
+	if (!coverage->lossless && !(coverage->only_cut && confirmed))
 		return false;
 	if (coverage->from_start)
 		return !coverage->loads_missed;

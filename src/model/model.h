@@ -16,11 +16,11 @@
 typedef uint32_t location_id;
 enum {
 	LOCATION_UNKNOWN,
-	LOCATION_KERNEL
-}; // the latter: a kernel address in no mapping
+	LOCATION_KERNEL, // a kernel address in no mapping
+};
 
 struct location {
-	const struct version *version; // NULL exactly when `gap` is not RESOLVED
+	const struct version *version; // NULL exactly when `reason` is not RESOLVED
 	const struct module *module;   // or NULL
 	enum unresolved_reason reason;
 	enum area area;
@@ -40,7 +40,7 @@ struct module {
 	const char *name; // the file's name without .dll or .exe
 	const char *path, *native_path;
 	const char *assembly_name; // with version and culture
-	uint64_t module_id;	   // 0 unless the runtime told of it
+	uint64_t module_id;	   // 0 unless the runtime reported it
 	enum area area;
 	struct span live;
 	struct file_identity identity;
@@ -145,7 +145,7 @@ struct coverage {
 // One process id for its lifetime.
 struct process {
 	uint32_t index;
-	uint32_t pid; // PID_UNKNOWN holds the samples of threads that the trace never placed
+	uint32_t pid; // PID_UNKNOWN holds the samples of threads whose process is unknown
 	const char *name, *command_line;
 	struct span live;
 	struct runtime runtime;
@@ -155,7 +155,7 @@ struct process {
 	VEC(const struct mapping *) mappings;
 	VEC(const struct method *) methods; // once sealed, in order of first load
 	VEC(struct marker) markers;	    // in time order
-	VEC(struct symbol_fact) symbols;    // in the order told; for the resolvers only
+	VEC(struct symbol_fact) symbols;    // in the order emitted; for the symbolizers only
 	struct idmap last_module_by_file; // by pool_id() of the name in lower case, into `modules`
 	struct code_map code, mapped;	  // see process_refresh()
 	bool code_changed, mappings_changed;
@@ -196,7 +196,7 @@ struct trace {
 	struct event_tally event_counts; // sorted
 	VEC(struct part_fact) parts;
 	struct loss_tally losses[LOSS_KINDS];
-	finding_list findings; // those of readers and resolvers
+	finding_list findings; // those of readers and symbolizers
 	VEC(struct file *) attachments;
 
 	VEC(struct counter) counters;

@@ -1,4 +1,4 @@
-// Adding modules and mappings, and telling whose code a file is.
+// Adding modules and mappings, and deciding whose code a file is.
 #include "base/limits.h"
 #include "model/writable.h"
 

@@ -1,4 +1,4 @@
-// Sealing: each method's versions become its sequence, and each place gets its final meaning.
+// Sealing: each method's versions become its sequence, and each location gets its final meaning.
 #include "base/sort.h"
 #include "model/writable.h"
 
@@ -146,7 +146,7 @@ static struct location location_of_mapping(const struct mapping *mapping)
 	return location;
 }
 
-static void settle_locations(struct trace *trace, const struct process *process)
+static void fill_locations(struct trace *trace, const struct process *process)
 {
 	vec_each(method, &process->methods) {
 		bool named = (*method)->name.method;
@@ -170,7 +170,7 @@ struct clrtrace_error *trace_seal(struct trace *trace)
 		}
 		TRY(order_methods(process));
 		TRY(process_refresh(process));
-		settle_locations(trace, process);
+		fill_locations(trace, process);
 		vec_free(&process->symbols);
 	}
 	return NULL;

@@ -92,7 +92,7 @@ ALWAYS_INLINE struct clrtrace_error *intern_frames(struct stacks *stacks, const 
 						   uint32_t *ids)
 {
 	const struct idmap returns = stacks->return_ids;
-	uint32_t *doubtful = ids + depth, doubts = 0;
+	uint32_t *slow = ids + depth, slow_count = 0;
 	uint64_t above = 0;
 	for (uint32_t i = 0; i < depth; i++) {
 		ids[i] = (uint32_t)idmap_home(&returns, frame_at(frames, i, pointer_size));
@@ -104,13 +104,13 @@ ALWAYS_INLINE struct clrtrace_error *intern_frames(struct stacks *stacks, const 
 		// The leaf is where the thread was. So is the first frame below the kernel's.
 		bool is_return = (i != 0) & (address != 0) & !is_kernel_address(above & ~address);
 		ids[i] = slot->id_plus_one - 1;
-		doubtful[doubts] = i << 1 | is_return;
-		doubts += !is_return | (slot->key != address);
+		slow[slow_count] = i << 1 | is_return;
+		slow_count += !is_return | (slot->key != address);
 		above = address;
 	}
-	for (uint32_t *doubt = doubtful; doubt < doubtful + doubts; doubt++) {
-		TRY(intern_address(stacks, frame_at(frames, *doubt >> 1, pointer_size), *doubt & 1,
-				   &ids[*doubt >> 1]));
+	for (uint32_t *frame = slow; frame < slow + slow_count; frame++) {
+		TRY(intern_address(stacks, frame_at(frames, *frame >> 1, pointer_size), *frame & 1,
+				   &ids[*frame >> 1]));
 	}
 	return NULL;
 }

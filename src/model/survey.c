@@ -12,17 +12,17 @@ enum {
 };
 
 // What one process's stacks show of each address id. It is wiped for the next process.
-struct marks {
+struct address_marks {
 	const struct stacks *stacks;
 	struct stack_reader reader;
 	uint8_t *flags;
-	struct times {
+	struct seen_times {
 		int64_t first_ns, last_ns;
 	} * times;
 	VEC(uint32_t) touched;
 };
 
-static void marks_deinit(struct marks *marks)
+static void marks_deinit(struct address_marks *marks)
 {
 	stack_reader_deinit(&marks->reader);
 	free(marks->flags);
@@ -61,16 +61,16 @@ static struct clrtrace_error *gather(struct groups *groups, const struct trace *
 	return NULL;
 }
 
-static struct clrtrace_error *mark_group(struct marks *marks, const struct group *group)
+static struct clrtrace_error *mark_group(struct address_marks *marks, const struct group *group)
 {
 	const struct stack *stack = &marks->stacks->all.items[group->stack];
 	const uint32_t *ids;
 	TRY(stack_read(&marks->reader, stack, &ids));
 	TRY(vec_reserve(&marks->touched, stack->depth));
 	uint8_t flags = group->tally.samples ? SEEN | SEEN_SAMPLED : SEEN;
-	struct times own = {group->first_ns, group->last_ns};
+	struct seen_times own = {group->first_ns, group->last_ns};
 	for (const uint32_t *id = ids, *end = ids + stack->depth; id < end; id++) {
-		struct times *times = &marks->times[*id];
+		struct seen_times *times = &marks->times[*id];
 		if (UNLIKELY(!marks->flags[*id])) {
 			marks->touched.items[marks->touched.count++] = *id;
 			*times = own;
@@ -94,24 +94,24 @@ static int compare_observed(const void *first, const void *second)
 	return COMPARE(a->sampled, b->sampled);
 }
 
-// Several turns may have seen one address.
-static void merge_observed(observed_list *observed_addresses)
+// Several passes may have seen one address.
+static void merge_observed(observed_list *addresses)
 {
 	size_t kept = 0;
-	vec_each(observed, observed_addresses) {
-		struct observed_address *last = kept ? &observed_addresses->items[kept - 1] : NULL;
+	vec_each(observed, addresses) {
+		struct observed_address *last = kept ? &addresses->items[kept - 1] : NULL;
 		if (!last || compare_observed(last, observed) != 0) {
-			observed_addresses->items[kept++] = *observed;
+			addresses->items[kept++] = *observed;
 			continue;
 		}
 		last->first_ns = MIN(last->first_ns, observed->first_ns);
 		last->last_ns = MAX(last->last_ns, observed->last_ns);
 		last->sampled_leaf |= observed->sampled_leaf;
 	}
-	observed_addresses->count = kept;
+	addresses->count = kept;
 }
 
-static struct clrtrace_error *collect(struct marks *marks, observed_list *observed_addresses)
+static struct clrtrace_error *collect(struct address_marks *marks, observed_list *addresses)
 {
 	vec_each(id, &marks->touched) {
 		const struct address *address = &marks->stacks->addresses.items[*id];
@@ -120,27 +120,26 @@ static struct clrtrace_error *collect(struct marks *marks, observed_list *observ
 			address->lookup,    marks->times[*id].first_ns, marks->times[*id].last_ns,
 			address->is_return, flags & SEEN_SAMPLED,	flags & SEEN_AS_LEAF};
 		if (!(flags & SEEN_AS_EVENT_TOP) || observed.sampled)
-			TRY(vec_push(observed_addresses, observed));
+			TRY(vec_push(addresses, observed));
 		if (flags & SEEN_AS_EVENT_TOP && observed.address)
-			TRY(vec_push(observed_addresses,
-				     (struct observed_address){observed.address - 1,
-							       observed.first_ns, observed.last_ns,
-							       true, false, false}));
+			TRY(vec_push(addresses, (struct observed_address){
+							observed.address - 1, observed.first_ns,
+							observed.last_ns, true, false, false}));
 		marks->flags[*id] = 0;
 	}
 	marks->touched.count = 0;
-	vec_sort(observed_addresses, compare_observed);
-	merge_observed(observed_addresses);
+	vec_sort(addresses, compare_observed);
+	merge_observed(addresses);
 	return NULL;
 }
 
 static struct clrtrace_error *copy_kernel_mappings(struct trace *trace,
 						   const struct process *process,
-						   const observed_list *observed_addresses)
+						   const observed_list *addresses)
 {
 	SCOPED(idmap_deinit) struct idmap copied = {0};
-	for (size_t i = 0; i < 2 * observed_addresses->count; i++) {
-		const struct observed_address *observed = &observed_addresses->items[i / 2];
+	for (size_t i = 0; i < 2 * addresses->count; i++) {
+		const struct observed_address *observed = &addresses->items[i / 2];
 		const struct mapping *shared =
 			process_mapping_at(&trace->kernel, observed->address,
 					   i % 2 ? observed->last_ns : observed->first_ns);
@@ -158,7 +157,7 @@ static struct clrtrace_error *copy_kernel_mappings(struct trace *trace,
 	return NULL;
 }
 
-static struct clrtrace_error *mark_groups(struct survey *survey, struct marks *marks,
+static struct clrtrace_error *mark_groups(struct survey *survey, struct address_marks *marks,
 					  const struct groups *groups, const struct trace *trace)
 {
 	AUTO_VEC group_order order = {0};
@@ -183,7 +182,8 @@ struct clrtrace_error *survey_init(struct survey *survey, struct trace *trace)
 
 	SCOPED(groups_deinit) struct groups groups = {0};
 	SCOPED(marks_deinit)
-	struct marks marks = {.stacks = trace->stacks, .reader = stack_reader_of(trace->stacks)};
+	struct address_marks marks = {.stacks = trace->stacks,
+				      .reader = stack_reader_of(trace->stacks)};
 	marks.flags = new_array(trace->stacks->addresses.count, sizeof(*marks.flags));
 	marks.times = new_array(trace->stacks->addresses.count, sizeof(*marks.times));
 	TRY_ALLOC(marks.flags && marks.times);

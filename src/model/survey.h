@@ -1,5 +1,5 @@
-// The survey: the distinct addresses that each process's stacks hold. Resolvers name these and no
-// others, so an image is read only when an address needs it.
+// Observed addresses: the distinct ones that each process's stacks hold. Symbolizers name these and
+// no others, so an image is read only when an address needs it.
 #pragma once
 
 #include "model/model.h"

@@ -58,7 +58,7 @@ const char *placed_by_name(enum placed_by placed_by)
 
 static const struct {
 	const char *name, *description;
-} gaps[UNRESOLVED_REASON_COUNT] = {
+} unresolved_reasons[UNRESOLVED_REASON_COUNT] = {
 	[UNRESOLVED_UNKNOWN_CODE] = {"unknown_code", "no event or image covers the address"},
 	[UNRESOLVED_NAMELESS] = {"nameless_method", "the method's events carry no name"},
 	[UNRESOLVED_NO_IMAGE] = {"no_image", "precompiled code, and its image was not read"},
@@ -68,12 +68,12 @@ static const struct {
 
 const char *unresolved_name(enum unresolved_reason reason)
 {
-	return gaps[reason].name;
+	return unresolved_reasons[reason].name;
 }
 
 const char *unresolved_description(enum unresolved_reason reason)
 {
-	return gaps[reason].description;
+	return unresolved_reasons[reason].description;
 }
 
 const char *area_name(enum area area)

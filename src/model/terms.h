@@ -50,7 +50,7 @@ enum evidence {
 
 const char *evidence_name(enum evidence evidence);
 
-// How an image's base was found. The name of PLACED_NOT is NULL.
+// How an image's load address was found. The name of PLACED_NOT is NULL.
 enum placed_by {
 	PLACED_NOT,
 	PLACED_BY_MAPPING,

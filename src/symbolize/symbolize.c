@@ -2,34 +2,34 @@
 
 #include "symbolize/search/finder.h"
 
-static void resolving_deinit(struct symbolizer *symbolizer)
+static void symbolizer_deinit(struct symbolizer *symbolizer)
 {
 	survey_deinit(&symbolizer->survey);
 	finder_destroy(symbolizer->finder);
 }
 
-static struct clrtrace_error *run_resolvers(struct trace *trace,
-					    const struct symbolize_options *options)
+static struct clrtrace_error *run_symbolizers(struct trace *trace,
+					      const struct symbolize_options *options)
 {
-	static struct clrtrace_error *(*const resolvers[])(struct symbolizer *) = {
+	static struct clrtrace_error *(*const stages[])(struct symbolizer *) = {
 		symbolize_images, symbolize_from_symbol_facts, symbolize_elf,
 		symbolize_pdb,	  symbolize_remaining,
 	};
-	SCOPED(resolving_deinit)
+	SCOPED(symbolizer_deinit)
 	struct symbolizer symbolizer = {.trace = trace, .options = options};
 	TRY(survey_init(&symbolizer.survey, trace));
 	if (!options->no_images)
 		TRY(finder_create(trace, options, &symbolizer.finder));
-	for (size_t i = 0; i < COUNT_OF(resolvers); i++) {
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
 		vec_each(process, &trace->processes)
 			TRY(process_refresh(*process));
-		TRY(resolvers[i](&symbolizer));
+		TRY(stages[i](&symbolizer));
 	}
 	return NULL;
 }
 
 struct clrtrace_error *symbolize_trace(struct trace *trace, const struct symbolize_options *options)
 {
-	TRY(run_resolvers(trace, options));
+	TRY(run_symbolizers(trace, options));
 	return trace_seal(trace);
 }

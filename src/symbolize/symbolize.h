@@ -1,6 +1,6 @@
-// Resolvers name the addresses that the runtime's events left unnamed. They run in the order below,
-// best evidence first, and none replaces what an earlier one named. Before each, every process is
-// refreshed. A file that is missing, foreign or broken is a finding, never an error.
+// Symbolizers name the addresses that the runtime's events left unresolved. They run in the order
+// below, best evidence first, and none replaces what an earlier one named. Before each, every
+// process is refreshed. A file that is missing, mismatched or broken is a finding, never an error.
 #pragma once
 
 #include "model/build.h"
@@ -11,7 +11,7 @@ struct symbolize_options {
 	const char *const *images; // --images
 	size_t image_count;
 	const char *symbol_server; // or NULL
-	bool all_images; // also place those that would add no name, for their debug information
+	bool all_images; // also read those that would add no name, for their debug information
 };
 
 struct symbolizer {
@@ -21,7 +21,7 @@ struct symbolizer {
 	struct finder *finder; // symbolize/search/finder.h; NULL with `no_images`
 };
 
-// Runs every resolver, then seals the trace.
+// Runs every symbolizer, then seals the trace.
 MUST_USE struct clrtrace_error *symbolize_trace(struct trace *trace,
 						const struct symbolize_options *options);
 

@@ -83,3 +83,14 @@ def test_commands_use_each_other_without_a_cycle():
 
 def test_each_command_folder_has_its_line():
     assert set(re.findall(r"\bX\((\w+)\)", SOURCES["src/cli/commands.c"])) == set(filter(None, map(command, SOURCES)))
+
+
+def test_only_the_model_can_change_the_model():
+    """The model hands out const pointers, so any other writer needs its private header or a cast."""
+    kinds = r"struct (?:process|module|mapping|method|version|version_details|thread) \*"
+    assert re.search(kinds, SOURCES["src/model/model.h"])
+    assert re.findall(rf"(?<!const ){kinds}", SOURCES["src/model/model.h"]) == []
+    assert "src/model/writable.h" in SOURCES and "src/model/link/store.h" in SOURCES
+    assert [(file, header) for file, header in INCLUDES if layer(file) != "model"
+            and header.startswith(("src/model/writable.h", "src/model/link/"))] == []
+    assert [file for file, text in SOURCES.items() if layer(file) != "model" and re.search(rf"\({kinds}\)", text)] == []

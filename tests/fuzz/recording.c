@@ -59,9 +59,8 @@ static struct clrtrace_error *write_annotation(struct out *out, const struct ana
 	const struct symbolize_options options = {.no_images = true};
 	AUTO(sources_destroy) struct sources *sources = NULL;
 	TRY(sources_create(analysis->trace, &options, &sources));
-	struct source_mapper mapper = sources_mapper(sources);
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
-	TRY(annotation_init(&annotation, analysis, SIZE_MAX, &mapper));
+	TRY(annotation_init(&annotation, analysis, SIZE_MAX, sources));
 	write_annotate_json(out, analysis, &annotation);
 	struct page page = page_begin(out, false);
 	write_annotate_page(&page, analysis, &annotation);

@@ -107,15 +107,14 @@ static int compare_instructions(const void *first, const void *second)
 	return COMPARE(a->offset, b->offset);
 }
 
-static struct clrtrace_error *locate(struct annotated_method *method,
-				     const struct source_mapper *mapper)
+static struct clrtrace_error *locate(struct annotated_method *method, struct sources *sources)
 {
 	vec_each(annotated, &method->versions) {
 		if (!annotated->instructions.count)
 			continue;
 		vec_sort(&annotated->instructions, compare_instructions);
 		const struct source_map *map;
-		TRY(mapper->map(mapper->context, method->process, annotated->version, &map));
+		TRY(sources_map(sources, method->process, annotated->version, &map));
 		TRY(instructions_locate(annotated, map));
 		if (map->pdb)
 			method->pdb = map->pdb;
@@ -128,12 +127,12 @@ static struct clrtrace_error *locate(struct annotated_method *method,
 
 struct clrtrace_error *annotation_init(struct annotation *annotation,
 				       const struct analysis *analysis, size_t top,
-				       const struct source_mapper *mapper)
+				       struct sources *sources)
 {
 	TRY(list_methods(annotation, analysis, top));
 	TRY(count_instructions(annotation, analysis));
 	vec_each(method, &annotation->methods)
-		TRY(locate(method, mapper));
+		TRY(locate(method, sources));
 	return NULL;
 }
 

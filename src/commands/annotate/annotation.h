@@ -1,8 +1,8 @@
 // Where inside each version of the selected methods its self samples fell.
 #pragma once
 
-#include "model/source_map.h"
 #include "profile/analysis.h"
+#include "symbolize/source/sources.h"
 
 // The samples at one instruction.
 struct instruction {
@@ -58,11 +58,11 @@ struct annotation {
 	size_t matched;			      // before `top` cut the list
 };
 
-// Start `annotation` as all zero. It borrows from the report and from the mapper. A selection
+// Start `annotation` as all zero. It borrows from the report and from `sources`. A selection
 // without a method is a usage error.
 MUST_USE struct clrtrace_error *annotation_init(struct annotation *annotation,
 						const struct analysis *analysis, size_t top,
-						const struct source_mapper *mapper);
+						struct sources *sources);
 void annotation_deinit(struct annotation *annotation);
 
 // Adds `findings` to the report, and with EventPipe's samples the warning about safe points.

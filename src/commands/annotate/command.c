@@ -19,11 +19,10 @@ static struct clrtrace_error *run(struct invocation *invocation)
 
 	AUTO(sources_destroy) struct sources *sources = NULL;
 	TRY(sources_create(request.analysis->trace, &request.load.symbolize, &sources));
-	struct source_mapper mapper = sources_mapper(sources);
 	bool json = invocation->format == FORMAT_JSON;
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
 	TRY(annotation_init(&annotation, request.analysis,
-			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), &mapper));
+			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), sources));
 	TRY(annotation_add_findings(request.analysis, sources_findings(sources)));
 
 	if (json) {

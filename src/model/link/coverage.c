@@ -36,7 +36,7 @@ static bool saw_start(const struct process *process)
 }
 
 // Returns whether every loaded body that should be in a rundown is.
-static bool survey_versions(struct process *process)
+static bool scan_versions(struct process *process)
 {
 	struct coverage *coverage = &process->coverage;
 	bool all_run_down = true;
@@ -93,7 +93,7 @@ static void find_outlasted(const struct facts *facts)
 		int64_t end_ns = rundown_end_ns(process);
 		end_ns = end_ns == TIME_UNKNOWN ? latest_ns : end_ns;
 		struct coverage *coverage = &process->coverage;
-		// The events of a file that is cut end early too, and that is told already.
+		// The events of a file that is cut end early too, and that has its own finding.
 		bool stopped = coverage->rundown_complete ||
 			       (coverage->method_loads && !coverage->only_cut);
 		coverage->outlasted |= stopped && thread->last_ns - STOPPING_NS > end_ns;
@@ -128,7 +128,7 @@ struct clrtrace_error *link_coverage(struct facts *facts)
 		coverage->lossless = !cut && !lossy;
 		coverage->only_cut = cut && !lossy;
 		// After a loss, a rundown is trusted only if it can be checked against the loads.
-		bool all_run_down = survey_versions(process);
+		bool all_run_down = scan_versions(process);
 		coverage->rundown_complete = coverage->rundown &&
 					     rundown_end_ns(process) != TIME_UNKNOWN &&
 					     (!lossy || (coverage->method_loads && all_run_down));

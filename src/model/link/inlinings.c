@@ -1,5 +1,6 @@
 // Gives each inlining event to the compilation that was under way on its thread. The events carry
 // no MethodID, and compilations nest when the JIT runs a static constructor.
+#include "base/sort.h"
 #include "model/link/store.h"
 
 struct compilation {
@@ -51,24 +52,24 @@ static bool is_under_way(const struct compilation *compilation, struct origin at
 	       at.time_ns <= compilation->version->load_ns;
 }
 
-// Finds each note's version, and counts the notes of each. The front of `compilations` serves as
-// the stack of those that are open.
-static void find_owners(const struct facts *facts, compilation_list *compilations,
-			struct version_details **owners)
+// Keys each note by the location of its version, and returns how many have one. The front of
+// `compilations` serves as the stack of those that are open.
+static size_t find_owners(const struct facts *facts, compilation_list *compilations,
+			  struct keyed *owned)
 {
 	struct compilation *all = compilations->items;
-	size_t next = 0, open = 0;
-	for (size_t i = 0; i < facts->inlined.count; i++) {
+	size_t next = 0, open = 0, count = 0;
+	for (uint32_t i = 0; i < facts->inlined.count; i++) {
 		struct origin at = facts->inlined.items[i].at;
 		while (next < compilations->count && compare_origins(&all[next].began, &at) <= 0)
 			all[open++] = all[next++];
 		while (open && !is_under_way(&all[open - 1], at))
 			open--;
-		owners[i] = open ? WRITABLE(all[open - 1].version->details) : NULL;
-		if (owners[i])
-			owners[i]->inlining_count++;
+		if (open)
+			owned[count++] = (struct keyed){all[open - 1].version->location, i};
 		process_of(facts, at)->coverage.inlining = true;
 	}
+	return count;
 }
 
 struct clrtrace_error *link_inlinings(struct facts *facts)
@@ -80,24 +81,17 @@ struct clrtrace_error *link_inlinings(struct facts *facts)
 		TRY(list_compilations(*process, &compilations));
 	vec_sort(&compilations, compare_compilations);
 	vec_sort(&facts->inlined, compare_notes);
-	AUTO(free)
-	struct version_details **owners = new_array(facts->inlined.count, sizeof(*owners));
-	TRY_ALLOC(owners);
-	find_owners(facts, &compilations, owners);
-
-	for (size_t i = 0; i < facts->inlined.count; i++) {
-		struct version_details *details = owners[i];
-		if (!details)
-			continue;
-		if (!details->inlinings) {
-			details->inlinings =
-				arena_array(&facts->trace->arena, details->inlining_count,
-					    sizeof(struct inlining));
-			TRY_ALLOC(details->inlinings);
-			details->inlining_count = 0;
-		}
-		((struct inlining *)details->inlinings)[details->inlining_count++] =
-			facts->inlined.items[i].inlining;
+	AUTO(free) struct keyed *owned = new_array(facts->inlined.count, sizeof(*owned));
+	struct inlining *all =
+		arena_array(&facts->trace->arena, facts->inlined.count, sizeof(*all));
+	TRY_ALLOC(owned && all);
+	size_t count = find_owners(facts, &compilations, owned);
+	TRY(sort_keyed(owned, count));
+	for (size_t i = 0; i < count; i++) {
+		const struct version *version = facts->trace->locations.items[owned[i].key].version;
+		all[i] = facts->inlined.items[owned[i].index].inlining;
+		if (!WRITABLE(version->details)->inlining_count++)
+			WRITABLE(version->details)->inlinings = &all[i];
 	}
 	vec_free(&facts->inlined);
 	return NULL;

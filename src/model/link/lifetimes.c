@@ -6,6 +6,14 @@
 #include "base/sort.h"
 #include "model/link/store.h"
 
+// When the body was really freed, or TIME_NEVER. From `exit_ns` on, unloads free nothing.
+static int64_t freed_ns(const struct version *version, int64_t exit_ns)
+{
+	return version->unload_ns == TIME_UNKNOWN || version->unload_ns >= exit_ns
+		       ? TIME_NEVER
+		       : version->unload_ns;
+}
+
 // The unload of something that cannot be unloaded, with no module loaded after it, marks the exit.
 static int64_t find_exit(const struct process *process)
 {
@@ -33,7 +41,7 @@ static int64_t find_exit(const struct process *process)
 	return exit_ns;
 }
 
-static void settle_ends(struct process *process, int64_t exit_ns)
+static void set_ends(struct process *process, int64_t exit_ns)
 {
 	vec_each(module, &process->modules) {
 		if ((*module)->live.until_ns >= exit_ns)
@@ -62,55 +70,33 @@ static void settle_ends(struct process *process, int64_t exit_ns)
 }
 
 // The last unload at each address so far: a segment tree over the cuts between the freed bodies.
-struct unloads {
-	VEC(uint64_t) cuts;
-	size_t leaf_count;
-	struct node {
-		int64_t all_ns, any_ns; // the last unload over all of the node, and over any of it
-	} * nodes;
+// Leaf i lies between cuts i - 1 and i, and node 1 is the root.
+struct unload_node {
+	int64_t all_ns, any_ns; // the last unload over all of the node, and over any of it
 };
 
-static void unloads_deinit(struct unloads *unloads)
-{
-	vec_free(&unloads->cuts);
-	free(unloads->nodes);
-}
+struct unload_query {
+	struct unload_node *nodes;
+	size_t first, last; // leaves
+	int64_t unload_ns;
+};
 
-static int64_t touch_node(struct node *node, bool covered, int64_t unload_ns)
+// Returns the last unload at the query's leaves below `index`, and then records its own there.
+static int64_t exchange_unload(const struct unload_query *query, size_t index, size_t first,
+			       size_t last)
 {
-	int64_t before_ns = covered ? node->any_ns : node->all_ns;
-	node->any_ns = MAX(node->any_ns, unload_ns);
-	if (covered)
-		node->all_ns = MAX(node->all_ns, unload_ns);
-	return before_ns;
-}
-
-// Returns the last unload at the body's addresses, and then records `unload_ns` there.
-static int64_t unloads_exchange(struct unloads *unloads, const struct version *version,
-				int64_t unload_ns)
-{
-	uint64_t start = version->address, end = add_saturating(start, version->size);
-	size_t low = vec_partition(&unloads->cuts, cut, *cut <= start);
-	size_t high = vec_partition(&unloads->cuts, cut, *cut < end);
-	low += unloads->leaf_count;
-	high += unloads->leaf_count + 1;
-
-	int64_t last_ns = TIME_DAWN;
-	for (size_t a = low / 2, b = (high - 1) / 2; b; a /= 2, b /= 2) {
-		last_ns = MAX(last_ns, MAX(unloads->nodes[a].all_ns, unloads->nodes[b].all_ns));
+	if (last < query->first || query->last < first)
+		return TIME_DAWN;
+	struct unload_node *node = &query->nodes[index], before = *node;
+	node->any_ns = MAX(node->any_ns, query->unload_ns);
+	if (query->first <= first && last <= query->last) {
+		node->all_ns = MAX(node->all_ns, query->unload_ns);
+		return before.any_ns;
 	}
-	for (size_t a = low, b = high; a < b; a = (a + 1) / 2, b /= 2) {
-		int64_t left_ns =
-			a % 2 ? touch_node(&unloads->nodes[a], true, unload_ns) : TIME_DAWN;
-		int64_t right_ns =
-			b % 2 ? touch_node(&unloads->nodes[b - 1], true, unload_ns) : TIME_DAWN;
-		last_ns = MAX(last_ns, MAX(left_ns, right_ns));
-	}
-	for (size_t a = low / 2, b = (high - 1) / 2; b; a /= 2, b /= 2) {
-		touch_node(&unloads->nodes[a], false, unload_ns);
-		touch_node(&unloads->nodes[b], false, unload_ns);
-	}
-	return last_ns;
+	size_t middle = (first + last) / 2;
+	int64_t left_ns = exchange_unload(query, 2 * index, first, middle);
+	int64_t right_ns = exchange_unload(query, 2 * index + 1, middle + 1, last);
+	return MAX(before.all_ns, MAX(left_ns, right_ns));
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -118,23 +104,10 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-// Leaf i lies between cuts i - 1 and i.
-static struct clrtrace_error *unloads_plant(struct unloads *unloads)
+static struct clrtrace_error *set_starts(const struct trace *trace, const struct process *process,
+					 int64_t exit_ns)
 {
-	vec_sort(&unloads->cuts, compare_addresses);
-	for (unloads->leaf_count = 1; unloads->leaf_count <= unloads->cuts.count;)
-		unloads->leaf_count *= 2;
-	unloads->nodes = new_array(2 * unloads->leaf_count, sizeof(*unloads->nodes));
-	TRY_ALLOC(unloads->nodes);
-	for (size_t i = 0; i < 2 * unloads->leaf_count; i++)
-		unloads->nodes[i] = (struct node){TIME_DAWN, TIME_DAWN};
-	return NULL;
-}
-
-static struct clrtrace_error *settle_starts(const struct trace *trace,
-					    const struct process *process, int64_t exit_ns)
-{
-	SCOPED(unloads_deinit) struct unloads unloads = {0};
+	AUTO_VEC VEC(uint64_t) cuts = {0};
 	AUTO_VEC VEC(struct keyed) order = {0};
 	vec_each(method, &process->methods) {
 		method_each_version(version, *method) {
@@ -146,34 +119,123 @@ static struct clrtrace_error *settle_starts(const struct trace *trace,
 				     (struct keyed){signed_key(time_ns), version->location}));
 			if (time_ns == TIME_NEVER)
 				continue;
-			TRY(vec_push(&unloads.cuts, version->address));
-			TRY(vec_push(&unloads.cuts,
-				     add_saturating(version->address, version->size)));
+			TRY(vec_push(&cuts, version->address));
+			TRY(vec_push(&cuts, add_saturating(version->address, version->size)));
 		}
 	}
-	if (!unloads.cuts.count)
+	if (!cuts.count)
 		return NULL;
-	TRY(unloads_plant(&unloads));
+	vec_sort(&cuts, compare_addresses);
+	size_t node_count = 4 * (cuts.count + 1);
+	AUTO(free) struct unload_node *nodes = new_array(node_count, sizeof(*nodes));
+	TRY_ALLOC(nodes);
+	for (size_t i = 0; i < node_count; i++)
+		nodes[i] = (struct unload_node){TIME_DAWN, TIME_DAWN};
 	TRY(sort_keyed(order.items, order.count));
 	vec_each(item, &order) {
 		struct version *version = WRITABLE(trace->locations.items[item->index].version);
 		int64_t time_ns = freed_ns(version, exit_ns);
-		int64_t last_ns = unloads_exchange(&unloads, version,
-						   time_ns == TIME_NEVER ? TIME_DAWN : time_ns);
+		uint64_t start = version->address, end = add_saturating(start, version->size);
+		struct unload_query query = {nodes, vec_partition(&cuts, cut, *cut <= start),
+					     vec_partition(&cuts, cut, *cut < end),
+					     time_ns == TIME_NEVER ? TIME_DAWN : time_ns};
+		int64_t last_ns = exchange_unload(&query, 1, 0, cuts.count);
 		if (version->load_ns == TIME_UNKNOWN)
 			version->live.from_ns = MAX(version->live.from_ns, last_ns);
 	}
 	return NULL;
 }
 
+// The time in which the events would have shown a change in the process's code.
+static struct span traced_span(const struct trace *trace, const struct process *process,
+			       int64_t exit_ns, int64_t last_change_ns)
+{
+	struct span span = {TIME_NEVER, TIME_DAWN};
+	vec_each(part, &trace->parts) {
+		if (!part->format->samples_only)
+			span = (struct span){MIN(span.from_ns, part->start_ns),
+					     MAX(span.until_ns, part->end_ns)};
+	}
+	int64_t rundown_ns = rundown_end_ns(process);
+	if (exit_ns != TIME_NEVER)
+		span.until_ns = TIME_NEVER;
+	else if (rundown_ns != TIME_UNKNOWN)
+		span.until_ns = rundown_ns;
+	else if (trace->losses[LOSS_TRUNCATED].count)
+		span.until_ns = last_change_ns;
+	return span;
+}
+
+static int compare_by_address(const void *first, const void *second)
+{
+	const struct version *a = *(struct version *const *)first;
+	const struct version *b = *(struct version *const *)second;
+	ORDER_BY(a->address, b->address);
+	return COMPARE(a->location, b->location);
+}
+
+typedef VEC(struct version *) freeable_list;
+
+// Where an address had several bodies, the load or the unload that one lacks may be among the lost
+// events, with whole other bodies.
+static void drop_open_lifetimes(freeable_list *bodies)
+{
+	vec_sort(bodies, compare_by_address);
+	uint64_t reached = 0;
+	vec_each(body, bodies) {
+		struct version *version = *body;
+		uint64_t end = add_saturating(version->address, version->size);
+		bool shared = version->address < reached ||
+			      (body != vec_last(bodies) && body[1]->address < end);
+		reached = MAX(reached, end);
+		bool closed = version->load_ns != TIME_UNKNOWN &&
+			      (version->unload_ns != TIME_UNKNOWN || version->in_rundown);
+		if (shared && !closed)
+			version->live.until_ns = version->live.from_ns;
+	}
+}
+
+// In a process that frees code, an address may have held any number of other bodies while no event
+// could show it: before and after the runtime's events, if perf sampled then, and where events were
+// lost. This takes such times away from the bodies that can be freed.
+static struct clrtrace_error *trim_to_traced(const struct trace *trace,
+					     const struct process *process, int64_t exit_ns)
+{
+	bool with_perf = find_part(trace, true), lossy = events_may_be_lost(trace);
+	if (!with_perf && !lossy)
+		return NULL;
+	AUTO_VEC freeable_list bodies = {0};
+	bool any_freed = false;
+	int64_t last_change_ns = TIME_DAWN;
+	vec_each(method, &process->methods) {
+		const struct module *module = (*method)->module;
+		method_each_version(version, *method) {
+			bool freed = freed_ns(version, exit_ns) != TIME_NEVER;
+			any_freed |= freed;
+			last_change_ns =
+				MAX(last_change_ns, MAX(version->load_ns, version->unload_ns));
+			if (freed || (*method)->dynamic ||
+			    (module && module->collectible == MAYBE_YES))
+				TRY(vec_push(&bodies, WRITABLE(version)));
+		}
+	}
+	if (lossy)
+		drop_open_lifetimes(&bodies);
+	if (!with_perf || !any_freed)
+		return NULL;
+	struct span traced = traced_span(trace, process, exit_ns, last_change_ns);
+	vec_each(body, &bodies)
+		(*body)->live = span_overlap((*body)->live, traced);
+	return NULL;
+}
+
 struct clrtrace_error *link_lifetimes(struct facts *facts)
 {
-
 	vec_each(process, &facts->trace->processes) {
 		int64_t exit_ns = find_exit(*process);
-		settle_ends(WRITABLE(*process), exit_ns);
-		TRY(settle_starts(facts->trace, *process, exit_ns));
-		TRY(doubt_unwatched_code(facts->trace, *process, exit_ns));
+		set_ends(WRITABLE(*process), exit_ns);
+		TRY(set_starts(facts->trace, *process, exit_ns));
+		TRY(trim_to_traced(facts->trace, *process, exit_ns));
 	}
 	return NULL;
 }

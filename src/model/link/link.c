@@ -45,7 +45,7 @@ static struct clrtrace_error *no_such_counter(const struct trace *trace, const c
 }
 
 // Windows' tools also know a hardware counter by its number.
-static bool is_called(const struct counter *counter, const char *name)
+static bool has_name(const struct counter *counter, const char *name)
 {
 	char *end;
 	return strcasecmp(name, counter->description.name) == 0 ||
@@ -60,7 +60,7 @@ static struct clrtrace_error *choose_counter(struct trace *trace, const char *na
 		const struct counter *best = trace->counter;
 		if (!counter->samples && !counter->idle_samples)
 			continue;
-		if (name && !is_called(counter, name))
+		if (name && !has_name(counter, name))
 			continue;
 		if (!best || rank(counter) > rank(best) ||
 		    (rank(counter) == rank(best) && counter->samples > best->samples))

@@ -17,59 +17,36 @@ static struct process *owner(const struct facts *facts, const struct mapping_fac
 	return process_of(facts, (struct origin){fact->time_ns, fact->pid, 0});
 }
 
-// Merges the run of facts that tell of one mapping, and returns the fact after them.
-static const struct mapping_fact *merge_run(const struct facts *facts,
-					    const struct mapping_fact *first,
-					    struct mapping_fact *merged, struct span *live)
+// Adds one mapping for the run of facts at `*next` that report it, and steps over them.
+static struct clrtrace_error *add_mapping(struct facts *facts, size_t *next)
 {
-	const struct mapping_fact *fact = first,
-				  *end = facts->mappings.items + facts->mappings.count;
-	*merged = *first;
-	*live = (struct span){first->life == LIFE_BEGAN ? first->time_ns : TIME_DAWN, TIME_NEVER};
-	for (; fact < end; fact++) {
-		if (fact->start != first->start || fact->path != first->path ||
-		    owner(facts, fact) != owner(facts, first) ||
-		    (fact->life == LIFE_BEGAN && fact->time_ns != first->time_ns))
+	struct mapping_fact merged = facts->mappings.items[*next];
+	struct process *process = owner(facts, &merged);
+	struct mapping draft = {
+		.start = merged.start,
+		.file_offset = merged.file_offset,
+		.whole_image = merged.whole_image,
+		.made_up = merged.made_up,
+		.live = {merged.life == LIFE_BEGAN ? merged.time_ns : TIME_DAWN, TIME_NEVER},
+	};
+	for (; *next < facts->mappings.count; ++*next) {
+		const struct mapping_fact *fact = &facts->mappings.items[*next];
+		if (fact->start != merged.start || fact->path != merged.path ||
+		    owner(facts, fact) != process ||
+		    (fact->life == LIFE_BEGAN && fact->time_ns != merged.time_ns))
 			break;
-		merged->size = MAX(merged->size, fact->size);
-		identity_fill(&merged->identity, &fact->identity);
+		merged.size = MAX(merged.size, fact->size);
+		identity_fill(&merged.identity, &fact->identity);
 		if (fact->life != LIFE_BEGAN)
-			live->until_ns = fact->life == LIFE_ENDED ? fact->time_ns : TIME_NEVER;
+			draft.live.until_ns = fact->life == LIFE_ENDED ? fact->time_ns : TIME_NEVER;
 	}
-	return fact;
-}
-
-static struct clrtrace_error *add_mapping(struct trace *trace, struct process *process,
-					  struct mapping draft, const char *path,
-					  const struct file_identity *identity)
-{
-	if (path)
-		TRY(process_file_module(trace, process, path, identity, &draft.module));
-	return process_add_mapping(trace, process, &draft);
-}
-
-static struct clrtrace_error *add_event(struct facts *facts)
-{
-	vec_sort(&facts->mappings, compare_mappings);
-	for (size_t i = 0; i < facts->mappings.count;) {
-		struct mapping_fact fact;
-		struct span live;
-		i = (size_t)(merge_run(facts, &facts->mappings.items[i], &fact, &live) -
-			     facts->mappings.items);
-		struct mapping draft = {
-			.start = fact.start,
-			.end = add_saturating(fact.start, fact.size),
-			.file_offset = fact.file_offset,
-			.whole_image = fact.whole_image,
-			.made_up = fact.made_up,
-			.live = live,
-		};
-		if (fact.size)
-			TRY(add_mapping(facts->trace, owner(facts, &fact), draft, fact.path,
-					&fact.identity));
-	}
-	vec_free(&facts->mappings);
-	return NULL;
+	if (!merged.size)
+		return NULL;
+	draft.end = add_saturating(merged.start, merged.size);
+	if (merged.path)
+		TRY(process_file_module(facts->trace, process, merged.path, &merged.identity,
+					&draft.module));
+	return process_add_mapping(facts->trace, process, &draft);
 }
 
 // Each fork and exec goes over a process's mappings. This bounds the sum.
@@ -88,9 +65,10 @@ static struct clrtrace_error *inherit(struct trace *trace, struct process *child
 		if (!span_holds(copy.live, time_ns))
 			continue;
 		copy.live.until_ns = TIME_NEVER;
-		const struct module *module = copy.module;
-		TRY(add_mapping(trace, child, copy, module ? module->path : NULL,
-				module ? &module->identity : NULL));
+		if (copy.module)
+			TRY(process_file_module(trace, child, copy.module->path,
+						&copy.module->identity, &copy.module));
+		TRY(process_add_mapping(trace, child, &copy));
 	}
 	child->runtime.present = ran_runtime;
 	return NULL;
@@ -115,7 +93,11 @@ static int compare_by_time(const void *first, const void *second)
 struct clrtrace_error *link_mappings(struct facts *facts)
 {
 	struct trace *trace = facts->trace;
-	TRY(add_event(facts));
+	vec_sort(&facts->mappings, compare_mappings);
+	for (size_t next = 0; next < facts->mappings.count;)
+		TRY(add_mapping(facts, &next));
+	vec_free(&facts->mappings);
+
 	vec_sort(&facts->processes, compare_by_time);
 	uint64_t steps = 0;
 	vec_each(fact, &facts->processes) {

@@ -1,4 +1,4 @@
-// Turns what was told about each MethodID into methods and versions.
+// Turns what events report of each MethodID into methods and versions.
 //
 // One sweep goes over an id's notes in time order. The id passes to a new method when its names or
 // its module change, or when a first body is loaded after an unload. Within a method, notes with
@@ -11,18 +11,18 @@ enum {
 	COMPILATIONS_KEPT = 16
 };
 
-struct sweep {
+struct method_sweep {
 	struct trace *trace;
 	struct process *process;
 	size_t described_modules;
-	struct idmap unknown_modules; // by module id: the position of its stand-in
-	struct idmap bodies;	      // by address: the place of the last body there
+	struct idmap unknown_modules; // by module id: the position of its placeholder
+	struct idmap bodies;	      // by address: the location of the last body there
 
 	// About the current id.
-	struct current {
+	struct method_id_state {
 		bool alone; // it has one note, so no body need be found again
 		struct method *method;
-		struct version *version; // the last one told
+		struct version *version; // the last one reported
 		bool unloaded, only_entry_points;
 		const struct code_note *waiting_cold, *waiting_map;
 		size_t began_count;
@@ -30,14 +30,14 @@ struct sweep {
 	const struct code_note *began[COMPILATIONS_KEPT];
 };
 
-static void sweep_deinit(struct sweep *sweep)
+static void sweep_deinit(struct method_sweep *sweep)
 {
 	idmap_deinit(&sweep->unknown_modules);
 	idmap_deinit(&sweep->bodies);
 }
 
-// A module that no event describes gets a stand-in, so that its methods still share one.
-static struct clrtrace_error *find_module(struct sweep *sweep, const struct code_fact *code,
+// A module that no event describes gets a placeholder, so that its methods still share one.
+static struct clrtrace_error *find_module(struct method_sweep *sweep, const struct code_fact *code,
 					  const struct module **module)
 {
 	struct process *process = sweep->process;
@@ -63,7 +63,7 @@ static bool names_differ(const struct method_name *a, const struct method_name *
 	       (a->method != b->method || a->type != b->type || a->signature != b->signature);
 }
 
-static struct version *body_at(const struct sweep *sweep, uint64_t address)
+static struct version *body_at(const struct method_sweep *sweep, uint64_t address)
 {
 	location_id location = sweep->id.method ? idmap_get(&sweep->bodies, address) : ID_NONE;
 	const struct version *version =
@@ -72,7 +72,7 @@ static struct version *body_at(const struct sweep *sweep, uint64_t address)
 }
 
 // Gives the version its details, if it has none yet. NULL without memory.
-static struct version_details *details_of(struct sweep *sweep, struct version *version)
+static struct version_details *details_of(struct method_sweep *sweep, struct version *version)
 {
 	if (!version->details)
 		version->details = arena_new(&sweep->trace->arena, struct version_details);
@@ -86,7 +86,7 @@ static bool outlives_unload(const struct method *method, const struct code_fact 
 	return !method->dynamic && code->rejit_id > 0;
 }
 
-static bool is_new_method(const struct sweep *sweep, const struct code_fact *code,
+static bool is_new_method(const struct method_sweep *sweep, const struct code_fact *code,
 			  const struct module *module)
 {
 	const struct method *method = sweep->id.method;
@@ -113,11 +113,11 @@ static bool is_new_method(const struct sweep *sweep, const struct code_fact *cod
 	return code->kind == EVENT_UNLOAD && sweep->id.unloaded;
 }
 
-static struct clrtrace_error *find_method(struct sweep *sweep, const struct code_fact *code)
+static struct clrtrace_error *find_method(struct method_sweep *sweep, const struct code_fact *code)
 {
 	const struct module *module;
 	TRY(find_module(sweep, code, &module));
-	struct current *id = &sweep->id;
+	struct method_id_state *id = &sweep->id;
 	if (is_new_method(sweep, code, module)) {
 		struct method draft = {.method_id = code->method_id};
 		TRY(process_add_blank_method(sweep->trace, sweep->process, &draft, &id->method));
@@ -138,8 +138,8 @@ static struct clrtrace_error *find_method(struct sweep *sweep, const struct code
 					    : NULL;
 }
 
-static struct clrtrace_error *time_compilation(struct sweep *sweep, const struct code_fact *load,
-					       struct version *version)
+static struct clrtrace_error *
+time_compilation(struct method_sweep *sweep, const struct code_fact *load, struct version *version)
 {
 	size_t count = sweep->id.began_count;
 	for (size_t back = 1; back <= MIN(count, COMPILATIONS_KEPT); back++) {
@@ -158,8 +158,8 @@ static struct clrtrace_error *time_compilation(struct sweep *sweep, const struct
 }
 
 // A load has the last word on a body's tier, then a rundown. Unloads often carry none.
-static struct clrtrace_error *update_version(struct sweep *sweep, const struct code_fact *code,
-					     struct version *version)
+static struct clrtrace_error *update_version(struct method_sweep *sweep,
+					     const struct code_fact *code, struct version *version)
 {
 	bool loaded = version->load_ns != TIME_UNKNOWN;
 	if (code->size && !version->size) {
@@ -197,7 +197,7 @@ static struct clrtrace_error *update_version(struct sweep *sweep, const struct c
 	return NULL;
 }
 
-static struct clrtrace_error *attach_map(struct sweep *sweep, const struct code_note *map)
+static struct clrtrace_error *attach_map(struct method_sweep *sweep, const struct code_note *map)
 {
 	struct version *version = sweep->id.version;
 	if (!version || !tier_is_jitted(version->tier))
@@ -211,8 +211,8 @@ static struct clrtrace_error *attach_map(struct sweep *sweep, const struct code_
 	return NULL;
 }
 
-// A cold part is told right after its hot part, with the same id, number and names.
-static bool attach_cold(struct sweep *sweep, const struct code_fact *cold)
+// A cold part is reported right after its hot part, with the same id, number and names.
+static bool attach_cold(struct method_sweep *sweep, const struct code_fact *cold)
 {
 	struct version *version = sweep->id.version;
 	if (!version || version->rejit_id != cold->rejit_id ||
@@ -233,10 +233,10 @@ static bool is_ngen(const struct process *process, const struct module *module)
 	       (module && !module->ready_to_run && module->native_path);
 }
 
-static struct clrtrace_error *add_body(struct sweep *sweep, const struct code_fact *code)
+static struct clrtrace_error *add_body(struct method_sweep *sweep, const struct code_fact *code)
 {
 	TRY(find_method(sweep, code));
-	struct current *id = &sweep->id;
+	struct method_id_state *id = &sweep->id;
 	id->version = id->alone ? NULL : body_at(sweep, code->start);
 	if (!id->version) {
 		struct version draft = version_draft(code->tier, EVIDENCE_EVENT);
@@ -257,7 +257,7 @@ static struct clrtrace_error *add_body(struct sweep *sweep, const struct code_fa
 }
 
 // A cold part whose hot part was lost still names its own addresses.
-static struct clrtrace_error *add_lone_cold_part(struct sweep *sweep)
+static struct clrtrace_error *add_lone_cold_part(struct method_sweep *sweep)
 {
 	const struct code_fact *cold = &TAKE(sweep->id.waiting_cold)->code;
 	struct code_fact hot = *cold;
@@ -267,9 +267,9 @@ static struct clrtrace_error *add_lone_cold_part(struct sweep *sweep)
 	return NULL;
 }
 
-static struct clrtrace_error *take_note(struct sweep *sweep, const struct code_note *note)
+static struct clrtrace_error *take_note(struct method_sweep *sweep, const struct code_note *note)
 {
-	struct current *id = &sweep->id;
+	struct method_id_state *id = &sweep->id;
 	switch (note->kind) {
 	case NOTE_COMPILE_BEGAN:
 		sweep->began[id->began_count++ % COMPILATIONS_KEPT] = note;
@@ -304,7 +304,7 @@ static int compare_notes(const void *first, const void *second)
 
 typedef VEC(const struct code_note *) note_list;
 
-static struct clrtrace_error *sweep_id(struct sweep *sweep, struct process *process,
+static struct clrtrace_error *sweep_id(struct method_sweep *sweep, struct process *process,
 				       note_list *notes)
 {
 	if (process != sweep->process) {
@@ -313,7 +313,7 @@ static struct clrtrace_error *sweep_id(struct sweep *sweep, struct process *proc
 		sweep->described_modules = process->modules.count;
 		process->runtime.present = true;
 	}
-	sweep->id = (struct current){.alone = notes->count == 1};
+	sweep->id = (struct method_id_state){.alone = notes->count == 1};
 	vec_sort(notes, compare_notes);
 	vec_each(note, notes)
 		TRY(take_note(sweep, *note));
@@ -341,7 +341,7 @@ struct clrtrace_error *link_methods(struct facts *facts)
 		order[i].key = process_of(facts, all[order[i].index].code.at)->index;
 	TRY(sort_keyed(order, count));
 
-	SCOPED(sweep_deinit) struct sweep sweep = {.trace = facts->trace};
+	SCOPED(sweep_deinit) struct method_sweep sweep = {.trace = facts->trace};
 	AUTO_VEC note_list notes = {0};
 	for (size_t i = 0; i < count; i++) {
 		const struct code_note *note = &all[order[i].index];

@@ -21,7 +21,7 @@ static int compare_assemblies(const void *first, const void *second)
 	return compare_text(a->full_name, b->full_name);
 }
 
-// Ids recur, and an assembly is told just before or just after its module: take the nearest.
+// Ids recur, and an assembly is reported just before or just after its module: take the nearest.
 static const struct assembly_fact *assembly_of(const struct facts *facts,
 					       const struct module_fact *module)
 {

@@ -12,8 +12,8 @@ static int compare_parts(const void *first, const void *second)
 	return compare_text(a->name, b->name);
 }
 
-struct clrtrace_error *parts_are_strangers(const struct part_fact *a, const struct part_fact *b,
-					   const char *why)
+struct clrtrace_error *error_different_recordings(const struct part_fact *a,
+						  const struct part_fact *b, const char *why)
 {
 	bool perf = a->format->samples_only != b->format->samples_only;
 	return error_new(
@@ -34,18 +34,18 @@ static struct clrtrace_error *check_meeting(const struct part_fact *latest,
 {
 	const struct format_traits *format = latest->format;
 	if (format->windows != next->format->windows)
-		return parts_are_strangers(latest, next, "they come from different systems");
+		return error_different_recordings(latest, next, "they come from different systems");
 	if (format == next->format && !format->split_within_ns &&
 	    latest->start_ns == next->start_ns && latest->end_ns == next->end_ns)
-		return parts_are_strangers(latest, next, "one is a copy of the other");
+		return error_different_recordings(latest, next, "one is a copy of the other");
 	if (next->start_ns - MAX(latest->end_ns, latest->start_ns) > format->split_within_ns)
-		return parts_are_strangers(
+		return error_different_recordings(
 			latest, next,
 			"their clocks do not meet, as one ends before the other begins");
 	if (latest->start_unix_ms != TIME_UNKNOWN && next->start_unix_ms != TIME_UNKNOWN) {
 		double apart_ms = boot_unix_ms(latest) - boot_unix_ms(next);
 		if (apart_ms > BOOT_SLACK_MS || apart_ms < -BOOT_SLACK_MS)
-			return parts_are_strangers(
+			return error_different_recordings(
 				latest, next,
 				"their clocks do not meet, as they count from different boots");
 	}

@@ -8,83 +8,65 @@ enum {
 	EARLY_NS = 10 * 1000 * 1000
 };
 
-// The first mention of each pid in the other facts.
-struct mentions {
-	struct facts *facts;
-	struct idmap position; // by pid, in facts->processes
-};
-
-static void mentions_deinit(struct mentions *mentions)
+// Records the first mention of each pid in the other facts.
+static void mention(struct facts *facts, uint32_t pid, int64_t time_ns)
 {
-	idmap_deinit(&mentions->position);
-}
-
-static void mention(struct mentions *mentions, uint32_t pid, int64_t time_ns)
-{
-	struct facts *facts = mentions->facts;
-	if (pid == PID_KERNEL || facts->failed)
+	if (pid == PID_KERNEL || facts->error)
 		return;
 	// A fact without a time says nothing about an earlier process.
 	time_ns = time_ns == TIME_UNKNOWN ? TIME_MAX : time_ns;
-	uint32_t position = idmap_get(&mentions->position, pid);
+	uint32_t position = idmap_get(&facts->first_mentions, pid);
 	if (position != ID_NONE) {
 		int64_t *first_ns = &facts->processes.items[position].time_ns;
 		*first_ns = MIN(*first_ns, time_ns);
 		return;
 	}
-	facts_fail(facts, idmap_put(&mentions->position, pid, (uint32_t)facts->processes.count));
+	facts_fail(facts, idmap_put(&facts->first_mentions, pid, (uint32_t)facts->processes.count));
 	facts_process(facts,
 		      &(struct process_fact){.life = LIFE_SEEN, .time_ns = time_ns, .pid = pid});
 }
 
 // The same for a pid as the process itself knew it.
-static void mention_own(struct mentions *mentions, uint32_t *pid, int64_t time_ns)
+static void mention_own(struct facts *facts, uint32_t *pid, int64_t time_ns)
 {
-	uint32_t outer = idmap_get(&mentions->facts->pid_aliases, *pid);
-	if (outer != ID_NONE)
-		*pid = outer;
-	mention(mentions, *pid, time_ns);
-}
-
-static void mention_samples(struct mentions *mentions, const struct counter *counter)
-{
-	vec_each(thread, &counter->log->threads) {
-		if (thread->pid >= PID_KERNEL)
-			thread->pid = PID_UNKNOWN;
-		if (counter->sampler == SAMPLER_EVENTPIPE)
-			mention_own(mentions, &thread->pid, thread->first_ns);
-		else
-			mention(mentions, thread->pid, thread->first_ns);
-	}
+	*pid = outer_pid(facts, *pid);
+	mention(facts, *pid, time_ns);
 }
 
 static struct clrtrace_error *mention_all(struct facts *facts)
 {
-	SCOPED(mentions_deinit) struct mentions mentions = {.facts = facts};
 	vec_each(note, &facts->code)
-		mention_own(&mentions, &note->code.at.pid, note->code.at.time_ns);
+		mention_own(facts, &note->code.at.pid, note->code.at.time_ns);
 	vec_each(note, &facts->inlined)
-		mention_own(&mentions, &note->at.pid, note->at.time_ns);
+		mention_own(facts, &note->at.pid, note->at.time_ns);
 	vec_each(module, &facts->modules)
-		mention_own(&mentions, &module->at.pid, module->at.time_ns);
+		mention_own(facts, &module->at.pid, module->at.time_ns);
 	vec_each(assembly, &facts->assemblies)
-		mention_own(&mentions, &assembly->at.pid, assembly->at.time_ns);
+		mention_own(facts, &assembly->at.pid, assembly->at.time_ns);
 	vec_each(runtime, &facts->runtimes)
-		mention_own(&mentions, &runtime->at.pid, runtime->at.time_ns);
+		mention_own(facts, &runtime->at.pid, runtime->at.time_ns);
 	vec_each(marker, &facts->markers)
-		mention_own(&mentions, &marker->at.pid, marker->at.time_ns);
+		mention_own(facts, &marker->at.pid, marker->at.time_ns);
 	vec_each(symbol, &facts->symbols)
-		mention_own(&mentions, &symbol->pid, symbol->time_ns);
+		mention_own(facts, &symbol->pid, symbol->time_ns);
 	vec_each(event_stack, &facts->trace->event_stacks) {
 		if (event_stack->pid < PID_KERNEL)
-			mention_own(&mentions, &event_stack->pid, event_stack->first_ns);
+			mention_own(facts, &event_stack->pid, event_stack->first_ns);
 	}
 	vec_each(thread, &facts->threads)
-		mention(&mentions, thread->at.pid, thread->at.time_ns);
+		mention(facts, thread->at.pid, thread->at.time_ns);
 	vec_each(mapping, &facts->mappings)
-		mention(&mentions, mapping->pid, mapping->time_ns);
-	vec_each(counter, &facts->trace->counters)
-		mention_samples(&mentions, counter);
+		mention(facts, mapping->pid, mapping->time_ns);
+	vec_each(counter, &facts->trace->counters) {
+		vec_each(thread, &counter->log->threads) {
+			if (thread->pid >= PID_KERNEL)
+				thread->pid = PID_UNKNOWN;
+			if (counter->sampler == SAMPLER_EVENTPIPE)
+				mention_own(facts, &thread->pid, thread->first_ns);
+			else
+				mention(facts, thread->pid, thread->first_ns);
+		}
+	}
 	return facts_check(facts);
 }
 

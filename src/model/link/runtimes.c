@@ -1,4 +1,4 @@
-// Gives each process what was told of its runtime, its markers and its symbols.
+// Gives each process the facts about its runtime, its markers and its symbols.
 #include "model/link/store.h"
 
 static int compare_runtimes(const void *first, const void *second)
@@ -19,10 +19,10 @@ static int compare_markers(const void *first, const void *second)
 	return COMPARE(a->value, b->value);
 }
 
-static void fill(const char **known, const char *kind)
+static void fill(const char **known, const char *value)
 {
 	if (!*known)
-		*known = kind;
+		*known = value;
 }
 
 // A Windows program's path may hold spaces and yet have no quotes.
@@ -49,15 +49,6 @@ static struct clrtrace_error *name_from_command(struct trace *trace, struct proc
 	return trace_intern(trace, &process->name);
 }
 
-// The machine's, for a process that did not tell its own.
-static const char *machine_arch(const struct trace *trace)
-{
-	const char *arch = NULL;
-	vec_each(part, &trace->parts)
-		fill(&arch, part->arch);
-	return arch;
-}
-
 struct clrtrace_error *link_runtimes(struct facts *facts)
 {
 	vec_sort(&facts->runtimes, compare_runtimes);
@@ -73,7 +64,9 @@ struct clrtrace_error *link_runtimes(struct facts *facts)
 		fill(&runtime->arch, fact->arch);
 		fill(&process->command_line, fact->command_line);
 	}
-	const char *arch = machine_arch(facts->trace);
+	const char *arch = NULL; // the machine's, for a process that did not report its own
+	vec_each(part, &facts->trace->parts)
+		fill(&arch, part->arch);
 	vec_each(process, &facts->trace->processes) {
 		fill(&WRITABLE(*process)->runtime.arch, arch);
 		if (!(*process)->name && (*process)->command_line)

@@ -5,7 +5,7 @@
 #include "model/link.h"
 #include "model/writable.h"
 
-// All that is told about one MethodID, so that one sweep sees it in time order.
+// All that events report of one MethodID, so that one sweep sees it in time order.
 struct code_note {
 	struct code_fact code; // for the other kinds, only `at`, `method_id` and `size`
 	enum note_kind {
@@ -25,11 +25,11 @@ struct inlined_note {
 struct facts {
 	struct trace *trace;
 	struct facts_options options;
-	struct clrtrace_error *error;
-	bool failed;	       // stays set after `error` is handed over
-	struct idmap wrappers; // the hashes of their folders
+	struct clrtrace_error *error; // the first failure
+	struct idmap wrappers;	      // the hashes of their folders
 	int64_t list_start_ns;
 	struct idmap event_stack_ids, pid_aliases;
+	struct idmap first_mentions; // by pid, into `processes`; for link_processes()
 
 	VEC(struct process_fact) processes;
 	VEC(struct thread_fact) threads;
@@ -74,21 +74,9 @@ int64_t rundown_end_ns(const struct process *process);
 // Whether some loss, other than a file's early end, could hide an event.
 bool events_may_be_lost(const struct trace *trace);
 
-// When the body was really freed, or TIME_NEVER. From `exit_ns` on, unloads free nothing.
-static inline int64_t freed_ns(const struct version *version, int64_t exit_ns)
-{
-	return version->unload_ns == TIME_UNKNOWN || version->unload_ns >= exit_ns
-		       ? TIME_NEVER
-		       : version->unload_ns;
-}
-
-// The last step of link_lifetimes().
-MUST_USE struct clrtrace_error *
-doubt_unwatched_code(const struct trace *trace, const struct process *process, int64_t exit_ns);
-
-// The refusal of two parts that are not one recording.
+// The error for two parts that are not one recording.
 RETURNS_ERROR struct clrtrace_error *
-parts_are_strangers(const struct part_fact *a, const struct part_fact *b, const char *why);
+error_different_recordings(const struct part_fact *a, const struct part_fact *b, const char *why);
 
 // link_processes() makes sure that every fact has one.
 static inline struct process *process_of(const struct facts *facts, struct origin at)
@@ -101,3 +89,10 @@ static inline struct process *process_of(const struct facts *facts, struct origi
 // modules, which link_modules() leaves sorted by id and time. NULL if there is none.
 const struct module *runtime_module_at(const struct process *process, size_t count,
 				       uint64_t module_id, int64_t time_ns);
+
+// The pid by which the sampler knows the process that calls itself `pid`.
+static inline uint32_t outer_pid(const struct facts *facts, uint32_t pid)
+{
+	uint32_t outer = idmap_get(&facts->pid_aliases, pid);
+	return outer == ID_NONE ? pid : outer;
+}

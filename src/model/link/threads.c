@@ -3,16 +3,16 @@
 #include "model/link/store.h"
 #include "model/sample_log.h"
 
-struct linker {
+struct thread_linker {
 	struct trace *trace;
-	VEC(struct thread *) kind;     // from thread facts, by tid and time
+	VEC(struct thread *) reported; // from thread facts, by tid and time
 	VEC(struct thread *) inferred; // known only from their samples
 	struct idmap inferred_by_id;
 };
 
-static void linker_deinit(struct linker *linker)
+static void thread_linker_deinit(struct thread_linker *linker)
 {
-	vec_free(&linker->kind);
+	vec_free(&linker->reported);
 	vec_free(&linker->inferred);
 	idmap_deinit(&linker->inferred_by_id);
 }
@@ -45,7 +45,7 @@ static int compare_facts(const void *first, const void *second)
 	return compare_text(a->name, b->name);
 }
 
-static struct clrtrace_error *split_lifetimes(struct linker *linker, struct facts *facts)
+static struct clrtrace_error *split_lifetimes(struct thread_linker *linker, struct facts *facts)
 {
 	vec_sort(&facts->threads, compare_facts);
 	struct thread *thread = NULL;
@@ -62,7 +62,7 @@ static struct clrtrace_error *split_lifetimes(struct linker *linker, struct fact
 					  : same_tid ? MIN(thread->live.until_ns, time_ns)
 						     : TIME_DAWN;
 			TRY(add_thread(linker->trace, process, fact->at.tid, from_ns, &thread));
-			TRY(vec_push(&linker->kind, thread));
+			TRY(vec_push(&linker->reported, thread));
 		}
 		if (fact->life == LIFE_ENDED)
 			thread->live.until_ns = time_ns;
@@ -71,8 +71,9 @@ static struct clrtrace_error *split_lifetimes(struct linker *linker, struct fact
 	return NULL;
 }
 
-static struct clrtrace_error *infer_thread(struct linker *linker, const struct process *process,
-					   uint64_t tid, const struct thread **thread)
+static struct clrtrace_error *infer_thread(struct thread_linker *linker,
+					   const struct process *process, uint64_t tid,
+					   const struct thread **thread)
 {
 	uint64_t key = tid * 0xff51afd7ed558ccd + process->index;
 	for (uint32_t known; (known = idmap_get(&linker->inferred_by_id, key)) != ID_NONE; key++) {
@@ -88,17 +89,19 @@ static struct clrtrace_error *infer_thread(struct linker *linker, const struct p
 }
 
 // The thread that `sampled` stood for at `turn->from_ns`, and when that may next change.
-static struct clrtrace_error *take_turn(struct linker *linker, const struct sampled_thread *sampled,
-					struct thread_turn *turn, int64_t *next_ns)
+static struct clrtrace_error *find_thread(struct thread_linker *linker,
+					  const struct sampled_thread *sampled,
+					  struct thread_turn *turn, int64_t *next_ns)
 {
 	size_t begun = vec_partition(
-		&linker->kind, item,
+		&linker->reported, item,
 		(*item)->tid < sampled->tid ||
 			((*item)->tid == sampled->tid && (*item)->live.from_ns <= turn->from_ns));
-	struct thread **kind = linker->kind.items;
-	bool again = begun < linker->kind.count && kind[begun]->tid == sampled->tid;
-	*next_ns = again ? kind[begun]->live.from_ns : TIME_NEVER;
-	turn->thread = begun && kind[begun - 1]->tid == sampled->tid ? kind[begun - 1] : NULL;
+	struct thread **reported = linker->reported.items;
+	bool again = begun < linker->reported.count && reported[begun]->tid == sampled->tid;
+	*next_ns = again ? reported[begun]->live.from_ns : TIME_NEVER;
+	turn->thread =
+		begun && reported[begun - 1]->tid == sampled->tid ? reported[begun - 1] : NULL;
 	if (turn->thread && sampled->pid == PID_UNKNOWN)
 		return NULL;
 
@@ -114,7 +117,7 @@ static struct clrtrace_error *take_turn(struct linker *linker, const struct samp
 	return infer_thread(linker, process, sampled->tid, &turn->thread);
 }
 
-static struct clrtrace_error *link_log(struct linker *linker, struct sample_log *log)
+static struct clrtrace_error *link_log(struct thread_linker *linker, struct sample_log *log)
 {
 	idmap_deinit(&log->thread_ids);
 	vec_each(sampled, &log->threads) {
@@ -124,7 +127,7 @@ static struct clrtrace_error *link_log(struct linker *linker, struct sample_log 
 			if (log->turns.count == LIMIT_THREADS)
 				return too_many(linker->trace);
 			struct thread_turn turn = {.from_ns = time_ns};
-			TRY(take_turn(linker, sampled, &turn, &time_ns));
+			TRY(find_thread(linker, sampled, &turn, &time_ns));
 			TRY(vec_push(&log->turns, turn));
 		}
 	}
@@ -134,7 +137,7 @@ static struct clrtrace_error *link_log(struct linker *linker, struct sample_log 
 struct clrtrace_error *link_threads(struct facts *facts)
 {
 	struct trace *trace = facts->trace;
-	SCOPED(linker_deinit) struct linker linker = {.trace = trace};
+	SCOPED(thread_linker_deinit) struct thread_linker linker = {.trace = trace};
 	TRY(split_lifetimes(&linker, facts));
 	vec_each(counter, &trace->counters)
 		TRY(link_log(&linker, counter->log));

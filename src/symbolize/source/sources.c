@@ -48,11 +48,9 @@ struct clrtrace_error *sources_raise(struct sources *sources, bool *raised, uint
 	return error;
 }
 
-static struct clrtrace_error *map_version(void *context, const struct process *process,
-					  const struct version *version,
-					  const struct source_map **map)
+struct clrtrace_error *sources_map(struct sources *sources, const struct process *process,
+				   const struct version *version, const struct source_map **map)
 {
-	struct sources *sources = context;
 	sources->map.il.count = sources->map.points.count = 0;
 	sources->map.pdb = NULL;
 	*map = &sources->map;
@@ -64,11 +62,6 @@ static struct clrtrace_error *map_version(void *context, const struct process *p
 	if (sources->map.il.count && method->module && method->token && !method->dynamic)
 		TRY(sources_map_lines(sources, process, method));
 	return NULL;
-}
-
-struct source_mapper sources_mapper(struct sources *sources)
-{
-	return (struct source_mapper){map_version, sources};
 }
 
 const finding_list *sources_findings(const struct sources *sources)

@@ -2,8 +2,23 @@
 // missing, mismatched or broken is a finding, raised once for each module, and never an error.
 #pragma once
 
-#include "model/source_map.h"
 #include "symbolize/symbolize.h"
+
+// It holds from its IL offset to that of the next.
+struct source_point {
+	uint32_t il_offset;
+	uint32_t line; // 0 for code that the compiler added
+	const char *file;
+};
+
+struct source_map {
+	// By native offset. The cold part's offsets go on from the end of the hot part.
+	VEC(struct il_mapping) il;
+	bool il_from_image;
+	uint64_t il_end;		 // the map says nothing from this native offset on
+	VEC(struct source_point) points; // by IL offset
+	const char *pdb;		 // the file that gave the points, or NULL
+};
 
 struct sources;
 
@@ -14,7 +29,11 @@ MUST_USE struct clrtrace_error *sources_create(const struct trace *trace,
 void sources_destroy(struct sources *sources);
 DEFINE_AUTO(sources_destroy, struct sources)
 
-struct source_mapper sources_mapper(struct sources *sources);
+// The way from a version's native offsets to its IL, and from there to its source. `*map` is lent
+// until the next call, and its strings as long as `sources` lives.
+MUST_USE struct clrtrace_error *sources_map(struct sources *sources, const struct process *process,
+					    const struct version *version,
+					    const struct source_map **map);
 
 // Those so far. Their text lives as long as `sources`.
 const finding_list *sources_findings(const struct sources *sources);

@@ -40,19 +40,7 @@ void ctf_payload_deinit(struct ctf_payload *payload);
 // Reads the rest of a WIRE_EVENT record. `wire` fails if that is malformed.
 MUST_USE struct clrtrace_error *ctf_payload_read(struct ctf_payload *payload, struct cursor *wire);
 
-// The first field of that name and kind, or NULL.
-const struct event_field *ctf_payload_field(const struct ctf_payload *payload, const char *name,
-					    enum field_kind kind);
-
-// Adds UTF-8 text as the runtime packs a string: UTF-16 and a zero unit.
-void ctf_pack_string(struct text *packed, const char *text);
-
-// ---- event_source.c ----
-// LTTng knows no EventSource. The runtime wraps the events of all of them in its own
-// DotNETRuntime:EventSource, with the arguments as text that is nearly JSON:
-//	{\"benchmarkName\":\"Sum(a: \"x\")\"}	{\"totalOperations\":4096}
-
-// If the wrapped event is one of BenchmarkDotNet's that the decoder knows, returns its type and
+// If the payload wraps one of BenchmarkDotNet's events that the decoder knows, returns its type and
 // makes `payload->packed` its payload, which is empty if the text cannot be read. Else NULL.
 const struct clr_event_type *ctf_unwrap_event_source(struct ctf_payload *payload);
 

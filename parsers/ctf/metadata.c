@@ -125,7 +125,7 @@ static void keep_files_apart(struct text *text)
 		*at = 'S';
 }
 
-struct clrtrace_error *ctf_metadata_init(struct ctf_metadata *metadata, struct stream *stream,
+struct clrtrace_error *ctf_metadata_read(struct ctf_metadata *metadata, struct stream *stream,
 					 struct facts *facts)
 {
 	SCOPED(text_deinit) struct text read = {0};
@@ -153,9 +153,4 @@ struct clrtrace_error *ctf_metadata_init(struct ctf_metadata *metadata, struct s
 	take_settings(metadata);
 	keep_files_apart(&metadata->text);
 	return NULL;
-}
-
-void ctf_metadata_deinit(struct ctf_metadata *metadata)
-{
-	text_deinit(&metadata->text);
 }

@@ -7,7 +7,7 @@ enum {
 void ctf_traces_deinit(struct ctf_traces *traces)
 {
 	vec_each(trace, &traces->by_folder) {
-		ctf_metadata_deinit(&trace->metadata);
+		text_deinit(&trace->metadata.text);
 		vec_free(&trace->streams);
 		vec_free(&trace->packets);
 	}
@@ -42,7 +42,7 @@ struct clrtrace_error *ctf_traces_add_metadata(struct ctf_traces *traces, struct
 	if (trace->metadata_name)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: its folder has CTF metadata already",
 				 stream->name);
-	TRY(ctf_metadata_init(&trace->metadata, stream, facts));
+	TRY(ctf_metadata_read(&trace->metadata, stream, facts));
 	trace->metadata_name = arena_string(&traces->names, stream->name);
 	TRY_ALLOC(trace->metadata_name);
 	return NULL;

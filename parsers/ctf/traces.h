@@ -25,10 +25,10 @@ struct ctf_metadata {
 
 bool ctf_is_metadata(struct cursor head);
 
-// A file that ends early is a loss, and gives the declarations before the cut.
-MUST_USE struct clrtrace_error *ctf_metadata_init(struct ctf_metadata *metadata,
+// A file that ends early is a loss, and gives the declarations before the cut. The caller frees
+// `metadata->text`.
+MUST_USE struct clrtrace_error *ctf_metadata_read(struct ctf_metadata *metadata,
 						  struct stream *stream, struct facts *facts);
-void ctf_metadata_deinit(struct ctf_metadata *metadata);
 
 // ---- traces.c ----
 

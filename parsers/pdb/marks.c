@@ -2,6 +2,87 @@
 #include "base/sort.h"
 #include "parsers/pdb/streams.h"
 
+// ---- Sections ----
+// Where the sections that a PDB's symbols refer to lie in their image.
+
+struct pdb_section {
+	uint32_t rva, size; // their sum fits
+	bool holds_code;    // false if unknown
+};
+
+typedef VEC(struct pdb_section) section_list;
+
+enum {
+	SECTION_HEADER_BYTES = 40,
+	SECTION_EXECUTES = 0x20000000,
+	MAP_ENTRY_BYTES = 20,
+	MAP_EXECUTES = 0x4,
+	MAP_ABSOLUTE = 0x200, // the entry is for constants, and is no section
+	ALIGNMENT_MIN = 0x1000,
+	ALIGNMENT_MAX = 0x10000,
+};
+
+static struct clrtrace_error *read_headers(struct cursor c, section_list *sections)
+{
+	while (cursor_left(&c) >= SECTION_HEADER_BYTES) {
+		cursor_skip(&c, 8); // name
+		uint32_t size = cursor_u32(&c), rva = cursor_u32(&c);
+		cursor_skip(&c, 20);
+		TRY(vec_push(sections, (struct pdb_section){rva, MIN(size, UINT32_MAX - rva),
+							    cursor_u32(&c) & SECTION_EXECUTES}));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *read_sizes(struct cursor c, section_list *sections)
+{
+	cursor_skip(&c, 4); // counts
+	while (cursor_left(&c) >= MAP_ENTRY_BYTES) {
+		unsigned flags = cursor_u16(&c);
+		cursor_skip(&c, 14);
+		uint32_t size = cursor_u32(&c);
+		if (!(flags & MAP_ABSOLUTE))
+			TRY(vec_push(sections,
+				     (struct pdb_section){.size = size,
+							  .holds_code = flags & MAP_EXECUTES}));
+	}
+	return NULL;
+}
+
+// Puts the sections end to end after the image's headers, and returns where the last one ends.
+static uint64_t lay_out(section_list *sections, uint32_t alignment)
+{
+	uint64_t rva = alignment;
+	vec_each(section, sections) {
+		section->rva = (uint32_t)rva;
+		rva += ((uint64_t)section->size + alignment - 1) / alignment * alignment;
+	}
+	return rva;
+}
+
+static struct clrtrace_error *sections_read(const struct msf *msf, const struct dbi *dbi,
+					    uint32_t image_size, section_list *sections)
+{
+	bool has_headers = dbi->section_headers.size > 0;
+	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
+	TRY(msf_load(msf, has_headers ? dbi->section_headers : dbi->section_map, &table));
+	if (has_headers)
+		return read_headers(table.cursor, sections);
+
+	// The PDBs of precompiled images give only sizes. A layout that fills the image is the one.
+	TRY(read_sizes(table.cursor, sections));
+	for (uint32_t alignment = ALIGNMENT_MIN; alignment <= ALIGNMENT_MAX; alignment *= 2) {
+		if (lay_out(sections, alignment) == image_size)
+			return NULL;
+	}
+	return error_new(
+		CLRTRACE_ERROR_INPUT,
+		"%s: it has no section addresses, and the sizes do not add up to the image's",
+		msf->file->name);
+}
+
+// ---- Marks ----
+
 #define CONTRIBUTIONS_V2 (0xeffe0000U + 20140516)
 
 enum {
@@ -20,39 +101,39 @@ struct mark_reader {
 	VEC(struct keyed) found; // by address; of several at one, the first to be added wins
 };
 
-static void marking_deinit(struct mark_reader *marking)
+static void reader_deinit(struct mark_reader *reader)
 {
-	vec_free(&marking->sections);
-	vec_free(&marking->found);
+	vec_free(&reader->sections);
+	vec_free(&reader->found);
 }
 
 // Sections count from 1. NULL if there is no such place.
-static const struct pdb_section *section_of(const struct mark_reader *marking, size_t number,
+static const struct pdb_section *section_of(const struct mark_reader *reader, size_t number,
 					    uint64_t offset)
 {
-	if (number == 0 || number > marking->sections.count)
+	if (number == 0 || number > reader->sections.count)
 		return NULL;
-	const struct pdb_section *section = &marking->sections.items[number - 1];
+	const struct pdb_section *section = &reader->sections.items[number - 1];
 	return offset < section->size ? section : NULL;
 }
 
 // Reads one record of any kind.
-static struct clrtrace_error *mark_symbol(struct mark_reader *marking, struct cursor *symbols)
+static struct clrtrace_error *mark_symbol(struct mark_reader *reader, struct cursor *symbols)
 {
 	struct cursor c = cursor_take(symbols, cursor_u16(symbols));
 	if (cursor_failed(&c))
-		return msf_damaged(marking->msf, "a symbol record");
+		return msf_damaged(reader->msf, "a symbol record");
 	if (cursor_u16(&c) != S_PUB32)
 		return NULL;
 	uint32_t flags = cursor_u32(&c), offset = cursor_u32(&c);
-	const struct pdb_section *section = section_of(marking, cursor_u16(&c), offset);
+	const struct pdb_section *section = section_of(reader, cursor_u16(&c), offset);
 	uint32_t name = (uint32_t)cursor_offset(&c);
 	bool named = *cursor_string(&c);
 	if (!section || flags & PUBLIC_IL)
 		return NULL;
 	// Labels in assembly code have no flags.
 	bool code = flags & PUBLIC_CODE || section->holds_code;
-	return vec_push(&marking->found,
+	return vec_push(&reader->found,
 			(struct keyed){section->rva + offset, named && code ? name : ID_NONE});
 }
 
@@ -69,14 +150,14 @@ static struct clrtrace_error *load_index(const struct msf *msf, struct msf_range
 	return msf_load(msf, range, index);
 }
 
-static struct clrtrace_error *mark_symbols(struct mark_reader *marking, const struct dbi *dbi,
+static struct clrtrace_error *mark_symbols(struct mark_reader *reader, const struct dbi *dbi,
 					   struct cursor symbols)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes index = {0};
-	TRY(load_index(marking->msf, dbi->public_index, &index));
+	TRY(load_index(reader->msf, dbi->public_index, &index));
 	if (cursor_left(&index.cursor) == 0) {
 		while (cursor_left(&symbols) > 0)
-			TRY(mark_symbol(marking, &symbols));
+			TRY(mark_symbol(reader, &symbols));
 		return NULL;
 	}
 	// No two records overlap, so between them they hold no more than there is.
@@ -84,18 +165,18 @@ static struct clrtrace_error *mark_symbols(struct mark_reader *marking, const st
 	while (cursor_left(&index.cursor) > 0) {
 		uint32_t offset = cursor_u32(&index.cursor);
 		struct cursor record = cursor_from(&symbols, offset);
-		TRY(mark_symbol(marking, &record));
+		TRY(mark_symbol(reader, &record));
 		bytes_read += cursor_offset(&record) - offset;
 		if (bytes_read > cursor_left(&symbols))
-			return msf_damaged(marking->msf, "the index of public symbols");
+			return msf_damaged(reader->msf, "the index of public symbols");
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *mark_ends(struct mark_reader *marking, const struct dbi *dbi)
+static struct clrtrace_error *mark_ends(struct mark_reader *reader, const struct dbi *dbi)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
-	TRY(msf_load(marking->msf, dbi->contributions, &table));
+	TRY(msf_load(reader->msf, dbi->contributions, &table));
 	size_t entry_size =
 		CONTRIBUTION_BYTES + (cursor_u32(&table.cursor) == CONTRIBUTIONS_V2 ? 4 : 0);
 	while (cursor_left(&table.cursor) >= entry_size) {
@@ -103,46 +184,46 @@ static struct clrtrace_error *mark_ends(struct mark_reader *marking, const struc
 		size_t number = cursor_u16(&c);
 		cursor_skip(&c, 2);
 		uint64_t start = cursor_u32(&c), end = start + cursor_u32(&c);
-		const struct pdb_section *section = section_of(marking, number, end);
+		const struct pdb_section *section = section_of(reader, number, end);
 		if (section && end > start)
-			TRY(vec_push(&marking->found, (struct keyed){section->rva + end, ID_NONE}));
+			TRY(vec_push(&reader->found, (struct keyed){section->rva + end, ID_NONE}));
 	}
-	vec_each(section, &marking->sections)
-		TRY(vec_push(&marking->found,
+	vec_each(section, &reader->sections)
+		TRY(vec_push(&reader->found,
 			     (struct keyed){section->rva + section->size, ID_NONE}));
 	return NULL;
 }
 
 // Reads the private symbols of one object file.
-static struct clrtrace_error *mark_functions(struct mark_reader *marking, struct msf_range range)
+static struct clrtrace_error *mark_functions(struct mark_reader *reader, struct msf_range range)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes symbols = {0};
-	TRY(msf_load(marking->msf, range, &symbols));
+	TRY(msf_load(reader->msf, range, &symbols));
 	cursor_skip(&symbols.cursor, sizeof(uint32_t)); // a signature
 	while (cursor_left(&symbols.cursor) > 0) {
 		struct cursor c = cursor_take(&symbols.cursor, cursor_u16(&symbols.cursor));
 		if (cursor_failed(&c))
-			return msf_damaged(marking->msf, "a symbol record");
+			return msf_damaged(reader->msf, "a symbol record");
 		uint16_t kind = cursor_u16(&c);
 		cursor_skip(&c, 28); // links, lengths and the type
 		uint32_t offset = cursor_u32(&c);
-		const struct pdb_section *section = section_of(marking, cursor_u16(&c), offset);
+		const struct pdb_section *section = section_of(reader, cursor_u16(&c), offset);
 		if (section && (kind == S_LPROC32 || kind == S_GPROC32))
-			TRY(vec_push(&marking->found,
+			TRY(vec_push(&reader->found,
 				     (struct keyed){section->rva + offset, ID_NONE}));
 	}
 	return interrupt_check();
 }
 
-static struct clrtrace_error *mark_starts(struct mark_reader *marking, const struct dbi *dbi)
+static struct clrtrace_error *mark_starts(struct mark_reader *reader, const struct dbi *dbi)
 {
 	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
-	TRY(msf_load(marking->msf, dbi->modules, &table));
+	TRY(msf_load(reader->msf, dbi->modules, &table));
 	struct cursor *c = &table.cursor;
 	// No two share a stream, so between them they hold no more than the file.
 	for (uint64_t bytes_read = 0; cursor_left(c) > 0;) {
 		cursor_skip(c, 4 + CONTRIBUTION_BYTES + 2);
-		struct msf_range symbols = msf_whole(marking->msf, cursor_u16(c));
+		struct msf_range symbols = msf_whole(reader->msf, cursor_u16(c));
 		uint32_t size = cursor_u32(c); // line numbers come after them
 		symbols.size = MIN(symbols.size, size);
 		cursor_skip(c, 24);
@@ -150,9 +231,9 @@ static struct clrtrace_error *mark_starts(struct mark_reader *marking, const str
 		cursor_string(c);
 		cursor_skip(c, MIN(-cursor_offset(c) % 4, cursor_left(c)));
 		bytes_read += symbols.size;
-		if (cursor_failed(c) || bytes_read > marking->msf->file->size)
-			return msf_damaged(marking->msf, "the list of object files");
-		TRY(mark_functions(marking, symbols));
+		if (cursor_failed(c) || bytes_read > reader->msf->file->size)
+			return msf_damaged(reader->msf, "the list of object files");
+		TRY(mark_functions(reader, symbols));
 	}
 	return NULL;
 }
@@ -205,15 +286,15 @@ static struct clrtrace_error *rearrange(const struct msf *msf, const struct dbi 
 struct clrtrace_error *marks_read(const struct msf *msf, const struct dbi *dbi,
 				  struct cursor symbols, uint32_t image_size, mark_list *marks)
 {
-	SCOPED(marking_deinit) struct mark_reader marking = {.msf = msf};
-	TRY(sections_read(msf, dbi, image_size, &marking.sections));
-	TRY(mark_symbols(&marking, dbi, symbols));
-	TRY(mark_ends(&marking, dbi));
-	TRY(mark_starts(&marking, dbi));
-	TRY(sort_keyed(marking.found.items, marking.found.count));
+	SCOPED(reader_deinit) struct mark_reader reader = {.msf = msf};
+	TRY(sections_read(msf, dbi, image_size, &reader.sections));
+	TRY(mark_symbols(&reader, dbi, symbols));
+	TRY(mark_ends(&reader, dbi));
+	TRY(mark_starts(&reader, dbi));
+	TRY(sort_keyed(reader.found.items, reader.found.count));
 
 	AUTO_VEC mark_list linked = {0};
-	vec_each(found, &marking.found)
+	vec_each(found, &reader.found)
 		TRY(append(dbi->to_original.size ? &linked : marks, found->key, found->index));
 	return dbi->to_original.size ? rearrange(msf, dbi, &linked, marks) : NULL;
 }

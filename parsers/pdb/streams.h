@@ -62,19 +62,6 @@ struct dbi {
 
 MUST_USE struct clrtrace_error *dbi_read(const struct msf *msf, struct dbi *dbi);
 
-// ---- sections.c ----
-// Where the sections that a PDB's symbols refer to lie in their image.
-
-struct pdb_section {
-	uint32_t rva, size; // their sum fits
-	bool holds_code;    // false if unknown
-};
-
-typedef VEC(struct pdb_section) section_list;
-
-MUST_USE struct clrtrace_error *sections_read(const struct msf *msf, const struct dbi *dbi,
-					      uint32_t image_size, section_list *sections);
-
 // ---- marks.c ----
 // Cuts an image into pieces by what its PDB says. A public symbol has an address but no length, so
 // a piece runs from its mark to the next. Marks without a name keep a symbol from claiming the

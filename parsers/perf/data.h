@@ -152,16 +152,9 @@ struct perf_sample {
 bool decode_sample(const struct perf_event *event, const struct perf_record *record,
 		   struct perf_sample *sample);
 
-struct perf_mmap {
-	uint32_t pid; // or PID_KERNEL
-	uint64_t start, size, file_offset;
-	struct file_identity identity;
-	const char *path;
-	bool executable;
-};
-
-// RECORD_MMAP or RECORD_MMAP2.
-bool decode_mmap(const struct perf_record *record, struct perf_mmap *mmap);
+// RECORD_MMAP or RECORD_MMAP2. It leaves the time and the kind unset, and the path is not pooled.
+bool decode_mmap(const struct perf_record *record, struct perf_mapping *mmap);
+bool maps_code(const struct perf_record *record);
 
 struct perf_task {
 	uint32_t pid, tid, parent_pid;

@@ -132,10 +132,10 @@ static void read_mmap2_identity(struct cursor *c, uint16_t misc, struct file_ide
 	cursor_skip(c, sizeof(uint64_t)); // the inode's generation
 }
 
-bool decode_mmap(const struct perf_record *record, struct perf_mmap *mmap)
+bool decode_mmap(const struct perf_record *record, struct perf_mapping *mmap)
 {
 	struct cursor c = record->body;
-	*mmap = (struct perf_mmap){.pid = read_pid(&c)};
+	*mmap = (struct perf_mapping){.pid = read_pid(&c)};
 	cursor_skip(&c, sizeof(uint32_t)); // tid
 	mmap->start = cursor_u64(&c);
 	mmap->size = cursor_u64(&c);
@@ -145,7 +145,6 @@ bool decode_mmap(const struct perf_record *record, struct perf_mmap *mmap)
 		cursor_skip(&c, 2 * sizeof(uint32_t)); // protection and flags
 	}
 	mmap->path = cursor_string(&c);
-	mmap->executable = !(record->misc & MISC_MMAP_DATA) && !from_guest(record);
 	if ((record->misc & MISC_MODE_MASK) == MISC_KERNEL) {
 		mmap->pid = PID_KERNEL;
 		// It is 0 when the kernel hides its addresses.
@@ -153,6 +152,11 @@ bool decode_mmap(const struct perf_record *record, struct perf_mmap *mmap)
 	}
 	mmap->size = MIN(mmap->size, UINT64_MAX - mmap->start);
 	return !cursor_failed(&c);
+}
+
+bool maps_code(const struct perf_record *record)
+{
+	return !(record->misc & MISC_MMAP_DATA) && !from_guest(record);
 }
 
 bool decode_task(const struct perf_record *record, struct perf_task *task)

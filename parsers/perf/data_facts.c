@@ -136,23 +136,14 @@ static struct clrtrace_error *emit_sample(struct data_reader *reader,
 	return NULL;
 }
 
-static struct clrtrace_error *keep_mapping(struct data_reader *reader, const struct perf_mmap *mmap,
-					   int64_t time_ns)
+static struct clrtrace_error *keep_mapping(struct data_reader *reader,
+					   const struct perf_record *record,
+					   struct perf_mapping mapping, int64_t time_ns)
 {
-	if (!mmap->executable || !mmap->size)
+	if (!maps_code(record) || !mapping.size)
 		return NULL;
-	struct perf_mapping mapping = {
-		.pid = mmap->pid,
-		.time_ns = time_ns,
-		.start = mmap->start,
-		.size = mmap->size,
-		.file_offset = mmap->file_offset,
-		.path = mapping_path(&reader->session->strings, mmap->path, strlen(mmap->path)),
-		.identity = mmap->identity,
-	};
-	TRY_ALLOC(mapping.path);
-	mapping.kind = mapping_kind_of(mapping.path);
-	return vec_push(&reader->session->mappings, mapping);
+	mapping.time_ns = time_ns;
+	return session_add_mapping(reader->session, mapping, strlen(mapping.path));
 }
 
 static void emit_task(struct data_reader *reader, uint32_t type, const struct perf_task *task,
@@ -184,7 +175,7 @@ static struct clrtrace_error *emit_side_band(struct data_reader *reader,
 					     const struct perf_record *record)
 {
 	int64_t time_ns = record_time(record_event(&reader->header, record), record);
-	struct perf_mmap mmap;
+	struct perf_mapping mmap;
 	struct perf_task task;
 	uint64_t lost, *total = &reader->lost_samples;
 	switch (record->type) {
@@ -192,7 +183,7 @@ static struct clrtrace_error *emit_side_band(struct data_reader *reader,
 	case RECORD_MMAP2:
 		if (!decode_mmap(record, &mmap))
 			return bad_record(reader, record);
-		return keep_mapping(reader, &mmap, take_time(reader, record, time_ns));
+		return keep_mapping(reader, record, mmap, take_time(reader, record, time_ns));
 	case RECORD_COMM:
 	case RECORD_FORK:
 	case RECORD_EXIT:
@@ -340,12 +331,12 @@ static struct clrtrace_error *measure_record(void *context, const struct perf_re
 	}
 	int64_t time_ns = record_time(event, record);
 	note_time(reader, time_ns);
-	struct perf_mmap mmap;
+	struct perf_mapping mmap;
 	if (record->type != RECORD_MMAP2 || !decode_mmap(record, &mmap) ||
 	    mapping_kind_of(mmap.path) != MAPPING_INJECTED)
 		return NULL;
 	reader->injected = true;
-	return keep_mapping(reader, &mmap, time_ns);
+	return keep_mapping(reader, record, mmap, time_ns);
 }
 
 struct clrtrace_error *data_measure(struct perf_session *session, struct perf_source *source)

@@ -59,7 +59,7 @@ static void describe_sample(struct listed_record *listed, const struct perf_even
 
 static void describe_mmap(struct listed_record *listed, const struct perf_record *record)
 {
-	struct perf_mmap mmap;
+	struct perf_mapping mmap;
 	if (!decode_mmap(record, &mmap))
 		return;
 	listed->event.at.pid = mmap.pid == PID_KERNEL ? PID_UNKNOWN : mmap.pid;

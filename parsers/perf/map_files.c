@@ -82,18 +82,18 @@ static struct clrtrace_error *read_line(struct code_list *list, struct pool *str
 }
 
 // Only dynamic methods come and go at one address, and the runtime's stubs among them stay.
-static bool is_fleeting(const char *name, size_t size)
+static bool is_transient(const char *name, size_t size)
 {
 	return memmem(name, size, "dynamicClass::", strlen("dynamicClass::")) &&
 	       !memmem(name, size, "::IL_STUB_", strlen("::IL_STUB_"));
 }
 
 // One of them has lost its address, which may be that of any other.
-static void drop_fleeting(struct code_list *list)
+static void drop_transient(struct code_list *list)
 {
 	size_t kept = 0;
 	vec_each(entry, &list->entries) {
-		if (!is_fleeting(entry->name, strlen(entry->name)))
+		if (!is_transient(entry->name, strlen(entry->name)))
 			list->entries.items[kept++] = *entry;
 	}
 	list->entries.count = kept;
@@ -110,10 +110,10 @@ struct clrtrace_error *map_file_read(struct stream *stream, struct pool *strings
 		.created_ns = TIME_UNKNOWN,
 	};
 	TRY_ALLOC(list->name);
-	bool fleeting_lost = false;
+	bool transient_lost = false;
 	for (struct cursor line; stream_line(stream, &line);) {
-		fleeting_lost |= !utf8_valid(cursor_chars(&line), cursor_left(&line)) &&
-				 is_fleeting(cursor_chars(&line), cursor_left(&line));
+		transient_lost |= !utf8_valid(cursor_chars(&line), cursor_left(&line)) &&
+				  is_transient(cursor_chars(&line), cursor_left(&line));
 		// The start of a name would pass for another name. A garbled line has no end
 		// anyway.
 		if (line_is_cut(stream, line))
@@ -123,8 +123,8 @@ struct clrtrace_error *map_file_read(struct stream *stream, struct pool *strings
 			TRY(read_line(list, strings, line));
 		TRY(interrupt_check());
 	}
-	if (fleeting_lost)
-		drop_fleeting(list);
+	if (transient_lost)
+		drop_transient(list);
 	return NULL;
 }
 

@@ -27,13 +27,6 @@ struct script_frame {
 	bool inlined; // one more name for the address of the next frame
 };
 
-// A PERF_RECORD_MMAP or MMAP2, from `--show-mmap-events`.
-struct script_mmap {
-	uint32_t pid; // or PID_KERNEL
-	uint64_t start, size, file_offset;
-	struct cursor path;
-};
-
 bool script_recognizes(struct cursor head);
 
 // Takes off a byte order mark. False for a blank line or a comment.
@@ -45,8 +38,9 @@ bool script_parse_frame(struct cursor line, struct script_frame *frame);
 // Whether the heading is of a record that is no sample.
 bool script_is_side_band(const struct script_heading *heading);
 
-// False unless the heading is about executable memory.
-bool script_parse_mmap(const struct script_heading *heading, struct script_mmap *mmap);
+// A PERF_RECORD_MMAP or MMAP2, from `--show-mmap-events`. False unless it is of executable memory.
+bool script_parse_mmap(const struct script_heading *heading, struct perf_mapping *mmap,
+		       struct cursor *path);
 
 // A sample without a call chain has its one frame at the end of its heading.
 bool script_parse_lone_frame(const struct script_heading *heading, struct script_frame *frame);

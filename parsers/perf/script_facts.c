@@ -41,7 +41,7 @@ static void reader_deinit(struct script_reader *reader)
 	vec_free(&reader->frames);
 }
 
-static bool tells_samples(const struct script_reader *reader)
+static bool emits_samples(const struct script_reader *reader)
 {
 	return reader->source->use == USE_SAMPLES;
 }
@@ -137,7 +137,7 @@ static struct clrtrace_error *end_sample(struct script_reader *reader)
 {
 	struct facts *facts = reader->session->facts;
 	TRY(end_inlined(reader, 0));
-	if (reader->open && tells_samples(reader)) {
+	if (reader->open && emits_samples(reader)) {
 		TRY(count_sample(reader));
 		TRY(name_thread(reader));
 		extent_add(&reader->extent, reader->sample.at);
@@ -161,7 +161,7 @@ static struct clrtrace_error *begin_sample(struct script_reader *reader,
 	reader->open = true;
 	reader->sample = (struct sample_fact){.at = heading->at, .weight = heading->period};
 	struct origin *at = &reader->sample.at;
-	if (tells_samples(reader))
+	if (emits_samples(reader))
 		at->time_ns = time_watch_check(&reader->watch, reader->session->facts,
 					       reader->source->file->name,
 					       cursor_offset(&heading->command), at->time_ns);
@@ -179,7 +179,7 @@ static struct clrtrace_error *begin_sample(struct script_reader *reader,
 
 static void bad_line(struct script_reader *reader, struct cursor line, const char *why)
 {
-	if (tells_samples(reader))
+	if (emits_samples(reader))
 		facts_loss(reader->session->facts, LOSS_BAD_LINE, 1, reader->source->file->name,
 			   cursor_offset(&line), "line %" PRIu64 " %s", reader->line_number, why);
 }
@@ -211,7 +211,7 @@ static struct clrtrace_error *read_line(struct script_reader *reader, struct cur
 // The start of a name would pass for another name, so the frame stays without one.
 static struct clrtrace_error *read_cut_line(struct script_reader *reader, struct cursor line)
 {
-	if (tells_samples(reader))
+	if (emits_samples(reader))
 		facts_loss(reader->session->facts, LOSS_TRUNCATED, 1, reader->source->file->name,
 			   cursor_offset(&line), "the text ends inside line %" PRIu64,
 			   reader->line_number);
@@ -238,7 +238,7 @@ static void emit_totals(struct script_reader *reader)
 			  });
 }
 
-static void emit_lacks(const struct script_reader *reader)
+static void raise_findings(const struct script_reader *reader)
 {
 	const char *name = reader->source->file->name;
 	if (reader->lacks_pids)
@@ -251,7 +251,7 @@ struct clrtrace_error *script_emit(struct perf_session *session, const struct pe
 {
 	SCOPED(reader_deinit) struct script_reader reader = {.session = session, .source = source};
 	TRY(frame_placer_init(&reader.placer, session, source));
-	if (tells_samples(&reader) && facts_listing(session->facts))
+	if (emits_samples(&reader) && facts_listing(session->facts))
 		facts_list_start(session->facts, source->start_ns);
 	struct file_range range = {source->file, 0, source->file->size};
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
@@ -264,9 +264,9 @@ struct clrtrace_error *script_emit(struct perf_session *session, const struct pe
 	}
 	TRY(TAKE(stream.error));
 	TRY(end_sample(&reader));
-	if (tells_samples(&reader)) {
+	if (emits_samples(&reader)) {
 		emit_totals(&reader);
-		emit_lacks(&reader);
+		raise_findings(&reader);
 	}
 	return frame_placer_finish(&reader.placer);
 }

@@ -73,20 +73,20 @@ static bool is_kernel_file(const char *path)
 	return starts_with(path, "[kernel") || (module && (!module[3] || module[3] == '.'));
 }
 
-static bool place_by_mapping(const struct frame_placer *placer, struct pending_frame *placing)
+static bool place_by_mapping(const struct frame_placer *placer, struct pending_frame *pending)
 {
 	struct mapping_run run =
-		mappings_of_file(&placer->session->mappings, placing->at.pid, placing->path);
+		mappings_of_file(&placer->session->mappings, pending->at.pid, pending->path);
 	// The text has microseconds, cut short.
-	size_t begun = vec_partition(&run, item, item->time_ns < placing->at.time_ns + 1000);
+	size_t begun = vec_partition(&run, item, item->time_ns < pending->at.time_ns + 1000);
 	for (size_t i = begun; i-- > 0 && begun - i <= MAPPINGS_TRIED;) {
 		const struct perf_mapping *mapping = &run.items[i];
 		if (mapping->made_up || mapping->file_offset == OFFSET_NONE)
 			continue;
-		if (mapping_holds(mapping, placing->address))
+		if (mapping_holds(mapping, pending->address))
 			return true;
-		if (placing->address - mapping->file_offset < mapping->size) {
-			placing->address += mapping->start - mapping->file_offset;
+		if (pending->address - mapping->file_offset < mapping->size) {
+			pending->address += mapping->start - mapping->file_offset;
 			return true;
 		}
 	}
@@ -100,12 +100,12 @@ static uint64_t offset_in_body(const struct frame_placer *placer, const struct s
 }
 
 // "jitted-PID-N.so" holds body N of that jitdump.
-static bool place_by_jitdump(const struct frame_placer *placer, struct pending_frame *placing)
+static bool place_by_jitdump(const struct frame_placer *placer, struct pending_frame *pending)
 {
 	const char *rest = "";
 	uint32_t index =
-		idmap_get(&placer->jitdumps, number_in_name(placing->path, "jitted-", &rest));
-	if (placing->kind != MAPPING_INJECTED || index == ID_NONE || *rest != '-')
+		idmap_get(&placer->jitdumps, number_in_name(pending->path, "jitted-", &rest));
+	if (pending->kind != MAPPING_INJECTED || index == ID_NONE || *rest != '-')
 		return false;
 	const struct code_list *list = &placer->session->code_lists.items[index];
 	uint64_t number = strtoull(rest + 1, NULL, 10);
@@ -113,23 +113,23 @@ static bool place_by_jitdump(const struct frame_placer *placer, struct pending_f
 	if (position == list->entries.count)
 		return false;
 	const struct code_entry *entry = &list->entries.items[position];
-	const struct script_frame *frame = placing->frame;
+	const struct script_frame *frame = pending->frame;
 	uint64_t offset = offset_in_body(placer, frame);
 	struct cursor symbol = frame->symbol;
 	if (entry->index != number || offset > entry->size ||
 	    (cursor_left(&symbol) && !cursor_accept_text(&symbol, entry->name)))
 		return false;
-	placing->address = entry->start + offset;
+	pending->address = entry->start + offset;
 	return true;
 }
 
 // Without its jitdump, an injected body is still the one that the perf map has under its name.
-static bool place_by_name(const struct frame_placer *placer, struct pending_frame *placing)
+static bool place_by_name(const struct frame_placer *placer, struct pending_frame *pending)
 {
 	const struct perf_session *session = placer->session;
-	const struct script_frame *frame = placing->frame;
-	uint32_t map = idmap_get(&session->used_lists, idmap_pair(CODE_PERF_MAP, placing->at.pid));
-	if (placing->kind != MAPPING_INJECTED || map == ID_NONE || !cursor_left(&frame->symbol))
+	const struct script_frame *frame = pending->frame;
+	uint32_t map = idmap_get(&session->used_lists, idmap_pair(CODE_PERF_MAP, pending->at.pid));
+	if (pending->kind != MAPPING_INJECTED || map == ID_NONE || !cursor_left(&frame->symbol))
 		return false;
 	const struct code_list *list = &session->code_lists.items[map];
 	uint32_t index =
@@ -140,7 +140,7 @@ static bool place_by_name(const struct frame_placer *placer, struct pending_fram
 	if (index >= list->entries.count || offset > list->entries.items[index].size ||
 	    !cursor_accept_text(&symbol, list->entries.items[index].name))
 		return false;
-	placing->address = list->entries.items[index].start + offset;
+	pending->address = list->entries.items[index].start + offset;
 	return true;
 }
 
@@ -154,27 +154,27 @@ static struct clrtrace_error *add_mapping(struct frame_placer *placer,
 	return vec_push(&placer->added, *mapping);
 }
 
-static struct clrtrace_error *make_up(struct frame_placer *placer, struct pending_frame *placing)
+static struct clrtrace_error *make_up(struct frame_placer *placer, struct pending_frame *pending)
 {
-	uint64_t key = idmap_pair(placing->at.pid, pool_id(placing->path));
+	uint64_t key = idmap_pair(pending->at.pid, pool_id(pending->path));
 	uint32_t index = idmap_get(&placer->made_up, key);
 	if (index == ID_NONE) {
 		// One range for each path, so that two texts of a process agree.
-		uint64_t first = placing->at.pid == PID_KERNEL ? MADE_UP_KERNEL : MADE_UP_USER;
+		uint64_t first = pending->at.pid == PID_KERNEL ? MADE_UP_KERNEL : MADE_UP_USER;
 		index = (uint32_t)placer->added.count;
 		TRY(add_mapping(placer,
 				&(struct perf_mapping){
-					.kind = placing->kind,
-					.pid = placing->at.pid,
+					.kind = pending->kind,
+					.pid = pending->at.pid,
 					.time_ns = TIME_UNKNOWN,
-					.start = first + pool_id(placing->path) * MADE_UP_BYTES,
+					.start = first + pool_id(pending->path) * MADE_UP_BYTES,
 					.size = MADE_UP_BYTES,
 					.made_up = true,
-					.path = placing->path,
+					.path = pending->path,
 				}));
 		TRY(idmap_put(&placer->made_up, key, index));
 	}
-	placing->address += placer->added.items[index].start;
+	pending->address += placer->added.items[index].start;
 	return NULL;
 }
 
@@ -189,19 +189,19 @@ static struct clrtrace_error *is_new(struct frame_placer *placer, uint32_t pid, 
 
 // A real address shows only that its page is the file's, unless the file's base is known.
 static struct clrtrace_error *emit_page(struct frame_placer *placer,
-					const struct pending_frame *placing)
+					const struct pending_frame *pending)
 {
-	uint64_t page = placing->address - placing->address % PAGE_BYTES;
+	uint64_t page = pending->address - pending->address % PAGE_BYTES;
 	bool fresh;
-	TRY(is_new(placer, placing->at.pid, page, pool_id(placing->path), &fresh));
+	TRY(is_new(placer, pending->at.pid, page, pool_id(pending->path), &fresh));
 	if (!fresh)
 		return NULL;
-	struct perf_mapping mapping = {.pid = placing->at.pid,
+	struct perf_mapping mapping = {.pid = pending->at.pid,
 				       .time_ns = TIME_UNKNOWN,
 				       .start = page,
 				       .size = PAGE_BYTES,
 				       .file_offset = OFFSET_NONE,
-				       .path = placing->path};
+				       .path = pending->path};
 	uint64_t base = image_base_of(placer->session, mapping.pid, mapping.path);
 	if (base && page - base < IMAGE_BYTES_MAX) {
 		mapping.start = base;
@@ -212,24 +212,24 @@ static struct clrtrace_error *emit_page(struct frame_placer *placer,
 }
 
 static struct clrtrace_error *emit_symbol(struct frame_placer *placer,
-					  const struct pending_frame *placing, enum frame_role role)
+					  const struct pending_frame *pending, enum frame_role role)
 {
-	const struct script_frame *frame = placing->frame;
+	const struct script_frame *frame = pending->frame;
 	const char *name = cursor_chars(&frame->symbol);
 	size_t size = cursor_left(&frame->symbol);
 	// The model looks a return address up one byte earlier.
-	uint64_t last = placing->address - (role == FRAME_RETURN);
+	uint64_t last = pending->address - (role == FRAME_RETURN);
 	bool fresh = false;
-	if (size && placing->address && (frame->offset || role != FRAME_RETURN))
-		TRY(is_new(placer, placing->at.pid, last, hash_bytes(name, size), &fresh));
+	if (size && pending->address && (frame->offset || role != FRAME_RETURN))
+		TRY(is_new(placer, pending->at.pid, last, hash_bytes(name, size), &fresh));
 	if (!fresh)
 		return NULL;
 	struct symbol_fact symbol = {
-		.evidence = placing->kind == MAPPING_INJECTED ? EVIDENCE_JITDUMP
-			    : placing->kind == MAPPING_FILE   ? EVIDENCE_SYMBOLS
+		.evidence = pending->kind == MAPPING_INJECTED ? EVIDENCE_JITDUMP
+			    : pending->kind == MAPPING_FILE   ? EVIDENCE_SYMBOLS
 							      : EVIDENCE_PERF_MAP,
-		.time_ns = placing->at.time_ns,
-		.pid = placing->at.pid,
+		.time_ns = pending->at.time_ns,
+		.pid = pending->at.pid,
 		.start = last,
 		.size = 1,
 		.name = pool_add_bytes(&placer->session->strings, name, size),
@@ -244,35 +244,35 @@ struct clrtrace_error *frame_location(struct frame_placer *placer, struct origin
 				      const struct script_frame *frame, enum frame_role role,
 				      uint64_t *address)
 {
-	struct pending_frame placing = {at, frame, .address = frame->address};
-	placing.path = mapping_path(&placer->session->strings, cursor_chars(&frame->file),
+	struct pending_frame pending = {at, frame, .address = frame->address};
+	pending.path = mapping_path(&placer->session->strings, cursor_chars(&frame->file),
 				    cursor_left(&frame->file));
-	TRY_ALLOC(placing.path);
-	placing.kind = mapping_kind_of(placing.path);
-	if (starts_with(placing.path, "[kernel") && placing.address)
-		placing.address = widen_kernel_address(placing.address);
-	if (placing.address >> 63 || is_kernel_file(placing.path))
-		placing.at.pid = PID_KERNEL;
+	TRY_ALLOC(pending.path);
+	pending.kind = mapping_kind_of(pending.path);
+	if (starts_with(pending.path, "[kernel") && pending.address)
+		pending.address = widen_kernel_address(pending.address);
+	if (pending.address >> 63 || is_kernel_file(pending.path))
+		pending.at.pid = PID_KERNEL;
 
 	bool has_offsets =
-		placing.kind != MAPPING_ANONYMOUS || starts_with(placing.path, "/memfd:");
-	bool is_offset = has_offsets && role != FRAME_LONE && placing.address < MADE_UP_BYTES;
-	if (!place_by_mapping(placer, &placing) &&
+		pending.kind != MAPPING_ANONYMOUS || starts_with(pending.path, "/memfd:");
+	bool is_offset = has_offsets && role != FRAME_LONE && pending.address < MADE_UP_BYTES;
+	if (!place_by_mapping(placer, &pending) &&
 	    !(is_offset &&
-	      (place_by_jitdump(placer, &placing) || place_by_name(placer, &placing)))) {
+	      (place_by_jitdump(placer, &pending) || place_by_name(placer, &pending)))) {
 		if (is_offset && placer->source->use == USE_NAMES) {
 			*address = 0;
 			return NULL;
 		}
 		placer->lacks_jit_mappings |= is_offset && !cursor_left(&frame->symbol) &&
-					      starts_with(placing.path, "/memfd:doublemapper");
+					      starts_with(pending.path, "/memfd:doublemapper");
 		if (is_offset)
-			TRY(make_up(placer, &placing));
-		else if (placing.kind == MAPPING_FILE && placer->source->use == USE_SAMPLES)
-			TRY(emit_page(placer, &placing));
+			TRY(make_up(placer, &pending));
+		else if (pending.kind == MAPPING_FILE && placer->source->use == USE_SAMPLES)
+			TRY(emit_page(placer, &pending));
 	}
-	*address = placing.address;
-	return emit_symbol(placer, &placing, role);
+	*address = pending.address;
+	return emit_symbol(placer, &pending, role);
 }
 
 struct clrtrace_error *frame_placer_finish(struct frame_placer *placer)

@@ -161,7 +161,8 @@ bool script_is_side_band(const struct script_heading *heading)
 }
 
 // "PERF_RECORD_MMAP2 PID/TID: [0xSTART(0xSIZE) @ OFFSET ...]: r-xp PATH"
-bool script_parse_mmap(const struct script_heading *heading, struct script_mmap *mmap)
+bool script_parse_mmap(const struct script_heading *heading, struct perf_mapping *mmap,
+		       struct cursor *path)
 {
 	struct cursor c = heading->details, name = scan_word(&c), ids = scan_word(&c);
 	if (!cursor_accept_text(&name, "PERF_RECORD_MMAP") || !scan_id(&ids, &mmap->pid) ||
@@ -174,7 +175,7 @@ bool script_parse_mmap(const struct script_heading *heading, struct script_mmap 
 		return false;
 	cursor_skip(&c, (size_t)(end - c.at) + 2);
 	struct cursor protection = scan_word(&c);
-	mmap->path = scan_trimmed(c);
+	*path = scan_trimmed(c);
 	mmap->size = MIN(mmap->size, UINT64_MAX - mmap->start);
 	if (mmap->pid == PID_UNKNOWN)
 		mmap->pid = PID_KERNEL;

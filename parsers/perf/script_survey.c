@@ -28,27 +28,19 @@ struct clrtrace_error *script_measure(struct perf_source *source)
 static struct clrtrace_error *note_mmap(struct perf_session *session, struct perf_source *source,
 					const struct script_heading *heading)
 {
-	struct script_mmap mmap;
-	if (!script_parse_mmap(heading, &mmap))
+	struct perf_mapping mmap = {.time_ns = heading->at.time_ns ? heading->at.time_ns
+								   : TIME_UNKNOWN};
+	struct cursor path;
+	if (!script_parse_mmap(heading, &mmap, &path))
 		return NULL;
-	struct perf_mapping mapping = {
-		.pid = mmap.pid,
-		.time_ns = heading->at.time_ns ? heading->at.time_ns : TIME_UNKNOWN,
-		.start = mmap.start,
-		.size = mmap.size,
-		.file_offset = mmap.file_offset,
-		.path = mapping_path(&session->strings, cursor_chars(&mmap.path),
-				     cursor_left(&mmap.path)),
-	};
-	TRY_ALLOC(mapping.path);
-	mapping.kind = mapping_kind_of(mapping.path);
-	mapping_emit(session->facts, &mapping);
-	if (mmap.pid != PID_KERNEL) {
-		TRY(idmap_put(&source->pid_by_tid, mmap.pid, mmap.pid));
-		if (heading->at.time_ns)
-			TRY(idmap_put(&source->pid_by_tid, heading->at.tid, mmap.pid));
-	}
-	return vec_push(&session->mappings, mapping);
+	mmap.path = cursor_chars(&path);
+	TRY(session_add_mapping(session, mmap, cursor_left(&path)));
+	mapping_emit(session->facts, vec_last(&session->mappings));
+	if (mmap.pid == PID_KERNEL)
+		return NULL;
+	TRY(idmap_put(&source->pid_by_tid, mmap.pid, mmap.pid));
+	return heading->at.time_ns ? idmap_put(&source->pid_by_tid, heading->at.tid, mmap.pid)
+				   : NULL;
 }
 
 // By default perf prints no pid. The files of jitted code have it in their names.

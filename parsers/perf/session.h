@@ -57,7 +57,11 @@ MUST_USE struct clrtrace_error *session_error_to_loss(struct perf_session *sessi
 						      struct perf_source *source,
 						      struct clrtrace_error *error);
 
-// Reads a jitdump or a map, and adds it to `code_lists`.
+// Pools the path, which is as perf gives it, and sets the kind.
+MUST_USE struct clrtrace_error *session_add_mapping(struct perf_session *session,
+						    struct perf_mapping mapping, size_t path_size);
+
+// side_files.c: reads a jitdump or a map, and adds it to `code_lists`.
 MUST_USE struct clrtrace_error *session_add_code_list(struct perf_session *session,
 						      struct stream *stream);
 
@@ -70,7 +74,7 @@ MUST_USE struct clrtrace_error *image_load_add(struct perf_session *session,
 
 // ---- The steps of finishing, in their order ----
 
-// sources.c: sets each source's `use`.
+// session.c: sets each source's `use`.
 MUST_USE struct clrtrace_error *sources_choose(struct perf_session *session);
 
 // data_facts.c. The first fills in what the choice needs. Both add to the session's mappings.

@@ -131,6 +131,19 @@ static bool place_given(struct perf_session *session, struct code_list *list, si
 	return list->pid != PID_UNKNOWN;
 }
 
+struct clrtrace_error *session_add_code_list(struct perf_session *session, struct stream *stream)
+{
+	struct code_list list = {0};
+	struct clrtrace_error *error = jitdump_recognizes(stream_peek(stream, FORMAT_HEAD_BYTES))
+					       ? jitdump_read(stream, &session->strings, &list)
+					       : map_file_read(stream, &session->strings, &list);
+	if (!error)
+		error = vec_push(&session->code_lists, list);
+	if (error)
+		vec_free(&list.entries);
+	return error;
+}
+
 static struct clrtrace_error *read_file(struct perf_session *session, const char *path)
 {
 	AUTO(file_close) struct file *file = NULL;

@@ -38,10 +38,6 @@ struct image_code {
 MUST_USE struct clrtrace_error *image_load_code(struct image *image);
 void image_code_free(struct image_code *code);
 
-// Its first step, which depends on the CPU: fills `functions` and `extent`, but gives no bodies.
-MUST_USE struct clrtrace_error *image_read_functions(const struct image *image,
-						     struct image_code *code);
-
 enum image_part {
 	PART_NONE,    // padding, data, or no part of the image
 	PART_THUNK,   // a stub that loads a callee on its first call

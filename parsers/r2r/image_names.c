@@ -124,7 +124,7 @@ static struct module_ref indexed_reference(struct body_namer *n, uint32_t index)
 		     : (struct module_ref){.metadata = manifest_module(n)};
 }
 
-static const struct metadata *follow(struct body_namer *n, struct module_ref ref)
+static const struct metadata *metadata_of(struct body_namer *n, struct module_ref ref)
 {
 	if (!ref.name || !*ref.name)
 		return ref.metadata;
@@ -141,15 +141,15 @@ static const struct metadata *core_library(struct body_namer *n)
 	uint32_t component = 0;
 	if (n->image->kind == IMAGE_COMPOSITE)
 		error_keep(&n->error, image_find_component(n->image, CORE_LIBRARY, &component));
-	return follow(n, component ? manifest_reference(n, component)
-				   : (struct module_ref){.name = CORE_LIBRARY});
+	return metadata_of(n, component ? manifest_reference(n, component)
+					: (struct module_ref){.name = CORE_LIBRARY});
 }
 
 // Stands for the module whose tokens a signature uses until it names another: the image's own, or
 // in a composite the core library. It is looked for only if a token needs it.
 static const struct metadata home;
 
-static const struct metadata *settled(struct body_namer *n, const struct metadata *module)
+static const struct metadata *resolve_home(struct body_namer *n, const struct metadata *module)
 {
 	if (module != &home)
 		return module;
@@ -174,14 +174,14 @@ static bool add_type(struct body_namer *n, struct text *text, struct cursor *c,
 	*head = (struct type_head){.module = module};
 	uint8_t element = cursor_u8(c);
 	for (; element == ELEMENT_MODULE; element = cursor_u8(c))
-		head->module = follow(n, indexed_reference(n, cursor_compressed(c)));
+		head->module = metadata_of(n, indexed_reference(n, cursor_compressed(c)));
 	if (element_simple_type(element)) {
 		text_add(text, element_simple_type(element)->name);
 		return text->size <= NAME_BYTES_MAX;
 	}
 	if (element == ELEMENT_CLASS || element == ELEMENT_VALUE_TYPE) {
 		head->token = cursor_type_token(c);
-		head->module = settled(n, head->module);
+		head->module = resolve_home(n, head->module);
 		return head->module && spell_type(text, head->module, head->token);
 	}
 	if (cursor_failed(c) || !add_type(n, text, c, head->module, head))
@@ -292,23 +292,21 @@ static bool name_member_ref(struct body_namer *n, const struct metadata *module,
 static bool name_instance(struct body_namer *n, struct instance instance)
 {
 	struct image_name *name = n->name;
-	const struct metadata *module = instance_has_module(&instance)
-						? follow(n, indexed_reference(n, instance.module))
-						: &home;
-	uint32_t row = instance_method_def(&instance);
+	const struct metadata *module =
+		instance.has_module ? metadata_of(n, indexed_reference(n, instance.module)) : &home;
+	uint32_t row = instance.method_def;
 	name->generic = true;
 	if (!add_types(n, &name->type_arguments, &instance.arguments, instance.argument_count,
 		       module))
 		return false;
 	if (!cursor_left(&instance.owner))
-		return name_definition(name, settled(n, module), row);
+		return name_definition(name, resolve_home(n, module), row);
 
 	struct type_head owner;
 	if (!add_type(n, &name->type, &instance.owner, module, &owner))
 		return false;
 	if (!row)
-		return name_member_ref(n, settled(n, module), instance_member_ref(&instance),
-				       owner);
+		return name_member_ref(n, resolve_home(n, module), instance.member_ref, owner);
 	// The row is one of the module that defines the type. For a simple type that is never said.
 	if (!owner.token) {
 		text_cut(&name->type, 0);
@@ -324,9 +322,9 @@ static bool name_entry(struct body_namer *n, const struct image_entry *entry)
 		struct cursor c = cursor_from(&n->image->code->instances.cursor, entry->signature);
 		return name_instance(n, cursor_instance(&c));
 	}
-	const struct metadata *module = entry->component
-						? follow(n, manifest_reference(n, entry->component))
-						: own_module(n);
+	const struct metadata *module =
+		entry->component ? metadata_of(n, manifest_reference(n, entry->component))
+				 : own_module(n);
 	return name_definition(n->name, module, entry->row);
 }
 
@@ -334,14 +332,14 @@ struct clrtrace_error *image_name_body(struct image *image, const struct image_b
 				       const struct assembly_source *source,
 				       struct image_name *name)
 {
-	struct body_namer naming = {image, source, name, NULL};
+	struct body_namer namer = {image, source, name, NULL};
 	clear_name(name);
 	// .NET Core 3.1 gives P/Invokes of one shape a single stub. To pick one of them would be a
 	// guess.
 	if (body->shared)
 		text_printf(&name->method, "[shared stub at RVA 0x%" PRIx32 "]", body->hot.rva);
-	name->known = body->shared || name_entry(&naming, &body->entry);
-	return naming.error ? naming.error : check_name(name);
+	name->known = body->shared || name_entry(&namer, &body->entry);
+	return namer.error ? namer.error : check_name(name);
 }
 
 struct clrtrace_error *image_name_token(const struct metadata *metadata, uint32_t token,

@@ -53,33 +53,19 @@ static struct cursor take_types(struct cursor *c, uint32_t count)
 
 struct instance cursor_instance(struct cursor *c)
 {
-	struct instance instance = {.flags = cursor_compressed(c)};
-	if (instance.flags & ~(uint32_t)KNOWN_FLAGS)
+	uint32_t flags = cursor_compressed(c);
+	struct instance instance = {.has_module = flags & HAS_MODULE};
+	if (flags & ~(uint32_t)KNOWN_FLAGS)
 		cursor_fail(c);
-	if (instance.flags & HAS_MODULE)
+	if (instance.has_module)
 		instance.module = cursor_compressed(c);
-	instance.owner = take_types(c, instance.flags & HAS_OWNER ? 1 : 0);
-	instance.row = cursor_compressed(c);
-	if (instance.flags & HAS_ARGUMENTS)
+	instance.owner = take_types(c, flags & HAS_OWNER ? 1 : 0);
+	uint32_t row = cursor_compressed(c);
+	if (!(flags & ROW_IS_SLOT))
+		*(flags & ROW_IS_MEMBER_REF ? &instance.member_ref : &instance.method_def) = row;
+	if (flags & HAS_ARGUMENTS)
 		instance.argument_count = cursor_compressed(c);
 	instance.arguments = take_types(c, instance.argument_count);
-	take_types(c, instance.flags & HAS_CONSTRAINT ? 1 : 0);
+	take_types(c, flags & HAS_CONSTRAINT ? 1 : 0);
 	return instance;
-}
-
-bool instance_has_module(const struct instance *instance)
-{
-	return instance->flags & HAS_MODULE;
-}
-
-uint32_t instance_method_def(const struct instance *instance)
-{
-	return instance->flags & (ROW_IS_SLOT | ROW_IS_MEMBER_REF) ? 0 : instance->row;
-}
-
-uint32_t instance_member_ref(const struct instance *instance)
-{
-	return (instance->flags & (ROW_IS_SLOT | ROW_IS_MEMBER_REF)) == ROW_IS_MEMBER_REF
-		       ? instance->row
-		       : 0;
 }

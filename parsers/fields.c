@@ -45,8 +45,7 @@ const char *field_bytes(struct fields *fields, const char *name, struct cursor b
 		error_keep(&fields->error, error_no_memory());
 		return "";
 	}
-	fields_keep(fields, (struct event_field){name, FIELD_TEXT, .text = text});
-	return text;
+	return field_text(fields, name, text);
 }
 
 const char *field_scratch(struct fields *fields, const char *name)
@@ -63,9 +62,8 @@ const char *field_utf16(struct fields *fields, const char *name, struct cursor u
 	return field_scratch(fields, name);
 }
 
-const char *field_string(struct fields *fields, const char *name, struct cursor *c)
+const char *field_text(struct fields *fields, const char *name, const char *text)
 {
-	const char *text = cursor_string(c);
 	fields_keep(fields, (struct event_field){name, FIELD_TEXT, .text = text});
 	return text;
 }

@@ -57,5 +57,5 @@ struct guid field_guid(struct fields *fields, const char *name, struct cursor *c
 const char *field_bytes(struct fields *fields, const char *name, struct cursor bytes);
 const char *field_utf16(struct fields *fields, const char *name, struct cursor units);
 const char *field_scratch(struct fields *fields, const char *name); // what `scratch` holds
-const char *field_string(struct fields *fields, const char *name, struct cursor *c);
+const char *field_text(struct fields *fields, const char *name, const char *text); // borrowed
 const char *field_wide_string(struct fields *fields, const char *name, struct cursor *c);

@@ -1,13 +1,12 @@
 // Reads a payload by its layout. Later versions of an event only add fields, so bytes that are left
 // over are no fault.
-#include "base/text.h"
-#include "base/vec.h"
 #include "parsers/clr/layouts.h"
+#include "parsers/fields.h"
 
 struct clr_decoder {
 	struct clr_payload payload;
 	struct text strings[CLR_FIELDS_MAX];
-	VEC(struct event_field) listed;
+	struct fields listed;
 };
 
 struct clrtrace_error *clr_decoder_create(struct facts *facts, struct clr_decoder **decoder)
@@ -15,6 +14,7 @@ struct clrtrace_error *clr_decoder_create(struct facts *facts, struct clr_decode
 	*decoder = calloc(1, sizeof(**decoder));
 	TRY_ALLOC(*decoder);
 	(*decoder)->payload.facts = facts;
+	(*decoder)->listed.listing = true;
 	return NULL;
 }
 
@@ -24,7 +24,7 @@ void clr_decoder_destroy(struct clr_decoder *decoder)
 		return;
 	for (size_t i = 0; i < CLR_FIELDS_MAX; i++)
 		text_deinit(&decoder->strings[i]);
-	vec_free(&decoder->listed);
+	fields_deinit(&decoder->listed);
 	free(decoder);
 }
 
@@ -97,16 +97,12 @@ static size_t read_fields(struct clr_decoder *decoder, const struct clr_field *l
 	return count;
 }
 
-static struct clrtrace_error *list_offsets(struct clr_decoder *decoder, const char *name,
-					   struct cursor offsets)
+static void list_offsets(struct fields *listed, const char *name, struct cursor offsets)
 {
-	TRY(vec_push(&decoder->listed, (struct event_field){.name = name, .kind = FIELD_LIST}));
+	field_number(listed, name, FIELD_LIST, 0);
 	while (cursor_left(&offsets))
-		TRY(vec_push(
-			&decoder->listed,
-			(struct event_field){.kind = FIELD_SIGNED,
-					     .number = (uint64_t)(int32_t)cursor_u32(&offsets)}));
-	return vec_push(&decoder->listed, (struct event_field){.kind = FIELD_END});
+		field_number(listed, NULL, FIELD_SIGNED, (uint64_t)(int32_t)cursor_u32(&offsets));
+	field_number(listed, NULL, FIELD_END, 0);
 }
 
 static struct clrtrace_error *list_fields(struct clr_decoder *decoder,
@@ -114,17 +110,18 @@ static struct clrtrace_error *list_fields(struct clr_decoder *decoder,
 					  struct event *event)
 {
 	const struct clr_payload *payload = &decoder->payload;
-	decoder->listed.count = 0;
+	decoder->listed.items.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (payload->fields[i].name)
-			TRY(vec_push(&decoder->listed, payload->fields[i]));
+			fields_keep(&decoder->listed, payload->fields[i]);
 		if (layout[i].type == CLR_IL_MAP) {
-			TRY(list_offsets(decoder, "ILOffsets", payload->il_offsets));
-			TRY(list_offsets(decoder, "NativeOffsets", payload->native_offsets));
+			list_offsets(&decoder->listed, "ILOffsets", payload->il_offsets);
+			list_offsets(&decoder->listed, "NativeOffsets", payload->native_offsets);
 		}
 	}
-	event->fields = decoder->listed.items;
-	event->field_count = decoder->listed.count;
+	TRY(TAKE(decoder->listed.error));
+	event->fields = decoder->listed.items.items;
+	event->field_count = decoder->listed.items.count;
 	return NULL;
 }
 

@@ -1,8 +1,8 @@
 #include "parsers/etl/record.h"
 
 #include "base/limits.h"
+#include "parsers/common.h"
 #include "parsers/etl/xpress.h"
-#include "parsers/plausible.h"
 
 enum {
 	BUFFER_TYPES = 8,

@@ -9,6 +9,16 @@ enum {
 	CLR_STACK_WALK = 82,
 };
 
+// A type of record that the recording holds: its key, its decoder and how often it came.
+struct etl_record_type {
+	const char *key; // "Kernel/group/opcode", or the provider's name or GUID and the id
+	uint64_t count;
+	enum clr_provider provider;
+	// At most one of these is set.
+	const struct kernel_type *kernel;
+	const struct clr_event_type *clr;
+};
+
 static void print_key(const struct record *record, enum clr_provider provider, struct text *key)
 {
 	if (record->family == RECORD_KERNEL) {
@@ -23,9 +33,9 @@ static void print_key(const struct record *record, enum clr_provider provider, s
 	text_printf(key, "/%u", record->id);
 }
 
-static struct clrtrace_error *add_type(struct dispatcher *dispatcher, const struct record *record)
+static struct clrtrace_error *add_type(struct etl_reader *reader, const struct record *record)
 {
-	if (dispatcher->types.count == LIMIT_RECORD_TYPES)
+	if (reader->types.count == LIMIT_RECORD_TYPES)
 		return error_new(CLRTRACE_ERROR_LIMIT,
 				 "the ETL records are of more than the limit of %d types",
 				 LIMIT_RECORD_TYPES);
@@ -38,48 +48,29 @@ static struct clrtrace_error *add_type(struct dispatcher *dispatcher, const stru
 	SCOPED(text_deinit) struct text key = {0};
 	print_key(record, type.provider, &key);
 	TRY(text_check(&key));
-	type.key = arena_string(&dispatcher->type_keys, key.bytes);
+	type.key = arena_string(&reader->type_keys, key.bytes);
 	TRY_ALLOC(type.key);
-	return vec_push(&dispatcher->types, type);
+	return vec_push(&reader->types, type);
 }
 
 // `*type` is lent until the next call.
-static struct clrtrace_error *find_type(struct dispatcher *dispatcher, const struct record *record,
+static struct clrtrace_error *find_type(struct etl_reader *reader, const struct record *record,
 					struct etl_record_type **type)
 {
 	uint64_t hash = idmap_pair(record->family, record->id);
 	if (record->family != RECORD_KERNEL)
 		hash ^= hash_bytes(&record->guid, sizeof(record->guid));
-	uint32_t index = idmap_get(&dispatcher->type_by_hash, hash);
+	uint32_t index = idmap_get(&reader->type_by_hash, hash);
 	if (index == ID_NONE) {
-		index = (uint32_t)dispatcher->types.count;
-		TRY(add_type(dispatcher, record));
-		TRY(idmap_put(&dispatcher->type_by_hash, hash, index));
+		index = (uint32_t)reader->types.count;
+		TRY(add_type(reader, record));
+		TRY(idmap_put(&reader->type_by_hash, hash, index));
 	}
-	*type = &dispatcher->types.items[index];
+	*type = &reader->types.items[index];
 	return NULL;
 }
 
 // ---- Records ----
-
-struct clrtrace_error *dispatcher_init(struct dispatcher *dispatcher, struct facts *facts)
-{
-	dispatcher->machine.facts = facts;
-	dispatcher->machine.fields.listing = facts_listing(facts);
-	return clr_decoder_create(facts, &dispatcher->clr);
-}
-
-void dispatcher_deinit(struct dispatcher *dispatcher)
-{
-	fields_deinit(&dispatcher->machine.fields);
-	images_deinit(&dispatcher->machine.images);
-	sampling_deinit(&dispatcher->machine.sampling);
-	threads_deinit(&dispatcher->machine.threads);
-	vec_free(&dispatcher->types);
-	idmap_deinit(&dispatcher->type_by_hash);
-	arena_deinit(&dispatcher->type_keys);
-	clr_decoder_destroy(dispatcher->clr);
-}
 
 static struct event event_of(const struct etl_record_type *type, const struct record *record,
 			     struct cursor payload)
@@ -107,84 +98,80 @@ static void find_walked_stack(struct record *record)
 }
 
 // Before Windows 8, only the width of its events shows that a process is a 32-bit one.
-static void note_width(struct dispatcher *dispatcher, const struct record *record)
+static void note_width(struct etl_reader *reader, const struct record *record)
 {
-	if (record->pointer_size != 4 || record->at.pid == dispatcher->last_32_bit_pid)
+	if (record->pointer_size != 4 || record->at.pid == reader->last_32_bit_pid)
 		return;
-	dispatcher->last_32_bit_pid = record->at.pid;
-	facts_process(dispatcher->machine.facts,
-		      &(struct process_fact){.life = LIFE_SEEN,
-					     .time_ns = record->at.time_ns,
-					     .pid = record->at.pid,
-					     .arch = "x86"});
+	reader->last_32_bit_pid = record->at.pid;
+	facts_process(reader->facts, &(struct process_fact){.life = LIFE_SEEN,
+							    .time_ns = record->at.time_ns,
+							    .pid = record->at.pid,
+							    .arch = "x86"});
 }
 
-static void dispatch_managed(struct dispatcher *dispatcher, const char *file,
+static void dispatch_managed(struct etl_reader *reader, const char *file,
 			     const struct etl_record_type *type, struct record *record)
 {
-	struct facts *facts = dispatcher->machine.facts;
+	struct facts *facts = reader->facts;
 	bool walked = type->provider == CLR_PROVIDER_RUNTIME && record->id == CLR_STACK_WALK;
 	if (walked)
 		find_walked_stack(record);
 	struct event event = event_of(type, record, record->payload);
 	event.name = walked ? "ClrStackWalk" : NULL;
 	if (type->clr) {
-		note_width(dispatcher, record);
-		clr_decode(dispatcher->clr, type->clr, file, record->payload, &event);
+		note_width(reader, record);
+		clr_decode(reader->clr, type->clr, file, record->payload, &event);
 	}
 	if (event.depth > 0)
 		facts_event_stack(
 			facts, event.at,
 			facts_stack(facts, event.frames, event.depth, event.pointer_size));
-	if (dispatcher->machine.fields.listing)
+	if (reader->fields.listing)
 		facts_list_event(facts, &event);
 }
 
-static void list(struct machine *machine, const struct etl_record_type *type,
+static void list(struct etl_reader *reader, const struct etl_record_type *type,
 		 const struct record *record, struct cursor payload)
 {
-	struct fields *fields = &machine->fields;
+	struct fields *fields = &reader->fields;
 	struct event event = event_of(type, record, payload);
 	event.name = type->kernel ? type->kernel->name : tracelogging_decode(record, fields);
 	event.fields = fields->items.items;
 	event.field_count = cursor_failed(&record->payload) ? 0 : fields->items.count;
 	if (!fields->error)
-		facts_list_event(machine->facts, &event);
+		facts_list_event(reader->facts, &event);
 	fields->items.count = 0;
 }
 
-struct clrtrace_error *dispatch(struct dispatcher *dispatcher, const char *file,
-				struct record *record)
+struct clrtrace_error *dispatch(struct etl_reader *reader, const char *file, struct record *record)
 {
-	struct machine *machine = &dispatcher->machine;
 	struct etl_record_type *type;
-	TRY(find_type(dispatcher, record, &type));
+	TRY(find_type(reader, record, &type));
 	type->count++;
 
 	struct cursor payload = record->payload;
 	if (type->provider && !cursor_failed(&payload)) {
-		dispatch_managed(dispatcher, file, type, record);
-		return type->clr ? threads_note_hint(&machine->threads, record->at) : NULL;
+		dispatch_managed(reader, file, type, record);
+		return type->clr ? threads_note_hint(&reader->threads, record->at) : NULL;
 	}
 	if (type->kernel) {
-		machine->life = type->kernel->life;
-		TRY(type->kernel->decode(machine, record));
+		reader->life = type->kernel->life;
+		TRY(type->kernel->decode(reader, record));
 	}
 	if (cursor_failed(&record->payload))
-		facts_loss(machine->facts, LOSS_BAD_EVENT, 1, file, cursor_offset(&payload),
+		facts_loss(reader->facts, LOSS_BAD_EVENT, 1, file, cursor_offset(&payload),
 			   "a record of type %s is too short for its fields", type->key);
-	if (machine->fields.listing)
-		list(machine, type, record, payload);
-	return TAKE(machine->fields.error);
+	if (reader->fields.listing)
+		list(reader, type, record, payload);
+	return TAKE(reader->fields.error);
 }
 
-struct clrtrace_error *dispatcher_finish(struct dispatcher *dispatcher)
+struct clrtrace_error *dispatch_finish(struct etl_reader *reader)
 {
-	struct machine *machine = &dispatcher->machine;
-	vec_each(type, &dispatcher->types)
-		facts_count_events(machine->facts, type->key, type->count);
-	TRY(images_emit(&machine->images, machine->facts));
-	TRY(sampling_emit(&machine->sampling, machine->facts));
-	threads_emit(&machine->threads, &machine->sampling.without_pid, machine->facts);
-	return facts_check(machine->facts);
+	vec_each(type, &reader->types)
+		facts_count_events(reader->facts, type->key, type->count);
+	TRY(images_emit(&reader->images, reader->facts));
+	TRY(sampling_emit(&reader->sampling, reader->facts));
+	threads_emit(&reader->threads, &reader->sampling.without_pid, reader->facts);
+	return facts_check(reader->facts);
 }

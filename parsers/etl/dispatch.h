@@ -76,16 +76,24 @@ void threads_emit(const struct threads *threads, const struct idmap *wanted, str
 // Decodes the records that Windows itself writes: the kernel's, and those that merging adds.
 
 // What the decoders read into. It spans the files of a recording.
-struct machine {
+struct etl_reader {
 	struct facts *facts;
 	struct fields fields;
 	struct images images;
 	struct etl_sampling sampling;
 	struct threads threads;
-	const char *arch;	   // or NULL
+	const char *arch; // or NULL
+	struct file_header first_header;
 	struct file_header header; // of the file being read
 	uint16_t processor;	   // of the buffer being read
 	enum life life;		   // of the type being decoded
+
+	// For dispatch.c.
+	VEC(struct etl_record_type) types;
+	struct idmap type_by_hash;
+	struct arena type_keys;
+	struct clr_decoder *clr;
+	uint32_t last_32_bit_pid;
 };
 
 // One type of record. A decoder reads `record->payload`, and emits nothing if that fails. It puts
@@ -94,7 +102,7 @@ struct kernel_type {
 	uint16_t id;
 	enum life life; // for the types that begin or end something
 	const char *name;
-	struct clrtrace_error *(*decode)(struct machine *machine, struct record *record);
+	struct clrtrace_error *(*decode)(struct etl_reader *reader, struct record *record);
 };
 
 // NULL if the record is of no known type.
@@ -103,33 +111,9 @@ const struct kernel_type *kernel_type_of(const struct record *record);
 // ---- dispatch.c ----
 // Counts a record, hands it to its decoder, and lists it.
 
-// A type of record that the recording holds: its key, its decoder and how often it came.
-struct etl_record_type {
-	const char *key; // "Kernel/group/opcode", or the provider's name or GUID and the id
-	uint64_t count;
-	enum clr_provider provider;
-	// At most one of these is set.
-	const struct kernel_type *kernel;
-	const struct clr_event_type *clr;
-};
-
-// It spans the files of a recording.
-struct dispatcher {
-	struct machine machine;
-	VEC(struct etl_record_type) types;
-	struct idmap type_by_hash;
-	struct arena type_keys;
-	struct clr_decoder *clr;
-	uint32_t last_32_bit_pid;
-};
-
-// Starts from all zero. After an error too, it needs dispatcher_deinit().
-MUST_USE struct clrtrace_error *dispatcher_init(struct dispatcher *dispatcher, struct facts *facts);
-void dispatcher_deinit(struct dispatcher *dispatcher);
-
 // A record that cannot be decoded is a loss in `file`, at its payload's offset.
-MUST_USE struct clrtrace_error *dispatch(struct dispatcher *dispatcher, const char *file,
+MUST_USE struct clrtrace_error *dispatch(struct etl_reader *reader, const char *file,
 					 struct record *record);
 
 // Emits all that had to wait for the last file.
-MUST_USE struct clrtrace_error *dispatcher_finish(struct dispatcher *dispatcher);
+MUST_USE struct clrtrace_error *dispatch_finish(struct etl_reader *reader);

@@ -7,24 +7,25 @@
 static const struct format_traits traits = {"etl", RECORDER_ETW, .windows = true,
 					    .split_within_ns = INT64_C(600) * 1000000000};
 
-struct etl_recording {
-	struct dispatcher dispatcher;
-	struct file_header first_header;
-};
-
 struct etl_file {
 	const char *name;
-	struct dispatcher *dispatcher;
-	struct file_header header;
+	struct etl_reader *reader;
 	int64_t last_ns; // of the last record with a good time
 	int64_t end_ns;
 };
 
 static void destroy(void *state)
 {
-	struct etl_recording *recording = state;
-	dispatcher_deinit(&recording->dispatcher);
-	free(recording);
+	struct etl_reader *reader = state;
+	fields_deinit(&reader->fields);
+	images_deinit(&reader->images);
+	sampling_deinit(&reader->sampling);
+	threads_deinit(&reader->threads);
+	vec_free(&reader->types);
+	idmap_deinit(&reader->type_by_hash);
+	arena_deinit(&reader->type_keys);
+	clr_decoder_destroy(reader->clr);
+	free(reader);
 }
 
 // A record without a time, or with a wild one, takes that of the record before it.
@@ -32,11 +33,11 @@ static int64_t time_of(struct etl_file *file, const struct record *record)
 {
 	if (record->ticks == 0)
 		return file->last_ns;
-	int64_t time_ns = file_time_ns(&file->header, record->ticks);
-	if (file_time_plausible(&file->header, time_ns))
+	int64_t time_ns = file_time_ns(&file->reader->header, record->ticks);
+	if (file_time_plausible(&file->reader->header, time_ns))
 		file->last_ns = time_ns;
 	else if (record->family != RECORD_MESSAGE) // nothing rests on a message's time
-		facts_loss(file->dispatcher->machine.facts, LOSS_BAD_TIME, 1, file->name,
+		facts_loss(file->reader->facts, LOSS_BAD_TIME, 1, file->name,
 			   cursor_offset(&record->payload),
 			   "a record's time is more than a day from the session");
 	file->end_ns = MAX(file->end_ns, file->last_ns);
@@ -45,15 +46,15 @@ static int64_t time_of(struct etl_file *file, const struct record *record)
 
 static struct clrtrace_error *read_records(struct etl_file *file, struct buffer *buffer)
 {
-	struct machine *machine = &file->dispatcher->machine;
-	machine->processor = buffer->processor;
-	fields_drop_texts(&machine->fields);
+	struct etl_reader *reader = file->reader;
+	reader->processor = buffer->processor;
+	fields_drop_texts(&reader->fields);
 	while (!records_ended(buffer->records)) {
 		struct record record;
 		const char *fault = record_read(&buffer->records, &record);
 		if (fault) {
 			if (!buffer->cut)
-				facts_loss(machine->facts, LOSS_BAD_BLOCK, 1, file->name,
+				facts_loss(reader->facts, LOSS_BAD_BLOCK, 1, file->name,
 					   buffer->compressed ? buffer->offset
 							      : cursor_offset(&buffer->records),
 					   "%s; the last %zu bytes of the buffer were skipped",
@@ -63,17 +64,17 @@ static struct clrtrace_error *read_records(struct etl_file *file, struct buffer 
 		if (buffer->compressed) // messages can point no closer than the buffer
 			record.payload.end_offset = buffer->offset + cursor_left(&record.payload);
 		record.at.time_ns = time_of(file, &record);
-		TRY(dispatch(file->dispatcher, file->name, &record));
+		TRY(dispatch(file->reader, file->name, &record));
 	}
 	return NULL;
 }
 
 static struct clrtrace_error *read_buffers(struct etl_file *file, struct stream *stream)
 {
-	struct machine *machine = &file->dispatcher->machine;
+	struct etl_reader *reader = file->reader;
 	SCOPED(buffers_deinit)
 	struct buffers buffers = {
-		.stream = stream, .header = &file->header, .facts = machine->facts};
+		.stream = stream, .header = &reader->header, .facts = reader->facts};
 	for (;;) {
 		struct buffer buffer;
 		bool found;
@@ -84,11 +85,11 @@ static struct clrtrace_error *read_buffers(struct etl_file *file, struct stream 
 	}
 }
 
-static void emit_part(const struct etl_file *file, const struct machine *machine)
+static void emit_part(const struct etl_file *file, const struct etl_reader *reader)
 {
-	const struct file_header *header = &file->header;
+	const struct file_header *header = &reader->header;
 	int64_t wall_ns = header->start_wall_ns;
-	facts_part(machine->facts,
+	facts_part(reader->facts,
 		   &(struct part_fact){
 			   .name = file->name,
 			   .format = &traits,
@@ -96,40 +97,39 @@ static void emit_part(const struct etl_file *file, const struct machine *machine
 			   .start_ns = header->start_ns,
 			   .end_ns = file->end_ns,
 			   .start_unix_ms = wall_ns == TIME_UNKNOWN ? wall_ns : wall_ns / 1000000,
-			   .arch = machine->arch,
+			   .arch = reader->arch,
 		   });
 }
 
 static struct clrtrace_error *read_file(struct reading *reading, struct stream *stream)
 {
-	struct etl_file file = {.name = stream->name};
-	TRY(file_header_read(file.name, stream_peek(stream, BUFFER_HEADER_BYTES + UINT16_MAX),
-			     &file.header));
-	struct etl_recording *recording = reading->state;
-	if (!recording) {
-		reading->state = recording = calloc(1, sizeof(*recording));
-		TRY_ALLOC(recording);
-		recording->first_header = file.header;
-		TRY(dispatcher_init(&recording->dispatcher, reading->facts));
+	struct file_header header;
+	TRY(file_header_read(stream->name, stream_peek(stream, BUFFER_HEADER_BYTES + UINT16_MAX),
+			     &header));
+	struct etl_reader *reader = reading->state;
+	if (!reader) {
+		reading->state = reader = calloc(1, sizeof(*reader));
+		TRY_ALLOC(reader);
+		reader->facts = reading->facts;
+		reader->fields.listing = facts_listing(reading->facts);
+		reader->first_header = header;
+		TRY(clr_decoder_create(reading->facts, &reader->clr));
 	}
-	file_header_align(&file.header, &recording->first_header);
-	file.dispatcher = &recording->dispatcher;
-	file.last_ns = file.end_ns = file.header.start_ns;
+	file_header_align(&header, &reader->first_header);
+	struct etl_file file = {stream->name, reader, header.start_ns, header.start_ns};
 
-	struct machine *machine = &file.dispatcher->machine;
-	machine->header = file.header;
-	facts_list_start(reading->facts, file.header.start_ns);
+	reader->header = header;
+	facts_list_start(reading->facts, header.start_ns);
 	struct clrtrace_error *error = read_buffers(&file, stream);
-	sampling_end_file(&machine->sampling);
+	sampling_end_file(&reader->sampling);
 	if (!error)
-		emit_part(&file, machine);
+		emit_part(&file, reader);
 	return error;
 }
 
 static struct clrtrace_error *finish(struct reading *reading)
 {
-	struct etl_recording *recording = reading->state;
-	return dispatcher_finish(&recording->dispatcher);
+	return dispatch_finish(reading->state);
 }
 
 const struct format etl_format = {

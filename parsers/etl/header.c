@@ -1,6 +1,6 @@
 
+#include "parsers/common.h"
 #include "parsers/etl/record.h"
-#include "parsers/plausible.h"
 
 enum {
 	BUFFER_WIDE_PROCESSOR = 0x20,

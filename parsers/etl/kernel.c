@@ -44,52 +44,52 @@ static struct process_fact read_process(struct fields *fields, struct record *re
 	if (record->version >= 4 && field_u32(fields, "Flags", c) & PROCESS_IS_32_BIT)
 		process.arch = "x86";
 	skip_user(c, record->pointer_size);
-	process.name = field_string(fields, "ImageFileName", c);
+	process.name = field_text(fields, "ImageFileName", cursor_string(c));
 	if (record->version >= 2)
 		process.command_line = field_wide_string(fields, "CommandLine", c);
 	return process;
 }
 
-static struct clrtrace_error *decode_process(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_process(struct etl_reader *reader, struct record *record)
 {
-	struct process_fact process = read_process(&machine->fields, record);
-	process.life = machine->life;
+	struct process_fact process = read_process(&reader->fields, record);
+	process.life = reader->life;
 	if (!cursor_failed(&record->payload))
-		facts_process(machine->facts, &process);
+		facts_process(reader->facts, &process);
 	return NULL;
 }
 
 // It had exited, but a handle kept it. To emit it would give its id a new life.
-static struct clrtrace_error *decode_dead_process(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_dead_process(struct etl_reader *reader, struct record *record)
 {
-	read_process(&machine->fields, record);
+	read_process(&reader->fields, record);
 	return NULL;
 }
 
-static struct clrtrace_error *decode_thread(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_thread(struct etl_reader *reader, struct record *record)
 {
 	// Seven addresses, a service tag, and four bytes of priorities and flags.
 	size_t bytes_before_name = record->id == THREAD_SET_NAME ? 0 : 7 * record->pointer_size + 8;
 	struct cursor *c = &record->payload;
-	record->at.pid = field_u32(&machine->fields, "ProcessID", c);
-	record->at.tid = field_u32(&machine->fields, "ThreadID", c);
-	struct thread_fact thread = {.life = machine->life, .at = record->at};
+	record->at.pid = field_u32(&reader->fields, "ProcessID", c);
+	record->at.tid = field_u32(&reader->fields, "ThreadID", c);
+	struct thread_fact thread = {.life = reader->life, .at = record->at};
 	struct cursor name = cursor_from(c, bytes_before_name);
 	if (cursor_left(&name) > 0)
-		thread.name = field_wide_string(&machine->fields, "ThreadName", &name);
+		thread.name = field_wide_string(&reader->fields, "ThreadName", &name);
 	if (cursor_failed(c))
 		return NULL;
-	facts_thread(machine->facts, &thread);
-	return threads_note_record(&machine->threads, thread.at.tid);
+	facts_thread(reader->facts, &thread);
+	return threads_note_record(&reader->threads, thread.at.tid);
 }
 
-static struct clrtrace_error *decode_image(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_image(struct etl_reader *reader, struct record *record)
 {
-	struct fields *fields = &machine->fields;
+	struct fields *fields = &reader->fields;
 	struct cursor *c = &record->payload;
 	unsigned pointer_size = record->pointer_size;
 	struct image_event image = {
-		.key.ticks = record->ticks, .life = machine->life, .time_ns = record->at.time_ns};
+		.key.ticks = record->ticks, .life = reader->life, .time_ns = record->at.time_ns};
 	image.key.base = field_pointer(fields, "ImageBase", c, pointer_size);
 	image.size =
 		field_number(fields, "ImageSize", FIELD_UNSIGNED, cursor_pointer(c, pointer_size));
@@ -100,47 +100,48 @@ static struct clrtrace_error *decode_image(struct machine *machine, struct recor
 		cursor_skip(c, 4 + pointer_size + 16); // signature, preferred base, reserved
 	}
 	image.path = field_wide_string(fields, "FileName", c);
-	return cursor_failed(c) ? NULL : images_add(&machine->images, image);
+	return cursor_failed(c) ? NULL : images_add(&reader->images, image);
 }
 
 // ---- Samples, their intervals, and the records that stacks come in ----
 
-static struct raw_sample read_sample(struct machine *machine, struct record *record)
+static struct raw_sample read_sample(struct etl_reader *reader, struct record *record)
 {
 	struct cursor *c = &record->payload;
 	uint64_t address =
-		field_pointer(&machine->fields, "InstructionPointer", c, record->pointer_size);
-	uint32_t tid = field_u32(&machine->fields, "ThreadID", c);
+		field_pointer(&reader->fields, "InstructionPointer", c, record->pointer_size);
+	uint32_t tid = field_u32(&reader->fields, "ThreadID", c);
 	record->at.tid = tid;
 	return (struct raw_sample){
-		.taken = {record->at.time_ns, join_thread(tid, machine->processor), PID_UNKNOWN},
+		.taken = {record->at.time_ns, join_thread(tid, reader->processor), PID_UNKNOWN},
 		.address = address,
 	};
 }
 
-static struct clrtrace_error *decode_timer_sample(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_timer_sample(struct etl_reader *reader, struct record *record)
 {
 	struct cursor *c = &record->payload;
-	struct raw_sample sample = read_sample(machine, record);
+	struct raw_sample sample = read_sample(reader, record);
 	sample.sampler = SAMPLER_ETW_TIMER;
-	field_number(&machine->fields, "Count", FIELD_UNSIGNED, cursor_u16(c));
-	sample.in_dpc = field_number(&machine->fields, "Flags", FIELD_HEX, cursor_u8(c)) &
+	field_number(&reader->fields, "Count", FIELD_UNSIGNED, cursor_u16(c));
+	sample.in_dpc = field_number(&reader->fields, "Flags", FIELD_HEX, cursor_u8(c)) &
 			SAMPLE_IN_DPC_OR_ISR;
-	return cursor_failed(c) ? NULL : sampling_add(&machine->sampling, &sample);
+	return cursor_failed(c) ? NULL : sampling_add(&reader->sampling, &sample);
 }
 
-static struct clrtrace_error *decode_counter_sample(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_counter_sample(struct etl_reader *reader,
+						    struct record *record)
 {
-	struct raw_sample sample = read_sample(machine, record);
+	struct raw_sample sample = read_sample(reader, record);
 	sample.sampler = SAMPLER_ETW_PMC;
 	sample.number = cursor_u16(&record->payload);
-	field_number(&machine->fields, "ProfileSource", FIELD_UNSIGNED, sample.number);
-	return cursor_failed(&record->payload) ? NULL : sampling_add(&machine->sampling, &sample);
+	field_number(&reader->fields, "ProfileSource", FIELD_UNSIGNED, sample.number);
+	return cursor_failed(&record->payload) ? NULL : sampling_add(&reader->sampling, &sample);
 }
 
-static struct clrtrace_error *decode_interval(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_interval(struct etl_reader *reader, struct record *record)
 {
-	struct fields *fields = &machine->fields;
+	struct fields *fields = &reader->fields;
 	struct cursor *c = &record->payload;
 	uint32_t number = field_u32(fields, "SampleSource", c);
 	uint32_t interval = field_u32(fields, "NewInterval", c);
@@ -149,61 +150,62 @@ static struct clrtrace_error *decode_interval(struct machine *machine, struct re
 	if (cursor_failed(c))
 		return NULL;
 	// What the end of a collection states serves only if nothing else was stated.
-	int64_t time_ns = machine->life == LIFE_ENDED ? TIME_MAX : record->at.time_ns;
-	return sampling_set_interval(&machine->sampling, time_ns, number, interval, name);
+	int64_t time_ns = reader->life == LIFE_ENDED ? TIME_MAX : record->at.time_ns;
+	return sampling_set_interval(&reader->sampling, time_ns, number, interval, name);
 }
 
-static struct stack_owner read_owner(struct machine *machine, struct record *record)
+static struct stack_owner read_owner(struct etl_reader *reader, struct record *record)
 {
-	struct fields *fields = &machine->fields;
+	struct fields *fields = &reader->fields;
 	struct cursor *c = &record->payload;
 	uint64_t ticks = field_number(fields, "EventTimeStamp", FIELD_UNSIGNED, cursor_u64(c));
 	uint32_t pid = field_u32(fields, "ProcessID", c), tid = field_u32(fields, "ThreadID", c);
 	record->at.pid = pid;
 	record->at.tid = tid;
-	facts_fail(machine->facts, threads_note_hint(&machine->threads, record->at));
-	return (struct stack_owner){file_time_ns(&machine->header, ticks),
-				    join_thread(tid, machine->processor), pid};
+	facts_fail(reader->facts, threads_note_hint(&reader->threads, record->at));
+	return (struct stack_owner){file_time_ns(&reader->header, ticks),
+				    join_thread(tid, reader->processor), pid};
 }
 
 // The rest of the payload. `*part` stays as it is if that holds no frame.
-static struct clrtrace_error *read_frames(struct machine *machine, struct record *record,
+static struct clrtrace_error *read_frames(struct etl_reader *reader, struct record *record,
 					  union part *part)
 {
 	record->frames = record->payload;
 	if (cursor_left(&record->frames) < record->pointer_size)
 		return NULL;
-	return parts_add(&machine->sampling.join.parts, record->frames, record->pointer_size, part);
+	return parts_add(&reader->sampling.join.parts, record->frames, record->pointer_size, part);
 }
 
-static struct clrtrace_error *decode_stack(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_stack(struct etl_reader *reader, struct record *record)
 {
-	struct stack_owner owner = read_owner(machine, record);
+	struct stack_owner owner = read_owner(reader, record);
 	union part part = {.bits = 0};
-	TRY(read_frames(machine, record, &part));
-	return part.bits ? join_add_part(&machine->sampling.join, owner, record->at.time_ns, part)
+	TRY(read_frames(reader, record, &part));
+	return part.bits ? join_add_part(&reader->sampling.join, owner, record->at.time_ns, part)
 			 : NULL;
 }
 
-static struct clrtrace_error *decode_key_use(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_key_use(struct etl_reader *reader, struct record *record)
 {
 	bool user = record->id == USER_STACK_KEY;
 	struct cursor *c = &record->payload;
-	struct stack_owner owner = read_owner(machine, record);
-	uint64_t key = field_pointer(&machine->fields, "StackKey", c, record->pointer_size);
+	struct stack_owner owner = read_owner(reader, record);
+	uint64_t key = field_pointer(&reader->fields, "StackKey", c, record->pointer_size);
 	return cursor_failed(c)
 		       ? NULL
-		       : keys_use(&machine->sampling.keys, record->at.time_ns, key, user, owner);
+		       : keys_use(&reader->sampling.keys, record->at.time_ns, key, user, owner);
 }
 
-static struct clrtrace_error *decode_key_definition(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_key_definition(struct etl_reader *reader,
+						    struct record *record)
 {
-	struct keys *keys = &machine->sampling.keys;
+	struct keys *keys = &reader->sampling.keys;
 	uint64_t key =
-		field_pointer(&machine->fields, "StackKey", &record->payload, record->pointer_size);
+		field_pointer(&reader->fields, "StackKey", &record->payload, record->pointer_size);
 	union part part = {.bits = 0};
-	TRY(read_frames(machine, record, &part));
-	keys->run_down |= machine->life == LIFE_SEEN;
+	TRY(read_frames(reader, record, &part));
+	keys->run_down |= reader->life == LIFE_SEEN;
 	return part.bits ? keys_define(keys, record->at.time_ns, key, part) : NULL;
 }
 
@@ -217,9 +219,9 @@ static struct image_key read_key(struct fields *fields, struct record *record)
 	return (struct image_key){record->ticks, base, record->at.pid};
 }
 
-static struct clrtrace_error *decode_image_id(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_image_id(struct etl_reader *reader, struct record *record)
 {
-	struct fields *fields = &machine->fields;
+	struct fields *fields = &reader->fields;
 	struct cursor *c = &record->payload;
 	struct image_key key = read_key(fields, record);
 	field_number(fields, "ImageSize", FIELD_UNSIGNED, cursor_pointer(c, record->pointer_size));
@@ -227,12 +229,12 @@ static struct clrtrace_error *decode_image_id(struct machine *machine, struct re
 	struct file_identity known = {.pe_timestamp = field_u32(fields, "TimeDateStamp", c)};
 	if (fields->listing)
 		field_wide_string(fields, "OriginalFileName", c);
-	return cursor_failed(c) ? NULL : images_identify(&machine->images, key, known);
+	return cursor_failed(c) ? NULL : images_identify(&reader->images, key, known);
 }
 
-static struct clrtrace_error *decode_pdb_id(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_pdb_id(struct etl_reader *reader, struct record *record)
 {
-	struct fields *fields = &machine->fields;
+	struct fields *fields = &reader->fields;
 	struct cursor *c = &record->payload;
 	struct image_key key = read_key(fields, record);
 	cursor_skip(c, 4);
@@ -240,32 +242,32 @@ static struct clrtrace_error *decode_pdb_id(struct machine *machine, struct reco
 	struct pdb_identity *pdb = record->id == IL_PDB_ID ? &known.il_pdb : &known.native_pdb;
 	pdb->guid = field_guid(fields, "GuidSig", c);
 	pdb->age = field_u32(fields, "Age", c);
-	pdb->path = field_string(fields, "PdbFileName", c);
-	return cursor_failed(c) ? NULL : images_identify(&machine->images, key, known);
+	pdb->path = field_text(fields, "PdbFileName", cursor_string(c));
+	return cursor_failed(c) ? NULL : images_identify(&reader->images, key, known);
 }
 
-static struct clrtrace_error *decode_build(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_build(struct etl_reader *reader, struct record *record)
 {
 	struct cursor *c = &record->payload;
 	cursor_skip(c, 8); // when Windows was installed
-	const char *build = field_wide_string(&machine->fields, "BuildLab", c);
-	field_wide_string(&machine->fields, "ProductName", c);
+	const char *build = field_wide_string(&reader->fields, "BuildLab", c);
+	field_wide_string(&reader->fields, "ProductName", c);
 	// As in "9200.16384.amd64fre.win8_rtm.120725-1247".
 	if (strstr(build, ".amd64"))
-		machine->arch = "x64";
+		reader->arch = "x64";
 	else if (strstr(build, ".arm64"))
-		machine->arch = "arm64";
+		reader->arch = "arm64";
 	else if (strstr(build, ".x86"))
-		machine->arch = "x86";
+		reader->arch = "x86";
 	return NULL;
 }
 
-static struct clrtrace_error *decode_volume(struct machine *machine, struct record *record)
+static struct clrtrace_error *decode_volume(struct etl_reader *reader, struct record *record)
 {
 	struct cursor *c = &record->payload;
-	const char *volume = field_wide_string(&machine->fields, "NtPath", c);
-	const char *drive_path = field_wide_string(&machine->fields, "DosPath", c);
-	return cursor_failed(c) ? NULL : images_map_volume(&machine->images, volume, drive_path);
+	const char *volume = field_wide_string(&reader->fields, "NtPath", c);
+	const char *drive_path = field_wide_string(&reader->fields, "DosPath", c);
+	return cursor_failed(c) ? NULL : images_map_volume(&reader->images, volume, drive_path);
 }
 
 // ---- Which decoder reads which record ----

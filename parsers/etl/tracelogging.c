@@ -169,7 +169,7 @@ static void add_plain_value(struct tracelogging_decoder *decoder,
 		field_wide_string(fields, field->name, c);
 		break;
 	case TYPE_STRING:
-		field_string(fields, field->name, c);
+		field_text(fields, field->name, cursor_string(c));
 		break;
 	case TYPE_COUNTED_UTF16:
 		field_utf16(fields, field->name, counted(c));

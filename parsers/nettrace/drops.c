@@ -1,7 +1,7 @@
 #include "parsers/nettrace/reader.h"
 
 #include "base/limits.h"
-#include "parsers/plausible.h"
+#include "parsers/common.h"
 
 void drops_deinit(struct drops *drops)
 {

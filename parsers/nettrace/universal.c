@@ -1,7 +1,7 @@
 #include "parsers/nettrace/universal.h"
 
 #include "base/limits.h"
-#include "parsers/anonymous.h"
+#include "parsers/common.h"
 
 #define EVENTS "Universal.Events"
 #define SYSTEM "Universal.System"

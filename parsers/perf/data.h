@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/pool.h"
 #include "model/facts.h"
+#include "parsers/fields.h"
 #include "parsers/format.h"
 #include "parsers/perf/mappings.h"
 
@@ -171,7 +172,7 @@ bool decode_lost(const struct perf_record *record, uint64_t *count);
 // ---- data_listing.c ----
 // The records of a perf.data as `clrtrace events` shows them. A record's key is "perf/TYPE".
 
-void record_list(struct facts *facts, const struct data_header *header,
+void record_list(struct facts *facts, struct fields *fields, const struct data_header *header,
 		 const struct perf_record *record);
 
 void records_count(struct facts *facts, const uint64_t counts[RECORD_TYPE_LIMIT]);

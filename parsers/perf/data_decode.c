@@ -20,7 +20,7 @@ enum read_format {
 };
 
 // The size of those of the 64-bit fields in `mask` that are `present`.
-static uint64_t field_bytes(uint64_t present, uint64_t mask)
+static uint64_t size_of_fields(uint64_t present, uint64_t mask)
 {
 	uint64_t bytes = 0;
 	for (uint64_t left = present & mask; left; left &= left - 1)
@@ -40,11 +40,12 @@ static uint64_t record_id(uint64_t fields, const struct perf_record *record)
 {
 	if (record->type != RECORD_SAMPLE) {
 		uint64_t after = fields & SAMPLE_IDENTIFIER ? 0 : SAMPLE_STREAM_ID | SAMPLE_CPU;
-		return field_from_end(&record->body, field_bytes(fields, after) + sizeof(uint64_t));
+		return field_from_end(&record->body,
+				      size_of_fields(fields, after) + sizeof(uint64_t));
 	}
 	uint64_t before =
 		fields & SAMPLE_IDENTIFIER ? 0 : SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR;
-	struct cursor c = cursor_from(&record->body, field_bytes(fields, before));
+	struct cursor c = cursor_from(&record->body, size_of_fields(fields, before));
 	return cursor_u64(&c);
 }
 
@@ -66,15 +67,16 @@ int64_t record_time(const struct perf_event *event, const struct perf_record *re
 		return TIME_UNKNOWN;
 	uint64_t from_time =
 		SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER;
-	uint64_t time = field_from_end(&record->body, field_bytes(event->sample_fields, from_time));
+	uint64_t time =
+		field_from_end(&record->body, size_of_fields(event->sample_fields, from_time));
 	return time && time <= TIME_MAX ? (int64_t)time : TIME_UNKNOWN;
 }
 
 static void skip_counter_values(struct cursor *c, uint64_t format)
 {
 	uint64_t count = format & READ_GROUP ? cursor_u64(c) : 1;
-	uint64_t value_size = sizeof(uint64_t) + field_bytes(format, READ_ID | READ_LOST);
-	cursor_skip(c, field_bytes(format, READ_TIME_ENABLED | READ_TIME_RUNNING));
+	uint64_t value_size = sizeof(uint64_t) + size_of_fields(format, READ_ID | READ_LOST);
+	cursor_skip(c, size_of_fields(format, READ_TIME_ENABLED | READ_TIME_RUNNING));
 	if (cursor_holds(c, count, value_size))
 		cursor_skip(c, count * value_size);
 }
@@ -96,7 +98,7 @@ bool decode_sample(const struct perf_event *event, const struct perf_record *rec
 		   struct perf_sample *sample)
 {
 	const uint64_t fields = event->sample_fields;
-	struct cursor c = cursor_from(&record->body, field_bytes(fields, SAMPLE_IDENTIFIER));
+	struct cursor c = cursor_from(&record->body, size_of_fields(fields, SAMPLE_IDENTIFIER));
 	sample->in_kernel = (record->misc & MISC_MODE_MASK) == MISC_KERNEL;
 	sample->in_guest = from_guest(record);
 	sample->ip = fields & SAMPLE_IP ? cursor_u64(&c) : 0;
@@ -105,8 +107,8 @@ bool decode_sample(const struct perf_event *event, const struct perf_record *rec
 	sample->at.tid = tid == PID_UNKNOWN ? TID_UNKNOWN : tid;
 	uint64_t time = fields & SAMPLE_TIME ? cursor_u64(&c) : 0;
 	sample->at.time_ns = (int64_t)time;
-	cursor_skip(&c,
-		    field_bytes(fields, SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU));
+	cursor_skip(&c, size_of_fields(fields,
+				       SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU));
 	if (fields & SAMPLE_PERIOD)
 		sample->period = cursor_u64(&c);
 	else

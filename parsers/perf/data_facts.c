@@ -1,7 +1,7 @@
 // From the records of a perf.data to facts.
+#include "parsers/common.h"
 #include "parsers/perf/data.h"
 #include "parsers/perf/session.h"
-#include "parsers/plausible.h"
 
 // Entries of a call chain from here up are no addresses: they say whose frames follow.
 #define CHAIN_FIRST_MARK ((uint64_t)-4095)
@@ -16,7 +16,8 @@ struct data_reader {
 	struct sample_extent extent;
 	struct span times; // of all records; `until_ns` is the last
 	struct time_watch watch;
-	bool injected, listing;
+	bool injected;
+	struct fields fields;
 	struct idmap counters; // by event index
 	frame_list frames;
 	uint64_t counts[RECORD_TYPE_LIMIT];
@@ -29,6 +30,7 @@ static void reader_deinit(struct data_reader *reader)
 	data_header_deinit(&reader->header);
 	idmap_deinit(&reader->counters);
 	vec_free(&reader->frames);
+	fields_deinit(&reader->fields);
 }
 
 static void note_time(struct data_reader *reader, int64_t time_ns)
@@ -208,8 +210,8 @@ static struct clrtrace_error *emit_record(void *context, const struct perf_recor
 {
 	struct data_reader *reader = context;
 	reader->counts[record->type]++;
-	if (reader->listing)
-		record_list(reader->facts, &reader->header, record);
+	if (reader->fields.listing)
+		record_list(reader->facts, &reader->fields, &reader->header, record);
 	return record->type == RECORD_SAMPLE ? emit_sample(reader, record)
 					     : emit_side_band(reader, record);
 }
@@ -298,8 +300,8 @@ struct clrtrace_error *data_emit(struct perf_session *session, const struct perf
 {
 	SCOPED(reader_deinit) struct data_reader reader = reader_for(session);
 	size_t first_mapping = session->mappings.count;
-	reader.listing = facts_listing(reader.facts);
-	if (reader.listing)
+	reader.fields.listing = facts_listing(reader.facts);
+	if (reader.fields.listing)
 		facts_list_start(reader.facts, source->start_ns);
 	TRY(scan_source(
 		&reader, source,

@@ -1,7 +1,7 @@
 #include "parsers/perf/mappings.h"
 
 #include "base/text.h"
-#include "parsers/anonymous.h"
+#include "parsers/common.h"
 
 const char *mapping_path(struct pool *strings, const char *path, size_t size)
 {

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "parsers/plausible.h"
+#include "parsers/common.h"
 
 void extent_add(struct sample_extent *extent, struct origin at)
 {

@@ -46,9 +46,11 @@ static struct clrtrace_error *put_to_vote(struct candidate_search *search,
 		if (search->done)
 			return NULL;
 	}
+	// The vote's thresholds were measured for these CPUs only.
+	bool calibrated = placement->image->cpu == CPU_X64 || placement->image->cpu == CPU_ARM64;
 	// After a complete rundown, an image without an event ran nothing but P/Invoke stubs.
 	if (resolver->process->coverage.rundown_complete || !vote_is_possible(resolver) ||
-	    !vote_is_calibrated(placement->image)) {
+	    !calibrated) {
 		search->done = placement->match != MATCH_UNKNOWN && !resolver->entries.count;
 		return NULL;
 	}

@@ -182,15 +182,10 @@ static struct clrtrace_error *by_method_event(struct r2r_resolver *resolver,
 // ---- Entry-point events, which give names and an address but no module ----
 
 struct base_counts {
-	struct idmap by_base;
+	struct idmap *by_base;
 	uint64_t best;
 	uint32_t best_count;
 };
-
-static void base_counts_deinit(struct base_counts *counts)
-{
-	idmap_deinit(&counts->by_base);
-}
 
 static struct clrtrace_error *match_entries(struct r2r_resolver *resolver,
 					    struct placement *placement,
@@ -211,9 +206,9 @@ static struct clrtrace_error *match_entries(struct r2r_resolver *resolver,
 		uint64_t base = (version->address - body->hot.rva) & ~UINT64_C(1);
 		if (resolver_is_taken(resolver, placement->image, base))
 			continue;
-		uint32_t count = idmap_get(&counts->by_base, base);
+		uint32_t count = idmap_get(counts->by_base, base);
 		count = count == ID_NONE ? 1 : count + 1;
-		TRY(idmap_put(&counts->by_base, base, count));
+		TRY(idmap_put(counts->by_base, base, count));
 		if (count > counts->best_count) {
 			counts->best = base;
 			counts->best_count = count;
@@ -228,7 +223,8 @@ static struct clrtrace_error *by_entry_point(struct r2r_resolver *resolver,
 {
 	if (!resolver->entries.count || !placement->metadata)
 		return NULL;
-	SCOPED(base_counts_deinit) struct base_counts counts = {0};
+	SCOPED(idmap_deinit) struct idmap by_base = {0};
+	struct base_counts counts = {.by_base = &by_base};
 	uint32_t offsets[2];
 	for (size_t i = 0, count = base_offsets(placement->image, offsets); i < count; i++) {
 		vec_each(body, &placement->image->code->bodies) {
@@ -236,7 +232,7 @@ static struct clrtrace_error *by_entry_point(struct r2r_resolver *resolver,
 				TRY(match_entries(resolver, placement, body, offsets[i], &counts));
 		}
 	}
-	bool one_will_do = placement->match != MATCH_UNKNOWN && counts.by_base.count == 1 &&
+	bool one_will_do = placement->match != MATCH_UNKNOWN && by_base.count == 1 &&
 			   counts.best % LARGE_PAGE_BYTES == 0;
 	if (counts.best_count < (one_will_do ? 1 : 2))
 		return NULL;

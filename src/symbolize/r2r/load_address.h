@@ -28,9 +28,6 @@ size_t base_offsets(const struct image *image, uint32_t offsets[2]);
 // Whether the process has enough unmapped frames for any image to win, and one that is unclaimed.
 bool vote_is_possible(const struct r2r_resolver *resolver);
 
-// Whether the vote's thresholds were measured for this image's CPU.
-bool vote_is_calibrated(const struct image *image);
-
 // Adds the image's candidate bases. `*convincing` says that one scores high and has no miss.
 MUST_USE struct clrtrace_error *vote_propose(struct r2r_resolver *resolver,
 					     struct placement *placement, bool *convincing);

@@ -47,11 +47,6 @@ bool vote_is_possible(const struct r2r_resolver *resolver)
 	return false;
 }
 
-bool vote_is_calibrated(const struct image *image)
-{
-	return image->cpu == CPU_X64 || image->cpu == CPU_ARM64;
-}
-
 // The hits of one base so far.
 struct base_hits {
 	uint64_t base;

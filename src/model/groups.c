@@ -37,13 +37,11 @@ static struct clrtrace_error *find_other(struct groups *groups, const struct gro
 					 struct group **group)
 {
 	uint64_t key = idmap_pair(empty->process_plus_one, empty->stack);
-	uint32_t index = idmap_get(&groups->others, key);
-	if (index == ID_NONE) {
-		index = (uint32_t)groups->all.count;
-		TRY_ALLOC(index < INT32_MAX);
+	uint32_t index;
+	TRY_ALLOC(groups->all.count < INT32_MAX);
+	TRY(idmap_intern(&groups->others, key, groups->all.count, &index));
+	if (index == groups->all.count)
 		TRY(vec_push(&groups->all, *empty));
-		TRY(idmap_put(&groups->others, key, index));
-	}
 	*group = &groups->all.items[index];
 	return NULL;
 }

@@ -6,14 +6,14 @@
 #include "model/stacks.h"
 
 // The last answer for one address id. All zero is no answer, as its span is empty.
-struct answer {
+struct cached_answer {
 	struct span stable;
 	uint32_t process;
 	location_id location;
 };
 
 // The last path of one stack in one process.
-struct path {
+struct cached_path {
 	struct span stable;
 	uint32_t id;
 };
@@ -21,12 +21,12 @@ struct path {
 struct replay {
 	const struct trace *trace;
 	struct stack_reader reader;
-	struct answer *answers;
+	struct cached_answer *answers;
 	location_id *locations;
 	VEC(struct address) addresses;
 
 	struct idmap path_slots; // by process and stack, into `paths`
-	VEC(struct path) paths;
+	VEC(struct cached_path) paths;
 	uint32_t path_count;
 
 	struct clrtrace_error *(*visit)(void *context, struct replay *replay,
@@ -54,13 +54,13 @@ static void replay_deinit(struct replay *replay)
 	vec_free(&replay->paths);
 }
 
-static inline const struct answer *look_up(struct replay *replay, const struct process *process,
-					   uint32_t id, int64_t time_ns)
+static inline const struct cached_answer *
+look_up(struct replay *replay, const struct process *process, uint32_t id, int64_t time_ns)
 {
-	struct answer *answer = &replay->answers[id];
+	struct cached_answer *answer = &replay->answers[id];
 	if (UNLIKELY(answer->process != process->index || !span_holds(answer->stable, time_ns))) {
 		uint64_t address = replay->trace->stacks->addresses.items[id].lookup;
-		*answer = (struct answer){SPAN_ALWAYS, process->index, LOCATION_UNKNOWN};
+		*answer = (struct cached_answer){SPAN_ALWAYS, process->index, LOCATION_UNKNOWN};
 		answer->location = process_find(process, address, time_ns, &answer->stable);
 	}
 	return answer;
@@ -78,7 +78,7 @@ static struct clrtrace_error *resolve(struct replay *replay, const struct proces
 	struct span span = SPAN_ALWAYS;
 	uint32_t depth = stack->depth;
 	for (uint32_t i = 0; i < depth; i++) {
-		const struct answer *answer = look_up(replay, process, ids[i], time_ns);
+		const struct cached_answer *answer = look_up(replay, process, ids[i], time_ns);
 		replay->locations[i] = answer->location;
 		span = span_overlap(span, answer->stable);
 	}
@@ -131,13 +131,11 @@ struct clrtrace_error *replay_path(struct replay *replay, const struct sample *s
 {
 	const struct process *process = sample->thread->process;
 	uint64_t key = idmap_pair(process->index, sample->stack);
-	uint32_t slot = idmap_get(&replay->path_slots, key);
-	if (slot == ID_NONE) {
-		slot = (uint32_t)replay->paths.count;
-		TRY(vec_push(&replay->paths, (struct path){0}));
-		TRY(idmap_put(&replay->path_slots, key, slot));
-	}
-	struct path *last = &replay->paths.items[slot];
+	uint32_t slot;
+	TRY(idmap_intern(&replay->path_slots, key, replay->paths.count, &slot));
+	if (slot == replay->paths.count)
+		TRY(vec_push(&replay->paths, (struct cached_path){0}));
+	struct cached_path *last = &replay->paths.items[slot];
 	*is_new = !span_holds(last->stable, sample->time_ns);
 	if (*is_new) {
 		TRY(resolve(replay, process, sample->stack, sample->time_ns, frames,

@@ -77,8 +77,8 @@ struct stack_total {
 	struct sample_tally tally;
 };
 
-// The fast way: each distinct stack is resolved once, unless an address in it changed hands, and
-// then it may come more than once. `by_thread` is NULL, or is added to by thread index.
+// The fast way: each distinct stack is resolved once, unless an address in it came to hold other
+// code, and then it may come more than once. `by_thread` is NULL, or is added to by thread index.
 MUST_USE struct clrtrace_error *
 replay_stacks(const struct trace *trace, const struct sample_filter *filter,
 	      struct sample_tally *by_thread,

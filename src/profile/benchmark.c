@@ -47,7 +47,7 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 	if (!iteration)
 		return NULL;
 	iteration->samples++;
-	iteration->weight = add_saturating(iteration->weight, sample->weight);
+	add_weight(&iteration->weight, sample->weight);
 	const struct version *version =
 		measuring->selection->trace->locations.items[replay_leaf(replay, sample, NULL)]
 			.version;
@@ -56,22 +56,19 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 	if (measuring->waiting[version->method->index]) {
 		iteration->waiting++;
 	} else {
-		uint64_t *weight = &iteration->weight_by_tier[version->tier];
-		*weight = add_saturating(*weight, sample->weight);
+		add_weight(&iteration->weight_by_tier[version->tier], sample->weight);
 		iteration->by_tier[version->tier]++;
 	}
 	uint64_t key = idmap_pair((uint32_t)(iteration - benchmark->iterations.items),
 				  version->method->index);
-	uint32_t entry = idmap_get(&measuring->entries, key);
-	if (entry == ID_NONE) {
-		entry = (uint32_t)iteration->methods.count;
+	uint32_t entry;
+	TRY(idmap_intern(&measuring->entries, key, iteration->methods.count, &entry));
+	if (entry == iteration->methods.count)
 		TRY(vec_push(&iteration->methods,
 			     (struct iteration_method){version->method, 0, 0}));
-		TRY(idmap_put(&measuring->entries, key, entry));
-	}
 	struct iteration_method *method = &iteration->methods.items[entry];
 	method->self++;
-	method->self_weight = add_saturating(method->self_weight, sample->weight);
+	add_weight(&method->self_weight, sample->weight);
 	return NULL;
 }
 
@@ -114,8 +111,7 @@ static void survey_versions(struct measuring *measuring, const struct process *p
 			    !version_is_early(version))
 				continue;
 			benchmark->early_samples += self.samples;
-			benchmark->early_weight =
-				add_saturating(benchmark->early_weight, self.weight);
+			add_weight(&benchmark->early_weight, self.weight);
 			if (!benchmark->hottest_early ||
 			    self.weight > locations[benchmark->hottest_early->location].weight)
 				benchmark->hottest_early = version;

@@ -46,5 +46,5 @@ double iteration_ns_per_op(const struct iteration *iteration);
 
 bool version_is_early(const struct version *version);
 
-// NaN where it cannot be told: without samples, or without `benchmark`, which may be NULL.
+// NaN if unknown: without samples, or without `benchmark`, which may be NULL.
 double benchmark_method_cost(const struct benchmark *benchmark, const struct method_row *row);

@@ -4,7 +4,7 @@
 #include "profile/iterations.h"
 #include "profile/leaves.h"
 
-struct counting {
+struct profile_counting {
 	const struct trace *trace;
 	struct profile *profile;
 	struct process_profile *by_process;
@@ -16,7 +16,7 @@ struct counting {
 	uint64_t stacks;
 };
 
-static void counting_deinit(struct counting *counting)
+static void counting_deinit(struct profile_counting *counting)
 {
 	for (size_t i = 0; counting->by_process && i < counting->trace->processes.count; i++)
 		vec_free(&counting->by_process[i].unresolved_rows);
@@ -35,7 +35,7 @@ static void add_both(uint64_t *samples, uint64_t *weight, struct sample_tally ta
 // Adds to a count of a process_profile, and to the weight of the same name.
 #define ADD_TALLY(profile, sum, tally) add_both(&(profile)->sum, &(profile)->weights.sum, tally)
 
-static struct clrtrace_error *count_unresolved(struct counting *counting,
+static struct clrtrace_error *count_unresolved(struct profile_counting *counting,
 					       struct process_profile *profile,
 					       const struct location *location,
 					       struct sample_tally tally)
@@ -45,14 +45,12 @@ static struct clrtrace_error *count_unresolved(struct counting *counting,
 		module, (profile->process->index * UNRESOLVED_REASON_COUNT + location->reason) *
 					AREA_COUNT +
 				location->area);
-	uint32_t row = idmap_get(&counting->unresolved_rows, key);
-	if (row == ID_NONE) {
-		row = (uint32_t)profile->unresolved_rows.count;
+	uint32_t row;
+	TRY(idmap_intern(&counting->unresolved_rows, key, profile->unresolved_rows.count, &row));
+	if (row == profile->unresolved_rows.count)
 		TRY(vec_push(&profile->unresolved_rows,
 			     (struct unresolved_row){location->module, location->reason,
 						     location->area, 0, 0}));
-		TRY(idmap_put(&counting->unresolved_rows, key, row));
-	}
 	struct unresolved_row *found = &profile->unresolved_rows.items[row];
 	add_both(&found->samples, &found->weight, tally);
 	profile->unresolved += tally.samples;
@@ -61,7 +59,7 @@ static struct clrtrace_error *count_unresolved(struct counting *counting,
 
 static struct clrtrace_error *count_stack(void *context, const struct stack_total *total)
 {
-	struct counting *counting = context;
+	struct profile_counting *counting = context;
 	struct process_profile *profile = &counting->by_process[total->process->index];
 	const struct frames *frames = &total->frames;
 	struct sample_tally tally = total->tally;
@@ -93,7 +91,7 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	return NULL;
 }
 
-static struct clrtrace_error *count_samples(struct counting *counting,
+static struct clrtrace_error *count_samples(struct profile_counting *counting,
 					    const struct selection *selection)
 {
 	const struct trace *trace = counting->trace;
@@ -272,7 +270,8 @@ struct clrtrace_error *profile_init(struct profile *profile, const struct select
 {
 	const struct trace *trace = selection->trace;
 	*profile = (struct profile){.all_threads = trace_samples_all_threads(trace)};
-	SCOPED(counting_deinit) struct counting counting = {.trace = trace, .profile = profile};
+	SCOPED(counting_deinit)
+	struct profile_counting counting = {.trace = trace, .profile = profile};
 	TRY(count_samples(&counting, selection));
 	vec_each(process, &trace->processes) {
 		struct process_profile *counted = &counting.by_process[(*process)->index];

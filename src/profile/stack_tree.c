@@ -41,7 +41,7 @@ struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum 
 		return vec_push(&tree->sums, more);
 	struct stack_sum *sum = &tree->sums.items[index];
 	sum->samples += more.samples;
-	sum->weight = add_saturating(sum->weight, more.weight);
+	add_weight(&sum->weight, more.weight);
 	return NULL;
 }
 
@@ -181,7 +181,7 @@ static int compare_pending(const void *left, const void *right)
 static void add_sum(struct pruned_node *node, const struct stack_sum *sum)
 {
 	node->samples += sum->samples;
-	node->weights[sum->series] = add_saturating(node->weights[sum->series], sum->weight);
+	add_weight(&node->weights[sum->series], sum->weight);
 }
 
 // Makes one node of the light ones among the pending nodes from `first` on, which are sorted.
@@ -195,12 +195,11 @@ static void merge_light(struct pruner *pruner, size_t first, size_t kept,
 	     light++) {
 		merged.samples += children[light].node.samples;
 		for (size_t i = 0; i < SERIES_COUNT; i++)
-			merged.weights[i] =
-				add_saturating(merged.weights[i], children[light].node.weights[i]);
+			add_weight(&merged.weights[i], children[light].node.weights[i]);
 	}
 	if (!light)
 		return;
-	pruned->merged_weight = add_saturating(pruned->merged_weight, node_weight(&merged));
+	add_weight(&pruned->merged_weight, node_weight(&merged));
 	children[0] = (struct pending_node){.node = merged};
 	memmove(children + 1, children + light, (count - light) * sizeof(*children));
 	pruner->pending.count -= light - 1;

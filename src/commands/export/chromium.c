@@ -1,6 +1,5 @@
 // Chromium's trace event format: a begin and an end event for each slice of a thread's samples.
-#include "commands/export/markers.h"
-#include "commands/export/slices.h"
+#include "commands/export/export.h"
 
 struct chromium_writer {
 	struct json json;

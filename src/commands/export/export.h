@@ -4,8 +4,8 @@
 #pragma once
 
 #include "commands/export/frames.h"
-#include "os/out.h"
 #include "profile/stack_tree.h"
+#include "render/json.h"
 
 struct timed_sample {
 	int64_t time_ns;
@@ -77,3 +77,51 @@ static inline bool export_weighs_time(const struct sample_export *export)
 {
 	return same_text(shown_weight_unit(export->trace), "ns");
 }
+
+// ---- Slices: a thread's samples as nested stretches of time, for viewers that know no samples
+// ----
+//
+// Samples that follow one another and share a frame with all its callers make one slice of it.
+
+#define SLICE_NONE SIZE_MAX
+
+struct slice {
+	size_t caller; // the slice around it, or SLICE_NONE
+	uint32_t frame;
+	int64_t start_ns, end_ns; // never equal
+	uint64_t samples, self;
+};
+
+typedef VEC(struct slice) slice_list;
+
+// Fills the empty `slices` by start, callers first. A sample lasts until the next one; before a gap
+// of several intervals, it lasts one. A sample that weighs a time lasts no longer than that.
+MUST_USE struct clrtrace_error *slices_cut(const struct sample_export *export,
+					   const struct export_track *track, slice_list *slices);
+
+// ---- Markers: compilations and the like, for the exports that have a time axis ----
+
+enum activity_kind {
+	ACTIVITY_COMPILATION,
+	ACTIVITY_TIERING_PAUSE,
+	ACTIVITY_BACKGROUND_BATCH,
+	ACTIVITY_ITERATION, // only with --benchmark
+};
+
+struct export_activity {
+	enum activity_kind kind;
+	int64_t start_ns, end_ns;      // equal where the trace has only one of the two
+	const struct version *version; // of a compilation, else NULL
+	const char *name;	       // "Compile Tier1"; in the export's strings
+	const char *method;	       // with `version`
+};
+
+typedef VEC(struct export_activity) activity_list;
+
+// Fills the empty list with those of one process that meet the selected times, by start.
+MUST_USE struct clrtrace_error *export_activities(struct sample_export *export,
+						  const struct process *process,
+						  activity_list *activities);
+
+// For a compilation, the members "method", "tier", "size" and, if it is known, "thread".
+void json_activity_details(struct json *json, const struct export_activity *activity);

@@ -1,7 +1,7 @@
 // The Firefox Profiler's processed format. The profiler upgrades old versions as it loads them;
 // this is the first in which threads share their tables. Tiers are categories. The activities of a
 // process are the markers of its first thread.
-#include "commands/export/markers.h"
+#include "commands/export/export.h"
 
 #include <stdio.h>
 
@@ -201,40 +201,6 @@ static struct clrtrace_error *write_thread(struct json *json, struct sample_expo
 
 // ---- The tables that all threads share. Each is an object of parallel lists. ----
 
-// A module is a resource, which the profiler can fold into one frame.
-struct firefox_resources {
-	struct idmap by_name;
-	VEC(const char *) names;
-};
-
-static void resources_deinit(struct firefox_resources *resources)
-{
-	idmap_deinit(&resources->by_name);
-	vec_free(&resources->names);
-}
-
-static struct clrtrace_error *resources_init(struct firefox_resources *resources,
-					     const struct frame_table *table)
-{
-	vec_each(function, &table->functions) {
-		const char *name = function->module;
-		if (!name || idmap_get(&resources->by_name, pool_id(name)) != ID_NONE)
-			continue;
-		TRY(idmap_put(&resources->by_name, pool_id(name),
-			      (uint32_t)resources->names.count));
-		TRY(vec_push(&resources->names, name));
-	}
-	return NULL;
-}
-
-static int64_t resource_of(const struct firefox_resources *resources,
-			   const struct export_function *function)
-{
-	if (!function->module)
-		return NO_INDEX;
-	return idmap_get(&resources->by_name, pool_id(function->module));
-}
-
 static void begin_table(struct json *json, const char *key, size_t count)
 {
 	json_begin_object(json, key);
@@ -277,8 +243,7 @@ static void write_frames(struct json *json, const struct frame_table *table)
 }
 
 // Managed code passes for JavaScript, so that the profiler's filter can hide native frames.
-static void write_functions(struct json *json, const struct frame_table *table,
-			    const struct firefox_resources *resources)
+static void write_functions(struct json *json, const struct frame_table *table)
 {
 	const struct export_function *functions = table->functions.items;
 	size_t count = table->functions.count;
@@ -287,31 +252,31 @@ static void write_functions(struct json *json, const struct frame_table *table,
 	json_column(json, "isJS", count, i, json_bool(json, NULL, functions[i].managed));
 	json_column(json, "relevantForJS", count, i, json_bool(json, NULL, false));
 	json_column(json, "resource", count, i,
-		    json_int(json, NULL, resource_of(resources, &functions[i])));
+		    json_int(json, NULL,
+			     functions[i].module ? (int64_t)functions[i].module_id : NO_INDEX));
 	end_table(json, count, COLUMNS("source", "lineNumber", "columnNumber"));
 }
 
-static void write_resources(struct json *json, const struct firefox_resources *resources)
+// A module is a resource, which the profiler can fold into one frame.
+static void write_resources(struct json *json, const struct frame_table *table)
 {
-	size_t count = resources->names.count;
+	size_t count = table->modules.count;
 	begin_table(json, "resourceTable", count);
 	json_column(json, "name", count, i,
-		    json_uint(json, NULL, pool_id(resources->names.items[i])));
+		    json_uint(json, NULL, pool_id(table->modules.items[i])));
 	json_column(json, "type", count, i, json_uint(json, NULL, RESOURCE_UNKNOWN_TYPE));
 	end_table(json, count, COLUMNS("lib", "host"));
 }
 
 // No string may be added to the export after this.
-static struct clrtrace_error *write_tables(struct json *json, const struct sample_export *export)
+static void write_tables(struct json *json, const struct sample_export *export)
 {
 	const struct frame_table *table = &export->frames;
-	SCOPED(resources_deinit) struct firefox_resources resources = {0};
-	TRY(resources_init(&resources, table));
 	json_begin_object(json, "shared");
 	write_stacks(json, &export->tree);
 	write_frames(json, table);
-	write_functions(json, table, &resources);
-	write_resources(json, &resources);
+	write_functions(json, table);
+	write_resources(json, table);
 	begin_table(json, "nativeSymbols", 0);
 	end_table(json, 0, COLUMNS("libIndex", "address", "name", "functionSize"));
 	begin_table(json, "sources", 0);
@@ -319,7 +284,6 @@ static struct clrtrace_error *write_tables(struct json *json, const struct sampl
 	json_column(json, "stringArray", table->strings.strings.count, i,
 		    json_text(json, NULL, table->strings.strings.items[i]));
 	json_end_object(json);
-	return NULL;
 }
 
 static struct clrtrace_error *write_firefox(struct out *out, struct sample_export *export)
@@ -333,7 +297,7 @@ static struct clrtrace_error *write_firefox(struct out *out, struct sample_expor
 	vec_each(track, &export->tracks)
 		TRY(write_thread(&json, export, track));
 	json_end_list(&json);
-	TRY(write_tables(&json, export));
+	write_tables(&json, export);
 	json_end_object(&json);
 	return NULL;
 }

@@ -12,27 +12,22 @@ void frame_table_deinit(struct frame_table *table)
 	pool_deinit(&table->strings);
 	vec_free(&table->functions);
 	vec_free(&table->frames);
+	vec_free(&table->modules);
+	idmap_deinit(&table->module_ids);
 	idmap_deinit(&table->function_ids);
 	idmap_deinit(&table->frame_ids);
 	idmap_deinit(&table->ordinals);
 	text_deinit(&table->scratch);
 }
 
-// All versions of a method are numbered at once, as a method may have very many.
-static struct clrtrace_error *number_versions(struct frame_table *table,
-					      const struct method *method)
-{
-	uint32_t seen[TIER_COUNT] = {0};
-	method_each_version(version, method)
-		TRY(idmap_put(&table->ordinals, version->location, ++seen[version->tier]));
-	return NULL;
-}
-
 // " [Tier1]", and " [Tier1OSR #2]" for the second of a tier.
 static struct clrtrace_error *add_version(struct frame_table *table, const struct version *version)
 {
+	// All versions of a method are numbered at once, as a method may have very many.
+	uint32_t seen[TIER_COUNT] = {0};
 	if (idmap_get(&table->ordinals, version->location) == ID_NONE)
-		TRY(number_versions(table, version->method));
+		method_each_version(other, version->method)
+			TRY(idmap_put(&table->ordinals, other->location, ++seen[other->tier]));
 	uint32_t ordinal = idmap_get(&table->ordinals, version->location);
 	text_printf(&table->scratch, " [%s", tier_name(version->tier));
 	if (ordinal > 1 && ordinal != ID_NONE)
@@ -65,6 +60,10 @@ static struct clrtrace_error *find_function(struct frame_table *table, frame_id 
 	if (!table->names_only && location && location->module && location->module->name) {
 		function.module = pool_add(&table->strings, location->module->name);
 		TRY_ALLOC(function.module);
+		TRY(idmap_intern(&table->module_ids, pool_id(function.module), table->modules.count,
+				 &function.module_id));
+		if (function.module_id == table->modules.count)
+			TRY(vec_push(&table->modules, function.module));
 	}
 	uint64_t key = idmap_pair(pool_id(function.name),
 				  function.module ? pool_id(function.module) : ID_NONE);

@@ -16,6 +16,7 @@ const char *category_name(unsigned category);
 
 struct export_function {
 	const char *name, *module; // in `strings`; the module may be NULL
+	uint32_t module_id;	   // into `modules`
 	bool managed;
 };
 
@@ -32,9 +33,9 @@ struct frame_table {
 	struct pool strings;
 	VEC(struct export_function) functions;
 	VEC(struct export_frame) frames;
-	struct idmap function_ids, frame_ids;
-	struct idmap
-		ordinals; // by location: the number that tells a version from others of its tier
+	VEC(const char *) modules;
+	struct idmap function_ids, frame_ids, module_ids;
+	struct idmap ordinals; // by location: a version's number among those of its tier
 	struct text scratch;
 };
 

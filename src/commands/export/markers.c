@@ -1,4 +1,4 @@
-#include "commands/export/markers.h"
+#include "commands/export/export.h"
 
 #include "profile/rejit_summary.h"
 #include "render/names.h"

@@ -1,4 +1,4 @@
-#include "commands/export/slices.h"
+#include "commands/export/export.h"
 
 enum {
 	GAP_INTERVALS = 3

@@ -1,7 +1,6 @@
 // speedscope's own format: a sampled profile for each thread, in time order. A run of equal
 // stacks is one entry.
 #include "commands/export/export.h"
-#include "render/json.h"
 
 static void write_frames(struct json *json, const struct frame_table *table)
 {

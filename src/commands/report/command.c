@@ -44,34 +44,26 @@ static void call_query_deinit(struct call_query *query)
 		pattern_free(query->patterns[direction]);
 }
 
-static struct clrtrace_error *write_calls(const struct request *request,
-					  const struct call_query *query)
-{
-	SCOPED(calls_deinit) struct calls calls = {0};
-	TRY(calls_init(&calls, request->analysis, query));
-	if (request->invocation->format == FORMAT_JSON) {
-		struct process_extras extras = calls_extras(&calls);
-		write_report_json(request->out, request->analysis, request->top, &extras);
-	} else {
-		SCOPED(page_end)
-		struct page page = invocation_page(request->invocation, request->out);
-		write_calls_page(&page, request->analysis, &calls);
-	}
-	return NULL;
-}
-
-static struct clrtrace_error *write_report(const struct request *request)
+static struct clrtrace_error *write_report(const struct request *request,
+					   const struct call_query *query)
 {
 	enum output_format format = request->invocation->format;
 	if (format == FORMAT_HTML)
 		return write_overview(request);
+	SCOPED(calls_deinit) struct calls calls = {0};
+	bool with_calls = query->patterns[CALLERS] || query->patterns[CALLEES];
+	if (with_calls)
+		TRY(calls_init(&calls, request->analysis, query));
 	if (format == FORMAT_JSON) {
-		write_report_json(request->out, request->analysis, request->top, NULL);
-	} else {
-		SCOPED(page_end)
-		struct page page = invocation_page(request->invocation, request->out);
-		write_report_page(&page, request->analysis, request_top(request, METHODS_SHOWN));
+		write_report_json(request->out, request->analysis, request->top,
+				  with_calls ? &calls : NULL);
+		return NULL;
 	}
+	SCOPED(page_end) struct page page = invocation_page(request->invocation, request->out);
+	if (with_calls)
+		write_calls_page(&page, request->analysis, &calls);
+	else
+		write_report_page(&page, request->analysis, request_top(request, METHODS_SHOWN));
 	return NULL;
 }
 
@@ -82,8 +74,7 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	SCOPED(call_query_deinit) struct call_query query = {0};
 	TRY(call_query_init(&query, &request));
 	TRY(request_open(&request));
-	TRY(query.patterns[CALLERS] || query.patterns[CALLEES] ? write_calls(&request, &query)
-							       : write_report(&request));
+	TRY(write_report(&request, &query));
 	return out_commit(request.out);
 }
 

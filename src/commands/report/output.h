@@ -14,6 +14,3 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 // The trees of --callers and --callees.
 void write_calls_page(struct page *page, const struct analysis *analysis,
 		      const struct calls *calls);
-
-// Adds "callers" and "callees" to each process. Borrows `calls`.
-struct process_extras calls_extras(struct calls *calls);

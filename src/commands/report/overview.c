@@ -96,7 +96,7 @@ static struct clrtrace_error *count_edges(const struct stack_tree *tree,
 				TRY(vec_push(edges, (struct call_edge){caller, callee, 0, NULL}));
 			struct call_edge *edge = &edges->items[index];
 			if (edge->last_sum != sum)
-				edge->weight = add_saturating(edge->weight, sum->weight);
+				add_weight(&edge->weight, sum->weight);
 			edge->last_sum = sum;
 		}
 	}

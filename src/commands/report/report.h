@@ -6,15 +6,11 @@
 #include "profile/run.h"
 #include "render/json.h"
 
-// Adds members of its own to each process of a report.
-struct process_extras {
-	void (*write)(void *context, struct json *json, const struct process_profile *profile);
-	void *context;
-};
+struct calls; // the trees of --callers and --callees
 
-// `top` cuts each list of methods; SIZE_MAX keeps all. `extras` may be NULL.
+// `top` cuts each list of methods; SIZE_MAX keeps all. `calls` may be NULL.
 void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
-		       const struct process_extras *extras);
+		       const struct calls *calls);
 // The page of one trace, which opens with what the request's command is about.
 MUST_USE struct clrtrace_error *write_overview(const struct request *request);
 

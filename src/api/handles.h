@@ -27,10 +27,10 @@ struct clrtrace {
 	struct analysis *analysis;
 	struct clrtrace_process *processes; // by process index
 	struct clrtrace_method *methods;    // by method index
-	struct clrtrace_version *versions;  // by place
+	struct clrtrace_version *versions;  // by location id
 };
 
-// NULL for a place without a name.
+// NULL for a location without a name.
 static inline const struct clrtrace_version *version_of_location(const struct clrtrace *owner,
 								 location_id location)
 {

@@ -8,7 +8,7 @@ struct clrtrace_sample {
 	uint32_t depth;
 };
 
-struct walk {
+struct sample_visitor {
 	const struct clrtrace *owner;
 	bool (*visit)(void *context, const struct clrtrace_sample *sample);
 	void *context;
@@ -18,11 +18,11 @@ struct walk {
 static struct clrtrace_error *visit_sample(void *context, struct replay *replay,
 					   const struct sample *sample)
 {
-	struct walk *walk = context;
-	struct clrtrace_sample lent = {.owner = walk->owner, .sample = sample};
-	TRY(replay_addresses(replay, sample, &lent.addresses, &lent.depth));
-	walk->stopped = !walk->visit(walk->context, &lent);
-	return walk->stopped ? error_new(CLRTRACE_ERROR_INTERRUPTED, "stopped") : NULL;
+	struct sample_visitor *visitor = context;
+	struct clrtrace_sample handle = {.owner = visitor->owner, .sample = sample};
+	TRY(replay_addresses(replay, sample, &handle.addresses, &handle.depth));
+	visitor->stopped = !visitor->visit(visitor->context, &handle);
+	return visitor->stopped ? error_new(CLRTRACE_ERROR_INTERRUPTED, "stopped") : NULL;
 }
 
 struct clrtrace_error *clrtrace_each_sample(const struct clrtrace *trace,
@@ -30,11 +30,11 @@ struct clrtrace_error *clrtrace_each_sample(const struct clrtrace *trace,
 							  const struct clrtrace_sample *sample),
 					    void *context)
 {
-	struct walk walk = {trace, visit, context, false};
+	struct sample_visitor visitor = {trace, visit, context, false};
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error =
-		replay_samples(trace->analysis->trace, NULL, visit_sample, &walk);
-	return walk.stopped ? NULL : TAKE(error);
+		replay_samples(trace->analysis->trace, NULL, visit_sample, &visitor);
+	return visitor.stopped ? NULL : TAKE(error);
 }
 
 const struct clrtrace_process *clrtrace_sample_process(const struct clrtrace_sample *sample)

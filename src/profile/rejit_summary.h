@@ -33,7 +33,7 @@ MUST_USE struct clrtrace_error *rejit_summary_init(struct rejit_summary *summary
 						   const struct process *process);
 void rejit_summary_deinit(struct rejit_summary *summary);
 
-// One for each process of the report's profile. Start it as all zero.
+// One for each process of the profile. Start it as all zero.
 typedef VEC(struct rejit_summary) rejit_summary_list;
 
 MUST_USE struct clrtrace_error *rejit_summaries_init(rejit_summary_list *summaries,

@@ -13,8 +13,8 @@ struct selection_options {
 	uint64_t tid;
 	double from_ms, to_ms;
 	bool benchmark;
-	const char
-		*primary_benchmark; // a process that ran this one is primary, however busy; or NULL
+	// A process that ran this benchmark is primary, however busy. It may be NULL.
+	const char *primary_benchmark;
 };
 
 // Frees the patterns.

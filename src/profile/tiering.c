@@ -11,7 +11,7 @@ enum {
 	FIRST_VERSION_WITH_ALL_FLAGS = 7,
 };
 
-struct signs {
+struct tiering_counts {
 	uint64_t by_tier[TIER_COUNT];
 	uint64_t promoted;   // Tier1 bodies that are not their method's first
 	uint64_t untiered;   // FullOpts bodies of methods that tiering would have taken
@@ -21,29 +21,29 @@ struct signs {
 	const struct marker *settings;
 };
 
-static struct signs gather(const struct process *process)
+static struct tiering_counts count_evidence(const struct process *process)
 {
-	struct signs signs = {0};
+	struct tiering_counts counts = {0};
 	vec_each(item, &process->methods) {
 		const struct method *method = *item;
 		bool eligible = !method->dynamic && method->token &&
 				!(method->module && method->module->collectible == MAYBE_YES);
-		signs.recompiled += method->versions != method->last_version;
+		counts.recompiled += method->versions != method->last_version;
 		method_each_version(version, method) {
-			signs.by_tier[version->tier]++;
-			signs.promoted += version->tier == TIER_1 && version != method->versions;
-			signs.untiered += version->tier == TIER_FULL_OPTS && eligible;
+			counts.by_tier[version->tier]++;
+			counts.promoted += version->tier == TIER_1 && version != method->versions;
+			counts.untiered += version->tier == TIER_FULL_OPTS && eligible;
 		}
 	}
 	vec_each(marker, &process->markers) {
 		if (marker->kind == MARKER_TIERING_SETTINGS)
-			signs.settings = marker;
-		signs.activity +=
+			counts.settings = marker;
+		counts.activity +=
 			marker->kind >= MARKER_TIERING_PAUSE && marker->kind <= MARKER_BATCH_STOP;
 	}
 	vec_each(module, &process->modules)
-		signs.ready_to_run_module |= (*module)->ready_to_run;
-	return signs;
+		counts.ready_to_run_module |= (*module)->ready_to_run;
+	return counts;
 }
 
 PRINTF_LIKE(2, 3) static void add_evidence(struct tiering *tiering, const char *format, ...)
@@ -73,8 +73,8 @@ static void take_settings(struct tiering *tiering, const struct process *process
 	}
 }
 
-static void count_as_proof(struct tiering *tiering, uint64_t count, const char *one,
-			   const char *several, enum maybe *setting)
+static void add_proof(struct tiering *tiering, uint64_t count, const char *one, const char *several,
+		      enum maybe *setting)
 {
 	if (!count)
 		return;
@@ -85,23 +85,23 @@ static void count_as_proof(struct tiering *tiering, uint64_t count, const char *
 		*setting = MAYBE_YES;
 }
 
-static void infer_enabled(struct tiering *tiering, const struct signs *signs)
+static void infer_enabled(struct tiering *tiering, const struct tiering_counts *counts)
 {
-	const uint64_t *by_tier = signs->by_tier;
-	count_as_proof(tiering, signs->promoted, "promotion to Tier1", "promotions to Tier1", NULL);
-	count_as_proof(tiering, by_tier[TIER_0], "Tier0 body", "Tier0 bodies", &tiering->quick_jit);
-	count_as_proof(tiering, by_tier[TIER_0_INSTRUMENTED] + by_tier[TIER_1_INSTRUMENTED],
-		       "instrumented body", "instrumented bodies", &tiering->tiered_pgo);
-	count_as_proof(tiering, by_tier[TIER_1_OSR], "on-stack replacement",
-		       "on-stack replacements", &tiering->quick_jit_for_loops);
-	count_as_proof(tiering, signs->activity, "tiering pause, resume or background event",
-		       "tiering pause, resume and background events", NULL);
+	const uint64_t *by_tier = counts->by_tier;
+	add_proof(tiering, counts->promoted, "promotion to Tier1", "promotions to Tier1", NULL);
+	add_proof(tiering, by_tier[TIER_0], "Tier0 body", "Tier0 bodies", &tiering->quick_jit);
+	add_proof(tiering, by_tier[TIER_0_INSTRUMENTED] + by_tier[TIER_1_INSTRUMENTED],
+		  "instrumented body", "instrumented bodies", &tiering->tiered_pgo);
+	add_proof(tiering, by_tier[TIER_1_OSR], "on-stack replacement", "on-stack replacements",
+		  &tiering->quick_jit_for_loops);
+	add_proof(tiering, counts->activity, "tiering pause, resume or background event",
+		  "tiering pause, resume and background events", NULL);
 }
 
 // With only QuickJit off, new methods also start at FullOpts, and just the precompiled ones move.
 // So "off" needs a view of all the code, over a time in which some of it would have moved.
 static void infer_disabled(struct tiering *tiering, const struct trace *trace,
-			   const struct process *process, const struct signs *signs)
+			   const struct process *process, const struct tiering_counts *counts)
 {
 	const struct coverage *coverage = &process->coverage;
 	struct span seen =
@@ -109,17 +109,17 @@ static void infer_disabled(struct tiering *tiering, const struct trace *trace,
 	bool whole_view = coverage->rundown_complete ||
 			  (coverage->from_start && coverage->method_loads && coverage->lossless);
 	bool long_enough =
-		!coverage->from_start || !signs->ready_to_run_module ||
+		!coverage->from_start || !counts->ready_to_run_module ||
 		time_clamp(seen.until_ns) - time_clamp(seen.from_ns) >= UNTIERED_NS_NEEDED;
 	// With tiering off, even an AggressiveOptimization method is FullOpts and not Tier1.
-	if (signs->untiered < UNTIERED_METHODS_NEEDED || signs->recompiled ||
-	    signs->by_tier[TIER_1])
+	if (counts->untiered < UNTIERED_METHODS_NEEDED || counts->recompiled ||
+	    counts->by_tier[TIER_1])
 		return;
 	add_evidence(tiering,
 		     "%" PRIu64
 		     " ordinary methods went straight to FullOpts, none to Tier0, and no "
 		     "method was compiled twice",
-		     signs->untiered);
+		     counts->untiered);
 	if (whole_view && long_enough) {
 		tiering->enabled = MAYBE_NO;
 		tiering->basis = BASIS_INFERRED;
@@ -133,18 +133,18 @@ void tiering_judge(const struct trace *trace, const struct process *process,
 		   struct tiering *tiering)
 {
 	*tiering = (struct tiering){0};
-	struct signs signs = gather(process);
-	if (signs.settings)
-		take_settings(tiering, process, signs.settings->value);
-	infer_enabled(tiering, &signs);
+	struct tiering_counts counts = count_evidence(process);
+	if (counts.settings)
+		take_settings(tiering, process, counts.settings->value);
+	infer_enabled(tiering, &counts);
 	if (tiering->enabled == MAYBE_UNKNOWN && process->runtime.framework) {
 		tiering->enabled = MAYBE_NO;
 		tiering->basis = BASIS_INFERRED;
 		add_evidence(tiering, ".NET Framework has no tiered compilation");
 	}
 	if (tiering->enabled == MAYBE_UNKNOWN)
-		infer_disabled(tiering, trace, process, &signs);
-	if (signs.by_tier[TIER_READY_TO_RUN] || signs.ready_to_run_module)
+		infer_disabled(tiering, trace, process, &counts);
+	if (counts.by_tier[TIER_READY_TO_RUN] || counts.ready_to_run_module)
 		tiering->ready_to_run = MAYBE_YES;
 	if (!tiering->evidence_count && process->runtime.present)
 		add_evidence(tiering, "no settings event, and no body whose tier would tell");

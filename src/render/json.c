@@ -32,6 +32,14 @@ static void end_level(struct json *json, char bracket)
 		out_char(json->out, '\n');
 }
 
+struct json json_begin_document(struct out *out, const char *schema, unsigned line_depth)
+{
+	struct json json = {.out = out, .line_depth = line_depth};
+	json_begin_object(&json, NULL);
+	json_text(&json, "schema", schema);
+	return json;
+}
+
 void json_end_object(struct json *json)
 {
 	end_level(json, '}');
@@ -50,6 +58,14 @@ void json_tier_counts(struct json *json, const char *key, const uint64_t counts[
 			json_uint(json, tier_name(tier), counts[tier]);
 	}
 	json_end_object(json);
+}
+
+void json_texts(struct json *json, const char *key, const char *const *texts, size_t count)
+{
+	json_begin_list(json, key);
+	for (size_t i = 0; i < count; i++)
+		json_text(json, NULL, texts[i]);
+	json_end_list(json);
 }
 
 void json_tiers(struct json *json, const char *key, const enum tier *tiers, size_t count)

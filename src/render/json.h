@@ -1,5 +1,6 @@
 // Writes JSON as a stream, with no tree in memory. Each call takes the member's key, or NULL inside
-// a list. render/json_value.h says how values are spelled.
+// a list. Text that is not UTF-8 is repaired, and `<`, controls and direction marks are escaped, so
+// the result is safe in a terminal and in a script element.
 //
 // Half the bytes of a report are keys. The calls are inline so that a key which is a literal is
 // copied whole: it must need no escape. Any other key is escaped like text.
@@ -7,9 +8,20 @@
 
 #include "base/clock.h"
 #include "model/terms.h"
-#include "render/json_value.h"
+#include "os/out.h"
 
 #include <math.h>
+
+// Single values, without a key.
+void out_json_text(struct out *out, const char *text);
+void out_json_uint(struct out *out, uint64_t value);
+void out_json_int(struct out *out, int64_t value);
+// "0x1f", with at least `digits` digits.
+void out_json_hex(struct out *out, uint64_t value, unsigned digits);
+// A finite one, with nine significant digits, whatever the locale.
+void out_json_double(struct out *out, double value);
+// A duration as milliseconds, exact to the nanosecond.
+void out_json_ms(struct out *out, int64_t ns);
 
 // Start one as `{.out = out, .line_depth = N}`.
 struct json {
@@ -18,6 +30,9 @@ struct json {
 	unsigned depth;
 	bool after_member;
 };
+
+// Opens the outermost object, with its member "schema".
+struct json json_begin_document(struct out *out, const char *schema, unsigned line_depth);
 
 // What comes before a member's value. Only this file and json.c need these two.
 void json_begin_member_slowly(struct json *json, const char *key);
@@ -137,5 +152,7 @@ ALWAYS_INLINE void json_ms(struct json *json, const char *key, int64_t ns)
 
 // An object with a member for each tier whose count is not 0.
 void json_tier_counts(struct json *json, const char *key, const uint64_t counts[TIER_COUNT]);
+// A list of strings.
+void json_texts(struct json *json, const char *key, const char *const *texts, size_t count);
 // A list of the tiers' names.
 void json_tiers(struct json *json, const char *key, const enum tier *tiers, size_t count);

@@ -1,4 +1,4 @@
-#include "render/json_value.h"
+#include "render/json.h"
 
 #include <stdio.h>
 
@@ -119,10 +119,10 @@ void out_json_double(struct out *out, double value)
 void out_json_ms(struct out *out, int64_t ns)
 {
 	uint64_t magnitude = write_sign(out, ns), fraction = magnitude % 1000000;
-	unsigned locations = 6;
-	for (; locations > 1 && fraction % 10 == 0; locations--)
+	unsigned digits = 6;
+	for (; digits > 1 && fraction % 10 == 0; digits--)
 		fraction /= 10;
 	out_json_uint(out, magnitude / 1000000);
 	out_char(out, '.');
-	write_digits(out, fraction, 10, locations);
+	write_digits(out, fraction, 10, digits);
 }

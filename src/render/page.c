@@ -30,10 +30,17 @@ struct page page_begin(struct out *out, bool markdown)
 
 void page_end(struct page *page)
 {
-	out_fail(page->out, text_check(&page->line));
-	out_fail(page->out, text_check(&page->cells));
-	text_deinit(&page->line);
-	text_deinit(&page->cells);
+	struct text *texts[] = {&page->line, &page->scratch, &page->cells};
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		out_fail(page->out, text_check(texts[i]));
+		text_deinit(texts[i]);
+	}
+}
+
+struct text *page_scratch(struct page *page)
+{
+	text_cut(&page->scratch, 0);
+	return &page->scratch;
 }
 
 static size_t page_prose_width(const struct page *page)
@@ -41,7 +48,7 @@ static size_t page_prose_width(const struct page *page)
 	return page->width ? MIN(page->width, PROSE_WIDTH + 20) : PROSE_WIDTH;
 }
 
-void page_begin_block(struct page *page, enum block block)
+void page_begin_block(struct page *page, enum page_block block)
 {
 	bool continues =
 		block == page->last_block && block != BLOCK_OTHER && block != BLOCK_HEADING;

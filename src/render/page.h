@@ -29,7 +29,7 @@ struct column {
 	enum column_kind kind;
 };
 
-enum block {
+enum page_block {
 	BLOCK_NONE,
 	BLOCK_HEADING,
 	BLOCK_FIELDS,
@@ -41,8 +41,8 @@ struct page {
 	struct out *out;
 	bool markdown, colour;
 	size_t width; // of the terminal, or 0
-	enum block last_block;
-	struct text line;
+	enum page_block last_block;
+	struct text line, scratch;
 
 	const struct column *columns;
 	size_t column_count;
@@ -52,13 +52,20 @@ struct page {
 struct page page_begin(struct out *out, bool markdown);
 void page_end(struct page *page);
 
+// Empty text to build a string in, which lasts until the next call. page_end() checks it.
+struct text *page_scratch(struct page *page);
+
+// What `add`, a function like text_add_method(), writes. It is built in page_scratch().
+#define page_string(page, add, ...) \
+	(add(page_scratch(page), __VA_ARGS__), text_string(&(page)->scratch))
+
 PRINTF_LIKE(2, 3) void page_heading(struct page *page, const char *format, ...);
 PRINTF_LIKE(3, 4) void page_paragraph(struct page *page, enum style style, const char *format, ...);
 
 // A line of a header: "Runtime   .NET 10.0.12".
 PRINTF_LIKE(3, 4) void page_field(struct page *page, const char *label, const char *format, ...);
 
-// An item of a list, led by a short label in `ink`.
+// An item of a list, led by a short label in `style`.
 PRINTF_LIKE(4, 5)
 void page_item(struct page *page, enum style style, const char *label, const char *format, ...);
 
@@ -69,11 +76,12 @@ void page_advice(struct page *page, const char *advice);
 // are all empty is left out, and so is a table without rows.
 void table_begin(struct page *page, const struct column *columns, size_t count);
 PRINTF_LIKE(2, 3) void table_cell(struct page *page, const char *format, ...);
+void table_text(struct page *page, const char *text); // one cell, which is empty for NULL
 void table_empty_cells(struct page *page, size_t count);
 void table_end(struct page *page);
 
 // For page.c and table.c, which build each line in `page->line`.
-void page_begin_block(struct page *page, enum block block);
+void page_begin_block(struct page *page, enum page_block block);
 void page_set_style(struct page *page, enum style style);
 void page_end_line(struct page *page);
 PRINTF_LIKE(2, 0)

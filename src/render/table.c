@@ -1,6 +1,7 @@
 // A page's tables: cells are kept until the end, when the widths are known.
 #include "render/columns.h"
 #include "render/markdown.h"
+#include "render/names.h"
 #include "render/page.h"
 
 enum {
@@ -27,6 +28,12 @@ void table_cell(struct page *page, const char *format, ...)
 	table_empty_cells(page, 1);
 }
 
+void table_text(struct page *page, const char *text)
+{
+	text_add_printable(&page->cells, text ? text : "");
+	table_empty_cells(page, 1);
+}
+
 void table_empty_cells(struct page *page, size_t count)
 {
 	while (count--)
@@ -50,7 +57,7 @@ static void measure(const struct page *page, size_t *widths)
 	}
 }
 
-// Takes from the widest column that can give, where a name counts half, as it matters more.
+// Narrows the widest column that can shrink. A name counts half, as it matters more.
 static void fit(const struct page *page, size_t *widths)
 {
 	size_t total = 0;

@@ -1,26 +1,47 @@
-#include "commands/events/filter.h"
-#include "commands/events/json.h"
+#include "commands/events/events.h"
 #include "commands/request.h"
 
-struct listing {
+struct event_listing {
 	struct out *out;
-	struct event_filter filter;
+	const struct selection_options *options; // its pid, thread and times apply
+	struct pattern *event;			 // searched in the key and in the name; or NULL
 	bool stats;
 	size_t lines_left;
 	struct event_tally tally;
 };
 
-static void listing_deinit(struct listing *listing)
+static void listing_deinit(struct event_listing *listing)
 {
 	out_close(listing->out);
-	pattern_free(listing->filter.event);
+	pattern_free(listing->event);
 	event_tally_deinit(&listing->tally);
+}
+
+static bool keeps_all(const struct event_listing *listing)
+{
+	const struct selection_options *options = listing->options;
+	return !listing->event && !options->has_pid && !options->has_tid && !options->has_from &&
+	       !options->has_to;
+}
+
+static bool keeps(const struct event_listing *listing, const struct event *event, int64_t start_ns)
+{
+	const struct selection_options *options = listing->options;
+	if ((options->has_pid && event->at.pid != options->pid) ||
+	    (options->has_tid && event->at.tid != options->tid))
+		return false;
+	if ((options->has_from || options->has_to) &&
+	    (event->at.time_ns == TIME_UNKNOWN ||
+	     !span_holds(selection_window(options, start_ns), event->at.time_ns)))
+		return false;
+	return pattern_matches(listing->event, event->key) ||
+	       pattern_matches(listing->event, event->name);
 }
 
 static struct clrtrace_error *list_event(void *context, const struct event *event, int64_t start_ns)
 {
-	struct listing *listing = context;
-	if (!event_filter_keeps(&listing->filter, event, start_ns))
+	struct event_listing *listing = context;
+	if (!keeps(listing, event, start_ns))
 		return NULL;
 	if (listing->stats)
 		return event_tally_add(&listing->tally, event->key, 1);
@@ -36,14 +57,14 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
 	SCOPED(listing_deinit)
-	struct listing listing = {.filter.options = &request.selection,
-				  .stats = option_given(invocation, "stats"),
-				  .lines_left = request.top};
-	TRY(option_pattern(invocation, "--event", &listing.filter.event));
+	struct event_listing listing = {.options = &request.selection,
+					.stats = option_given(invocation, "stats"),
+					.lines_left = request.top};
+	TRY(option_pattern(invocation, "--event", &listing.event));
 	TRY(invocation_open_output(invocation, &listing.out));
 
 	// The readers count every record anyway, and far faster than they list them.
-	bool counted = listing.stats && event_filter_keeps_all(&listing.filter);
+	bool counted = listing.stats && keeps_all(&listing);
 	request.load.facts = (struct facts_options){.list = counted ? NULL : list_event,
 						    .list_context = &listing};
 	request.load.symbolize = (struct symbolize_options){.no_images = true};
@@ -51,7 +72,7 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	TRY(request_trace(&request, invocation->operands.items[0], &trace));
 	static const struct selection_options everything = {0};
 	TRY(analysis_create(trace, &everything, &request.analysis));
-	TRY(pattern_check(listing.filter.event));
+	TRY(pattern_check(listing.event));
 	request_warn_of_losses(&request);
 
 	event_tally_sort(&listing.tally);

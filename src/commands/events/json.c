@@ -1,4 +1,4 @@
-#include "commands/events/json.h"
+#include "commands/events/events.h"
 
 enum {
 	NESTING_MAX = 64
@@ -93,9 +93,7 @@ void write_event_line(struct out *out, const struct event *event, int64_t start_
 
 void write_event_counts(struct out *out, const struct event_tally *tally)
 {
-	struct json json = {.out = out, .line_depth = 2};
-	json_begin_object(&json, NULL);
-	json_text(&json, "schema", "clrtrace.events/1");
+	struct json json = json_begin_document(out, "clrtrace.events/1", 2);
 	json_uint(&json, "events", tally->total);
 	json_begin_object(&json, "counts");
 	for (const struct event_count *each = tally->first; each; each = event_count_next(each))

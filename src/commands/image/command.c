@@ -1,6 +1,5 @@
-#include "commands/image/output.h"
-
-#include "commands/command.h"
+#include "commands/image/listing.h"
+#include "commands/request.h"
 
 #include <ctype.h>
 
@@ -18,26 +17,19 @@ static struct clrtrace_error *parse_rva(const char *text, struct image_query *qu
 	return NULL;
 }
 
-static void query_deinit(struct image_query *query)
+// The query borrows from the request.
+static struct clrtrace_error *parse_query(const struct request *request, struct image_query *query)
 {
-	pattern_free(query->method);
-	pattern_free(query->module);
-}
-
-static struct clrtrace_error *parse_query(const struct invocation *invocation, text_list *images,
-					  struct image_query *query)
-{
-	uint64_t top = SIZE_MAX;
-	TRY(option_uint(invocation, "top", SIZE_MAX, &top));
-	TRY(option_list(invocation, "images", images));
-	query->path = invocation->operands.items[0];
-	query->search =
-		(struct symbolize_options){.images = images->items, .image_count = images->count};
-	query->top = (size_t)top;
+	const struct invocation *invocation = request->invocation;
+	*query = (struct image_query){
+		.path = invocation->operands.items[0],
+		.search = request->load.symbolize,
+		.method = request->selection.method,
+		.module = request->selection.module,
+		.top = request->top,
+	};
 	if (option_given(invocation, "rva"))
 		TRY(parse_rva(option_text(invocation, "rva"), query));
-	TRY(option_pattern(invocation, "--method", &query->method));
-	TRY(option_pattern(invocation, "--module", &query->module));
 	if (query->has_rva && (query->method || query->module))
 		return error_new(CLRTRACE_ERROR_USAGE, "%s does not go with --rva",
 				 query->method ? "--method" : "--module");
@@ -61,11 +53,12 @@ static void warn_of_unnamed(const struct invocation *invocation,
 
 static struct clrtrace_error *run(struct invocation *invocation)
 {
-	AUTO_VEC text_list images = {0};
-	SCOPED(query_deinit) struct image_query query = {0};
+	SCOPED(request_deinit) struct request request = {0};
+	struct image_query query;
 	SCOPED(image_listing_deinit) struct image_listing listing = {0};
 	AUTO(out_close) struct out *out = NULL;
-	TRY(parse_query(invocation, &images, &query));
+	TRY(request_init(&request, invocation));
+	TRY(parse_query(&request, &query));
 	TRY(invocation_open_output(invocation, &out));
 	TRY(image_listing_init(&listing, &query));
 	if (query.has_rva && listing.image->kind == IMAGE_COMPONENT)
@@ -82,7 +75,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 }
 
 static const struct cli_option options[] = {
-	{"rva", "HEX", "tell the method, part and offset at this address in the image", 0,
+	{"rva", "HEX", "show the method, part and offset at this address in the image", 0,
 	 ARITY_ONCE},
 	{"images", "PATH", "also look here for the assemblies that its code belongs to", 0,
 	 ARITY_REPEATS},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pattern.h"
+#include "render/page.h"
 #include "symbolize/r2r/image_cache.h"
 
 struct image_method {
@@ -43,3 +44,7 @@ struct image_listing {
 MUST_USE struct clrtrace_error *image_listing_init(struct image_listing *listing,
 						   const struct image_query *query);
 void image_listing_deinit(struct image_listing *listing);
+
+// As clrtrace.image/1, and for people.
+void write_image_json(struct out *out, const struct image_listing *listing);
+void write_image_page(struct page *page, const struct image_listing *listing);

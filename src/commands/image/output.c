@@ -1,13 +1,13 @@
-#include "commands/image/output.h"
+#include "commands/image/listing.h"
 
 #include "render/json.h"
 #include "render/names.h"
 
-struct term {
+struct image_label {
 	const char *key, *words;
 };
 
-static const struct term kinds[] = {
+static const struct image_label kinds[] = {
 	[IMAGE_IL] = {"il", "IL only, with no precompiled code"},
 	[IMAGE_NGEN] = {"ngen", "NGEN, whose code only its PDB names"},
 	[IMAGE_PLAIN] = {"ready_to_run", "ReadyToRun"},
@@ -15,7 +15,7 @@ static const struct term kinds[] = {
 	[IMAGE_COMPOSITE] = {"composite", "ReadyToRun, composite"},
 };
 
-static const struct term parts[] = {
+static const struct image_label parts[] = {
 	[PART_NONE] = {"none", "in no method: padding, data, or outside the image"},
 	[PART_THUNK] = {"thunk", "in a delay-load thunk, which is a stub of the module"},
 	[PART_UNOWNED] = {"unowned", "in code that no entry point leads to"},
@@ -58,10 +58,7 @@ static void json_header(struct json *json, const struct image_listing *listing)
 	json_uint(json, "size", image->pe->image_size);
 	json_uint_if(json, "bodies", image->code, image->code ? image->code->bodies.count : 0);
 	json_text(json, "owner", image->owner);
-	json_begin_list(json, "components");
-	vec_each(component, &listing->components)
-		json_text(json, NULL, *component);
-	json_end_list(json);
+	json_texts(json, "components", listing->components.items, listing->components.count);
 	json_end_object(json);
 }
 
@@ -87,9 +84,7 @@ static void json_method(struct json *json, const struct image_method *method)
 
 void write_image_json(struct out *out, const struct image_listing *listing)
 {
-	struct json json = {.out = out, .line_depth = 2};
-	json_begin_object(&json, NULL);
-	json_text(&json, "schema", "clrtrace.image/1");
+	struct json json = json_begin_document(out, "clrtrace.image/1", 2);
 	json_header(&json, listing);
 	if (listing->query->has_rva) {
 		json_begin_object(&json, "address");
@@ -151,22 +146,18 @@ static void page_methods(struct page *page, const struct image_listing *listing)
 		{"RVA", COLUMN_NUMBER}, {"Size", COLUMN_NUMBER}, {"Cold part", COLUMN_TEXT},
 		{"Token", COLUMN_TEXT}, {"Module", COLUMN_TEXT}, {"Method", COLUMN_NAME},
 	};
-	SCOPED(text_deinit) struct text name = {0};
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(method, &listing->methods) {
 		const struct image_body *body = method->body;
-		table_cell(page, "0x%" PRIx32, body->hot.rva);
-		table_cell(page, "%s", commas((uint64_t)body->hot.size + body->cold.size).text);
+		hex_cell(page, true, body->hot.rva, 0);
+		table_text(page, commas((uint64_t)body->hot.size + body->cold.size).text);
 		hex_cell(page, body->cold.size, body->cold.rva, 0);
 		hex_cell(page, method->token, method->token, 8);
 		bool foreign = method->assembly && !same_text(method->assembly, listing->assembly);
-		table_cell(page, "%s", foreign ? method->assembly : "");
-		text_cut(&name, 0);
-		if (method->full_name)
-			text_add_readable_name(&name, &method->name, method->type_arguments);
-		table_cell(page, "%s", name.size ? name.bytes : "?");
+		table_text(page, foreign ? method->assembly : "");
+		table_text(page, page_string(page, text_add_readable_name, &method->name,
+					     method->type_arguments));
 	}
-	out_fail(page->out, text_check(&name));
 	table_end(page);
 }
 

@@ -1,4 +1,4 @@
-#include "commands/rejit/output.h"
+#include "commands/rejit/rejit.h"
 #include "commands/report/report.h"
 
 static struct clrtrace_error *run_rejit(struct invocation *invocation)

@@ -1,4 +1,4 @@
-#include "commands/rejit/output.h"
+#include "commands/rejit/rejit.h"
 #include "render/names.h"
 #include "render/trace_json.h"
 #include "render/trace_text.h"
@@ -8,15 +8,6 @@ enum {
 	INTERVALS_SHOWN = 20,
 	WIDTH_FOR_SOURCES = 100, // a narrower terminal needs the room for names
 };
-
-static void name_cell(struct page *page, const struct method *method,
-		      void (*add)(struct text *, const struct method *))
-{
-	SCOPED(text_deinit) struct text text = {0};
-	add(&text, method);
-	table_cell(page, "%s", text_string(&text));
-	out_fail(page->out, text_check(&text));
-}
 
 static void time_cell(struct page *page, const struct trace *trace, int64_t time_ns)
 {
@@ -28,12 +19,12 @@ static void time_cell(struct page *page, const struct trace *trace, int64_t time
 
 static void duration_cell(struct page *page, int64_t ns)
 {
-	table_cell(page, "%s", ns == TIME_UNKNOWN ? "" : duration((double)ns).text);
+	table_text(page, ns == TIME_UNKNOWN ? "" : duration((double)ns).text);
 }
 
 static void count_cell(struct page *page, bool known, uint64_t count)
 {
-	table_cell(page, "%s", known ? commas(count).text : "");
+	table_text(page, known ? commas(count).text : "");
 }
 
 static void page_sequences(struct page *page, const struct rejit_summary *summary)
@@ -44,7 +35,7 @@ static void page_sequences(struct page *page, const struct rejit_summary *summar
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(count, &summary->sequences) {
 		count_cell(page, true, count->methods);
-		name_cell(page, count->example, text_add_sequence);
+		table_text(page, page_string(page, text_add_sequence, count->example));
 	}
 	table_end(page);
 }
@@ -72,7 +63,7 @@ static void page_jit_time(struct page *page, const struct rejit_summary *summary
 		int64_t jit_ns = summary->jit_ns_by_tier[tier];
 		count_cell(page, true, summary->versions_by_tier[tier]);
 		duration_cell(page, jit_ns ? jit_ns : TIME_UNKNOWN);
-		table_cell(page, "%s", tier_name(tier));
+		table_text(page, tier_name(tier));
 	}
 	table_end(page);
 }
@@ -91,8 +82,8 @@ static void page_slowest(struct page *page, const struct rejit_summary *summary)
 		const struct version *version = summary->timed.items[i];
 		duration_cell(page, version->jit_ns);
 		count_cell(page, reported_size(version), version_size(version));
-		table_cell(page, "%s", tier_name(version->tier));
-		name_cell(page, version->method, text_add_method);
+		table_text(page, tier_name(version->tier));
+		table_text(page, page_string(page, text_add_method, version->method));
 	}
 	table_end(page);
 }
@@ -137,7 +128,7 @@ static void page_steps(struct page *page, const struct analysis *analysis,
 	size_t count = MIN(top, summary->methods.count);
 	if (!count)
 		return;
-	bool roomy = !page->width || page->width >= WIDTH_FOR_SOURCES;
+	bool with_sources = !page->width || page->width >= WIDTH_FOR_SOURCES;
 	page_heading(page, "Versions, in order of each method's first load");
 	table_begin(page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < count; i++) {
@@ -145,15 +136,15 @@ static void page_steps(struct page *page, const struct analysis *analysis,
 		method_each_version(version, method) {
 			uint64_t self = analysis->profile.locations[version->location].samples;
 			if (version == method->versions)
-				name_cell(page, method, add_marked_name);
+				table_text(page, page_string(page, add_marked_name, method));
 			else
 				table_empty_cells(page, 1);
-			table_cell(page, "%s", tier_name(version->tier));
+			table_text(page, tier_name(version->tier));
 			time_cell(page, analysis->trace, version->load_ns);
 			duration_cell(page, version->jit_ns);
 			count_cell(page, reported_size(version), version_size(version));
 			count_cell(page, self, self);
-			table_cell(page, "%s", roomy ? evidence_name(version->evidence) : "");
+			table_text(page, with_sources ? evidence_name(version->evidence) : "");
 		}
 	}
 	table_end(page);

@@ -1,7 +1,8 @@
 #include "commands/verify/verify.h"
 #include "render/trace_json.h"
 
-static void json_match(struct json *json, const struct check *check, const struct match *match)
+static void json_match(struct json *json, const struct check *check,
+		       const struct check_match *match)
 {
 	json_begin_object(json, NULL);
 	if (match->method) {
@@ -36,29 +37,19 @@ static void json_check(struct json *json, const struct check_result *result)
 	vec_each(match, &result->matches)
 		json_match(json, check, match);
 	json_end_list(json);
-	json_begin_list(json, "near_names");
-	vec_each(name, &result->near_names)
-		json_text(json, NULL, *name);
-	json_end_list(json);
+	json_texts(json, "near_names", result->near_names.items, result->near_names.count);
 	json_end_object(json);
-}
-
-static void json_verification(struct json *json, const struct verification *verification)
-{
-	json_text(json, "verdict", proof_name(verification->verdict));
-	json_begin_list(json, "checks");
-	vec_each(result, &verification->results)
-		json_check(json, result);
-	json_end_list(json);
 }
 
 void write_verify_json(struct out *out, const struct analysis *analysis,
 		       const struct verification *verification)
 {
-	struct json json = {.out = out, .line_depth = 4};
-	json_begin_object(&json, NULL);
-	json_text(&json, "schema", "clrtrace.verify/1");
-	json_verification(&json, verification);
+	struct json json = json_begin_document(out, "clrtrace.verify/1", 4);
+	json_text(&json, "verdict", proof_name(verification->verdict));
+	json_begin_list(&json, "checks");
+	vec_each(result, &verification->results)
+		json_check(&json, result);
+	json_end_list(&json);
 	json_trace(&json, analysis->trace);
 	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_end_object(&json);

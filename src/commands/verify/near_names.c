@@ -1,8 +1,9 @@
-#include "commands/verify/near_names.h"
+#include "commands/verify/verify.h"
 
 #include <ctype.h>
 
 enum {
+	NEAR_NAMES_MAX = 5,
 	LETTERS_MAX = 96
 };
 
@@ -45,20 +46,20 @@ static size_t distance_within(const char *letters, size_t count, const char *nam
 	return best;
 }
 
-struct ranking {
-	struct candidate {
+struct near_names {
+	struct near_name {
 		const char *name;
 		size_t distance, size;
 	} items[NEAR_NAMES_MAX + 1];
 	size_t count;
 };
 
-static bool is_nearer(const struct candidate *a, const struct candidate *b)
+static bool is_nearer(const struct near_name *a, const struct near_name *b)
 {
 	return a->distance != b->distance ? a->distance < b->distance : a->size < b->size;
 }
 
-static void rank(struct ranking *ranking, struct candidate candidate)
+static void rank(struct near_names *ranking, struct near_name candidate)
 {
 	for (size_t i = 0; i < ranking->count; i++) {
 		if (same_text(ranking->items[i].name, candidate.name))
@@ -71,25 +72,22 @@ static void rank(struct ranking *ranking, struct candidate candidate)
 	ranking->count = MIN(ranking->count + 1, NEAR_NAMES_MAX);
 }
 
-size_t find_near_names(const struct profile *profile, const char *pattern,
-		       const char *names[NEAR_NAMES_MAX])
+struct clrtrace_error *find_near_names(const struct profile *profile, struct check_result *result)
 {
 	char letters[LETTERS_MAX];
-	size_t count = letters_of(pattern, letters);
-	struct ranking ranking = {0};
+	size_t count = letters_of(pattern_source(result->check->method), letters);
+	struct near_names ranking = {0};
 	vec_each(process, &profile->processes) {
 		vec_each(method, &process->process->methods) {
 			const char *name = (*method)->full_name;
 			size_t distance = distance_within(letters, count, name);
 			if (count && distance <= (count + 1) / 3)
-				rank(&ranking, (struct candidate){name, distance, strlen(name)});
+				rank(&ranking, (struct near_name){name, distance, strlen(name)});
 		}
 	}
-	size_t kept = 0;
-	for (; kept < ranking.count; kept++) {
-		if (ranking.items[kept].distance > ranking.items[0].distance + 1)
-			break;
-		names[kept] = ranking.items[kept].name;
+	for (size_t i = 0; i < ranking.count; i++) {
+		if (ranking.items[i].distance <= ranking.items[0].distance + 1)
+			TRY(vec_push(&result->near_names, ranking.items[i].name));
 	}
-	return kept;
+	return NULL;
 }

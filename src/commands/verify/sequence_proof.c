@@ -1,6 +1,6 @@
-// What a trace shows of a method stands for every sequence that could have left those traces. The
-// pattern is refuted if none of them matches.
-#include "commands/verify/sequence_proof.h"
+// A trace may miss some of a method's versions, so several sequences can agree with it. The pattern
+// is refuted if none of them matches.
+#include "commands/verify/verify.h"
 
 #define UNPAIRED "it shares its name with others, and nothing says which bodies belong together"
 
@@ -39,8 +39,8 @@ static const char *why_end_is_open(const struct process_profile *profile,
 		return NULL;
 	if (!coverage->method_loads)
 		return "the trace has neither method loads nor a rundown to show a later version";
-	bool watched = last->load_ns != TIME_UNKNOWN || last->in_rundown;
-	if (watched || process_saw_every_load(profile->process, method))
+	bool observed = last->load_ns != TIME_UNKNOWN || last->in_rundown;
+	if (observed || process_saw_every_load(profile->process, method))
 		return NULL;
 	return "the trace began late and has no rundown, so a later version may be missing";
 }
@@ -88,8 +88,9 @@ static bool matches_as_seen(const struct tier_pattern *pattern, tier_progress pr
 }
 
 // The same, with each unknown step standing for all that it can have been.
-static tier_progress step_hopefully(const struct tier_pattern *pattern, tier_progress progress,
-				    const struct method *method, bool holes)
+static tier_progress step_through_unknowns(const struct tier_pattern *pattern,
+					   tier_progress progress, const struct method *method,
+					   bool gaps)
 {
 	method_each_version(version, method) {
 		tier_set unknown = unknown_tiers(version == method->versions);
@@ -98,7 +99,7 @@ static tier_progress step_hopefully(const struct tier_pattern *pattern, tier_pro
 			tiers |= unknown;
 		else if (version->tier == TIER_JIT)
 			tiers |= unknown_tiers(false);
-		if (holes)
+		if (gaps)
 			progress = tier_pattern_steps(pattern, progress, unknown);
 		progress = tier_pattern_step(pattern, progress, tiers);
 		if (version->tier == TIER_UNSEEN && version->rejit_id == REJIT_ID_UNKNOWN)
@@ -118,17 +119,17 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 {
 	const char *open_end = why_end_is_open(profile, method);
 	bool open_start = start_is_open(profile, method);
-	const char *holes = why_steps_may_be_missing(profile, method);
+	const char *gaps = why_steps_may_be_missing(profile, method);
 	tier_progress precompiled =
 		tier_pattern_step(pattern, TIER_PROGRESS_START, TIER_BIT(TIER_READY_TO_RUN));
 
-	tier_progress known = step_hopefully(
-		pattern, TIER_PROGRESS_START | (open_start ? precompiled : 0), method, holes);
+	tier_progress known = step_through_unknowns(
+		pattern, TIER_PROGRESS_START | (open_start ? precompiled : 0), method, gaps);
 	tier_progress end =
 		open_end ? tier_pattern_steps(pattern, known, unknown_tiers(false)) : known;
 	if (!tier_pattern_accepts(pattern, end))
 		return because(PROOF_REFUTED,
-			       open_end || holes || method_has_tier(method, TIER_UNSEEN)
+			       open_end || gaps || method_has_tier(method, TIER_UNSEEN)
 				       ? "the sequence differs, whatever the trace may have missed"
 				       : "the sequence differs",
 			       reason);
@@ -136,8 +137,8 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 	if (method_has_tier(method, TIER_UNSEEN))
 		return because(PROOF_INCONCLUSIVE, "the trace does not show one of the steps",
 			       reason);
-	if (holes)
-		return because(PROOF_INCONCLUSIVE, holes, reason);
+	if (gaps)
+		return because(PROOF_INCONCLUSIVE, gaps, reason);
 	if (open_end)
 		return because(PROOF_INCONCLUSIVE, open_end, reason);
 	if (open_start && !(matches_as_seen(pattern, precompiled, method) &&
@@ -149,7 +150,7 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 	return because(PROOF_PROVED, "the whole sequence matches", reason);
 }
 
-bool may_have_gone_on(const struct process_profile *profile, const struct method *method)
+bool may_have_later_version(const struct process_profile *profile, const struct method *method)
 {
 	return why_end_is_open(profile, method);
 }

@@ -1,11 +1,10 @@
-#include "commands/verify/share_proof.h"
-
-#include "commands/verify/sequence_proof.h"
+// The checks that count samples.
+#include "commands/verify/verify.h"
 #include "profile/benchmark.h"
 
 #include <math.h>
 
-struct count {
+struct share_count {
 	uint64_t good, bad;
 	uint64_t unstated; // in code that may or may not be what the check wants
 	uint64_t unnamed;  // in no known method, so perhaps in one of these
@@ -25,14 +24,14 @@ static enum maybe is_wanted(const struct check *check, const struct process_prof
 		return MAYBE_NO;
 	bool never_tiered = profile->tiering.enabled == MAYBE_NO;
 	bool may_be_replaced =
-		version->tier == TIER_JIT ||
-		(version->tier == TIER_READY_TO_RUN && may_have_gone_on(profile, version->method));
+		version->tier == TIER_JIT || (version->tier == TIER_READY_TO_RUN &&
+					      may_have_later_version(profile, version->method));
 	return may_be_replaced && !never_tiered ? MAYBE_UNKNOWN : MAYBE_YES;
 }
 
 static void count_method(const struct analysis *analysis, const struct process_profile *profile,
 			 const struct check *check, const struct method *method,
-			 struct count *count)
+			 struct share_count *count)
 {
 	method_each_version(version, method) {
 		uint64_t samples = analysis->profile.locations[version->location].samples;
@@ -49,7 +48,7 @@ static void count_method(const struct analysis *analysis, const struct process_p
 
 static void count_working_methods(const struct analysis *analysis,
 				  const struct process_profile *profile, const struct check *check,
-				  struct count *count)
+				  struct share_count *count)
 {
 	vec_each(row, &profile->methods) {
 		if (!row->waiting && !row->safepoint)
@@ -90,8 +89,8 @@ static bool reaches(double part, double whole, double share)
 	return isinf(part) || part / whole >= share;
 }
 
-static void explain(const struct check *check, const struct count *count, const struct match *match,
-		    struct text *reason)
+static void explain(const struct check *check, const struct share_count *count,
+		    const struct check_match *match, struct text *reason)
 {
 	text_printf(reason, "%" PRIu64 " of %" PRIu64 " samples are in %s", count->good,
 		    match->samples,
@@ -105,11 +104,12 @@ static void explain(const struct check *check, const struct count *count, const 
 }
 
 void prove_tier_share(const struct analysis *analysis, const struct process_profile *profile,
-		      const struct check *check, struct match *match, struct text *reason)
+		      const struct check *check, struct check_match *match, struct text *reason)
 {
 	// Without tiers all code is final, whether it has a name or not.
 	bool all_final = check->kind == CHECK_FINAL_TIER && profile->tiering.enabled == MAYBE_NO;
-	struct count count = {.unnamed = all_final ? 0 : count_unnamed(profile, match->method)};
+	struct share_count count = {.unnamed =
+					    all_final ? 0 : count_unnamed(profile, match->method)};
 	if (match->method)
 		count_method(analysis, profile, check, match->method, &count);
 	else
@@ -123,7 +123,7 @@ void prove_tier_share(const struct analysis *analysis, const struct process_prof
 	match->share = (double)count.good / (double)match->samples;
 
 	double whole = (double)(match->samples + count.unnamed);
-	double doubtful = (double)(count.unstated + count.unnamed);
+	double undecided = (double)(count.unstated + count.unnamed);
 	double lost = count_lost(analysis, profile->process);
 	// If each part of a method reaches the share, so does the whole. One that fails says
 	// nothing.
@@ -131,22 +131,22 @@ void prove_tier_share(const struct analysis *analysis, const struct process_prof
 	if (reaches((double)count.good, whole, check->min_share))
 		match->verdict = PROOF_PROVED;
 	else if (!is_part &&
-		 !reaches((double)count.good + doubtful + lost, whole + lost, check->min_share))
+		 !reaches((double)count.good + undecided + lost, whole + lost, check->min_share))
 		match->verdict = PROOF_REFUTED;
 	explain(check, &count, match, reason);
 	if (match->verdict != PROOF_INCONCLUSIVE)
 		return;
 	if (is_part)
 		text_add(reason, "; its other bodies may be listed under a namesake");
-	else if (reaches((double)count.good + doubtful, whole, check->min_share))
-		text_printf(reason, "; %.0f samples of unknown tier could decide it", doubtful);
+	else if (reaches((double)count.good + undecided, whole, check->min_share))
+		text_printf(reason, "; %.0f samples of unknown tier could decide it", undecided);
 	else
 		text_add(reason, "; samples that the trace lost could make up the rest");
 }
 
 // This one is about the trace itself, so what the trace lost excuses nothing.
 void prove_named_share(const struct process_profile *profile, const struct check *check,
-		       struct match *match, struct text *reason)
+		       struct check_match *match, struct text *reason)
 {
 	match->samples = profile->total;
 	if (!profile->total) {

@@ -13,35 +13,28 @@ static void write_matches(struct page *page, const struct analysis *analysis,
 		{"Verdict", COLUMN_TEXT},  {"Process", COLUMN_TEXT}, {"Method", COLUMN_NAME},
 		{"Sequence", COLUMN_TEXT}, {"Why", COLUMN_NOTE},
 	};
-	SCOPED(text_deinit) struct text text = {0};
 	size_t shown = MIN(top, result->matches.count);
 	table_begin(page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < shown; i++) {
-		const struct match *match = &result->matches.items[i];
-		table_cell(page, "%s", proof_name(match->verdict));
-		text_cut(&text, 0);
-		if (!match->method || analysis->profile.processes.count > 1)
-			text_add_process(&text, match->process);
-		table_cell(page, "%s", text_string(&text));
+		const struct check_match *match = &result->matches.items[i];
+		table_text(page, proof_name(match->verdict));
+		bool with_process = !match->method || analysis->profile.processes.count > 1;
+		table_text(page,
+			   with_process ? page_string(page, text_add_process, match->process) : "");
 		if (match->method) {
-			text_cut(&text, 0);
-			text_add_method(&text, match->method);
-			table_cell(page, "%s", text_string(&text));
-			text_cut(&text, 0);
-			text_add_sequence(&text, match->method);
-			table_cell(page, "%s", text_string(&text));
+			table_text(page, page_string(page, text_add_method, match->method));
+			table_text(page, page_string(page, text_add_sequence, match->method));
 		} else {
 			table_empty_cells(page, 2);
 		}
 		bool evident = result->check->kind == CHECK_SEQUENCE &&
 			       match->verdict != PROOF_INCONCLUSIVE;
-		table_cell(page, "%s", evident ? "" : match->reason);
+		table_text(page, evident ? "" : match->reason);
 	}
 	table_end(page);
 	if (shown < result->matches.count)
 		page_paragraph(page, STYLE_FAINT, "%s more; --top shows them.",
 			       commas(result->matches.count - shown).text);
-	out_fail(page->out, text_check(&text));
 }
 
 // What a regular expression would not take literally is escaped, so that a name can be pasted.
@@ -57,13 +50,8 @@ static void write_near_names(struct page *page, const struct check_result *resul
 {
 	static const struct column columns[] = {{"Near names, as patterns", COLUMN_NAME}};
 	table_begin(page, columns, COUNT_OF(columns));
-	SCOPED(text_deinit) struct text text = {0};
-	vec_each(name, &result->near_names) {
-		text_cut(&text, 0);
-		add_as_pattern(&text, *name);
-		table_cell(page, "%s", text_string(&text));
-	}
-	out_fail(page->out, text_check(&text));
+	vec_each(name, &result->near_names)
+		table_text(page, page_string(page, add_as_pattern, *name));
 	table_end(page);
 }
 
@@ -73,17 +61,16 @@ static void write_check(struct page *page, const struct analysis *analysis,
 	const struct check *check = result->check;
 	bool listed = result->matches.count > 1 || (check->method && result->matches.count);
 	bool detailed = listed && top && (alone || result->verdict != PROOF_PROVED);
-	SCOPED(text_deinit) struct text text = {0};
+	struct text *text = page_scratch(page);
 	if (check->line && result->verdict != PROOF_PROVED)
-		text_printf(&text, "line %zu: ", check->line);
+		text_printf(text, "line %zu: ", check->line);
 	if (check->method)
-		text_printf(&text, "%s: ", pattern_source(check->method));
-	text_add(&text, result->expected);
+		text_printf(text, "%s: ", pattern_source(check->method));
+	text_add(text, result->expected);
 	if (!detailed)
-		text_printf(&text, " (%s)", result->reason);
+		text_printf(text, " (%s)", result->reason);
 	page_item(page, styles[result->verdict], proof_name(result->verdict), "%s",
-		  text_string(&text));
-	out_fail(page->out, text_check(&text));
+		  text_string(text));
 	if (detailed)
 		write_matches(page, analysis, result, top);
 	write_near_names(page, result);
@@ -95,14 +82,14 @@ void write_verify_page(struct page *page, const struct analysis *analysis,
 		       const struct verification *verification, size_t top)
 {
 	size_t checks = verification->results.count, counts[COUNT_OF(styles)] = {0};
-	bool doubt = false;
+	bool inconclusive = false;
 	vec_each(result, &verification->results) {
 		write_check(page, analysis, result, checks == 1, top);
 		counts[result->verdict]++;
-		doubt |= result->verdict == PROOF_INCONCLUSIVE && !result->near_names.count;
+		inconclusive |= result->verdict == PROOF_INCONCLUSIVE && !result->near_names.count;
 	}
 	// The findings say how to record a trace that can tell. A misspelt name needs none.
-	if (doubt)
+	if (inconclusive)
 		page_findings(page, analysis, NULL);
 	enum proof verdict = verification->verdict;
 	page_paragraph(page, styles[verdict], "Verdict: %s (%zu of %s).", proof_name(verdict),

@@ -18,12 +18,12 @@ struct tier_pattern {
 };
 
 // A part of the pattern: where it can begin and end, and whether it can match no step.
-struct fragment {
+struct tier_fragment {
 	tier_progress first, last;
 	bool optional;
 };
 
-struct parser {
+struct tier_parser {
 	const char *what, *at;
 	struct tier_pattern *pattern;
 	unsigned depth;
@@ -41,7 +41,7 @@ struct clrtrace_error *tier_parse(const char *what, const char *name, size_t siz
 			 (int)MIN(size, 60), name, text_string(&names));
 }
 
-static struct clrtrace_error *refuse(const struct parser *parser, const char *cause)
+static struct clrtrace_error *refuse(const struct tier_parser *parser, const char *cause)
 {
 	if (!*parser->at)
 		return error_new(CLRTRACE_ERROR_USAGE, "%s: %s at the end of \"%.200s\"",
@@ -60,7 +60,7 @@ static size_t separator_size(const char *text)
 	return isspace((unsigned char)*text) ? 1 : 0;
 }
 
-static char peek(struct parser *parser)
+static char peek(struct tier_parser *parser)
 {
 	while (separator_size(parser->at))
 		parser->at += separator_size(parser->at);
@@ -75,7 +75,7 @@ static void let_follow(struct tier_pattern *pattern, tier_progress from, tier_pr
 	}
 }
 
-static struct clrtrace_error *parse_name(struct parser *parser, struct fragment *fragment)
+static struct clrtrace_error *parse_name(struct tier_parser *parser, struct tier_fragment *fragment)
 {
 	struct tier_pattern *pattern = parser->pattern;
 	if (pattern->positions > TIER_PATTERN_NAMES_MAX)
@@ -91,20 +91,23 @@ static struct clrtrace_error *parse_name(struct parser *parser, struct fragment 
 		TRY(tier_parse(parser->what, parser->at, size, &tier));
 		tiers = TIER_BIT(tier);
 	} else if (*parser->at && strchr("?*+", *parser->at)) {
-		return refuse(parser, "a mark must follow what it repeats (\".*\" is any steps)");
+		return refuse(parser,
+			      "a quantifier must follow what it repeats (\".*\" is any steps)");
 	} else if (*parser->at != '.') {
 		return refuse(parser, "expected a tier name, \".\" or \"(\"");
 	}
 	parser->at += size ? size : 1;
 	tier_progress position = (tier_progress)1 << pattern->positions;
 	pattern->tiers[pattern->positions++] = tiers;
-	*fragment = (struct fragment){position, position, false};
+	*fragment = (struct tier_fragment){position, position, false};
 	return NULL;
 }
 
-static struct clrtrace_error *parse_choice(struct parser *parser, struct fragment *fragment);
+static struct clrtrace_error *parse_choice(struct tier_parser *parser,
+					   struct tier_fragment *fragment);
 
-static struct clrtrace_error *parse_group(struct parser *parser, struct fragment *fragment)
+static struct clrtrace_error *parse_group(struct tier_parser *parser,
+					  struct tier_fragment *fragment)
 {
 	if (++parser->depth > NESTING_MAX)
 		return refuse(parser, "parentheses are nested past the limit of 32");
@@ -117,17 +120,18 @@ static struct clrtrace_error *parse_group(struct parser *parser, struct fragment
 	return NULL;
 }
 
-// Only blanks may stand before a mark: "Tier0 -> * -> Tier1" is meant as "Tier0 .* Tier1".
-static bool at_mark(struct parser *parser)
+// Only blanks may stand before a quantifier: "Tier0 -> * -> Tier1" is meant as "Tier0 .* Tier1".
+static bool at_quantifier(struct tier_parser *parser)
 {
 	parser->at += strspn(parser->at, " \t");
 	return *parser->at && strchr("?*+", *parser->at);
 }
 
-static struct clrtrace_error *parse_repeat(struct parser *parser, struct fragment *fragment)
+static struct clrtrace_error *parse_repeat(struct tier_parser *parser,
+					   struct tier_fragment *fragment)
 {
 	TRY(peek(parser) == '(' ? parse_group(parser, fragment) : parse_name(parser, fragment));
-	for (; at_mark(parser); parser->at++) {
+	for (; at_quantifier(parser); parser->at++) {
 		if (*parser->at != '?')
 			let_follow(parser->pattern, fragment->last, fragment->first);
 		fragment->optional |= *parser->at != '+';
@@ -135,11 +139,11 @@ static struct clrtrace_error *parse_repeat(struct parser *parser, struct fragmen
 	return NULL;
 }
 
-static struct clrtrace_error *parse_run(struct parser *parser, struct fragment *fragment)
+static struct clrtrace_error *parse_run(struct tier_parser *parser, struct tier_fragment *fragment)
 {
-	*fragment = (struct fragment){.optional = true};
+	*fragment = (struct tier_fragment){.optional = true};
 	do {
-		struct fragment next = {0};
+		struct tier_fragment next = {0};
 		TRY(parse_repeat(parser, &next));
 		let_follow(parser->pattern, fragment->last, next.first);
 		fragment->first |= fragment->optional ? next.first : 0;
@@ -149,12 +153,13 @@ static struct clrtrace_error *parse_run(struct parser *parser, struct fragment *
 	return NULL;
 }
 
-static struct clrtrace_error *parse_choice(struct parser *parser, struct fragment *fragment)
+static struct clrtrace_error *parse_choice(struct tier_parser *parser,
+					   struct tier_fragment *fragment)
 {
 	TRY(parse_run(parser, fragment));
 	while (peek(parser) == '|') {
 		parser->at++;
-		struct fragment other;
+		struct tier_fragment other;
 		TRY(parse_run(parser, &other));
 		fragment->first |= other.first;
 		fragment->last |= other.last;
@@ -172,8 +177,8 @@ struct clrtrace_error *tier_pattern_compile(const char *what, const char *source
 	memcpy(made->source, source, size);
 	made->positions = 1;
 
-	struct parser parser = {.what = what, .at = source, .pattern = made};
-	struct fragment whole;
+	struct tier_parser parser = {.what = what, .at = source, .pattern = made};
+	struct tier_fragment whole;
 	TRY(parse_choice(&parser, &whole));
 	if (peek(&parser))
 		return refuse(&parser, "a \")\" closes nothing");

@@ -1,16 +1,6 @@
 #include "commands/verify/verify.h"
 
-#include "commands/verify/near_names.h"
-#include "commands/verify/sequence_proof.h"
-#include "commands/verify/share_proof.h"
-
 #include <math.h>
-
-struct judge {
-	const struct analysis *analysis;
-	struct arena *arena;
-	struct text reason; // of the match at hand
-};
 
 const char *proof_name(enum proof proof)
 {
@@ -49,36 +39,38 @@ static enum proof prove_tiering(const struct tiering *tiering, enum maybe wanted
 	return tiering->enabled == MAYBE_UNKNOWN ? PROOF_INCONCLUSIVE : PROOF_REFUTED;
 }
 
-static struct clrtrace_error *add_match(struct judge *judge, struct check_result *result,
+static struct clrtrace_error *add_match(const struct analysis *analysis, struct arena *arena,
+					struct check_result *result,
 					const struct process_profile *profile,
 					const struct method *method)
 {
 	const struct check *check = result->check;
-	struct match match = {.process = profile->process, .method = method, .share = NAN};
-	text_cut(&judge->reason, 0);
+	struct check_match match = {.process = profile->process, .method = method, .share = NAN};
+	SCOPED(text_deinit) struct text reason = {0};
 	if (check->kind == CHECK_SEQUENCE)
 		match.verdict = prove_sequence(check->sequence, profile, method, &match.reason);
 	else if (check->kind == CHECK_TIERING)
-		match.verdict = prove_tiering(&profile->tiering, check->tiering, &judge->reason);
+		match.verdict = prove_tiering(&profile->tiering, check->tiering, &reason);
 	else if (check->kind == CHECK_NAMED)
-		prove_named_share(profile, check, &match, &judge->reason);
+		prove_named_share(profile, check, &match, &reason);
 	else
-		prove_tier_share(judge->analysis, profile, check, &match, &judge->reason);
-	TRY(text_check(&judge->reason));
+		prove_tier_share(analysis, profile, check, &match, &reason);
+	TRY(text_check(&reason));
 	if (!match.reason)
-		TRY_ALLOC(match.reason = arena_string(judge->arena, text_string(&judge->reason)));
+		TRY_ALLOC(match.reason = arena_string(arena, text_string(&reason)));
 	return vec_push(&result->matches, match);
 }
 
-static struct clrtrace_error *add_matches(struct judge *judge, struct check_result *result)
+static struct clrtrace_error *add_matches(const struct analysis *analysis, struct arena *arena,
+					  struct check_result *result)
 {
 	struct pattern *pattern = result->check->method;
-	vec_each(profile, &judge->analysis->profile.processes) {
+	vec_each(profile, &analysis->profile.processes) {
 		if (!pattern)
-			TRY(add_match(judge, result, profile, NULL));
+			TRY(add_match(analysis, arena, result, profile, NULL));
 		vec_each(row, &profile->methods) {
 			if (pattern && pattern_matches(pattern, row->method->full_name))
-				TRY(add_match(judge, result, profile, row->method));
+				TRY(add_match(analysis, arena, result, profile, row->method));
 		}
 		TRY(interrupt_check());
 	}
@@ -86,18 +78,18 @@ static struct clrtrace_error *add_matches(struct judge *judge, struct check_resu
 }
 
 // A machine's trace has processes that never ran .NET.
-static bool is_managed(const struct match *match)
+static bool is_managed(const struct check_match *match)
 {
 	return match->method ? method_is_managed(match->method) : match->process->runtime.present;
 }
 
-static bool has_samples(const struct match *match)
+static bool has_samples(const struct check_match *match)
 {
 	return match->samples;
 }
 
 // Drops the other matches, unless that would leave none.
-static void prefer(struct check_result *result, bool (*wanted)(const struct match *))
+static void prefer(struct check_result *result, bool (*wanted)(const struct check_match *))
 {
 	size_t kept = 0;
 	vec_each(match, &result->matches) {
@@ -110,7 +102,7 @@ static void prefer(struct check_result *result, bool (*wanted)(const struct matc
 
 static int compare_matches(const void *first, const void *second)
 {
-	const struct match *a = first, *b = second;
+	const struct check_match *a = first, *b = second;
 	ORDER_BY(b->verdict, a->verdict);
 	ORDER_BY(a->process->index, b->process->index);
 	if (!a->method || !b->method)
@@ -119,10 +111,9 @@ static int compare_matches(const void *first, const void *second)
 	return COMPARE(a->method->index, b->method->index);
 }
 
-static struct clrtrace_error *conclude_without_matches(const struct judge *judge,
+static struct clrtrace_error *conclude_without_matches(const struct profile *profile,
 						       struct check_result *result)
 {
-	const struct profile *profile = &judge->analysis->profile;
 	result->verdict = PROOF_INCONCLUSIVE;
 	result->reason = "the trace has no process";
 	if (!result->check->method)
@@ -132,53 +123,43 @@ static struct clrtrace_error *conclude_without_matches(const struct judge *judge
 		if (process->process->methods.count)
 			result->reason = "no method matches";
 	}
-	const char *names[NEAR_NAMES_MAX];
-	size_t count = find_near_names(profile, pattern_source(result->check->method), names);
-	for (size_t i = 0; i < count; i++)
-		TRY(vec_push(&result->near_names, names[i]));
-	return NULL;
+	return find_near_names(profile, result);
 }
 
-static struct clrtrace_error *conclude(const struct judge *judge, struct check_result *result)
+static struct clrtrace_error *conclude(const struct analysis *analysis, struct arena *arena,
+				       struct check_result *result)
 {
 	prefer(result, is_managed);
 	prefer(result, has_samples);
 	vec_sort(&result->matches, compare_matches);
 	if (!result->matches.count)
-		return conclude_without_matches(judge, result);
+		return conclude_without_matches(&analysis->profile, result);
 
-	const struct match *worst = result->matches.items;
+	const struct check_match *worst = result->matches.items;
 	size_t alike = vec_partition(&result->matches, match, match->verdict == worst->verdict);
 	const char *nouns = worst->method ? "methods" : "processes";
 	result->verdict = worst->verdict;
 	if (result->matches.count == 1)
 		result->reason = worst->reason;
 	else if (worst->verdict == PROOF_PROVED)
-		result->reason =
-			arena_printf(judge->arena, "it holds for all %zu %s", alike, nouns);
+		result->reason = arena_printf(arena, "it holds for all %zu %s", alike, nouns);
 	else
-		result->reason = arena_printf(judge->arena, "for %zu of %zu %s: %s", alike,
+		result->reason = arena_printf(arena, "for %zu of %zu %s: %s", alike,
 					      result->matches.count, nouns, worst->reason);
 	TRY_ALLOC(result->reason);
 	return NULL;
 }
 
-static void judge_deinit(struct judge *judge)
-{
-	text_deinit(&judge->reason);
-}
-
 struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 			      struct verification *verification)
 {
-	SCOPED(judge_deinit)
-	struct judge judge = {.analysis = analysis, .arena = &verification->arena};
+	struct arena *arena = &verification->arena;
 	vec_each(check, checks) {
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
 		struct check_result *result = vec_last(&verification->results);
-		TRY_ALLOC(result->expected = describe(judge.arena, check));
-		TRY(add_matches(&judge, result));
-		TRY(conclude(&judge, result));
+		TRY_ALLOC(result->expected = describe(arena, check));
+		TRY(add_matches(analysis, arena, result));
+		TRY(conclude(analysis, arena, result));
 		verification->verdict = MAX(verification->verdict, result->verdict);
 	}
 	return NULL;

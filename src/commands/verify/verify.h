@@ -32,8 +32,8 @@ typedef VEC(struct check) check_list;
 
 void check_list_deinit(check_list *checks);
 
-// Reads clrtrace.expect/1, or a bare list of its checks, as editors save it.
-// Adds the file's checks. A fault in it is a usage error that names the line.
+// Adds the checks of a clrtrace.expect/1 file, or of a bare list of them. A fault in it is a usage
+// error that names the line.
 MUST_USE struct clrtrace_error *expect_file_read(const char *path, check_list *checks);
 
 // From best to worst: a whole is as bad as its worst part.
@@ -46,7 +46,7 @@ enum proof {
 const char *proof_name(enum proof proof);
 
 // One method, or one process, that a check applies to.
-struct match {
+struct check_match {
 	const struct process *process;
 	const struct method *method; // or NULL
 	enum proof verdict;
@@ -60,8 +60,8 @@ struct check_result {
 	const char *expected; // in words; of a sequence check, its pattern
 	enum proof verdict;
 	const char *reason;
-	VEC(struct match) matches;    // worst first
-	VEC(const char *) near_names; // if the pattern matched no method
+	VEC(struct check_match) matches; // worst first
+	VEC(const char *) near_names;	 // if the pattern matched no method
 };
 
 struct verification {
@@ -70,10 +70,30 @@ struct verification {
 	struct arena arena;
 };
 
-// The result borrows from the report and the checks. Start it as all zero, and deinit it always.
+// The result borrows from the analysis and the checks. Start it as all zero, and deinit it always.
 MUST_USE struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 				       struct verification *verification);
 void verification_deinit(struct verification *verification);
+
+// ---- The proofs, for verify.c ----
+
+enum proof prove_sequence(const struct tier_pattern *pattern, const struct process_profile *profile,
+			  const struct method *method, const char **reason);
+
+// Whether the trace could have missed a body that followed the method's last known one.
+bool may_have_later_version(const struct process_profile *profile, const struct method *method);
+
+// Whether the method may have a body whose addresses the trace does not give.
+bool may_have_hidden_code(const struct process_profile *profile, const struct method *method);
+
+void prove_tier_share(const struct analysis *analysis, const struct process_profile *profile,
+		      const struct check *check, struct check_match *match, struct text *reason);
+void prove_named_share(const struct process_profile *profile, const struct check *check,
+		       struct check_match *match, struct text *reason);
+
+// For a pattern that matched nothing: fills `near_names` with those it was probably meant for.
+MUST_USE struct clrtrace_error *find_near_names(const struct profile *profile,
+						struct check_result *result);
 
 // As clrtrace.verify/1, and for people.
 void write_verify_json(struct out *out, const struct analysis *analysis,

@@ -1,5 +1,5 @@
 // libbabeltrace2, loaded at run time: with GLib it would slow every start, and only CTF needs it.
-// All of this runs in a child process (sandbox.h), which is why nothing is ever released.
+// All of this runs in a child process (job.c), which is why nothing is ever released.
 #pragma once
 
 #include "base/error.h"

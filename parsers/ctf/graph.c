@@ -2,8 +2,6 @@
 
 #include "parsers/ctf/babeltrace.h"
 
-#include <unistd.h>
-
 enum {
 	FLUSH_BYTES = 48 * 1024
 };
@@ -27,7 +25,7 @@ struct graph_decoder {
 static _Noreturn void give_up(const struct graph_decoder *child)
 {
 	ctf_stage_remove(child->job->stage);
-	_exit(EXIT_FAILURE);
+	_Exit(EXIT_FAILURE);
 }
 
 static void flush(struct graph_decoder *child)
@@ -129,11 +127,12 @@ static const bt_component_source *add_source(const struct graph_decoder *child, 
 	const struct babeltrace *bt = &child->bt;
 	const bt_component_source *source = NULL;
 	bt_value *inputs = NULL, *parameters = bt->value_map_create();
-	bool failed = !parameters ||
-		      bt->value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
-		      bt->value_array_append_string_element(inputs, child->job->stage->folder) ||
-		      bt->graph_add_source_component(graph, bt->ctf_source, "source", parameters,
-						     BT_LOGGING_LEVEL_NONE, &source);
+	bool failed =
+		!parameters ||
+		bt->value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
+		bt->value_array_append_string_element(inputs, child->job->stage->folder.text) ||
+		bt->graph_add_source_component(graph, bt->ctf_source, "source", parameters,
+					       BT_LOGGING_LEVEL_NONE, &source);
 	return failed ? NULL : source;
 }
 
@@ -190,7 +189,7 @@ static void send_failure(struct graph_decoder *child)
 	send_record(child, WIRE_FAILED);
 }
 
-void ctf_graph_run(void *context, int pipe)
+int ctf_graph_run(void *context, int pipe)
 {
 	struct graph_decoder child = {.job = context, .pipe = pipe};
 	const struct clrtrace_error *error = babeltrace_load(&child.bt);
@@ -204,4 +203,5 @@ void ctf_graph_run(void *context, int pipe)
 	} else {
 		send_failure(&child);
 	}
+	return EXIT_SUCCESS;
 }

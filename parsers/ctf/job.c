@@ -1,10 +1,16 @@
 #include "parsers/ctf/job.h"
 
 #include "base/limits.h"
-#include "parsers/ctf/sandbox.h"
+#include "os/child.h"
 #include "parsers/ctf/wire.h"
 
 #include <stdio.h>
+
+enum {
+	POLL_MS = 100,
+	// For a child that blocks, and so never reaches its limit of CPU time. A disk may be slow.
+	SILENT_POLLS = 5 * 60 * 1000 / POLL_MS,
+};
 
 struct wire_receiver {
 	const struct ctf_reader *reader;
@@ -105,6 +111,19 @@ static struct clrtrace_error *receive(struct wire_receiver *receiver, struct str
 	return error_is_fatal(wire->error) ? TAKE(wire->error) : NULL;
 }
 
+// What the child writes. It ends when the child does.
+static struct clrtrace_error *read_output(void *context, void *to, size_t size, size_t *got)
+{
+	const struct child *child = context;
+	ptrdiff_t count = -1;
+	for (int polls = 0; count < 0 && polls < SILENT_POLLS; polls++) {
+		TRY(interrupt_check());
+		count = link_receive(child->link, to, size, POLL_MS);
+	}
+	*got = (size_t)MAX(count, 0);
+	return NULL;
+}
+
 struct clrtrace_error *ctf_job_run(const struct ctf_reader *reader, const struct ctf_trace *trace,
 				   const struct ctf_packet *packets, size_t count,
 				   struct ctf_job *job)
@@ -114,15 +133,19 @@ struct clrtrace_error *ctf_job_run(const struct ctf_reader *reader, const struct
 	*job = (struct ctf_job){.taken = stage.packets};
 
 	uint64_t bytes = stage.bytes + stage.metadata->size;
-	struct sandbox_limits limits = {
+	// On bad input libbabeltrace2 may abort, loop, deadlock, or allocate whatever a length
+	// field asks for.
+	struct child_options options = {
+		CHILD_SANDBOX,
 		LIMIT_CTF_CPU_SECONDS + bytes / LIMIT_CTF_BYTES_PER_FURTHER_SECOND,
 		LIMIT_CTF_MEMORY_BYTES,
 	};
 	struct ctf_graph_job work = {&stage, facts_listing(reader->facts)};
 	SCOPED(child_deinit) struct child sandbox = {0};
-	TRY(sandbox_start(&sandbox, limits, ctf_graph_run, &work));
+	TRY(child_start(&sandbox, options, ctf_graph_run, &work));
 
-	SCOPED(stream_deinit) struct stream wire = sandbox_output(&sandbox);
+	SCOPED(stream_deinit)
+	struct stream wire = stream_from_source("the CTF decoder", read_output, &sandbox);
 	struct wire_receiver receiver = {
 		.reader = reader, .trace = trace, .stage = &stage, .job = job};
 	ctf_events_begin_job(reader->events);

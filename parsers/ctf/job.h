@@ -13,8 +13,8 @@ struct ctf_graph_job {
 	bool all_fields; // else only the fields of events that yield facts
 };
 
-// A sandbox_work whose context is a `struct ctf_graph_job`.
-void ctf_graph_run(void *context, int pipe);
+// A child_main whose context is a `struct ctf_graph_job`.
+int ctf_graph_run(void *context, int pipe);
 
 // ---- job.c ----
 // One run of libbabeltrace2 over some packets of a trace, in a process of its own.

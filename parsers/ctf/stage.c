@@ -1,7 +1,6 @@
 #include "parsers/ctf/stage.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 // A job is small, so that the copies take little room and starting again after damage is cheap.
 enum {
@@ -69,42 +68,31 @@ static struct clrtrace_error *add_file(struct ctf_stage *stage, const struct ctf
 	return NULL;
 }
 
-static struct clrtrace_error *cannot_make_folder(void)
-{
-	return error_errno(CLRTRACE_ERROR_OUTPUT,
-			   "cannot make a temporary folder in %s (TMPDIR picks the place)",
-			   temporary_folder());
-}
-
 // Links `name` to the file, or with no file removes the link.
 static bool set_link(const struct ctf_stage *stage, const char *name, const struct file *file)
 {
-	char path[sizeof(stage->folder) + sizeof(struct ctf_file_name)], target[32];
-	snprintf(path, sizeof(path), "%s/%s", stage->folder, name);
-	if (!file)
-		return unlink(path) == 0;
-	snprintf(target, sizeof(target), "/proc/self/fd/%d", file->fd);
-	return symlink(target, path) == 0;
+	struct path_buffer path = path_printf("%s/%s", stage->folder.text, name);
+	return file ? file_link(file, path.text) : remove(path.text) == 0;
 }
 
 static struct clrtrace_error *make_folder(struct ctf_stage *stage)
 {
-	snprintf(stage->folder, sizeof(stage->folder), "%s/clrtrace-XXXXXX", temporary_folder());
-	if (!mkdtemp(stage->folder)) {
-		stage->folder[0] = 0;
-		return cannot_make_folder();
-	}
-	bool linked = set_link(stage, "metadata", stage->metadata);
+	bool linked = folder_create_private(path_printf("%s/clrtrace-XXXXXX", temporary_folder()),
+					    &stage->folder) &&
+		      set_link(stage, "metadata", stage->metadata);
 	for (size_t i = 0; linked && i < stage->files.count; i++)
 		linked = set_link(stage, ctf_stage_file_name(i).text, stage->files.items[i].file);
-	return linked ? NULL : cannot_make_folder();
+	return linked ? NULL
+		      : error_errno(CLRTRACE_ERROR_OUTPUT,
+				    "cannot make a temporary folder in %s (TMPDIR picks the place)",
+				    temporary_folder());
 }
 
 struct clrtrace_error *ctf_stage_init(struct ctf_stage *stage, const struct ctf_traces *traces,
 				      const struct ctf_trace *trace,
 				      const struct ctf_packet *packets, size_t count)
 {
-	if (access("/proc/self/fd", X_OK) != 0)
+	if (!file_can_link())
 		return error_errno(CLRTRACE_ERROR_UNSUPPORTED, "%s: reading CTF needs /proc",
 				   trace->metadata_name);
 	TRY(file_create_temporary(trace->metadata_name, &stage->metadata));
@@ -114,14 +102,15 @@ struct clrtrace_error *ctf_stage_init(struct ctf_stage *stage, const struct ctf_
 	return make_folder(stage);
 }
 
+// By name, as listing the folder takes memory that the child may have run out of.
 void ctf_stage_remove(const struct ctf_stage *stage)
 {
-	if (!stage->folder[0])
+	if (!stage->folder.text[0])
 		return;
 	set_link(stage, "metadata", NULL);
 	for (size_t i = 0; i < stage->files.count; i++)
 		set_link(stage, ctf_stage_file_name(i).text, NULL);
-	rmdir(stage->folder);
+	remove(stage->folder.text);
 }
 
 void ctf_stage_deinit(struct ctf_stage *stage)

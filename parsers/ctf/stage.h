@@ -3,9 +3,8 @@
 // descriptors, under our own names.
 #pragma once
 
+#include "os/path.h"
 #include "parsers/ctf/traces.h"
-
-#include <limits.h>
 
 // A run of packets from one stream.
 struct ctf_staged_file {
@@ -16,7 +15,7 @@ struct ctf_staged_file {
 
 // All zero is empty.
 struct ctf_stage {
-	char folder[PATH_MAX];
+	struct path_buffer folder;
 	struct file *metadata;
 	VEC(struct ctf_staged_file) files;
 	size_t packets;

@@ -3,9 +3,7 @@
 #include "os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
-#include <unistd.h>
 #include <zlib.h>
 
 static void gzip_close(gzFile *file)
@@ -17,14 +15,11 @@ static void gzip_close(gzFile *file)
 // Stops once it has more than `max_bytes`. zlib passes on what is not gzip as it is.
 static struct clrtrace_error *read_bytes(const char *path, size_t max_bytes, struct text *bytes)
 {
-	int fd = same_text(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
-	SCOPED(gzip_close) gzFile file = gzdopen(fd, "rb");
-	if (!file) {
-		close(fd);
-		return error_no_memory();
-	}
+	AUTO(file_close) struct file *source = NULL;
+	TRY(file_open_sequential(path, &source));
+	SCOPED(gzip_close) gzFile file = gzdopen(source->fd, "rb");
+	TRY_ALLOC(file);
+	source->fd = -1; // zlib closes it
 	char buffer[16384];
 	int got = 0, code = Z_OK;
 	while (bytes->size <= max_bytes && (got = gzread(file, buffer, sizeof(buffer))) > 0) {

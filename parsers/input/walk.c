@@ -1,13 +1,10 @@
 #include "parsers/input/walk.h"
 
 #include "base/limits.h"
-#include "os/tree.h"
+#include "os/path.h"
 #include "parsers/input/archive.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 // Passes on an error that ends all reading, and gives any other to `walk->damaged`. Takes it over.
 static struct clrtrace_error *walk_survive(struct walk *walk, struct clrtrace_error *error)
@@ -98,48 +95,35 @@ struct clrtrace_error *walk_stream(struct walk *walk, struct stream *stream, boo
 
 struct walked_file {
 	struct walk *walk;
-	const char *name;
-	int fd;
-	uint64_t done, size; // the size is 0 for a pipe
+	const struct file *file;
+	uint64_t done;
 };
 
-static struct clrtrace_error *read_descriptor(void *context, void *to, size_t size, size_t *got)
+static struct clrtrace_error *read_file(void *context, void *to, size_t size, size_t *got)
 {
 	struct walked_file *from = context;
-	ssize_t count;
-	while ((count = read(from->fd, to, size)) < 0 && errno == EINTR)
-		TRY(interrupt_check());
-	if (count < 0)
-		return error_errno(CLRTRACE_ERROR_INPUT, "%s: at offset %" PRIu64, from->name,
-				   from->done);
-	if (!count && from->done < from->size)
-		return error_at(CLRTRACE_ERROR_INPUT, from->name, from->done,
-				"the file shrank while it was read");
-	*got = (size_t)count;
+	TRY(file_read_next(from->file, from->done, to, size, got));
 	from->done += *got;
 	from->walk->bytes_read += *got;
-	walk_progress(from->walk, from->name, from->done, from->size);
+	walk_progress(from->walk, from->file->name, from->done, from->file->size);
 	return NULL;
 }
 
-static struct clrtrace_error *walk_file(struct walk *walk, const char *path, bool named)
+static struct clrtrace_error *walk_file(struct walk *walk, const char *path, bool regular,
+					bool named)
 {
 	// A member of a folder could be swapped for a pipe that nobody writes to.
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (named ? 0 : O_NONBLOCK));
-	if (fd < 0) {
-		struct clrtrace_error *error = error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
+	AUTO(file_close) struct file *file = NULL;
+	struct clrtrace_error *error =
+		named ? file_open_sequential(path, &file) : file_open(path, &file);
+	if (error)
 		return named ? error : walk_survive(walk, error);
-	}
-	struct stat status;
-	bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	struct walked_file from = {walk, path, fd, 0, regular ? (uint64_t)status.st_size : 0};
+	struct walked_file from = {walk, file, 0};
 	SCOPED(stream_deinit)
-	struct stream stream = stream_from_source(path, read_descriptor, &from);
+	struct stream stream = stream_from_source(file->name, read_file, &from);
 	stream.path = regular ? path : NULL;
-	stream.size = from.size;
-	struct clrtrace_error *error = walk_stream(walk, &stream, named);
-	close(fd);
-	return error;
+	stream.size = file->size;
+	return walk_stream(walk, &stream, named);
 }
 
 // Links to files are followed. Links to folders are not, so there are no loops.
@@ -152,26 +136,18 @@ static struct clrtrace_error *walk_entry(void *walk, struct tree_entry *entry)
 	if (entry->problem)
 		return walk_survive(walk, error_new(CLRTRACE_ERROR_INPUT, "%s: %s", entry->path,
 						    strerror(entry->problem)));
-	if (S_ISDIR(entry->status.st_mode) && entry->depth > LIMIT_FOLDER_DEPTH)
+	if (entry->kind == PATH_FOLDER && entry->depth > LIMIT_FOLDER_DEPTH)
 		return error_new(CLRTRACE_ERROR_LIMIT,
 				 "%s: is past the limit of %d folders inside each other",
 				 entry->path, LIMIT_FOLDER_DEPTH);
-	struct stat target;
-	bool regular = stat(entry->path, &target) == 0 && S_ISREG(target.st_mode);
-	return regular ? walk_file(walk, entry->path, false) : NULL;
+	return path_status(entry->path).kind == PATH_FILE
+		       ? walk_file(walk, entry->path, true, false)
+		       : NULL;
 }
 
 struct clrtrace_error *walk_path(struct walk *walk, const char *path)
 {
-	if (strcmp(path, "-") == 0) {
-		struct walked_file from = {walk, "standard input", STDIN_FILENO, 0, 0};
-		SCOPED(stream_deinit)
-		struct stream stream = stream_from_source(from.name, read_descriptor, &from);
-		return walk_stream(walk, &stream, true);
-	}
-	struct stat status;
-	if (stat(path, &status) != 0)
-		return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
-	return S_ISDIR(status.st_mode) ? tree_walk(path, walk_entry, walk)
-				       : walk_file(walk, path, true);
+	enum path_kind kind = same_text(path, "-") ? PATH_SPECIAL : path_status(path).kind;
+	return kind == PATH_FOLDER ? tree_walk(path, walk_entry, walk)
+				   : walk_file(walk, path, kind == PATH_FILE, true);
 }

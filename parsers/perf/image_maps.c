@@ -1,9 +1,9 @@
 // Places the maps of precompiled images, whose addresses count from the image's base.
 #include "base/text.h"
+#include "os/path.h"
 #include "parsers/perf/session.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 // crossgen2 puts code this much further into the image than into the file.
 #define CROSSGEN2_CODE_SHIFT UINT64_C(0x10000)
@@ -169,7 +169,7 @@ static struct clrtrace_error *look_for_map(struct perf_session *session, const c
 		const char *given = reading->images[i];
 		text_cut(&path, 0);
 		text_printf(&path, "%s/%s", given, image);
-		if (access(text_string(&path), F_OK) == 0)
+		if (path_exists(text_string(&path)))
 			continue;
 		text_cut(&path, 0);
 		text_printf(&path, "%s/%s", given, name.bytes);

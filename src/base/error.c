@@ -1,7 +1,7 @@
 #include "base/error.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <signal.h> // for sig_atomic_t alone: the handlers are in src/os
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -3,6 +3,7 @@
 
 #include "base/common.h"
 
+// The one system call outside src/os, which lies above src/base. It is a hint: a port may drop it.
 #include <sys/mman.h>
 
 // As new_array(). A large one asks for huge pages: with small ones, page faults and misses in the

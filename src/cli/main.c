@@ -1,67 +1,10 @@
 // Picks the command, runs it, and turns its error into a message and an exit status.
 #include "cli/cli.h"
 #include "commands/terminal.h"
+#include "os/signals.h"
+#include "os/system.h"
 
-#include <fcntl.h>
-#include <malloc.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
-
-static volatile sig_atomic_t stop_signal, reader_left;
-
-static void on_failed_write(int number)
-{
-	if (number == SIGPIPE)
-		reader_left = true;
-}
-
-static void on_stop(int number)
-{
-	stop_signal = number;
-	interrupt_request();
-}
-
-// A signal that the caller ignores stays so, also for the program that `record` runs.
-static void handle(int number, void (*handler)(int), unsigned flags)
-{
-	struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, inherited;
-	if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-		sigaction(number, &action, NULL);
-}
-
-static void handle_signals(void)
-{
-	// The first lets the work unwind and clean up. A second one kills. Without SA_RESTART, a
-	// read that waits on a pipe ends too.
-	handle(SIGINT, on_stop, SA_RESETHAND);
-	handle(SIGTERM, on_stop, SA_RESETHAND);
-	handle(SIGHUP, on_stop, SA_RESETHAND);
-	// Both become errors of the write that met them.
-	handle(SIGPIPE, on_failed_write, SA_RESTART);
-	handle(SIGXFSZ, on_failed_write, SA_RESTART);
-}
-
-// The next file to be opened would take the number of a closed stream, and get what is meant for
-// that. The stand-in can be neither read nor written, and no program inherits it.
-static void hold_closed_streams(void)
-{
-	int fd;
-	while ((fd = open("/", O_PATH | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
-		continue;
-	if (fd >= 0)
-		close(fd);
-}
-
-// Left to itself, glibc moves ever larger tables onto its heap, which keeps them once they are
-// freed.
-static void tune_allocator(void)
-{
-#ifdef M_MMAP_THRESHOLD
-	mallopt(M_MMAP_THRESHOLD, 4 << 20);
-	mallopt(M_TRIM_THRESHOLD, 8 << 20);
-#endif
-}
 
 static struct clrtrace_error *print_help(const struct command *command)
 {
@@ -106,9 +49,9 @@ static struct clrtrace_error *run(int count, char **words, struct invocation *in
 static int fail(const struct clrtrace_error *error, const struct command *command)
 {
 	// `clrtrace events T | head` is no fault worth a word.
-	if (reader_left && error->code == CLRTRACE_ERROR_OUTPUT)
+	if (signals_pipe_broke() && error->code == CLRTRACE_ERROR_OUTPUT)
 		return EXIT_IO;
-	terminal_say(stop_signal ? "interrupted" : error->message);
+	terminal_say(signals_stop_request() ? "interrupted" : error->message);
 	if (error->code != CLRTRACE_ERROR_USAGE)
 		return EXIT_IO;
 	fprintf(stderr, "See: clrtrace %s%s--help\n", command ? command->name : "",
@@ -118,17 +61,15 @@ static int fail(const struct clrtrace_error *error, const struct command *comman
 
 int main(int count, char **words)
 {
-	handle_signals();
-	hold_closed_streams();
-	tune_allocator();
+	signals_catch();
+	system_init();
 	struct invocation invocation = {0};
 	struct clrtrace_error *error = run(count - 1, words + 1, &invocation);
 	int status = error ? fail(error, invocation.command) : invocation.status;
-	bool stopped = error && stop_signal;
+	int stop_signal = error ? signals_stop_request() : 0;
 	clrtrace_error_free(error);
 	invocation_deinit(&invocation);
-	// A shell stops its own script only if the child died of the signal.
-	if (stopped)
-		raise(stop_signal);
+	if (stop_signal)
+		signals_die_of(stop_signal);
 	return status;
 }

@@ -1,12 +1,11 @@
 // What a running command may ask about how it was called.
 #include "commands/command.h"
 #include "commands/terminal.h"
-#include "os/file.h"
+#include "os/path.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <sys/stat.h>
 
 static const struct given_option *find_given(const struct invocation *invocation, const char *name)
 {
@@ -82,17 +81,17 @@ struct clrtrace_error *option_pattern(const struct invocation *invocation, const
 static bool is_an_input(const struct invocation *invocation, const char *path)
 {
 	static const char *const input_options[] = {"with", "base", "compare", "expect", "images"};
-	struct stat file;
-	if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+	struct path_status file = path_status(path);
+	if (file.kind != PATH_FILE)
 		return false;
 	vec_each(operand, &invocation->operands) {
-		if (same_file(path, *operand))
+		if (same_file(file, path_status(*operand)))
 			return true;
 	}
 	vec_each(given, &invocation->given) {
 		for (size_t i = 0; i < COUNT_OF(input_options); i++) {
 			if (strcmp(given->option->name, input_options[i]) == 0 &&
-			    same_file(path, given->value))
+			    same_file(file, path_status(given->value)))
 				return true;
 		}
 	}

@@ -1,10 +1,9 @@
 #include "commands/terminal.h"
 
-#include "os/child.h"
+#include "os/system.h"
 #include "render/names.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
 	FIRST_DELAY_MS = 400,
@@ -20,7 +19,7 @@ void terminal_say(const char *message)
 
 struct progress progress_begin(bool quiet)
 {
-	bool enabled = !quiet && isatty(STDERR_FILENO) && !same_text(getenv("TERM"), "dumb");
+	bool enabled = !quiet && stderr_is_terminal() && !same_text(getenv("TERM"), "dumb");
 	return (struct progress){.enabled = enabled, .next_ms = monotonic_ms() + FIRST_DELAY_MS};
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,6 +41,19 @@ struct clrtrace_error *file_open(const char *path, struct file **file)
 	return error_new(CLRTRACE_ERROR_INPUT, "%s: not a regular file", path);
 }
 
+struct clrtrace_error *file_open_sequential(const char *path, struct file **file)
+{
+	bool standard = same_text(path, "-");
+	const char *name = standard ? "standard input" : path;
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		return error_errno(CLRTRACE_ERROR_INPUT, "%s", name);
+	struct stat status;
+	bool regular = !standard && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	return wrap(fd, regular ? (uint64_t)status.st_size : 0, name, file);
+}
+
 const char *temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
@@ -57,6 +71,25 @@ struct clrtrace_error *file_create_temporary(const char *name, struct file **fil
 				   temporary_folder());
 	unlink(path);
 	return wrap(fd, 0, name, file);
+}
+
+struct clrtrace_error *file_create_in_memory(const char *name, struct file **file)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC);
+	return fd < 0 ? error_errno(CLRTRACE_ERROR_OUTPUT, "cannot create a file for %s", name)
+		      : wrap(fd, 0, name, file);
+}
+
+bool file_can_link(void)
+{
+	return access("/proc/self/fd", X_OK) == 0;
+}
+
+bool file_link(const struct file *file, const char *path)
+{
+	char target[32];
+	snprintf(target, sizeof(target), "/proc/self/fd/%d", file->fd);
+	return symlink(target, path) == 0;
 }
 
 static struct clrtrace_error *check_range(const struct file *file, uint64_t offset, uint64_t size)
@@ -82,7 +115,7 @@ struct clrtrace_error *file_slice(const struct file *whole, uint64_t offset, uin
 
 void file_close(struct file *file)
 {
-	if (file)
+	if (file && file->fd >= 0)
 		close(file->fd);
 	free(file);
 }
@@ -106,6 +139,22 @@ struct clrtrace_error *file_read(const struct file *file, uint64_t offset, void 
 	return NULL;
 }
 
+struct clrtrace_error *file_read_next(const struct file *file, uint64_t offset, void *to,
+				      size_t size, size_t *got)
+{
+	ssize_t count;
+	while ((count = read(file->fd, to, size)) < 0 && errno == EINTR)
+		TRY(interrupt_check());
+	if (count < 0)
+		return error_errno(CLRTRACE_ERROR_INPUT, "%s: at offset %" PRIu64, file->name,
+				   offset);
+	if (!count && offset < file->size)
+		return error_at(CLRTRACE_ERROR_INPUT, file->name, offset,
+				"the file shrank while it was read");
+	*got = (size_t)count;
+	return NULL;
+}
+
 struct clrtrace_error *file_load(const struct file *file, uint64_t offset, uint64_t size,
 				 uint8_t **bytes)
 {
@@ -115,13 +164,6 @@ struct clrtrace_error *file_load(const struct file *file, uint64_t offset, uint6
 	TRY(file_read(file, offset, loaded, size));
 	*bytes = TAKE(loaded);
 	return NULL;
-}
-
-bool same_file(const char *path, const char *other_path)
-{
-	struct stat one, other;
-	return stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
-	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
 bool write_all(int fd, const void *bytes, size_t size)

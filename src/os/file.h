@@ -14,8 +14,15 @@ struct file {
 // Opens regular files only, and never blocks on a pipe or a device: a path may come from a trace.
 MUST_USE struct clrtrace_error *file_open(const char *path, struct file **file);
 
+// Opens what the user named, for file_read_next(): also a pipe or a device, or standard input as
+// "-". The size of those is 0.
+MUST_USE struct clrtrace_error *file_open_sequential(const char *path, struct file **file);
+
 // An empty file in the temporary folder that has no name there.
 MUST_USE struct clrtrace_error *file_create_temporary(const char *name, struct file **file);
+
+// The same for a few bytes, with no need of that folder.
+MUST_USE struct clrtrace_error *file_create_in_memory(const char *name, struct file **file);
 
 // A part of `whole` as a file of its own, which may outlive it. A range outside it is an error.
 MUST_USE struct clrtrace_error *file_slice(const struct file *whole, uint64_t offset, uint64_t size,
@@ -32,11 +39,17 @@ MUST_USE struct clrtrace_error *file_read(const struct file *file, uint64_t offs
 MUST_USE struct clrtrace_error *file_load(const struct file *file, uint64_t offset, uint64_t size,
 					  uint8_t **bytes);
 
+// Reads on from where the last call ended, which is `offset`. `*got` is 0 at the end.
+MUST_USE struct clrtrace_error *file_read_next(const struct file *file, uint64_t offset, void *to,
+					       size_t size, size_t *got);
+
 // For temporary files.
 MUST_USE struct clrtrace_error *file_append(struct file *file, const void *bytes, size_t size);
 
-// Whether both exist and are one file or folder.
-bool same_file(const char *path, const char *other_path);
+// Makes `path` a symbolic link to the open file, which needs no name of its own. The link works in
+// this process and its forks, and only if file_can_link(). Both leave the cause of false in errno.
+bool file_link(const struct file *file, const char *path);
+bool file_can_link(void);
 
 // Writes all the bytes, or returns false with errno set.
 bool write_all(int fd, const void *bytes, size_t size);

@@ -1,13 +1,16 @@
 #include "os/out.h"
 
-#include "os/file.h"
+#include "os/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define TEMPORARY_PREFIX ".clrtrace-"
 
 enum {
 	BUFFER_SIZE = 128 * 1024,
@@ -43,8 +46,8 @@ static struct clrtrace_error *name_temporary(struct out *out)
 	snprintf(open_file, sizeof(open_file), "/proc/self/fd/%d", out->fd);
 	bool linking = out->fd >= 0;
 	for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-		snprintf(name, sizeof(name), "%.*s.clrtrace-%d-%d.tmp", folder_length(out->path),
-			 out->path, (int)getpid(), attempt);
+		snprintf(name, sizeof(name), "%.*s" TEMPORARY_PREFIX "%d-%d.tmp",
+			 folder_length(out->path), out->path, (int)getpid(), attempt);
 		AUTO(free) char *copy = strdup(name);
 		TRY_ALLOC(copy);
 		if (!linking)
@@ -79,7 +82,7 @@ static struct clrtrace_error *open_file(struct out *out, const char *path)
 	// A file without a name leaves nothing behind, even after SIGKILL.
 	char folder[PATH_MAX + 2];
 	snprintf(folder, sizeof(folder), "%.*s.", folder_length(out->path), out->path);
-	if (access("/proc/self/fd", X_OK) == 0)
+	if (file_can_link())
 		out->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
 	if (out->fd < 0)
 		TRY(name_temporary(out));
@@ -198,4 +201,40 @@ void out_close(struct out *out)
 bool out_is_terminal(const struct out *out)
 {
 	return out->fd >= 0 && isatty(out->fd);
+}
+
+size_t out_terminal_columns(const struct out *out)
+{
+	struct winsize window;
+	return ioctl(out->fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+}
+
+struct clrtrace_error *out_copy_file(const struct file *from, const char *path)
+{
+	AUTO(out_close) struct out *out = NULL;
+	TRY(out_open(path, &out));
+	for (uint64_t done = 0; done < from->size; done += BUFFER_SIZE) {
+		size_t size = (size_t)MIN(BUFFER_SIZE, from->size - done);
+		TRY(file_read(from, done, out->buffer, size));
+		deliver(out, out->buffer, size);
+	}
+	return out_commit(out);
+}
+
+static bool is_abandoned(const char *name)
+{
+	if (!starts_with(name, TEMPORARY_PREFIX) || !ends_with_nocase(name, ".tmp"))
+		return false;
+	long pid = strtol(name + strlen(TEMPORARY_PREFIX), NULL, 10);
+	return pid > 0 && pid <= INT32_MAX && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
+}
+
+void out_remove_abandoned(const char *folder)
+{
+	SCOPED(arena_deinit) struct arena arena = {0};
+	AUTO_VEC folder_entry_list entries = {0};
+	clrtrace_error_free(folder_list(folder, SIZE_MAX, &arena, &entries));
+	vec_each(entry, &entries)
+		if (is_abandoned(entry->name))
+			unlink(entry->path);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "os/file.h"
 
 struct out {
 	char *at, *end; // the free part of the buffer
@@ -62,3 +63,12 @@ PRINTF_LIKE(2, 3) void out_printf(struct out *out, const char *format, ...);
 void out_fail(struct out *out, struct clrtrace_error *error);
 
 bool out_is_terminal(const struct out *out);
+
+// 0 if it is no terminal, or one that does not say.
+size_t out_terminal_columns(const struct out *out);
+
+// Writes a copy that appears whole or not at all.
+MUST_USE struct clrtrace_error *out_copy_file(const struct file *from, const char *path);
+
+// Removes the temporary files that killed processes of this machine left in the folder.
+void out_remove_abandoned(const char *folder);

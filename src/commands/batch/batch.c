@@ -1,11 +1,8 @@
 #include "commands/batch/batch.h"
 
-#include "commands/batch/convert.h"
 #include "commands/batch/folder.h"
-#include "commands/batch/merge.h"
-#include "commands/batch/pairs.h"
 
-#include <unistd.h>
+#include <stdio.h>
 
 void batch_result_deinit(struct batch_result *result)
 {
@@ -13,25 +10,12 @@ void batch_result_deinit(struct batch_result *result)
 	vec_free(&result->failed_outputs);
 }
 
-static struct clrtrace_error *gather(const struct batch_options *options,
-				     struct batch_result *result)
-{
-	if (options->merge)
-		return batch_merge(options, &result->summary);
-	SCOPED(batch_inputs_deinit) struct batch_inputs inputs = {0};
-	TRY(batch_inputs_init(&inputs, options));
-	TRY(batch_folder_create(options->folder));
-	if (options->shard_count)
-		TRY(batch_folder_begin_shard(options->folder, &result->summary));
-	return batch_convert(options, &inputs, result);
-}
-
 static struct clrtrace_error *run(const struct batch_options *options, struct batch_result *result)
 {
 	struct batch_summary *summary = &result->summary;
 	summary->shard = options->shard;
 	summary->shard_count = options->shard_count;
-	TRY(gather(options, result));
+	TRY(options->merge ? batch_merge(options, summary) : batch_convert(options, result));
 	// The two sides of a pair may lie in different shards.
 	if (!options->shard_count)
 		TRY(batch_pair_up(options, result));
@@ -39,7 +23,7 @@ static struct clrtrace_error *run(const struct batch_options *options, struct ba
 	TRY(batch_folder_finish(options->folder, summary, options->merge));
 	// Only now, so that the summary in the folder never names a file that is gone.
 	vec_each(output, &result->failed_outputs)
-		unlink(batch_path_in(options->folder, *output).text);
+		remove(batch_path_in(options->folder, *output).text);
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "commands/batch/summary.h"
+#include "commands/terminal.h"
 #include "commands/verify/verify.h"
 #include "profile/load.h"
 #include "profile/selection.h"
@@ -14,7 +15,7 @@ struct batch_paths {
 };
 
 struct batch_limits {
-	size_t jobs;
+	size_t jobs;		     // at most LINKS_MAX
 	uint64_t seconds, megabytes; // for each process; 0 is no limit
 };
 
@@ -33,8 +34,7 @@ struct batch_options {
 	uint64_t settings;	  // a hash of the four above: reports are redone when it changes
 	double threshold;
 
-	void (*progress)(void *context, size_t done, size_t total); // or NULL
-	void *progress_context;
+	struct progress *progress;
 };
 
 // All zero is empty.
@@ -47,6 +47,22 @@ struct batch_result {
 
 void batch_result_deinit(struct batch_result *result);
 
-// A trace that cannot be read is no error: the summary tells of it.
+// A trace that cannot be read is no error: the summary lists it.
 MUST_USE struct clrtrace_error *batch_run(const struct batch_options *options,
 					  struct batch_result *result);
+
+// The stages of batch_run().
+
+// Turns each input into a report and an entry of the summary.
+MUST_USE struct clrtrace_error *batch_convert(const struct batch_options *options,
+					      struct batch_result *result);
+
+// Or else: joins the summaries of other batches, and copies their reports into the output folder.
+// An error if one of a split's shards is missing, since the whole would then look clean.
+MUST_USE struct clrtrace_error *batch_merge(const struct batch_options *options,
+					    struct batch_summary *summary);
+
+// Pairs the reports of the two sides by name, and diffs each pair.
+// Does nothing if no trace has a side.
+MUST_USE struct clrtrace_error *batch_pair_up(const struct batch_options *options,
+					      struct batch_result *result);

@@ -1,18 +1,15 @@
 #include "commands/batch/batch.h"
-#include "commands/batch/output.h"
-#include "commands/batch/stamp.h"
+#include "commands/batch/tasks.h"
 #include "commands/diff/diff.h"
 #include "commands/report/report.h"
 #include "commands/request.h"
-#include "commands/terminal.h"
-#include "commands/verify/verify.h"
-
-#include <sched.h>
+#include "os/child.h"
+#include "os/system.h"
 
 enum {
 	DEFAULT_SECONDS = 600,
 	DEFAULT_MEGABYTES = 4096,
-	MAX_JOBS = 512,
+	MAX_JOBS = LINKS_MAX,
 	MAX_SHARDS = 1000000,
 };
 
@@ -65,9 +62,7 @@ static struct clrtrace_error *take_settings(const struct invocation *invocation,
 static struct clrtrace_error *parse_limits(const struct invocation *invocation,
 					   struct batch_limits *limits)
 {
-	cpu_set_t allowed;
-	bool known = sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
-	uint64_t jobs = known ? MIN((uint64_t)CPU_COUNT(&allowed), MAX_JOBS) : 1;
+	uint64_t jobs = MIN(processor_count(), MAX_JOBS);
 	TRY(option_uint(invocation, "jobs", MAX_JOBS, &jobs));
 	if (!jobs)
 		return error_new(CLRTRACE_ERROR_USAGE, "--jobs must be at least 1");
@@ -141,17 +136,12 @@ static struct clrtrace_error *parse(const struct invocation *invocation,
 static enum exit_status status_of(const struct invocation *invocation,
 				  const struct batch_summary *summary)
 {
-	bool failed = summary->counts[BATCH_FAILED], losses = false;
-	vec_each(pair, &summary->pairs)
-		failed |= pair->error != NULL;
-	vec_each(trace, &summary->traces)
-		losses |= trace->has_losses;
-	if (failed)
+	if (summary->counts[BATCH_FAILED] || summary->failed_pairs)
 		return EXIT_IO;
 	if (summary->refuted ||
 	    (summary->regressions && option_given(invocation, "fail-on-regression")))
 		return EXIT_CHECK_FAILED;
-	if (summary->inconclusive || (losses && option_given(invocation, "strict")))
+	if (summary->inconclusive || (summary->has_losses && option_given(invocation, "strict")))
 		return EXIT_CANNOT_TELL;
 	return EXIT_DONE;
 }
@@ -175,8 +165,7 @@ static struct clrtrace_error *run_batch(struct invocation *invocation, struct ba
 {
 	SCOPED(progress_end)
 	struct progress progress = progress_begin(option_given(invocation, "quiet"));
-	options.progress = progress_count;
-	options.progress_context = &progress;
+	options.progress = &progress;
 	SCOPED(batch_result_deinit) struct batch_result result = {0};
 	TRY(batch_run(&options, &result));
 	progress_end(&progress);
@@ -186,10 +175,8 @@ static struct clrtrace_error *run_batch(struct invocation *invocation, struct ba
 	const struct batch_summary *summary = &result.summary;
 	if (summary->counts[BATCH_SKIPPED] == summary->traces.count && !summary->shard_count)
 		invocation_warn(invocation, "no trace was found");
-	bool compared = false;
-	vec_each(pair, &summary->pairs)
-		compared |= pair->base_count && pair->compare_count;
-	if (summary->pairs.count && !compared && !summary->counts[BATCH_FAILED])
+	if (summary->pairs.count && !summary->compared && !summary->failed_pairs &&
+	    !summary->counts[BATCH_FAILED])
 		invocation_warn(invocation,
 				"nothing was compared: no benchmark name or file name is on both "
 				"sides. `clrtrace diff` compares runs whatever their names");

@@ -1,14 +1,11 @@
-#include "commands/batch/convert.h"
-
-#include "commands/batch/describe.h"
-#include "commands/batch/names.h"
-#include "commands/batch/output.h"
-#include "commands/batch/stamp.h"
-#include "commands/batch/stored.h"
+// Turns each input into a report and an entry of the summary.
+#include "commands/batch/inputs.h"
 #include "commands/batch/tasks.h"
 #include "commands/report/report.h"
+#include "profile/analysis.h"
+#include "profile/benchmark.h"
 
-#include <unistd.h>
+#include <stdio.h>
 
 static struct clrtrace_error *load(const struct batch_options *options,
 				   const struct batch_input *input, struct trace **trace)
@@ -31,7 +28,7 @@ static struct clrtrace_error *load(const struct batch_options *options,
 // Whether the error shows only that the input is no trace. Of one that shrank meanwhile, it
 // cannot.
 static struct clrtrace_error *means_skip(const struct clrtrace_error *error,
-					 const struct task *task, bool *skip)
+					 const struct batch_task *task, bool *skip)
 {
 	const struct batch_input *input = task->subject;
 	bool foreign = error->code == CLRTRACE_ERROR_NOT_A_TRACE;
@@ -39,14 +36,14 @@ static struct clrtrace_error *means_skip(const struct clrtrace_error *error,
 	if (input->wanted || has_trace_extension(input->path) ||
 	    (!foreign && error->code != CLRTRACE_ERROR_INPUT))
 		return NULL;
-	enum beginning beginning;
-	TRY(beginning_of(input->path, &beginning));
+	enum file_signature signature;
+	TRY(read_signature(input->path, &signature));
 	uint64_t bytes = 0;
 	TRY(stamp_files(input->path, &(uint64_t){0}, &bytes));
 	// A zip is what recorders write, so one counts until its members have been seen.
 	bool other = ends_with_nocase(input->path, ".zip")
-			     ? foreign && beginning == BEGINS_PACKED
-			     : foreign || beginning != BEGINS_AS_TRACE;
+			     ? foreign && signature == SIGNATURE_PACKED
+			     : foreign || signature != SIGNATURE_TRACE;
 	*skip = other && bytes >= task->bytes;
 	return NULL;
 }
@@ -64,6 +61,90 @@ static bool has_measured_interval(const struct trace *trace)
 	return false;
 }
 
+static struct clrtrace_error *take_findings(const finding_list *findings, struct arena *arena,
+					    struct batch_trace *entry)
+{
+	TRY_ALLOC(entry->findings = arena_array(arena, findings->count + 1, sizeof(const char *)));
+	vec_each(finding, findings) {
+		size_t at = 0;
+		while (at < entry->finding_count && !same_text(entry->findings[at], finding->code))
+			at++;
+		if (at == entry->finding_count)
+			entry->findings[entry->finding_count++] = finding->code;
+		if (!entry->missing && finding_makes_incomplete(finding))
+			entry->missing = finding->message;
+	}
+	return NULL;
+}
+
+static const char *hottest_method(const struct process_profile *process)
+{
+	vec_each(row, &process->methods)
+		if (row->self.samples && !row->waiting)
+			return row->method->full_name;
+	return NULL;
+}
+
+// Its status, findings and figures. The entry borrows from the analysis and from `arena`.
+static struct clrtrace_error *describe_analysis(const struct analysis *analysis,
+						struct arena *arena, struct batch_trace *entry)
+{
+	entry->format = analysis->trace->format->name;
+	entry->has_losses = trace_has_losses(analysis->trace);
+	vec_each(process, &analysis->profile.processes) {
+		entry->samples += process->total;
+		entry->named += process->named;
+	}
+	const struct process_profile *primary = analysis->profile.primary;
+	if (primary)
+		entry->hottest = hottest_method(primary);
+	if (primary && primary->benchmark) {
+		entry->benchmark = primary->benchmark->name;
+		entry->ns_per_op = primary->benchmark->ns_per_op;
+	}
+	TRY(take_findings(&analysis->findings, arena, entry));
+	entry->status = entry->missing ? BATCH_INCOMPLETE : BATCH_OK;
+	return NULL;
+}
+
+// The names under which it is paired: its benchmarks', or else its file's.
+static struct clrtrace_error *describe_subjects(const struct analysis *analysis, const char *file,
+						struct arena *arena, struct batch_trace *entry)
+{
+	TRY_ALLOC(entry->subjects = arena_array(arena, analysis->profile.processes.count + 1,
+						sizeof(*entry->subjects)));
+	vec_each(process, &analysis->profile.processes)
+		if (process->benchmark && process->benchmark->name)
+			entry->subjects[entry->subject_count++] = (struct batch_subject){
+				process->benchmark->name, process->process->pid};
+	if (entry->subject_count)
+		return NULL;
+	const char *name = arena_copy(arena, file, undated_stem_size(file));
+	TRY_ALLOC(name);
+	entry->subjects[entry->subject_count++] = (struct batch_subject){name, PID_UNKNOWN};
+	return NULL;
+}
+
+static struct clrtrace_error *describe_checks(const struct analysis *analysis,
+					      const check_list *checks, struct arena *arena,
+					      struct batch_trace *entry)
+{
+	SCOPED(verification_deinit) struct verification verification = {0};
+	TRY(verify(analysis, checks, &verification));
+	entry->verdict = proof_name(verification.verdict);
+	vec_each(result, &verification.results) {
+		if (result->verdict == PROOF_PROVED || result->verdict != verification.verdict)
+			continue;
+		const struct pattern *method = result->check->method;
+		entry->reason =
+			arena_printf(arena, "%s%s%s: %s", method ? pattern_source(method) : "",
+				     method ? ", " : "", result->expected, result->reason);
+		TRY_ALLOC(entry->reason);
+		break;
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *write_report(const struct analysis *analysis, size_t top,
 					   const char *path)
 {
@@ -73,8 +154,9 @@ static struct clrtrace_error *write_report(const struct analysis *analysis, size
 	return out_commit(out);
 }
 
-static struct clrtrace_error *convert(const struct batch_options *options, const struct task *task,
-				      const char *path, struct json *json)
+static struct clrtrace_error *convert(const struct batch_options *options,
+				      const struct batch_task *task, const char *path,
+				      struct json *json)
 {
 	const struct batch_input *input = task->subject;
 	struct batch_trace entry =
@@ -86,7 +168,7 @@ static struct clrtrace_error *convert(const struct batch_options *options, const
 		TRY(means_skip(error, task, &skip));
 		if (!skip)
 			return TAKE(error);
-		unlink(path); // of the trace that it once was
+		remove(path); // of the trace that it once was
 		entry.error = error->message;
 		json_batch_trace(json, &entry);
 		return NULL;
@@ -108,8 +190,8 @@ static struct clrtrace_error *convert(const struct batch_options *options, const
 	return NULL;
 }
 
-static struct clrtrace_error *add_failure(struct batch_summary *summary, const struct task *task,
-					  const char *cause)
+static struct clrtrace_error *add_failure(struct batch_summary *summary,
+					  const struct batch_task *task, const char *cause)
 {
 	// By way of JSON, its text is repaired as all other entries' is, and so sorts as in a
 	// merge.
@@ -124,26 +206,25 @@ static struct clrtrace_error *add_failure(struct batch_summary *summary, const s
 	return summary_add_trace(summary, text_string(&text));
 }
 
-static struct clrtrace_error *task_for(const struct batch_input *input, uint64_t settings,
-				       struct task *task)
-{
-	*task = (struct task){.subject = input,
-			      .output = batch_report_file(input->path, input->side),
-			      .stamp = stamp_text(settings, input->side ? input->relative : NULL)};
-	TRY(stamp_files(input->path, &task->stamp, &task->bytes));
-	for (size_t i = 0; i < input->with_count; i++)
-		TRY(stamp_files(input->with[i], &task->stamp, &task->bytes));
-	return NULL;
-}
-
 struct clrtrace_error *batch_convert(const struct batch_options *options,
-				     const struct batch_inputs *inputs, struct batch_result *result)
+				     struct batch_result *result)
 {
 	static const struct task_kind conversion = {convert, summary_add_trace, add_failure};
+	SCOPED(batch_inputs_deinit) struct batch_inputs inputs = {0};
+	TRY(batch_inputs_init(&inputs, options));
+	TRY(batch_folder_create(options->folder));
+	if (options->shard_count)
+		TRY(batch_folder_begin_shard(options->folder, &result->summary));
 	AUTO_VEC task_list tasks = {0};
-	vec_each(input, &inputs->list) {
-		struct task task;
-		TRY(task_for(input, options->settings, &task));
+	vec_each(input, &inputs.list) {
+		struct batch_task task = {.subject = input,
+					  .output = batch_report_file(input->path, input->side),
+					  .stamp =
+						  stamp_text(options->settings,
+							     input->side ? input->relative : NULL)};
+		TRY(stamp_files(input->path, &task.stamp, &task.bytes));
+		for (size_t i = 0; i < input->with_count; i++)
+			TRY(stamp_files(input->with[i], &task.stamp, &task.bytes));
 		TRY(vec_push(&tasks, task));
 	}
 	return tasks_run(options, &conversion, &tasks, result);

@@ -1,16 +1,10 @@
 #include "commands/batch/folder.h"
 
 #include "base/hash.h"
-#include "commands/batch/output.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define SHARD_PREFIX "shard-"
 
@@ -20,7 +14,8 @@ enum {
 
 static const char *const subfolders[] = {".", "reports", "diffs", BATCH_STATE};
 
-// The label is for people, and safe in a shell, a link and any file system. The hash tells apart.
+// The label is for people, and safe in a shell, a link and any file system. The hash makes
+// the name unique.
 static struct batch_file name_file(const char *subfolder, const char *label, uint64_t hash)
 {
 	char safe[LABEL_BYTES + 1];
@@ -56,29 +51,17 @@ struct batch_file batch_memo_file(const char *output)
 	return memo;
 }
 
-struct batch_path batch_path_in(const char *folder, const char *relative)
+struct path_buffer batch_path_in(const char *folder, const char *relative)
 {
-	struct batch_path path;
-	// An empty path names no file, where a cut one might name another.
-	if ((size_t)snprintf(path.text, sizeof(path.text), "%s/%s", folder, relative) >=
-	    sizeof(path.text))
-		path.text[0] = 0;
-	return path;
+	return path_printf("%s/%s", folder, relative);
 }
 
 struct clrtrace_error *batch_folder_create(const char *folder)
 {
-	for (size_t i = 1; i < COUNT_OF(subfolders); i++) {
-		struct batch_path path = batch_path_in(folder, subfolders[i]);
-		for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
-			*slash = 0;
-			mkdir(path.text, 0777);
-			*slash = '/';
-		}
-		if ((mkdir(path.text, 0777) != 0 && errno != EEXIST) || access(path.text, W_OK))
+	for (size_t i = 1; i < COUNT_OF(subfolders); i++)
+		if (!folder_create(batch_path_in(folder, subfolders[i])))
 			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write in the folder %s",
 					   folder);
-	}
 	return NULL;
 }
 
@@ -92,16 +75,6 @@ static struct clrtrace_error *write_file(const char *folder, const char *name,
 	return out_commit(out);
 }
 
-// out_commit() names a file so for an instant before it renames it.
-static bool is_abandoned(const char *name)
-{
-	static const char prefix[] = ".clrtrace-";
-	if (!starts_with(name, prefix) || !ends_with_nocase(name, ".tmp"))
-		return false;
-	long pid = strtol(name + strlen(prefix), NULL, 10);
-	return pid > 0 && pid <= INT32_MAX && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
-}
-
 bool batch_is_report_file(const char *relative)
 {
 	const char *name = path_base(relative);
@@ -109,24 +82,13 @@ bool batch_is_report_file(const char *relative)
 	       name[0] != '.' && ends_with_nocase(name, ".json");
 }
 
-static void close_listing(DIR **listing)
-{
-	if (*listing)
-		closedir(*listing);
-}
-
 void batch_folder_tidy(const char *folder)
 {
-	if (access(batch_path_in(folder, BATCH_STATE).text, F_OK) != 0)
+	if (!path_exists(batch_path_in(folder, BATCH_STATE).text))
 		return;
-	for (size_t i = 0; i < COUNT_OF(subfolders); i++) {
-		SCOPED(close_listing)
-		DIR *listing = opendir(batch_path_in(folder, subfolders[i]).text);
-		for (const struct dirent *entry; listing && (entry = readdir(listing));)
-			if (is_abandoned(entry->d_name))
-				unlinkat(dirfd(listing), entry->d_name, 0);
-	}
-	rmdir(batch_path_in(folder, "diffs").text);
+	for (size_t i = 0; i < COUNT_OF(subfolders); i++)
+		out_remove_abandoned(batch_path_in(folder, subfolders[i]).text);
+	remove(batch_path_in(folder, "diffs/").text); // the slash spares a link or a file
 }
 
 static struct batch_file shard_file(const struct batch_summary *summary)
@@ -141,34 +103,25 @@ static struct batch_file shard_file(const struct batch_summary *summary)
 struct clrtrace_error *batch_folder_begin_shard(const char *folder,
 						const struct batch_summary *summary)
 {
-	struct batch_path path = batch_path_in(folder, shard_file(summary).text);
-	int fd = open(path.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
-		      0666);
-	if (fd < 0)
-		return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write %s", path.text);
-	close(fd);
-	return NULL;
+	struct path_buffer path = batch_path_in(folder, shard_file(summary).text);
+	return path_truncate(path.text)
+		       ? NULL
+		       : error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write %s", path.text);
 }
 
-static struct clrtrace_error *add_path(batch_path_list *paths, struct arena *arena,
-				       const char *folder, const char *name)
+struct clrtrace_error *batch_folder_shards(const char *folder, struct arena *arena,
+					   folder_entry_list *shards)
 {
-	const char *path = arena_printf(arena, "%s/%s", folder, name);
-	TRY_ALLOC(path);
-	return vec_push(paths, path);
-}
-
-static struct clrtrace_error *list_shards(const char *folder, struct arena *arena,
-					  batch_path_list *paths)
-{
-	struct batch_path state = batch_path_in(folder, BATCH_STATE);
-	SCOPED(close_listing) DIR *listing = opendir(state.text);
-	if (!listing && errno != ENOENT)
+	struct path_buffer state = batch_path_in(folder, BATCH_STATE);
+	if (!path_is_readable(state.text) && errno != ENOENT)
 		return error_errno(CLRTRACE_ERROR_INPUT, "cannot list %s", state.text);
-	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		if (starts_with(entry->d_name, SHARD_PREFIX) &&
-		    ends_with_nocase(entry->d_name, ".json"))
-			TRY(add_path(paths, arena, state.text, entry->d_name));
+	TRY(folder_list(state.text, SIZE_MAX, arena, shards));
+	size_t kept = 0;
+	vec_each(entry, shards)
+		if (starts_with(entry->name, SHARD_PREFIX) &&
+		    ends_with_nocase(entry->name, ".json"))
+			shards->items[kept++] = *entry;
+	shards->count = kept;
 	return NULL;
 }
 
@@ -177,12 +130,12 @@ static struct clrtrace_error *remove_other_splits(const char *folder,
 						  const struct batch_summary *summary)
 {
 	SCOPED(arena_deinit) struct arena arena = {0};
-	AUTO_VEC batch_path_list shards = {0};
-	TRY(list_shards(folder, &arena, &shards));
+	AUTO_VEC folder_entry_list shards = {0};
+	TRY(batch_folder_shards(folder, &arena, &shards));
 	struct batch_file own = shard_file(summary);
-	vec_each(path, &shards)
-		if (!ends_with_nocase(*path, strrchr(own.text, '-')))
-			unlink(*path);
+	vec_each(shard, &shards)
+		if (!ends_with_nocase(shard->name, strrchr(own.text, '-')))
+			remove(shard->path);
 	return NULL;
 }
 
@@ -196,12 +149,4 @@ struct clrtrace_error *batch_folder_finish(const char *folder, const struct batc
 	TRY(write_file(folder, "summary.md", write_batch_markdown, summary));
 	TRY(write_file(folder, "summary.html", write_batch_html, summary));
 	return write_file(folder, BATCH_SUMMARY, write_batch_json, summary);
-}
-
-struct clrtrace_error *batch_folder_summaries(const char *folder, struct arena *arena,
-					      batch_path_list *paths)
-{
-	size_t before = paths->count;
-	TRY(list_shards(folder, arena, paths));
-	return paths->count > before ? NULL : add_path(paths, arena, folder, BATCH_SUMMARY);
 }

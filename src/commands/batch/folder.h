@@ -8,15 +8,10 @@
 #pragma once
 
 #include "commands/batch/summary.h"
-
-#include <limits.h>
+#include "os/path.h"
 
 #define BATCH_STATE ".clrtrace-batch"
 #define BATCH_SUMMARY "summary.json"
-
-struct batch_path {
-	char text[PATH_MAX];
-};
 
 // Relative to the folder. It depends on nothing but the arguments, and differs whenever they do.
 struct batch_file {
@@ -30,7 +25,7 @@ struct batch_file batch_memo_file(const char *output);
 // Whether a stored summary may name this as a report: it cannot lead out of the folder.
 bool batch_is_report_file(const char *relative);
 
-struct batch_path batch_path_in(const char *folder, const char *relative);
+struct path_buffer batch_path_in(const char *folder, const char *relative);
 
 MUST_USE struct clrtrace_error *batch_folder_create(const char *folder);
 
@@ -47,9 +42,6 @@ batch_folder_finish(const char *folder, const struct batch_summary *summary, boo
 // Removes what killed processes of this machine left, and the folder of diffs if it is empty.
 void batch_folder_tidy(const char *folder);
 
-typedef VEC(const char *) batch_path_list;
-
-// Adds the summaries that the folder holds: those of its shards, if it has any. Allocates in
-// `arena`.
-MUST_USE struct clrtrace_error *batch_folder_summaries(const char *folder, struct arena *arena,
-						       batch_path_list *paths);
+// The summaries of the shards that wrote to the folder. The strings live in `arena`.
+MUST_USE struct clrtrace_error *batch_folder_shards(const char *folder, struct arena *arena,
+						    folder_entry_list *shards);

@@ -1,5 +1,5 @@
 // The data of a batch's page: the lists of clrtrace.batch/1.
-#include "commands/batch/output.h"
+#include "commands/batch/summary.h"
 #include "render/html/shell.h"
 
 void write_batch_html(struct out *out, const struct batch_summary *summary)

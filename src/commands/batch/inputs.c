@@ -2,12 +2,8 @@
 
 #include "base/hash.h"
 #include "commands/batch/folder.h"
-#include "commands/batch/names.h"
-#include "os/tree.h"
 #include "parsers/input/archive.h"
 #include "parsers/record/manifest.h"
-
-#include <unistd.h>
 
 void batch_inputs_deinit(struct batch_inputs *inputs)
 {
@@ -15,9 +11,9 @@ void batch_inputs_deinit(struct batch_inputs *inputs)
 	arena_deinit(&inputs->arena);
 }
 
-struct clrtrace_error *beginning_of(const char *path, enum beginning *beginning)
+struct clrtrace_error *read_signature(const char *path, enum file_signature *signature)
 {
-	*beginning = BEGINS_OTHERWISE;
+	*signature = SIGNATURE_OTHER;
 	AUTO(file_close) struct file *file = NULL;
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = file_open(path, &file);
 	if (error)
@@ -26,23 +22,23 @@ struct clrtrace_error *beginning_of(const char *path, enum beginning *beginning)
 	SCOPED(stream_deinit) struct stream stream = stream_from_file(&range);
 	const struct format *format = format_of(&stream);
 	if (packing_of(&stream) != PACKING_NONE)
-		*beginning = BEGINS_PACKED;
+		*signature = SIGNATURE_PACKED;
 	else if (format && !format->side_file)
-		*beginning = BEGINS_AS_TRACE;
+		*signature = SIGNATURE_TRACE;
 	return error_is_fatal(stream.error) ? TAKE(stream.error) : NULL;
 }
 
 static bool holds(const char *folder, const char *name)
 {
-	return access(batch_path_in(folder, name).text, F_OK) == 0;
+	return path_exists(batch_path_in(folder, name).text);
 }
 
 // A CTF trace, an LTTng session, or an unpacked archive of perfcollect or `clrtrace record`.
 static struct clrtrace_error *is_one_recording(const char *folder, bool *is_one)
 {
-	enum beginning metadata;
-	TRY(beginning_of(batch_path_in(folder, "metadata").text, &metadata));
-	*is_one = metadata == BEGINS_AS_TRACE || holds(folder, "channel0_0") ||
+	enum file_signature metadata;
+	TRY(read_signature(batch_path_in(folder, "metadata").text, &metadata));
+	*is_one = metadata == SIGNATURE_TRACE || holds(folder, "channel0_0") ||
 		  holds(folder, "ust/uid") || holds(folder, "ust/pid") ||
 		  holds(folder, RECORD_MANIFEST_NAME) ||
 		  (holds(folder, "perfcollect.log") &&
@@ -51,13 +47,13 @@ static struct clrtrace_error *is_one_recording(const char *folder, bool *is_one)
 	return NULL;
 }
 
-struct search {
+struct input_search {
 	struct batch_inputs *inputs;
 	const char *root, *side;
 };
 
-static struct clrtrace_error *add_entry(const struct search *search, const struct tree_entry *entry,
-					struct batch_input input)
+static struct clrtrace_error *add_entry(const struct input_search *search,
+					const struct tree_entry *entry, struct batch_input input)
 {
 	const char *path = arena_string(&search->inputs->arena, entry->path);
 	TRY_ALLOC(path);
@@ -72,13 +68,13 @@ static struct clrtrace_error *add_entry(const struct search *search, const struc
 
 static struct clrtrace_error *visit(void *search, struct tree_entry *entry)
 {
-	bool folder = S_ISDIR(entry->status.st_mode), recording = false;
+	bool folder = entry->kind == PATH_FOLDER, recording = false;
 	entry->skip = entry->depth &&
 		      (entry->name[0] == '.' || (folder && holds(entry->path, BATCH_STATE)));
 	if (entry->skip)
 		return NULL;
 	// A link to a folder could make a loop, so it is followed only to a recording.
-	if (folder || S_ISLNK(entry->status.st_mode))
+	if (folder || entry->kind == PATH_LINK)
 		TRY(is_one_recording(entry->path, &recording));
 	if (folder && !recording && !entry->problem)
 		return NULL;
@@ -94,7 +90,7 @@ static struct clrtrace_error *check_path(const char *path, const char *output)
 	if (!*path || same_text(path, "-"))
 		return error_new(CLRTRACE_ERROR_USAGE, "a batch reads files and folders, not '%s'",
 				 path);
-	if (same_file(path, output))
+	if (same_file(path_status(path), path_status(output)))
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "%s is both an input and the output; give -o a folder of its own",
 				 path);
@@ -109,7 +105,7 @@ static struct clrtrace_error *search_path(struct batch_inputs *inputs, const cha
 		size--;
 	const char *root = arena_copy(&inputs->arena, path, size);
 	TRY_ALLOC(root);
-	return tree_walk(root, visit, &(struct search){inputs, root, side});
+	return tree_walk(root, visit, &(struct input_search){inputs, root, side});
 }
 
 static struct clrtrace_error *search_all(struct batch_inputs *inputs, struct batch_paths paths,

@@ -25,10 +25,22 @@ MUST_USE struct clrtrace_error *batch_inputs_init(struct batch_inputs *inputs,
 						  const struct batch_options *options);
 void batch_inputs_deinit(struct batch_inputs *inputs);
 
-enum beginning {
-	BEGINS_OTHERWISE, // or is no regular file, or cannot be read
-	BEGINS_PACKED,
-	BEGINS_AS_TRACE,
+enum file_signature {
+	SIGNATURE_OTHER, // or is no regular file, or cannot be read
+	SIGNATURE_PACKED,
+	SIGNATURE_TRACE,
 };
 
-MUST_USE struct clrtrace_error *beginning_of(const char *path, enum beginning *beginning);
+MUST_USE struct clrtrace_error *read_signature(const char *path, enum file_signature *signature);
+
+// A file's content decides how it is read. Its name decides only what goes together, and whether a
+// file that cannot be read is an error.
+
+// As in ".nettrace", perhaps followed by any that pack it, as in ".nettrace.gz".
+bool has_trace_extension(const char *path);
+
+// The length of `path` without those, and without the "-20260114-093000" that recorders add.
+size_t undated_stem_size(const char *path);
+
+// For "a.etl", "a.kernel.etl" and "a.clrRundown.etl", the length of "a". For other files, 0.
+size_t etl_stem_size(const char *path);

@@ -1,4 +1,4 @@
-#include "commands/batch/output.h"
+#include "commands/batch/summary.h"
 
 void json_batch_trace(struct json *json, const struct batch_trace *trace)
 {

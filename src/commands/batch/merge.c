@@ -1,42 +1,37 @@
-#include "commands/batch/merge.h"
-
+// Joins the summaries of other batches, and copies their reports into the output folder.
 #include "base/idmap.h"
-#include "commands/batch/folder.h"
-#include "commands/batch/stamp.h"
-#include "commands/batch/stored.h"
-#include "os/out.h"
-
-#include <sys/stat.h>
+#include "commands/batch/tasks.h"
 
 enum {
-	PIECE_BYTES = 64 * 1024,
 	MISSING_SHARDS_NAMED = 20
 };
 
-struct source {
+struct merge_source {
 	const char *folder, *summary;
 	size_t end; // of its traces, among those of all sources
 };
 
-struct merge {
+struct batch_merge {
 	struct batch_summary *summary;
-	VEC(struct source) sources;
+	VEC(struct merge_source) sources;
 	uint32_t shard_count;	// or 0 if no source is a shard
 	struct idmap shards;	// those that were read
 	const char *unfinished; // the summary of one that only began, or NULL
 };
 
-static void merge_deinit(struct merge *merge)
+static void merge_deinit(struct batch_merge *merge)
 {
 	vec_free(&merge->sources);
 	idmap_deinit(&merge->shards);
 }
 
-static struct clrtrace_error *read_source(struct merge *merge, const char *folder, const char *path)
+static struct clrtrace_error *read_source(struct batch_merge *merge, const char *folder,
+					  const char *path)
 {
 	uint32_t shard = 0, count = 0;
 	TRY(summary_file_read(path, merge->summary, &shard, &count));
-	TRY(vec_push(&merge->sources, (struct source){folder, path, merge->summary->traces.count}));
+	TRY(vec_push(&merge->sources,
+		     (struct merge_source){folder, path, merge->summary->traces.count}));
 	if (!count)
 		return NULL;
 	if (merge->shard_count && count != merge->shard_count)
@@ -48,28 +43,34 @@ static struct clrtrace_error *read_source(struct merge *merge, const char *folde
 	return idmap_put(&merge->shards, shard, 0);
 }
 
-static struct clrtrace_error *read_operand(struct merge *merge, const char *path)
+static struct clrtrace_error *read_operand(struct batch_merge *merge, const char *path)
 {
 	struct arena *arena = &merge->summary->arena;
-	struct stat status;
-	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+	if (path_status(path).kind != PATH_FOLDER) {
 		const char *folder =
 			arena_printf(arena, "%.*s.", (int)(path_base(path) - path), path);
 		TRY_ALLOC(folder);
 		return read_source(merge, folder, path);
 	}
-	AUTO_VEC batch_path_list summaries = {0};
-	TRY(batch_folder_summaries(path, arena, &summaries));
+	AUTO_VEC folder_entry_list summaries = {0};
+	TRY(batch_folder_shards(path, arena, &summaries));
+	if (!summaries.count) {
+		struct folder_entry whole = {
+			.path = arena_printf(arena, "%s/" BATCH_SUMMARY, path)};
+		TRY_ALLOC(whole.path);
+		TRY(vec_push(&summaries, whole));
+	}
 	vec_each(summary, &summaries) {
-		if (stat(*summary, &status) == 0 && !status.st_size)
-			merge->unfinished = *summary;
+		struct path_status status = path_status(summary->path);
+		if (status.kind && !status.size)
+			merge->unfinished = summary->path;
 		else
-			TRY(read_source(merge, path, *summary));
+			TRY(read_source(merge, path, summary->path));
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *check_shards(const struct merge *merge)
+static struct clrtrace_error *check_shards(const struct batch_merge *merge)
 {
 	if (merge->shards.count == merge->shard_count)
 		return merge->unfinished ? error_new(CLRTRACE_ERROR_INPUT,
@@ -93,29 +94,20 @@ static struct clrtrace_error *check_shards(const struct merge *merge)
 			 merge->shard_count, text_string(&missing));
 }
 
-static struct clrtrace_error *bring(const char *from_folder, const char *to_folder,
-				    const char *name)
+static struct clrtrace_error *copy_file(const char *from_folder, const char *to_folder,
+					const char *name)
 {
-	struct batch_path path = batch_path_in(from_folder, name),
-			  to = batch_path_in(to_folder, name);
 	AUTO(file_close) struct file *from = NULL;
-	TRY(file_open(path.text, &from));
-	if (same_file(path.text, to.text))
-		return NULL;
-	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open(to.text, &out));
-	uint8_t piece[PIECE_BYTES];
-	for (uint64_t done = 0; done < from->size; done += sizeof(piece)) {
-		size_t size = (size_t)MIN(sizeof(piece), from->size - done);
-		TRY(file_read(from, done, piece, size));
-		out_write(out, piece, size);
-	}
-	return out_commit(out);
+	TRY(file_open(batch_path_in(from_folder, name).text, &from));
+	struct path_buffer to = batch_path_in(to_folder, name);
+	return same_file(file_status(from), path_status(to.text)) ? NULL
+								  : out_copy_file(from, to.text);
 }
 
 // A report that is gone fails its trace. A memo only saves a later run some work.
-static struct clrtrace_error *bring_files(struct batch_trace *trace, const struct source *source,
-					  const char *folder, struct arena *arena)
+static struct clrtrace_error *copy_outputs(struct batch_trace *trace,
+					   const struct merge_source *source, const char *folder,
+					   struct arena *arena)
 {
 	if (trace->report && !batch_is_report_file(trace->report))
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: %s is not in the folder of reports",
@@ -124,9 +116,9 @@ static struct clrtrace_error *bring_files(struct batch_trace *trace, const struc
 		trace->report ? trace->report : batch_report_file(trace->path, trace->side).text);
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error =
-		trace->report ? bring(source->folder, folder, trace->report) : NULL;
+		trace->report ? copy_file(source->folder, folder, trace->report) : NULL;
 	if (!error) {
-		error = bring(source->folder, folder, memo.text);
+		error = copy_file(source->folder, folder, memo.text);
 		return error_is_fatal(error) ? TAKE(error) : NULL;
 	}
 	if (error->code != CLRTRACE_ERROR_INPUT)
@@ -160,7 +152,7 @@ static struct clrtrace_error *drop_repeats(struct batch_summary *summary)
 struct clrtrace_error *batch_merge(const struct batch_options *options,
 				   struct batch_summary *summary)
 {
-	SCOPED(merge_deinit) struct merge merge = {.summary = summary};
+	SCOPED(merge_deinit) struct batch_merge merge = {.summary = summary};
 	for (size_t i = 0; i < options->inputs.count; i++)
 		TRY(read_operand(&merge, options->inputs.items[i]));
 	TRY(check_shards(&merge));
@@ -169,8 +161,8 @@ struct clrtrace_error *batch_merge(const struct batch_options *options,
 	vec_each(source, &merge.sources) {
 		for (; next < source->end; next++) {
 			TRY(interrupt_check());
-			TRY(bring_files(&summary->traces.items[next], source, options->folder,
-					&summary->arena));
+			TRY(copy_outputs(&summary->traces.items[next], source, options->folder,
+					 &summary->arena));
 		}
 	}
 	return drop_repeats(summary);

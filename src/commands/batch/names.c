@@ -1,4 +1,4 @@
-#include "commands/batch/names.h"
+#include "commands/batch/inputs.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,8 +1,4 @@
-#include "commands/batch/pairs.h"
-
-#include "commands/batch/output.h"
-#include "commands/batch/stamp.h"
-#include "commands/batch/stored.h"
+// Pairs the reports of the two sides by name, and diffs each pair.
 #include "commands/batch/tasks.h"
 #include "commands/diff/diff.h"
 #include "commands/report/report.h"
@@ -10,20 +6,20 @@
 #include <math.h>
 
 // One run of a benchmark.
-struct member {
+struct pair_member {
 	struct batch_subject subject;
 	enum side side;
 	const char *report;
 };
 
 // The members of one name: those of the base, then the others.
-struct group {
-	const struct member *members;
+struct pair_group {
+	const struct pair_member *members;
 	size_t counts[SIDES];
 };
 
-typedef VEC(struct member) member_list;
-typedef VEC(struct group) group_list;
+typedef VEC(struct pair_member) member_list;
+typedef VEC(struct pair_group) group_list;
 typedef VEC(struct run *) run_list;
 
 static void run_list_deinit(run_list *runs)
@@ -33,12 +29,12 @@ static void run_list_deinit(run_list *runs)
 	vec_free(runs);
 }
 
-static size_t group_size(const struct group *group)
+static size_t group_size(const struct pair_group *group)
 {
 	return group->counts[SIDE_BASE] + group->counts[SIDE_COMPARE];
 }
 
-static struct batch_pair entry_for(const struct group *group)
+static struct batch_pair entry_for(const struct pair_group *group)
 {
 	return (struct batch_pair){
 		.name = group->members->subject.name,
@@ -86,11 +82,11 @@ static void describe(const struct diff *diff, struct text *changes, struct batch
 	entry->method_change = changes->size ? changes->bytes : NULL;
 }
 
-static struct clrtrace_error *read_runs(const struct group *group, const char *folder,
+static struct clrtrace_error *read_runs(const struct pair_group *group, const char *folder,
 					run_list *runs)
 {
 	for (size_t i = 0; i < group_size(group); i++) {
-		const struct member *member = &group->members[i];
+		const struct pair_member *member = &group->members[i];
 		struct selection_options process = {.has_pid = member->subject.pid != PID_UNKNOWN,
 						    .pid = member->subject.pid};
 		TRY(vec_push(runs, NULL));
@@ -100,10 +96,11 @@ static struct clrtrace_error *read_runs(const struct group *group, const char *f
 	return NULL;
 }
 
-static struct clrtrace_error *compare(const struct batch_options *options, const struct task *task,
-				      const char *path, struct json *json)
+static struct clrtrace_error *compare(const struct batch_options *options,
+				      const struct batch_task *task, const char *path,
+				      struct json *json)
 {
-	const struct group *group = task->subject;
+	const struct pair_group *group = task->subject;
 	SCOPED(run_list_deinit) run_list runs = {0};
 	TRY(read_runs(group, options->folder, &runs));
 	struct run_set base = {(const struct run *const *)runs.items, group->counts[SIDE_BASE]};
@@ -124,8 +121,8 @@ static struct clrtrace_error *compare(const struct batch_options *options, const
 	return text_check(&changes);
 }
 
-static struct clrtrace_error *add_failure(struct batch_summary *summary, const struct task *task,
-					  const char *cause)
+static struct clrtrace_error *add_failure(struct batch_summary *summary,
+					  const struct batch_task *task, const char *cause)
 {
 	struct batch_pair entry = entry_for(task->subject);
 	TRY_ALLOC(entry.error = arena_string(&summary->arena, cause));
@@ -134,7 +131,7 @@ static struct clrtrace_error *add_failure(struct batch_summary *summary, const s
 
 static int compare_members(const void *left, const void *right)
 {
-	const struct member *a = left, *b = right;
+	const struct pair_member *a = left, *b = right;
 	ORDER_BY(strcmp(a->subject.name, b->subject.name), 0);
 	ORDER_BY(a->side, b->side);
 	ORDER_BY(strcmp(a->report, b->report), 0);
@@ -147,23 +144,23 @@ static struct clrtrace_error *find_groups(const struct batch_summary *summary, m
 	vec_each(trace, &summary->traces) {
 		enum side side = same_text(trace->side, "base") ? SIDE_BASE : SIDE_COMPARE;
 		for (size_t i = 0; trace->report && i < trace->subject_count; i++)
-			TRY(vec_push(members,
-				     (struct member){trace->subjects[i], side, trace->report}));
+			TRY(vec_push(members, (struct pair_member){trace->subjects[i], side,
+								   trace->report}));
 	}
 	vec_sort(members, compare_members);
 	vec_each(member, members) {
 		if (!groups->count || !same_text(member->subject.name, member[-1].subject.name))
-			TRY(vec_push(groups, (struct group){.members = member}));
+			TRY(vec_push(groups, (struct pair_group){.members = member}));
 		vec_last(groups)->counts[member->side]++;
 	}
 	return NULL;
 }
 
-static struct clrtrace_error *add_task(task_list *tasks, const struct group *group,
+static struct clrtrace_error *add_task(task_list *tasks, const struct pair_group *group,
 				       const struct batch_options *options)
 {
-	struct task task = {.subject = group,
-			    .output = batch_diff_file(group->members->subject.name)};
+	struct batch_task task = {.subject = group,
+				  .output = batch_diff_file(group->members->subject.name)};
 	memcpy(&task.stamp, &options->threshold, sizeof(task.stamp));
 	for (size_t i = 0; i < group_size(group); i++)
 		TRY(stamp_files(batch_path_in(options->folder, group->members[i].report).text,

@@ -1,4 +1,4 @@
-#include "commands/batch/stored.h"
+#include "commands/batch/summary.h"
 
 #include "base/json_parse.h"
 #include "base/limits.h"
@@ -7,13 +7,13 @@
 #include <math.h>
 
 // A failed allocation sticks, so that an entry is read straight down.
-struct reader {
+struct summary_reader {
 	struct batch_summary *summary;
 	const char *file; // for messages
 	bool no_memory;
 };
 
-static const char *copy_text(struct reader *reader, const json_t *value)
+static const char *copy_text(struct summary_reader *reader, const json_t *value)
 {
 	if (!json_is_string(value))
 		return NULL;
@@ -22,7 +22,7 @@ static const char *copy_text(struct reader *reader, const json_t *value)
 	return copy;
 }
 
-static const char *text_at(struct reader *reader, const json_t *object, const char *key)
+static const char *text_at(struct summary_reader *reader, const json_t *object, const char *key)
 {
 	return copy_text(reader, json_object_get(object, key));
 }
@@ -39,7 +39,7 @@ static double real_at(const json_t *object, const char *key)
 	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-static struct clrtrace_error *read_lists(struct reader *reader, const json_t *entry,
+static struct clrtrace_error *read_lists(struct summary_reader *reader, const json_t *entry,
 					 struct batch_trace *trace)
 {
 	struct arena *arena = &reader->summary->arena;
@@ -64,7 +64,7 @@ static struct clrtrace_error *read_lists(struct reader *reader, const json_t *en
 	return NULL;
 }
 
-static struct clrtrace_error *read_trace(struct reader *reader, const json_t *entry)
+static struct clrtrace_error *read_trace(struct summary_reader *reader, const json_t *entry)
 {
 	const char *status = member_text(entry, "status");
 	struct batch_trace trace = {
@@ -94,7 +94,7 @@ static struct clrtrace_error *read_trace(struct reader *reader, const json_t *en
 	return vec_push(&reader->summary->traces, trace);
 }
 
-static struct clrtrace_error *read_pair(struct reader *reader, const json_t *entry)
+static struct clrtrace_error *read_pair(struct summary_reader *reader, const json_t *entry)
 {
 	const json_t *base = json_object_get(entry, "base");
 	const json_t *compare = json_object_get(entry, "compare");
@@ -120,10 +120,10 @@ static struct clrtrace_error *read_pair(struct reader *reader, const json_t *ent
 }
 
 static struct clrtrace_error *add_entry(struct batch_summary *summary, const char *text,
-					struct clrtrace_error *(*read)(struct reader *,
+					struct clrtrace_error *(*read)(struct summary_reader *,
 								       const json_t *))
 {
-	struct reader reader = {.summary = summary, .file = "an entry of the summary"};
+	struct summary_reader reader = {.summary = summary, .file = "an entry of the summary"};
 	json_auto_t *entry = NULL;
 	TRY(json_parse(reader.file, cursor_over(text, strlen(text), 0), &entry));
 	return read(&reader, entry);
@@ -161,7 +161,7 @@ struct clrtrace_error *summary_file_read(const char *path, struct batch_summary 
 				 "%s: not a summary of the schema " BATCH_SCHEMA, path);
 	*shard = (uint32_t)index;
 	*shard_count = (uint32_t)count;
-	struct reader reader = {.summary = summary, .file = path};
+	struct summary_reader reader = {.summary = summary, .file = path};
 	for (size_t i = 0; i < json_array_size(traces); i++)
 		TRY(read_trace(&reader, json_array_get(traces, i)));
 	return NULL;

@@ -54,6 +54,11 @@ void batch_summary_finish(struct batch_summary *summary)
 		summary->proved += same_text(trace->verdict, "proved");
 		summary->refuted += same_text(trace->verdict, "refuted");
 		summary->inconclusive += same_text(trace->verdict, "inconclusive");
+		summary->has_losses |= trace->has_losses;
+	}
+	vec_each(pair, &summary->pairs) {
+		summary->compared += pair->diff != NULL;
+		summary->failed_pairs += pair->error != NULL;
 	}
 	summary->regressions = vec_partition(&summary->pairs, pair, has_regressed(pair));
 }

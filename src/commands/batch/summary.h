@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "model/terms.h"
+#include "render/json.h"
+#include "render/page.h"
 
 #define BATCH_SCHEMA "clrtrace.batch/1"
 
@@ -83,10 +85,37 @@ struct batch_summary {
 	// Set by batch_summary_finish().
 	uint64_t counts[BATCH_STATUS_COUNT];
 	uint64_t proved, refuted, inconclusive;
-	size_t regressions; // how many of the first pairs have regressed
+	bool has_losses;	       // any trace has
+	size_t regressions;	       // how many of the first pairs have regressed
+	size_t compared, failed_pairs; // the pairs with a diff, and those with an error
 };
 
 void batch_summary_deinit(struct batch_summary *summary);
 
 // Counts, and sorts: traces by status and then path; pairs by slowdown and then name.
 void batch_summary_finish(struct batch_summary *summary);
+
+// Reading a stored summary back, or single entries of one. Strings go to the summary's arena.
+
+// Adds its traces to `summary`, and says which shard it is: 0 of 0 for a whole batch.
+MUST_USE struct clrtrace_error *summary_file_read(const char *path, struct batch_summary *summary,
+						  uint32_t *shard, uint32_t *shard_count);
+
+// `entry` is JSON: one member of "traces", or of "pairs".
+MUST_USE struct clrtrace_error *summary_add_trace(struct batch_summary *summary, const char *entry);
+MUST_USE struct clrtrace_error *summary_add_pair(struct batch_summary *summary, const char *entry);
+
+// Writing it, as clrtrace.batch/1 and for people.
+
+void write_batch_json(struct out *out, const struct batch_summary *summary);
+
+// One member of "traces", and one of "pairs".
+void json_batch_trace(struct json *json, const struct batch_trace *trace);
+void json_batch_pair(struct json *json, const struct batch_pair *pair);
+
+// Markdown lists every trace. Text lists the first few of each kind.
+void write_batch_markdown(struct out *out, const struct batch_summary *summary);
+void write_batch_text(struct out *out, const struct batch_summary *summary);
+
+// Its links are relative to the summary's folder.
+void write_batch_html(struct out *out, const struct batch_summary *summary);

@@ -1,13 +1,48 @@
 #include "commands/batch/tasks.h"
 
-#include "commands/batch/stamp.h"
+#include "base/hash.h"
 #include "commands/batch/workers.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-struct agenda {
+static uint64_t stamp_number(uint64_t stamp, uint64_t number)
+{
+	return hash_bytes_wide(&number, sizeof(number), stamp).low;
+}
+
+uint64_t stamp_text(uint64_t stamp, const char *text)
+{
+	return hash_bytes_wide(text ? text : "", text ? strlen(text) + 1 : 0, stamp).low;
+}
+
+struct stamp_totals {
+	uint64_t stamps; // a sum, which does not depend on the order of a listing
+	uint64_t bytes;
+};
+
+static struct clrtrace_error *add_file(void *context, struct tree_entry *entry)
+{
+	struct stamp_totals *totals = context;
+	struct path_status status = path_status(entry->path);
+	if (status.kind != PATH_FILE || !path_is_readable(entry->path))
+		return NULL;
+	uint64_t stamp = stamp_text(status.size, entry->path);
+	stamp = stamp_number(stamp, (uint64_t)status.modified.tv_sec);
+	totals->stamps += stamp_number(stamp, (uint64_t)status.modified.tv_nsec);
+	totals->bytes += status.size;
+	return NULL;
+}
+
+struct clrtrace_error *stamp_files(const char *path, uint64_t *stamp, uint64_t *bytes)
+{
+	struct stamp_totals totals = {0};
+	TRY(tree_walk(path, add_file, &totals));
+	*stamp = stamp_number(*stamp, totals.stamps);
+	*bytes += totals.bytes;
+	return NULL;
+}
+
+struct task_queue {
 	const struct batch_options *options;
 	const struct task_kind *kind;
 	task_list *tasks;
@@ -16,91 +51,86 @@ struct agenda {
 };
 
 // A memo's first line. The output's size is in it, so one that was removed or cut is made again.
-struct seal {
+struct memo_header {
 	char text[20];
 };
 
-static struct batch_path output_path(const struct agenda *agenda, const struct task *task)
+static struct path_buffer output_path(const struct task_queue *queue, const struct batch_task *task)
 {
-	return batch_path_in(agenda->options->folder, task->output.text);
+	return batch_path_in(queue->options->folder, task->output.text);
 }
 
-static struct batch_path memo_path(const struct agenda *agenda, const struct task *task)
+static struct path_buffer memo_path(const struct task_queue *queue, const struct batch_task *task)
 {
-	return batch_path_in(agenda->options->folder, batch_memo_file(task->output.text).text);
+	return batch_path_in(queue->options->folder, batch_memo_file(task->output.text).text);
 }
 
-static struct seal seal_of(const struct agenda *agenda, const struct task *task)
+static struct memo_header header_of(const struct task_queue *queue, const struct batch_task *task)
 {
-	struct stat status;
-	bool exists = stat(output_path(agenda, task).text, &status) == 0;
-	uint64_t stamp = stamp_text(task->stamp, CLRTRACE_VERSION);
-	struct seal seal;
-	snprintf(seal.text, sizeof(seal.text), "%016" PRIx64 "\n",
-		 stamp_number(stamp, exists ? (uint64_t)status.st_size : 0));
-	return seal;
+	uint64_t size = path_status(output_path(queue, task).text).size;
+	struct memo_header header;
+	snprintf(header.text, sizeof(header.text), "%016" PRIx64 "\n",
+		 stamp_number(stamp_text(task->stamp, CLRTRACE_VERSION), size));
+	return header;
 }
 
-static struct clrtrace_error *recall(const struct agenda *agenda, const struct task *task)
+// Adds the memo's entry to the summary. An error means that the task must be done again.
+static struct clrtrace_error *read_memo(const struct task_queue *queue,
+					const struct batch_task *task)
 {
 	AUTO(file_close) struct file *file = NULL;
-	TRY(file_open(memo_path(agenda, task).text, &file));
-	AUTO(free) uint8_t *bytes = NULL;
-	TRY(file_load(file, 0, file->size, &bytes));
-	SCOPED(text_deinit) struct text memo = {0};
-	text_add_bytes(&memo, bytes, file->size);
-	TRY(text_check(&memo));
-	struct seal seal = seal_of(agenda, task);
-	if (!starts_with(text_string(&memo), seal.text))
+	TRY(file_open(memo_path(queue, task).text, &file));
+	AUTO(free) char *memo = calloc(1, file->size + 1);
+	TRY_ALLOC(memo);
+	TRY(file_read(file, 0, memo, file->size));
+	struct memo_header header = header_of(queue, task);
+	if (!starts_with(memo, header.text))
 		return error_new(CLRTRACE_ERROR_INPUT, "%s is out of date", file->name);
-	return agenda->kind->add(&agenda->result->summary, memo.bytes + strlen(seal.text));
+	return queue->kind->add(&queue->result->summary, memo + strlen(header.text));
 }
 
-static bool reuse(const struct agenda *agenda, const struct task *task)
+static bool reuse(const struct task_queue *queue, const struct batch_task *task)
 {
-	AUTO(clrtrace_error_free) struct clrtrace_error *obstacle = recall(agenda, task);
-	return !obstacle;
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = read_memo(queue, task);
+	return !error;
 }
 
-static struct clrtrace_error *remember(const struct agenda *agenda, const struct task *task,
-				       const char *entry)
+static struct clrtrace_error *write_memo(const struct task_queue *queue,
+					 const struct batch_task *task, const char *entry)
 {
 	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open(memo_path(agenda, task).text, &out));
-	out_string(out, seal_of(agenda, task).text);
+	TRY(out_open(memo_path(queue, task).text, &out));
+	out_string(out, header_of(queue, task).text);
 	out_string(out, entry);
 	return out_commit(out);
 }
 
-static struct clrtrace_error *run(void *context, size_t job, struct out *answer)
+static struct clrtrace_error *run(void *context, size_t job, struct out *result)
 {
-	const struct agenda *agenda = context;
-	const struct task *task = &agenda->tasks->items[job];
-	return agenda->kind->run(agenda->options, task, output_path(agenda, task).text,
-				 &(struct json){.out = answer});
+	const struct task_queue *queue = context;
+	const struct batch_task *task = &queue->tasks->items[job];
+	return queue->kind->run(queue->options, task, output_path(queue, task).text,
+				&(struct json){.out = result});
 }
 
-static struct clrtrace_error *ended(void *context, size_t job, bool answered, const char *text)
+static struct clrtrace_error *ended(void *context, size_t job, bool succeeded, const char *text)
 {
-	struct agenda *agenda = context;
-	const struct task *task = &agenda->tasks->items[job];
-	if (agenda->options->progress)
-		agenda->options->progress(agenda->options->progress_context, ++agenda->done,
-					  agenda->total);
-	if (!answered) {
-		const char *output =
-			arena_string(&agenda->result->summary.arena, task->output.text);
+	struct task_queue *queue = context;
+	const struct batch_task *task = &queue->tasks->items[job];
+	progress_count(queue->options->progress, ++queue->done, queue->total);
+	if (!succeeded) {
+		const char *output = arena_string(&queue->result->summary.arena, task->output.text);
 		TRY_ALLOC(output);
-		TRY(vec_push(&agenda->result->failed_outputs, output));
-		return agenda->kind->add_failure(&agenda->result->summary, task, text);
+		TRY(vec_push(&queue->result->failed_outputs, output));
+		return queue->kind->add_failure(&queue->result->summary, task, text);
 	}
-	TRY(remember(agenda, task, text));
-	return agenda->kind->add(&agenda->result->summary, text);
+	TRY(write_memo(queue, task, text));
+	return queue->kind->add(&queue->result->summary, text);
 }
 
 static int largest_first(const void *left, const void *right)
 {
-	const struct task *a = left, *b = right;
+	const struct batch_task *a = left, *b = right;
 	ORDER_BY(b->bytes, a->bytes);
 	return strcmp(a->output.text, b->output.text);
 }
@@ -108,18 +138,18 @@ static int largest_first(const void *left, const void *right)
 struct clrtrace_error *tasks_run(const struct batch_options *options, const struct task_kind *kind,
 				 task_list *tasks, struct batch_result *result)
 {
-	struct agenda agenda = {options, kind, tasks, result, 0, tasks->count};
+	struct task_queue queue = {options, kind, tasks, result, 0, tasks->count};
 	size_t left = 0;
 	vec_each(task, tasks) {
 		TRY(interrupt_check());
-		if (!options->force && reuse(&agenda, task))
+		if (!options->force && reuse(&queue, task))
 			continue;
-		unlink(memo_path(&agenda, task).text);
+		remove(memo_path(&queue, task).text);
 		tasks->items[left++] = *task;
 	}
-	agenda.done = tasks->count - left;
-	result->reused += agenda.done;
+	queue.done = tasks->count - left;
+	result->reused += queue.done;
 	tasks->count = left;
 	vec_sort(tasks, largest_first);
-	return workers_run(&options->limits, &(struct work){left, &agenda, run, ended});
+	return workers_run(&options->limits, &(struct worker_jobs){left, &queue, run, ended});
 }

@@ -6,26 +6,33 @@
 #include "commands/batch/batch.h"
 #include "commands/batch/folder.h"
 
-#include "render/json.h"
+// A stamp is a hash of all that an output was made from. Files count by size and time of change,
+// and by whether they may be read. Stamps are stored, so their recipe must not change.
 
-struct task {
+// Returns `stamp` with one more thing in it. `text` may be NULL.
+uint64_t stamp_text(uint64_t stamp, const char *text);
+
+// Adds a file, or all files below a folder, to `*stamp`, and their sizes to `*bytes`.
+MUST_USE struct clrtrace_error *stamp_files(const char *path, uint64_t *stamp, uint64_t *bytes);
+
+struct batch_task {
 	const void *subject;
 	struct batch_file output;
 	uint64_t stamp;
-	uint64_t bytes; // of its input: large tasks go first, so that no worker is left alone at
-			// the end
+	uint64_t bytes; // of its input: large tasks go first, so that workers end together
 };
 
-typedef VEC(struct task) task_list;
+typedef VEC(struct batch_task) task_list;
 
 struct task_kind {
 	// In a worker: writes the task's file at `path`, or removes it, and then its entry.
-	struct clrtrace_error *(*run)(const struct batch_options *options, const struct task *task,
-				      const char *path, struct json *entry);
+	struct clrtrace_error *(*run)(const struct batch_options *options,
+				      const struct batch_task *task, const char *path,
+				      struct json *entry);
 	// Each adds an entry to the summary: one that `run` wrote, or one for a failure.
 	struct clrtrace_error *(*add)(struct batch_summary *summary, const char *entry);
 	struct clrtrace_error *(*add_failure)(struct batch_summary *summary,
-					      const struct task *task, const char *cause);
+					      const struct batch_task *task, const char *cause);
 };
 
 // Reorders the tasks, and drops those that it reuses.

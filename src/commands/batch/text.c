@@ -1,4 +1,4 @@
-#include "commands/batch/output.h"
+#include "commands/batch/summary.h"
 #include "commands/diff/diff.h"
 
 #include <math.h>
@@ -8,7 +8,7 @@ enum {
 };
 
 // A headed table, which appears with its first row.
-struct section {
+struct batch_section {
 	struct page *page;
 	const char *title;
 	const struct column *columns;
@@ -16,11 +16,11 @@ struct section {
 };
 
 #define SECTION(page, title, columns) \
-	((struct section){(page), (title), (columns), COUNT_OF(columns), \
-			  (page)->markdown ? SIZE_MAX : TEXT_ROWS, 0})
+	((struct batch_section){(page), (title), (columns), COUNT_OF(columns), \
+				(page)->markdown ? SIZE_MAX : TEXT_ROWS, 0})
 
 // False if there is no room for it.
-static bool begin_row(struct section *section)
+static bool begin_row(struct batch_section *section)
 {
 	if (!section->rows++) {
 		page_heading(section->page, "%s", section->title);
@@ -29,7 +29,7 @@ static bool begin_row(struct section *section)
 	return section->rows <= section->most;
 }
 
-static void end_section(const struct section *section)
+static void end_section(const struct batch_section *section)
 {
 	if (section->rows)
 		table_end(section->page);
@@ -62,13 +62,10 @@ static void write_counts(struct page *page, const struct batch_summary *summary)
 		page_field(page, "Checks", "%s refuted, %s inconclusive, %s proved",
 			   commas(summary->refuted).text, commas(summary->inconclusive).text,
 			   commas(summary->proved).text);
-	size_t compared = 0;
-	vec_each(pair, &summary->pairs)
-		compared += pair->diff != NULL;
 	if (summary->pairs.count)
 		page_field(page, "Pairs", "%s regressed of %s compared; %s not compared",
-			   commas(summary->regressions).text, commas(compared).text,
-			   commas(summary->pairs.count - compared).text);
+			   commas(summary->regressions).text, commas(summary->compared).text,
+			   commas(summary->pairs.count - summary->compared).text);
 }
 
 static void write_regressions(struct page *page, const struct batch_summary *summary)
@@ -79,7 +76,7 @@ static void write_regressions(struct page *page, const struct batch_summary *sum
 		{"Method", COLUMN_NAME},       {"Change", COLUMN_NUMBER},
 		{"Also changed", COLUMN_NOTE},
 	};
-	struct section section = SECTION(page, "Largest regressions", columns);
+	struct batch_section section = SECTION(page, "Largest regressions", columns);
 	section.most = BATCH_TOP_REGRESSIONS;
 	for (size_t i = 0; i < summary->regressions; i++) {
 		const struct batch_pair *pair = &summary->pairs.items[i];
@@ -105,7 +102,7 @@ static const char *without_path(const char *message, const char *path)
 	return message + strspn(message, " ");
 }
 
-static void add_cause(struct section *section, const char *subject, const char *cause)
+static void add_cause(struct batch_section *section, const char *subject, const char *cause)
 {
 	if (!begin_row(section))
 		return;
@@ -117,7 +114,7 @@ static const struct column cause_columns[] = {{"Trace", COLUMN_NAME}, {"Cause", 
 
 static void write_errors(struct page *page, const struct batch_summary *summary)
 {
-	struct section section = SECTION(page, "Errors", cause_columns);
+	struct batch_section section = SECTION(page, "Errors", cause_columns);
 	vec_each(trace, &summary->traces)
 		if (trace->status == BATCH_FAILED)
 			add_cause(&section, trace->path, trace->error);
@@ -130,7 +127,7 @@ static void write_errors(struct page *page, const struct batch_summary *summary)
 static void write_checks(struct page *page, const struct batch_summary *summary, const char *title,
 			 const char *verdict)
 {
-	struct section section = SECTION(page, title, cause_columns);
+	struct batch_section section = SECTION(page, title, cause_columns);
 	vec_each(trace, &summary->traces)
 		if (same_text(trace->verdict, verdict))
 			add_cause(&section, trace->path, trace->reason);
@@ -145,7 +142,7 @@ static void write_traces(struct page *page, const struct batch_summary *summary,
 		{"Named", COLUMN_NUMBER},	 {"Per operation", COLUMN_NUMBER},
 		{"Hottest method", COLUMN_NAME}, {"Missing", COLUMN_NOTE},
 	};
-	struct section section = SECTION(page, title, columns);
+	struct batch_section section = SECTION(page, title, columns);
 	vec_each(trace, &summary->traces) {
 		if (trace->status != status || !begin_row(&section))
 			continue;
@@ -172,7 +169,7 @@ static void write_other_pairs(struct page *page, const struct batch_summary *sum
 		{"Benchmark", COLUMN_NAME}, {"Verdict", COLUMN_TEXT},	  {"Base", COLUMN_NUMBER},
 		{"Compare", COLUMN_NUMBER}, {"Whole run", COLUMN_NUMBER},
 	};
-	struct section section = SECTION(page, "Other benchmarks", columns);
+	struct batch_section section = SECTION(page, "Other benchmarks", columns);
 	for (size_t i = summary->regressions; i < summary->pairs.count; i++) {
 		const struct batch_pair *pair = &summary->pairs.items[i];
 		if (!begin_row(&section))

@@ -1,19 +1,14 @@
 #include "commands/batch/workers.h"
 
 #include "os/child.h"
-#include "os/file.h"
+#include "os/system.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
 	POLL_MS = 100,
 	// A child's exit status says what it wrote. Sanitizers exit with 1.
-	WROTE_ANSWER = 0,
+	WROTE_RESULT = 0,
 	WROTE_ERROR = 3,
 	OUT_OF_MEMORY = 4,
 };
@@ -22,144 +17,124 @@ struct worker {
 	struct child process;
 	size_t job;
 	int64_t began_ms;
-	struct text heard;
+	struct text output;
 };
 
 struct worker_pool {
 	const struct batch_limits *limits;
-	const struct work *work;
-	struct worker *workers;
-	struct pollfd *links; // one for each worker
+	const struct worker_jobs *jobs;
+	struct worker workers[LINKS_MAX];
 	size_t size, started, ended;
 };
 
 static void worker_pool_deinit(struct worker_pool *pool)
 {
-	for (size_t i = 0; pool->workers && i < pool->size; i++) {
+	for (size_t i = 0; i < pool->size; i++) {
 		child_deinit(&pool->workers[i].process);
-		text_deinit(&pool->workers[i].heard);
+		text_deinit(&pool->workers[i].output);
 	}
-	free(pool->workers);
-	free(pool->links);
 }
 
-static struct clrtrace_error *answer(const struct work *work, size_t job, struct text *text)
+static struct clrtrace_error *run_job(const struct worker_jobs *jobs, size_t job, struct text *text)
 {
 	AUTO(out_close) struct out *out = NULL;
 	TRY(out_open_memory(text, &out));
-	TRY(work->run(work->context, job, out));
+	TRY(jobs->run(jobs->context, job, out));
 	return out_commit(out);
 }
 
-static _Noreturn void become_worker(const struct worker_pool *pool, const struct worker *worker)
+// Does the first job that is not yet started.
+static int become_worker(void *context, int link)
 {
-	child_reset_signals();
-	signal(SIGXFSZ, SIG_IGN); // it becomes an error of the write that met it
-	if (pool->limits->megabytes)
-		child_limit_memory(pool->limits->megabytes << 20);
-	struct text text = {0};
-	const struct clrtrace_error *error = answer(pool->work, worker->job, &text);
+	const struct worker_pool *pool = context;
+	SCOPED(text_deinit) struct text text = {0};
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = run_job(pool->jobs, pool->started, &text);
 	if (error && error->code == CLRTRACE_ERROR_NO_MEMORY)
-		_exit(OUT_OF_MEMORY);
-	const char *said = error ? error->message : text_string(&text);
-	if (!write_all(worker->process.link, said, strlen(said)))
-		_exit(EXIT_FAILURE);
-	_exit(error ? WROTE_ERROR : WROTE_ANSWER);
+		return OUT_OF_MEMORY;
+	const char *output = error ? error->message : text_string(&text);
+	if (!write_all(link, output, strlen(output)))
+		return EXIT_FAILURE;
+	return error ? WROTE_ERROR : WROTE_RESULT;
 }
 
-static struct clrtrace_error *fill(struct worker_pool *pool)
+// Gives each idle worker a job, and waits a moment for any output.
+static struct clrtrace_error *dispatch(struct worker_pool *pool)
 {
-	for (size_t i = 0; i < pool->size; i++) {
-		struct worker *worker = &pool->workers[i];
-		if (!worker->process.pid && pool->started < pool->work->count) {
+	struct child_options options = {CHILD_WORKER,
+					.memory_bytes = pool->limits->megabytes << 20};
+	int links[LINKS_MAX];
+	size_t busy = 0;
+	for (struct worker *worker = pool->workers; worker < pool->workers + pool->size; worker++) {
+		if (!worker->process.pid && pool->started < pool->jobs->count) {
+			TRY(child_start(&worker->process, options, become_worker, pool));
 			worker->job = pool->started++;
 			worker->began_ms = monotonic_ms();
-			text_cut(&worker->heard, 0);
-			TRY(child_start(&worker->process, SIGKILL));
-			if (!worker->process.pid)
-				become_worker(pool, worker);
+			text_cut(&worker->output, 0);
 		}
-		pool->links[i] = (struct pollfd){
-			.fd = worker->process.pid ? worker->process.link : -1, .events = POLLIN};
+		if (worker->process.pid)
+			links[busy++] = worker->process.link;
 	}
-	return NULL;
+	return link_await_any(links, busy, POLL_MS);
 }
 
-PRINTF_LIKE(2, 3) static void put_cause(struct worker *worker, const char *format, ...)
+// Whether the worker wrote a result. If not, its output is the cause.
+static bool reap(const struct batch_limits *limits, struct worker *worker, bool timed_out)
 {
-	text_cut(&worker->heard, 0);
-	va_list arguments;
-	va_start(arguments, format);
-	text_vprintf(&worker->heard, format, arguments);
-	va_end(arguments);
+	struct child_exit end = child_wait(&worker->process, timed_out ? 0 : WAIT_FOREVER);
+	if (!timed_out && (end.status == WROTE_RESULT || end.status == WROTE_ERROR))
+		return end.status == WROTE_RESULT;
+	struct text *cause = &worker->output;
+	text_cut(cause, 0);
+	if (timed_out)
+		text_printf(cause, "out of time: the limit is %" PRIu64 " s (--timeout)",
+			    limits->seconds);
+	else if (end.status == OUT_OF_MEMORY && limits->megabytes)
+		text_printf(cause, "out of memory: the limit is %" PRIu64 " MiB (--memory)",
+			    limits->megabytes);
+	else if (end.status == OUT_OF_MEMORY)
+		text_add(cause, "out of memory");
+	else if (end.signal)
+		text_printf(cause, "its process died of signal %d (%s)", end.signal,
+			    strsignal(end.signal));
+	else
+		text_printf(cause, "its process exited with status %d", end.status);
+	return false;
 }
 
-// Whether the worker answered. If not, `heard` says why.
-static bool reap(const struct batch_limits *limits, struct worker *worker)
-{
-	int status = child_wait(&worker->process);
-	int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-	if (code == OUT_OF_MEMORY && limits->megabytes)
-		put_cause(worker, "out of memory: the limit is %" PRIu64 " MiB (--memory)",
-			  limits->megabytes);
-	else if (code == OUT_OF_MEMORY)
-		put_cause(worker, "out of memory");
-	else if (WIFSIGNALED(status))
-		put_cause(worker, "its process died of signal %d (%s)", WTERMSIG(status),
-			  strsignal(WTERMSIG(status)));
-	else if (code != WROTE_ANSWER && code != WROTE_ERROR)
-		put_cause(worker, "its process exited with status %d", code);
-	return code == WROTE_ANSWER;
-}
-
-// False once the worker has closed its link.
-static bool listen_to(struct worker *worker)
+// Takes what the worker has written, and ends its job once it closes its link or runs out of time.
+static struct clrtrace_error *collect(struct worker_pool *pool, struct worker *worker)
 {
 	char piece[BUFSIZ];
-	ssize_t count = read(worker->process.link, piece, sizeof(piece));
+	ptrdiff_t count = link_receive(worker->process.link, piece, sizeof(piece), 0);
 	if (count > 0)
-		text_add_bytes(&worker->heard, piece, (size_t)count);
-	return count > 0 || (count < 0 && errno == EINTR);
-}
-
-static struct clrtrace_error *attend(struct worker_pool *pool, struct worker *worker, bool readable)
-{
-	uint64_t seconds = pool->limits->seconds;
-	bool answered = false;
-	if (readable) {
-		if (listen_to(worker))
-			return NULL;
-		answered = reap(pool->limits, worker);
-	} else if (seconds && (uint64_t)(monotonic_ms() - worker->began_ms) >= seconds * 1000) {
-		child_deinit(&worker->process);
-		put_cause(worker, "out of time: the limit is %" PRIu64 " s (--timeout)", seconds);
-	} else {
+		text_add_bytes(&worker->output, piece, (size_t)count);
+	uint64_t limit_ms = pool->limits->seconds * 1000;
+	bool timed_out =
+		count < 0 && limit_ms && (uint64_t)(monotonic_ms() - worker->began_ms) >= limit_ms;
+	if (count && !timed_out)
 		return NULL;
-	}
+	bool succeeded = reap(pool->limits, worker, timed_out);
 	// Ctrl-C reaches the workers too, and is no fault of their traces.
 	TRY(interrupt_check());
-	TRY(text_check(&worker->heard));
+	TRY(text_check(&worker->output));
 	pool->ended++;
-	return pool->work->ended(pool->work->context, worker->job, answered,
-				 text_string(&worker->heard));
+	return pool->jobs->ended(pool->jobs->context, worker->job, succeeded,
+				 text_string(&worker->output));
 }
 
-struct clrtrace_error *workers_run(const struct batch_limits *limits, const struct work *work)
+struct clrtrace_error *workers_run(const struct batch_limits *limits,
+				   const struct worker_jobs *jobs)
 {
 	SCOPED(worker_pool_deinit)
 	struct worker_pool pool = {
-		.limits = limits, .work = work, .size = MIN(limits->jobs, work->count)};
-	TRY_ALLOC(pool.workers = new_array(pool.size, sizeof(*pool.workers)));
-	TRY_ALLOC(pool.links = new_array(pool.size, sizeof(*pool.links)));
-	signal(SIGCHLD, SIG_DFL); // if it is ignored, exit statuses are thrown away
-	while (pool.ended < work->count) {
+		.limits = limits, .jobs = jobs, .size = MIN(limits->jobs, jobs->count)};
+	while (pool.ended < jobs->count) {
 		TRY(interrupt_check());
-		TRY(fill(&pool));
-		if (poll(pool.links, pool.size, POLL_MS) < 0 && errno != EINTR)
-			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot wait for the workers");
+		TRY(dispatch(&pool));
 		for (size_t i = 0; i < pool.size; i++)
 			if (pool.workers[i].process.pid)
-				TRY(attend(&pool, &pool.workers[i], pool.links[i].revents));
+				TRY(collect(&pool, &pool.workers[i]));
 	}
 	return NULL;
 }

@@ -1,10 +1,10 @@
 #include "commands/image/listing.h"
 
+#include "os/path.h"
 #include "parsers/r2r/image.h"
 #include "symbolize/search/search_directory.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 static const char *member_path(const struct directory_item *item)
 {
@@ -38,10 +38,10 @@ static struct clrtrace_error *open_image(struct image_listing *listing)
 	const char *path = listing->query->path, *colon = strrchr(path, ':');
 	AUTO(file_close) struct file *file = NULL;
 	listing->assemblies.path = path;
-	if (colon && access(path, F_OK) != 0) {
+	if (colon && !path_exists(path)) {
 		path = arena_copy(&listing->arena, path, (size_t)(colon - path));
 		TRY_ALLOC(path);
-		if (access(path, F_OK) == 0) {
+		if (path_exists(path)) {
 			listing->assemblies.path = path;
 			TRY(open_member(path, colon + 1, &file));
 		}

@@ -1,11 +1,8 @@
-#include "commands/command.h"
 #include "commands/record/record.h"
 #include "commands/terminal.h"
-#include "os/child.h"
+#include "os/signals.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <sys/wait.h>
 
 enum {
 	DEFAULT_FREQUENCY_HZ = 999, // not in step with timers that fire every millisecond
@@ -53,11 +50,6 @@ static struct clrtrace_error *parse_sampling(const struct invocation *invocation
 	return NULL;
 }
 
-static void notify(void *invocation, const char *line)
-{
-	invocation_warn(invocation, "%s", line);
-}
-
 static int cannot_run(const char *program, int number)
 {
 	AUTO(clrtrace_error_free)
@@ -67,16 +59,12 @@ static int cannot_run(const char *program, int number)
 	return number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-// A shell stops a loop on Ctrl-C only if its child really died of the signal.
-static int end_as(int wait_status)
+static int end_as(struct child_exit end)
 {
-	if (!WIFSIGNALED(wait_status))
-		return WEXITSTATUS(wait_status);
-	child_forbid_core();
-	child_reset_signals();
-	signal(WTERMSIG(wait_status), SIG_DFL);
-	raise(WTERMSIG(wait_status));
-	return EXIT_SIGNAL_BASE + WTERMSIG(wait_status);
+	if (!end.signal)
+		return end.status;
+	signals_die_of(end.signal);
+	return EXIT_SIGNAL_BASE + end.signal;
 }
 
 static struct clrtrace_error *run(struct invocation *invocation)
@@ -87,8 +75,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		.output = option_text(invocation, "output"),
 		.inlining = option_given(invocation, "inlining"),
 		.il_maps = option_given(invocation, "il-maps"),
-		.notify = notify,
-		.context = invocation,
+		.invocation = invocation,
 	};
 	TRY(parse_sampling(invocation, &options));
 	AUTO_VEC text_list providers = {0};
@@ -96,10 +83,10 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	options.providers = providers.items;
 	options.provider_count = providers.count;
 
-	struct record_result result;
+	struct record_result result = {0};
 	TRY(record_run(&options, &result));
 	invocation->status = result.start_errno ? cannot_run(options.command[0], result.start_errno)
-						: end_as(result.wait_status);
+						: end_as(result.end);
 	return NULL;
 }
 

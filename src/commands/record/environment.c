@@ -12,7 +12,7 @@
 #define KEYWORD_TIERING UINT64_C(0x1000000000)
 #define KEYWORD_ENTRY_POINTS UINT64_C(0x2000000000)
 
-struct provider {
+struct eventpipe_provider {
 	const char *name;
 	int name_size;
 	uint64_t keywords;
@@ -39,14 +39,15 @@ struct clrtrace_error *record_check_providers(const struct record_options *optio
 	return NULL;
 }
 
-typedef VEC(struct provider) provider_list;
+typedef VEC(struct eventpipe_provider) provider_list;
 
 // The runtime heeds only the first entry of each name, so later ones are joined to that.
 static struct clrtrace_error *add_provider(provider_list *list, const char *text)
 {
 	const char *colon = strchr(text, ':');
 	char *end;
-	struct provider added = {text, (int)(colon - text), strtoull(colon + 1, &end, 16), 0};
+	struct eventpipe_provider added = {text, (int)(colon - text), strtoull(colon + 1, &end, 16),
+					   0};
 	added.level = end[1] - '0';
 	vec_each(known, list) {
 		if (strncmp(known->name, text, (size_t)added.name_size + 1) == 0) {

@@ -1,19 +1,11 @@
 #include "commands/record/folder.h"
 
 #include "commands/record/environment.h"
-#include "os/child.h"
-#include "os/file.h"
-#include "os/tree.h"
+#include "os/system.h"
 #include "parsers/record/manifest.h"
+#include "render/json.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
 	SETTLE_MS = 3000,
@@ -25,87 +17,71 @@ static struct clrtrace_error *cannot_create(const char *path)
 	return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot create the folder %s", path);
 }
 
-// Takes over the new folder at `path`.
-static struct clrtrace_error *adopt(struct record_folder *folder, struct text *path)
+static struct clrtrace_error *prepare_for_runtimes(const char *folder)
 {
-	if (!realpath(path->bytes, folder->path)) {
-		struct clrtrace_error *error = cannot_create(path->bytes);
-		folder->path[0] = 0;
-		rmdir(path->bytes);
-		return error;
-	}
-	if (strstr(folder->path, RECORD_PID_PATTERN) ||
-	    !utf8_valid(folder->path, strlen(folder->path)))
+	if (strstr(folder, RECORD_PID_PATTERN) || !utf8_valid(folder, strlen(folder)))
 		return error_new(CLRTRACE_ERROR_OUTPUT,
 				 ".NET cannot write traces in %s: the path must be UTF-8, and "
 				 "without " RECORD_PID_PATTERN,
-				 folder->path);
-	text_add(path, "/" RECORD_TRACE_PATTERN);
-	TRY(text_check(path));
-	return mkdir(path->bytes, 0700) == 0 ? NULL : cannot_create(path->bytes);
+				 folder);
+	struct path_buffer inner = path_printf("%s/" RECORD_TRACE_PATTERN, folder);
+	return folder_create(inner) ? NULL : cannot_create(inner.text);
 }
 
-struct clrtrace_error *record_folder_create(struct record_folder *folder, const char *output)
+struct clrtrace_error *record_folder_create(const char *output, struct path_buffer *folder)
 {
-	SCOPED(text_deinit) struct text path = {0};
-	text_printf(&path, "%s%s.partial-XXXXXX", output ? output : temporary_folder(),
-		    output ? "" : "/clrtrace");
-	TRY(text_check(&path));
-	return mkdtemp(path.bytes) ? adopt(folder, &path) : cannot_create(path.bytes);
+	struct path_buffer wanted =
+		output ? path_printf("%s.partial-XXXXXX", output)
+		       : path_printf("%s/clrtrace.partial-XXXXXX", temporary_folder());
+	return folder_create_private(wanted, folder) ? prepare_for_runtimes(folder->text)
+						     : cannot_create(wanted.text);
 }
 
-struct clrtrace_error *record_folder_create_named(struct record_folder *folder, const char *program,
-						  struct text *output)
+struct clrtrace_error *record_folder_create_named(const char *program, struct path_buffer *output,
+						  struct path_buffer *folder)
 {
-	char stamp[32];
-	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S",
+	char now[32];
+	strftime(now, sizeof(now), "%Y%m%d-%H%M%S",
 		 localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
 	// Of runs that start in one second, the first to make a name's folder has that name.
 	for (int run = 1;; run++) {
-		text_cut(output, 0);
-		text_printf(output, "%s-%s", path_base(program), stamp);
-		if (run > 1)
-			text_printf(output, "-%d", run);
-		text_add(output, ".clrtrace.zip");
-		TRY(text_check(output));
-		SCOPED(text_deinit) struct text path = {0};
-		text_printf(&path, "%s.partial-000000", output->bytes);
-		TRY(text_check(&path));
-		if (mkdir(path.bytes, 0700) != 0) {
+		*output = run == 1 ? path_printf("%s-%s.clrtrace.zip", path_base(program), now)
+				   : path_printf("%s-%s-%d.clrtrace.zip", path_base(program), now,
+						 run);
+		struct path_buffer wanted = path_printf("%s.partial-000000", output->text);
+		if (!folder_create_private(wanted, folder)) {
 			if (errno != EEXIST)
-				return cannot_create(path.bytes);
-		} else if (access(output->bytes, F_OK) == 0) {
-			rmdir(path.bytes);
+				return cannot_create(wanted.text);
+		} else if (path_exists(output->text)) {
+			folder_remove(folder->text);
 		} else {
-			return adopt(folder, &path);
+			return prepare_for_runtimes(folder->text);
 		}
 	}
 }
 
-static void remove_below(int parent, const char *name)
+struct clrtrace_error *record_write_manifest(const struct record_manifest *manifest,
+					     const char *folder)
 {
-	if (same_text(name, ".") || same_text(name, "..") || unlinkat(parent, name, 0) == 0)
-		return;
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (fd < 0)
-		return;
-	_Alignas(struct dirent64) char entries[1024];
-	for (ssize_t size; (size = getdents64(fd, entries, sizeof(entries))) > 0;) {
-		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *entry = (const void *)(entries + at);
-			remove_below(fd, entry->d_name);
-			at += entry->d_reclen;
-		}
-	}
-	close(fd);
-	unlinkat(parent, name, AT_REMOVEDIR);
-}
+	AUTO(out_close) struct out *out = NULL;
+	TRY(out_open(path_printf("%s/" RECORD_MANIFEST_NAME, folder).text, &out));
 
-void record_folder_remove(struct record_folder *folder)
-{
-	if (folder->path[0])
-		remove_below(AT_FDCWD, folder->path);
-	folder->path[0] = 0;
+	struct json json = {.out = out, .line_depth = 1};
+	json_begin_object(&json, NULL);
+	json_text(&json, "schema", RECORD_SCHEMA);
+	json_text(&json, "clrtrace", CLRTRACE_VERSION);
+	json_begin_list(&json, "command");
+	for (const char *const *word = manifest->command; *word; word++)
+		json_text(&json, NULL, *word);
+	json_end_list(&json);
+	json_text(&json, "sampler",
+		  sampler_name(manifest->perf_samples ? SAMPLER_PERF : SAMPLER_EVENTPIPE));
+	json_text(&json, RECORD_KEY_PERF_FAILURE, manifest->perf_failure);
+	struct child_exit end = manifest->end ? *manifest->end : (struct child_exit){.status = -1};
+	json_uint_if(&json, "exit_status", end.status >= 0, (uint64_t)end.status);
+	json_uint_if(&json, "signal", end.signal, (uint64_t)end.signal);
+	json_end_object(&json);
+	return out_commit(out);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -123,17 +99,20 @@ static struct clrtrace_error *add_file(void *context, struct tree_entry *entry)
 	if (entry->problem)
 		return error_new(CLRTRACE_ERROR_OUTPUT, "cannot read %s: %s", entry->path,
 				 strerror(entry->problem));
-	if (!S_ISREG(entry->status.st_mode) || !entry->status.st_size)
+	if (entry->kind != PATH_FILE)
 		return NULL;
+	struct path_status status = path_status(entry->path);
+	if (status.kind && !status.size)
+		return NULL;
+	files->traces += ends_with_nocase(entry->name, ".nettrace");
 	const char *path = arena_string(&files->arena, entry->path);
 	TRY_ALLOC(path);
 	return vec_push(&files->paths, path);
 }
 
-struct clrtrace_error *record_files_init(struct record_files *files,
-					 const struct record_folder *folder)
+struct clrtrace_error *record_files_init(struct record_files *files, const char *folder)
 {
-	TRY(tree_walk(folder->path, add_file, files));
+	TRY(tree_walk(folder, add_file, files));
 	vec_sort(&files->paths, compare_paths);
 	return NULL;
 }
@@ -144,31 +123,15 @@ void record_files_deinit(struct record_files *files)
 	arena_deinit(&files->arena);
 }
 
-// The kernel grants no read lease on a file that anyone has open for writing.
-static bool is_being_written(const char *path)
+struct clrtrace_error *record_folder_settle(const char *folder, size_t *unfinished)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return false;
-	bool written = fcntl(fd, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
-	close(fd);
-	return written;
-}
-
-static struct clrtrace_error *count_unfinished(const struct record_folder *folder, size_t *count)
-{
-	SCOPED(record_files_deinit) struct record_files files = {0};
-	TRY(record_files_init(&files, folder));
-	*count = 0;
-	vec_each(path, &files.paths)
-		*count += ends_with_nocase(*path, ".nettrace") && is_being_written(*path);
-	return NULL;
-}
-
-struct clrtrace_error *record_folder_settle(const struct record_folder *folder, size_t *unfinished)
-{
-	for (int64_t deadline = monotonic_ms() + SETTLE_MS;; poll(NULL, 0, SETTLE_POLL_MS)) {
-		TRY(count_unfinished(folder, unfinished));
+	for (int64_t deadline = monotonic_ms() + SETTLE_MS;; sleep_ms(SETTLE_POLL_MS)) {
+		SCOPED(record_files_deinit) struct record_files files = {0};
+		TRY(record_files_init(&files, folder));
+		*unfinished = 0;
+		vec_each(path, &files.paths)
+			*unfinished +=
+				ends_with_nocase(*path, ".nettrace") && path_has_writer(*path);
 		if (!*unfinished || monotonic_ms() >= deadline)
 			return NULL;
 	}

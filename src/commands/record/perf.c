@@ -1,16 +1,9 @@
 #include "commands/record/perf.h"
 
-#include "os/file.h"
+#include "os/path.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
 	START_TIMEOUT_MS = 30 * 1000,
@@ -19,44 +12,58 @@ enum {
 	NOT_FOUND_STATUS = 127,
 };
 
-struct attempt {
+struct perf_attempt {
 	const struct record_options *options;
-	pid_t target;
+	int target;
 	const char *data_path;
+	const struct file *log;
 	bool user_stacks_only;
 };
 
-static _Noreturn void become_perf(const struct perf_recorder *perf, const struct attempt *attempt)
+// Out of reach of Ctrl-C, it samples the program's shutdown too.
+static int become_perf(void *context, int link)
 {
-	// Out of reach of Ctrl-C, it samples the program's shutdown too.
-	setpgid(0, 0);
-	child_reset_signals();
-	int control = fcntl(perf->process.link, F_DUPFD, STDERR_FILENO + 1);
-	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(perf->log, STDOUT_FILENO);
-	dup2(perf->log, STDERR_FILENO);
+	const struct perf_attempt *attempt = context;
+	int control = link_inherit(link);
+	child_redirect(attempt->log);
 
 	char frequency[16], pid[16], channel[32];
 	snprintf(frequency, sizeof(frequency), "%u", attempt->options->frequency_hz);
-	snprintf(pid, sizeof(pid), "%d", (int)attempt->target);
+	snprintf(pid, sizeof(pid), "%d", attempt->target);
 	snprintf(channel, sizeof(channel), "fd:%d,%d", control, control);
 	// The runtime's events are on the monotonic clock. BPF events would be the whole machine's.
-	execlp("perf", "perf", "record", "--pid", pid, "--event", attempt->options->perf_event,
-	       "--freq", frequency, "--call-graph", "fp", "--clockid", "monotonic",
-	       "--no-bpf-event", "--no-buildid-cache", "--control", channel, "--output",
-	       attempt->data_path, attempt->user_stacks_only ? "--user-callchains" : NULL,
-	       (char *)NULL);
-	const char *reason = errno == ENOENT ? "it is not on PATH" : strerror(errno);
-	write_all(STDERR_FILENO, reason, strlen(reason));
-	_exit(NOT_FOUND_STATUS);
+	int failure =
+		child_exec((const char *[]){"perf",
+					    "record",
+					    "--pid",
+					    pid,
+					    "--event",
+					    attempt->options->perf_event,
+					    "--freq",
+					    frequency,
+					    "--call-graph",
+					    "fp",
+					    "--clockid",
+					    "monotonic",
+					    "--no-bpf-event",
+					    "--no-buildid-cache",
+					    "--control",
+					    channel,
+					    "--output",
+					    attempt->data_path,
+					    attempt->user_stacks_only ? "--user-callchains" : NULL,
+					    NULL});
+	fputs(failure == ENOENT ? "it is not on PATH" : strerror(failure), stderr);
+	return NOT_FOUND_STATUS;
 }
 
 // The first line of perf's output that says something.
 static void explain_failure(struct perf_recorder *perf, const char *otherwise)
 {
 	char log[4096] = "", *rest = NULL;
-	const char *line =
-		pread(perf->log, log, sizeof(log) - 1, 0) > 0 ? strtok_r(log, "\n", &rest) : NULL;
+	perf->log->size = MIN(file_status(perf->log).size, sizeof(log) - 1);
+	clrtrace_error_free(file_read(perf->log, 0, log, perf->log->size));
+	const char *line = strtok_r(log, "\n", &rest);
 	while (line &&
 	       (same_text(line, "Error:") || starts_with(line, "Events enabled") || line[0] == '['))
 		line = strtok_r(NULL, "\n", &rest);
@@ -67,41 +74,36 @@ static void explain_failure(struct perf_recorder *perf, const char *otherwise)
 }
 
 // Whether perf sent something in time. False also once it has ended.
-static bool hear(const struct perf_recorder *perf, int timeout_ms)
+static bool answers(const struct perf_recorder *perf, int timeout_ms)
 {
 	char answer[16];
-	struct pollfd readable = {.fd = perf->process.link, .events = POLLIN};
-	return poll(&readable, 1, timeout_ms) > 0 &&
-	       recv(perf->process.link, answer, sizeof(answer), 0) > 0;
+	return link_receive(perf->process.link, answer, sizeof(answer), timeout_ms) > 0;
 }
 
-static struct clrtrace_error *try_start(struct perf_recorder *perf, const struct attempt *attempt)
+static struct clrtrace_error *try_start(struct perf_recorder *perf, struct perf_attempt *attempt)
 {
 	perf_recorder_deinit(perf);
-	int log = memfd_create("perf's messages", MFD_CLOEXEC);
-	if (log < 0)
-		return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot start perf");
-	perf->log = log;
-	TRY(child_start(&perf->process, SIGTERM));
-	if (!perf->process.pid)
-		become_perf(perf, attempt);
+	TRY(file_create_in_memory("perf's messages", &perf->log));
+	attempt->log = perf->log;
+	TRY(child_start(&perf->process, (struct child_options){.kind = CHILD_TOOL}, become_perf,
+			attempt));
 
 	// perf answers commands only from its main loop, when all its events are open.
 	static const char enable[] = "enable\n";
-	send(perf->process.link, enable, strlen(enable), MSG_NOSIGNAL);
-	if (!hear(perf, START_TIMEOUT_MS)) {
+	link_send(perf->process.link, enable, strlen(enable));
+	if (!answers(perf, START_TIMEOUT_MS)) {
 		child_deinit(&perf->process);
 		explain_failure(perf, "it did not start sampling");
-		unlink(attempt->data_path);
+		remove(attempt->data_path);
 	}
 	return interrupt_check();
 }
 
 struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf,
-					   const struct record_options *options, pid_t target,
+					   const struct record_options *options, int target,
 					   const char *data_path)
 {
-	struct attempt attempt = {options, target, data_path, false};
+	struct perf_attempt attempt = {options, target, data_path, NULL, false};
 	TRY(try_start(perf, &attempt));
 	if (perf->process.pid)
 		return NULL;
@@ -113,7 +115,7 @@ struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf,
 
 void perf_recorder_await(const struct perf_recorder *perf)
 {
-	while (perf->process.pid && hear(perf, STOP_TIMEOUT_MS))
+	while (perf->process.pid && answers(perf, STOP_TIMEOUT_MS))
 		continue;
 }
 
@@ -121,16 +123,12 @@ bool perf_recorder_stop(struct perf_recorder *perf)
 {
 	if (!perf->process.pid)
 		return true;
-	kill(perf->process.pid, SIGTERM);
+	child_terminate(&perf->process);
 	perf_recorder_await(perf);
 	// It may close its link a moment before it exits.
-	for (int64_t deadline = monotonic_ms() + EXIT_TIMEOUT_MS;
-	     child_is_running(&perf->process) && monotonic_ms() < deadline;)
-		poll(NULL, 0, 1);
-	kill(perf->process.pid, SIGKILL);
+	struct child_exit end = child_wait(&perf->process, EXIT_TIMEOUT_MS);
 	// Having finished its file, perf raises the signal again.
-	int status = child_wait(&perf->process);
-	if (status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM))
+	if (!end.status || end.terminated)
 		return true;
 	explain_failure(perf, "it was killed");
 	return false;
@@ -139,7 +137,5 @@ bool perf_recorder_stop(struct perf_recorder *perf)
 void perf_recorder_deinit(struct perf_recorder *perf)
 {
 	child_deinit(&perf->process);
-	if (perf->log)
-		close(perf->log);
-	perf->log = 0;
+	file_close(TAKE(perf->log));
 }

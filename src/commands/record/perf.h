@@ -2,12 +2,11 @@
 #pragma once
 
 #include "commands/record/record.h"
-#include "os/child.h"
 
 // All zero has no process.
 struct perf_recorder {
 	struct child process; // its link carries perf's commands and answers
-	int log;	      // a file in memory with what perf prints, or 0
+	struct file *log;     // what perf prints
 	char failure[200];    // why it did not start or did not end well, or ""
 };
 
@@ -15,7 +14,7 @@ struct perf_recorder {
 // `failure` says why.
 MUST_USE struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf,
 						    const struct record_options *options,
-						    pid_t target, const char *data_path);
+						    int target, const char *data_path);
 
 // Has perf finish its file. False if it ended badly.
 bool perf_recorder_stop(struct perf_recorder *perf);

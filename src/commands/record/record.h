@@ -3,10 +3,11 @@
 //	recorder ─┬─ program   held back until perf is attached; the runtimes in its tree each write
 //	          │            a nettrace into the work folder
 //	          ├─ perf      writes perf.data there
-//	          └─ keeper    packs the folder if the recorder is killed or crashes
+//	          └─ watchdog  packs the folder if the recorder is killed or crashes
 #pragma once
 
-#include "base/error.h"
+#include "commands/command.h"
+#include "os/child.h"
 
 enum record_sampler {
 	RECORD_SAMPLER_AUTO, // perf where it works, else EventPipe
@@ -23,14 +24,12 @@ struct record_options {
 	bool inlining, il_maps;
 	const char *const *providers; // further ones, each as "NAME:KEYWORDS:LEVEL"
 	size_t provider_count;
-	// Hears what the user should know, a line at a time.
-	void (*notify)(void *context, const char *line);
-	void *context;
+	const struct invocation *invocation; // for warnings
 };
 
 struct record_result {
 	int start_errno; // why the program could not be started, or 0
-	int wait_status; // how it ended
+	struct child_exit end;
 };
 
 // Takes over the process's signals once the program runs. If the archive cannot be written, the

@@ -1,10 +1,10 @@
 #include "symbolize/search/download.h"
 
 #include "base/limits.h"
+#include "os/system.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <stdio.h>
 
 enum {
@@ -34,28 +34,20 @@ struct downloader {
 	bool too_large;
 };
 
-static bool bind_function(void *cache, const char *name, void *function)
-{
-	void *address = dlsym(cache, name);
-	memcpy(function, &address, sizeof(address));
-	return address;
-}
-
 // The library stays loaded, as it and its TLS library leave handlers behind.
 static bool load(struct downloader *curl)
 {
-	static const char *const names[] = {"libcurl.so.4", "libcurl-gnutls.so.4"};
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		void *cache = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-		if (cache && bind_function(cache, "curl_easy_init", &curl->init) &&
-		    bind_function(cache, "curl_easy_cleanup", &curl->cleanup) &&
-		    bind_function(cache, "curl_easy_setopt", &curl->set) &&
-		    bind_function(cache, "curl_easy_getinfo", &curl->get) &&
-		    bind_function(cache, "curl_easy_perform", &curl->perform) &&
-		    bind_function(cache, "curl_easy_strerror", &curl->describe))
-			return true;
-	}
-	return false;
+	const struct library_function functions[] = {
+		{"curl_easy_init", &curl->init},
+		{"curl_easy_cleanup", &curl->cleanup},
+		{"curl_easy_setopt", &curl->set},
+		{"curl_easy_getinfo", &curl->get},
+		{"curl_easy_perform", &curl->perform},
+		{"curl_easy_strerror", &curl->describe},
+		{0},
+	};
+	return !library_load("libcurl.so.4", functions, NULL) ||
+	       !library_load("libcurl-gnutls.so.4", functions, NULL);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's.

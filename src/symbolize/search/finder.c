@@ -2,11 +2,10 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "os/path.h"
 #include "symbolize/search/search_directory.h"
 
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct finder {
 	const struct trace *trace;
@@ -36,25 +35,19 @@ static void search_deinit(struct file_search *search)
 	text_deinit(&search->path);
 }
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 struct clrtrace_error *finder_create(const struct trace *trace,
 				     const struct symbolize_options *options,
 				     struct finder **finder)
 {
 	for (size_t i = 0; i < options->image_count; i++) {
-		if (access(options->images[i], R_OK) != 0)
+		if (!path_is_readable(options->images[i]))
 			return error_errno(CLRTRACE_ERROR_INPUT, "--images %s", options->images[i]);
 	}
 	*finder = calloc(1, sizeof(**finder));
 	TRY_ALLOC(*finder);
 	(*finder)->trace = trace;
 	(*finder)->options = options;
-	(*finder)->trace_is_folder = trace && is_folder(trace->path);
+	(*finder)->trace_is_folder = trace && path_status(trace->path).kind == PATH_FOLDER;
 	return NULL;
 }
 
@@ -108,14 +101,14 @@ static bool is_wanted(const struct file_search *search, const char *name)
 static struct clrtrace_error *offer_item(struct file_search *search,
 					 const struct directory_item *item)
 {
-	struct stat status;
-	if (stat(item->path, &status) != 0 || !S_ISREG(status.st_mode))
+	struct path_status status = path_status(item->path);
+	if (status.kind != PATH_FILE)
 		return NULL;
 	uint64_t place = item->holder == HELD_BY_FOLDER	  ? 0
 			 : item->holder == HELD_BY_BUNDLE ? item->bundle_member->offset
 							  : (uintptr_t)item->package_member;
 	uint64_t key =
-		hash_bytes((uint64_t[]){status.st_dev, status.st_ino, place}, 3 * sizeof(key));
+		hash_bytes((uint64_t[]){status.device, status.inode, place}, 3 * sizeof(key));
 	if (idmap_get(&search->offered, key) != ID_NONE)
 		return NULL;
 	TRY(idmap_put(&search->offered, key, 0));
@@ -308,11 +301,12 @@ static struct clrtrace_error *look_in_nuget_cache(struct file_search *search)
 	if (search->done || cache.failed || !cache.size)
 		return text_check(&cache);
 	if (!finder->packages_listed)
-		TRY(folder_list(cache.bytes, &finder->arena, &finder->packages));
+		TRY(folder_list(cache.bytes, DIRECTORY_ITEMS_MAX, &finder->arena,
+				&finder->packages));
 	finder->packages_listed = true;
 	vec_each(package, &finder->packages) {
 		if (may_hold(package->name, search->name))
-			TRY(look_in(search, SCOPE_INSTALL, "%s/%s", cache.bytes, package->name));
+			TRY(look_in(search, SCOPE_INSTALL, "%s", package->path));
 	}
 	return NULL;
 }

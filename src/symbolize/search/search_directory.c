@@ -4,43 +4,10 @@
 #include "base/idmap.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "os/path.h"
 #include "parsers/pe/package.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <strings.h>
-#include <sys/stat.h>
-
-static void close_folder(DIR *folder)
-{
-	if (folder)
-		closedir(folder);
-}
-DEFINE_AUTO(close_folder, DIR)
-
-static int compare_entries(const void *left, const void *right)
-{
-	const struct folder_entry *a = left, *b = right;
-	return strcmp(a->name, b->name);
-}
-
-struct clrtrace_error *folder_list(const char *path, struct arena *arena,
-				   folder_entry_list *entries)
-{
-	AUTO(close_folder) DIR *folder = opendir(path);
-	if (!folder)
-		return errno == ENOMEM ? error_no_memory() : NULL;
-	for (struct dirent *entry;
-	     entries->count <= DIRECTORY_ITEMS_MAX && (entry = readdir(folder));) {
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-			continue;
-		const char *name = arena_string(arena, entry->d_name);
-		TRY_ALLOC(name);
-		TRY(vec_push(entries, (struct folder_entry){name, entry->d_type == DT_REG}));
-	}
-	vec_sort(entries, compare_entries);
-	return interrupt_check();
-}
 
 static int compare_items(const void *left, const void *right)
 {
@@ -79,25 +46,20 @@ static struct clrtrace_error *add_path(struct directory_walk *listing, const cha
 				       unsigned levels)
 {
 	struct search_directory *directory = listing->directory;
-	struct stat status;
-	if (stat(path, &status) != 0)
-		return NULL;
-	if (S_ISREG(status.st_mode))
+	struct path_status status = path_status(path);
+	if (status.kind == PATH_FILE)
 		return add_file(directory, path);
-	uint64_t key = hash_bytes((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(key));
-	if (!levels || !S_ISDIR(status.st_mode) ||
+	uint64_t key = hash_bytes((uint64_t[]){status.device, status.inode}, 2 * sizeof(key));
+	if (!levels || status.kind != PATH_FOLDER ||
 	    idmap_get(&listing->folders_seen, key) != ID_NONE)
 		return NULL;
 	TRY(idmap_put(&listing->folders_seen, key, 0));
 	directory->overfull |= listing->folders_seen.count > DIRECTORY_ITEMS_MAX;
 
 	AUTO_VEC folder_entry_list entries = {0};
-	TRY(folder_list(path, &directory->arena, &entries));
-	const char *slash = ends_with_nocase(path, "/") ? "" : "/";
+	TRY(folder_list(path, DIRECTORY_ITEMS_MAX, &directory->arena, &entries));
 	for (size_t i = 0; i < entries.count && !directory->overfull; i++) {
-		const char *inner = arena_printf(&directory->arena, "%s%s%s", path, slash,
-						 entries.items[i].name);
-		TRY_ALLOC(inner);
+		const char *inner = entries.items[i].path;
 		TRY(entries.items[i].is_file ? add_file(directory, inner)
 					     : add_path(listing, inner, levels - 1));
 	}
@@ -177,10 +139,8 @@ static bool may_be_program(const struct directory_item *item)
 		if (ends_with_nocase(item->name, libraries[i]))
 			return false;
 	}
-	struct stat status;
 	return ends_with_nocase(item->name, ".exe") || !strchr(item->name, '.') ||
-	       (!strstr(item->name, ".so.") && stat(item->path, &status) == 0 &&
-		status.st_mode & S_IXUSR);
+	       (!strstr(item->name, ".so.") && path_status(item->path).executable);
 }
 
 struct clrtrace_error *directory_list_members(struct search_directory *directory)

@@ -54,14 +54,3 @@ size_t directory_seek(const directory_item_list *items, const char *name);
 
 MUST_USE struct clrtrace_error *directory_open(const struct directory_item *item,
 					       struct file **file);
-
-// The names of a folder's entries, sorted; none if it cannot be read. They live in `arena`.
-struct folder_entry {
-	const char *name;
-	bool is_file; // known without a stat()
-};
-
-typedef VEC(struct folder_entry) folder_entry_list;
-
-MUST_USE struct clrtrace_error *folder_list(const char *path, struct arena *arena,
-					    folder_entry_list *entries);

@@ -2,17 +2,16 @@
 
 #include "base/hash.h"
 #include "os/out.h"
+#include "os/path.h"
 #include "symbolize/search/download.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum {
 	ID_BYTES = 32 + 8 + 1,
-	COPY_BYTES = 64 * 1024,
 	FAILURES_REPORTED = 5,
 };
 
@@ -129,32 +128,6 @@ static struct clrtrace_error *offer_cached(const struct symbol_request *request,
 	return NULL;
 }
 
-// A folder that cannot be made shows when the file is written.
-static void make_folders(char *path)
-{
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		mkdir(path, 0777);
-		*slash = '/';
-	}
-}
-
-static struct clrtrace_error *copy_to_cache(const struct file *file)
-{
-	AUTO(free) char *path = strdup(file->name);
-	AUTO(free) char *bytes = malloc(COPY_BYTES);
-	TRY_ALLOC(path && bytes);
-	make_folders(path);
-	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open(path, &out));
-	for (uint64_t offset = 0; offset < file->size; offset += COPY_BYTES) {
-		size_t size = (size_t)MIN(COPY_BYTES, file->size - offset);
-		TRY(file_read(file, offset, bytes, size));
-		out_write(out, bytes, size);
-	}
-	return out_commit(out);
-}
-
 static struct clrtrace_error *offer_fresh(struct symbol_server *server,
 					  const struct symbol_request *request,
 					  const struct file *fresh)
@@ -167,7 +140,10 @@ static struct clrtrace_error *offer_fresh(struct symbol_server *server,
 					   "the server sent another file, or a damaged one");
 	if (server->cache.size == 0)
 		return NULL;
-	AUTO(clrtrace_error_free) struct clrtrace_error *error = copy_to_cache(fresh);
+	// A folder that cannot be made shows when the file is written.
+	folder_create(
+		path_printf("%.*s", (int)(path_base(fresh->name) - fresh->name), fresh->name));
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = out_copy_file(fresh, fresh->name);
 	if (!error || error->code != CLRTRACE_ERROR_OUTPUT)
 		return TAKE(error);
 	text_cut(&server->cache, 0);

@@ -105,6 +105,17 @@ bool process_saw_every_load(const struct process *process, const struct method *
 	return method->module && method->module->load_seen;
 }
 
+bool method_implies_body(const struct process *process, const struct method *method)
+{
+	method_each_version(version, method) {
+		if (tier_is_precompiled(version->tier) || !version->rejit_id ||
+		    version->rejit_id == REJIT_ID_UNKNOWN)
+			return false;
+	}
+	return method->versions && !method->dynamic && method->module &&
+	       method->module->ready_to_run && process_saw_every_load(process, method);
+}
+
 location_id process_find(const struct process *process, uint64_t address, int64_t time_ns,
 			 struct span *stable)
 {

@@ -247,6 +247,11 @@ static inline bool finding_concerns(const struct finding *finding, const struct 
 	return !process || finding->pid == PID_UNKNOWN || finding->pid == process->pid;
 }
 
+static inline bool is_ngen_path(const char *path)
+{
+	return ends_with_nocase(path, ".ni.dll") || ends_with_nocase(path, ".ni.exe");
+}
+
 // Hot and cold parts together.
 static inline uint64_t version_size(const struct version *version)
 {
@@ -328,6 +333,9 @@ void text_add_full_name(struct text *text, const struct method_name *name);
 
 // Whether the trace holds the load of every body that the JIT made for `method`.
 bool process_saw_every_load(const struct process *process, const struct method *method);
+
+// Whether the method began as precompiled code for which there is no event.
+bool method_implies_body(const struct process *process, const struct method *method);
 
 // What covered `address` at `time_ns`: code first, else a mapping. The caller steps a return
 // address back. Narrows `*stable`, which may be NULL, as code_map_find() does.

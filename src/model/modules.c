@@ -35,8 +35,7 @@ static enum area area_of_file(const struct trace *trace, const struct process *p
 			return known[i].area;
 	}
 	// NGEN images, and any DLL that runs on Unix.
-	bool managed = ends_with_nocase(path, ".ni.dll") || ends_with_nocase(path, ".ni.exe") ||
-		       (path[0] == '/' && ends_with_nocase(path, ".dll"));
+	bool managed = is_ngen_path(path) || (path[0] == '/' && ends_with_nocase(path, ".dll"));
 	return managed ? AREA_MANAGED : AREA_NATIVE;
 }
 

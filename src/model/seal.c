@@ -47,11 +47,7 @@ static int compare_by_number(const void *first, const void *second)
 static struct clrtrace_error *fill_gaps(struct trace *trace, struct process *process,
 					struct method *method, const version_list *versions)
 {
-	// process_saw_every_load() looks at the first version.
-	method->versions = versions->items[0];
-	bool implied = number_of(method->versions) > 0 && method->module &&
-		       method->module->ready_to_run && !method->dynamic &&
-		       process_saw_every_load(process, method);
+	bool implied = method_implies_body(process, method);
 	method->versions = NULL;
 	uint64_t next = 0;
 	if (implied) {
@@ -84,12 +80,10 @@ static struct clrtrace_error *order_versions(struct trace *trace, struct process
 	vec_sort(scratch, numbered ? compare_by_number
 			  : timed  ? compare_by_time
 				   : compare_by_stage);
-	if (numbered)
-		return fill_gaps(trace, process, method, scratch);
 	method->versions = NULL;
 	vec_each(version, scratch)
 		method_append(method, *version);
-	return NULL;
+	return numbered ? fill_gaps(trace, process, method, scratch) : NULL;
 }
 
 // Code that was there before the trace began comes first, by address.

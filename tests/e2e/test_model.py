@@ -123,6 +123,25 @@ def test_code_known_only_from_the_rundown_starts_at_the_last_unload_of_its_addre
     assert self_by_name(read(trace.add(*rundown(APP, stays)))) == {gone.name: 2, stays.name: 3}
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_body_without_a_load_starts_at_the_last_unload_that_it_overlaps(seed):
+    """Bodies of any size follow each other in a small heap, and only their unloads are recorded."""
+    chance, trace, bodies, expected = random.Random(seed), Trace(), [], {}
+    for number in range(25):
+        bodies.append(Body(f"dynamicClass.Body{number}", 0x1000 + 0x10 * chance.randrange(24), "FullOpts", token=0,
+                           size=0x10 * chance.randint(1, 6), flags=clr.DYNAMIC))
+        expected[bodies[-1].name] = 0
+    for now, unloaded in enumerate(bodies):
+        for address in range(0x1008, 0x11E0, 0x10):
+            trace.sample(address, at=2 * now + 1)
+            for number, body in enumerate(bodies[now:], now):
+                hidden = any(other.start < body.start + body.size and body.start < other.start + other.size
+                             for other in bodies[now:number])
+                expected[body.name] += body.start <= address < body.start + body.size and not hidden
+        trace.add(unload(unloaded), at=2 * now + 2)
+    assert self_by_name(read(trace)) == expected
+
+
 @pytest.mark.parametrize("kept", [8, 16, 24, 32])
 def test_a_record_whose_end_was_zeroed_makes_no_version(kept):
     whole = clr.listed(WORK)

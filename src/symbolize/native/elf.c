@@ -1,6 +1,5 @@
 // Names the sampled addresses in native and NativeAOT code from ELF symbol tables.
 #include "symbolize/native/elf_cache.h"
-#include "symbolize/native/kernel_symbols.h"
 #include "symbolize/native/symbol_methods.h"
 #include "symbolize/unresolved.h"
 

@@ -12,16 +12,9 @@ struct elf_search {
 	const struct process *process;
 	const struct module *module;
 	struct elf_entry *entry;
-	struct cursor build_id; // the trace's, or that of the file that was accepted
-	struct text path;
-	struct text refused; // the first file of another build
+	struct cursor build_id;	  // the trace's, or that of the file that was accepted
+	struct text *other_build; // the first file of another build
 };
-
-static void search_deinit(struct elf_search *search)
-{
-	text_deinit(&search->path);
-	text_deinit(&search->refused);
-}
 
 void elf_cache_deinit(struct elf_cache *cache)
 {
@@ -76,8 +69,8 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 		    !is_named_by_user(search, *file))
 			return NULL;
 	} else if (!same_build(search->build_id, elf->build_id)) {
-		if (!search->refused.size)
-			text_add(&search->refused, (*file)->name);
+		if (!search->other_build->size)
+			text_add(search->other_build, (*file)->name);
 		return NULL;
 	}
 	struct elf_file **slot = entry->binary || elf->debug_only ? &entry->debug : &entry->binary;
@@ -109,17 +102,17 @@ static struct clrtrace_error *look(struct elf_search *search, enum elf_lookup lo
 {
 	if (is_complete(search->entry))
 		return NULL;
+	SCOPED(text_deinit) struct text path = {0};
 	va_list arguments;
 	va_start(arguments, format);
-	text_cut(&search->path, 0);
-	text_vprintf(&search->path, format, arguments);
+	text_vprintf(&path, format, arguments);
 	va_end(arguments);
-	TRY(text_check(&search->path));
+	TRY(text_check(&path));
 	if (lookup == BY_NAME)
-		return finder_search(search->cache->symbolizer->finder, search->process,
-				     search->path.bytes, try_file, search);
+		return finder_search(search->cache->symbolizer->finder, search->process, path.bytes,
+				     try_file, search);
 	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = try_path(search, search->path.bytes);
+	struct clrtrace_error *error = try_path(search, path.bytes);
 	return error && error_is_fatal(error) ? TAKE(error) : NULL;
 }
 
@@ -163,7 +156,7 @@ static struct clrtrace_error *note_mismatch(const struct elf_search *search)
 		return NULL;
 	const struct file_identity *identity = &search->module->identity;
 	text_printf(message, "%s was not used: it is not the build that ran, whose id is ",
-		    search->refused.bytes);
+		    search->other_build->bytes);
 	for (size_t i = 0; i < identity->build_id_size; i++)
 		text_printf(message, "%02x", identity->build_id[i]);
 	text_add_char(message, '.');
@@ -185,10 +178,10 @@ struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache)
 static struct clrtrace_error *fill(struct elf_search *search)
 {
 	TRY(look_everywhere(search));
-	TRY(text_check(&search->refused));
+	TRY(text_check(search->other_build));
 	const struct elf_file *elf = elf_entry_symbols(search->entry);
 	if (!elf)
-		return search->refused.size ? note_mismatch(search) : NULL;
+		return search->other_build->size ? note_mismatch(search) : NULL;
 	vec_each(function, &elf->functions) {
 		if (function->tag == ELF_CODE_MANAGED && !cursor_left(&search->entry->aot_program))
 			search->entry->aot_program = nativeaot_program(function->name);
@@ -211,10 +204,14 @@ struct clrtrace_error *elf_cache_find(struct elf_cache *cache, const struct proc
 		TRY(vec_push(&cache->entries,
 			     (struct elf_entry){.aot_program = cursor_over(NULL, 0, 0)}));
 		TRY(idmap_put(&cache->by_identity, key, index));
-		SCOPED(search_deinit)
+		SCOPED(text_deinit) struct text other_build = {0};
 		struct elf_search search = {
-			cache, process, module, vec_last(&cache->entries),
-			.build_id = cursor_over(identity->build_id, identity->build_id_size, 0)};
+			cache,
+			process,
+			module,
+			vec_last(&cache->entries),
+			cursor_over(identity->build_id, identity->build_id_size, 0),
+			&other_build};
 		TRY(fill(&search));
 	}
 	*entry = cache->entries.items[index];

@@ -1,6 +1,4 @@
-#include "symbolize/native/kernel_symbols.h"
-
-#include "parsers/elf/elf.h"
+#include "symbolize/native/elf_cache.h"
 
 #include <stdio.h>
 

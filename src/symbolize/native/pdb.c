@@ -93,9 +93,7 @@ static enum tier tier_of(const struct module *module, const struct pdb_entry *en
 {
 	if (!entry->precompiled)
 		return TIER_NATIVE;
-	bool ngen = ends_with_nocase(module->path, ".ni.dll") ||
-		    ends_with_nocase(module->path, ".ni.exe");
-	return ngen && !module->ready_to_run ? TIER_NGEN : TIER_READY_TO_RUN;
+	return is_ngen_path(module->path) && !module->ready_to_run ? TIER_NGEN : TIER_READY_TO_RUN;
 }
 
 // An event may have reported the very body, without its size.

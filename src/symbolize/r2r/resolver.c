@@ -6,8 +6,7 @@
 // On Windows, only the runtime's events tell a managed library from a native one.
 static bool may_be_precompiled(const struct process *process, const struct module *module)
 {
-	if (!module->path || module->dynamic || ends_with_nocase(module->path, ".ni.dll") ||
-	    ends_with_nocase(module->path, ".ni.exe"))
+	if (!module->path || module->dynamic || is_ngen_path(module->path))
 		return false;
 	if (module->described)
 		return module->ready_to_run;
@@ -105,17 +104,6 @@ bool method_is_generic_itself(const struct method *method)
 {
 	const char *signature = method->name.signature ? method->name.signature : "";
 	return starts_with(signature, "generic ") || starts_with(signature, "instance generic ");
-}
-
-bool method_implies_body(const struct process *process, const struct method *method)
-{
-	method_each_version(version, method) {
-		if (tier_is_precompiled(version->tier) || !version->rejit_id ||
-		    version->rejit_id == REJIT_ID_UNKNOWN)
-			return false;
-	}
-	return method->versions && !method->dynamic && method->module &&
-	       method->module->ready_to_run && process_saw_every_load(process, method);
 }
 
 static struct clrtrace_error *gather_method(struct r2r_resolver *resolver,

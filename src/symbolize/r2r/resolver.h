@@ -167,9 +167,6 @@ uint64_t entry_key(const char *method, uint64_t address);
 // Whether neither a placed image nor a mapping says which byte of which file the address is.
 bool unresolved_is_unmapped(const struct unresolved_address *unresolved);
 
-// Whether the method began as precompiled code for which there is no event.
-bool method_implies_body(const struct process *process, const struct method *method);
-
 // Whether it has type parameters of its own, which no event spells out.
 bool method_is_generic_itself(const struct method *method);
 

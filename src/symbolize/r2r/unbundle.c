@@ -3,23 +3,18 @@
 #include "parsers/pe/bundle.h"
 #include "symbolize/r2r/resolver.h"
 
-struct unbundling {
-	struct arena arena;
+struct bundle_search {
+	struct arena *arena;
 	struct bundle bundle;
 };
 
-static void unbundling_deinit(struct unbundling *unbundling)
-{
-	arena_deinit(&unbundling->arena);
-}
-
 static struct clrtrace_error *try_bundle(void *context, struct file **file)
 {
-	struct unbundling *unbundling = context;
+	struct bundle_search *search = context;
 	struct bundle bundle;
-	TRY(bundle_read(*file, &unbundling->arena, &bundle));
+	TRY(bundle_read(*file, search->arena, &bundle));
 	if (bundle.count) {
-		unbundling->bundle = bundle;
+		search->bundle = bundle;
 		file_close(TAKE(*file));
 	}
 	return NULL;
@@ -58,11 +53,12 @@ static struct clrtrace_error *assign_to_member(struct trace *trace, const struct
 static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, const struct process *process,
 				       const struct module *program)
 {
-	SCOPED(unbundling_deinit) struct unbundling unbundling = {0};
-	TRY(finder_search(symbolizer->finder, NULL, program->path, try_bundle, &unbundling));
+	SCOPED(arena_deinit) struct arena arena = {0};
+	struct bundle_search search = {.arena = &arena};
+	TRY(finder_search(symbolizer->finder, NULL, program->path, try_bundle, &search));
 	vec_each(item, &process->mappings) {
 		const struct bundle_member *member =
-			(*item)->module == program ? member_in(&unbundling.bundle, *item) : NULL;
+			(*item)->module == program ? member_in(&search.bundle, *item) : NULL;
 		if (member)
 			TRY(assign_to_member(symbolizer->trace, process, *item, member));
 	}

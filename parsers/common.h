@@ -1,9 +1,32 @@
-// What several readers know about real recordings. A time or a count past these limits is damage.
+// What several readers share.
 #pragma once
 
 #include "base/text.h"
+#include "os/file.h"
 
-// How far a record's time may be from the rest of its file.
+// Bytes of a file, held in memory. All zero is empty.
+struct loaded_bytes {
+	uint8_t *memory;
+	struct cursor cursor; // over all of them, with their file offset
+};
+
+static inline void loaded_bytes_deinit(struct loaded_bytes *bytes)
+{
+	free(bytes->memory);
+	*bytes = (struct loaded_bytes){0};
+}
+
+// Replaces what `bytes` held.
+MUST_USE static inline struct clrtrace_error *load_bytes(const struct file *file, uint64_t offset,
+							 size_t size, struct loaded_bytes *bytes)
+{
+	loaded_bytes_deinit(bytes);
+	TRY(file_load(file, offset, size, &bytes->memory));
+	bytes->cursor = cursor_over(bytes->memory, size, offset);
+	return NULL;
+}
+
+// How far a record's time may be from the rest of its file. Any further is damage.
 #define DAY_NS (INT64_C(86400) * 1000000000)
 
 static inline bool lost_count_is_plausible(uint64_t count, int64_t elapsed_ns)

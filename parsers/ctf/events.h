@@ -1,7 +1,6 @@
 // Turns the events of all CTF traces of a recording into facts, and counts and lists them.
 #pragma once
 
-#include "base/text.h"
 #include "base/vec.h"
 #include "model/event.h"
 #include "parsers/clr/clr.h"

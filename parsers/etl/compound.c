@@ -105,7 +105,7 @@ static struct clrtrace_error *read_chain(void *context, void *to, size_t size, s
 	return NULL;
 }
 
-// Tells the walk why a stream of the file's own tables ended early.
+// Reports to the walk why a stream of the file's own tables ended early.
 static struct clrtrace_error *check_stream(struct walk *walk, struct stream *stream)
 {
 	if (!stream->error)

@@ -1,10 +1,6 @@
 // From the records of an ETL file to facts: what the decoders gather, and which reads which record.
 #pragma once
 
-#include "base/idmap.h"
-#include "base/pool.h"
-#include "base/vec.h"
-#include "model/facts.h"
 #include "parsers/clr/clr.h"
 #include "parsers/etl/record.h"
 #include "parsers/etl/sampling.h"

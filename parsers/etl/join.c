@@ -1,7 +1,6 @@
 #include "parsers/etl/sampling.h"
 
 #include "base/hash.h"
-#include "base/idmap.h"
 #include "base/limits.h"
 
 #define IDLE_THREADS 0xfffe0000U // plus the processor

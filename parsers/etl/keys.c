@@ -1,7 +1,5 @@
 #include "parsers/etl/sampling.h"
 
-#include "base/idmap.h"
-
 enum {
 	LIMIT_STACK_KEYS = 1 << 22, // distinct ones; they are addresses in a cache of a few MiB
 	UNDEFINED_ONE_IN = 100,

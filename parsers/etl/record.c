@@ -1,6 +1,5 @@
 #include "parsers/etl/record.h"
 
-#include "base/clock.h"
 #include "model/terms.h"
 
 enum {

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/json_parse.h"
-#include "base/text.h"
 
 // ---- Identities ----
 // Which build each mapped file is. The Universal providers say so in JSON, once for each file.

@@ -6,7 +6,6 @@
 
 #include "base/idmap.h"
 #include "base/text.h"
-#include "base/vec.h"
 #include "parsers/nettrace/types.h"
 
 // ---- drops.c ----

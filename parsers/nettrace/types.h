@@ -2,10 +2,7 @@
 // settled then, once.
 #pragma once
 
-#include "base/arena.h"
-#include "base/cursor.h"
 #include "base/error.h"
-#include "base/vec.h"
 #include "parsers/clr/clr.h"
 #include "parsers/fields.h"
 #include "parsers/nettrace/universal.h"

@@ -4,16 +4,12 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/cursor.h"
-#include "base/idmap.h"
 #include "base/text.h"
-#include "base/vec.h"
-#include "model/facts.h"
 #include "parsers/nettrace/file.h"
 
 // ---- mapped.c ----
 // The mappings of the Universal providers, for the events that refer to one by its id. They are
-// told last, once it is known which of them a process only inherited.
+// emitted last, once it is known which of them a process only inherited.
 
 struct mapped {
 	struct mapping_fact fact;

@@ -15,7 +15,7 @@ enum {
 
 static struct clrtrace_error *read_identity(const struct msf *msf, struct dbi *dbi)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes info = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes info = {0};
 	TRY(msf_load(msf, (struct msf_range){INFO_STREAM, 0, INFO_BYTES}, &info));
 	cursor_skip(&info.cursor, 8); // version, time
 	dbi->age = cursor_u32(&info.cursor);
@@ -33,7 +33,7 @@ static struct msf_range optional_stream(const struct msf *msf, struct cursor lis
 static struct clrtrace_error *find_optional_streams(const struct msf *msf, struct msf_range range,
 						    struct dbi *dbi)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes list = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes list = {0};
 	TRY(msf_load(msf, range, &list));
 	dbi->to_original = optional_stream(msf, list.cursor, OMAP_TO_ORIGINAL);
 	dbi->section_headers =
@@ -52,7 +52,7 @@ struct clrtrace_error *dbi_read(const struct msf *msf, struct dbi *dbi)
 {
 	TRY(read_identity(msf, dbi));
 	struct msf_range table = {DBI_STREAM, 0, DBI_HEADER_BYTES};
-	SCOPED(msf_bytes_deinit) struct msf_bytes header = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes header = {0};
 	TRY(msf_load(msf, table, &header));
 	struct cursor *c = &header.cursor;
 	cursor_skip(c, 8);

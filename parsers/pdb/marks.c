@@ -64,7 +64,7 @@ static struct clrtrace_error *sections_read(const struct msf *msf, const struct 
 					    uint32_t image_size, section_list *sections)
 {
 	bool has_headers = dbi->section_headers.size > 0;
-	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes table = {0};
 	TRY(msf_load(msf, has_headers ? dbi->section_headers : dbi->section_map, &table));
 	if (has_headers)
 		return read_headers(table.cursor, sections);
@@ -139,9 +139,9 @@ static struct clrtrace_error *mark_symbol(struct mark_reader *reader, struct cur
 
 // The index lists the live symbols: incremental linking leaves stale ones among the records.
 static struct clrtrace_error *load_index(const struct msf *msf, struct msf_range range,
-					 struct msf_bytes *index)
+					 struct loaded_bytes *index)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes header = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes header = {0};
 	range.size = MIN(range.size, PUBLIC_INDEX_HEADER_BYTES);
 	TRY(msf_load(msf, range, &header));
 	range.offset =
@@ -153,7 +153,7 @@ static struct clrtrace_error *load_index(const struct msf *msf, struct msf_range
 static struct clrtrace_error *mark_symbols(struct mark_reader *reader, const struct dbi *dbi,
 					   struct cursor symbols)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes index = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes index = {0};
 	TRY(load_index(reader->msf, dbi->public_index, &index));
 	if (cursor_left(&index.cursor) == 0) {
 		while (cursor_left(&symbols) > 0)
@@ -175,7 +175,7 @@ static struct clrtrace_error *mark_symbols(struct mark_reader *reader, const str
 
 static struct clrtrace_error *mark_ends(struct mark_reader *reader, const struct dbi *dbi)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes table = {0};
 	TRY(msf_load(reader->msf, dbi->contributions, &table));
 	size_t entry_size =
 		CONTRIBUTION_BYTES + (cursor_u32(&table.cursor) == CONTRIBUTIONS_V2 ? 4 : 0);
@@ -197,7 +197,7 @@ static struct clrtrace_error *mark_ends(struct mark_reader *reader, const struct
 // Reads the private symbols of one object file.
 static struct clrtrace_error *mark_functions(struct mark_reader *reader, struct msf_range range)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes symbols = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes symbols = {0};
 	TRY(msf_load(reader->msf, range, &symbols));
 	cursor_skip(&symbols.cursor, sizeof(uint32_t)); // a signature
 	while (cursor_left(&symbols.cursor) > 0) {
@@ -217,7 +217,7 @@ static struct clrtrace_error *mark_functions(struct mark_reader *reader, struct 
 
 static struct clrtrace_error *mark_starts(struct mark_reader *reader, const struct dbi *dbi)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes table = {0};
 	TRY(msf_load(reader->msf, dbi->modules, &table));
 	struct cursor *c = &table.cursor;
 	// No two share a stream, so between them they hold no more than the file.
@@ -266,7 +266,7 @@ static struct clrtrace_error *mark_moved(const mark_list *linked, uint32_t rva, 
 static struct clrtrace_error *rearrange(const struct msf *msf, const struct dbi *dbi,
 					const mark_list *linked, mark_list *marks)
 {
-	SCOPED(msf_bytes_deinit) struct msf_bytes table = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes table = {0};
 	TRY(msf_load(msf, dbi->to_original, &table));
 	struct cursor *c = &table.cursor;
 	size_t marks_max = 2 * (linked->count + cursor_left(c) / 8);

@@ -20,11 +20,6 @@ struct clrtrace_error *msf_damaged(const struct msf *msf, const char *what)
 	return error_new(CLRTRACE_ERROR_INPUT, "%s: %s is damaged", msf->file->name, what);
 }
 
-void msf_bytes_deinit(struct msf_bytes *bytes)
-{
-	free(TAKE(bytes->memory));
-}
-
 void msf_deinit(struct msf *msf)
 {
 	free(TAKE(msf->streams));
@@ -58,7 +53,8 @@ static struct clrtrace_error *read_blocks(const struct msf *msf, struct cursor b
 }
 
 static struct clrtrace_error *load_blocks(const struct msf *msf, struct cursor blocks,
-					  uint64_t offset, uint64_t size, struct msf_bytes *bytes)
+					  uint64_t offset, uint64_t size,
+					  struct loaded_bytes *bytes)
 {
 	if (size > msf->file->size)
 		return msf_damaged(msf, "a stream's size");
@@ -107,8 +103,8 @@ struct clrtrace_error *msf_init(struct msf *msf, const struct file *file)
 		return msf_damaged(msf, "the header");
 
 	// The header lists the blocks that list the blocks of the directory.
-	SCOPED(msf_bytes_deinit) struct msf_bytes blocks = {0};
-	SCOPED(msf_bytes_deinit) struct msf_bytes directory = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes blocks = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes directory = {0};
 	TRY(load_blocks(msf, c, 0, block_list_bytes(msf, directory_size), &blocks));
 	TRY(load_blocks(msf, blocks.cursor, 0, directory_size, &directory));
 	msf->directory = TAKE(directory.memory);
@@ -122,7 +118,7 @@ struct msf_range msf_whole(const struct msf *msf, uint32_t stream)
 }
 
 struct clrtrace_error *msf_load(const struct msf *msf, struct msf_range range,
-				struct msf_bytes *bytes)
+				struct loaded_bytes *bytes)
 {
 	bytes->cursor = cursor_over(NULL, 0, 0);
 	if (range.size == 0)

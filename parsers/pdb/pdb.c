@@ -14,7 +14,7 @@ enum {
 };
 
 struct pdb {
-	struct msf_bytes symbols;
+	struct loaded_bytes symbols;
 	mark_list marks;
 	uint32_t *partners; // by mark: the other piece of its function, or ID_NONE
 	bool x86, precompiled;
@@ -24,7 +24,7 @@ void pdb_close(struct pdb *pdb)
 {
 	if (!pdb)
 		return;
-	msf_bytes_deinit(&pdb->symbols);
+	loaded_bytes_deinit(&pdb->symbols);
 	vec_free(&pdb->marks);
 	free(pdb->partners);
 	free(pdb);

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "base/idmap.h"
 #include "base/vec.h"
-#include "os/file.h"
+#include "parsers/common.h"
 
 // ---- msf.c ----
 // MSF 7, the container of a Windows PDB: numbered streams, each a list of blocks.
@@ -30,16 +30,8 @@ struct msf_range {
 
 struct msf_range msf_whole(const struct msf *msf, uint32_t stream);
 
-// All zero is empty.
-struct msf_bytes {
-	uint8_t *memory;
-	struct cursor cursor;
-};
-
-void msf_bytes_deinit(struct msf_bytes *bytes);
-
 MUST_USE struct clrtrace_error *msf_load(const struct msf *msf, struct msf_range range,
-					 struct msf_bytes *bytes);
+					 struct loaded_bytes *bytes);
 
 // "FILE: WHAT is damaged".
 RETURNS_ERROR struct clrtrace_error *msf_damaged(const struct msf *msf, const char *what);

@@ -17,25 +17,10 @@ enum {
 	CHECKSUM_CHUNK_BYTES = 64 * 1024,
 };
 
-void pe_bytes_deinit(struct pe_bytes *bytes)
-{
-	free(bytes->memory);
-	*bytes = (struct pe_bytes){0};
-}
-
 struct clrtrace_error *pe_damaged(const struct pe *pe, const struct cursor *at, const char *what)
 {
 	return error_at(CLRTRACE_ERROR_INPUT, pe->file->name, cursor_offset(at), "%s is damaged",
 			what);
-}
-
-static struct clrtrace_error *load_at(const struct pe *pe, uint64_t offset, uint32_t size,
-				      struct pe_bytes *bytes)
-{
-	pe_bytes_deinit(bytes);
-	TRY(file_load(pe->file, offset, size, &bytes->memory));
-	bytes->cursor = cursor_over(bytes->memory, size, offset);
-	return NULL;
 }
 
 const struct pe_section *pe_section_at(const struct pe *pe, uint32_t rva)
@@ -60,14 +45,14 @@ static uint32_t locate(const struct pe *pe, uint32_t rva, uint64_t *offset)
 }
 
 struct clrtrace_error *pe_load(const struct pe *pe, struct pe_range range, const char *what,
-			       struct pe_bytes *bytes)
+			       struct loaded_bytes *bytes)
 {
 	uint64_t offset;
 	if (locate(pe, range.rva, &offset) < range.size)
 		return error_new(CLRTRACE_ERROR_INPUT,
 				 "%s: at RVA 0x%" PRIx32 ": %s lies outside the file's sections",
 				 pe->file->name, range.rva, what);
-	return load_at(pe, offset, range.size, bytes);
+	return load_bytes(pe->file, offset, range.size, bytes);
 }
 
 struct clrtrace_error *pe_peek(const struct pe *pe, uint32_t rva, void *buffer, size_t size,
@@ -118,15 +103,15 @@ static struct clrtrace_error *read_sections(struct pe *pe, struct cursor c)
 
 static struct clrtrace_error *read_headers(struct pe *pe)
 {
-	SCOPED(pe_bytes_deinit) struct pe_bytes bytes = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
 	struct cursor *c = &bytes.cursor;
-	TRY(load_at(pe, 0, (uint32_t)MIN(pe->file->size, DOS_PE_OFFSET + 4), &bytes));
+	TRY(load_bytes(pe->file, 0, (uint32_t)MIN(pe->file->size, DOS_PE_OFFSET + 4), &bytes));
 	if (!cursor_accept(c, "MZ", 2))
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: not a PE file", pe->file->name);
 	cursor_skip(c, DOS_PE_OFFSET - 2);
 	uint64_t offset = cursor_u32(c);
 
-	TRY(load_at(pe, offset, COFF_HEADER_SIZE, &bytes));
+	TRY(load_bytes(pe->file, offset, COFF_HEADER_SIZE, &bytes));
 	bool is_pe = cursor_accept(c, "PE\0\0", 4);
 	pe->machine = cursor_u16(c);
 	uint32_t section_count = cursor_u16(c);
@@ -136,8 +121,8 @@ static struct clrtrace_error *read_headers(struct pe *pe)
 	if (!is_pe || section_count > SECTIONS_MAX)
 		return pe_damaged(pe, c, "the PE header");
 
-	TRY(load_at(pe, offset + COFF_HEADER_SIZE,
-		    optional_size + section_count * SECTION_HEADER_SIZE, &bytes));
+	TRY(load_bytes(pe->file, offset + COFF_HEADER_SIZE,
+		       optional_size + section_count * SECTION_HEADER_SIZE, &bytes));
 	TRY(read_optional_header(pe, cursor_take(c, optional_size)));
 	return read_sections(pe, *c);
 }
@@ -145,9 +130,9 @@ static struct clrtrace_error *read_headers(struct pe *pe)
 static struct clrtrace_error *read_codeview(struct pe *pe, const struct pe_debug_entry *entry,
 					    bool portable)
 {
-	SCOPED(pe_bytes_deinit) struct pe_bytes bytes = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
 	struct cursor *c = &bytes.cursor;
-	TRY(load_at(pe, entry->file_offset, MIN(entry->size, CODEVIEW_BYTES_MAX), &bytes));
+	TRY(load_bytes(pe->file, entry->file_offset, MIN(entry->size, CODEVIEW_BYTES_MAX), &bytes));
 	if (!cursor_accept(c, "RSDS", 4))
 		return NULL;
 	struct pe_pdb pdb = {.portable = portable};

@@ -4,7 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/vec.h"
-#include "os/file.h"
+#include "parsers/common.h"
 
 enum pe_directory {
 	PE_EXPORTS = 0,
@@ -67,17 +67,9 @@ bool pe_has_pdb(const struct pe *pe, const struct guid *guid, uint32_t age);
 // The section that holds `rva`, or NULL.
 const struct pe_section *pe_section_at(const struct pe *pe, uint32_t rva);
 
-// Bytes of the file, held in memory. All zero is empty.
-struct pe_bytes {
-	uint8_t *memory;
-	struct cursor cursor; // over all of them, with their file offset
-};
-
-void pe_bytes_deinit(struct pe_bytes *bytes);
-
 // Reads a range that lies in one section. `what` names it in the error.
 MUST_USE struct clrtrace_error *pe_load(const struct pe *pe, struct pe_range range,
-					const char *what, struct pe_bytes *bytes);
+					const char *what, struct loaded_bytes *bytes);
 
 // Reads up to `size` bytes into `buffer`: fewer where the section ends sooner, and none if `rva`
 // is in no section.

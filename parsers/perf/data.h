@@ -2,8 +2,6 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/pool.h"
-#include "model/facts.h"
 #include "parsers/fields.h"
 #include "parsers/format.h"
 #include "parsers/perf/mappings.h"

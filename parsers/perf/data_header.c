@@ -1,6 +1,7 @@
 #include "parsers/perf/data.h"
 
 #include "base/limits.h"
+#include "parsers/common.h"
 #include "parsers/perf/samples.h"
 
 #include <stdio.h>
@@ -41,23 +42,15 @@ static struct data_section read_section(struct cursor *c)
 	return (struct data_section){offset, cursor_u64(c)};
 }
 
-static bool section_fits(const struct file *file, struct data_section section)
-{
-	return section.offset <= file->size && section.size <= file->size - section.offset &&
-	       section.size <= LIMIT_BLOCK_BYTES;
-}
-
-// The caller frees `*bytes`. A section that is not in the file gives a failed cursor.
+// A section that is not in the file gives a failed cursor.
 static struct clrtrace_error *load_section(const struct file *file, struct data_section section,
-					   uint8_t **bytes, struct cursor *c)
+					   struct loaded_bytes *bytes)
 {
-	*c = cursor_over(NULL, 0, section.offset);
-	if (!section_fits(file, section)) {
-		cursor_fail(c);
-		return NULL;
-	}
-	TRY(file_load(file, section.offset, section.size, bytes));
-	*c = cursor_over(*bytes, (size_t)section.size, section.offset);
+	if (section.offset <= file->size && section.size <= file->size - section.offset &&
+	    section.size <= LIMIT_BLOCK_BYTES)
+		return load_bytes(file, section.offset, (size_t)section.size, bytes);
+	bytes->cursor = cursor_over(NULL, 0, section.offset);
+	cursor_fail(&bytes->cursor);
 	return NULL;
 }
 
@@ -244,9 +237,9 @@ static struct clrtrace_error *read_feature(struct data_header *header, unsigned 
 			      1 << FEATURE_CLOCK_DATA;
 	if (!(used >> feature & 1))
 		return NULL;
-	AUTO(free) uint8_t *bytes = NULL;
-	struct cursor c;
-	TRY(load_section(header->file, section, &bytes, &c));
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
+	TRY(load_section(header->file, section, &bytes));
+	struct cursor c = bytes.cursor;
 	TRY(data_header_add_feature(header, feature, &c));
 	if (cursor_failed(&c)) {
 		header->damage = "a section of the header is cut or damaged";
@@ -260,9 +253,9 @@ static struct clrtrace_error *read_features(struct data_header *header, uint64_t
 {
 	struct data_section where = {header->records_offset + header->records_size,
 				     (uint64_t)__builtin_popcountll(features) * SECTION_BYTES};
-	AUTO(free) uint8_t *bytes = NULL;
-	struct cursor table;
-	TRY(load_section(header->file, where, &bytes, &table));
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
+	TRY(load_section(header->file, where, &bytes));
+	struct cursor table = bytes.cursor;
 	if (cursor_failed(&table)) {
 		header->damage = "the sections after the records are missing";
 		header->damage_offset = where.offset;
@@ -282,19 +275,18 @@ static struct clrtrace_error *read_id_section(struct data_header *header,
 	if (*id_count > LIMIT_PERF_EVENT_IDS)
 		return error_at(CLRTRACE_ERROR_LIMIT, header->file->name, section.offset,
 				"more than %d ids of perf events", LIMIT_PERF_EVENT_IDS);
-	AUTO(free) uint8_t *bytes = NULL;
-	struct cursor ids;
-	TRY(load_section(header->file, section, &bytes, &ids));
-	return add_ids(header, ids);
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
+	TRY(load_section(header->file, section, &bytes));
+	return add_ids(header, bytes.cursor);
 }
 
 // Each entry is an attr, then the section of its ids.
 static struct clrtrace_error *read_events(struct data_header *header, struct data_section section,
 					  uint64_t entry_size)
 {
-	AUTO(free) uint8_t *bytes = NULL;
-	struct cursor c;
-	TRY(load_section(header->file, section, &bytes, &c));
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
+	TRY(load_section(header->file, section, &bytes));
+	struct cursor c = bytes.cursor;
 	if (entry_size < FIRST_ATTR_BYTES + SECTION_BYTES || cursor_left(&c) < entry_size)
 		return error_at(CLRTRACE_ERROR_INPUT, header->file->name, section.offset,
 				"the list of perf events is missing or damaged");
@@ -336,10 +328,10 @@ struct clrtrace_error *data_header_init(struct data_header *header, const struct
 {
 	*header = (struct data_header){
 		.file = file, .strings = strings, .clock_unix_ms = TIME_UNKNOWN};
-	AUTO(free) uint8_t *bytes = NULL;
-	struct cursor c;
-	TRY(load_section(file, (struct data_section){0, MIN(file->size, FILE_HEADER_BYTES)}, &bytes,
-			 &c));
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
+	TRY(load_section(file, (struct data_section){0, MIN(file->size, FILE_HEADER_BYTES)},
+			 &bytes));
+	struct cursor c = bytes.cursor;
 	if (!cursor_accept(&c, "PERFILE2", 8))
 		return error_at(CLRTRACE_ERROR_UNSUPPORTED, file->name, 0,
 				"a big-endian or version 1 perf.data is not read; "

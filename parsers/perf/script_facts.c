@@ -1,6 +1,5 @@
 // From the text of perf script to facts. A text whose samples are also in a perf.data gives only
 // its names, which perf looked up on the machine that recorded.
-#include "base/limits.h"
 #include "parsers/perf/scan.h"
 #include "parsers/perf/script.h"
 

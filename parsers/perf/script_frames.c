@@ -1,7 +1,6 @@
 #include "parsers/perf/script.h"
 
 #include "base/hash.h"
-#include "base/limits.h"
 #include "parsers/perf/scan.h"
 
 // Made-up ranges lie in the hole between a process's addresses and the kernel's.

@@ -110,7 +110,7 @@ static struct clrtrace_error *read_headers(struct image *image)
 	uint32_t native_header;
 	struct pe_range cli = {image->pe->directories[PE_CLI].rva, CLI_HEADER_SIZE};
 	if (cli.rva) {
-		SCOPED(pe_bytes_deinit) struct pe_bytes bytes = {0};
+		SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
 		TRY(pe_load(image->pe, cli, "the CLI header", &bytes));
 		struct cursor c = cursor_from(&bytes.cursor, CLI_METADATA_OFFSET);
 		image->metadata_range = cursor_pe_range(&c);
@@ -155,8 +155,8 @@ void image_close(struct image *image)
 		return;
 	call_sites_free(image->sites);
 	image_code_free(image->code);
-	pe_bytes_deinit(&image->metadata.bytes);
-	pe_bytes_deinit(&image->manifest.bytes);
+	loaded_bytes_deinit(&image->metadata.bytes);
+	loaded_bytes_deinit(&image->manifest.bytes);
 	free(image->compiler);
 	free(image->owner);
 	pe_close(image->pe);
@@ -201,7 +201,7 @@ struct clrtrace_error *image_manifest_mvid(const struct image *image, uint32_t r
 }
 
 struct clrtrace_error *image_load_section(const struct image *image, enum r2r_section type,
-					  struct pe_bytes *bytes)
+					  struct loaded_bytes *bytes)
 {
 	return pe_load(image->pe, image->header.sections[type], "a ReadyToRun section", bytes);
 }

@@ -53,7 +53,7 @@ struct r2r_header {
 };
 
 struct lazy_metadata {
-	struct pe_bytes bytes;
+	struct loaded_bytes bytes;
 	struct metadata view;
 	bool loaded;
 };
@@ -103,7 +103,7 @@ MUST_USE struct clrtrace_error *image_manifest_mvid(const struct image *image, u
 						    struct guid *mvid);
 
 MUST_USE struct clrtrace_error *image_load_section(const struct image *image, enum r2r_section type,
-						   struct pe_bytes *bytes);
+						   struct loaded_bytes *bytes);
 
 // Reads the flags and the section table at `rva`.
 MUST_USE struct clrtrace_error *r2r_header_read(const struct pe *pe, uint32_t rva,

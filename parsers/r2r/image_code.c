@@ -35,7 +35,7 @@ static uint32_t read_x86_length(const struct image *image, struct cursor *c)
 
 // The unwind data of all functions, which lie together.
 struct unwind_data {
-	struct pe_bytes bytes;
+	struct loaded_bytes bytes;
 	uint32_t rva;
 };
 
@@ -99,7 +99,7 @@ static struct clrtrace_error *image_read_functions(const struct image *image,
 		return error_new(CLRTRACE_ERROR_UNSUPPORTED,
 				 "%s: code for machine type 0x%04x is not read", image->file->name,
 				 image->pe->machine);
-	SCOPED(pe_bytes_deinit) struct pe_bytes table = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes table = {0};
 	TRY(image_load_section(image, R2R_FUNCTIONS, &table));
 
 	// Only x64 stores where a function ends. Elsewhere its unwind data start with its length.
@@ -108,7 +108,7 @@ static struct clrtrace_error *image_read_functions(const struct image *image,
 		image->cpu == CPU_X64 ? NULL : load_unwind_data(image, table.cursor, &data);
 	if (!error)
 		error = read_table(image, table.cursor, &data, code);
-	pe_bytes_deinit(&data.bytes);
+	loaded_bytes_deinit(&data.bytes);
 	if (!error && code->functions.count) {
 		code->extent.rva = code->functions.items[0].begin;
 		code->extent.size = vec_last(&code->functions)->end - code->extent.rva;
@@ -161,7 +161,7 @@ static struct clrtrace_error *mark_methods(struct code_loader *loading,
 	static const char what[] = "the table of entry points";
 	const struct pe *pe = loading->image->pe;
 	struct pe_range range = header->sections[R2R_METHOD_ENTRY_POINTS];
-	SCOPED(pe_bytes_deinit) struct pe_bytes bytes = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
 	if (!range.size)
 		return NULL;
 	TRY(pe_load(pe, range, what, &bytes));
@@ -184,7 +184,7 @@ static struct clrtrace_error *mark_methods(struct code_loader *loading,
 
 static struct clrtrace_error *mark_components(struct code_loader *loading)
 {
-	SCOPED(pe_bytes_deinit) struct pe_bytes table = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes table = {0};
 	TRY(image_load_section(loading->image, R2R_COMPONENTS, &table));
 	if (cursor_left(&table.cursor) / R2R_COMPONENT_BYTES > COMPONENTS_MAX)
 		return pe_damaged(loading->image->pe, &table.cursor, "the table of components");
@@ -244,7 +244,7 @@ static bool has_clauses(const struct image *image, struct cursor *table, uint32_
 static struct clrtrace_error *gather_bodies(struct code_loader *loading)
 {
 	struct image_code *code = loading->code;
-	SCOPED(pe_bytes_deinit) struct pe_bytes clauses = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes clauses = {0};
 	TRY(image_load_section(loading->image, R2R_EXCEPTION_INFO, &clauses));
 	TRY(vec_reserve(&code->bodies, loading->hot_count));
 	bool open = false;
@@ -305,7 +305,7 @@ struct clrtrace_error *image_load_code(struct image *image)
 	AUTO(image_code_free) struct image_code *code = calloc(1, sizeof(*code));
 	TRY_ALLOC(code);
 	TRY(image_read_functions(image, code));
-	SCOPED(pe_bytes_deinit) struct pe_bytes map = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes map = {0};
 	TRY(image_load_section(image, R2R_HOT_COLD_MAP, &map));
 	size_t first_cold = peek_cold_function(code, map.cursor);
 	AUTO(free) struct entry_mark *marks = new_array(code->functions.count, sizeof(*marks));
@@ -328,7 +328,7 @@ void image_code_free(struct image_code *code)
 		return;
 	vec_free(&code->functions);
 	vec_free(&code->bodies);
-	pe_bytes_deinit(&code->instances);
+	loaded_bytes_deinit(&code->instances);
 	free(code);
 }
 

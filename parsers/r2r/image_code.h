@@ -31,7 +31,7 @@ struct image_code {
 	VEC(struct image_function) functions; // sorted and disjoint
 	VEC(struct image_body) bodies;	      // by RVA
 	struct pe_range extent;		      // from the first function to the end of the last
-	struct pe_bytes instances;
+	struct loaded_bytes instances;
 };
 
 // Reads `image->code`, unless that was done. Only for an image that has code.

@@ -23,7 +23,7 @@ static void read_pdb(const struct portable_pdb *pdb)
 static struct clrtrace_error *read_bounds(struct image *image)
 {
 	TRY(image_load_code(image));
-	SCOPED(pe_bytes_deinit) struct pe_bytes section = {0};
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes section = {0};
 	TRY(image_load_section(image, R2R_DEBUG_INFO, &section));
 	vec_each(body, &image->code->bodies) {
 		AUTO_VEC image_bound_list bounds = {0};

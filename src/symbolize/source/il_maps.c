@@ -70,7 +70,7 @@ static struct clrtrace_error *read_image_map(struct sources *sources, const stru
 	const struct image_body *body = image_locate(image, rva).body;
 	if (!body || body->hot.rva != rva || body->hot.size != version->size)
 		return NULL;
-	struct pe_bytes *section = &sources->modules[host->index].debug_info;
+	struct loaded_bytes *section = &sources->modules[host->index].debug_info;
 	if (!image->header.sections[R2R_DEBUG_INFO].size)
 		return NULL;
 	if (!section->memory)

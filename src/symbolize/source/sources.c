@@ -21,7 +21,7 @@ void sources_destroy(struct sources *sources)
 	for (uint32_t i = 0; sources->modules && i < sources->trace->module_count; i++) {
 		struct module_files *files = &sources->modules[i];
 		image_close(files->image);
-		pe_bytes_deinit(&files->debug_info);
+		loaded_bytes_deinit(&files->debug_info);
 		portable_pdb_close(files->pdb);
 		free(files->documents);
 	}

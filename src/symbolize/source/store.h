@@ -12,7 +12,7 @@ struct module_files {
 	bool map_finding_raised[2]; // of jitted code, and of precompiled code
 	bool pdb_finding_raised;
 	struct image *image; // the one that was placed
-	struct pe_bytes debug_info;
+	struct loaded_bytes debug_info;
 	struct portable_pdb *pdb;
 	const char **documents; // by row; NULL until one is needed
 };

@@ -4,8 +4,6 @@
 #include "render/markdown.h"
 #include "render/names.h"
 
-#include <sys/ioctl.h>
-
 enum {
 	PROSE_WIDTH = 100,
 	NARROWEST = 40,
@@ -19,11 +17,10 @@ struct page page_begin(struct out *out, bool markdown)
 	bool terminal = !markdown && out_is_terminal(out);
 	const char *no_colour = getenv("NO_COLOR"), *columns = getenv("COLUMNS");
 	page.colour = terminal && !(no_colour && *no_colour) && !same_text(getenv("TERM"), "dumb");
-	struct winsize window;
 	if (!markdown && !out->path && !out->memory && columns)
 		page.width = strtoul(columns, NULL, 10);
-	if (!page.width && terminal && ioctl(out->fd, TIOCGWINSZ, &window) == 0)
-		page.width = window.ws_col;
+	if (!page.width && terminal)
+		page.width = out_terminal_columns(out);
 	page.width = page.width ? MAX(page.width, NARROWEST) : 0;
 	return page;
 }

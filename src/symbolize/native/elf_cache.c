@@ -1,11 +1,10 @@
 #include "symbolize/native/elf_cache.h"
 
 #include "base/hash.h"
+#include "os/path.h"
 #include "symbolize/native/symbol_name.h"
 #include "symbolize/search/finder.h"
 #include "symbolize/search/inode.h"
-
-#include <sys/stat.h>
 
 struct elf_search {
 	struct elf_cache *cache;
@@ -43,10 +42,8 @@ static bool same_build(struct cursor wanted, struct cursor id)
 static bool is_named_by_user(const struct elf_search *search, const struct file *file)
 {
 	const struct symbolize_options *options = search->cache->symbolizer->options;
-	struct stat status, named;
 	for (size_t i = 0; i < options->image_count; i++) {
-		if (stat(options->images[i], &named) == 0 && fstat(file->fd, &status) == 0 &&
-		    named.st_dev == status.st_dev && named.st_ino == status.st_ino)
+		if (same_file(path_status(options->images[i]), file_status(file)))
 			return true;
 	}
 	return false;

@@ -3,6 +3,8 @@
 #include "base/limits.h"
 #include "profile/leaves.h"
 
+#include <math.h>
+
 void run_destroy(struct run *run)
 {
 	if (!run)
@@ -66,7 +68,7 @@ struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 	return vec_push(&run->methods, method);
 }
 
-void run_heed_finding(struct run *run, const char *code)
+void run_add_finding(struct run *run, const char *code)
 {
 	run->has_losses |= finding_code_effect(code) == EFFECT_LOSS;
 	run->not_final_tier |= same_text(code, "not_final_tier");
@@ -92,9 +94,10 @@ static int compare_methods(const void *first, const void *second)
 	return COMPARE(a->id, b->id);
 }
 
-static void absorb(struct run_method *into, const struct run_method *namesake)
+static void add_namesake(struct run_method *into, const struct run_method *namesake)
 {
 	into->self = add_saturating(into->self, namesake->self);
+	into->weight += namesake->weight;
 	into->ns_per_op += namesake->ns_per_op;
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
 		into->by_tier[tier] = add_saturating(into->by_tier[tier], namesake->by_tier[tier]);
@@ -125,6 +128,29 @@ static struct clrtrace_error *spread_counts(struct run *run, const struct idmap 
 	return NULL;
 }
 
+double run_mean_weight(const struct run *run)
+{
+	return run->total ? run->weight / (double)run->total : 0;
+}
+
+// No sample weighs less than 1, so a method with samples always has a cost.
+static void weigh_samples(struct run *run)
+{
+	double named = 0;
+	vec_each(method, &run->methods)
+		named += method->weight;
+	if (run->weight > 0)
+		run->weight = fmax(run->weight, fmax(named, (double)run->total));
+	double mean = run_mean_weight(run);
+	bool weighted = mean > 0 && named > 0;
+	vec_each(method, &run->methods) {
+		double self = (double)method->self;
+		method->weighted = weighted && self > 0 ? fmax(method->weight, self) / mean : self;
+	}
+	if (weighted && !run->partial && run->total > run->named)
+		run->hidden *= (run->weight - named) / (double)(run->total - run->named) / mean;
+}
+
 struct clrtrace_error *run_finish(struct run *run)
 {
 	SCOPED(idmap_deinit) struct idmap by_id = {0};
@@ -135,7 +161,7 @@ struct clrtrace_error *run_finish(struct run *run)
 	vec_each(method, &run->methods) {
 		listed = add_saturating(listed, method->self);
 		if (kept && run_method_order(&methods[kept - 1], method) == 0)
-			absorb(&methods[kept - 1], method);
+			add_namesake(&methods[kept - 1], method);
 		else
 			methods[kept++] = *method;
 		TRY(idmap_put(&by_id, method->id, kept - 1));
@@ -144,6 +170,7 @@ struct clrtrace_error *run_finish(struct run *run)
 	run->partial = listed < run->named;
 	run->named = MAX(run->named, listed);
 	run->total = MAX(run->total, run->named);
+	weigh_samples(run);
 	return spread_counts(run, &by_id);
 }
 
@@ -166,7 +193,7 @@ double run_sample_cost(const struct run *run)
 	double ns = 0, samples = 0;
 	vec_each(method, &run->methods) {
 		ns += method->ns_per_op;
-		samples += method->ns_per_op > 0 ? (double)method->self : 0;
+		samples += method->ns_per_op > 0 ? method->weighted : 0;
 	}
 	return ns > 0 && samples > 0 ? ns / samples : 1;
 }

@@ -13,6 +13,8 @@ struct run_method {
 	struct method_name name;
 	bool waiting, safepoint; // see profile/leaves.h
 	uint64_t self, by_tier[TIER_COUNT];
+	double weight;	  // of `self`, in the run's weight_unit; or 0
+	double weighted;  // that over the run's mean weight, or `self` without weights
 	double ns_per_op; // or 0
 
 	struct run_code {
@@ -45,13 +47,16 @@ struct iteration_count {
 struct run {
 	const char *path;					      // of the trace
 	const char *runtime_version, *sample_source, *benchmark_name; // or NULL
-	double sample_interval_ms;				      // or 0
+	const char *counter, *weight_unit;			      // or NULL
+	double weight;		   // of `total`; 0 without a weight_unit
+	double sample_interval_ms; // or 0
 	bool has_losses, not_final_tier;
 	bool partial; // a stored report that was cut by --top, --method or --module
 	bool counts_by_iteration;
 	size_t benchmarks; // how many processes of its trace were measured
 	uint64_t total, named, waiting;
-	uint64_t hidden; // of the unnamed samples, those that may be in managed methods
+	// Of the unnamed samples, those that may be in managed methods. run_finish() weights them.
+	double hidden;
 	VEC(struct run_iteration) iterations; // none without --benchmark
 	VEC(struct run_method) methods;	      // in run_method_order()
 
@@ -60,7 +65,7 @@ struct run {
 	struct arena arena;
 };
 
-// Of the report's primary process. The report must list every method: no --method, no --module.
+// Of the primary process. The analysis must list every method: no --method, no --module.
 MUST_USE struct clrtrace_error *run_from_analysis(const struct analysis *analysis,
 						  struct run **run);
 void run_destroy(struct run *run);
@@ -72,13 +77,16 @@ MUST_USE struct clrtrace_error *run_keep_text(struct run *run, const char **text
 
 // Copies all that `method` points to. Its inlinees may repeat, in any order.
 MUST_USE struct clrtrace_error *run_add_method(struct run *run, struct run_method method);
-void run_heed_finding(struct run *run, const char *code);
+void run_add_finding(struct run *run, const char *code);
 MUST_USE struct clrtrace_error *run_finish(struct run *run);
 
-// For a finished run of EventPipe's that does not say which methods wait or are sinks.
+// For a finished run of EventPipe's that does not say which methods wait or are safepoint frames.
 void run_mark_known_calls(struct run *run);
 
 int run_method_order(const struct run_method *a, const struct run_method *b);
+
+// The mean weight of a sample, or 0 without weights.
+double run_mean_weight(const struct run *run);
 
 // Samples that were not in a known blocking call.
 uint64_t run_working_samples(const struct run *run);

@@ -27,6 +27,7 @@ static struct clrtrace_error *add_method(struct run *run, const struct analysis 
 		.waiting = row->waiting,
 		.safepoint = row->safepoint,
 		.self = row->self.samples,
+		.weight = run->weight_unit ? (double)row->self.weight : 0,
 		.ns_per_op = as_stored(fmax(0, benchmark_method_cost(profile->benchmark, row))),
 		.code.size = reported_size(last),
 	};
@@ -85,19 +86,24 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 		.runtime_version = profile->process->runtime.version,
 		.sample_source = counter ? sampler_name(counter->sampler) : NULL,
 		.sample_interval_ms = counter ? as_stored(counter->description.interval_ms) : 0,
+		.counter = counter ? counter->description.name : NULL,
+		.weight_unit = counter ? counter->description.weight_unit : NULL,
 		.total = profile->total,
 		.named = profile->named,
 		.waiting = profile->waiting,
 	};
+	run->weight = run->weight_unit ? (double)profile->weights.total : 0;
 	vec_each(row, &profile->unresolved_rows)
-		run->hidden += unresolved_may_be_managed(row->reason) ? row->samples : 0;
+		run->hidden += unresolved_may_be_managed(row->reason) ? (double)row->samples : 0;
 	vec_each(finding, &analysis->findings) {
 		if (finding_concerns(finding, profile->process))
-			run_heed_finding(run, finding->code);
+			run_add_finding(run, finding->code);
 	}
 	vec_each(process, &analysis->profile.processes)
 		run->benchmarks += process->benchmark != NULL;
 	TRY(run_keep_text(run, &run->path));
+	TRY(run_keep_text(run, &run->counter));
+	TRY(run_keep_text(run, &run->weight_unit));
 	return run_keep_text(run, &run->runtime_version);
 }
 

@@ -62,8 +62,9 @@ struct estimate estimate_mean(const double *values, size_t count)
 
 double welch_freedom(struct estimate a, struct estimate b)
 {
-	double variance = a.variance + b.variance, doubt = a.doubt + b.doubt;
-	return doubt > 0 ? fmax(1, variance * variance / doubt) : (double)INFINITY;
+	double variance = a.variance + b.variance,
+	       freedom_terms = a.freedom_terms + b.freedom_terms;
+	return freedom_terms > 0 ? fmax(1, variance * variance / freedom_terms) : (double)INFINITY;
 }
 
 double welch_p(struct estimate a, struct estimate b)

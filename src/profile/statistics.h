@@ -9,10 +9,11 @@ double student_p(double t, double freedom);
 // The t whose two-sided chance is `p`, for 0 < p < 1.
 double student_critical(double p, double freedom);
 
-// A mean and the variance of that mean. `doubt` is the sum, over the parts of the variance that
-// were estimated, of each one's square over its degrees of freedom: Satterthwaite's denominator.
+// A mean and the variance of that mean. `freedom_terms` is the sum, over the parts of the variance
+// that were estimated, of each one's square over its degrees of freedom: Satterthwaite's
+// denominator.
 struct estimate {
-	double mean, variance, doubt;
+	double mean, variance, freedom_terms;
 };
 
 // From at least one value; one has a variance of 0.

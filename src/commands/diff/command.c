@@ -132,7 +132,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 				 "--benchmark and --no-benchmark contradict each other");
 	TRY(parse_threshold(invocation, &comparison.options.threshold));
 	TRY(parse_paths(invocation, comparison.paths));
-	// The methods that are not asked for still serve as the yardstick.
+	// The methods that are not asked for still serve as the reference.
 	comparison.options.method = TAKE(request->selection.method);
 	comparison.options.module = TAKE(request->selection.module);
 

@@ -6,8 +6,8 @@
 // A tier's share of a method's samples must move by this much, beyond two standard errors.
 #define TIER_SHIFT 0.1
 
-static void describe_side(const struct table *table, const struct row *row, const struct diff *diff,
-			  enum side side, struct method_side *result)
+static void describe_side(const struct diff_table *table, const struct diff_row *row,
+			  const struct diff *diff, enum side side, struct method_side *result)
 {
 	double runs = (double)table->runs[side].count, ns_per_op = 0;
 	for (size_t i = 0; i < table->runs[side].count; i++) {
@@ -19,9 +19,14 @@ static void describe_side(const struct table *table, const struct row *row, cons
 		for (enum tier tier = 0; tier < TIER_COUNT; tier++)
 			result->by_tier[tier] += method->by_tier[tier];
 		ns_per_op += method->ns_per_op;
+		result->weight += method->weight / runs;
 	}
-	result->self = row->unknown && !result->code ? (double)NAN : row->samples[side] / runs;
-	result->share = row->any->waiting ? (double)NAN : result->self / diff->sides[side].samples;
+	result->self = row->samples[side] / runs;
+	result->weighted = row->weighted[side] / runs;
+	if (row->unknown && !result->code)
+		result->self = result->weighted = result->weight = NAN;
+	result->share =
+		row->any->waiting ? (double)NAN : result->weighted / diff->sides[side].samples;
 	result->ns_per_op =
 		diff->per_operation && !isnan(result->self) ? ns_per_op / runs : (double)NAN;
 }
@@ -46,7 +51,7 @@ static bool like_size(const struct run_code *a, const struct run_code *b)
 }
 
 // Whether no run of one side agrees with any run of the other.
-static bool always_differs(const struct table *table, const struct row *row,
+static bool always_differs(const struct diff_table *table, const struct diff_row *row,
 			   bool (*same)(const struct run_code *, const struct run_code *))
 {
 	for (size_t i = 0; i < table->runs[SIDE_BASE].count; i++) {
@@ -60,7 +65,7 @@ static bool always_differs(const struct table *table, const struct row *row,
 	return true;
 }
 
-static bool tiers_differ(const struct row *row, const struct method_diff *method)
+static bool tiers_differ(const struct diff_row *row, const struct method_diff *method)
 {
 	double a = row->samples[SIDE_BASE], b = row->samples[SIDE_COMPARE];
 	for (enum tier tier = 0; a > 0 && b > 0 && tier < TIER_COUNT; tier++) {
@@ -82,8 +87,8 @@ static bool inlines(const struct run_code *code, const char *name)
 	return at < names.count && same_text(names.items[at], name);
 }
 
-static bool is_inlined_only_on(const struct table *table, const struct row *row, enum side wanted,
-			       const char *name)
+static bool is_inlined_only_on(const struct diff_table *table, const struct diff_row *row,
+			       enum side wanted, const char *name)
 {
 	each_side(side) {
 		for (size_t i = 0; i < table->runs[side].count; i++) {
@@ -96,7 +101,7 @@ static bool is_inlined_only_on(const struct table *table, const struct row *row,
 	return true;
 }
 
-struct clrtrace_error *describe_method(const struct table *table, const struct row *row,
+struct clrtrace_error *describe_method(const struct diff_table *table, const struct diff_row *row,
 				       const struct diff *diff, struct method_diff *method)
 {
 	method->method = row->any;

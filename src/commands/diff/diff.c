@@ -9,13 +9,18 @@ const char *diff_verdict_name(enum diff_verdict verdict)
 	return names[verdict];
 }
 
-static void describe_side(const struct table *table, struct diff *diff, enum side side)
+static void describe_side(const struct diff_table *table, struct diff *diff, enum side side)
 {
 	struct diff_side *result = &diff->sides[side];
-	for (size_t i = 0; i < result->runs.count; i++) {
-		const struct run *run = result->runs.items[i];
+	result->weight_unit = result->runs.items[0]->weight_unit;
+	vec_each(each, &result->runs) {
+		const struct run *run = *each;
+		if (!same_text(run->weight_unit, result->weight_unit))
+			result->weight_unit = NULL;
+		result->weight += (double)run_working_samples(run) * run_mean_weight(run) /
+				  (double)result->runs.count;
 		result->samples += (double)run_working_samples(run);
-		result->hidden += (double)run->hidden / (double)result->runs.count;
+		result->hidden += run->hidden / (double)result->runs.count;
 		vec_each(method, &run->methods) {
 			for (enum tier tier = 0; tier < TIER_COUNT && !method->waiting; tier++)
 				result->by_tier[tier] += method->by_tier[tier];
@@ -28,15 +33,13 @@ static void describe_side(const struct table *table, struct diff *diff, enum sid
 	result->ns_per_op = diff->per_operation ? cost / (double)result->replicates : (double)NAN;
 }
 
-static bool is_worth_listing(const struct row *row, const struct method_diff *method)
+static bool is_worth_listing(const struct diff_row *row, const struct method_diff *method)
 {
-	if (row_samples(row) > 0)
-		return true;
-
-	return method_appeared(method) || method_vanished(method) || method_code_changed(method);
+	return row_samples(row) > 0 || method_appeared(method) || method_vanished(method) ||
+	       method_code_changed(method);
 }
 
-static struct clrtrace_error *list_methods(struct table *table, struct diff *diff,
+static struct clrtrace_error *list_methods(struct diff_table *table, struct diff *diff,
 					   const struct diff_options *options)
 {
 	// Rows point into the list, so it must not move.
@@ -67,8 +70,8 @@ static double impact_of(const struct method_diff *method)
 	double ratio = method->change.ratio;
 	if (!method_moved(method))
 		return share_of(method);
-	return ratio > 1 ? method->sides[SIDE_COMPARE].self * (1 - 1 / ratio)
-			 : method->sides[SIDE_BASE].self * (1 - ratio);
+	return ratio > 1 ? method->sides[SIDE_COMPARE].weighted * (1 - 1 / ratio)
+			 : method->sides[SIDE_BASE].weighted * (1 - ratio);
 }
 
 static int compare_methods(const void *first, const void *second)
@@ -103,8 +106,8 @@ struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct 
 {
 	*diff = (struct diff){.threshold = options->threshold,
 			      .sides = {{.runs = base}, {.runs = compare}}};
-	SCOPED(table_deinit) struct table table = {0};
-	TRY(table_init(&table, diff));
+	SCOPED(diff_table_deinit) struct diff_table table = {0};
+	TRY(diff_table_init(&table, diff));
 	each_side(side)
 		describe_side(&table, diff, side);
 	TRY(list_methods(&table, diff, options));

@@ -35,7 +35,9 @@ struct change {
 struct method_side {
 	const struct run_code *code; // of the run that sampled it most; NULL if no run has it
 	double self;		     // samples, as a mean over the runs
-	double share;		     // of the samples that were not waiting
+	double weighted;	     // the same, by weight; see run_method
+	double weight;		     // the same, in the counter's unit
+	double share;		     // of the weight that was not waiting
 	double ns_per_op;
 	uint64_t by_tier[TIER_COUNT]; // summed over the runs
 };
@@ -92,7 +94,10 @@ struct diff_side {
 	struct run_set runs;
 	size_t replicates;
 	double samples; // not waiting, as a mean over the runs
-	double hidden;	// the same, of those that may be in managed methods but have no name
+	double hidden;	// the same by weight, of those that may be in managed methods but have no
+			// name
+	double weight;	// of `samples`
+	const char *weight_unit; // NULL unless all its runs have weights of one unit
 	double ns_per_op;
 	uint64_t by_tier[TIER_COUNT]; // not waiting, summed over the runs
 };
@@ -107,9 +112,14 @@ struct diff {
 	bool per_operation;	  // the runs have measured intervals
 	bool by_iteration;	  // iterations are the replicates, and not runs
 	bool counting_noise_only; // a side has fewer than three replicates
+	bool uneven_periods;	  // samples differ in what they stand for, so their counts mislead
+	bool unknown_period; // some runs have weights, and another has no period to set against
+			     // them
+	const char *different_counters[2]; // two that count different things, or NULL
 	struct diff_side sides[SIDES];
-	struct change whole; // of ns_per_op if `per_operation`, else of the samples
-	double scale;	     // the ratio of the methods that did not move
+	struct change
+		whole; // of ns_per_op if `per_operation`, else of the samples times their period
+	double scale;  // the ratio of the methods that did not move
 
 	// Those that were sampled, appeared, vanished or whose code changed. Regressed ones come
 	// first, then improved ones, each by the time they gained or lost; then the rest by
@@ -118,6 +128,11 @@ struct diff {
 	VEC(struct diff_note) notes; // what the reader should know before trusting it
 	struct arena arena;
 };
+
+static inline bool diff_mixes_counters(const struct diff *diff)
+{
+	return diff->different_counters[0];
+}
 
 #define DIFF_DEFAULT_THRESHOLD 0.05
 

@@ -1,5 +1,7 @@
 #include "commands/diff/diff.h"
 
+#include <math.h>
+
 static const char *const side_keys[SIDES] = {"base", "compare"};
 
 static void json_change(struct json *json, const struct change *change)
@@ -12,12 +14,15 @@ static void json_change(struct json *json, const struct change *change)
 	json_text(json, "reason", change->reason);
 }
 
-static void json_method_side(struct json *json, const struct method_diff *method, enum side which)
+static void json_method_side(struct json *json, const struct diff *diff,
+			     const struct method_diff *method, enum side which)
 {
 	const struct method_side *side = &method->sides[which];
 	const struct run_code *code = side->code;
 	json_begin_object(json, side_keys[which]);
 	json_double(json, "self", side->self);
+	json_double(json, "self_weight",
+		    diff->sides[which].weight_unit ? side->weight : (double)NAN);
 	json_double(json, "share", side->share);
 	json_double(json, "ns_per_op", side->ns_per_op);
 	if (code)
@@ -28,10 +33,8 @@ static void json_method_side(struct json *json, const struct method_diff *method
 	json_tier_counts(json, "by_tier", side->by_tier);
 	const struct run_code *other = method->sides[!which].code;
 	if (code && other && code->inlinees && other->inlinees) {
-		json_begin_list(json, "only_inlined_here");
-		vec_each(name, &method->inlined_only[which])
-			json_text(json, NULL, *name);
-		json_end_list(json);
+		json_texts(json, "only_inlined_here", method->inlined_only[which].items,
+			   method->inlined_only[which].count);
 	} else {
 		json_unknown(json, "only_inlined_here");
 	}
@@ -60,7 +63,8 @@ static void json_what_changed(struct json *json, const struct method_diff *metho
 	json_end_list(json);
 }
 
-static void json_method_diff(struct json *json, const struct method_diff *method)
+static void json_method_diff(struct json *json, const struct diff *diff,
+			     const struct method_diff *method)
 {
 	json_begin_object(json, NULL);
 	json_text(json, "name", method->method->full_name);
@@ -70,7 +74,7 @@ static void json_method_diff(struct json *json, const struct method_diff *method
 	json_bool(json, "scaled", method->scaled);
 	json_what_changed(json, method);
 	each_side(side)
-		json_method_side(json, method, side);
+		json_method_side(json, diff, method, side);
 	json_end_object(json);
 }
 
@@ -85,6 +89,10 @@ static void json_side(struct json *json, const struct diff *diff, enum side whic
 	json_text(json, "benchmark", side->runs.items[0]->benchmark_name);
 	json_uint(json, "replicates", side->replicates);
 	json_double(json, "samples", side->samples);
+	json_text(json, "counter", side->runs.items[0]->counter);
+	json_text(json, "weight_unit", side->weight_unit);
+	json_double(json, "weight", side->weight_unit ? side->weight : (double)NAN);
+	json_double(json, "period", side->weight_unit ? side->weight / side->samples : (double)NAN);
 	json_double(json, "ns_per_op", side->ns_per_op);
 	json_tier_counts(json, "by_tier", side->by_tier);
 	json_end_object(json);
@@ -104,9 +112,7 @@ void json_diff_notes(struct json *json, const struct diff *diff)
 
 void write_diff_json(struct out *out, const struct diff *diff, size_t top)
 {
-	struct json json = {.out = out, .line_depth = 2};
-	json_begin_object(&json, NULL);
-	json_text(&json, "schema", "clrtrace.diff/1");
+	struct json json = json_begin_document(out, "clrtrace.diff/1", 2);
 	json_text(&json, "verdict", diff_verdict_name(diff->verdict));
 	json_double(&json, "threshold", diff->threshold);
 	json_text(&json, "unit", diff->per_operation ? "ns_per_op" : "samples");
@@ -121,7 +127,7 @@ void write_diff_json(struct out *out, const struct diff *diff, size_t top)
 	json_diff_notes(&json, diff);
 	json_begin_list(&json, "methods");
 	for (size_t i = 0; i < MIN(top, diff->methods.count); i++)
-		json_method_diff(&json, &diff->methods.items[i]);
+		json_method_diff(&json, diff, &diff->methods.items[i]);
 	json_end_list(&json);
 	json_end_object(&json);
 }

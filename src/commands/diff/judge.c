@@ -7,26 +7,26 @@
 #define ERROR_RATE 0.05
 #define DOMINANT_SHARE 0.8
 
-// A steady method with this share of the yardstick leaves it, if it differs from the rest by this
+// A steady method with this share of the reference leaves it, if it differs from the rest by this
 // much, at this level.
-#define IMPOSTOR_SHARE 0.1
-#define IMPOSTOR_CHANGE 0.05
-#define IMPOSTOR_P 0.02
+#define OUTLIER_SHARE 0.1
+#define OUTLIER_CHANGE 0.05
+#define OUTLIER_P 0.02
 
 // "Unchanged" needs an interval that ends within this much of the threshold.
 #define UNCHANGED_SLACK 0.15
 
-struct judge {
-	const struct table *table;
+struct diff_tests {
+	const struct diff_table *table;
 	struct diff *diff;
-	double judged_samples[SIDES];
-	struct noise noise;
+	double judged[SIDES];
+	struct noise_model noise;
 };
 
-static bool dominates(const struct judge *judge, const struct row *row)
+static bool dominates(const struct diff_tests *tests, const struct diff_row *row)
 {
-	return row->samples[SIDE_BASE] >= DOMINANT_SHARE * judge->judged_samples[SIDE_BASE] &&
-	       row->samples[SIDE_COMPARE] >= DOMINANT_SHARE * judge->judged_samples[SIDE_COMPARE];
+	return row->weighted[SIDE_BASE] >= DOMINANT_SHARE * tests->judged[SIDE_BASE] &&
+	       row->weighted[SIDE_COMPARE] >= DOMINANT_SHARE * tests->judged[SIDE_COMPARE];
 }
 
 static bool is_sharper(const struct change *a, const struct change *b)
@@ -41,13 +41,14 @@ static void withhold(struct change *change, enum diff_verdict verdict, const cha
 	change->reason = reason;
 }
 
-// Without a yardstick a method's cost is as exposed to the machine's speed as the whole run's is,
-// and needs replicates as that does.
-static void test_method(const struct judge *judge, const struct row *row,
+// Without a reference a method's cost is as exposed to the machine's speed as the whole run's is,
+// and needs replicates and periods as that does.
+static void test_method(const struct diff_tests *tests, const struct diff_row *row,
 			struct method_diff *method)
 {
-	bool replicated = !judge->diff->counting_noise_only, dominant = dominates(judge, row);
-	const struct noise *noise = &judge->noise;
+	bool replicated = !tests->diff->counting_noise_only && !tests->diff->unknown_period;
+	bool dominant = dominates(tests, row);
+	const struct noise_model *noise = &tests->noise;
 	method->scaled = test_change(noise, row, AGAINST_OTHER_STEADY, &method->change) ||
 			 (!dominant && test_change(noise, row, AGAINST_STEADY, &method->change));
 	struct change change;
@@ -63,59 +64,67 @@ static void test_method(const struct judge *judge, const struct row *row,
 			 "no steady method tells it from the machine's speed");
 }
 
-static const char *mismatch_of(const struct table *table)
+// Why the two sides' samples cannot be compared, or NULL.
+static const char *mismatch_of(const struct diff_tests *tests)
 {
-	return table->mixed_benchmarks ? "the benchmarks differ" : "the samplers differ";
+	if (tests->table->mixed_benchmarks)
+		return "the benchmarks differ";
+	if (tests->table->mixed_samplers)
+		return "the samplers differ";
+	return diff_mixes_counters(tests->diff) ? "the counters differ" : NULL;
 }
 
-static void judge_method(const struct judge *judge, const struct row *row)
+static void judge_method(const struct diff_tests *tests, const struct diff_row *row)
 {
 	struct change *change = &row->listed->change;
 	*change = (struct change){NAN, NAN, NAN, NAN, DIFF_INCONCLUSIVE, NULL};
-	if (row_samples(row) > 0 && !row->unknown)
-		test_method(judge, row, row->listed);
+	if (row_samples(row) > 0 && !row->unknown && !diff_mixes_counters(tests->diff))
+		test_method(tests, row, row->listed);
 	if (row->any->waiting || row->any->safepoint)
 		withhold(change, DIFF_NO_VERDICT,
 			 row->any->safepoint ? "an artefact of the sampler" : "waiting");
-	else if (judge->table->mixed_benchmarks || judge->table->mixed_samplers)
-		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(judge->table));
+	else if (mismatch_of(tests))
+		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(tests));
 	else if (row->unknown)
 		withhold(change, DIFF_INCONCLUSIVE, "a stored report leaves it out");
 	else if (row_samples(row) < SAMPLES_TO_TEST)
 		withhold(change, DIFF_INCONCLUSIVE, "too few samples");
 }
 
-static struct clrtrace_error *estimate_whole(const struct judge *judge, enum side side,
+static struct clrtrace_error *estimate_whole(const struct diff_tests *tests, enum side side,
 					     struct estimate *estimate)
 {
-	size_t count = judge->table->replicates[side].count;
+	size_t count = tests->table->replicates[side].count;
 	AUTO(free) double *costs = new_array(count, sizeof(*costs));
 	TRY_ALLOC(costs);
 	double counting = 0, n = (double)count;
 	for (size_t i = 0; i < count; i++) {
-		const struct replicate *replicate = &judge->table->replicates[side].items[i];
+		const struct replicate *replicate = &tests->table->replicates[side].items[i];
 		costs[i] = replicate->whole_cost;
-		counting += replicate->whole_cost * replicate->sample_cost / (n * n);
+		counting += replicate->whole_variance / (n * n);
 	}
 	*estimate = estimate_mean(costs, count);
-	// The time of an operation is measured, and not counted.
-	if (!judge->diff->per_operation && counting > estimate->variance && count > 1)
+	if (counting > estimate->variance && count > 1)
 		*estimate =
 			(struct estimate){estimate->mean, counting, counting * counting / (n - 1)};
 	return NULL;
 }
 
-static struct clrtrace_error *judge_whole(const struct judge *judge, struct change *change)
+static struct clrtrace_error *judge_whole(const struct diff_tests *tests, struct change *change)
 {
 	struct estimate a = {0}, b = {0};
-	TRY(estimate_whole(judge, SIDE_BASE, &a));
-	TRY(estimate_whole(judge, SIDE_COMPARE, &b));
+	TRY(estimate_whole(tests, SIDE_BASE, &a));
+	TRY(estimate_whole(tests, SIDE_COMPARE, &b));
 	*change = (struct change){b.mean / a.mean, NAN, NAN, NAN, DIFF_NO_VERDICT, NULL};
-	const struct table *table = judge->table;
+	const struct diff *diff = tests->diff;
+	if (!diff->per_operation && (diff_mixes_counters(diff) || diff->unknown_period))
+		change->ratio = NAN;
 	// The time of an operation does not come from the sampler.
-	if (table->mixed_benchmarks || (table->mixed_samplers && !judge->diff->per_operation)) {
-		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(table));
-	} else if (judge->diff->counting_noise_only) {
+	if (tests->table->mixed_benchmarks || (mismatch_of(tests) && !diff->per_operation)) {
+		withhold(change, DIFF_INCONCLUSIVE, mismatch_of(tests));
+	} else if (diff->unknown_period) {
+		withhold(change, DIFF_INCONCLUSIVE, "a run does not state its period");
+	} else if (diff->counting_noise_only) {
 		change->reason = "a verdict needs three replicates a side";
 	} else if (!(a.mean > 0 && b.mean > 0)) {
 		withhold(change, DIFF_INCONCLUSIVE, "a side has no samples");
@@ -158,7 +167,7 @@ static bool may_be_hidden(const struct diff *diff, const struct method_diff *met
 {
 	bool rose = method->change.ratio > 1;
 	enum side low = rose ? SIDE_BASE : SIDE_COMPARE, high = rose ? SIDE_COMPARE : SIDE_BASE;
-	double own = method->sides[low].self, other = method->sides[high].self;
+	double own = method->sides[low].weighted, other = method->sides[high].weighted;
 	double factor = rose ? method->change.ratio : 1 / method->change.ratio;
 	// What a sample of the high side is worth on the low one.
 	double worth = own > 0 ? own * factor / other : scale_of_named(diff, low, high, other);
@@ -168,80 +177,82 @@ static bool may_be_hidden(const struct diff *diff, const struct method_diff *met
 
 // A third of the error rate is the whole run's. Of the rest, half is shared evenly and half by
 // samples, so that a long tail of cold methods does not blunt the test of a hot one.
-static struct clrtrace_error *correct_for_many_tests(const struct judge *judge)
+static struct clrtrace_error *correct_for_many_tests(const struct diff_tests *tests)
 {
-	AUTO_VEC VEC(struct hypothesis) tests = {0};
+	AUTO_VEC VEC(struct hypothesis) family = {0};
 	double samples = 0, untested = 1;
-	vec_each(row, &judge->table->rows) {
+	vec_each(row, &tests->table->rows) {
 		if (!row->listed || isnan(row->listed->change.p_value))
 			continue;
-		TRY(vec_push(&tests,
+		TRY(vec_push(&family,
 			     (struct hypothesis){&row->listed->change.p_value, row_samples(row)}));
 		samples += row_samples(row);
 	}
-	vec_each(item, &tests)
-		item->weight = (item->weight / samples + 1 / (double)tests.count) / 2;
-	double *whole = &judge->diff->whole.p_value;
-	TRY(vec_push(&tests, (struct hypothesis){isnan(*whole) ? &untested : whole, 0.5}));
-	holm_adjust(tests.items, tests.count);
+	vec_each(item, &family)
+		item->weight = (item->weight / samples + 1 / (double)family.count) / 2;
+	double *whole = &tests->diff->whole.p_value;
+	TRY(vec_push(&family, (struct hypothesis){isnan(*whole) ? &untested : whole, 0.5}));
+	holm_adjust(family.items, family.count);
 	return NULL;
 }
 
 // A hot method that is wrongly held to be steady makes all others seem to move the other way. Gives
 // the one that differs most surely from the rest, if any does.
-static struct row *find_impostor(struct table *table, const struct noise *noise)
+static struct diff_row *find_outlier(struct diff_table *table, const struct noise_model *noise)
 {
-	double samples = 0, least_p = IMPOSTOR_P;
+	double samples = 0, least_p = OUTLIER_P;
 	size_t tested = 0;
 	vec_each(row, &table->rows) {
-		samples += row->steady ? row_samples(row) : 0;
+		samples += row->steady ? row_weighted(row) : 0;
 		tested += row->steady && row_samples(row) >= SAMPLES_TO_TEST;
 	}
-	struct row *impostor = NULL;
+	struct diff_row *outlier = NULL;
 	vec_each(row, &table->rows) {
 		struct change change;
-		if (tested > 2 && row->steady && row_samples(row) >= IMPOSTOR_SHARE * samples &&
+		if (tested > 2 && row->steady && row_weighted(row) >= OUTLIER_SHARE * samples &&
 		    test_change(noise, row, AGAINST_OTHER_STEADY, &change) &&
-		    fabs(log(change.ratio)) > IMPOSTOR_CHANGE && change.p_value < least_p) {
+		    fabs(log(change.ratio)) > OUTLIER_CHANGE && change.p_value < least_p) {
 			least_p = change.p_value;
-			impostor = row;
+			outlier = row;
 		}
 	}
-	return impostor;
+	return outlier;
 }
 
 // The noise is measured against the steady methods, and says how far a steady one may stray.
-static struct clrtrace_error *find_yardstick(struct table *table, struct diff *diff,
-					     struct noise *noise)
+static struct clrtrace_error *find_reference(struct diff_table *table, struct diff *diff,
+					     struct noise_model *noise)
 {
 	for (int round = 0; round < 2; round++) {
 		TRY(find_steady_methods(table, noise->usual_scatter));
 		diff->scale = sum_steady_methods(table);
 		TRY(noise_init(noise, table, diff));
 	}
-	struct row *impostor = find_impostor(table, noise);
-	if (!impostor)
+	struct diff_row *outlier = find_outlier(table, noise);
+	if (!outlier)
 		return NULL;
-	impostor->steady = false;
+	outlier->steady = false;
 	diff->scale = sum_steady_methods(table);
 	return noise_init(noise, table, diff);
 }
 
-struct clrtrace_error *judge_changes(struct table *table, struct diff *diff)
+struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff)
 {
-	struct judge judge = {.table = table, .diff = diff};
+	struct diff_tests tests = {.table = table, .diff = diff};
 	vec_each(row, &table->rows) {
 		each_side(side)
-			judge.judged_samples[side] += row_is_judged(row) ? row->samples[side] : 0;
+			tests.judged[side] += row_is_judged(row) ? row->weighted[side] : 0;
 	}
-	TRY(find_yardstick(table, diff, &judge.noise));
+	TRY(find_reference(table, diff, &tests.noise));
+	if (diff_mixes_counters(diff) || diff->unknown_period)
+		diff->scale = NAN;
 	vec_each(row, &table->rows) {
 		if (row->listed)
-			judge_method(&judge, row);
+			judge_method(&tests, row);
 		TRY(interrupt_check());
 	}
-	TRY(judge_whole(&judge, &diff->whole));
-	TRY(correct_for_many_tests(&judge));
+	TRY(judge_whole(&tests, &diff->whole));
+	TRY(correct_for_many_tests(&tests));
 	give_verdict(&diff->whole, diff->threshold);
 	vec_each(method, &diff->methods) {
 		give_verdict(&method->change, diff->threshold);

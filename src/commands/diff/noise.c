@@ -6,11 +6,11 @@
 
 enum {
 	METHODS_FOR_USUAL_SCATTER = 9,
-	METHODS_FOR_WILD_SHARE = 30,
+	METHODS_FOR_OVERDISPERSED_SHARE = 30,
 };
 
 // In standard deviations: chance takes one method in a thousand this far.
-#define WILD_SCATTER 3.1
+#define OVERDISPERSED_SCATTER 3.1
 
 // A few replicates often scatter somewhat more than the floor by chance. Only what passes this
 // multiple of it is the method's own.
@@ -20,92 +20,107 @@ enum {
 #define HIDDEN_SCATTER_MAX 0.025
 
 // A method's cost on one side, in any unit.
-struct measure {
+struct side_cost {
 	double cost;
 	double scatter;	  // the variance of `cost`, by the replicates
 	double exposure;  // the samples that a cost of 1 would have given
-	double yardstick; // the samples that it was measured against, or infinity
+	double reference; // the samples that it was measured against, or infinity
 	double replicates;
 };
 
-struct measures {
-	struct measure sides[SIDES];
+struct method_costs {
+	struct side_cost sides[SIDES];
 };
 
-// One replicate's part in a cost, which is the sum of `weight * samples` over that of `against`.
-struct term {
-	double samples, weight, against;
+// One replicate's part in a cost, which is the sum of `factor * samples` over that of `against`.
+struct ratio_term {
+	double samples, factor, against;
 };
 
 // On a busy machine a thread that waits for a processor is sampled again and again in one place, so
 // a replicate with more than the `usual` samples counts for no more than a usual one.
-static struct term term_of(const struct row *row, enum side side, const struct replicate *replicate,
-			   enum yardstick yardstick, double usual)
+static struct ratio_term term_of(const struct diff_row *row, enum side side,
+				 const struct replicate *replicate, enum reference reference,
+				 double usual)
 {
-	double samples = row_samples_in(row, side, replicate);
-	if (yardstick == AGAINST_NOTHING)
-		return (struct term){samples, replicate->sample_cost, 1};
-	double others = replicate->steady_samples - (row->steady ? samples : 0);
-	double weight = others + samples > usual ? usual / (others + samples) : 1;
-	double against = yardstick == AGAINST_OTHER_STEADY ? others : replicate->steady_samples;
-	return (struct term){samples, weight, weight * against};
+	double samples = row_weighted_in(row, side, replicate);
+	if (reference == AGAINST_NOTHING)
+		return (struct ratio_term){samples, replicate->sample_cost, 1};
+	double others = replicate->steady - (row->steady ? samples : 0);
+	double factor = others + samples > usual ? usual / (others + samples) : 1;
+	double against = reference == AGAINST_OTHER_STEADY ? others : replicate->steady;
+	return (struct ratio_term){samples, factor, factor * against};
 }
 
-// A ratio estimator, which is the plain mean where there is no yardstick.
-static struct measure measure_side(const struct table *table, const struct row *row, enum side side,
-				   enum yardstick yardstick)
+// As row_mean_weight(), of the steady methods that `row` is measured against.
+static double reference_mean_weight(const struct diff_table *table, const struct diff_row *row,
+				    enum side side, enum reference reference)
+{
+	double own = row->steady && reference == AGAINST_OTHER_STEADY ? row->weighted[side] : 0;
+	double variance = table->steady[side].variance - own * row_mean_weight(row, side);
+	double weighted = table->steady[side].weighted - own;
+	return variance > 0 && weighted > 0 ? variance / weighted : 1;
+}
+
+// A ratio estimator, which is the plain mean where there is no reference.
+static struct side_cost measure_side(const struct diff_table *table, const struct diff_row *row,
+				     enum side side, enum reference reference)
 {
 	double n = (double)table->replicates[side].count;
-	double usual = row->steady ? 0 : row->samples[side] / n;
+	double usual = row->steady ? 0 : row->weighted[side] / n;
 	vec_each(replicate, &table->replicates[side])
-		usual += replicate->steady_samples / n;
+		usual += replicate->steady / n;
 
-	double above = 0, below = 0, weights = 0, squares = 0;
+	double above = 0, below = 0, factors = 0, squares = 0;
 	vec_each(replicate, &table->replicates[side]) {
-		struct term term = term_of(row, side, replicate, yardstick, usual);
-		above += term.weight * term.samples;
+		struct ratio_term term = term_of(row, side, replicate, reference, usual);
+		above += term.factor * term.samples;
 		below += term.against;
-		weights += term.weight * term.against;
+		factors += term.factor * term.against;
 	}
 	vec_each(replicate, &table->replicates[side]) {
-		struct term term = term_of(row, side, replicate, yardstick, usual);
-		squares += pow(term.weight * term.samples - above / below * term.against, 2);
+		struct ratio_term term = term_of(row, side, replicate, reference, usual);
+		squares += pow(term.factor * term.samples - above / below * term.against, 2);
 	}
-	double exposure = below * below / weights;
-	return (struct measure){
+	double exposure = below * below / factors;
+	return (struct side_cost){
 		.cost = above / below,
 		.scatter = n > 1 ? squares * n / (n - 1) / (below * below) : 0,
-		.exposure = exposure,
-		.yardstick = yardstick == AGAINST_NOTHING ? (double)INFINITY : exposure,
+		.exposure = exposure / row_mean_weight(row, side),
+		.reference =
+			reference == AGAINST_NOTHING
+				? (double)INFINITY
+				: exposure / reference_mean_weight(table, row, side, reference),
 		.replicates = n,
 	};
 }
 
-static struct measures measure(const struct table *table, const struct row *row,
-			       enum yardstick yardstick)
+static struct method_costs measure(const struct diff_table *table, const struct diff_row *row,
+				   enum reference reference)
 {
-	return (struct measures){{measure_side(table, row, SIDE_BASE, yardstick),
-				  measure_side(table, row, SIDE_COMPARE, yardstick)}};
+	return (struct method_costs){{measure_side(table, row, SIDE_BASE, reference),
+				      measure_side(table, row, SIDE_COMPARE, reference)}};
 }
 
-static bool is_usable(const struct measures *measures)
+static bool is_usable(const struct method_costs *measures)
 {
 	return measures->sides[SIDE_BASE].exposure > 0 &&
 	       measures->sides[SIDE_COMPARE].exposure > 0;
 }
 
 // The variance that counting alone gives the measure, if the true cost is `cost`.
-static double counting_noise(const struct measure *measure, double cost)
+static double counting_noise(const struct side_cost *measure, double cost)
 {
-	return cost / measure->exposure + cost * cost / measure->yardstick;
+	return cost / measure->exposure + cost * cost / measure->reference;
 }
 
-static double usual_noise(const struct noise *noise, const struct measure *measure, double cost)
+static double usual_noise(const struct noise_model *noise, const struct side_cost *measure,
+			  double cost)
 {
 	return noise->usual_scatter * cost * cost / measure->replicates;
 }
 
-static struct estimate estimate_of(const struct noise *noise, const struct measure *measure,
+static struct estimate estimate_of(const struct noise_model *noise, const struct side_cost *measure,
 				   double least_cost)
 {
 	double cost = fmax(measure->cost, least_cost);
@@ -115,25 +130,25 @@ static struct estimate estimate_of(const struct noise *noise, const struct measu
 	double usual = usual_noise(noise, measure, cost);
 	double own = fmax(0, measure->scatter - OWN_SCATTER_FROM * (estimate.variance + usual));
 	estimate.variance += usual + own;
-	estimate.doubt =
+	estimate.freedom_terms =
 		own * own / (measure->replicates - 1) + usual * usual / noise->usual_freedom;
 	return estimate;
 }
 
 // With only the degrees of freedom that the method's own replicates give.
-static struct estimate unaided(struct estimate estimate, const struct measure *measure)
+static struct estimate with_own_freedom(struct estimate estimate, const struct side_cost *measure)
 {
-	estimate.doubt = estimate.variance * estimate.variance / (measure->replicates - 1);
+	estimate.freedom_terms = estimate.variance * estimate.variance / (measure->replicates - 1);
 	return estimate;
 }
 
-bool test_change(const struct noise *noise, const struct row *row, enum yardstick yardstick,
-		 struct change *change)
+bool test_change(const struct noise_model *noise, const struct diff_row *row,
+		 enum reference reference, struct change *change)
 {
-	struct measures measures = measure(noise->table, row, yardstick);
+	struct method_costs measures = measure(noise->table, row, reference);
 	if (!is_usable(&measures))
 		return false;
-	const struct measure *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
+	const struct side_cost *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
 	*change = (struct change){.ratio = b->cost / a->cost};
 	ratio_interval(estimate_of(noise, a, 1 / a->exposure),
 		       estimate_of(noise, b, 1 / b->exposure), &change->low, &change->high);
@@ -144,18 +159,19 @@ bool test_change(const struct noise *noise, const struct row *row, enum yardstic
 	struct estimate base = estimate_of(noise, a, common),
 			compare = estimate_of(noise, b, common);
 	change->p_value = welch_p(base, compare);
-	// This may be one of the wild methods, whose replicates agree by luck.
-	if (noise->wild_share > 0)
+	// This may be one of the overdispersed methods, whose replicates agree by luck.
+	if (noise->overdispersed_share > 0)
 		change->p_value =
 			fmax(change->p_value,
-			     noise->wild_share * welch_p(unaided(base, a), unaided(compare, b)));
+			     noise->overdispersed_share * welch_p(with_own_freedom(base, a),
+								  with_own_freedom(compare, b)));
 	return true;
 }
 
 static int compare_by_samples(const void *first, const void *second)
 {
-	const struct row *a = *(const struct row *const *)first;
-	const struct row *b = *(const struct row *const *)second;
+	const struct diff_row *a = *(const struct diff_row *const *)first;
+	const struct diff_row *b = *(const struct diff_row *const *)second;
 	ORDER_BY(row_samples(b), row_samples(a));
 	return COMPARE(a, b);
 }
@@ -168,11 +184,11 @@ static double variance_quantile(double z, double freedom)
 }
 
 // The usual scatter at which the method's own would be `quantile` times its expectation.
-static double excess_scatter(const struct measures *measures, double quantile, double freedom)
+static double excess_scatter(const struct method_costs *measures, double quantile, double freedom)
 {
 	double sum = 0;
 	each_side(side) {
-		const struct measure *m = &measures->sides[side];
+		const struct side_cost *m = &measures->sides[side];
 		sum += (m->scatter / quantile - counting_noise(m, m->cost)) * m->replicates *
 		       (m->replicates - 1) / (m->cost * m->cost);
 	}
@@ -181,13 +197,14 @@ static double excess_scatter(const struct measures *measures, double quantile, d
 
 // Replicates that agree do not rule out a scatter that even this method's counting noise would
 // hide.
-static double hidden_scatter(const struct measure *hottest)
+static double hidden_scatter(const struct side_cost *hottest)
 {
 	double counting = counting_noise(hottest, hottest->cost) / (hottest->cost * hottest->cost);
 	return fmin(counting * hottest->replicates, HIDDEN_SCATTER_MAX * HIDDEN_SCATTER_MAX);
 }
 
-static void learn(struct noise *noise, const struct measures *hottest, size_t count, double freedom)
+static void estimate_scatter(struct noise_model *noise, const struct method_costs *hottest,
+			     size_t count, double freedom)
 {
 	struct weighted excess[METHODS_FOR_USUAL_SCATTER];
 	size_t used = MIN(count, COUNT_OF(excess));
@@ -199,27 +216,27 @@ static void learn(struct noise *noise, const struct measures *hottest, size_t co
 	// Both sides share this estimate, so each has half of its degrees of freedom.
 	noise->usual_freedom = freedom * (double)used / 2;
 
-	double wild = variance_quantile(WILD_SCATTER, freedom);
+	double overdispersed = variance_quantile(OVERDISPERSED_SCATTER, freedom);
 	for (size_t i = 0; i < count; i++) {
-		if (excess_scatter(&hottest[i], wild, freedom) > noise->usual_scatter)
-			noise->wild_share += 1 / (double)count;
+		if (excess_scatter(&hottest[i], overdispersed, freedom) > noise->usual_scatter)
+			noise->overdispersed_share += 1 / (double)count;
 	}
 }
 
-struct clrtrace_error *noise_init(struct noise *noise, const struct table *table,
+struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_table *table,
 				  const struct diff *diff)
 {
-	*noise = (struct noise){table, diff->counting_noise_only, .usual_freedom = 1};
+	*noise = (struct noise_model){table, diff->counting_noise_only, .usual_freedom = 1};
 	if (noise->counting_only)
 		return NULL;
-	AUTO_VEC VEC(const struct row *) rows = {0};
+	AUTO_VEC VEC(const struct diff_row *) rows = {0};
 	vec_each(row, &table->rows) {
 		double least = MIN(row->samples[SIDE_BASE], row->samples[SIDE_COMPARE]);
 		if (row_is_judged(row) && least >= SAMPLES_TO_TEST)
 			TRY(vec_push(&rows, row));
 	}
 	vec_sort(&rows, compare_by_samples);
-	struct measures hottest[METHODS_FOR_WILD_SHARE];
+	struct method_costs hottest[METHODS_FOR_OVERDISPERSED_SHARE];
 	size_t count = 0;
 	for (size_t i = 0; i < MIN(rows.count, COUNT_OF(hottest)); i++) {
 		hottest[count] = measure(table, rows.items[i], AGAINST_OTHER_STEADY);
@@ -228,6 +245,6 @@ struct clrtrace_error *noise_init(struct noise *noise, const struct table *table
 	size_t replicates =
 		diff->sides[SIDE_BASE].replicates + diff->sides[SIDE_COMPARE].replicates;
 	if (count)
-		learn(noise, hottest, count, (double)(replicates - 2));
+		estimate_scatter(noise, hottest, count, (double)(replicates - 2));
 	return NULL;
 }

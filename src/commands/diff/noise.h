@@ -9,24 +9,24 @@ enum {
 	SAMPLES_TO_TEST = 10
 };
 
-struct noise {
-	const struct table *table;
+struct noise_model {
+	const struct diff_table *table;
 	bool counting_only;
 	double usual_scatter; // beyond counting: a replicate's variance over its squared mean
 	double usual_freedom;
-	double wild_share; // of the hot methods, those that scatter far more than is usual
+	double overdispersed_share; // of the hot methods, those that scatter far more than is usual
 };
 
-MUST_USE struct clrtrace_error *noise_init(struct noise *noise, const struct table *table,
-					   const struct diff *diff);
+MUST_USE struct clrtrace_error *noise_init(struct noise_model *noise,
+					   const struct diff_table *table, const struct diff *diff);
 
-enum yardstick {
+enum reference {
 	AGAINST_NOTHING,
 	AGAINST_STEADY,
 	AGAINST_OTHER_STEADY
 };
 
 // Gives all of `change` but its verdict, with a p-value that is not yet corrected. False if the
-// yardstick has no samples.
-bool test_change(const struct noise *noise, const struct row *row, enum yardstick yardstick,
-		 struct change *change);
+// reference has no samples.
+bool test_change(const struct noise_model *noise, const struct diff_row *row,
+		 enum reference reference, struct change *change);

@@ -77,11 +77,11 @@ static struct clrtrace_error *note_plain_costs(struct diff *diff)
 {
 	vec_each(method, &diff->methods) {
 		if (!method->scaled && method_moved(method))
-			return note(
-				diff, "unscaled",
-				"%s is compared by its plain cost, as too little else held still "
-				"to tell the machine's speed.",
-				method->method->full_name);
+			return note(diff, "unscaled",
+				    "%s is compared by its plain cost, as too few other methods "
+				    "were steady "
+				    "to tell the machine's speed.",
+				    method->method->full_name);
 	}
 	return NULL;
 }
@@ -90,10 +90,16 @@ struct clrtrace_error *add_notes(struct diff *diff)
 {
 	TRY(note_method_of_test(diff));
 	TRY(note_plain_costs(diff));
+	TRY(note_difference(diff, "different_counters", "counters, which cannot be compared",
+			    diff->different_counters[0], diff->different_counters[1]));
+	if (diff->unknown_period)
+		TRY(note(diff, "unknown_period",
+			 "Some runs state their sampling period and others do not, so methods are "
+			 "only measured against each other."));
 	const struct run *first = diff->sides[SIDE_BASE].runs.items[0];
 	each_side(side) {
-		for (size_t i = 0; i < diff->sides[side].runs.count; i++) {
-			const struct run *run = diff->sides[side].runs.items[i];
+		vec_each(each, &diff->sides[side].runs) {
+			const struct run *run = *each;
 			TRY(note_run(diff, run));
 			TRY(note_difference(diff, "different_benchmarks", "benchmarks",
 					    first->benchmark_name, run->benchmark_name));

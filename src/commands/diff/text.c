@@ -21,11 +21,43 @@ static struct brief cost(const struct diff *diff, double samples, double ns_per_
 	return brief;
 }
 
-static void write_side(struct page *page, const struct diff *diff, enum side which,
-		       struct text *text)
+// Where samples stand for different amounts, or of different things, their counts would mislead.
+static bool shows_weights(const struct diff *diff)
+{
+	return !diff->per_operation && (diff->uneven_periods || diff_mixes_counters(diff));
+}
+
+static struct brief weight_of(const struct diff_side *side, double weight)
+{
+	return same_text(side->weight_unit, "ns") ? duration(weight)
+						  : commas((uint64_t)fmin(weight + 0.5, 0x1p63));
+}
+
+static void add_period(struct text *text, const struct diff_side *side)
+{
+	const struct run *run = side->runs.items[0];
+	if (side->weight_unit && side->samples > 0)
+		text_printf(text, " of %s, period %s",
+			    run->counter ? run->counter : side->weight_unit,
+			    weight_of(side, side->weight / side->samples).text);
+	else if (run->sample_interval_ms > 0)
+		text_printf(text, ", period %s", duration(run->sample_interval_ms * 1e6).text);
+}
+
+static struct brief method_cost(const struct diff *diff, const struct method_diff *method,
+				enum side which)
+{
+	const struct method_side *side = &method->sides[which];
+	if (shows_weights(diff) && !isnan(side->weight) && diff->sides[SIDE_BASE].weight_unit &&
+	    diff->sides[SIDE_COMPARE].weight_unit)
+		return weight_of(&diff->sides[which], side->weight);
+	return cost(diff, side->self, side->ns_per_op);
+}
+
+static void write_side(struct page *page, const struct diff *diff, enum side which)
 {
 	const struct diff_side *side = &diff->sides[which];
-	text_cut(text, 0);
+	struct text *text = page_scratch(page);
 	text_add(text, side->runs.items[0]->path);
 	if (side->runs.count > 1)
 		text_printf(text, " and %zu more", side->runs.count - 1);
@@ -35,6 +67,8 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 		    diff->per_operation	   ? "an operation"
 		    : side->runs.count > 1 ? "samples a run"
 					   : "samples");
+	if (shows_weights(diff))
+		add_period(text, side);
 	size_t size = text->size;
 	text_add(text, "; ");
 	text_add_tier_split(text, side->by_tier);
@@ -43,7 +77,7 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 	page_field(page, side_titles[which], "%s", text_string(text));
 }
 
-static void write_header(struct page *page, const struct diff *diff, struct text *text)
+static void write_header(struct page *page, const struct diff *diff)
 {
 	const char *benchmark = diff->sides[SIDE_BASE].runs.items[0]->benchmark_name;
 	const char *other = diff->sides[SIDE_COMPARE].runs.items[0]->benchmark_name;
@@ -52,9 +86,9 @@ static void write_header(struct page *page, const struct diff *diff, struct text
 	else if (benchmark)
 		page_field(page, "Benchmark", "%s", benchmark);
 	each_side(side)
-		write_side(page, diff, side, text);
+		write_side(page, diff, side);
 	const struct change *whole = &diff->whole;
-	text_cut(text, 0);
+	struct text *text = page_scratch(page);
 	text_add(text, isnan(whole->ratio) ? "unknown" : ratio_as_change(whole->ratio).text);
 	if (change_interval(whole).text[0])
 		text_printf(text, " (%s)", change_interval(whole).text);
@@ -68,13 +102,6 @@ static void write_header(struct page *page, const struct diff *diff, struct text
 			   ratio_as_change(diff->scale).text);
 }
 
-static void name_cell(struct page *page, const struct method_diff *method, struct text *text)
-{
-	text_cut(text, 0);
-	text_add_run_method(text, method->method);
-	table_cell(page, "%s", text_string(text));
-}
-
 static bool is_hot(const struct method_diff *method)
 {
 	return fmax(method->sides[SIDE_BASE].share, method->sides[SIDE_COMPARE].share) >= 0.005;
@@ -85,7 +112,7 @@ static bool is_ranked(const struct method_diff *method)
 	return method_moved(method) || is_hot(method);
 }
 
-static void write_costs(struct page *page, const struct diff *diff, size_t top, struct text *text)
+static void write_costs(struct page *page, const struct diff *diff, size_t top)
 {
 	static const struct column columns[] = {
 		{"Verdict", COLUMN_TEXT},	 {"Change", COLUMN_NUMBER},
@@ -102,13 +129,12 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top, 
 			continue;
 		hidden += method->may_be_hidden;
 		bool judged = change->verdict != DIFF_NO_VERDICT;
-		table_cell(page, "%s", judged ? diff_verdict_name(change->verdict) : "(sampler)");
-		table_cell(page, "%s", ratio_as_change(change->ratio).text);
-		table_cell(page, "%s", judged ? change_interval(change).text : "");
-		for (const struct method_side *side = method->sides; side < method->sides + SIDES;
-		     side++)
-			table_cell(page, "%s", cost(diff, side->self, side->ns_per_op).text);
-		name_cell(page, method, text);
+		table_text(page, judged ? diff_verdict_name(change->verdict) : "(sampler)");
+		table_text(page, ratio_as_change(change->ratio).text);
+		table_text(page, judged ? change_interval(change).text : "");
+		each_side(side)
+			table_text(page, method_cost(diff, method, side).text);
+		table_text(page, page_string(page, text_add_run_method, method->method));
 	}
 	table_end(page);
 	if (ranked > top)
@@ -119,14 +145,14 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top, 
 			       counted(hidden, "change").text);
 }
 
-static bool came_or_went(const struct method_diff *method)
+static bool is_on_one_side(const struct method_diff *method)
 {
 	return method_appeared(method) || method_vanished(method);
 }
 
 // Methods without samples come last. Unless all of them fit, a few stand for the rest.
 static void write_changes(struct page *page, const struct diff *diff, const char *title,
-			  bool (*wanted)(const struct method_diff *), size_t top, struct text *text)
+			  bool (*wanted)(const struct method_diff *), size_t top)
 {
 	static const struct column columns[] = {{"Method", COLUMN_NAME}, {"Change", COLUMN_NOTE}};
 	size_t count = 0, shown = 0;
@@ -143,10 +169,8 @@ static void write_changes(struct page *page, const struct diff *diff, const char
 		    (!sampled && count > top && shown >= UNSAMPLED_SHOWN))
 			continue;
 		shown++;
-		name_cell(page, method, text);
-		text_cut(text, 0);
-		text_add_code_changes(text, method);
-		table_cell(page, "%s", text_string(text));
+		table_text(page, page_string(page, text_add_run_method, method->method));
+		table_text(page, page_string(page, text_add_code_changes, method));
 	}
 	table_end(page);
 	if (shown < count)
@@ -169,13 +193,11 @@ static void write_verdict(struct page *page, const struct diff *diff)
 
 void write_diff_page(struct page *page, const struct diff *diff, size_t top)
 {
-	SCOPED(text_deinit) struct text text = {0};
 	write_verdict(page, diff);
-	write_header(page, diff, &text);
-	write_costs(page, diff, top, &text);
-	write_changes(page, diff, "What else changed", method_code_changed, top, &text);
-	write_changes(page, diff, "On one side only", came_or_went, top, &text);
+	write_header(page, diff);
+	write_costs(page, diff, top);
+	write_changes(page, diff, "What else changed", method_code_changed, top);
+	write_changes(page, diff, "On one side only", is_on_one_side, top);
 	vec_each(note, &diff->notes)
 		page_item(page, STYLE_WARNING, "note", "%s", note->message);
-	out_fail(page->out, text_check(&text));
 }

@@ -1,4 +1,4 @@
-// The parts of a diff that every view of it spells alike.
+// The parts of a diff that all its views format alike.
 #include "commands/diff/diff.h"
 
 #include "render/names.h"

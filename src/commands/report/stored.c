@@ -39,7 +39,7 @@ static bool is_wanted(const struct report_reader *reading, const struct stored_p
 
 // As a profile picks its primary process. A report that is stored without --benchmark shows only by
 // "primary" which process ran one.
-static int standing(const struct report_reader *reading, const struct stored_process *process)
+static int process_rank(const struct report_reader *reading, const struct stored_process *process)
 {
 	const char *wanted = reading->options->primary_benchmark;
 	if (wanted && same_text(wanted, process->run->benchmark_name))
@@ -51,8 +51,9 @@ static int standing(const struct report_reader *reading, const struct stored_pro
 static bool is_better(const struct report_reader *reading, const struct stored_process *process)
 {
 	const struct stored_process *best = &reading->best;
-	int lead = best->run ? standing(reading, process) - standing(reading, best) : 1;
-	return lead ? lead > 0 : run_working_samples(process->run) > run_working_samples(best->run);
+	int order = best->run ? process_rank(reading, process) - process_rank(reading, best) : 1;
+	return order ? order > 0
+		     : run_working_samples(process->run) > run_working_samples(best->run);
 }
 
 static struct clrtrace_error *read_process(void *context, struct json_reader *reader,
@@ -110,6 +111,8 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 	if (!run->path || same_text(run->path, "-"))
 		run->path = reading->reader.path;
 	run->sample_source = member_text(trace, "sample_source");
+	run->counter = member_text(trace, "counter");
+	run->weight_unit = member_text(trace, "weight_unit");
 	double interval = json_number_value(json_object_get(trace, "sample_interval_ms"));
 	run->sample_interval_ms = interval >= 1e-9 && interval <= 1e9 ? interval : 0;
 	run->benchmarks = reading->benchmarks;
@@ -121,9 +124,11 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 		const json_t *pid = json_object_get(finding, "pid");
 		if (member_text(finding, "code") &&
 		    (!json_is_number(pid) || json_equal(pid, own_pid)))
-			run_heed_finding(run, member_text(finding, "code"));
+			run_add_finding(run, member_text(finding, "code"));
 	}
 	TRY(run_keep_text(run, &run->path));
+	TRY(run_keep_text(run, &run->counter));
+	TRY(run_keep_text(run, &run->weight_unit));
 	return run_keep_text(run, &run->sample_source);
 }
 

@@ -203,7 +203,7 @@ ptrdiff_t link_receive(int link, void *to, size_t size, int timeout_ms)
 {
 	if (poll(&(struct pollfd){.fd = link, .events = POLLIN}, 1, timeout_ms) <= 0)
 		return -1;
-	ssize_t count = read(link, to, size);
+	ssize_t count = recv(link, to, size, 0);
 	return count < 0 && errno != EINTR ? 0 : count;
 }
 

@@ -80,8 +80,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(parse_sampling(invocation, &options));
 	AUTO_VEC text_list providers = {0};
 	TRY(option_list(invocation, "provider", &providers));
-	options.providers = providers.items;
-	options.provider_count = providers.count;
+	options.providers = providers;
 
 	struct record_result result = {0};
 	TRY(record_run(&options, &result));

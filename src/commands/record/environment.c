@@ -1,4 +1,4 @@
-#include "commands/record/environment.h"
+#include "commands/record/record.h"
 
 #include "base/text.h"
 #include "base/vec.h"
@@ -30,12 +30,12 @@ static bool is_provider(const char *text)
 
 struct clrtrace_error *record_check_providers(const struct record_options *options)
 {
-	for (size_t i = 0; i < options->provider_count; i++)
-		if (!is_provider(options->providers[i]))
+	vec_each(given, &options->providers)
+		if (!is_provider(*given))
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "the provider '%s' is not NAME:KEYWORDS:LEVEL, as in "
 					 "System.Net.Http:0xff:4",
-					 options->providers[i]);
+					 *given);
 	return NULL;
 }
 
@@ -73,8 +73,8 @@ static struct clrtrace_error *list_providers(const struct record_options *option
 	// Beside perf it would only disturb the program, which it stops for every sample.
 	if (eventpipe_samples)
 		TRY(add_provider(&list, "Microsoft-DotNETCore-SampleProfiler:0xf00000000000:4"));
-	for (size_t i = 0; i < options->provider_count; i++)
-		TRY(add_provider(&list, options->providers[i]));
+	vec_each(given, &options->providers)
+		TRY(add_provider(&list, *given));
 	// .NET 6 crashes on a list unless each entry ends in a colon.
 	vec_each(provider, &list)
 		text_printf(text, "%s%.*s:0x%" PRIx64 ":%d:", text->size ? "," : "",

@@ -1,6 +1,6 @@
 #include "commands/record/folder.h"
 
-#include "commands/record/environment.h"
+#include "commands/record/record.h"
 #include "os/system.h"
 #include "parsers/record/manifest.h"
 #include "render/json.h"

@@ -1,7 +1,5 @@
 #include "commands/record/perf.h"
 
-#include "os/path.h"
-
 #include <errno.h>
 #include <stdio.h>
 
@@ -12,24 +10,16 @@ enum {
 	NOT_FOUND_STATUS = 127,
 };
 
-struct perf_attempt {
-	const struct record_options *options;
-	int target;
-	const char *data_path;
-	const struct file *log;
-	bool user_stacks_only;
-};
-
 // Out of reach of Ctrl-C, it samples the program's shutdown too.
 static int become_perf(void *context, int link)
 {
-	const struct perf_attempt *attempt = context;
+	const struct perf_recorder *perf = context;
 	int control = link_inherit(link);
-	child_redirect(attempt->log);
+	child_redirect(perf->log);
 
 	char frequency[16], pid[16], channel[32];
-	snprintf(frequency, sizeof(frequency), "%u", attempt->options->frequency_hz);
-	snprintf(pid, sizeof(pid), "%d", attempt->target);
+	snprintf(frequency, sizeof(frequency), "%u", perf->options->frequency_hz);
+	snprintf(pid, sizeof(pid), "%d", perf->target);
 	snprintf(channel, sizeof(channel), "fd:%d,%d", control, control);
 	// The runtime's events are on the monotonic clock. BPF events would be the whole machine's.
 	int failure =
@@ -38,7 +28,7 @@ static int become_perf(void *context, int link)
 					    "--pid",
 					    pid,
 					    "--event",
-					    attempt->options->perf_event,
+					    perf->options->perf_event,
 					    "--freq",
 					    frequency,
 					    "--call-graph",
@@ -50,8 +40,8 @@ static int become_perf(void *context, int link)
 					    "--control",
 					    channel,
 					    "--output",
-					    attempt->data_path,
-					    attempt->user_stacks_only ? "--user-callchains" : NULL,
+					    perf->data.text,
+					    perf->user_stacks_only ? "--user-callchains" : NULL,
 					    NULL});
 	fputs(failure == ENOENT ? "it is not on PATH" : strerror(failure), stderr);
 	return NOT_FOUND_STATUS;
@@ -80,13 +70,12 @@ static bool answers(const struct perf_recorder *perf, int timeout_ms)
 	return link_receive(perf->process.link, answer, sizeof(answer), timeout_ms) > 0;
 }
 
-static struct clrtrace_error *try_start(struct perf_recorder *perf, struct perf_attempt *attempt)
+static struct clrtrace_error *try_start(struct perf_recorder *perf)
 {
 	perf_recorder_deinit(perf);
 	TRY(file_create_in_memory("perf's messages", &perf->log));
-	attempt->log = perf->log;
 	TRY(child_start(&perf->process, (struct child_options){.kind = CHILD_TOOL}, become_perf,
-			attempt));
+			perf));
 
 	// perf answers commands only from its main loop, when all its events are open.
 	static const char enable[] = "enable\n";
@@ -94,23 +83,20 @@ static struct clrtrace_error *try_start(struct perf_recorder *perf, struct perf_
 	if (!answers(perf, START_TIMEOUT_MS)) {
 		child_deinit(&perf->process);
 		explain_failure(perf, "it did not start sampling");
-		remove(attempt->data_path);
+		remove(perf->data.text);
 	}
 	return interrupt_check();
 }
 
-struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf,
-					   const struct record_options *options, int target,
-					   const char *data_path)
+struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf)
 {
-	struct perf_attempt attempt = {options, target, data_path, NULL, false};
-	TRY(try_start(perf, &attempt));
+	TRY(try_start(perf));
 	if (perf->process.pid)
 		return NULL;
 	// Without privileges perf leaves out the kernel's samples by itself, but still asks for the
 	// kernel's frames, which recent kernels refuse.
-	attempt.user_stacks_only = true;
-	return try_start(perf, &attempt);
+	perf->user_stacks_only = true;
+	return try_start(perf);
 }
 
 void perf_recorder_await(const struct perf_recorder *perf)

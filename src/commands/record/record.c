@@ -1,6 +1,5 @@
 #include "commands/record/record.h"
 
-#include "commands/record/environment.h"
 #include "commands/record/folder.h"
 #include "commands/record/perf.h"
 #include "os/signals.h"
@@ -63,8 +62,11 @@ static struct clrtrace_error *choose_sampler(struct record_session *session)
 	const struct record_options *options = session->options;
 	if (options->sampler == RECORD_SAMPLER_EVENTPIPE)
 		return NULL;
-	TRY(perf_recorder_start(&session->perf, options, session->program.pid,
-				path_printf("%s/perf.data", session->folder.text).text));
+	session->perf =
+		(struct perf_recorder){.options = options,
+				       .target = session->program.pid,
+				       .data = path_printf("%s/perf.data", session->folder.text)};
+	TRY(perf_recorder_start(&session->perf));
 	session->manifest.perf_samples = session->perf.process.pid;
 	if (session->manifest.perf_samples)
 		return NULL;

@@ -14,6 +14,7 @@ struct clrtrace_error *stack_tree_intern(struct stack_tree *tree, const frame_li
 					 uint32_t *stack)
 {
 	TRY_ALLOC(tree->nodes.count + frames->count < ID_NONE);
+	tree->max_depth = MAX(tree->max_depth, frames->count);
 	uint32_t node = ID_NONE;
 	vec_each(frame, frames) {
 		uint32_t next = ++node; // 0 for a root
@@ -79,13 +80,12 @@ struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t
 					 frame_list *frames)
 {
 	frames->count = 0;
+	TRY(vec_reserve(frames, tree->max_depth));
+	frame_id *end = frames->items + tree->max_depth, *root = end;
 	for (uint32_t node = stack; node != ID_NONE; node = node_caller(tree, node))
-		TRY(vec_push(frames, node_frame(tree, node)));
-	for (size_t low = 0, high = frames->count; low + 1 < high; low++, high--) {
-		frame_id frame = frames->items[low];
-		frames->items[low] = frames->items[high - 1];
-		frames->items[high - 1] = frame;
-	}
+		*--root = node_frame(tree, node);
+	frames->count = (size_t)(end - root);
+	memmove(frames->items, root, frames->count * sizeof(*root));
 	return NULL;
 }
 
@@ -106,6 +106,7 @@ struct walk_position {
 
 struct stack_walk {
 	uint32_t sum;
+	uint32_t depth; // of `at`, which catches up only when it is needed
 	struct walk_position first, at;
 };
 
@@ -130,13 +131,33 @@ static void pruner_deinit(struct pruner *pruner)
 	vec_free(&pruner->pending);
 }
 
-// Jumps are listed as they are met on the way to the root.
-static inline void advance(const struct pruner *pruner, struct walk_position *at)
+// How many nodes follow before the next jump.
+static inline uint32_t run_left(const struct pruner *pruner, struct walk_position at)
 {
-	const struct walk_jump *jump = &pruner->jumps.items[at->jump];
-	bool jumps = jump->from == at->node;
-	at->node = jumps ? jump->to : at->node + pruner->step;
-	at->jump -= jumps ? pruner->step : 0;
+	return (pruner->jumps.items[at.jump].from - at.node) * pruner->step;
+}
+
+// Goes on by up to `count` nodes, but no further than the next jump leads. Returns how many.
+// Jumps are listed as they are met on the way to the root.
+static inline uint32_t advance(const struct pruner *pruner, struct walk_position *at,
+			       uint32_t count)
+{
+	uint32_t left = run_left(pruner, *at);
+	if (count <= left) {
+		at->node += count * pruner->step;
+		return count;
+	}
+	*at = (struct walk_position){pruner->jumps.items[at->jump].to, at->jump - pruner->step};
+	return left + 1;
+}
+
+// ID_NONE if the walk ends before.
+static inline frame_id frame_at(const struct pruner *pruner, struct stack_walk *walk,
+				uint32_t depth)
+{
+	while (walk->depth < depth && walk->at.node != ID_NONE)
+		walk->depth += advance(pruner, &walk->at, depth - walk->depth);
+	return walk->at.node == ID_NONE ? ID_NONE : node_frame(pruner->tree, walk->at.node);
 }
 
 static struct clrtrace_error *add_walk(struct pruner *pruner, struct stack_start start)
@@ -156,8 +177,8 @@ static struct clrtrace_error *add_walk(struct pruner *pruner, struct stack_start
 	TRY_ALLOC(pruner->jumps.count < ID_NONE);
 	if (down)
 		at.jump = (uint32_t)pruner->jumps.count - 1;
-	advance(pruner, &at);
-	return vec_push(&pruner->walks, (struct stack_walk){start.sum, at, at});
+	advance(pruner, &at, 1);
+	return vec_push(&pruner->walks, (struct stack_walk){start.sum, 0, at, at});
 }
 
 static int compare_walks(const void *left, const void *right, void *context)
@@ -165,8 +186,14 @@ static int compare_walks(const void *left, const void *right, void *context)
 	const struct pruner *pruner = context;
 	struct walk_position a = ((const struct stack_walk *)left)->first;
 	struct walk_position b = ((const struct stack_walk *)right)->first;
-	for (; a.node != ID_NONE && b.node != ID_NONE; advance(pruner, &a), advance(pruner, &b))
-		ORDER_BY(node_frame(pruner->tree, a.node), node_frame(pruner->tree, b.node));
+	while (a.node != ID_NONE && b.node != ID_NONE) {
+		uint32_t count = MIN(run_left(pruner, a), run_left(pruner, b)) + 1;
+		for (uint32_t i = 0; a.node != b.node && i < count; i++)
+			ORDER_BY(node_frame(pruner->tree, a.node + i * pruner->step),
+				 node_frame(pruner->tree, b.node + i * pruner->step));
+		advance(pruner, &a, count);
+		advance(pruner, &b, count);
+	}
 	return COMPARE(b.node, a.node);
 }
 
@@ -209,20 +236,29 @@ static struct clrtrace_error *push_children(struct pruner *pruner,
 					    const struct pending_node *parent, size_t kept,
 					    struct pruned_tree *pruned)
 {
+	if (parent->walks == parent->end)
+		return NULL;
 	size_t first = pruner->pending.count;
-	for (struct stack_walk *walk = parent->walks; walk != parent->end; walk++) {
-		if (walk->at.node == ID_NONE)
+	uint32_t depth = parent->node.depth;
+	frame_id frame = frame_at(pruner, parent->walks, depth);
+	bool all_agree = frame != ID_NONE && frame == frame_at(pruner, parent->end - 1, depth);
+	if (all_agree) {
+		struct pending_node child = *parent;
+		child.node.frame = frame;
+		child.node.depth++;
+		TRY(vec_push(&pruner->pending, child));
+	}
+	for (struct stack_walk *walk = parent->walks; !all_agree && walk != parent->end; walk++) {
+		if ((frame = frame_at(pruner, walk, depth)) == ID_NONE)
 			continue;
-		frame_id frame = node_frame(pruner->tree, walk->at.node);
 		if (pruner->pending.count == first ||
 		    vec_last(&pruner->pending)->node.frame != frame)
-			TRY(vec_push(&pruner->pending,
-				     (struct pending_node){
-					     {frame, parent->node.depth + 1, 0, {0}}, walk, NULL}));
+			TRY(vec_push(
+				&pruner->pending,
+				(struct pending_node){{frame, depth + 1, 0, {0}}, walk, NULL}));
 		struct pending_node *child = vec_last(&pruner->pending);
 		add_sum(&child->node, &pruner->tree->sums.items[walk->sum]);
 		child->end = walk + 1;
-		advance(pruner, &walk->at);
 	}
 	if (pruner->pending.count == first)
 		return NULL;
@@ -240,7 +276,7 @@ static struct clrtrace_error *grow(struct pruner *pruner, const struct pending_n
 	pruned->nodes.count = pruner->pending.count = 0;
 	pruned->merged_weight = 0;
 	vec_each(walk, &pruner->walks)
-		walk->at = walk->first;
+		*walk = (struct stack_walk){walk->sum, 0, walk->first, walk->first};
 	TRY(vec_push(&pruner->pending, *root));
 	while (pruner->pending.count && pruned->nodes.count <= max_nodes) {
 		struct pending_node next = pruner->pending.items[--pruner->pending.count];

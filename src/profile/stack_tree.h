@@ -30,6 +30,7 @@ struct stack_tree {
 	struct idmap fork_callers;  // by fork: its caller plus one
 	VEC(struct stack_sum) sums; // in order of first sample
 	struct idmap sum_ids;
+	size_t max_depth;
 };
 
 #define FORK_BIT ((uint32_t)1 << 31)

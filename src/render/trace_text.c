@@ -99,20 +99,18 @@ static void describe_other_counters(struct text *text, const struct trace *trace
 	}
 }
 
+static void add_dropped(struct text *text, uint64_t count, const char *noun)
+{
+	if (count)
+		text_printf(text, "%s%s dropped", text->size ? ", " : "",
+			    counted(count, noun).text);
+}
+
 static void describe_losses(struct text *text, const struct trace *trace)
 {
-	uint64_t buffers = trace->losses[LOSS_BUFFERS_DROPPED].count;
-	if (trace_events_lost(trace))
-		text_printf(text, "%s dropped", counted(trace_events_lost(trace), "event").text);
-	if (buffers) {
-		add_separator(text);
-		text_printf(text, "%s dropped", counted(buffers, "buffer").text);
-	}
-	if (trace->losses[LOSS_STACKS_DROPPED].count) {
-		add_separator(text);
-		text_printf(text, "%s dropped",
-			    counted(trace->losses[LOSS_STACKS_DROPPED].count, "stack").text);
-	}
+	add_dropped(text, trace_events_lost(trace), "event");
+	add_dropped(text, trace->losses[LOSS_BUFFERS_DROPPED].count, "buffer");
+	add_dropped(text, trace->losses[LOSS_STACKS_DROPPED].count, "stack");
 	if (!trace_is_complete(trace)) {
 		add_separator(text);
 		text_add(text, trace->losses[LOSS_TRUNCATED].count ? "the trace is cut short"
@@ -129,39 +127,28 @@ static void describe_benchmark(struct text *text, const struct benchmark *benchm
 		    counted(benchmark->iterations.count, "iteration").text);
 }
 
-// Shows the text as a field, unless it is empty, and empties it.
-static void flush_field(struct page *page, const char *label, struct text *text)
-{
-	if (text->size)
-		page_field(page, label, "%s", text->bytes);
-	out_fail(page->out, text_check(text));
-	text_cut(text, 0);
-}
-
 void page_header(struct page *page, const struct analysis *analysis,
 		 const struct process_profile *profile)
 {
 	const struct trace *trace = analysis->trace;
-	SCOPED(text_deinit) struct text text = {0};
 	page_heading(page, "%s", trace->path);
-	describe_trace(&text, trace);
-	flush_field(page, "Trace", &text);
+	page_field(page, "Trace", "%s", page_string(page, describe_trace, trace));
 	if (profile) {
-		describe_process(&text, profile->process);
-		flush_field(page, "Process", &text);
+		page_field(page, "Process", "%s",
+			   page_string(page, describe_process, profile->process));
 		if (profile->process->runtime.present)
-			describe_tiering(&text, &profile->tiering);
-		flush_field(page, "Tiering", &text);
+			page_field(page, "Tiering", "%s",
+				   page_string(page, describe_tiering, &profile->tiering));
 		if (profile->benchmark)
-			describe_benchmark(&text, profile->benchmark);
-		flush_field(page, "Benchmark", &text);
-		describe_samples(&text, trace, profile);
-		flush_field(page, "Samples", &text);
+			page_field(page, "Benchmark", "%s",
+				   page_string(page, describe_benchmark, profile->benchmark));
+		page_field(page, "Samples", "%s",
+			   page_string(page, describe_samples, trace, profile));
 	}
-	describe_other_counters(&text, trace);
-	flush_field(page, "Also", &text);
-	describe_losses(&text, trace);
-	flush_field(page, "Losses", &text);
+	const char *others = page_string(page, describe_other_counters, trace);
+	if (*others)
+		page_field(page, "Also", "%s", others);
+	page_field(page, "Losses", "%s", page_string(page, describe_losses, trace));
 }
 
 void page_pattern_hint(struct page *page)
@@ -174,13 +161,12 @@ void page_pattern_hint(struct page *page)
 void page_finding(struct page *page, const struct finding *finding, bool with_pid, bool with_remedy)
 {
 	static const enum style styles[] = {STYLE_BAD, STYLE_WARNING, STYLE_STRONG};
-	SCOPED(text_deinit) struct text label = {0};
-	text_printf(&label, "%s %s", severity_name(finding->severity), finding->code);
+	struct text *label = page_scratch(page);
+	text_printf(label, "%s %s", severity_name(finding->severity), finding->code);
 	if (with_pid && finding->pid != PID_UNKNOWN)
-		text_printf(&label, " (pid %" PRIu32 ")", finding->pid);
-	text_add_char(&label, ':');
-	out_fail(page->out, text_check(&label));
-	page_item(page, styles[finding->severity], text_string(&label), "%s", finding->message);
+		text_printf(label, " (pid %" PRIu32 ")", finding->pid);
+	text_add_char(label, ':');
+	page_item(page, styles[finding->severity], text_string(label), "%s", finding->message);
 	if (with_remedy && finding->remedy)
 		page_advice(page, finding->remedy);
 }
@@ -211,7 +197,7 @@ static void purpose_cell(struct page *page, const struct process *process)
 	while (start && start > line && !strchr("/\\ \"", start[-1]))
 		start--;
 	if (benchmark || !end)
-		table_cell(page, "%s", benchmark ? benchmark : "");
+		table_text(page, benchmark);
 	else
 		table_cell(page, "%.*s.dll", (int)(end - start), start);
 }
@@ -232,17 +218,16 @@ void page_other_processes(struct page *page, const struct analysis *analysis)
 		    (!runtime->present || shown >= (size_t)2 * PROCESSES_SHOWN))
 			continue;
 		shown++;
-		table_cell(page, "%s", commas(profile->total).text);
-		table_cell(page, "%s", weight_cell(analysis->trace, profile->weights.total).text);
+		table_text(page, commas(profile->total).text);
+		table_text(page, weight_cell(analysis->trace, profile->weights.total).text);
 		if (process->pid == PID_UNKNOWN)
 			table_cell(page, "?");
 		else
 			table_cell(page, "%" PRIu32, process->pid);
-		table_cell(page, "%s",
-			   runtime->version   ? runtime->version
-			   : runtime->present ? "yes"
-					      : "");
-		table_cell(page, "%s", process->name ? process->name : "");
+		table_text(page, runtime->version   ? runtime->version
+				 : runtime->present ? "yes"
+						    : "");
+		table_text(page, process->name);
 		purpose_cell(page, process);
 	}
 	if (shown < count)

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from support import clr, exports
+from support import clr, exports, perf
 from support.nettrace import Trace
 from support.portable_pdb import HIDDEN, embedding, pdb
 from support.schemas import validate
@@ -186,3 +186,16 @@ def test_hostile_names_and_paths_stay_text(format, tmp_path):
 def test_usage(mapped):
     assert "--method" in run("annotate", mapped, status=2).stderr
     assert "no method" in run("annotate", mapped, "--method", "Nothing", status=2).stderr
+
+
+def test_ranks_and_shares_go_by_weight(tmp_path):
+    many, heavy = perf.HEAP, perf.HEAP + 0x100
+    data = perf.Data(perf.Event("cycles", 10)).comm("app").mmap(perf.HEAP, 0x1000, perf.JIT_MEMORY)
+    data.sample(many, count=50).sample(heavy + 4, count=9, period=100).sample(heavy + 8, period=2700)
+    (tmp_path / "perf-100.map").write_bytes(perf.perf_map((many, 0x100, perf.symbol("Many")),
+                                                          (heavy, 0x100, perf.symbol("Heavy"))))
+    trace = data.write(tmp_path / "perf.data")
+    assert columns(annotate(trace, method="App")["methods"], "method", "self", "self_weight") == [
+        ("Heavy", 10, 3600), ("Many", 50, 500)]
+    rows = [line for line in run("annotate", trace, "--method", "Heavy").stdout.splitlines() if line.startswith("+0x")]
+    assert "25.0%" in rows[0] and "2,700 cycles  75.0%" in rows[1]

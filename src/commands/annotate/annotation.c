@@ -1,11 +1,10 @@
-#include "commands/annotate/annotation.h"
-
-#include "commands/annotate/instructions.h"
+#include "commands/annotate/annotate.h"
 
 static int compare_methods(const void *first, const void *second)
 {
 	const struct annotated_method *a = first, *b = second;
-	ORDER_BY(b->samples, a->samples);
+	ORDER_BY(b->self.weight, a->self.weight);
+	ORDER_BY(b->self.samples, a->self.samples);
 	ORDER_BY(a->process->index, b->process->index);
 	ORDER_BY(compare_text(a->method->full_name, b->method->full_name), 0);
 	return COMPARE(a->method->index, b->method->index);
@@ -19,7 +18,7 @@ static struct clrtrace_error *list_methods(struct annotation *annotation,
 			TRY(vec_push(&annotation->methods,
 				     (struct annotated_method){.process = profile->process,
 							       .method = row->method,
-							       .samples = row->self.samples}));
+							       .self = row->self}));
 	}
 	if (!annotation->methods.count)
 		return error_new(CLRTRACE_ERROR_USAGE,
@@ -28,6 +27,14 @@ static struct clrtrace_error *list_methods(struct annotation *annotation,
 	vec_sort(&annotation->methods, compare_methods);
 	annotation->matched = annotation->methods.count;
 	annotation->methods.count = MIN(annotation->matched, top);
+	annotation->sampled = vec_partition(&annotation->methods, method, method->self.samples);
+	const struct process *only = annotation->methods.items[0].process;
+	vec_each(method, &annotation->methods)
+		only = method->process == only ? only : NULL;
+	vec_each(profile, &analysis->profile.processes) {
+		if (annotation->methods.count && profile->process == only)
+			annotation->profile = profile;
+	}
 	vec_each(method, &annotation->methods) {
 		method_each_version(version, method->method) {
 			TRY(vec_push(&method->versions,
@@ -38,12 +45,12 @@ static struct clrtrace_error *list_methods(struct annotation *annotation,
 	return NULL;
 }
 
-struct counting {
-	struct annotated_version **versions; // by place id
-	struct idmap hot, cold;		     // by place id and offset, into that version's spots
+struct instruction_counter {
+	struct annotated_version **versions; // by location id
+	struct idmap hot, cold; // by location id and offset, into that version's instructions
 };
 
-static void counting_deinit(struct counting *counting)
+static void counting_deinit(struct instruction_counter *counting)
 {
 	free(counting->versions);
 	idmap_deinit(&counting->hot);
@@ -53,7 +60,7 @@ static void counting_deinit(struct counting *counting)
 static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 					   const struct sample *sample)
 {
-	struct counting *counting = context;
+	struct instruction_counter *counting = context;
 	uint64_t address;
 	location_id location = replay_leaf(replay, sample, &address);
 	struct annotated_version *annotated = counting->versions[location];
@@ -61,31 +68,28 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 		return NULL;
 	const struct version *version = annotated->version;
 	bool cold = address - version->cold_address < version->cold_size;
-	annotated->samples++;
+	tally_add(&annotated->self, tally_of(sample));
 	annotated->cold_samples += cold;
 	if (version->made_up || (!cold && address - version->address >= version->size))
 		return NULL;
 
 	uint32_t offset = (uint32_t)(address - (cold ? version->cold_address : version->address));
 	struct idmap *instructions = cold ? &counting->cold : &counting->hot;
-	uint32_t index = idmap_get(instructions, idmap_pair(location, offset));
-	if (index == ID_NONE) {
-		index = (uint32_t)annotated->instructions.count;
+	uint32_t index;
+	TRY(idmap_intern(instructions, idmap_pair(location, offset), annotated->instructions.count,
+			 &index));
+	if (index == annotated->instructions.count)
 		TRY(vec_push(&annotated->instructions,
 			     (struct instruction){
 				     .cold = cold, .offset = offset, .il_offset = IL_NO_MAPPING}));
-		TRY(idmap_put(instructions, idmap_pair(location, offset), index));
-	}
-	struct instruction *instruction = &annotated->instructions.items[index];
-	instruction->samples++;
-	instruction->weight = add_saturating(instruction->weight, sample->weight);
+	tally_add(&annotated->instructions.items[index].self, tally_of(sample));
 	return NULL;
 }
 
 static struct clrtrace_error *count_instructions(struct annotation *annotation,
 						 const struct analysis *analysis)
 {
-	SCOPED(counting_deinit) struct counting counting = {0};
+	SCOPED(counting_deinit) struct instruction_counter counting = {0};
 	counting.versions = new_array(analysis->trace->locations.count, sizeof(*counting.versions));
 	TRY_ALLOC(counting.versions);
 	vec_each(method, &annotation->methods) {
@@ -107,11 +111,21 @@ static int compare_instructions(const void *first, const void *second)
 	return COMPARE(a->offset, b->offset);
 }
 
+static int compare_weights(const void *first, const void *second)
+{
+	const struct instruction *a = first, *b = second;
+	ORDER_BY(b->self.weight, a->self.weight);
+	return compare_instructions(a, b);
+}
+
 static struct clrtrace_error *locate(struct annotated_method *method, struct sources *sources)
 {
 	vec_each(annotated, &method->versions) {
 		if (!annotated->instructions.count)
 			continue;
+		vec_sort(&annotated->instructions, compare_weights);
+		for (uint32_t rank = 0; rank < annotated->instructions.count; rank++)
+			annotated->instructions.items[rank].rank = rank;
 		vec_sort(&annotated->instructions, compare_instructions);
 		const struct source_map *map;
 		TRY(sources_map(sources, method->process, annotated->version, &map));
@@ -121,7 +135,12 @@ static struct clrtrace_error *locate(struct annotated_method *method, struct sou
 		vec_each(line, &annotated->lines)
 			TRY(vec_push(&method->lines, *line));
 	}
-	lines_settle(&method->lines);
+	lines_merge(&method->lines);
+	method->without_line = method->self;
+	vec_each(line, &method->lines) {
+		method->without_line.samples -= line->self.samples;
+		method->without_line.weight -= MIN(line->self.weight, method->without_line.weight);
+	}
 	return interrupt_check();
 }
 

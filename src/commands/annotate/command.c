@@ -1,6 +1,5 @@
-#include "commands/annotate/output.h"
+#include "commands/annotate/annotate.h"
 #include "commands/request.h"
-#include "symbolize/source/sources.h"
 
 enum {
 	METHODS_SHOWN = 5

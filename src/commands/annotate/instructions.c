@@ -1,4 +1,4 @@
-#include "commands/annotate/instructions.h"
+#include "commands/annotate/annotate.h"
 
 // Of entries at one offset, all but the last cover no code.
 static int32_t find_il_offset(const struct source_map *map, const struct version *version,
@@ -30,9 +30,9 @@ struct clrtrace_error *instructions_locate(struct annotated_version *annotated,
 		instruction->line = map->points.items[begun - 1].line;
 		TRY(vec_push(&annotated->lines,
 			     (struct line_total){instruction->file, instruction->line,
-						 instruction->samples}));
+						 instruction->self}));
 	}
-	lines_settle(&annotated->lines);
+	lines_merge(&annotated->lines);
 	return NULL;
 }
 
@@ -43,25 +43,25 @@ static int compare_lines(const void *first, const void *second)
 	return COMPARE(a->line, b->line);
 }
 
-static int compare_heat(const void *first, const void *second)
+static int compare_weights(const void *first, const void *second)
 {
 	const struct line_total *a = first, *b = second;
-	ORDER_BY(b->samples, a->samples);
+	ORDER_BY(b->self.weight, a->self.weight);
 	return compare_lines(a, b);
 }
 
-void lines_settle(line_list *lines)
+void lines_merge(line_list *lines)
 {
 	vec_sort(lines, compare_lines);
 	size_t kept = 0;
 	vec_each(line, lines) {
 		if (kept && compare_lines(&lines->items[kept - 1], line) == 0)
-			lines->items[kept - 1].samples += line->samples;
+			tally_add(&lines->items[kept - 1].self, line->self);
 		else
 			lines->items[kept++] = *line;
 	}
 	lines->count = kept;
-	vec_sort(lines, compare_heat);
+	vec_sort(lines, compare_weights);
 }
 
 static int compare_names(const struct method_name *a, const struct method_name *b)

@@ -1,14 +1,15 @@
-#include "commands/annotate/output.h"
+#include "commands/annotate/annotate.h"
 #include "render/trace_json.h"
 
-static void write_lines(struct json *json, const line_list *lines)
+static void write_lines(struct json *json, const struct trace *trace, const line_list *lines)
 {
 	json_begin_list(json, "lines");
 	vec_each(line, lines) {
 		json_begin_object(json, NULL);
 		json_text(json, "file", line->file);
 		json_uint(json, "line", line->line);
-		json_uint(json, "self", line->samples);
+		json_uint(json, "self", line->self.samples);
+		json_weight(json, "self_weight", trace, line->self.weight);
 		json_end_object(json);
 	}
 	json_end_list(json);
@@ -21,13 +22,14 @@ static const char *region_name(int32_t il_offset)
 	return il_offset == IL_PROLOG ? "prolog" : il_offset == IL_EPILOG ? "epilog" : NULL;
 }
 
-static void write_location(struct json *json, const struct instruction *instruction, bool weighted)
+static void write_instruction(struct json *json, const struct instruction *instruction,
+			      bool weighted)
 {
 	json_begin_object(json, NULL);
 	json_text(json, "part", instruction->cold ? "cold" : "hot");
 	json_uint(json, "offset", instruction->offset);
-	json_uint(json, "self", instruction->samples);
-	json_uint_if(json, "self_weight", weighted, instruction->weight);
+	json_uint(json, "self", instruction->self.samples);
+	json_uint_if(json, "self_weight", weighted, instruction->self.weight);
 	json_text(json, "region", region_name(instruction->il_offset));
 	json_uint_if(json, "il_offset", instruction->il_offset >= 0,
 		     (uint32_t)instruction->il_offset);
@@ -74,14 +76,15 @@ static void write_version(struct json *json, const struct trace *trace,
 	const struct version *version = annotated->version;
 	json_begin_object(json, NULL);
 	json_version_identity(json, trace, version);
-	json_uint(json, "self", annotated->samples);
+	json_uint(json, "self", annotated->self.samples);
+	json_weight(json, "self_weight", trace, annotated->self.weight);
 	json_uint(json, "self_cold", annotated->cold_samples);
 	json_text(json, "il_map", il_sources[annotated->il_source]);
 	json_begin_list(json, "offsets");
 	vec_each(instruction, &annotated->instructions)
-		write_location(json, instruction, trace->counter->description.weight_unit);
+		write_instruction(json, instruction, trace->counter->description.weight_unit);
 	json_end_list(json);
-	write_lines(json, &annotated->lines);
+	write_lines(json, trace, &annotated->lines);
 	write_inlinees(json, annotated);
 	json_end_object(json);
 }
@@ -92,10 +95,11 @@ static void write_method(struct json *json, const struct trace *trace,
 	json_begin_object(json, NULL);
 	json_uint_if(json, "pid", method->process->pid != PID_UNKNOWN, method->process->pid);
 	json_method_identity(json, method->method);
-	json_uint(json, "self", method->samples);
+	json_uint(json, "self", method->self.samples);
+	json_weight(json, "self_weight", trace, method->self.weight);
 	json_sequence(json, method->method);
 	json_text(json, "pdb", method->pdb);
-	write_lines(json, &method->lines);
+	write_lines(json, trace, &method->lines);
 	json_begin_list(json, "versions");
 	vec_each(annotated, &method->versions)
 		write_version(json, trace, annotated);
@@ -106,9 +110,7 @@ static void write_method(struct json *json, const struct trace *trace,
 void write_annotate_json(struct out *out, const struct analysis *analysis,
 			 const struct annotation *annotation)
 {
-	struct json json = {.out = out, .line_depth = 6};
-	json_begin_object(&json, NULL);
-	json_text(&json, "schema", "clrtrace.annotate/1");
+	struct json json = json_begin_document(out, "clrtrace.annotate/1", 6);
 	json_trace(&json, analysis->trace);
 	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_begin_list(&json, "methods");

@@ -1,16 +1,11 @@
-#include "commands/doctor/abilities.h"
+#include "commands/doctor/doctor.h"
 
-struct verdict {
-	enum answer answer;
-	const char *reason;
-};
+#define YES(reason) ((struct doctor_answer){"yes", reason})
+#define PARTLY(reason) ((struct doctor_answer){"partly", reason})
+#define NO(reason) ((struct doctor_answer){"no", reason})
 
-#define YES(reason) ((struct verdict){ANSWER_YES, reason})
-#define PARTLY(reason) ((struct verdict){ANSWER_PARTLY, reason})
-#define NO(reason) ((struct verdict){ANSWER_NO, reason})
-
-static struct verdict hot_methods(const struct analysis *analysis,
-				  const struct process_profile *profile)
+static struct doctor_answer hot_methods(const struct analysis *analysis,
+					const struct process_profile *profile)
 {
 	if (!profile->total)
 		return NO("no samples");
@@ -19,7 +14,7 @@ static struct verdict hot_methods(const struct analysis *analysis,
 		       : YES("true CPU samples");
 }
 
-static struct verdict managed_names(const struct process_profile *profile)
+static struct doctor_answer managed_names(const struct process_profile *profile)
 {
 	uint64_t lacking = 0;
 	vec_each(row, &profile->unresolved_rows)
@@ -33,8 +28,8 @@ static struct verdict managed_names(const struct process_profile *profile)
 		       : YES("at most 1% of the samples are in unknown code");
 }
 
-static struct verdict native_time(const struct analysis *analysis,
-				  const struct process_profile *profile)
+static struct doctor_answer native_time(const struct analysis *analysis,
+					const struct process_profile *profile)
 {
 	if (!profile->total)
 		return NO("no samples");
@@ -42,7 +37,7 @@ static struct verdict native_time(const struct analysis *analysis,
 					     : YES("samples fall in native code too");
 }
 
-static struct verdict sequences(const struct process *process)
+static struct doctor_answer sequences(const struct process *process)
 {
 	const struct coverage *coverage = &process->coverage;
 	if (coverage->outlasted)
@@ -58,7 +53,7 @@ static struct verdict sequences(const struct process *process)
 		       : NO("no method events and no rundown");
 }
 
-static struct verdict compile_times(const struct process *process)
+static struct doctor_answer compile_times(const struct process *process)
 {
 	const struct coverage *coverage = &process->coverage;
 	if (!coverage->method_loads)
@@ -70,7 +65,7 @@ static struct verdict compile_times(const struct process *process)
 		       : PARTLY("only the loads that were recorded");
 }
 
-static struct verdict tiering_state(const struct tiering *tiering)
+static struct doctor_answer tiering_state(const struct tiering *tiering)
 {
 	if (tiering->basis == BASIS_NONE)
 		return NO("no settings event, and no body whose tier would tell");
@@ -78,7 +73,7 @@ static struct verdict tiering_state(const struct tiering *tiering)
 						 : "inferred from what was compiled");
 }
 
-static struct verdict benchmark_intervals(const struct process *process)
+static struct doctor_answer benchmark_intervals(const struct process *process)
 {
 	vec_each(marker, &process->markers) {
 		if (marker->kind == MARKER_ITERATION_STOP)
@@ -91,10 +86,7 @@ struct abilities abilities_of(const struct analysis *analysis,
 			      const struct process_profile *profile)
 {
 	const struct process *process = profile->process;
-	const struct {
-		const char *key, *question;
-		struct verdict verdict;
-	} rows[ABILITY_COUNT] = {
+	return (struct abilities){{
 		{"hot_methods", "Which methods were hot", hot_methods(analysis, profile)},
 		{"managed_names", "Names of sampled managed code", managed_names(profile)},
 		{"native_time", "Time in the JIT, runtime and kernel",
@@ -110,16 +102,5 @@ struct abilities abilities_of(const struct analysis *analysis,
 					    : NO("no events of the JitTracing keyword (0x1000)")},
 		{"benchmark_intervals", "A benchmark's measured iterations",
 		 benchmark_intervals(process)},
-	};
-	struct abilities abilities;
-	for (size_t i = 0; i < ABILITY_COUNT; i++)
-		abilities.all[i] = (struct ability){rows[i].key, rows[i].question,
-						    rows[i].verdict.answer, rows[i].verdict.reason};
-	return abilities;
-}
-
-const char *answer_name(enum answer answer)
-{
-	static const char *const names[] = {"no", "partly", "yes"};
-	return names[answer];
+	}};
 }

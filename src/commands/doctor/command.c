@@ -1,4 +1,4 @@
-#include "commands/doctor/abilities.h"
+#include "commands/doctor/doctor.h"
 #include "commands/request.h"
 #include "render/trace_json.h"
 #include "render/trace_text.h"
@@ -12,9 +12,9 @@ static void page_abilities(struct page *page, const struct analysis *analysis,
 	page_heading(page, "What this trace can show");
 	table_begin(page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < ABILITY_COUNT; i++) {
-		table_cell(page, "%s", abilities.all[i].question);
-		table_cell(page, "%s", answer_name(abilities.all[i].answer));
-		table_cell(page, "%s", abilities.all[i].reason);
+		table_text(page, abilities.all[i].question);
+		table_text(page, abilities.all[i].answer.word);
+		table_text(page, abilities.all[i].answer.reason);
 	}
 	table_end(page);
 }
@@ -54,8 +54,8 @@ static void write_doctor_json(struct out *out, const struct analysis *analysis)
 		json_begin_object(&json, "can_show");
 		for (size_t i = 0; i < ABILITY_COUNT; i++) {
 			json_begin_object(&json, abilities.all[i].key);
-			json_text(&json, "answer", answer_name(abilities.all[i].answer));
-			json_text(&json, "reason", abilities.all[i].reason);
+			json_text(&json, "answer", abilities.all[i].answer.word);
+			json_text(&json, "reason", abilities.all[i].answer.reason);
 			json_end_object(&json);
 		}
 		json_end_object(&json);

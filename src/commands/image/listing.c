@@ -1,4 +1,4 @@
-#include "commands/image/listing.h"
+#include "commands/image/image.h"
 
 #include "os/path.h"
 #include "parsers/r2r/image.h"

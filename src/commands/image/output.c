@@ -1,4 +1,4 @@
-#include "commands/image/listing.h"
+#include "commands/image/image.h"
 
 #include "render/json.h"
 #include "render/names.h"

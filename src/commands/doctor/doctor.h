@@ -3,16 +3,14 @@
 
 #include "profile/analysis.h"
 
-enum answer {
-	ANSWER_NO,
-	ANSWER_PARTLY,
-	ANSWER_YES
+struct doctor_answer {
+	const char *word; // "yes", "partly" or "no"
+	const char *reason;
 };
 
 struct ability {
 	const char *key, *question;
-	enum answer answer;
-	const char *reason;
+	struct doctor_answer answer;
 };
 
 enum {
@@ -26,5 +24,3 @@ struct abilities {
 // All the strings are static.
 struct abilities abilities_of(const struct analysis *analysis,
 			      const struct process_profile *profile);
-
-const char *answer_name(enum answer answer);

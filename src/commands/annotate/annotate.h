@@ -1,0 +1,90 @@
+// Where inside each version of the selected methods its self samples fell.
+#pragma once
+
+#include "profile/analysis.h"
+#include "render/page.h"
+#include "symbolize/source/sources.h"
+
+// The samples at one instruction.
+struct instruction {
+	bool cold;
+	uint32_t offset;   // from the start of its part
+	int32_t il_offset; // or IL_NO_MAPPING, IL_PROLOG or IL_EPILOG
+	uint32_t line;	   // 0 if unknown
+	const char *file;  // with `line`
+	struct sample_tally self;
+	uint32_t rank; // among those of its version, from 0 for the heaviest
+};
+
+struct line_total {
+	const char *file;
+	uint32_t line;
+	struct sample_tally self;
+};
+
+typedef VEC(struct line_total) line_list; // heaviest first
+
+struct inlinee_total {
+	struct inlining inlining;
+	uint32_t times;
+};
+
+enum il_source {
+	IL_FROM_NOWHERE,
+	IL_FROM_TRACE,
+	IL_FROM_IMAGE
+};
+
+struct annotated_version {
+	const struct version *version;
+	struct sample_tally self;
+	uint64_t cold_samples;
+	// By part and offset; none if the trace gives no real addresses.
+	VEC(struct instruction) instructions;
+	line_list lines;
+	enum il_source il_source;
+	bool inlining_known;
+	VEC(struct inlinee_total) inlinees; // by name
+};
+
+struct annotated_method {
+	const struct process *process;
+	const struct method *method;
+	struct sample_tally self, without_line;
+	const char *pdb;			// the file that gave its lines, or NULL
+	line_list lines;			// over all its versions
+	VEC(struct annotated_version) versions; // in sequence order
+};
+
+struct annotation {
+	VEC(struct annotated_method) methods;  // heaviest first
+	size_t matched;			       // before `top` cut the list
+	size_t sampled;			       // the first so many have samples
+	const struct process_profile *profile; // of the process that has them all, or NULL
+};
+
+// Start `annotation` as all zero. It borrows from the analysis and from `sources`. A selection
+// without a method is a usage error.
+MUST_USE struct clrtrace_error *annotation_init(struct annotation *annotation,
+						const struct analysis *analysis, size_t top,
+						struct sources *sources);
+void annotation_deinit(struct annotation *annotation);
+
+// Adds `findings` to the analysis, and with EventPipe's samples the warning about safe points.
+MUST_USE struct clrtrace_error *annotation_add_findings(struct analysis *analysis,
+							const finding_list *findings);
+
+MUST_USE struct clrtrace_error *instructions_locate(struct annotated_version *annotated,
+						    const struct source_map *map);
+
+// Merges equal lines, and puts the heaviest first.
+void lines_merge(line_list *lines);
+
+MUST_USE struct clrtrace_error *inlinees_total(struct annotated_version *annotated,
+					       const struct process *process);
+
+// As clrtrace.annotate/1, and for people.
+void write_annotate_json(struct out *out, const struct analysis *analysis,
+			 const struct annotation *annotation);
+void write_annotate_page(struct page *page, const struct analysis *analysis,
+			 const struct annotation *annotation);

@@ -183,9 +183,7 @@ void json_begin_process(struct json *json, const struct analysis *analysis,
 struct json json_begin_analysis(struct out *out, const char *schema,
 				const struct analysis *analysis)
 {
-	struct json json = {.out = out, .line_depth = LINE_DEPTH};
-	json_begin_object(&json, NULL);
-	json_text(&json, "schema", schema);
+	struct json json = json_begin_document(out, schema, LINE_DEPTH);
 	json_trace(&json, analysis->trace);
 	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_begin_list(&json, "processes");

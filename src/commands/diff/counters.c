@@ -126,7 +126,7 @@ void match_counters(struct diff_table *table, struct diff *diff)
 	compare_counters(table, diff);
 	if (diff_mixes_counters(diff))
 		return;
-	// Events that were sampled at a frequency, and without their periods, still tell time.
+	// Events that were sampled at a frequency, and without their periods, still measure time.
 	table->periods_are_time |= !(first_period(table) > 0);
 	table->first_period = first_period(table);
 	bool weighted = false, unweighted = false;

@@ -1,5 +1,5 @@
 // The verdicts: which test each method gets, and what its result must show.
-#include "commands/diff/noise.h"
+#include "commands/diff/table.h"
 #include "profile/statistics.h"
 
 #include <math.h>
@@ -61,7 +61,7 @@ static void test_method(const struct diff_tests *tests, const struct diff_row *r
 	method->change = change;
 	if (!replicated)
 		withhold(&method->change, DIFF_INCONCLUSIVE,
-			 "no steady method tells it from the machine's speed");
+			 "no steady method separates it from the machine's speed");
 }
 
 // Why the two sides' samples cannot be compared, or NULL.

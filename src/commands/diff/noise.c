@@ -1,5 +1,7 @@
-#include "commands/diff/noise.h"
-
+// The test of one method. Three replicates estimate a variance badly, so Welch's test gets a floor
+// under it: counting noise, plus the scatter that is usual for the hottest methods of these runs.
+// The floor is known better than a method's own scatter, and adds degrees of freedom.
+#include "commands/diff/table.h"
 #include "profile/statistics.h"
 
 #include <math.h>
@@ -40,7 +42,7 @@ struct ratio_term {
 // On a busy machine a thread that waits for a processor is sampled again and again in one place, so
 // a replicate with more than the `usual` samples counts for no more than a usual one.
 static struct ratio_term term_of(const struct diff_row *row, enum side side,
-				 const struct replicate *replicate, enum reference reference,
+				 const struct replicate *replicate, enum diff_reference reference,
 				 double usual)
 {
 	double samples = row_weighted_in(row, side, replicate);
@@ -54,7 +56,7 @@ static struct ratio_term term_of(const struct diff_row *row, enum side side,
 
 // As row_mean_weight(), of the steady methods that `row` is measured against.
 static double reference_mean_weight(const struct diff_table *table, const struct diff_row *row,
-				    enum side side, enum reference reference)
+				    enum side side, enum diff_reference reference)
 {
 	double own = row->steady && reference == AGAINST_OTHER_STEADY ? row->weighted[side] : 0;
 	double variance = table->steady[side].variance - own * row_mean_weight(row, side);
@@ -64,7 +66,7 @@ static double reference_mean_weight(const struct diff_table *table, const struct
 
 // A ratio estimator, which is the plain mean where there is no reference.
 static struct side_cost measure_side(const struct diff_table *table, const struct diff_row *row,
-				     enum side side, enum reference reference)
+				     enum side side, enum diff_reference reference)
 {
 	double n = (double)table->replicates[side].count;
 	double usual = row->steady ? 0 : row->weighted[side] / n;
@@ -96,7 +98,7 @@ static struct side_cost measure_side(const struct diff_table *table, const struc
 }
 
 static struct method_costs measure(const struct diff_table *table, const struct diff_row *row,
-				   enum reference reference)
+				   enum diff_reference reference)
 {
 	return (struct method_costs){{measure_side(table, row, SIDE_BASE, reference),
 				      measure_side(table, row, SIDE_COMPARE, reference)}};
@@ -143,7 +145,7 @@ static struct estimate with_own_freedom(struct estimate estimate, const struct s
 }
 
 bool test_change(const struct noise_model *noise, const struct diff_row *row,
-		 enum reference reference, struct change *change)
+		 enum diff_reference reference, struct change *change)
 {
 	struct method_costs measures = measure(noise->table, row, reference);
 	if (!is_usable(&measures))

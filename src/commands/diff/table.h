@@ -7,7 +7,8 @@
 #include "commands/diff/diff.h"
 
 enum {
-	REPLICATES_NEEDED = 3
+	REPLICATES_NEEDED = 3,
+	SAMPLES_TO_TEST = 10,
 };
 
 // A run, or one iteration of a run.
@@ -78,12 +79,35 @@ static inline bool row_is_judged(const struct diff_row *row)
 	return !row->any->waiting && !row->any->safepoint && !row->unknown;
 }
 
-// Marks the methods that moved only as the machine's speed did. `scatter` is the usual one of
-// noise.h, as far as it is known.
+// Marks the methods that moved only as the machine's speed did. `scatter` is a noise model's
+// `usual_scatter`, or 0 before there is one.
 MUST_USE struct clrtrace_error *find_steady_methods(struct diff_table *table, double scatter);
 
 // Counts the marked methods' samples in each replicate. Gives the ratio of their costs, or NaN.
 double sum_steady_methods(struct diff_table *table);
+
+struct noise_model {
+	const struct diff_table *table;
+	bool counting_only;
+	double usual_scatter; // beyond counting: a replicate's variance over its squared mean
+	double usual_freedom;
+	double overdispersed_share; // of the hot methods, those that scatter far more than is usual
+};
+
+MUST_USE struct clrtrace_error *noise_init(struct noise_model *noise,
+					   const struct diff_table *table, const struct diff *diff);
+
+// What a method's samples are divided by, to take the machine's speed out.
+enum diff_reference {
+	AGAINST_NOTHING,
+	AGAINST_STEADY,
+	AGAINST_OTHER_STEADY
+};
+
+// Gives all of `change` but its verdict, with a p-value that is not yet corrected. False if the
+// reference has no samples.
+bool test_change(const struct noise_model *noise, const struct diff_row *row,
+		 enum diff_reference reference, struct change *change);
 
 // Finds the scale, and gives the whole run and each listed method its change and verdict.
 MUST_USE struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff);

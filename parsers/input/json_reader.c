@@ -47,11 +47,8 @@ static void blank_extras(char *at)
 
 struct clrtrace_error *json_reader_load(struct json_reader *reader, size_t max_bytes)
 {
-	TRY(text_file_read(reader->path, MIN(max_bytes, INT_MAX / 2), &reader->text));
-	size_t size = strlen(text_string(&reader->text));
-	if (size < reader->text.size)
-		return json_reader_fail(reader, size, "a zero byte: this is not a JSON file");
-	if (size)
+	TRY(text_file_read(reader->path, reader->encoding, max_bytes, &reader->text));
+	if (reader->text.size)
 		blank_extras(reader->text.bytes);
 	if (!json_reader_peek(reader))
 		return json_reader_fail(reader, 0, "the file is empty");
@@ -76,24 +73,8 @@ char json_reader_peek(struct json_reader *reader)
 
 size_t json_reader_line(const struct json_reader *reader, size_t offset)
 {
-	size_t line = 1;
 	// The end of the file belongs to its last line.
-	for (size_t i = 0; i < offset && i + 1 < reader->text.size; i++)
-		line += reader->text.bytes[i] == '\n';
-	return line;
-}
-
-struct clrtrace_error *json_reader_fail(const struct json_reader *reader, size_t offset,
-					const char *format, ...)
-{
-	SCOPED(text_deinit) struct text cause = {0};
-	va_list arguments;
-	va_start(arguments, format);
-	text_vprintf(&cause, format, arguments);
-	va_end(arguments);
-	TRY(text_check(&cause));
-	return error_new(reader->code, "%s: line %zu: %s", reader->path,
-			 json_reader_line(reader, offset), text_string(&cause));
+	return text_line_at(&reader->text, MIN(offset, MAX(reader->text.size, 1) - 1));
 }
 
 static struct clrtrace_error *unexpected(struct json_reader *reader, const char *wanted)
@@ -124,7 +105,7 @@ struct clrtrace_error *json_read_value(struct json_reader *reader, json_t **valu
 	if (!first || !strchr("{[\"-0123456789tfn", first))
 		return unexpected(reader, "a value");
 	json_error_t error;
-	json_auto_t *read = json_loadb(rest(reader), reader->text.size - reader->at,
+	json_auto_t *read = json_loadb(rest(reader), MIN(reader->text.size - reader->at, INT_MAX),
 				       JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK |
 					       JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES,
 				       &error);

@@ -11,6 +11,7 @@
 // Start one as `{.path = path, .code = CODE}`.
 struct json_reader {
 	const char *path;	 // "-" is stdin
+	const char *encoding;	 // what --encoding gave, or NULL
 	enum clrtrace_code code; // of a fault in the content
 	struct text text;	 // UTF-8, with comments and trailing commas blanked
 	size_t at;
@@ -26,8 +27,9 @@ char json_reader_peek(struct json_reader *reader);
 size_t json_reader_line(const struct json_reader *reader, size_t offset);
 
 // "FILE: line N: CAUSE", for an offset that `at` once held.
-RETURNS_ERROR PRINTF_LIKE(3, 4) struct clrtrace_error *json_reader_fail(
-	const struct json_reader *reader, size_t offset, const char *format, ...);
+#define json_reader_fail(reader, offset, format, ...) \
+	error_new((reader)->code, "%s: line %zu: " format, (reader)->path, \
+		  json_reader_line(reader, offset), ##__VA_ARGS__)
 
 // A visitor must read one value. `key` is NULL in a list, and dies with the call.
 typedef struct clrtrace_error *json_visitor(void *context, struct json_reader *reader,

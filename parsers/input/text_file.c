@@ -1,81 +1,44 @@
 #include "parsers/input/text_file.h"
 
-#include "os/file.h"
+#include "parsers/input/walk.h"
 
-#include <errno.h>
 #include <iconv.h>
-#include <zlib.h>
 
-static void gzip_close(gzFile *file)
+enum {
+	PIECE_BYTES = 16384,
+	HEAD_BYTES = 64
+};
+
+struct text_request {
+	const char *path, *encoding;
+	size_t max_bytes;
+	struct text *text;
+	bool found; // an empty directory or archive has nothing to visit
+};
+
+// The encoding that a byte order mark states, or NULL.
+static const char *marked_encoding(struct cursor head)
 {
-	if (*file)
-		gzclose(*file);
+	return cursor_accept(&head, "\xef\xbb\xbf", 3)	 ? "UTF-8"
+	       : cursor_accept(&head, "\xff\xfe\0\0", 4) ? "UTF-32LE"
+	       : cursor_accept(&head, "\0\0\xfe\xff", 4) ? "UTF-32BE"
+	       : cursor_accept(&head, "\xff\xfe", 2)	 ? "UTF-16LE"
+	       : cursor_accept(&head, "\xfe\xff", 2)	 ? "UTF-16BE"
+							 : NULL;
 }
 
-// Stops once it has more than `max_bytes`. zlib passes on what is not gzip as it is.
-static struct clrtrace_error *read_bytes(const char *path, size_t max_bytes, struct text *bytes)
+// Stops before the first byte that is not in the converter's encoding.
+static void convert(iconv_t converter, struct stream *stream, size_t max_bytes, struct text *text)
 {
-	AUTO(file_close) struct file *source = NULL;
-	TRY(file_open_sequential(path, &source));
-	SCOPED(gzip_close) gzFile file = gzdopen(source->fd, "rb");
-	TRY_ALLOC(file);
-	source->fd = -1; // zlib closes it
-	char buffer[16384];
-	int got = 0, code = Z_OK;
-	while (bytes->size <= max_bytes && (got = gzread(file, buffer, sizeof(buffer))) > 0) {
-		text_add_bytes(bytes, buffer, (size_t)got);
-		TRY(text_check(bytes));
-		TRY(interrupt_check());
-	}
-	gzerror(file, &code);
-	if (code == Z_MEM_ERROR)
-		return error_no_memory();
-	if (code == Z_ERRNO)
-		return error_errno(CLRTRACE_ERROR_INPUT, "%s", path);
-	if (code != Z_OK)
-		return error_new(CLRTRACE_ERROR_INPUT, "%s: the gzip data is cut or damaged", path);
-	return NULL;
-}
-
-// By the byte order mark, or by the zeros in a first character that is ASCII. NULL is UTF-8.
-static const char *encoding_of(const struct text *bytes)
-{
-	const uint8_t *b = (const uint8_t *)bytes->bytes;
-	if (bytes->size < 2)
-		return NULL;
-	bool little = (b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1]);
-	if (bytes->size >= 4 && little && !b[2] && !b[3])
-		return "UTF-32LE";
-	if (bytes->size >= 4 && !b[0] && !b[1])
-		return "UTF-32BE";
-	if (little)
-		return "UTF-16LE";
-	if ((b[0] == 0xfe && b[1] == 0xff) || !b[0])
-		return "UTF-16BE";
-	return utf8_valid(bytes->bytes, strlen(bytes->bytes)) ? NULL : "WINDOWS-1252";
-}
-
-static struct clrtrace_error *convert(const char *path, const char *encoding,
-				      const struct text *bytes, struct text *text)
-{
-	iconv_t converter = iconv_open("UTF-8", encoding);
-	TRY_ALLOC((intptr_t)converter != -1 || errno != ENOMEM);
-	if ((intptr_t)converter == -1)
-		return error_new(CLRTRACE_ERROR_INPUT, "%s: cannot read %s here; save it as UTF-8",
-				 path, encoding);
-	char *from = bytes->bytes;
-	size_t left = bytes->size;
-	for (bool stuck = false; left && !stuck;) {
-		char buffer[4096], *to = buffer;
-		size_t room = sizeof(buffer);
-		stuck = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
+	for (size_t used = 1; used && stream_offset(stream) <= max_bytes;) {
+		struct cursor piece = stream_peek(stream, PIECE_BYTES);
+		char buffer[PIECE_BYTES], *to = buffer, *from = (char *)piece.at;
+		size_t left = cursor_left(&piece), room = sizeof(buffer);
+		// With no input, iconv gives up a letter that it held back for an accent.
+		iconv(converter, left ? &from : NULL, &left, &to, &room);
 		text_add_bytes(text, buffer, sizeof(buffer) - room);
+		used = (size_t)stream_skip(stream, cursor_left(&piece) - left);
 	}
-	iconv_close(converter);
-	if (left)
-		return error_at(CLRTRACE_ERROR_INPUT, path, bytes->size - left,
-				"this is not text in UTF-8 or %s", encoding);
-	return text_check(text);
 }
 
 static void tidy(struct text *text)
@@ -96,38 +59,78 @@ static void tidy(struct text *text)
 	text_cut(text, size);
 }
 
-struct clrtrace_error *text_file_read(const char *path, size_t max_bytes, struct text *text)
+static struct clrtrace_error *no_single_file(const char *path)
 {
-	SCOPED(text_deinit) struct text bytes = {0};
-	TRY(read_bytes(path, max_bytes, &bytes));
-	if (bytes.size > max_bytes)
-		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is larger than the limit of %zu MiB",
-				 path, max_bytes >> 20);
-	const char *encoding = encoding_of(&bytes);
-	if (encoding) {
-		TRY(convert(path, encoding, &bytes, text));
-	} else {
-		*text = bytes;
-		bytes = (struct text){0};
-	}
-	tidy(text);
-	return NULL;
+	return error_new(CLRTRACE_ERROR_INPUT, "%s: is a directory or an archive", path);
 }
 
-struct clrtrace_error *text_file_first_character(const char *path, char *first)
+static struct clrtrace_error *read_text(struct walk *walk, struct stream *stream, bool named)
 {
-	*first = 0;
+	struct text_request *request = walk->context;
+	const char *path = request->path, *marked = marked_encoding(stream_peek(stream, 4));
+	if (!named)
+		return no_single_file(path);
+	request->found = true;
+	const char *encoding = marked ? marked : request->encoding ? request->encoding : "UTF-8";
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	if ((intptr_t)converter == -1)
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "%s: the encoding '%s' is not known here; `iconv -l` lists the "
+				 "names for --encoding",
+				 path, encoding);
+	struct text *text = request->text;
+	convert(converter, stream, request->max_bytes, text);
+	iconv_close(converter);
+	if (stream_offset(stream) > request->max_bytes)
+		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is larger than the limit of %zu MiB",
+				 path, request->max_bytes >> 20);
+	TRY(text_check(text));
+	tidy(text);
+
+	size_t sound = strlen(text_string(text));
+	if (sound == text->size && stream_at_end(stream))
+		return NULL;
+	return error_new(CLRTRACE_ERROR_USAGE, "%s: line %zu: %s is not %s text. %s", path,
+			 text_line_at(text, sound), sound < text->size ? "a zero byte" : "a byte",
+			 encoding,
+			 marked ? "The byte order mark states that, and overrides --encoding: save "
+				  "the file again"
+				: "Save the file as UTF-8, or name its encoding, as in --encoding "
+				  "WINDOWS-1252 or --encoding UTF-16LE");
+}
+
+static struct clrtrace_error *refuse_damage(struct walk *walk, const struct clrtrace_error *reason)
+{
+	(void)walk;
+	return error_new(reason->code, "%s", reason->message);
+}
+
+struct clrtrace_error *text_file_read(const char *path, const char *encoding, size_t max_bytes,
+				      struct text *text)
+{
+	struct text_request request = {path, encoding, max_bytes, text, false};
+	struct walk walk = {.visit = read_text, .damaged = refuse_damage, .context = &request};
+	TRY(walk_path(&walk, path));
+	return request.found ? NULL : no_single_file(path);
+}
+
+static struct clrtrace_error *look_for_brace(struct walk *walk, struct stream *stream, bool named)
+{
+	struct cursor head = stream_peek(stream, HEAD_BYTES);
+	// Blanks, the bytes of every byte order mark, and the zeros of wide characters.
+	while (cursor_left(&head) && strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", *head.at))
+		cursor_skip(&head, 1);
+	*(bool *)walk->context = named && cursor_accept_text(&head, "{");
+	return error_new(CLRTRACE_ERROR_INPUT, "the first member is enough");
+}
+
+struct clrtrace_error *text_file_is_json(const char *path, bool *is_json)
+{
+	*is_json = false;
 	AUTO(file_close) struct file *regular = NULL;
-	SCOPED(text_deinit) struct text head = {0};
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = file_open(path, &regular);
+	struct walk walk = {.visit = look_for_brace, .damaged = refuse_damage, .context = is_json};
 	if (!error && !same_text(path, "-"))
-		error = read_bytes(path, 0, &head);
-	for (size_t i = 0; i < MIN(head.size, 64); i++) {
-		// Blanks, the bytes of every byte order mark, and the zeros of wide characters.
-		if (!strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", head.bytes[i])) {
-			*first = (char)((uint8_t)head.bytes[i] < 0x80 ? head.bytes[i] : 0);
-			break;
-		}
-	}
+		error = walk_path(&walk, path);
 	return error_is_fatal(error) ? TAKE(error) : NULL;
 }

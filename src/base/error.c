@@ -7,7 +7,6 @@
 
 #undef error_no_memory
 #undef error_new
-#undef error_at
 #undef error_errno
 
 enum {
@@ -44,17 +43,6 @@ struct clrtrace_error *error_as_cut(struct clrtrace_error *error)
 	if (!error_is_fatal(error))
 		error->cut = true;
 	return error;
-}
-
-struct clrtrace_error *error_at(enum clrtrace_code code, const char *file, uint64_t offset,
-				const char *format, ...)
-{
-	char cause[MESSAGE_SIZE];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(cause, sizeof(cause), format, arguments);
-	va_end(arguments);
-	return error_new(code, "%s: at offset %" PRIu64 ": %s", file, offset, cause);
 }
 
 struct clrtrace_error *error_errno(enum clrtrace_code code, const char *format, ...)

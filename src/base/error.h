@@ -1,4 +1,4 @@
-// Failure: the work cannot go on. Damage that can be stepped over is a loss instead (loss.h).
+// Failure: the work cannot go on. Damage that can be stepped over is a loss instead (findings/).
 // A function that can fail returns NULL or an error, and passes its results out last.
 #pragma once
 
@@ -22,9 +22,9 @@ RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_new(enum clrtrace_c
 								 const char *format, ...);
 
 // "FILE: at offset N: CAUSE".
-RETURNS_ERROR PRINTF_LIKE(4, 5) struct clrtrace_error *error_at(enum clrtrace_code code,
-								const char *file, uint64_t offset,
-								const char *format, ...);
+#define error_at(code, file, offset, format, ...) \
+	error_new(code, "%s: at offset %" PRIu64 ": " format, file, (uint64_t)(offset), \
+		  ##__VA_ARGS__)
 
 // "TEXT: " and the description of errno.
 RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_errno(enum clrtrace_code code,
@@ -41,7 +41,6 @@ RETURNS_ERROR PRINTF_LIKE(2, 3) struct clrtrace_error *error_errno(enum clrtrace
 	})
 #define error_no_memory() SURELY(error_no_memory())
 #define error_new(...) SURELY(error_new(__VA_ARGS__))
-#define error_at(...) SURELY(error_at(__VA_ARGS__))
 #define error_errno(...) SURELY(error_errno(__VA_ARGS__))
 #endif
 

@@ -32,6 +32,14 @@ void text_cut(struct text *text, size_t size)
 		end_at(text, text->bytes + size);
 }
 
+size_t text_line_at(const struct text *text, size_t offset)
+{
+	size_t line = 1;
+	for (size_t i = 0; i < offset; i++)
+		line += text->bytes[i] == '\n';
+	return line;
+}
+
 void text_add_bytes(struct text *text, const void *bytes, size_t size)
 {
 	char *to = reserve(text, size);

@@ -29,6 +29,9 @@ MUST_USE static inline struct clrtrace_error *text_check(const struct text *text
 // Shortens the text to `size` bytes; 0 empties it.
 void text_cut(struct text *text, size_t size);
 
+// Counted from 1.
+size_t text_line_at(const struct text *text, size_t offset);
+
 void text_add_bytes(struct text *text, const void *bytes, size_t size);
 void text_add(struct text *text, const char *string);
 void text_add_char(struct text *text, char character);

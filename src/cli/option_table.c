@@ -50,6 +50,10 @@ static const struct {
 	  .arity = ARITY_REPEATS}},
 	{SHARED_INPUT,
 	 {.name = "strict", .help = "exit 4 if anything was cut, damaged or dropped"}},
+	{SHARED_ENCODING,
+	 {.name = "encoding",
+	  .value = "NAME",
+	  .help = "the encoding of JSON input without a byte order mark (default: UTF-8)"}},
 	{0, {.name = "quiet", .letter = 'q', .help = "no progress and no warnings"}},
 	{0, {.name = "help", .letter = 'h', .help = "show this help"}},
 };

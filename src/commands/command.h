@@ -32,14 +32,15 @@ struct cli_option {
 
 // The groups of shared options. --help and --quiet are always there.
 enum {
-	SHARED_OUTPUT = 1 << 0,	 // --json, --format, -o
-	SHARED_INPUT = 1 << 1,	 // --with, --strict
-	SHARED_IMAGES = 1 << 2,	 // --images, --no-images, --symbol-server
-	SHARED_PROCESS = 1 << 3, // --process, --pid
-	SHARED_METHOD = 1 << 4,	 // --method, --module
-	SHARED_SAMPLES = 1 << 5, // --thread, --from, --to, --benchmark, --counter
-	SHARED_TOP = 1 << 6,	 // --top
-	SHARED_ALL = (1 << 7) - 1,
+	SHARED_OUTPUT = 1 << 0,	   // --json, --format, -o
+	SHARED_INPUT = 1 << 1,	   // --with, --strict
+	SHARED_IMAGES = 1 << 2,	   // --images, --no-images, --symbol-server
+	SHARED_PROCESS = 1 << 3,   // --process, --pid
+	SHARED_METHOD = 1 << 4,	   // --method, --module
+	SHARED_SAMPLES = 1 << 5,   // --thread, --from, --to, --benchmark, --counter
+	SHARED_TOP = 1 << 6,	   // --top
+	SHARED_ALL = (1 << 7) - 1, // all of the above, which are about a trace
+	SHARED_ENCODING = 1 << 7,  // --encoding
 };
 
 enum output_format {

@@ -29,7 +29,7 @@ def trace(tmp_path_factory):
 
 
 SAVED = {
-    **{encoding: TEXT.encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "cp1252")},
+    "utf-8": TEXT.encode(),
     **{f"{encoding} with a mark": (BOM + TEXT.replace("\n", "\r\n")).encode(encoding)
        for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")},
     "gzip": gzip.compress(TEXT.encode()),

@@ -9,7 +9,8 @@
 static struct clrtrace_error *compare(const char *path, bool benchmark)
 {
 	AUTO(run_destroy) struct run *run = NULL;
-	TRY(report_file_read(path, &(struct selection_options){.benchmark = benchmark}, &run));
+	TRY(report_file_read(path, NULL, &(struct selection_options){.benchmark = benchmark},
+			     &run));
 	const struct run *runs[] = {run, run, run};
 	SCOPED(diff_deinit) struct diff diff = {0};
 	TRY(diff_init(&diff, (struct run_set){runs, 1}, (struct run_set){runs, COUNT_OF(runs)},
@@ -29,6 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file->fd);
 	fuzz_passed(compare(path, size % 2));
 	SCOPED(check_list_deinit) check_list checks = {0};
-	fuzz_passed(expect_file_read(path, &checks));
+	fuzz_passed(expect_file_read(path, NULL, &checks));
 	return 0;
 }

@@ -203,7 +203,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 
 	SCOPED(check_list_deinit) check_list checks = {0};
 	if (option_given(invocation, "expect")) {
-		TRY(expect_file_read(option_text(invocation, "expect"), &checks));
+		TRY(expect_file_read(option_text(invocation, "expect"),
+				     option_text(invocation, "encoding"), &checks));
 		options.checks = &checks;
 	}
 	return run_batch(invocation, options);
@@ -225,7 +226,7 @@ const struct command batch_command = {
 		"  clrtrace batch traces/ -o out --shard 2/8     (on each of eight machines)\n"
 		"  clrtrace batch --merge -o out\n",
 	.max_operands = SIZE_MAX,
-	.shared = SHARED_ALL & ~SHARED_INPUT,
+	.shared = (SHARED_ALL & ~SHARED_INPUT) | SHARED_ENCODING,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
 	.options = own_options,
 	.run = run,

@@ -90,7 +90,7 @@ static struct clrtrace_error *read_runs(const struct pair_group *group, const ch
 		struct selection_options process = {.has_pid = member->subject.pid != PID_UNKNOWN,
 						    .pid = member->subject.pid};
 		TRY(vec_push(runs, NULL));
-		TRY(report_file_read(batch_path_in(folder, member->report).text, &process,
+		TRY(report_file_read(batch_path_in(folder, member->report).text, NULL, &process,
 				     vec_last(runs)));
 	}
 	return NULL;

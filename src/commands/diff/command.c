@@ -2,6 +2,7 @@
 #include "commands/diff/inputs.h"
 #include "commands/report/report.h"
 #include "commands/request.h"
+#include "parsers/input/text_file.h"
 
 #include <math.h>
 
@@ -79,14 +80,15 @@ static struct clrtrace_error *add_input(struct comparison *comparison, enum side
 	struct request *request = &comparison->request;
 	request->selection.primary_benchmark = diff_inputs_benchmark(&comparison->inputs);
 	bool is_report;
-	TRY(report_file_detect(path, &is_report));
+	TRY(text_file_is_json(path, &is_report));
 	if (!is_report) {
 		struct trace *trace = NULL;
 		TRY(request_trace(request, path, &trace));
 		return diff_inputs_add_trace(&comparison->inputs, side, trace, &request->selection);
 	}
 	AUTO(run_destroy) struct run *stored = NULL;
-	TRY(report_file_read(path, &request->selection, &stored));
+	TRY(report_file_read(path, option_text(request->invocation, "encoding"),
+			     &request->selection, &stored));
 	if (stored->iterations.count && option_given(request->invocation, "no-benchmark"))
 		return error_new(
 			CLRTRACE_ERROR_USAGE,
@@ -181,7 +183,7 @@ const struct command diff_command = {
 		"  clrtrace diff --base main/*.json --compare pr/*.json --fail-on-regression -o "
 		"diff.md\n",
 	.max_operands = SIDES,
-	.shared = SHARED_ALL,
+	.shared = SHARED_ALL | SHARED_ENCODING,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
 	.options = options,
 	.run = run,

@@ -14,10 +14,8 @@ void write_report_json(struct out *out, const struct analysis *analysis, size_t 
 // The page of one trace, which opens with what the request's command is about.
 MUST_USE struct clrtrace_error *write_overview(const struct request *request);
 
-// Whether `path` is a regular file that begins as JSON does, and so is no trace.
-MUST_USE struct clrtrace_error *report_file_detect(const char *path, bool *is_report);
-
 // Gives what run_from_analysis() gave when the report was written. Of `options`, the process, the
-// pid and `benchmark` count; a choice of threads or times is a usage error.
-MUST_USE struct clrtrace_error *
-report_file_read(const char *path, const struct selection_options *options, struct run **run);
+// pid and `benchmark` count; a choice of threads or times is a usage error. `encoding` may be NULL.
+MUST_USE struct clrtrace_error *report_file_read(const char *path, const char *encoding,
+						 const struct selection_options *options,
+						 struct run **run);

@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "commands/report/stored_process.h"
-#include "parsers/input/text_file.h"
 
 struct report_reader {
 	const struct selection_options *options;
@@ -17,14 +16,6 @@ static void reading_deinit(struct report_reader *reading)
 	json_reader_deinit(&reading->reader);
 	json_decref(reading->head);
 	stored_process_deinit(&reading->best);
-}
-
-struct clrtrace_error *report_file_detect(const char *path, bool *is_report)
-{
-	char first;
-	TRY(text_file_first_character(path, &first));
-	*is_report = first == '{';
-	return NULL;
 }
 
 static bool is_wanted(const struct report_reader *reading, const struct stored_process *process)
@@ -132,8 +123,8 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 	return run_keep_text(run, &run->sample_source);
 }
 
-struct clrtrace_error *report_file_read(const char *path, const struct selection_options *options,
-					struct run **run)
+struct clrtrace_error *report_file_read(const char *path, const char *encoding,
+					const struct selection_options *options, struct run **run)
 {
 	if (options->has_tid || options->has_from || options->has_to)
 		return error_new(CLRTRACE_ERROR_USAGE,
@@ -141,9 +132,10 @@ struct clrtrace_error *report_file_read(const char *path, const struct selection
 				 "--to; give them to `report` instead",
 				 path);
 	SCOPED(reading_deinit)
-	struct report_reader reading = {.options = options,
-					.reader = {.path = path, .code = CLRTRACE_ERROR_INPUT},
-					.head = json_object()};
+	struct report_reader reading = {
+		.options = options,
+		.reader = {.path = path, .encoding = encoding, .code = CLRTRACE_ERROR_INPUT},
+		.head = json_object()};
 	TRY_ALLOC(reading.head);
 	TRY(json_reader_load(&reading.reader, LIMIT_STORED_REPORT_BYTES));
 	TRY(json_read_members(&reading.reader, read_member, &reading));

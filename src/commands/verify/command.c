@@ -31,7 +31,7 @@ static struct clrtrace_error *gather_checks(const struct invocation *invocation,
 		if (same_text(*file, "-") && same_text(invocation->operands.items[0], "-"))
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "the trace and --expect cannot both come from stdin");
-		TRY(expect_file_read(*file, checks));
+		TRY(expect_file_read(*file, option_text(invocation, "encoding"), checks));
 	}
 	if (!checks->count)
 		return error_new(
@@ -94,7 +94,7 @@ const struct command verify_command = {
 		"  clrtrace verify a.nettrace --expect expect.json\n",
 	.min_operands = 1,
 	.max_operands = 1,
-	.shared = SHARED_ALL,
+	.shared = SHARED_ALL | SHARED_ENCODING,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN,
 	.options = options,
 	.run = run,

@@ -216,10 +216,11 @@ static struct clrtrace_error *read_member(void *context, struct json_reader *rea
 	return NULL;
 }
 
-struct clrtrace_error *expect_file_read(const char *path, check_list *checks)
+struct clrtrace_error *expect_file_read(const char *path, const char *encoding, check_list *checks)
 {
 	SCOPED(json_reader_deinit)
-	struct json_reader reader = {.path = path, .code = CLRTRACE_ERROR_USAGE};
+	struct json_reader reader = {
+		.path = path, .encoding = encoding, .code = CLRTRACE_ERROR_USAGE};
 	TRY(json_reader_load(&reader, LIMIT_EXPECT_BYTES));
 	size_t before = checks->count, start = reader.at;
 	TRY(json_reader_peek(&reader) == '[' ? json_read_items(&reader, read_check, checks)

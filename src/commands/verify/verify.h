@@ -34,7 +34,8 @@ void check_list_deinit(check_list *checks);
 
 // Adds the checks of a clrtrace.expect/1 file, or of a bare list of them. A fault in it is a usage
 // error that names the line.
-MUST_USE struct clrtrace_error *expect_file_read(const char *path, check_list *checks);
+MUST_USE struct clrtrace_error *expect_file_read(const char *path, const char *encoding,
+						 check_list *checks);
 
 // From best to worst: a whole is as bad as its worst part.
 enum proof {

@@ -3,8 +3,8 @@
 void stack_tree_deinit(struct stack_tree *tree)
 {
 	vec_free(&tree->nodes);
-	idmap_deinit(&tree->forks);
-	idmap_deinit(&tree->fork_callers);
+	vec_free(&tree->forks);
+	idmap_deinit(&tree->fork_ids);
 	vec_free(&tree->sums);
 	idmap_deinit(&tree->sum_ids);
 	*tree = (struct stack_tree){0};
@@ -15,22 +15,29 @@ struct clrtrace_error *stack_tree_intern(struct stack_tree *tree, const frame_li
 {
 	TRY_ALLOC(tree->nodes.count + frames->count < ID_NONE);
 	tree->max_depth = MAX(tree->max_depth, frames->count);
-	uint32_t node = ID_NONE;
-	vec_each(frame, frames) {
-		uint32_t next = ++node; // 0 for a root
-		if (next == tree->nodes.count) {
-			TRY(vec_push(&tree->nodes, *frame));
-		} else if (tree->nodes.items[next] != *frame) {
-			TRY(idmap_intern(&tree->forks, idmap_pair(next, *frame), tree->nodes.count,
+	uint32_t count = (uint32_t)tree->nodes.count, node = ID_NONE, caller = ID_NONE;
+	size_t known = 0;
+	for (; known < frames->count; known++, caller = node) {
+		frame_id frame = frames->items[known];
+		if (++node < count && tree->nodes.items[node] != frame)
+			TRY(idmap_intern(&tree->fork_ids, idmap_pair(caller + 1, frame), count,
 					 &node));
-			if (node < tree->nodes.count)
-				continue;
-			TRY(vec_push(&tree->nodes, *frame | FORK_BIT));
-			TRY(idmap_put(&tree->fork_callers, node, next));
-		}
+		if (node == count)
+			break;
 	}
 	*stack = node;
-	return NULL;
+	if (known == frames->count)
+		return NULL;
+
+	size_t added = frames->count - known;
+	TRY(vec_reserve(&tree->nodes, added));
+	memcpy(tree->nodes.items + count, frames->items + known, added * sizeof(frame_id));
+	tree->nodes.count += added;
+	*stack = (uint32_t)tree->nodes.count - 1;
+	if (caller + 1 == count)
+		return NULL;
+	tree->nodes.items[count] |= FORK_BIT;
+	return vec_push(&tree->forks, (struct stack_fork){count, caller});
 }
 
 struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum more)
@@ -82,8 +89,13 @@ struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t
 	frames->count = 0;
 	TRY(vec_reserve(frames, tree->max_depth));
 	frame_id *end = frames->items + tree->max_depth, *root = end;
-	for (uint32_t node = stack; node != ID_NONE; node = node_caller(tree, node))
-		*--root = node_frame(tree, node);
+	for (uint32_t node = stack; node != ID_NONE;) {
+		struct stack_fork fork = last_fork(tree, node);
+		root -= node - fork.node + 1;
+		memcpy(root, tree->nodes.items + fork.node, (node - fork.node + 1) * sizeof(*root));
+		*root &= ~FORK_BIT;
+		node = fork.caller;
+	}
 	frames->count = (size_t)(end - root);
 	memmove(frames->items, root, frames->count * sizeof(*root));
 	return NULL;
@@ -164,15 +176,16 @@ static struct clrtrace_error *add_walk(struct pruner *pruner, struct stack_start
 {
 	bool down = pruner->step == 1;
 	uint32_t node = down ? pruner->tree->sums.items[start.sum].stack : start.node;
-	uint32_t stop = down ? start.node : ID_NONE;
 	struct walk_position at = {start.node, (uint32_t)pruner->jumps.count};
 	if (down)
 		TRY(vec_push(&pruner->jumps, (struct walk_jump){node, ID_NONE}));
-	for (uint32_t caller; node != stop; node = caller) {
-		caller = node_caller(pruner->tree, node);
-		if (caller + 1 != node || (!down && caller == ID_NONE))
-			TRY(vec_push(&pruner->jumps, down ? (struct walk_jump){caller, node}
-							  : (struct walk_jump){node, caller}));
+	while (node != ID_NONE) {
+		struct stack_fork fork = last_fork(pruner->tree, node);
+		if (down && fork.node < start.node + 1)
+			break; // the start is among these nodes
+		TRY(vec_push(&pruner->jumps, down ? (struct walk_jump){fork.caller, fork.node}
+						  : (struct walk_jump){fork.node, fork.caller}));
+		node = fork.caller;
 	}
 	TRY_ALLOC(pruner->jumps.count < ID_NONE);
 	if (down)

@@ -23,12 +23,16 @@ struct stack_sum {
 	uint64_t samples, weight;
 };
 
+struct stack_fork {
+	uint32_t node, caller;
+};
+
 // All zero is empty.
 struct stack_tree {
-	frame_list nodes;	    // each one's frame, with FORK_BIT if it is a fork
-	struct idmap forks;	    // by caller plus one, and frame
-	struct idmap fork_callers;  // by fork: its caller plus one
-	VEC(struct stack_sum) sums; // in order of first sample
+	frame_list nodes;	      // each one's frame, with FORK_BIT if it is a fork
+	VEC(struct stack_fork) forks; // by node
+	struct idmap fork_ids;	      // by caller plus one, and frame: the node
+	VEC(struct stack_sum) sums;   // in order of first sample
 	struct idmap sum_ids;
 	size_t max_depth;
 };
@@ -53,11 +57,17 @@ static inline frame_id node_frame(const struct stack_tree *tree, uint32_t node)
 	return tree->nodes.items[node] & ~FORK_BIT;
 }
 
+// The first of the neighbouring nodes that lead to `node`: a fork, or node 0.
+static inline struct stack_fork last_fork(const struct stack_tree *tree, uint32_t node)
+{
+	size_t count = vec_partition(&tree->forks, fork, fork->node <= node);
+	return count ? tree->forks.items[count - 1] : (struct stack_fork){0, ID_NONE};
+}
+
 // ID_NONE for a root.
 static inline uint32_t node_caller(const struct stack_tree *tree, uint32_t node)
 {
-	return (tree->nodes.items[node] & FORK_BIT ? idmap_get(&tree->fork_callers, node) : node) -
-	       1;
+	return tree->nodes.items[node] & FORK_BIT ? last_fork(tree, node).caller : node - 1;
 }
 
 // Replaces `frames` with those of a stack, root first.

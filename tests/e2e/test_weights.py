@@ -133,9 +133,12 @@ def test_the_cost_of_an_operation_is_by_weight(tmp_path):
     assert only(process["benchmark"]["iterations"])["weight"] == 7200
 
 
-def test_a_diffs_flame_graph_compares_weights(tmp_path):
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_diffs_flame_graph_compares_weights(tmp_path, stored):
     base, compare = (saved(program(Machine()).cpu(7, LONG, count=20, weight=weight), tmp_path / f"{weight}.nettrace")
                      for weight in (1, 2))
+    if stored:
+        run("report", compare, "--no-images", "-o", compare := tmp_path / "compare.json")
     data = Document(run("diff", base, compare, "--no-images", "--format", "html").stdout).data
     before, after = (data["flame"]["nodes"][2 + i] * side["sampleCost"] for i, side in enumerate(data["sides"]))
     assert after == pytest.approx(2 * before) and before > 0

@@ -43,8 +43,6 @@ static struct clrtrace_error *add_stack(struct diff_flame *flame, enum side side
 {
 	struct stack_sum sum = {
 		.series = side == SIDE_COMPARE, .samples = samples, .weight = weight};
-	flame->samples[side] += samples;
-	add_weight(&flame->weights[side], weight);
 	TRY(stack_tree_intern(&flame->stacks, frames, &sum.stack));
 	return stack_tree_add(&flame->stacks, sum);
 }
@@ -81,8 +79,7 @@ struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
 				      const struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
-	uint64_t uniform = trace_uniform_weight(trace);
-	flame->uniform_weight = !flame->traces++ || uniform == flame->uniform_weight ? uniform : 0;
+	flame->traces++;
 	if (!analysis->profile.primary)
 		return NULL;
 	AUTO(free) struct frame_traits *traits = NULL;
@@ -103,8 +100,10 @@ static struct clrtrace_error *add_flat_run(struct diff_flame *flame, enum side s
 		frame_id frames[2];
 		TRY(find_frame(flame, (struct diff_frame){.module = method->module}, &frames[0]));
 		TRY(find_frame(flame, frame_of_method(method), &frames[1]));
+		uint64_t weight =
+			run->weight > 0 ? (uint64_t)fmin(method->weight, 0x1p63) : method->self;
 		TRY(add_stack(flame, side, &(frame_list){.items = frames, .count = 2}, method->self,
-			      method->self));
+			      weight));
 	}
 	return NULL;
 }
@@ -119,11 +118,21 @@ static double mean_sample_cost(const struct diff *diff, struct run_set runs)
 	return (samples > 0 ? cost / samples : 1) / (double)runs.count;
 }
 
-static double mean_weight(const struct diff_flame *flame, enum side side)
+// Finds the mean weight of each side's samples. If all weigh the same, they are counted instead.
+static void find_mean_weights(struct stack_tree *stacks, double means[SIDES])
 {
-	if (flame->uniform_weight || !flame->weights[side])
-		return 1;
-	return (double)flame->weights[side] / (double)flame->samples[side];
+	double weights[SIDES] = {0}, samples[SIDES] = {0};
+	bool uniform = true;
+	vec_each(sum, &stacks->sums) {
+		uniform &= sum->weight ==
+			   stacks->sums.items->weight / stacks->sums.items->samples * sum->samples;
+		weights[sum->series] += (double)sum->weight;
+		samples[sum->series] += (double)sum->samples;
+	}
+	vec_each(sum, &stacks->sums)
+		sum->weight = uniform ? sum->samples : sum->weight;
+	each_side(side)
+		means[side] = uniform || !(weights[side] > 0) ? 1 : weights[side] / samples[side];
 }
 
 struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct diff *diff)
@@ -133,26 +142,23 @@ struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct 
 		flame->traces < sides[SIDE_BASE].runs.count + sides[SIDE_COMPARE].runs.count;
 	if (flame->by_module) {
 		stack_tree_deinit(&flame->stacks);
-		flame->uniform_weight = 1;
 		each_side(side)
 			for (size_t i = 0; i < sides[side].runs.count; i++)
 				TRY(add_flat_run(flame, side, sides[side].runs.items[i]));
 	}
-	if (flame->uniform_weight)
-		vec_each(sum, &flame->stacks.sums)
-			sum->weight = sum->samples;
+	double means[SIDES];
+	find_mean_weights(&flame->stacks, means);
 	// Whole runs are shown in samples of the base's mean weight, so that the sides compare.
 	each_side(side)
-		flame->sample_costs[side] =
-			mean_sample_cost(diff, sides[side].runs) /
-			mean_weight(flame, diff->per_operation ? side : SIDE_BASE);
+		flame->sample_costs[side] = mean_sample_cost(diff, sides[side].runs) /
+					    means[diff->per_operation ? side : SIDE_BASE];
 	vec_each(method, &diff->methods) {
 		frame_id frame = FRAME_MARKS;
 		TRY(find_frame(flame, frame_of_method(method->method), &frame));
 		flame->frames.items[frame - FRAME_MARKS].method = method;
 	}
 	TRY(stack_tree_flame(&flame->stacks, 0, true, HTML_NODES, &flame->tree));
-	double unit = mean_weight(flame, SIDE_BASE);
+	double unit = fmax(means[SIDE_BASE], 1);
 	flame->tree.min_weight = (uint64_t)ceil((double)flame->tree.min_weight / unit);
 	flame->tree.merged_weight = (uint64_t)ceil((double)flame->tree.merged_weight / unit);
 	vec_each(node, &flame->tree.nodes)

@@ -26,9 +26,7 @@ struct diff_flame {
 
 	size_t traces; // how many gave their stacks
 	struct stack_tree stacks;
-	uint64_t uniform_weight;		 // that all their samples have, or 0
-	uint64_t weights[SIDES], samples[SIDES]; // of all stacks
-	struct pool keys, strings;		 // a key's id is its frame's index
+	struct pool keys, strings; // a key's id is its frame's index
 	struct text key;
 };
 

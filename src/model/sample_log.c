@@ -20,7 +20,7 @@ void sample_log_destroy(struct sample_log *log)
 	spill_deinit(&log->weights);
 	idmap_deinit(&log->thread_ids);
 	vec_free(&log->threads);
-	vec_free(&log->turns);
+	vec_free(&log->intervals);
 	free(log);
 }
 
@@ -69,11 +69,11 @@ static inline const struct thread *thread_of(const struct sample_log *log,
 {
 	const struct sampled_thread *sampled = &log->threads.items[row->thread];
 	struct {
-		const struct thread_turn *items;
+		const struct thread_interval *items;
 		size_t count;
-	} later = {&log->turns.items[sampled->first_turn + 1], sampled->turn_count - 1};
-	size_t turn = vec_partition(&later, item, item->from_ns <= row->time_ns);
-	return log->turns.items[sampled->first_turn + turn].thread;
+	} later = {&log->intervals.items[sampled->first_interval + 1], sampled->interval_count - 1};
+	size_t interval = vec_partition(&later, item, item->from_ns <= row->time_ns);
+	return log->intervals.items[sampled->first_interval + interval].thread;
 }
 
 static inline bool passes(const struct sample_filter *filter, const struct sample *sample)

@@ -10,10 +10,10 @@ struct sampled_thread {
 	uint32_t pid;
 	uint64_t tid;
 	int64_t first_ns, last_ns;
-	uint32_t first_turn, turn_count;
+	uint32_t first_interval, interval_count;
 };
 
-struct thread_turn {
+struct thread_interval {
 	int64_t from_ns;
 	const struct thread *thread;
 };
@@ -24,7 +24,7 @@ struct sample_log {
 	uint64_t first_weight, rows_with_first_weight;
 	struct idmap thread_ids;
 	VEC(struct sampled_thread) threads;
-	VEC(struct thread_turn) turns;
+	VEC(struct thread_interval) intervals;
 };
 
 void sample_log_destroy(struct sample_log *log);

@@ -88,47 +88,47 @@ static struct clrtrace_error *infer_thread(struct thread_linker *linker,
 	return vec_push(&linker->inferred, added);
 }
 
-// The thread that `sampled` stood for at `turn->from_ns`, and when that may next change.
+// The thread that `sampled` stood for at `interval->from_ns`, and when that may next change.
 static struct clrtrace_error *find_thread(struct thread_linker *linker,
 					  const struct sampled_thread *sampled,
-					  struct thread_turn *turn, int64_t *next_ns)
+					  struct thread_interval *interval, int64_t *next_ns)
 {
-	size_t begun = vec_partition(
-		&linker->reported, item,
-		(*item)->tid < sampled->tid ||
-			((*item)->tid == sampled->tid && (*item)->live.from_ns <= turn->from_ns));
+	size_t begun = vec_partition(&linker->reported, item,
+				     (*item)->tid < sampled->tid ||
+					     ((*item)->tid == sampled->tid &&
+					      (*item)->live.from_ns <= interval->from_ns));
 	struct thread **reported = linker->reported.items;
 	bool again = begun < linker->reported.count && reported[begun]->tid == sampled->tid;
 	*next_ns = again ? reported[begun]->live.from_ns : TIME_NEVER;
-	turn->thread =
+	interval->thread =
 		begun && reported[begun - 1]->tid == sampled->tid ? reported[begun - 1] : NULL;
-	if (turn->thread && sampled->pid == PID_UNKNOWN)
+	if (interval->thread && sampled->pid == PID_UNKNOWN)
 		return NULL;
 
 	const struct trace *trace = linker->trace;
-	const struct process *process = trace_process_at(trace, sampled->pid, turn->from_ns);
+	const struct process *process = trace_process_at(trace, sampled->pid, interval->from_ns);
 	const struct process *successor = process->index + 1 < trace->processes.count
 						  ? trace->processes.items[process->index + 1]
 						  : NULL;
 	if (successor && successor->pid == process->pid)
 		*next_ns = MIN(*next_ns, successor->live.from_ns);
-	if (turn->thread && turn->thread->process == process)
+	if (interval->thread && interval->thread->process == process)
 		return NULL;
-	return infer_thread(linker, process, sampled->tid, &turn->thread);
+	return infer_thread(linker, process, sampled->tid, &interval->thread);
 }
 
 static struct clrtrace_error *link_log(struct thread_linker *linker, struct sample_log *log)
 {
 	idmap_deinit(&log->thread_ids);
 	vec_each(sampled, &log->threads) {
-		sampled->first_turn = (uint32_t)log->turns.count;
+		sampled->first_interval = (uint32_t)log->intervals.count;
 		for (int64_t time_ns = sampled->first_ns; time_ns <= sampled->last_ns;
-		     sampled->turn_count++) {
-			if (log->turns.count == LIMIT_THREADS)
+		     sampled->interval_count++) {
+			if (log->intervals.count == LIMIT_THREADS)
 				return too_many(linker->trace);
-			struct thread_turn turn = {.from_ns = time_ns};
-			TRY(find_thread(linker, sampled, &turn, &time_ns));
-			TRY(vec_push(&log->turns, turn));
+			struct thread_interval interval = {.from_ns = time_ns};
+			TRY(find_thread(linker, sampled, &interval, &time_ns));
+			TRY(vec_push(&log->intervals, interval));
 		}
 	}
 	return NULL;

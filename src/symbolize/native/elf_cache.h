@@ -1,7 +1,7 @@
 // Finds the ELF file and the debug file of each mapped module, once for each build.
 //
 // A file is used only if it is shown to be the one that ran: by its build id or, where the trace
-// has none, by being the very inode that was mapped, unchanged since. The user can also vouch for a
+// has none, by being the very inode that was mapped, unchanged since. The user can also force a
 // file by naming it, and not its folder, in --images.
 #pragma once
 

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-struct pdb_search {
+struct native_pdb_search {
 	struct trace *trace;
 	const struct module *module;
 	struct pdb_identity wanted;
@@ -13,7 +13,7 @@ struct pdb_search {
 	struct clrtrace_error *mismatch; // of the first candidate
 };
 
-static void search_deinit(struct pdb_search *search)
+static void search_deinit(struct native_pdb_search *search)
 {
 	pdb_close(search->found);
 	clrtrace_error_free(search->mismatch);
@@ -29,7 +29,7 @@ void pdb_cache_deinit(struct pdb_cache *cache)
 
 static struct clrtrace_error *try_pdb(void *context, struct file **file)
 {
-	struct pdb_search *search = context;
+	struct native_pdb_search *search = context;
 	struct clrtrace_error *error = pdb_open(*file, &search->wanted.guid, search->wanted.age,
 						search->module->identity.pe_size, &search->found);
 	if (search->found) {
@@ -47,7 +47,7 @@ static struct clrtrace_error *try_pdb(void *context, struct file **file)
 
 static struct clrtrace_error *try_image(void *context, struct file **file)
 {
-	struct pdb_search *search = context;
+	struct native_pdb_search *search = context;
 	const struct file_identity *identity = &search->module->identity;
 	AUTO(pe_close) struct pe *pe = NULL;
 	TRY(pe_open(*file, &pe));
@@ -66,7 +66,7 @@ static struct clrtrace_error *try_image(void *context, struct file **file)
 
 // Only a merged trace names PDBs. In another, the image does, if that very build can be had.
 static struct clrtrace_error *ask_image(struct pdb_cache *cache, const struct process *process,
-					struct pdb_search *search)
+					struct native_pdb_search *search)
 {
 	const struct module *module = search->module;
 	if (!module->identity.pe_timestamp)
@@ -78,7 +78,7 @@ static struct clrtrace_error *ask_image(struct pdb_cache *cache, const struct pr
 					  search);
 }
 
-static struct clrtrace_error *raise_mismatch(const struct pdb_search *search)
+static struct clrtrace_error *raise_mismatch(const struct native_pdb_search *search)
 {
 	SCOPED(text_deinit) struct text guid = {0};
 	text_add_guid(&guid, &search->wanted.guid);
@@ -89,7 +89,7 @@ static struct clrtrace_error *raise_mismatch(const struct pdb_search *search)
 }
 
 static struct clrtrace_error *fill(struct pdb_cache *cache, const struct process *process,
-				   struct pdb_search *search, struct pdb_entry *entry)
+				   struct native_pdb_search *search, struct pdb_entry *entry)
 {
 	if (!guid_known(&search->wanted.guid))
 		TRY(ask_image(cache, process, search));
@@ -133,8 +133,8 @@ struct clrtrace_error *pdb_cache_find(struct pdb_cache *cache, const struct proc
 				      const struct module *module, struct pdb_entry *entry)
 {
 	SCOPED(search_deinit)
-	struct pdb_search search = {cache->symbolizer->trace, module,
-				    .wanted = stated_pdb(process, module)};
+	struct native_pdb_search search = {cache->symbolizer->trace, module,
+					   .wanted = stated_pdb(process, module)};
 	bool stated = guid_known(&search.wanted.guid);
 	uint64_t parts[] = {hash_bytes(&search.wanted.guid, sizeof(search.wanted.guid)),
 			    module->identity.pe_size,

@@ -41,9 +41,9 @@ static bool redraw(struct progress *progress)
 	return true;
 }
 
-void progress_count(void *context, size_t done, size_t total)
+void progress_count(struct progress *progress, size_t done, size_t total)
 {
-	if (redraw(context))
+	if (redraw(progress))
 		fprintf(stderr, "%zu of %zu", done, total);
 }
 

@@ -19,4 +19,4 @@ void progress_end(struct progress *progress);
 void progress_update(void *context, const char *name, uint64_t done, uint64_t total);
 
 // The same for work that is counted in pieces.
-void progress_count(void *context, size_t done, size_t total);
+void progress_count(struct progress *progress, size_t done, size_t total);

@@ -2,9 +2,10 @@
 #include "commands/batch/tasks.h"
 #include "commands/diff/diff.h"
 #include "commands/report/report.h"
-#include "commands/request.h"
 #include "os/child.h"
 #include "os/system.h"
+
+#include <stdio.h>
 
 enum {
 	DEFAULT_SECONDS = 600,
@@ -43,35 +44,34 @@ static bool shapes_reports(const struct cli_option *option)
 }
 
 static struct clrtrace_error *take_settings(const struct invocation *invocation,
-					    struct batch_options *options)
+					    struct batch *batch)
 {
 	vec_each(given, &invocation->given) {
 		if (!shapes_reports(given->option))
 			continue;
-		if (options->merge)
+		if (batch->merge)
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "--merge reads no traces: give --%s to the shards",
 					 given->option->name);
-		options->settings = stamp_text(options->settings, given->option->name);
-		options->settings = stamp_text(options->settings, given->value);
+		batch->settings = stamp_text(batch->settings, given->option->name);
+		batch->settings = stamp_text(batch->settings, given->value);
 	}
 	const char *expectations = option_text(invocation, "expect");
-	return expectations ? stamp_files(expectations, &options->settings, &(uint64_t){0}) : NULL;
+	return expectations ? stamp_files(expectations, &batch->settings, &(uint64_t){0}) : NULL;
 }
 
-static struct clrtrace_error *parse_limits(const struct invocation *invocation,
-					   struct batch_limits *limits)
+static struct clrtrace_error *parse_limits(const struct invocation *invocation, struct batch *batch)
 {
 	uint64_t jobs = MIN(processor_count(), MAX_JOBS);
 	TRY(option_uint(invocation, "jobs", MAX_JOBS, &jobs));
 	if (!jobs)
 		return error_new(CLRTRACE_ERROR_USAGE, "--jobs must be at least 1");
-	*limits = (struct batch_limits){(size_t)jobs, DEFAULT_SECONDS, DEFAULT_MEGABYTES};
-	TRY(option_uint(invocation, "timeout", UINT32_MAX, &limits->seconds));
-	return option_uint(invocation, "memory", UINT32_MAX, &limits->megabytes);
+	batch->jobs = (size_t)jobs;
+	TRY(option_uint(invocation, "timeout", UINT32_MAX, &batch->seconds));
+	return option_uint(invocation, "memory", UINT32_MAX, &batch->megabytes);
 }
 
-static struct clrtrace_error *parse_shard(const char *text, struct batch_options *options)
+static struct clrtrace_error *parse_shard(const char *text, struct batch *batch)
 {
 	if (!text)
 		return NULL;
@@ -82,55 +82,55 @@ static struct clrtrace_error *parse_shard(const char *text, struct batch_options
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--shard must be I/N with I from 1 to N, as in 2/8, not '%s'",
 				 text);
-	options->shard = (uint32_t)index;
-	options->shard_count = (uint32_t)count;
+	batch->summary.shard = (uint32_t)index;
+	batch->summary.shard_count = (uint32_t)count;
 	return NULL;
 }
 
 // What is wrong with the combination of options, or NULL.
-static const char *conflict(const struct invocation *invocation,
-			    const struct batch_options *options)
+static const char *conflict(const struct invocation *invocation, const struct batch *batch)
 {
-	bool paired = options->base.count || options->compare.count;
-	if (!options->folder || !*options->folder)
+	bool paired = batch->base.count || batch->compare.count;
+	if (!batch->folder || !*batch->folder)
 		return "batch needs a folder for its output: -o DIR";
-	if (options->merge && (paired || options->shard_count))
+	if (batch->merge && (paired || batch->summary.shard_count))
 		return "--merge takes only the outputs of shards, without --shard, --base or "
 		       "--compare";
-	if (paired && (!options->base.count || !options->compare.count || options->inputs.count))
+	if (paired && (!batch->base.count || !batch->compare.count || batch->inputs.count))
 		return "pairing needs both --base and --compare, and no other paths";
-	if (!paired && !options->inputs.count)
+	if (!paired && !batch->inputs.count)
 		return "batch needs a file or a folder to read";
-	if (paired &&
-	    (options->top != SIZE_MAX || options->selection->method || options->selection->module))
+	if (paired && (batch->request.top != SIZE_MAX || batch->request.selection.method ||
+		       batch->request.selection.module))
 		return "pairing needs whole reports: leave out --top, --method and --module";
 	bool judges = option_given(invocation, "threshold") ||
 		      option_given(invocation, "fail-on-regression");
-	if (judges && options->shard_count)
+	if (judges && batch->summary.shard_count)
 		return "a shard compares nothing: give --threshold and --fail-on-regression to "
 		       "--merge";
-	if (judges && !paired && !options->merge)
+	if (judges && !paired && !batch->merge)
 		return "--threshold and --fail-on-regression need --base and --compare";
 	return NULL;
 }
 
-static struct clrtrace_error *parse(const struct invocation *invocation,
-				    struct batch_options *options)
+static struct clrtrace_error *parse(const struct invocation *invocation, struct batch *batch)
 {
-	options->inputs =
-		(struct batch_paths){invocation->operands.items, invocation->operands.count};
-	options->folder = option_text(invocation, "output");
-	options->merge = option_given(invocation, "merge");
-	if (options->merge && !options->inputs.count)
-		options->inputs = (struct batch_paths){&options->folder, 1};
-	options->force = option_given(invocation, "force");
-	TRY(parse_shard(option_text(invocation, "shard"), options));
-	const char *problem = conflict(invocation, options);
+	TRY(option_list(invocation, "base", &batch->base));
+	TRY(option_list(invocation, "compare", &batch->compare));
+	batch->inputs = (text_list){.items = invocation->operands.items,
+				    .count = invocation->operands.count};
+	batch->folder = option_text(invocation, "output");
+	batch->merge = option_given(invocation, "merge");
+	if (batch->merge && !batch->inputs.count)
+		batch->inputs = (text_list){.items = &batch->folder, .count = 1};
+	batch->force = option_given(invocation, "force");
+	TRY(parse_shard(option_text(invocation, "shard"), batch));
+	const char *problem = conflict(invocation, batch);
 	if (problem)
 		return error_new(CLRTRACE_ERROR_USAGE, "%s", problem);
-	TRY(parse_limits(invocation, &options->limits));
-	TRY(parse_threshold(invocation, &options->threshold));
-	return take_settings(invocation, options);
+	TRY(parse_limits(invocation, batch));
+	TRY(parse_threshold(invocation, &batch->threshold));
+	return take_settings(invocation, batch);
 }
 
 static enum exit_status status_of(const struct invocation *invocation,
@@ -146,33 +146,36 @@ static enum exit_status status_of(const struct invocation *invocation,
 	return EXIT_DONE;
 }
 
-static struct clrtrace_error *print(enum output_format format, const struct batch_summary *summary)
+static void batch_deinit(struct batch *batch)
 {
-	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open(NULL, &out));
-	if (format == FORMAT_JSON)
-		write_batch_json(out, summary);
-	else if (format == FORMAT_HTML)
-		write_batch_html(out, summary);
-	else if (format == FORMAT_MARKDOWN)
-		write_batch_markdown(out, summary);
-	else
-		write_batch_text(out, summary);
-	return out_commit(out);
+	progress_end(&batch->progress);
+	request_deinit(&batch->request);
+	vec_free(&batch->base);
+	vec_free(&batch->compare);
+	batch_summary_deinit(&batch->summary);
+	vec_free(&batch->failed_outputs);
 }
 
-static struct clrtrace_error *run_batch(struct invocation *invocation, struct batch_options options)
+static struct clrtrace_error *fill_folder(struct batch *batch)
 {
-	SCOPED(progress_end)
-	struct progress progress = progress_begin(option_given(invocation, "quiet"));
-	options.progress = &progress;
-	SCOPED(batch_result_deinit) struct batch_result result = {0};
-	TRY(batch_run(&options, &result));
-	progress_end(&progress);
-	if (result.reused)
+	TRY(batch->merge ? batch_merge(batch) : batch_convert(batch));
+	// The two sides of a pair may lie in different shards.
+	if (!batch->summary.shard_count)
+		TRY(batch_pair_up(batch));
+	batch_summary_finish(&batch->summary);
+	TRY(batch_folder_finish(batch->folder, &batch->summary, batch->merge));
+	// Only now, so that the summary in the folder never names a file that is gone.
+	vec_each(output, &batch->failed_outputs)
+		remove(batch_path_in(batch->folder, output->text).text);
+	return NULL;
+}
+
+static void warn(const struct invocation *invocation, const struct batch *batch)
+{
+	if (batch->reused)
 		invocation_warn(invocation, "%s of an earlier run reused; --force redoes all",
-				counted(result.reused, "result").text);
-	const struct batch_summary *summary = &result.summary;
+				counted(batch->reused, "result").text);
+	const struct batch_summary *summary = &batch->summary;
 	if (summary->counts[BATCH_SKIPPED] == summary->traces.count && !summary->shard_count)
 		invocation_warn(invocation, "no trace was found");
 	if (summary->pairs.count && !summary->compared && !summary->failed_pairs &&
@@ -180,34 +183,31 @@ static struct clrtrace_error *run_batch(struct invocation *invocation, struct ba
 		invocation_warn(invocation,
 				"nothing was compared: no benchmark name or file name is on both "
 				"sides. `clrtrace diff` compares runs whatever their names");
-	invocation->status = status_of(invocation, summary);
-	return print(invocation->format, summary);
 }
 
 static struct clrtrace_error *run(struct invocation *invocation)
 {
-	SCOPED(request_deinit) struct request request = {0};
-	TRY(request_init(&request, invocation));
-	AUTO_VEC text_list base = {0};
-	AUTO_VEC text_list compare = {0};
-	TRY(option_list(invocation, "base", &base));
-	TRY(option_list(invocation, "compare", &compare));
-	struct batch_options options = {
-		.base = {base.items, base.count},
-		.compare = {compare.items, compare.count},
-		.load = &request.load,
-		.selection = &request.selection,
-		.top = request.top,
-	};
-	TRY(parse(invocation, &options));
-
+	SCOPED(batch_deinit)
+	struct batch batch = {.seconds = DEFAULT_SECONDS, .megabytes = DEFAULT_MEGABYTES};
+	TRY(request_init(&batch.request, invocation));
+	TRY(parse(invocation, &batch));
 	SCOPED(check_list_deinit) check_list checks = {0};
 	if (option_given(invocation, "expect")) {
 		TRY(expect_file_read(option_text(invocation, "expect"),
 				     option_text(invocation, "encoding"), &checks));
-		options.checks = &checks;
+		batch.checks = &checks;
 	}
-	return run_batch(invocation, options);
+
+	batch.progress = progress_begin(option_given(invocation, "quiet"));
+	struct clrtrace_error *error = fill_folder(&batch);
+	// Another machine's processes cannot be seen from here.
+	if (!batch.summary.shard_count)
+		batch_folder_tidy(batch.folder);
+	TRY(error);
+	progress_end(&batch.progress);
+	warn(invocation, &batch);
+	invocation->status = status_of(invocation, &batch.summary);
+	return batch_summary_write(&batch.summary, invocation->format, NULL);
 }
 
 const struct command batch_command = {

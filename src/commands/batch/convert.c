@@ -7,14 +7,14 @@
 
 #include <stdio.h>
 
-static struct clrtrace_error *load(const struct batch_options *options,
-				   const struct batch_input *input, struct trace **trace)
+static struct clrtrace_error *load(const struct batch *batch, const struct batch_input *input,
+				   struct trace **trace)
 {
 	// Reading a pipe or a device could block.
 	AUTO(file_close) struct file *regular = NULL;
 	if (!input->is_folder)
 		TRY(file_open(input->path, &regular));
-	struct load_options one = *options->load;
+	struct load_options one = batch->request.load;
 	one.input = (struct recording_input){
 		.path = input->path, .with = input->with, .with_count = input->with_count};
 	TRY(trace_load(&one, trace));
@@ -154,15 +154,14 @@ static struct clrtrace_error *write_report(const struct analysis *analysis, size
 	return out_commit(out);
 }
 
-static struct clrtrace_error *convert(const struct batch_options *options,
-				      const struct batch_task *task, const char *path,
-				      struct json *json)
+static struct clrtrace_error *convert(const struct batch *batch, const struct batch_task *task,
+				      const char *path, struct json *json)
 {
 	const struct batch_input *input = task->subject;
 	struct batch_trace entry =
 		batch_trace_unread(input->path, input->side, BATCH_SKIPPED, NULL);
 	AUTO(trace_destroy) struct trace *trace = NULL;
-	AUTO(clrtrace_error_free) struct clrtrace_error *error = load(options, input, &trace);
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = load(batch, input, &trace);
 	if (error) {
 		bool skip = false;
 		TRY(means_skip(error, task, &skip));
@@ -174,7 +173,7 @@ static struct clrtrace_error *convert(const struct batch_options *options,
 		return NULL;
 	}
 
-	struct selection_options selection = *options->selection;
+	struct selection_options selection = batch->request.selection;
 	selection.benchmark |= input->side && has_measured_interval(trace);
 	AUTO(analysis_destroy) struct analysis *analysis = NULL;
 	TRY(analysis_create(TAKE(trace), &selection, &analysis));
@@ -182,9 +181,9 @@ static struct clrtrace_error *convert(const struct batch_options *options,
 	TRY(describe_analysis(analysis, &arena, &entry));
 	if (input->side)
 		TRY(describe_subjects(analysis, input->relative, &arena, &entry));
-	if (options->checks)
-		TRY(describe_checks(analysis, options->checks, &arena, &entry));
-	TRY(write_report(analysis, options->top, path));
+	if (batch->checks)
+		TRY(describe_checks(analysis, batch->checks, &arena, &entry));
+	TRY(write_report(analysis, batch->request.top, path));
 	entry.report = task->output.text;
 	json_batch_trace(json, &entry);
 	return NULL;
@@ -206,26 +205,25 @@ static struct clrtrace_error *add_failure(struct batch_summary *summary,
 	return summary_add_trace(summary, text_string(&text));
 }
 
-struct clrtrace_error *batch_convert(const struct batch_options *options,
-				     struct batch_result *result)
+struct clrtrace_error *batch_convert(struct batch *batch)
 {
 	static const struct task_kind conversion = {convert, summary_add_trace, add_failure};
-	SCOPED(batch_inputs_deinit) struct batch_inputs inputs = {0};
-	TRY(batch_inputs_init(&inputs, options));
-	TRY(batch_folder_create(options->folder));
-	if (options->shard_count)
-		TRY(batch_folder_begin_shard(options->folder, &result->summary));
+	AUTO_VEC batch_input_list inputs = {0};
+	TRY(batch_find_inputs(batch, &inputs));
+	TRY(batch_folder_create(batch->folder));
+	if (batch->summary.shard_count)
+		TRY(batch_folder_begin_shard(batch->folder, &batch->summary));
 	AUTO_VEC task_list tasks = {0};
-	vec_each(input, &inputs.list) {
-		struct batch_task task = {.subject = input,
-					  .output = batch_report_file(input->path, input->side),
-					  .stamp =
-						  stamp_text(options->settings,
-							     input->side ? input->relative : NULL)};
+	vec_each(input, &inputs) {
+		struct batch_task task = {
+			.kind = &conversion,
+			.subject = input,
+			.output = batch_report_file(input->path, input->side),
+			.stamp = stamp_text(batch->settings, input->side ? input->relative : NULL)};
 		TRY(stamp_files(input->path, &task.stamp, &task.bytes));
 		for (size_t i = 0; i < input->with_count; i++)
 			TRY(stamp_files(input->with[i], &task.stamp, &task.bytes));
 		TRY(vec_push(&tasks, task));
 	}
-	return tasks_run(options, &conversion, &tasks, result);
+	return tasks_run(batch, &tasks);
 }

@@ -43,12 +43,10 @@ struct batch_file batch_diff_file(const char *pair_name)
 	return name_file("diffs", pair_name, hash_bytes(pair_name, strlen(pair_name)));
 }
 
-struct batch_file batch_memo_file(const char *output)
+struct path_buffer batch_memo_path(const char *folder, const char *output)
 {
-	struct batch_file memo;
-	snprintf(memo.text, sizeof(memo.text), "%s/%.*s.memo", BATCH_STATE, LABEL_BYTES + 24,
-		 path_base(output));
-	return memo;
+	return path_printf("%s/" BATCH_STATE "/%.*s.memo", folder, LABEL_BYTES + 24,
+			   path_base(output));
 }
 
 struct path_buffer batch_path_in(const char *folder, const char *relative)
@@ -63,16 +61,6 @@ struct clrtrace_error *batch_folder_create(const char *folder)
 			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write in the folder %s",
 					   folder);
 	return NULL;
-}
-
-static struct clrtrace_error *write_file(const char *folder, const char *name,
-					 void (*write)(struct out *, const struct batch_summary *),
-					 const struct batch_summary *summary)
-{
-	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open(batch_path_in(folder, name).text, &out));
-	write(out, summary);
-	return out_commit(out);
 }
 
 bool batch_is_report_file(const char *relative)
@@ -91,19 +79,16 @@ void batch_folder_tidy(const char *folder)
 	remove(batch_path_in(folder, "diffs/").text); // the slash spares a link or a file
 }
 
-static struct batch_file shard_file(const struct batch_summary *summary)
+static struct path_buffer shard_path(const char *folder, const struct batch_summary *summary)
 {
-	struct batch_file file;
-	snprintf(file.text, sizeof(file.text),
-		 BATCH_STATE "/" SHARD_PREFIX "%" PRIu32 "-of-%" PRIu32 ".json", summary->shard,
-		 summary->shard_count);
-	return file;
+	return path_printf("%s/" BATCH_STATE "/" SHARD_PREFIX "%" PRIu32 "-of-%" PRIu32 ".json",
+			   folder, summary->shard, summary->shard_count);
 }
 
 struct clrtrace_error *batch_folder_begin_shard(const char *folder,
 						const struct batch_summary *summary)
 {
-	struct path_buffer path = batch_path_in(folder, shard_file(summary).text);
+	struct path_buffer path = shard_path(folder, summary);
 	return path_truncate(path.text)
 		       ? NULL
 		       : error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write %s", path.text);
@@ -132,7 +117,7 @@ static struct clrtrace_error *remove_other_splits(const char *folder,
 	SCOPED(arena_deinit) struct arena arena = {0};
 	AUTO_VEC folder_entry_list shards = {0};
 	TRY(batch_folder_shards(folder, &arena, &shards));
-	struct batch_file own = shard_file(summary);
+	struct path_buffer own = shard_path(".", summary);
 	vec_each(shard, &shards)
 		if (!ends_with_nocase(shard->name, strrchr(own.text, '-')))
 			remove(shard->path);
@@ -145,8 +130,9 @@ struct clrtrace_error *batch_folder_finish(const char *folder, const struct batc
 	if (!merged)
 		TRY(remove_other_splits(folder, summary));
 	if (summary->shard_count)
-		TRY(write_file(folder, shard_file(summary).text, write_batch_json, summary));
-	TRY(write_file(folder, "summary.md", write_batch_markdown, summary));
-	TRY(write_file(folder, "summary.html", write_batch_html, summary));
-	return write_file(folder, BATCH_SUMMARY, write_batch_json, summary);
+		TRY(batch_summary_write(summary, FORMAT_JSON, shard_path(folder, summary).text));
+	TRY(batch_summary_write(summary, FORMAT_MARKDOWN,
+				batch_path_in(folder, "summary.md").text));
+	TRY(batch_summary_write(summary, FORMAT_HTML, batch_path_in(folder, "summary.html").text));
+	return batch_summary_write(summary, FORMAT_JSON, batch_path_in(folder, BATCH_SUMMARY).text);
 }

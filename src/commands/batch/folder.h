@@ -20,12 +20,12 @@ struct batch_file {
 
 struct batch_file batch_report_file(const char *trace_path, const char *side);
 struct batch_file batch_diff_file(const char *pair_name);
-struct batch_file batch_memo_file(const char *output);
 
 // Whether a stored summary may name this as a report: it cannot lead out of the folder.
 bool batch_is_report_file(const char *relative);
 
 struct path_buffer batch_path_in(const char *folder, const char *relative);
+struct path_buffer batch_memo_path(const char *folder, const char *output);
 
 MUST_USE struct clrtrace_error *batch_folder_create(const char *folder);
 

@@ -1,15 +1,8 @@
 #include "commands/batch/inputs.h"
 
 #include "base/hash.h"
-#include "commands/batch/folder.h"
 #include "parsers/input/archive.h"
 #include "parsers/record/manifest.h"
-
-void batch_inputs_deinit(struct batch_inputs *inputs)
-{
-	vec_free(&inputs->list);
-	arena_deinit(&inputs->arena);
-}
 
 struct clrtrace_error *read_signature(const char *path, enum file_signature *signature)
 {
@@ -48,14 +41,15 @@ static struct clrtrace_error *is_one_recording(const char *folder, bool *is_one)
 }
 
 struct input_search {
-	struct batch_inputs *inputs;
+	batch_input_list *inputs;
+	struct arena *arena;
 	const char *root, *side;
 };
 
 static struct clrtrace_error *add_entry(const struct input_search *search,
 					const struct tree_entry *entry, struct batch_input input)
 {
-	const char *path = arena_string(&search->inputs->arena, entry->path);
+	const char *path = arena_string(search->arena, entry->path);
 	TRY_ALLOC(path);
 	input.side = search->side;
 	input.relative = entry->depth ? path + strlen(search->root) : path_base(path);
@@ -63,7 +57,7 @@ static struct clrtrace_error *add_entry(const struct input_search *search,
 	// "./a" and "a" are one trace, with one report.
 	for (input.path = path; starts_with(input.path, "./") && input.path[2] != '/';)
 		input.path += 2;
-	return vec_push(&search->inputs->list, input);
+	return vec_push(search->inputs, input);
 }
 
 static struct clrtrace_error *visit(void *search, struct tree_entry *entry)
@@ -85,35 +79,25 @@ static struct clrtrace_error *visit(void *search, struct tree_entry *entry)
 							(!entry->depth && entry->problem)});
 }
 
-static struct clrtrace_error *check_path(const char *path, const char *output)
+static struct clrtrace_error *search_all(struct batch *batch, const text_list *paths,
+					 const char *side, batch_input_list *inputs)
 {
-	if (!*path || same_text(path, "-"))
-		return error_new(CLRTRACE_ERROR_USAGE, "a batch reads files and folders, not '%s'",
-				 path);
-	if (same_file(path_status(path), path_status(output)))
-		return error_new(CLRTRACE_ERROR_USAGE,
-				 "%s is both an input and the output; give -o a folder of its own",
-				 path);
-	return NULL;
-}
-
-static struct clrtrace_error *search_path(struct batch_inputs *inputs, const char *path,
-					  const char *side)
-{
-	size_t size = strlen(path);
-	while (size > 1 && path[size - 1] == '/')
-		size--;
-	const char *root = arena_copy(&inputs->arena, path, size);
-	TRY_ALLOC(root);
-	return tree_walk(root, visit, &(struct input_search){inputs, root, side});
-}
-
-static struct clrtrace_error *search_all(struct batch_inputs *inputs, struct batch_paths paths,
-					 const char *side, const char *output)
-{
-	for (size_t i = 0; i < paths.count; i++) {
-		TRY(check_path(paths.items[i], output));
-		TRY(search_path(inputs, paths.items[i], side));
+	for (size_t i = 0; i < paths->count; i++) {
+		const char *path = paths->items[i];
+		if (!*path || same_text(path, "-"))
+			return error_new(CLRTRACE_ERROR_USAGE,
+					 "a batch reads files and folders, not '%s'", path);
+		if (same_file(path_status(path), path_status(batch->folder)))
+			return error_new(
+				CLRTRACE_ERROR_USAGE,
+				"%s is both an input and the output; give -o a folder of its own",
+				path);
+		size_t size = strlen(path);
+		while (size > 1 && path[size - 1] == '/')
+			size--;
+		struct input_search search = {inputs, &batch->summary.arena, .side = side};
+		TRY_ALLOC(search.root = arena_copy(search.arena, path, size));
+		TRY(tree_walk(search.root, visit, &search));
 	}
 	return NULL;
 }
@@ -147,29 +131,28 @@ static struct clrtrace_error *join(struct arena *arena, struct batch_input *file
 	return NULL;
 }
 
-static bool is_in_shard(const struct batch_input *input, const struct batch_options *options)
+static bool is_in_shard(const struct batch_input *input, const struct batch *batch)
 {
-	return !options->shard_count ||
-	       hash_bytes(input->relative, strlen(input->relative)) % options->shard_count ==
-		       options->shard - 1;
+	return !batch->summary.shard_count ||
+	       hash_bytes(input->relative, strlen(input->relative)) % batch->summary.shard_count ==
+		       batch->summary.shard - 1;
 }
 
-struct clrtrace_error *batch_inputs_init(struct batch_inputs *inputs,
-					 const struct batch_options *options)
+struct clrtrace_error *batch_find_inputs(struct batch *batch, batch_input_list *inputs)
 {
-	TRY(search_all(inputs, options->inputs, NULL, options->folder));
-	TRY(search_all(inputs, options->base, "base", options->folder));
-	TRY(search_all(inputs, options->compare, "compare", options->folder));
-	vec_sort(&inputs->list, compare_inputs);
-	struct batch_input *all = inputs->list.items;
+	TRY(search_all(batch, &batch->inputs, NULL, inputs));
+	TRY(search_all(batch, &batch->base, "base", inputs));
+	TRY(search_all(batch, &batch->compare, "compare", inputs));
+	vec_sort(inputs, compare_inputs);
+	struct batch_input *all = inputs->items;
 	size_t kept = 0;
-	for (size_t first = 0, end = 0; first < inputs->list.count; first = end) {
-		while (end < inputs->list.count && !recording_order(&all[first], &all[end]))
+	for (size_t first = 0, end = 0; first < inputs->count; first = end) {
+		while (end < inputs->count && !recording_order(&all[first], &all[end]))
 			end++;
-		TRY(join(&inputs->arena, &all[first], end - first));
-		if (is_in_shard(&all[first], options))
+		TRY(join(&batch->summary.arena, &all[first], end - first));
+		if (is_in_shard(&all[first], batch))
 			all[kept++] = all[first];
 	}
-	inputs->list.count = kept;
+	inputs->count = kept;
 	return NULL;
 }

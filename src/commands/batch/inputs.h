@@ -14,16 +14,10 @@ struct batch_input {
 	size_t with_count;
 };
 
-// All zero is empty.
-struct batch_inputs {
-	VEC(struct batch_input) list;
-	struct arena arena;
-};
+typedef VEC(struct batch_input) batch_input_list;
 
-// Those of the options' shard.
-MUST_USE struct clrtrace_error *batch_inputs_init(struct batch_inputs *inputs,
-						  const struct batch_options *options);
-void batch_inputs_deinit(struct batch_inputs *inputs);
+// Those of the batch's shard. They borrow from the summary's arena.
+MUST_USE struct clrtrace_error *batch_find_inputs(struct batch *batch, batch_input_list *inputs);
 
 enum file_signature {
 	SIGNATURE_OTHER, // or is no regular file, or cannot be read

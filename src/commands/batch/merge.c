@@ -94,14 +94,12 @@ static struct clrtrace_error *check_shards(const struct batch_merge *merge)
 			 merge->shard_count, text_string(&missing));
 }
 
-static struct clrtrace_error *copy_file(const char *from_folder, const char *to_folder,
-					const char *name)
+static struct clrtrace_error *copy_file(struct path_buffer from, struct path_buffer to)
 {
-	AUTO(file_close) struct file *from = NULL;
-	TRY(file_open(batch_path_in(from_folder, name).text, &from));
-	struct path_buffer to = batch_path_in(to_folder, name);
-	return same_file(file_status(from), path_status(to.text)) ? NULL
-								  : out_copy_file(from, to.text);
+	AUTO(file_close) struct file *file = NULL;
+	TRY(file_open(from.text, &file));
+	return same_file(file_status(file), path_status(to.text)) ? NULL
+								  : out_copy_file(file, to.text);
 }
 
 // A report that is gone fails its trace. A memo only saves a later run some work.
@@ -112,13 +110,15 @@ static struct clrtrace_error *copy_outputs(struct batch_trace *trace,
 	if (trace->report && !batch_is_report_file(trace->report))
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: %s is not in the folder of reports",
 				 source->summary, trace->report);
-	struct batch_file memo = batch_memo_file(
-		trace->report ? trace->report : batch_report_file(trace->path, trace->side).text);
-	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error =
-		trace->report ? copy_file(source->folder, folder, trace->report) : NULL;
+	struct batch_file unwritten = batch_report_file(trace->path, trace->side);
+	const char *report = trace->report ? trace->report : unwritten.text;
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = NULL;
+	if (trace->report)
+		error = copy_file(batch_path_in(source->folder, report),
+				  batch_path_in(folder, report));
 	if (!error) {
-		error = copy_file(source->folder, folder, memo.text);
+		error = copy_file(batch_memo_path(source->folder, report),
+				  batch_memo_path(folder, report));
 		return error_is_fatal(error) ? TAKE(error) : NULL;
 	}
 	if (error->code != CLRTRACE_ERROR_INPUT)
@@ -149,19 +149,19 @@ static struct clrtrace_error *drop_repeats(struct batch_summary *summary)
 	return NULL;
 }
 
-struct clrtrace_error *batch_merge(const struct batch_options *options,
-				   struct batch_summary *summary)
+struct clrtrace_error *batch_merge(struct batch *batch)
 {
+	struct batch_summary *summary = &batch->summary;
 	SCOPED(merge_deinit) struct batch_merge merge = {.summary = summary};
-	for (size_t i = 0; i < options->inputs.count; i++)
-		TRY(read_operand(&merge, options->inputs.items[i]));
+	vec_each(path, &batch->inputs)
+		TRY(read_operand(&merge, *path));
 	TRY(check_shards(&merge));
-	TRY(batch_folder_create(options->folder));
+	TRY(batch_folder_create(batch->folder));
 	size_t next = 0;
 	vec_each(source, &merge.sources) {
 		for (; next < source->end; next++) {
 			TRY(interrupt_check());
-			TRY(copy_outputs(&summary->traces.items[next], source, options->folder,
+			TRY(copy_outputs(&summary->traces.items[next], source, batch->folder,
 					 &summary->arena));
 		}
 	}

@@ -96,17 +96,16 @@ static struct clrtrace_error *read_runs(const struct pair_group *group, const ch
 	return NULL;
 }
 
-static struct clrtrace_error *compare(const struct batch_options *options,
-				      const struct batch_task *task, const char *path,
-				      struct json *json)
+static struct clrtrace_error *compare(const struct batch *batch, const struct batch_task *task,
+				      const char *path, struct json *json)
 {
 	const struct pair_group *group = task->subject;
 	SCOPED(run_list_deinit) run_list runs = {0};
-	TRY(read_runs(group, options->folder, &runs));
+	TRY(read_runs(group, batch->folder, &runs));
 	struct run_set base = {(const struct run *const *)runs.items, group->counts[SIDE_BASE]};
 	struct run_set other = {base.items + base.count, group->counts[SIDE_COMPARE]};
 	SCOPED(diff_deinit) struct diff diff = {0};
-	TRY(diff_init(&diff, base, other, &(struct diff_options){.threshold = options->threshold}));
+	TRY(diff_init(&diff, base, other, &(struct diff_options){.threshold = batch->threshold}));
 
 	AUTO(out_close) struct out *out = NULL;
 	TRY(out_open(path, &out));
@@ -157,30 +156,30 @@ static struct clrtrace_error *find_groups(const struct batch_summary *summary, m
 }
 
 static struct clrtrace_error *add_task(task_list *tasks, const struct pair_group *group,
-				       const struct batch_options *options)
+				       const struct batch *batch)
 {
-	struct batch_task task = {.subject = group,
+	static const struct task_kind comparison = {compare, summary_add_pair, add_failure};
+	struct batch_task task = {.kind = &comparison,
+				  .subject = group,
 				  .output = batch_diff_file(group->members->subject.name)};
-	memcpy(&task.stamp, &options->threshold, sizeof(task.stamp));
+	memcpy(&task.stamp, &batch->threshold, sizeof(task.stamp));
 	for (size_t i = 0; i < group_size(group); i++)
-		TRY(stamp_files(batch_path_in(options->folder, group->members[i].report).text,
+		TRY(stamp_files(batch_path_in(batch->folder, group->members[i].report).text,
 				&task.stamp, &task.bytes));
 	return vec_push(tasks, task);
 }
 
-struct clrtrace_error *batch_pair_up(const struct batch_options *options,
-				     struct batch_result *result)
+struct clrtrace_error *batch_pair_up(struct batch *batch)
 {
-	static const struct task_kind comparison = {compare, summary_add_pair, add_failure};
 	AUTO_VEC member_list members = {0};
 	AUTO_VEC group_list groups = {0};
 	AUTO_VEC task_list tasks = {0};
-	TRY(find_groups(&result->summary, &members, &groups));
+	TRY(find_groups(&batch->summary, &members, &groups));
 	vec_each(group, &groups) {
 		if (group->counts[SIDE_BASE] && group->counts[SIDE_COMPARE])
-			TRY(add_task(&tasks, group, options));
+			TRY(add_task(&tasks, group, batch));
 		else
-			TRY(vec_push(&result->summary.pairs, entry_for(group)));
+			TRY(vec_push(&batch->summary.pairs, entry_for(group)));
 	}
-	return tasks_run(options, &comparison, &tasks, result);
+	return tasks_run(batch, &tasks);
 }

@@ -62,3 +62,17 @@ void batch_summary_finish(struct batch_summary *summary)
 	}
 	summary->regressions = vec_partition(&summary->pairs, pair, has_regressed(pair));
 }
+
+struct clrtrace_error *batch_summary_write(const struct batch_summary *summary,
+					   enum output_format format, const char *path)
+{
+	AUTO(out_close) struct out *out = NULL;
+	TRY(out_open(path, &out));
+	if (format == FORMAT_JSON)
+		write_batch_json(out, summary);
+	else if (format == FORMAT_HTML)
+		write_batch_html(out, summary);
+	else
+		write_batch_page(out, summary, format == FORMAT_MARKDOWN);
+	return out_commit(out);
+}

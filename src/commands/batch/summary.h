@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
+#include "commands/command.h"
 #include "model/terms.h"
 #include "render/json.h"
 #include "render/page.h"
@@ -105,7 +106,9 @@ MUST_USE struct clrtrace_error *summary_file_read(const char *path, struct batch
 MUST_USE struct clrtrace_error *summary_add_trace(struct batch_summary *summary, const char *entry);
 MUST_USE struct clrtrace_error *summary_add_pair(struct batch_summary *summary, const char *entry);
 
-// Writing it, as clrtrace.batch/1 and for people.
+// Writes a finished summary to `path`, or to stdout if that is NULL.
+MUST_USE struct clrtrace_error *batch_summary_write(const struct batch_summary *summary,
+						    enum output_format format, const char *path);
 
 void write_batch_json(struct out *out, const struct batch_summary *summary);
 
@@ -114,8 +117,7 @@ void json_batch_trace(struct json *json, const struct batch_trace *trace);
 void json_batch_pair(struct json *json, const struct batch_pair *pair);
 
 // Markdown lists every trace. Text lists the first few of each kind.
-void write_batch_markdown(struct out *out, const struct batch_summary *summary);
-void write_batch_text(struct out *out, const struct batch_summary *summary);
+void write_batch_page(struct out *out, const struct batch_summary *summary, bool markdown);
 
 // Its links are relative to the summary's folder.
 void write_batch_html(struct out *out, const struct batch_summary *summary);

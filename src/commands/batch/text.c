@@ -183,7 +183,7 @@ static void write_other_pairs(struct page *page, const struct batch_summary *sum
 	end_section(&section);
 }
 
-static void write_page(struct out *out, const struct batch_summary *summary, bool markdown)
+void write_batch_page(struct out *out, const struct batch_summary *summary, bool markdown)
 {
 	struct page page = page_begin(out, markdown);
 	write_counts(&page, summary);
@@ -195,14 +195,4 @@ static void write_page(struct out *out, const struct batch_summary *summary, boo
 	write_other_pairs(&page, summary);
 	write_traces(&page, summary, "Complete traces", BATCH_OK);
 	page_end(&page);
-}
-
-void write_batch_markdown(struct out *out, const struct batch_summary *summary)
-{
-	write_page(out, summary, true);
-}
-
-void write_batch_text(struct out *out, const struct batch_summary *summary)
-{
-	write_page(out, summary, false);
 }

@@ -1,5 +1,6 @@
-#include "commands/batch/workers.h"
-
+// The worker pool: runs tasks in forked processes, a few at a time, each with a time and memory
+// limit.
+#include "commands/batch/tasks.h"
 #include "os/child.h"
 #include "os/system.h"
 
@@ -8,23 +9,23 @@
 enum {
 	POLL_MS = 100,
 	// A child's exit status says what it wrote. Sanitizers exit with 1.
-	WROTE_RESULT = 0,
+	WROTE_ENTRY = 0,
 	WROTE_ERROR = 3,
 	OUT_OF_MEMORY = 4,
 };
 
 struct worker {
 	struct child process;
-	size_t job;
+	const struct batch_task *task;
 	int64_t began_ms;
 	struct text output;
 };
 
 struct worker_pool {
-	const struct batch_limits *limits;
-	const struct worker_jobs *jobs;
+	struct batch *batch;
+	const task_list *tasks;
 	struct worker workers[LINKS_MAX];
-	size_t size, started, ended;
+	size_t size, reused, started, ended;
 };
 
 static void worker_pool_deinit(struct worker_pool *pool)
@@ -35,40 +36,42 @@ static void worker_pool_deinit(struct worker_pool *pool)
 	}
 }
 
-static struct clrtrace_error *run_job(const struct worker_jobs *jobs, size_t job, struct text *text)
+static struct clrtrace_error *run_task(const struct batch *batch, const struct batch_task *task,
+				       struct text *entry)
 {
 	AUTO(out_close) struct out *out = NULL;
-	TRY(out_open_memory(text, &out));
-	TRY(jobs->run(jobs->context, job, out));
+	TRY(out_open_memory(entry, &out));
+	TRY(task->kind->run(batch, task, batch_path_in(batch->folder, task->output.text).text,
+			    &(struct json){.out = out}));
 	return out_commit(out);
 }
 
-// Does the first job that is not yet started.
+// Does the first task that is not yet started.
 static int become_worker(void *context, int link)
 {
 	const struct worker_pool *pool = context;
 	SCOPED(text_deinit) struct text text = {0};
 	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = run_job(pool->jobs, pool->started, &text);
+	struct clrtrace_error *error =
+		run_task(pool->batch, &pool->tasks->items[pool->started], &text);
 	if (error && error->code == CLRTRACE_ERROR_NO_MEMORY)
 		return OUT_OF_MEMORY;
 	const char *output = error ? error->message : text_string(&text);
 	if (!write_all(link, output, strlen(output)))
 		return EXIT_FAILURE;
-	return error ? WROTE_ERROR : WROTE_RESULT;
+	return error ? WROTE_ERROR : WROTE_ENTRY;
 }
 
-// Gives each idle worker a job, and waits a moment for any output.
+// Gives each idle worker a task, and waits a moment for any output.
 static struct clrtrace_error *dispatch(struct worker_pool *pool)
 {
-	struct child_options options = {CHILD_WORKER,
-					.memory_bytes = pool->limits->megabytes << 20};
+	struct child_options options = {CHILD_WORKER, .memory_bytes = pool->batch->megabytes << 20};
 	int links[LINKS_MAX];
 	size_t busy = 0;
 	for (struct worker *worker = pool->workers; worker < pool->workers + pool->size; worker++) {
-		if (!worker->process.pid && pool->started < pool->jobs->count) {
+		if (!worker->process.pid && pool->started < pool->tasks->count) {
 			TRY(child_start(&worker->process, options, become_worker, pool));
-			worker->job = pool->started++;
+			worker->task = &pool->tasks->items[pool->started++];
 			worker->began_ms = monotonic_ms();
 			text_cut(&worker->output, 0);
 		}
@@ -78,20 +81,20 @@ static struct clrtrace_error *dispatch(struct worker_pool *pool)
 	return link_await_any(links, busy, POLL_MS);
 }
 
-// Whether the worker wrote a result. If not, its output is the cause.
-static bool reap(const struct batch_limits *limits, struct worker *worker, bool timed_out)
+// Whether the worker wrote its entry. If not, its output is the cause.
+static bool reap(const struct batch *batch, struct worker *worker, bool timed_out)
 {
 	struct child_exit end = child_wait(&worker->process, timed_out ? 0 : WAIT_FOREVER);
-	if (!timed_out && (end.status == WROTE_RESULT || end.status == WROTE_ERROR))
-		return end.status == WROTE_RESULT;
+	if (!timed_out && (end.status == WROTE_ENTRY || end.status == WROTE_ERROR))
+		return end.status == WROTE_ENTRY;
 	struct text *cause = &worker->output;
 	text_cut(cause, 0);
 	if (timed_out)
 		text_printf(cause, "out of time: the limit is %" PRIu64 " s (--timeout)",
-			    limits->seconds);
-	else if (end.status == OUT_OF_MEMORY && limits->megabytes)
+			    batch->seconds);
+	else if (end.status == OUT_OF_MEMORY && batch->megabytes)
 		text_printf(cause, "out of memory: the limit is %" PRIu64 " MiB (--memory)",
-			    limits->megabytes);
+			    batch->megabytes);
 	else if (end.status == OUT_OF_MEMORY)
 		text_add(cause, "out of memory");
 	else if (end.signal)
@@ -102,34 +105,58 @@ static bool reap(const struct batch_limits *limits, struct worker *worker, bool 
 	return false;
 }
 
-// Takes what the worker has written, and ends its job once it closes its link or runs out of time.
+// Takes what the worker has written, and ends its task once it closes its link or runs out of time.
 static struct clrtrace_error *collect(struct worker_pool *pool, struct worker *worker)
 {
+	struct batch *batch = pool->batch;
 	char piece[BUFSIZ];
 	ptrdiff_t count = link_receive(worker->process.link, piece, sizeof(piece), 0);
 	if (count > 0)
 		text_add_bytes(&worker->output, piece, (size_t)count);
-	uint64_t limit_ms = pool->limits->seconds * 1000;
+	uint64_t limit_ms = batch->seconds * 1000;
 	bool timed_out =
 		count < 0 && limit_ms && (uint64_t)(monotonic_ms() - worker->began_ms) >= limit_ms;
 	if (count && !timed_out)
 		return NULL;
-	bool succeeded = reap(pool->limits, worker, timed_out);
+	bool succeeded = reap(batch, worker, timed_out);
 	// Ctrl-C reaches the workers too, and is no fault of their traces.
 	TRY(interrupt_check());
 	TRY(text_check(&worker->output));
-	pool->ended++;
-	return pool->jobs->ended(pool->jobs->context, worker->job, succeeded,
-				 text_string(&worker->output));
+	progress_count(&batch->progress, pool->reused + ++pool->ended,
+		       pool->reused + pool->tasks->count);
+	const struct batch_task *task = worker->task;
+	if (!succeeded) {
+		TRY(vec_push(&batch->failed_outputs, task->output));
+		return task->kind->add_failure(&batch->summary, task, text_string(&worker->output));
+	}
+	TRY(memo_write(batch->folder, task, text_string(&worker->output)));
+	return task->kind->add(&batch->summary, text_string(&worker->output));
 }
 
-struct clrtrace_error *workers_run(const struct batch_limits *limits,
-				   const struct worker_jobs *jobs)
+static int largest_first(const void *left, const void *right)
 {
-	SCOPED(worker_pool_deinit)
-	struct worker_pool pool = {
-		.limits = limits, .jobs = jobs, .size = MIN(limits->jobs, jobs->count)};
-	while (pool.ended < jobs->count) {
+	const struct batch_task *a = left, *b = right;
+	ORDER_BY(b->bytes, a->bytes);
+	return strcmp(a->output.text, b->output.text);
+}
+
+struct clrtrace_error *tasks_run(struct batch *batch, task_list *tasks)
+{
+	SCOPED(worker_pool_deinit) struct worker_pool pool = {.batch = batch, .tasks = tasks};
+	size_t left = 0;
+	vec_each(task, tasks) {
+		TRY(interrupt_check());
+		AUTO(clrtrace_error_free) struct clrtrace_error *stale = NULL;
+		if (batch->force || (stale = memo_reuse(batch, task))) {
+			remove(batch_memo_path(batch->folder, task->output.text).text);
+			tasks->items[left++] = *task;
+		}
+	}
+	pool.reused = tasks->count - left;
+	batch->reused += pool.reused;
+	tasks->count = left;
+	vec_sort(tasks, largest_first);
+	for (pool.size = MIN(batch->jobs, left); pool.ended < left;) {
 		TRY(interrupt_check());
 		TRY(dispatch(&pool));
 		for (size_t i = 0; i < pool.size; i++)

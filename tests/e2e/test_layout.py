@@ -94,3 +94,12 @@ def test_only_the_model_can_change_the_model():
     assert [(file, header) for file, header in INCLUDES if layer(file) != "model"
             and header.startswith(("src/model/writable.h", "src/model/link/"))] == []
     assert [file for file, text in SOURCES.items() if layer(file) != "model" and re.search(rf"\({kinds}\)", text)] == []
+
+
+def test_each_tag_is_defined_once():
+    files = defaultdict(list)
+    for file, text in SOURCES.items():
+        for tag in re.findall(r"\b(?:struct|enum|union)\s+(?:__attribute__\(\(.*?\)\)\s+)?(\w+)\s*\{", text):
+            files[tag].append(file)
+    assert files["cursor"] == ["src/base/cursor.h"]
+    assert {tag: where for tag, where in files.items() if len(where) > 1} == {}

@@ -2,21 +2,21 @@
 #include "symbolize/r2r/image_cache.h"
 #include "symbolize/source/store.h"
 
-struct pdb_search {
+struct portable_pdb_search {
 	struct pdb_identity wanted;
 	struct portable_pdb *found;
 	struct clrtrace_error *rejection; // of the first candidate
 	bool quiet;			  // keep no more rejections
 };
 
-static void pdb_search_deinit(struct pdb_search *search)
+static void portable_pdb_search_deinit(struct portable_pdb_search *search)
 {
 	portable_pdb_close(search->found);
 	clrtrace_error_free(search->rejection);
 }
 
 // Takes over `error`, which is how the candidate opened. Takes `file` too if the search is over.
-static struct clrtrace_error *check_candidate(struct pdb_search *search,
+static struct clrtrace_error *check_candidate(struct portable_pdb_search *search,
 					      struct clrtrace_error *error, struct file **file)
 {
 	if (error && error_is_fatal(error))
@@ -36,13 +36,13 @@ static struct clrtrace_error *check_candidate(struct pdb_search *search,
 
 static struct clrtrace_error *try_separate(void *context, struct file **file)
 {
-	struct pdb_search *search = context;
+	struct portable_pdb_search *search = context;
 	return check_candidate(search, portable_pdb_open(*file, &search->found), file);
 }
 
 static struct clrtrace_error *try_embedded(void *context, struct file **file)
 {
-	struct pdb_search *search = context;
+	struct portable_pdb_search *search = context;
 	AUTO(pe_close) struct pe *pe = NULL;
 	TRY(pe_open(*file, &pe));
 	struct clrtrace_error *error = portable_pdb_open_embedded(pe, &search->found);
@@ -69,7 +69,8 @@ static struct clrtrace_error *identify(struct sources *sources, const struct pro
 
 // The recorded path of a PDB is where the compiler wrote it. A deployed one is beside its assembly.
 static struct clrtrace_error *search_pdb(struct sources *sources, const struct process *process,
-					 const struct module *module, struct pdb_search *search)
+					 const struct module *module,
+					 struct portable_pdb_search *search)
 {
 	const char *assembly = module->path ? module->path : "", *recorded = search->wanted.path;
 	SCOPED(text_deinit) struct text beside = {0};
@@ -111,7 +112,7 @@ static struct clrtrace_error *raise_no_lines(struct sources *sources, const stru
 static struct clrtrace_error *open_pdb(struct sources *sources, const struct process *process,
 				       const struct module *module)
 {
-	SCOPED(pdb_search_deinit) struct pdb_search search = {0};
+	SCOPED(portable_pdb_search_deinit) struct portable_pdb_search search = {0};
 	TRY(identify(sources, process, module, &search.wanted));
 	if (!guid_known(&search.wanted.guid))
 		return raise_no_lines(sources, process, module, true,

@@ -3,6 +3,7 @@ import itertools
 import shutil
 
 import pytest
+
 from support import clr, perf
 from support.batch import summary_of
 from support.etl import Etl
@@ -79,7 +80,8 @@ def test_a_method_counts_as_its_own_periods(record):
     weigh = method_of(result, "App.Program.Weigh")
     assert verdicts(result) == dict.fromkeys(USUAL, "unchanged") | {"Weigh": "regressed"}
     assert (weigh["ratio"], result["run"]["ratio"]) == pytest.approx((3, 1650 / 1050))
-    assert [weigh["compare"][key] for key in ("self", "self_weight", "share")] == pytest.approx([300, 900_000, 900 / 1650])
+    measured = [weigh["compare"][key] for key in ("self", "self_weight", "share")]
+    assert measured == pytest.approx([300, 900_000, 900 / 1650])
     assert "900,000" in run("diff", "--base", *base, "--compare", *heavy).stdout
     fewer = record("cycles", 1000, USUAL | {"Weigh": 100}, {"Weigh": 3000})
     assert method_of(diff(base, fewer), "App.Program.Weigh")["ratio"] == pytest.approx(1)
@@ -123,7 +125,8 @@ def test_a_period_that_one_side_does_not_state(record_etw):
     assert only(result["notes"])["code"] == "unknown_period" and verdicts(result)["Load"] == "unchanged"
 
 
-@pytest.mark.parametrize("event, period, wanted", [("cycles", 2000, "regressed"), ("cache-misses", 2000, "inconclusive")])
+@pytest.mark.parametrize("event, period, wanted",
+                         [("cycles", 2000, "regressed"), ("cache-misses", 2000, "inconclusive")])
 def test_a_batch_pairs_by_weight(record, tmp_path, event, period, wanted):
     for side, folders in ("base", record("cycles", 1000)), ("compare", record(event, period)):
         for index, folder in enumerate(folders):

@@ -9,7 +9,7 @@
 
 #define SCHEMA "clrtrace.expect/1"
 
-enum key {
+enum check_key {
 	KEY_METHOD,
 	KEY_SEQUENCE,
 	KEY_TIER,
@@ -26,7 +26,7 @@ enum key {
 static const char *const key_names[KEY_COUNT] = {"method",     "sequence", "tier",	"min_share",
 						 "final_tier", "tiering",  "min_named", "comment"};
 
-static const struct shape {
+static const struct check_shape {
 	enum check_kind kind;
 	unsigned required, optional;
 } shapes[] = {
@@ -37,7 +37,7 @@ static const struct shape {
 	{CHECK_NAMED, HAS(MIN_NAMED), 0},
 };
 
-struct draft {
+struct check_draft {
 	struct check *check;
 	unsigned keys;
 };
@@ -66,8 +66,8 @@ static struct clrtrace_error *take_sequence(const char *where, const json_t *val
 	return tier_pattern_compile(where, text_string(&source), &check->sequence);
 }
 
-// Whether `typed` is the word, whatever its letter case, blanks and joints: serializers write
-// min_share as MinShare or minShare.
+// Whether `typed` is the word, whatever its letter case, blanks, underscores and hyphens:
+// serializers write min_share as MinShare or minShare.
 static bool spells(const char *typed, const char *word)
 {
 	for (;; typed++, word++) {
@@ -116,7 +116,8 @@ static struct clrtrace_error *take_tiering(const char *where, const char *text, 
 }
 
 // Errors leave out the file and the line.
-static struct clrtrace_error *take_member(enum key key, const json_t *value, struct check *check)
+static struct clrtrace_error *take_member(enum check_key key, const json_t *value,
+					  struct check *check)
 {
 	char where[32];
 	snprintf(where, sizeof(where), "\"%s\"", key_names[key]);
@@ -146,9 +147,9 @@ static struct clrtrace_error *take_member(enum key key, const json_t *value, str
 static struct clrtrace_error *read_check_member(void *context, struct json_reader *reader,
 						const char *name)
 {
-	struct draft *draft = context;
+	struct check_draft *draft = context;
 	size_t at = reader->at;
-	enum key key = 0;
+	enum check_key key = 0;
 	while (key < KEY_COUNT && !spells(name, key_names[key]))
 		key++;
 	if (key == KEY_COUNT)
@@ -183,9 +184,9 @@ static struct clrtrace_error *read_check(void *context, struct json_reader *read
 					LIMIT_CHECKS);
 	TRY(vec_push(checks, (struct check){.line = json_reader_line(reader, at),
 					    .min_share = FINAL_TIER_DEFAULT_SHARE}));
-	struct draft draft = {.check = vec_last(checks)};
+	struct check_draft draft = {.check = vec_last(checks)};
 	TRY(json_read_members(reader, read_check_member, &draft));
-	for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
+	for (const struct check_shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
 		if ((draft.keys & ~(shape->optional | HAS(COMMENT))) == shape->required) {
 			draft.check->kind = shape->kind;
 			return NULL;

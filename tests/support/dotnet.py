@@ -1,4 +1,6 @@
-"""The one place where live tests and benchmarks use the .NET SDK and NuGet. All is cached in build/dotnet."""
+"""The one place where live tests and benchmarks use the .NET SDK and NuGet. All is cached in build/dotnet,
+or in $CLRTRACE_DOTNET_CACHE."""
+import fcntl
 import hashlib
 import os
 import shutil
@@ -7,7 +9,7 @@ from pathlib import Path
 
 from support.tool import ROOT
 
-CACHE = ROOT / "build/dotnet"
+CACHE = Path(os.environ.get("CLRTRACE_DOTNET_CACHE", ROOT / "build/dotnet"))
 ORCHARD = ROOT / "samples/workload"
 DOTNET_TRACE_VERSION = "10.0.750501"
 
@@ -42,11 +44,14 @@ def run(*arguments, env=None, cwd=None, timeout=1200):
 def cached(name, key, make):
     """The folder that `make(folder)` filled, once for each `key`."""
     folder = CACHE / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
-    if not (folder / ".done").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        make(folder)
-        (folder / ".done").touch()
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / ".done").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            make(folder)
+            (folder / ".done").touch()
     return folder
 
 

@@ -43,8 +43,8 @@ enum recorder {
 struct finding_kind {
 	const struct finding_code *code;
 	enum severity severity;
-	const char *remedies[RECORDER_COUNT]; // one that is NULL is the same as the first
 	bool names_runtime; // its remedy needs the files of the very runtime that ran
+	const char *remedies[RECORDER_COUNT]; // one that is NULL is the same as the first
 };
 
 enum finding_id {

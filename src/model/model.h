@@ -109,9 +109,10 @@ struct method {
 	bool unpaired;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a new name.
 #define method_each_version(item, method) \
-	for (const struct version *item = (method)->versions; (item); \
-	     (item) = (item)->next) // NOLINT
+	for (const struct version *item = (method)->versions; (item); (item) = (item)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct thread {
 	uint32_t index;

@@ -146,8 +146,9 @@ struct clrtrace_error *tasks_run(struct batch *batch, task_list *tasks)
 	size_t left = 0;
 	vec_each(task, tasks) {
 		TRY(interrupt_check());
-		AUTO(clrtrace_error_free) struct clrtrace_error *stale = NULL;
-		if (batch->force || (stale = memo_reuse(batch, task))) {
+		AUTO(clrtrace_error_free)
+		struct clrtrace_error *stale = batch->force ? NULL : memo_reuse(batch, task);
+		if (batch->force || stale) {
 			remove(batch_memo_path(batch->folder, task->output.text).text);
 			tasks->items[left++] = *task;
 		}

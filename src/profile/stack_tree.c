@@ -37,7 +37,8 @@ struct clrtrace_error *stack_tree_intern(struct stack_tree *tree, const frame_li
 	if (caller + 1 == count)
 		return NULL;
 	tree->nodes.items[count] |= FORK_BIT;
-	return vec_push(&tree->forks, (struct stack_fork){count, caller});
+	return vec_push(&tree->forks,
+			(struct stack_fork){count, caller, forks_up_to(tree, caller)});
 }
 
 struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum more)
@@ -89,8 +90,9 @@ struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t
 	frames->count = 0;
 	TRY(vec_reserve(frames, tree->max_depth));
 	frame_id *end = frames->items + tree->max_depth, *root = end;
-	for (uint32_t node = stack; node != ID_NONE;) {
-		struct stack_fork fork = last_fork(tree, node);
+	for (uint32_t node = stack, forks = forks_up_to(tree, node); node != ID_NONE;) {
+		struct stack_fork fork = fork_at(tree, forks);
+		forks = fork.callers_fork;
 		root -= node - fork.node + 1;
 		memcpy(root, tree->nodes.items + fork.node, (node - fork.node + 1) * sizeof(*root));
 		*root &= ~FORK_BIT;
@@ -103,198 +105,199 @@ struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t
 
 // ---- Pruning ----
 //
-// Each stack is walked from its start. Once the walks are sorted by their frames, those that pass
-// through a pruned node are neighbours, so no node is made that is not kept.
+// Each stack is walked from its start. A node's walks go on to its children only once the node is
+// known to be kept, and the weight to keep is lowered step by step, so little is made in vain.
 
 // A walk goes to the neighbouring node, but for its jumps: one at each fork, and one to end it.
+// They are listed as they are met on the way to the root.
 struct walk_jump {
 	uint32_t from, to;
 };
 
-struct walk_position {
-	uint32_t node; // ID_NONE at the end
-	uint32_t jump; // the next one
-};
-
 struct stack_walk {
 	uint32_t sum;
-	uint32_t depth; // of `at`, which catches up only when it is needed
-	struct walk_position first, at;
+	uint32_t node;	// ID_NONE at the end
+	uint32_t jump;	// the next one
+	uint32_t child; // of the branch that is being split
 };
 
-// A node that is not yet in the pruned tree, and the walks that pass through it.
-struct pending_node {
+// A node that the pruned tree may have.
+struct branch {
 	struct pruned_node node;
-	struct stack_walk *walks, *end;
+	uint32_t first_walk, walk_count;   // those that wait here
+	uint32_t first_child, child_count; // heaviest first
+};
+
+// A branch whose node is in the pruned tree, and its next child.
+struct open_branch {
+	uint32_t branch, child;
 };
 
 struct pruner {
 	const struct stack_tree *tree;
 	uint32_t step; // from node to node: 1 towards callees, -1 towards callers
 	VEC(struct walk_jump) jumps;
-	VEC(struct stack_walk) walks;
-	VEC(struct pending_node) pending;
+	VEC(struct stack_walk) walks, sorted;
+	VEC(struct branch) branches; // the root first
+	struct idmap child_by_frame; // of the branch that is being split; earlier ones are stale
+	VEC(struct open_branch) path;
 };
 
 static void pruner_deinit(struct pruner *pruner)
 {
 	vec_free(&pruner->jumps);
 	vec_free(&pruner->walks);
-	vec_free(&pruner->pending);
+	vec_free(&pruner->sorted);
+	vec_free(&pruner->branches);
+	idmap_deinit(&pruner->child_by_frame);
+	vec_free(&pruner->path);
 }
 
-// How many nodes follow before the next jump.
-static inline uint32_t run_left(const struct pruner *pruner, struct walk_position at)
+static void add_to_node(struct pruned_node *node, uint64_t samples, size_t series, uint64_t weight)
 {
-	return (pruner->jumps.items[at.jump].from - at.node) * pruner->step;
+	node->samples += samples;
+	add_weight(&node->weights[series], weight);
 }
 
-// Goes on by up to `count` nodes, but no further than the next jump leads. Returns how many.
-// Jumps are listed as they are met on the way to the root.
-static inline uint32_t advance(const struct pruner *pruner, struct walk_position *at,
-			       uint32_t count)
+// Counts the walk in the branch. Unless it ends there, it waits at its next node.
+static inline void walk_into(const struct pruner *pruner, struct stack_walk *walk,
+			     struct branch *branch)
 {
-	uint32_t left = run_left(pruner, *at);
-	if (count <= left) {
-		at->node += count * pruner->step;
-		return count;
-	}
-	*at = (struct walk_position){pruner->jumps.items[at->jump].to, at->jump - pruner->step};
-	return left + 1;
-}
-
-// ID_NONE if the walk ends before.
-static inline frame_id frame_at(const struct pruner *pruner, struct stack_walk *walk,
-				uint32_t depth)
-{
-	while (walk->depth < depth && walk->at.node != ID_NONE)
-		walk->depth += advance(pruner, &walk->at, depth - walk->depth);
-	return walk->at.node == ID_NONE ? ID_NONE : node_frame(pruner->tree, walk->at.node);
+	const struct stack_sum *sum = &pruner->tree->sums.items[walk->sum];
+	add_to_node(&branch->node, sum->samples, sum->series, sum->weight);
+	struct walk_jump jump = pruner->jumps.items[walk->jump];
+	walk->jump -= walk->node == jump.from ? pruner->step : 0;
+	walk->node = walk->node == jump.from ? jump.to : walk->node + pruner->step;
+	branch->walk_count += walk->node != ID_NONE;
 }
 
 static struct clrtrace_error *add_walk(struct pruner *pruner, struct stack_start start)
 {
 	bool down = pruner->step == 1;
 	uint32_t node = down ? pruner->tree->sums.items[start.sum].stack : start.node;
-	struct walk_position at = {start.node, (uint32_t)pruner->jumps.count};
+	struct stack_walk walk = {start.sum, start.node, (uint32_t)pruner->jumps.count, ID_NONE};
 	if (down)
 		TRY(vec_push(&pruner->jumps, (struct walk_jump){node, ID_NONE}));
-	while (node != ID_NONE) {
-		struct stack_fork fork = last_fork(pruner->tree, node);
+	for (uint32_t forks = forks_up_to(pruner->tree, node); node != ID_NONE;) {
+		struct stack_fork fork = fork_at(pruner->tree, forks);
 		if (down && fork.node < start.node + 1)
 			break; // the start is among these nodes
 		TRY(vec_push(&pruner->jumps, down ? (struct walk_jump){fork.caller, fork.node}
 						  : (struct walk_jump){fork.node, fork.caller}));
 		node = fork.caller;
+		forks = fork.callers_fork;
 	}
 	TRY_ALLOC(pruner->jumps.count < ID_NONE);
 	if (down)
-		at.jump = (uint32_t)pruner->jumps.count - 1;
-	advance(pruner, &at, 1);
-	return vec_push(&pruner->walks, (struct stack_walk){start.sum, 0, at, at});
+		walk.jump = (uint32_t)pruner->jumps.count - 1;
+	walk_into(pruner, &walk, pruner->branches.items);
+	return walk.node == ID_NONE ? NULL : vec_push(&pruner->walks, walk);
 }
 
-static int compare_walks(const void *left, const void *right, void *context)
+static int compare_branches(const void *left, const void *right)
 {
-	const struct pruner *pruner = context;
-	struct walk_position a = ((const struct stack_walk *)left)->first;
-	struct walk_position b = ((const struct stack_walk *)right)->first;
-	while (a.node != ID_NONE && b.node != ID_NONE) {
-		uint32_t count = MIN(run_left(pruner, a), run_left(pruner, b)) + 1;
-		for (uint32_t i = 0; a.node != b.node && i < count; i++)
-			ORDER_BY(node_frame(pruner->tree, a.node + i * pruner->step),
-				 node_frame(pruner->tree, b.node + i * pruner->step));
-		advance(pruner, &a, count);
-		advance(pruner, &b, count);
+	const struct branch *a = left, *b = right;
+	ORDER_BY(node_weight(&b->node), node_weight(&a->node));
+	return COMPARE(a->node.frame, b->node.frame);
+}
+
+// Makes neighbours of the walks that wait at each of the branches from `first` on.
+static struct clrtrace_error *sort_walks(struct pruner *pruner, const struct branch *parent,
+					 uint32_t first)
+{
+	struct branch *branches = pruner->branches.items;
+	uint32_t end = parent->first_walk;
+	for (size_t child = first; child < pruner->branches.count; child++)
+		branches[child].first_walk = end += branches[child].walk_count;
+	struct stack_walk *walks = pruner->walks.items;
+	TRY(vec_reserve(&pruner->sorted, parent->walk_count));
+	memcpy(pruner->sorted.items, walks + parent->first_walk,
+	       parent->walk_count * sizeof(*walks));
+	for (uint32_t i = 0; i < parent->walk_count; i++) {
+		if (pruner->sorted.items[i].node != ID_NONE)
+			walks[--branches[pruner->sorted.items[i].child].first_walk] =
+				pruner->sorted.items[i];
 	}
-	return COMPARE(b.node, a.node);
-}
-
-// The last to be shown comes first, as pending nodes are taken from the end.
-static int compare_pending(const void *left, const void *right)
-{
-	const struct pending_node *a = left, *b = right;
-	ORDER_BY(node_weight(&a->node), node_weight(&b->node));
-	return COMPARE(b->node.frame, a->node.frame);
-}
-
-static void add_sum(struct pruned_node *node, const struct stack_sum *sum)
-{
-	node->samples += sum->samples;
-	add_weight(&node->weights[sum->series], sum->weight);
-}
-
-// Makes one node of the light ones among the pending nodes from `first` on, which are sorted.
-static void merge_light(struct pruner *pruner, size_t first, size_t kept,
-			struct pruned_tree *pruned)
-{
-	struct pending_node *children = pruner->pending.items + first;
-	size_t count = pruner->pending.count - first, light = 0;
-	struct pruned_node merged = {.frame = FRAME_MERGED, .depth = children->node.depth};
-	for (; count - light > kept && node_weight(&children[light].node) < pruned->min_weight;
-	     light++) {
-		merged.samples += children[light].node.samples;
-		for (size_t i = 0; i < SERIES_COUNT; i++)
-			add_weight(&merged.weights[i], children[light].node.weights[i]);
-	}
-	if (!light)
-		return;
-	add_weight(&pruned->merged_weight, node_weight(&merged));
-	children[0] = (struct pending_node){.node = merged};
-	memmove(children + 1, children + light, (count - light) * sizeof(*children));
-	pruner->pending.count -= light - 1;
-}
-
-static struct clrtrace_error *push_children(struct pruner *pruner,
-					    const struct pending_node *parent, size_t kept,
-					    struct pruned_tree *pruned)
-{
-	if (parent->walks == parent->end)
-		return NULL;
-	size_t first = pruner->pending.count;
-	uint32_t depth = parent->node.depth;
-	frame_id frame = frame_at(pruner, parent->walks, depth);
-	bool all_agree = frame != ID_NONE && frame == frame_at(pruner, parent->end - 1, depth);
-	if (all_agree) {
-		struct pending_node child = *parent;
-		child.node.frame = frame;
-		child.node.depth++;
-		TRY(vec_push(&pruner->pending, child));
-	}
-	for (struct stack_walk *walk = parent->walks; !all_agree && walk != parent->end; walk++) {
-		if ((frame = frame_at(pruner, walk, depth)) == ID_NONE)
-			continue;
-		if (pruner->pending.count == first ||
-		    vec_last(&pruner->pending)->node.frame != frame)
-			TRY(vec_push(
-				&pruner->pending,
-				(struct pending_node){{frame, depth + 1, 0, {0}}, walk, NULL}));
-		struct pending_node *child = vec_last(&pruner->pending);
-		add_sum(&child->node, &pruner->tree->sums.items[walk->sum]);
-		child->end = walk + 1;
-	}
-	if (pruner->pending.count == first)
-		return NULL;
-	qsort(pruner->pending.items + first, pruner->pending.count - first, sizeof(*parent),
-	      compare_pending);
-	merge_light(pruner, first, kept, pruned);
 	return NULL;
 }
 
-// Gives up once the tree has more than `max_nodes`.
-static struct clrtrace_error *grow(struct pruner *pruner, const struct pending_node *root,
-				   size_t max_nodes, size_t kept_at_root,
+// Sends the walks that wait at a branch on to its children.
+static struct clrtrace_error *split_branch(struct pruner *pruner, uint32_t index)
+{
+	struct branch parent = pruner->branches.items[index];
+	struct stack_walk *walks = pruner->walks.items + parent.first_walk;
+	uint32_t first = (uint32_t)pruner->branches.count;
+	// A loop of its own, so that its cache misses overlap.
+	for (uint32_t i = 0; i < parent.walk_count; i++) {
+		walks[i].child = node_frame(pruner->tree, walks[i].node);
+		__builtin_prefetch(&pruner->tree->sums.items[walks[i].sum]);
+		__builtin_prefetch(&pruner->jumps.items[walks[i].jump]);
+	}
+	for (uint32_t i = 0; i < parent.walk_count; i++) {
+		frame_id frame = walks[i].child;
+		uint32_t child = idmap_get(&pruner->child_by_frame, frame);
+		if (child < first || child == ID_NONE) {
+			child = (uint32_t)pruner->branches.count;
+			TRY_ALLOC(child < ID_NONE);
+			TRY(idmap_put(&pruner->child_by_frame, frame, child));
+			TRY(vec_push(
+				&pruner->branches,
+				(struct branch){.node = {frame, parent.node.depth + 1, 0, {0}}}));
+		}
+		walks[i].child = child;
+		walk_into(pruner, &walks[i], &pruner->branches.items[child]);
+	}
+	TRY(sort_walks(pruner, &parent, first));
+	uint32_t count = (uint32_t)pruner->branches.count - first;
+	qsort(pruner->branches.items + first, count, sizeof(parent), compare_branches);
+	pruner->branches.items[index] = (struct branch){parent.node, 0, 0, first, count};
+	return NULL;
+}
+
+static struct clrtrace_error *keep_branch(struct pruner *pruner, uint32_t index,
+					  struct pruned_tree *pruned)
+{
+	if (pruner->branches.items[index].walk_count)
+		TRY(split_branch(pruner, index));
+	TRY(vec_push(&pruned->nodes, pruner->branches.items[index].node));
+	return vec_push(&pruner->path, (struct open_branch){index, 0});
+}
+
+static struct clrtrace_error *merge_branches(const struct branch *light, size_t count,
+					     struct pruned_tree *pruned)
+{
+	struct pruned_node merged = {.frame = FRAME_MERGED, .depth = light->node.depth};
+	for (; count--; light++) {
+		add_to_node(&merged, light->node.samples, 0, light->node.weights[0]);
+		add_to_node(&merged, 0, 1, light->node.weights[1]);
+	}
+	add_weight(&pruned->merged_weight, node_weight(&merged));
+	return vec_push(&pruned->nodes, merged);
+}
+
+// Keeps what has `pruning.min_weight`. Gives up once that is more than `pruning.max_nodes`.
+static struct clrtrace_error *grow(struct pruner *pruner, struct pruning pruning,
 				   struct pruned_tree *pruned)
 {
-	pruned->nodes.count = pruner->pending.count = 0;
+	pruned->nodes.count = pruner->path.count = 0;
+	pruned->min_weight = pruning.min_weight;
 	pruned->merged_weight = 0;
-	vec_each(walk, &pruner->walks)
-		*walk = (struct stack_walk){walk->sum, 0, walk->first, walk->first};
-	TRY(vec_push(&pruner->pending, *root));
-	while (pruner->pending.count && pruned->nodes.count <= max_nodes) {
-		struct pending_node next = pruner->pending.items[--pruner->pending.count];
-		TRY(vec_push(&pruned->nodes, next.node));
-		TRY(push_children(pruner, &next, next.node.depth ? 0 : kept_at_root, pruned));
+	TRY(keep_branch(pruner, 0, pruned));
+	while (pruner->path.count && pruned->nodes.count <= pruning.max_nodes) {
+		struct open_branch open = *vec_last(&pruner->path);
+		const struct branch *parent = &pruner->branches.items[open.branch];
+		const struct branch *child =
+			&pruner->branches.items[parent->first_child + open.child];
+		uint32_t left = parent->child_count - open.child;
+		if (left && (node_weight(&child->node) >= pruning.min_weight ||
+			     (!open.branch && open.child < pruning.kept_at_root))) {
+			vec_last(&pruner->path)->child++;
+			TRY(keep_branch(pruner, parent->first_child + open.child, pruned));
+			continue;
+		}
+		if (left)
+			TRY(merge_branches(child, left, pruned));
+		pruner->path.count--;
 	}
 	return interrupt_check();
 }
@@ -305,27 +308,29 @@ struct clrtrace_error *stack_tree_prune(const struct stack_tree *tree, const sta
 	SCOPED(pruner_deinit)
 	struct pruner pruner = {.tree = tree,
 				.step = pruning.direction == CALLEES ? 1 : UINT32_MAX};
-	struct pending_node root = {.node.frame = pruning.root};
-	vec_each(start, starts) {
+	TRY(vec_push(&pruner.branches, (struct branch){.node.frame = pruning.root}));
+	vec_each(start, starts)
 		TRY(add_walk(&pruner, *start));
-		add_sum(&root.node, &tree->sums.items[start->sum]);
+
+	const struct pruned_node *root = &pruner.branches.items->node;
+	uint64_t whole = node_weight(root), mean = whole / MAX(root->samples, 1);
+	AUTO_VEC VEC(uint64_t) weights = {0}; // to try, each half as much again as the one before
+	for (uint64_t weight = MAX(pruning.min_weight, 1); !weights.count || weight <= whole / 8;
+	     weight = MAX(weight + (weight + 1) / 2, mean))
+		TRY(vec_push(&weights, weight));
+
+	// A tree that cannot outgrow its bound needs no tries.
+	size_t at =
+		pruner.walks.count * tree->max_depth < pruning.max_nodes ? 0 : weights.count - 1;
+	for (; at > 0; at--) {
+		pruning.min_weight = weights.items[at - 1];
+		TRY(grow(&pruner, pruning, pruned));
+		if (pruned->nodes.count > pruning.max_nodes)
+			break;
 	}
-	if (pruner.walks.count) {
-		root.walks = pruner.walks.items;
-		root.end = root.walks + pruner.walks.count;
-		qsort_r(root.walks, pruner.walks.count, sizeof(*root.walks), compare_walks,
-			&pruner);
-	}
-	uint64_t whole = node_weight(&root.node), mean = whole / MAX(root.node.samples, 1);
-	pruned->min_weight = MAX(pruning.min_weight, 1);
-	for (;;) {
-		uint64_t next = MAX(pruned->min_weight + (pruned->min_weight + 1) / 2, mean);
-		size_t limit = next > whole / 8 ? SIZE_MAX : pruning.max_nodes;
-		TRY(grow(&pruner, &root, limit, pruning.kept_at_root, pruned));
-		if (pruned->nodes.count <= limit)
-			return NULL;
-		pruned->min_weight = next;
-	}
+	pruning.min_weight = weights.items[at];
+	pruning.max_nodes = SIZE_MAX;
+	return grow(&pruner, pruning, pruned);
 }
 
 struct clrtrace_error *stack_tree_flame(const struct stack_tree *tree, uint32_t owner,

@@ -25,6 +25,7 @@ struct stack_sum {
 
 struct stack_fork {
 	uint32_t node, caller;
+	uint32_t callers_fork; // the forks up to the one that leads to `caller`: see fork_at()
 };
 
 // All zero is empty.
@@ -57,17 +58,23 @@ static inline frame_id node_frame(const struct stack_tree *tree, uint32_t node)
 	return tree->nodes.items[node] & ~FORK_BIT;
 }
 
-// The first of the neighbouring nodes that lead to `node`: a fork, or node 0.
-static inline struct stack_fork last_fork(const struct stack_tree *tree, uint32_t node)
+// The last of the first `count` forks, or node 0.
+static inline struct stack_fork fork_at(const struct stack_tree *tree, uint32_t count)
 {
-	size_t count = vec_partition(&tree->forks, fork, fork->node <= node);
-	return count ? tree->forks.items[count - 1] : (struct stack_fork){0, ID_NONE};
+	return count ? tree->forks.items[count - 1] : (struct stack_fork){0, ID_NONE, 0};
+}
+
+// For fork_at(): the first of the neighbouring nodes that lead to `node`.
+static inline uint32_t forks_up_to(const struct stack_tree *tree, uint32_t node)
+{
+	return (uint32_t)vec_partition(&tree->forks, fork, fork->node <= node);
 }
 
 // ID_NONE for a root.
 static inline uint32_t node_caller(const struct stack_tree *tree, uint32_t node)
 {
-	return tree->nodes.items[node] & FORK_BIT ? last_fork(tree, node).caller : node - 1;
+	return tree->nodes.items[node] & FORK_BIT ? fork_at(tree, forks_up_to(tree, node)).caller
+						  : node - 1;
 }
 
 // Replaces `frames` with those of a stack, root first.

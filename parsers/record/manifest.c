@@ -22,6 +22,7 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 {
 	// Even a manifest that cannot be read shows that the files were recorded together.
 	facts_wrapper(reading->facts, stream->name, NULL);
+	facts_recorder(reading->facts, RECORDER_CLRTRACE);
 
 	json_auto_t *manifest = NULL;
 	TRY(json_parse(stream->name, stream_take(stream, LIMIT_MANIFEST_BYTES), &manifest));

@@ -142,16 +142,28 @@ struct clrtrace_error *findings_add(finding_list *findings, struct arena *arena,
 	return vec_push(findings, finding);
 }
 
-const char *finding_remedy(enum finding_id id, enum recorder recorder)
+static const char *remedy_for(const char *const *remedies, enum recorder recorder)
 {
-	const char *const *remedies = finding_kinds[id].remedies;
 	return remedies[remedies[recorder] ? recorder : 0];
+}
+
+const char *finding_remedy(enum finding_id id, const struct recording_setup *setup)
+{
+	const struct finding_kind *kind = &finding_kinds[id];
+	for (size_t i = 0; i < COUNT_OF(kind->instead); i++) {
+		const struct special_remedy *special = &kind->instead[i];
+		const char *remedy = remedy_for(special->remedies, setup->recorder);
+		if (remedy && (setup->recorded & special->with) == special->with &&
+		    !(setup->recorded & special->without))
+			return remedy;
+	}
+	return remedy_for(kind->remedies, setup->recorder);
 }
 
 struct clrtrace_error *finding_advise(struct finding *finding, const struct recording_setup *setup,
 				      struct arena *arena)
 {
-	finding->remedy = finding_remedy(finding->id, setup->recorder);
+	finding->remedy = finding_remedy(finding->id, setup);
 	// .NET Core 3.1 and older call themselves 4.0.
 	if (finding_kinds[finding->id].names_runtime && setup->runtime_version &&
 	    !starts_with(setup->runtime_version, "4."))

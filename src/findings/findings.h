@@ -33,10 +33,32 @@ enum finding_effect finding_code_effect(const char *name);
 
 // Who wrote the trace, which decides the remedy.
 enum recorder {
-	RECORDER_EVENTPIPE, // dotnet-trace, the runtime's own settings, BenchmarkDotNet
+	RECORDER_EVENTPIPE, // dotnet-trace collect, the runtime's own settings, BenchmarkDotNet
 	RECORDER_ETW,
-	RECORDER_PERF, // also perfcollect and LTTng
+	RECORDER_PERF,		// also perfcollect and LTTng
+	RECORDER_COLLECT_LINUX, // dotnet-trace collect-linux
+	RECORDER_CLRTRACE,	// clrtrace record
 	RECORDER_COUNT
+};
+
+// What the trace shows of how a process was recorded. No remedy asks for what was already there.
+enum recorded {
+	RECORDED_FROM_START = 1 << 0,
+	RECORDED_LOADS = 1 << 1,	// the JIT keyword at level 5
+	RECORDED_ENTRY_POINTS = 1 << 2, // the CompilationDiagnostic keyword
+	RECORDED_TIERING = 1 << 3,	// the Compilation keyword
+	RECORDED_MODULE_LOADS = 1 << 4, // the Loader keyword
+	RECORDED_RUNDOWN = 1 << 5,	// whole or not
+	RECORDED_WHOLE_RUNDOWN = 1 << 6,
+	RECORDED_PERF_SAMPLES = 1 << 7,
+	RECORDED_CUT = 1 << 8, // a file ends early
+};
+
+// Remedies for a recording that has all of `with` and none of `without`, both of enum recorded.
+struct special_remedy {
+	unsigned with, without;
+	// One that is NULL is the same as the first. If that is NULL too, this case does not apply.
+	const char *remedies[RECORDER_COUNT];
 };
 
 // One way in which a code comes about.
@@ -45,6 +67,7 @@ struct finding_kind {
 	enum severity severity;
 	bool names_runtime; // its remedy needs the files of the very runtime that ran
 	const char *remedies[RECORDER_COUNT]; // one that is NULL is the same as the first
+	struct special_remedy instead[3];     // the first that applies takes their place
 };
 
 enum finding_id {
@@ -81,12 +104,13 @@ MUST_USE PRINTF_LIKE(5, 0) struct clrtrace_error *findings_add(finding_list *fin
 // How a process was recorded, as far as a remedy depends on it. Strings are NULL when unknown.
 struct recording_setup {
 	enum recorder recorder;
+	unsigned recorded; // of enum recorded
 	const char *runtime_version, *arch;
 };
 // Sets the remedy, which may go to `arena`.
 MUST_USE struct clrtrace_error *
 finding_advise(struct finding *finding, const struct recording_setup *setup, struct arena *arena);
-const char *finding_remedy(enum finding_id id, enum recorder recorder);
+const char *finding_remedy(enum finding_id id, const struct recording_setup *setup);
 
 static inline bool finding_is_a_loss(const struct finding *finding)
 {

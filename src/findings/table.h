@@ -3,6 +3,10 @@
 //	CODE(the code in JSON, enum finding_effect, what the manual says of it)
 //	KIND(name, code, severity, message, {a remedy for each enum recorder}, further members)
 //
+// A remedy must be able to work. One alone serves every recorder, and `[RECORDER_CLRTRACE] = "..."`
+// gives that one its own. Where the trace may show that a setting was already on, add
+// `.instead = {{.with = RECORDED_LOADS, .remedies = {...}}}`. Where nothing helps, say so.
+//
 // Define either macro before including this file. findings.c has the parts that remedies share.
 #ifndef CODE
 #define CODE(...)

@@ -121,6 +121,11 @@ void facts_wrapper(struct facts *facts, const char *name, const struct format_tr
 		facts->trace->format = format;
 }
 
+void facts_recorder(struct facts *facts, enum recorder recorder)
+{
+	facts->trace->recorder = recorder;
+}
+
 void facts_attachment(struct facts *facts, struct file *file)
 {
 	KEEP(facts, &facts->trace->attachments, file);

@@ -52,6 +52,9 @@ size_t facts_part_count(const struct facts *facts);
 // is reported in place of theirs.
 void facts_wrapper(struct facts *facts, const char *name, const struct format_traits *format);
 
+// Who made the recording, where its format does not tell.
+void facts_recorder(struct facts *facts, enum recorder recorder);
+
 // A file that came with the trace and may name code: a PDB, an image, debug symbols. It is known
 // by `file->name`. Takes over `file`.
 void facts_attachment(struct facts *facts, struct file *file);

@@ -190,6 +190,7 @@ struct event_stack {
 struct trace {
 	const char *path;
 	const struct format_traits *format;
+	enum recorder recorder;
 	uint32_t format_version;	 // or 0
 	unsigned pointer_size;		 // or 0
 	int64_t start_ns, end_ns;	 // reports count from `start_ns`

@@ -3,6 +3,7 @@
 
 #include "base/brief.h"
 #include "profile/benchmark.h"
+#include "profile/recording_setup.h"
 
 // Shares of the samples that are not waiting, in percent, from which a lack is worth a warning.
 enum {
@@ -225,17 +226,6 @@ static bool concerns_selection(const struct analysis *analysis, const struct fin
 	return !known || finding->pid == PID_UNKNOWN;
 }
 
-static struct clrtrace_error *advise(struct analysis *analysis, struct finding *finding)
-{
-	const struct process *process = trace_process_at(analysis->trace, finding->pid, TIME_MAX);
-	struct recording_setup setup = {.recorder = analysis->trace->format->recorder};
-	if (process) {
-		setup.runtime_version = process->runtime.version;
-		setup.arch = process->runtime.arch;
-	}
-	return finding_advise(finding, &setup, &analysis->arena);
-}
-
 struct clrtrace_error *analysis_settle_findings(struct analysis *analysis)
 {
 	finding_list *findings = &analysis->findings;
@@ -244,7 +234,9 @@ struct clrtrace_error *analysis_settle_findings(struct analysis *analysis)
 		vec_each(finding, findings) {
 			if (finding->severity != severity)
 				continue;
-			TRY(advise(analysis, finding));
+			struct recording_setup setup =
+				recording_setup_of(analysis->trace, finding->pid);
+			TRY(finding_advise(finding, &setup, &analysis->arena));
 			TRY(vec_push(&sorted, *finding));
 		}
 	}

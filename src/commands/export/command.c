@@ -1,5 +1,6 @@
 #include "commands/export/export.h"
 #include "commands/request.h"
+#include "profile/recording_setup.h"
 
 #define FORMAT_NAMES "speedscope, folded, pprof, firefox or chromium"
 
@@ -60,11 +61,10 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(request_open(&request));
 	const struct analysis *analysis = request.analysis;
 	request_warn_of_losses(&request);
+	struct recording_setup setup = recording_setup_of(analysis->trace, PID_UNKNOWN);
 	if (!analysis->trace->counter || !analysis->trace->counter->samples)
-		return error_new(
-			CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
-			analysis->trace->path,
-			finding_remedy(FINDING_NO_SAMPLES, analysis->trace->format->recorder));
+		return error_new(CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
+				 analysis->trace->path, finding_remedy(FINDING_NO_SAMPLES, &setup));
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
 	TRY(sample_export_init(&export, &analysis->selection, format,
 			       option_given(invocation, "tiers")));

@@ -127,6 +127,8 @@ static void describe(struct trace *trace)
 		trace->format = main ? main->format : &side_files;
 		trace->format_version = main ? main->format_version : 0;
 	}
+	if (trace->recorder == RECORDER_EVENTPIPE) // no reader named another
+		trace->recorder = trace->format->recorder;
 }
 
 // Side files alone have no part, and count from their first symbol.

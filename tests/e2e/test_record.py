@@ -100,7 +100,7 @@ def test_a_provider_that_is_named_twice_gets_one_entry():
     """The runtime heeds only the first."""
     more = ["Microsoft-Windows-DotNETRuntime:0x1:4", "My.Source:0x1:2", "My:0x8:1", "My.Source:0x4:3"]
     providers = record('echo "$DOTNET_EventPipeConfig"', *EVENTPIPE, *(f"--provider={spec}" for spec in more)).stdout.strip().split(",")
-    assert [providers[0], *providers[3:]] == ["Microsoft-Windows-DotNETRuntime:0x3000000019:5:", "My.Source:0x5:3:", "My:0x8:1:"]
+    assert [providers[0], *providers[3:]] == ["Microsoft-Windows-DotNETRuntime:0x3000020019:5:", "My.Source:0x5:3:", "My:0x8:1:"]
 
 
 def test_perf_follows_the_program_and_replaces_eventpipes_sampler(folder):

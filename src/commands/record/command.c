@@ -6,6 +6,7 @@
 
 enum {
 	DEFAULT_FREQUENCY_HZ = 999, // not in step with timers that fire every millisecond
+	COSTLY_FREQUENCY_HZ = 2000,
 	MAX_FREQUENCY_HZ = 100000,
 	// As shells have them.
 	EXIT_CANNOT_RUN = 126,
@@ -50,6 +51,19 @@ static struct clrtrace_error *parse_sampling(const struct invocation *invocation
 	return NULL;
 }
 
+// --rundown is not among them: its work comes after the program's, and is set apart.
+static struct clrtrace_error *list_costly_options(const struct invocation *invocation,
+						  const struct record_options *options,
+						  text_list *given)
+{
+	static const char *const costly[] = {"--inlining", "--provider"};
+	for (size_t i = 0; i < COUNT_OF(costly); i++) {
+		if (option_given(invocation, costly[i] + strlen("--")))
+			TRY(vec_push(given, costly[i]));
+	}
+	return options->frequency_hz > COSTLY_FREQUENCY_HZ ? vec_push(given, "--frequency") : NULL;
+}
+
 static int cannot_run(const char *program, int number)
 {
 	AUTO(clrtrace_error_free)
@@ -74,13 +88,16 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		.command = invocation->operands.items,
 		.output = option_text(invocation, "output"),
 		.inlining = option_given(invocation, "inlining"),
-		.il_maps = option_given(invocation, "il-maps"),
+		.rundown = option_given(invocation, "rundown"),
 		.invocation = invocation,
 	};
 	TRY(parse_sampling(invocation, &options));
 	AUTO_VEC text_list providers = {0};
 	TRY(option_list(invocation, "provider", &providers));
 	options.providers = providers;
+	AUTO_VEC text_list costly = {0};
+	TRY(list_costly_options(invocation, &options, &costly));
+	options.costly_options = costly;
 
 	struct record_result result = {0};
 	TRY(record_run(&options, &result));
@@ -98,7 +115,8 @@ static const struct cli_option own_options[] = {
 	 ARITY_ONCE},
 	{"event", "EVENT", "the event that perf samples (default: cpu-clock)", 0, ARITY_ONCE},
 	{"inlining", NULL, "also record what the JIT inlines, for diff", 0, ARITY_ONCE},
-	{"il-maps", NULL, "also record IL offsets, for annotate", 0, ARITY_ONCE},
+	{"il-maps", NULL, "needless: IL offsets are always recorded", 0, ARITY_ONCE},
+	{"rundown", NULL, "end each trace with a rundown, which other tools need", 0, ARITY_ONCE},
 	{"provider", "SPEC", "also record a provider, given as NAME:KEYWORDS:LEVEL", 0,
 	 ARITY_REPEATS},
 	{0},

@@ -19,6 +19,13 @@ struct eventpipe_provider {
 	int level;
 };
 
+int record_trace_pid(const char *name)
+{
+	char *end;
+	long pid = strtol(name, &end, 10);
+	return pid > 0 && pid <= INT32_MAX && same_text(end, ".nettrace") ? (int)pid : 0;
+}
+
 static bool is_provider(const char *text)
 {
 	int end = 0;
@@ -66,9 +73,8 @@ static struct clrtrace_error *list_providers(const struct record_options *option
 	// Method loads come only at level 5.
 	TRY(add_provider(&list, "Microsoft-Windows-DotNETRuntime:0x0:5"));
 	vec_last(&list)->keywords = KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_TIERING |
-				    KEYWORD_ENTRY_POINTS |
-				    (options->inlining ? KEYWORD_INLINING : 0) |
-				    (options->il_maps ? KEYWORD_IL_MAPS : 0);
+				    KEYWORD_ENTRY_POINTS | KEYWORD_IL_MAPS |
+				    (options->inlining ? KEYWORD_INLINING : 0);
 	TRY(add_provider(&list, "BenchmarkDotNet.EngineEventSource:0xffffffffffffffff:5"));
 	// Beside perf it would only disturb the program, which it stops for every sample.
 	if (eventpipe_samples)
@@ -92,6 +98,13 @@ static bool set_knob(const char *knob, const char *value)
 	return setenv(name, value, true) == 0 && setenv(old_name, value, true) == 0;
 }
 
+// Runtimes before 6 always get one, as they tell less while they run. Later ones prefer DOTNET_.
+static bool set_rundown(bool wanted)
+{
+	return set_knob("EventPipeRundown", "1") &&
+	       (wanted || setenv("DOTNET_EventPipeRundown", "0", true) == 0);
+}
+
 // A build server would outlive the recording, and go on tracing into a file that nobody can reach.
 static bool forbid_build_servers(void)
 {
@@ -108,9 +121,12 @@ bool record_set_environment(const struct record_options *options, const char *fo
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = list_providers(options, eventpipe_samples, &providers);
 	text_printf(&path, "%s/" RECORD_TRACE_PATTERN, folder);
+	bool stacks = record_wants_event_stacks(options, eventpipe_samples);
 	return !error && !path.failed && set_knob("EnableEventPipe", "1") &&
 	       set_knob("EventPipeConfig", text_string(&providers)) &&
 	       set_knob("EventPipeOutputPath", path.bytes) &&
-	       set_knob("EventPipeOutputStreaming", "1") && set_knob("EventPipeRundown", "1") &&
+	       set_knob("EventPipeOutputStreaming", "1") &&
+	       set_knob("EventPipeEnableStackwalk", stacks ? "1" : "0") &&
+	       set_rundown(record_wants_rundown(options, eventpipe_samples)) &&
 	       forbid_build_servers();
 }

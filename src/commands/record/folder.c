@@ -80,6 +80,11 @@ struct clrtrace_error *record_write_manifest(const struct record_manifest *manif
 	struct child_exit end = manifest->end ? *manifest->end : (struct child_exit){.status = -1};
 	json_uint_if(&json, "exit_status", end.status >= 0, (uint64_t)end.status);
 	json_uint_if(&json, "signal", end.signal, (uint64_t)end.signal);
+	json_bool(&json, "rundown", !manifest->no_rundown);
+	json_texts(&json, "costly_options", manifest->costly_options.items,
+		   manifest->costly_options.count);
+	if (manifest->settings)
+		record_settings_write(manifest->settings, &json);
 	json_end_object(&json);
 	return out_commit(out);
 }

@@ -2,6 +2,7 @@
 // power cut leaves something. Its path is absolute, as the program may change its own folder.
 #pragma once
 
+#include "commands/record/settings.h"
 #include "os/child.h"
 #include "os/out.h"
 #include "os/path.h"
@@ -20,8 +21,11 @@ MUST_USE struct clrtrace_error *record_folder_create_named(const char *program,
 struct record_manifest {
 	const char *const *command;
 	bool perf_samples;
-	const char *perf_failure;     // or NULL
-	const struct child_exit *end; // NULL while the program runs
+	bool no_rundown; // none was asked for
+	text_list costly_options;
+	const record_settings_list *settings; // or NULL
+	const char *perf_failure;	      // or NULL
+	const struct child_exit *end;	      // NULL while the program runs
 };
 
 // Replaces any earlier one.

@@ -16,6 +16,8 @@ struct record_session {
 	bool keep_folder;	   // it holds a recording that no archive does
 	struct record_manifest manifest;
 	struct perf_recorder perf;
+	record_settings_list settings;
+	struct arena arena;
 	struct child program, watchdog;
 };
 
@@ -24,6 +26,8 @@ static void session_deinit(struct record_session *session)
 	child_deinit(&session->watchdog);
 	child_deinit(&session->program);
 	perf_recorder_deinit(&session->perf);
+	record_settings_free(&session->settings);
+	arena_deinit(&session->arena);
 	if (!session->keep_folder)
 		folder_remove(session->folder.text);
 	out_close(session->device);
@@ -161,6 +165,15 @@ static struct clrtrace_error *create_folder(struct record_session *session)
 	return record_folder_create(session->device ? NULL : output, &session->folder);
 }
 
+static struct clrtrace_error *fill_manifest(struct record_session *session)
+{
+	struct record_manifest *manifest = &session->manifest;
+	manifest->no_rundown = !record_wants_rundown(session->options, !manifest->perf_samples);
+	manifest->costly_options = session->options->costly_options;
+	manifest->settings = &session->settings;
+	return record_settings_add(&session->settings, 0, NULL, &session->arena);
+}
+
 // Until the signals are held, one of them stops the recorder and the program never starts.
 static struct clrtrace_error *prepare(struct record_session *session)
 {
@@ -168,6 +181,7 @@ static struct clrtrace_error *prepare(struct record_session *session)
 	TRY(child_start(&session->program, (struct child_options){.kind = CHILD_PROGRAM},
 			become_program, session));
 	TRY(choose_sampler(session));
+	TRY(fill_manifest(session));
 	TRY(record_write_manifest(&session->manifest, session->folder.text));
 	signals_hold();
 	TRY(interrupt_check());

@@ -21,7 +21,8 @@ struct record_options {
 	enum record_sampler sampler;
 	const char *perf_event;
 	unsigned frequency_hz; // perf's
-	bool inlining, il_maps;
+	bool inlining, rundown;
+	text_list costly_options;	     // those given that slow the program, as "--inlining"
 	text_list providers;		     // further ones, each as "NAME:KEYWORDS:LEVEL"
 	const struct invocation *invocation; // for warnings
 };
@@ -42,6 +43,25 @@ MUST_USE struct clrtrace_error *record_run(const struct record_options *options,
 // for a folder to write in, so a folder of this very name serves both.
 #define RECORD_PID_PATTERN "{pid}"
 #define RECORD_TRACE_PATTERN RECORD_PID_PATTERN ".nettrace"
+
+// The process id in the name of a trace, or 0 if it is no trace's.
+int record_trace_pid(const char *name);
+
+// Beside perf a rundown tells nothing that loads, entry points, perf's mappings and the images do
+// not. EventPipe's samples come with no mappings.
+static inline bool record_wants_rundown(const struct record_options *options,
+					bool eventpipe_samples)
+{
+	return options->rundown || eventpipe_samples;
+}
+
+// Walking the stack for each event is most of what events cost. Those of a further provider may
+// need theirs.
+static inline bool record_wants_event_stacks(const struct record_options *options,
+					     bool eventpipe_samples)
+{
+	return eventpipe_samples || options->providers.count;
+}
 
 // Refuses a provider that the runtime would misread.
 MUST_USE struct clrtrace_error *record_check_providers(const struct record_options *options);

@@ -207,6 +207,11 @@ ptrdiff_t link_receive(int link, void *to, size_t size, int timeout_ms)
 	return count < 0 && errno != EINTR ? 0 : count;
 }
 
+bool link_is_readable(int link)
+{
+	return poll(&(struct pollfd){.fd = link, .events = POLLIN}, 1, 0) > 0;
+}
+
 struct clrtrace_error *link_await_any(const int *links, size_t count, int timeout_ms)
 {
 	struct pollfd readable[LINKS_MAX];

@@ -73,5 +73,8 @@ void link_send(int link, const void *bytes, size_t size);
 // signal arrived first.
 ptrdiff_t link_receive(int link, void *to, size_t size, int timeout_ms);
 
+// Whether link_receive() would return at once.
+bool link_is_readable(int link);
+
 // Waits until one of the links can be read, the time runs out, or a signal arrives.
 MUST_USE struct clrtrace_error *link_await_any(const int *links, size_t count, int timeout_ms);

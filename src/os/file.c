@@ -54,6 +54,13 @@ struct clrtrace_error *file_open_sequential(const char *path, struct file **file
 	return wrap(fd, regular ? (uint64_t)status.st_size : 0, name, file);
 }
 
+struct clrtrace_error *file_create(const char *path, struct file **file)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+	return fd < 0 ? error_errno(CLRTRACE_ERROR_OUTPUT, "cannot create %s", path)
+		      : wrap(fd, 0, path, file);
+}
+
 const char *temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");

@@ -18,6 +18,9 @@ MUST_USE struct clrtrace_error *file_open(const char *path, struct file **file);
 // "-". The size of those is 0.
 MUST_USE struct clrtrace_error *file_open_sequential(const char *path, struct file **file);
 
+// An empty file for this user alone, to be written with write_all(). It replaces any earlier one.
+MUST_USE struct clrtrace_error *file_create(const char *path, struct file **file);
+
 // An empty file in the temporary folder that has no name there.
 MUST_USE struct clrtrace_error *file_create_temporary(const char *name, struct file **file);
 

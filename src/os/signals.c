@@ -95,6 +95,19 @@ struct child_exit signals_forward(struct child *child)
 	return child_wait(child, WAIT_FOREVER);
 }
 
+bool signals_take_stop(void)
+{
+	bool stop = false;
+	for (int number; (number = sigtimedwait(&held, NULL, &(struct timespec){0})) > 0;) {
+		// A held signal waits even if it is ignored, as SIGHUP is under nohup.
+		struct sigaction action;
+		stop |= (number == SIGINT || number == SIGTERM || number == SIGHUP ||
+			 number == SIGQUIT) &&
+			sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+	}
+	return stop;
+}
+
 void signals_release(void)
 {
 	if (!holding)

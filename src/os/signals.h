@@ -25,6 +25,9 @@ void signals_hold(void);
 // Passes held signals on until the child ends, and then does as child_wait().
 struct child_exit signals_forward(struct child *child);
 
+// During a hold: whether a signal to stop has come since the last call.
+bool signals_take_stop(void);
+
 // Ends a hold, if there is one. Signals that still wait are dropped: they were meant to stop
 // something that is now over.
 void signals_release(void);

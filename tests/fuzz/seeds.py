@@ -6,6 +6,7 @@ import uuid
 import zipfile
 import zlib
 
+from support import attach
 from support import clr as runtime
 from support import ctf as lttng
 from support import etl as windows
@@ -86,6 +87,10 @@ def xpress():
     # Flags, three letters, then a match whose length takes none, one, two or four more bytes.
     for match in [b"\x10\0", b"\x17\0\3", b"\x17\0\x0f\x20", b"\x17\0\x0f\xff\x26\1", b"\x17\0\x0f\xff\0\0\x26\1\0\0"]:
         yield struct.pack("<HI", 1000, 0x10000000) + b"abc" + match + b"more letters"
+
+
+def ipc():
+    yield from (attach.process_info("10.0.1"), attach.reply(bytes(range(8))), attach.refusal(0x80131385))
 
 
 def image():

@@ -8,6 +8,7 @@ enum {
 	DEFAULT_FREQUENCY_HZ = 999, // not in step with timers that fire every millisecond
 	COSTLY_FREQUENCY_HZ = 2000,
 	MAX_FREQUENCY_HZ = 100000,
+	MAX_DURATION_SECONDS = 1000000000,
 	// As shells have them.
 	EXIT_CANNOT_RUN = 126,
 	EXIT_NOT_FOUND = 127,
@@ -64,6 +65,31 @@ static struct clrtrace_error *list_costly_options(const struct invocation *invoc
 	return options->frequency_hz > COSTLY_FREQUENCY_HZ ? vec_push(given, "--frequency") : NULL;
 }
 
+static struct clrtrace_error *parse_target(const struct invocation *invocation,
+					   struct record_options *options)
+{
+	bool attaches = option_given(invocation, "pid"),
+	     timed = option_given(invocation, "duration");
+	if (attaches == (options->command[0] != NULL))
+		return error_new(CLRTRACE_ERROR_USAGE, "record needs -- COMMAND... or -p PID%s",
+				 attaches ? ", not both" : "");
+	if (timed && !attaches)
+		return error_new(CLRTRACE_ERROR_USAGE, "--duration needs -p PID");
+	uint64_t pid = 0;
+	double seconds = 0;
+	TRY(option_uint(invocation, "pid", INT32_MAX, &pid));
+	TRY(option_real(invocation, "duration", &seconds));
+	if (attaches && !pid)
+		return error_new(CLRTRACE_ERROR_USAGE, "--pid must be at least 1");
+	if (timed && !(seconds >= 0.001 && seconds <= MAX_DURATION_SECONDS))
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "--duration must be from 0.001 to %d seconds",
+				 MAX_DURATION_SECONDS);
+	options->pid = (int)pid;
+	options->duration_ms = (int64_t)(seconds * 1000);
+	return NULL;
+}
+
 static int cannot_run(const char *program, int number)
 {
 	AUTO(clrtrace_error_free)
@@ -91,6 +117,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		.rundown = option_given(invocation, "rundown"),
 		.invocation = invocation,
 	};
+	TRY(parse_target(invocation, &options));
 	TRY(parse_sampling(invocation, &options));
 	AUTO_VEC text_list providers = {0};
 	TRY(option_list(invocation, "provider", &providers));
@@ -109,6 +136,9 @@ static struct clrtrace_error *run(struct invocation *invocation)
 static const struct cli_option own_options[] = {
 	{"output", "FILE", "the archive (default: PROGRAM-DATE-TIME.clrtrace.zip)", 'o',
 	 ARITY_ONCE},
+	{"pid", "PID", "record a process that is running, and leave it running", 'p', ARITY_ONCE},
+	{"duration", "SECONDS", "with -p, stop after this time (default: at Ctrl-C)", 0,
+	 ARITY_ONCE},
 	{"sampler", "auto|perf|eventpipe", "the source of samples (default: perf where it works)",
 	 0, ARITY_ONCE},
 	{"frequency", "HZ", "perf's samples a second on each running thread (default: 999)", 0,
@@ -124,8 +154,8 @@ static const struct cli_option own_options[] = {
 
 const struct command record_command = {
 	.name = "record",
-	.operands = "-- COMMAND...",
-	.summary = "run a program with the right providers on",
+	.operands = "-- COMMAND... | -p PID",
+	.summary = "record a program, or a running process",
 	.description =
 		"Runs COMMAND with the runtime's method, loader and tiering events on, samples it\n"
 		"with perf, and leaves one archive that every other command reads. Each .NET\n"
@@ -133,9 +163,12 @@ const struct command record_command = {
 		"samples. Signals go to COMMAND, and its exit status is this command's. After\n"
 		"Ctrl-C or a kill, the archive holds what was recorded until then.\n"
 		"\n"
+		"With -p it records a .NET process that is already running, also in a container,\n"
+		"and leaves it as it was.\n"
+		"\n"
 		"  clrtrace record -o app.zip -- dotnet App.dll\n"
+		"  clrtrace record -o service.zip -p 4242 --duration 10\n"
 		"  clrtrace record -o bench.zip -- dotnet run -c Release -- --filter '*Sort*'\n",
-	.min_operands = 1,
 	.max_operands = SIZE_MAX,
 	.runs_program = true,
 	.options = own_options,

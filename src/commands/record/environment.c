@@ -66,7 +66,7 @@ static struct clrtrace_error *add_provider(provider_list *list, const char *text
 	return vec_push(list, added);
 }
 
-static struct clrtrace_error *list_providers(const struct record_options *options,
+struct clrtrace_error *record_list_providers(const struct record_options *options,
 					     bool eventpipe_samples, struct text *text)
 {
 	AUTO_VEC provider_list list = {0};
@@ -119,7 +119,8 @@ bool record_set_environment(const struct record_options *options, const char *fo
 	SCOPED(text_deinit) struct text providers = {0};
 	SCOPED(text_deinit) struct text path = {0};
 	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = list_providers(options, eventpipe_samples, &providers);
+	struct clrtrace_error *error =
+		record_list_providers(options, eventpipe_samples, &providers);
 	text_printf(&path, "%s/" RECORD_TRACE_PATTERN, folder);
 	bool stacks = record_wants_event_stacks(options, eventpipe_samples);
 	return !error && !path.failed && set_knob("EnableEventPipe", "1") &&

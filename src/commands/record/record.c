@@ -1,5 +1,6 @@
 #include "commands/record/record.h"
 
+#include "commands/record/attach.h"
 #include "commands/record/folder.h"
 #include "commands/record/perf.h"
 #include "os/signals.h"
@@ -19,6 +20,7 @@ struct record_session {
 	record_settings_list settings;
 	struct arena arena;
 	struct child program, watchdog;
+	struct attach_target running; // in place of the program
 };
 
 static void session_deinit(struct record_session *session)
@@ -26,6 +28,7 @@ static void session_deinit(struct record_session *session)
 	child_deinit(&session->watchdog);
 	child_deinit(&session->program);
 	perf_recorder_deinit(&session->perf);
+	attach_deinit(&session->running);
 	record_settings_free(&session->settings);
 	arena_deinit(&session->arena);
 	if (!session->keep_folder)
@@ -68,7 +71,7 @@ static struct clrtrace_error *choose_sampler(struct record_session *session)
 		return NULL;
 	session->perf =
 		(struct perf_recorder){.options = options,
-				       .target = session->program.pid,
+				       .target = options->pid ? options->pid : session->program.pid,
 				       .data = path_printf("%s/perf.data", session->folder.text)};
 	TRY(perf_recorder_start(&session->perf));
 	session->manifest.perf_samples = session->perf.process.pid;
@@ -150,7 +153,7 @@ static struct clrtrace_error *create_folder(struct record_session *session)
 	const char *output = session->options->output;
 	session->output = output ? output : session->default_output.text;
 	if (!output)
-		return record_folder_create_named(session->options->command[0],
+		return record_folder_create_named(session->manifest.command[0],
 						  &session->default_output, &session->folder);
 	if (same_text(output, "-"))
 		return error_new(
@@ -168,10 +171,20 @@ static struct clrtrace_error *create_folder(struct record_session *session)
 static struct clrtrace_error *fill_manifest(struct record_session *session)
 {
 	struct record_manifest *manifest = &session->manifest;
-	manifest->no_rundown = !record_wants_rundown(session->options, !manifest->perf_samples);
+	const struct attach_target *running = session->options->pid ? &session->running : NULL;
+	manifest->no_rundown =
+		running ? running->rundown != IPC_RUNDOWN_ALL
+			: !record_wants_rundown(session->options, !manifest->perf_samples);
 	manifest->costly_options = session->options->costly_options;
 	manifest->settings = &session->settings;
-	return record_settings_add(&session->settings, 0, NULL, &session->arena);
+	return record_settings_add(&session->settings, 0,
+				   running ? &running->client.environment : NULL, &session->arena);
+}
+
+static struct clrtrace_error *start_watchdog(struct record_session *session)
+{
+	return child_start(&session->watchdog, (struct child_options){.kind = CHILD_WATCHDOG},
+			   become_watchdog, session);
 }
 
 // Until the signals are held, one of them stops the recorder and the program never starts.
@@ -185,8 +198,15 @@ static struct clrtrace_error *prepare(struct record_session *session)
 	TRY(record_write_manifest(&session->manifest, session->folder.text));
 	signals_hold();
 	TRY(interrupt_check());
-	return child_start(&session->watchdog, (struct child_options){.kind = CHILD_WATCHDOG},
-			   become_watchdog, session);
+	return start_watchdog(session);
+}
+
+static void stop_perf(struct record_session *session)
+{
+	if (!perf_recorder_stop(&session->perf))
+		invocation_warn(session->options->invocation,
+				"perf ended early (%s), so samples may be missing",
+				session->perf.failure);
 }
 
 static struct clrtrace_error *conclude(struct record_session *session)
@@ -198,13 +218,34 @@ static struct clrtrace_error *conclude(struct record_session *session)
 				"%zu .NET process%s still running; the recording ends here",
 				unfinished, unfinished == 1 ? " is" : "es are");
 	// Also after an error, so that the folder holds a finished perf.data.
-	if (!perf_recorder_stop(&session->perf))
-		invocation_warn(session->options->invocation,
-				"perf ended early (%s), so samples may be missing",
-				session->perf.failure);
+	stop_perf(session);
 	TRY(error);
 	TRY(record_write_manifest(&session->manifest, session->folder.text));
 	return deliver(session);
+}
+
+static struct clrtrace_error *record_running(struct record_session *session)
+{
+	struct attach_target *target = &session->running;
+	TRY(attach_open(target, session->options));
+	session->manifest.command = target->command.items;
+	TRY(create_folder(session));
+	signals_hold();
+	TRY(interrupt_check());
+	TRY(attach_prepare(target, session->folder.text));
+	TRY(choose_sampler(session));
+	TRY(attach_start(target, !session->manifest.perf_samples));
+	TRY(fill_manifest(session));
+	TRY(record_write_manifest(&session->manifest, session->folder.text));
+	TRY(start_watchdog(session));
+
+	session->keep_folder = true;
+	struct clrtrace_error *error = attach_wait(target);
+	stop_perf(session);
+	error_keep(&error, attach_finish(target));
+	if (!error)
+		error = deliver(session);
+	return error ? undelivered(session, error) : NULL;
 }
 
 struct clrtrace_error *record_run(const struct record_options *options,
@@ -213,6 +254,8 @@ struct clrtrace_error *record_run(const struct record_options *options,
 	TRY(record_check_providers(options));
 	SCOPED(session_deinit)
 	struct record_session session = {.options = options, .manifest.command = options->command};
+	if (options->pid)
+		return record_running(&session);
 	TRY(prepare(&session));
 	result->start_errno = release_program(&session);
 	if (result->start_errno)

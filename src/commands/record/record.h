@@ -4,6 +4,8 @@
 //	          │            a nettrace into the work folder
 //	          ├─ perf      writes perf.data there
 //	          └─ watchdog  packs the folder if the recorder is killed or crashes
+//
+// With a process that already runs there is no program: see attach.h.
 #pragma once
 
 #include "commands/command.h"
@@ -17,6 +19,8 @@ enum record_sampler {
 
 struct record_options {
 	const char *const *command; // ends with NULL
+	int pid;		    // of a running process to record instead, or 0
+	int64_t duration_ms;	    // with `pid`; 0 is until a signal comes
 	const char *output;	    // NULL names it after the program and the time
 	enum record_sampler sampler;
 	const char *perf_event;
@@ -65,6 +69,10 @@ static inline bool record_wants_event_stacks(const struct record_options *option
 
 // Refuses a provider that the runtime would misread.
 MUST_USE struct clrtrace_error *record_check_providers(const struct record_options *options);
+
+// As DOTNET_EventPipeConfig has them.
+MUST_USE struct clrtrace_error *record_list_providers(const struct record_options *options,
+						      bool eventpipe_samples, struct text *text);
 
 // Changes the environment of the calling process. False means no memory.
 bool record_set_environment(const struct record_options *options, const char *folder,

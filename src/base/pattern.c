@@ -15,13 +15,19 @@ struct pattern {
 	char source[];
 };
 
+struct clrtrace_error *pattern_of_text(const char *source, struct pattern **pattern)
+{
+	size_t size = strlen(source) + 1;
+	TRY_ALLOC(*pattern = calloc(1, sizeof(**pattern) + size));
+	memcpy((*pattern)->source, source, size);
+	return NULL;
+}
+
 struct clrtrace_error *pattern_compile(const char *what, const char *source,
 				       struct pattern **pattern)
 {
-	size_t size = strlen(source) + 1;
-	AUTO(pattern_free) struct pattern *made = calloc(1, sizeof(*made) + size);
-	TRY_ALLOC(made);
-	memcpy(made->source, source, size);
+	AUTO(pattern_free) struct pattern *made = NULL;
+	TRY(pattern_of_text(source, &made));
 
 	int code;
 	PCRE2_SIZE offset;
@@ -59,13 +65,18 @@ bool pattern_matches(struct pattern *pattern, const char *text)
 {
 	if (!pattern)
 		return true;
-	if (!text || pattern->failure)
+	if (!text || !pattern->code || pattern->failure)
 		return false;
 	int result = pcre2_match(pattern->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0,
 				 pattern->match, pattern->context);
 	if (result < PCRE2_ERROR_NOMATCH)
 		pattern->failure = result;
 	return result >= 0;
+}
+
+void pattern_lacked_memory(struct pattern *pattern)
+{
+	pattern->failure = PCRE2_ERROR_NOMEMORY;
 }
 
 struct clrtrace_error *pattern_check(const struct pattern *pattern)

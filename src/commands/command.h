@@ -98,6 +98,10 @@ MUST_USE struct clrtrace_error *option_real(const struct invocation *invocation,
 MUST_USE struct clrtrace_error *option_pattern(const struct invocation *invocation,
 					       const char *dashed, struct pattern **pattern);
 
+// The same for a pattern of methods, which may also be a name as it is shown.
+MUST_USE struct clrtrace_error *option_method_pattern(const struct invocation *invocation,
+						      const char *dashed, struct pattern **pattern);
+
 // Opens what -o names, or stdout. Open it before long work, so that a bad path fails early.
 MUST_USE struct clrtrace_error *invocation_open_output(const struct invocation *invocation,
 						       struct out **out);

@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "commands/terminal.h"
 #include "os/path.h"
+#include "profile/method_pattern.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -76,6 +77,13 @@ struct clrtrace_error *option_pattern(const struct invocation *invocation, const
 {
 	const char *source = option_text(invocation, dashed + strlen("--"));
 	return source ? pattern_compile(dashed, source, pattern) : NULL;
+}
+
+struct clrtrace_error *option_method_pattern(const struct invocation *invocation,
+					     const char *dashed, struct pattern **pattern)
+{
+	const char *source = option_text(invocation, dashed + strlen("--"));
+	return source ? method_pattern_compile(dashed, source, pattern) : NULL;
 }
 
 static bool is_an_input(const struct invocation *invocation, const char *path)

@@ -5,12 +5,15 @@
 static struct clrtrace_error *parse_selection(const struct invocation *invocation,
 					      struct selection_options *options)
 {
-	TRY(option_pattern(invocation, "--method", &options->method));
+	TRY(option_method_pattern(invocation, "--method", &options->method));
 	TRY(option_pattern(invocation, "--module", &options->module));
 	TRY(option_pattern(invocation, "--process", &options->process));
 	uint64_t pid = 0;
 	TRY(option_uint(invocation, "pid", PID_KERNEL - 1, &pid));
-	TRY(option_uint(invocation, "thread", UINT64_MAX, &options->tid));
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *no_number =
+		option_uint(invocation, "thread", UINT64_MAX, &options->tid);
+	options->thread_name = no_number ? option_text(invocation, "thread") : NULL;
 	TRY(option_real(invocation, "from", &options->from_ms));
 	TRY(option_real(invocation, "to", &options->to_ms));
 	options->pid = (uint32_t)pid;

@@ -187,14 +187,26 @@ void text_add_readable_name(struct text *text, const struct method_name *name,
 		add_types(text, parameters, strchr(parameters, 0), false);
 }
 
-void text_add_method(struct text *text, const struct method *method)
+void text_add_spelled_method(struct text *text, const struct spelled_method *method)
 {
 	if (!method->name.method) {
 		text_add(text, method->full_name);
 		return;
 	}
-	if (method->versions && method->versions->tier == TIER_NATIVE && method->module &&
-	    method->module->name)
-		text_printf(text, "%s!", method->module->name);
+	if (method->native_module)
+		text_printf(text, "%s!", method->native_module);
 	text_add_readable_name(text, &method->name, method->type_arguments);
+}
+
+struct spelled_method spelled_method_of(const struct method *method)
+{
+	bool native = method->versions && method->versions->tier == TIER_NATIVE && method->module;
+	return (struct spelled_method){method->full_name, method->name, method->type_arguments,
+				       native ? method->module->name : NULL};
+}
+
+void text_add_method(struct text *text, const struct method *method)
+{
+	struct spelled_method spelled = spelled_method_of(method);
+	text_add_spelled_method(text, &spelled);
 }

@@ -9,5 +9,15 @@
 void text_add_readable_name(struct text *text, const struct method_name *name,
 			    const char *type_arguments);
 
-// The same for a method of the model, named or not.
+// All that a method's names are made of, whether it comes from a trace, a report or an image.
+struct spelled_method {
+	const char *full_name; // in the runtime's spelling
+	struct method_name name;
+	const char *type_arguments, *native_module; // or NULL
+};
+
+struct spelled_method spelled_method_of(const struct method *method);
+
+// The same for any method, named or not. Native code is "module!symbol".
+void text_add_spelled_method(struct text *text, const struct spelled_method *method);
 void text_add_method(struct text *text, const struct method *method);

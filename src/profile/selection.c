@@ -108,6 +108,38 @@ static struct clrtrace_error *select_times(struct selection *selection)
 	return NULL;
 }
 
+typedef VEC(const char *) thread_name_list;
+
+static int compare_names(const void *first, const void *second)
+{
+	return compare_text(*(const char *const *)first, *(const char *const *)second);
+}
+
+static struct clrtrace_error *no_such_thread_name(const struct selection *selection)
+{
+	AUTO_VEC thread_name_list names = {0};
+	vec_each(process, &selection->trace->processes) {
+		vec_each(thread, &(*process)->threads) {
+			if (selection_has_process(selection, *process) && (*thread)->name)
+				TRY(vec_push(&names, (*thread)->name));
+		}
+	}
+	vec_sort(&names, compare_names);
+	SCOPED(text_deinit) struct text list = {0};
+	size_t count = 0;
+	for (size_t i = 0; i < names.count; i++) {
+		if ((!i || names.items[i] != names.items[i - 1]) && count++ < CHOICES_LISTED)
+			text_printf(&list, "%s'%s'", list.size ? ", " : "there are ",
+				    names.items[i]);
+	}
+	if (count > CHOICES_LISTED)
+		text_printf(&list, " and %zu more", count - CHOICES_LISTED);
+	return error_new(CLRTRACE_ERROR_USAGE, "%s: no thread is named '%s'; %s",
+			 selection->trace->path, selection->options->thread_name,
+			 count ? text_string(&list)
+			       : "none has a name, so give --thread its number");
+}
+
 static struct clrtrace_error *no_such_thread(const struct selection *selection)
 {
 	SCOPED(text_deinit) struct text list = {0};
@@ -139,14 +171,15 @@ static struct clrtrace_error *select_threads(struct selection *selection)
 		vec_each(thread, &(*process)->threads) {
 			threads[(*thread)->index] =
 				selection_has_process(selection, *process) &&
-				(!options->has_tid || (*thread)->tid == options->tid);
+				(!options->has_tid || selection_names_thread(options, *thread));
 			any |= threads[(*thread)->index];
 		}
 	}
 	if (!options->has_tid)
 		return NULL;
 	if (!any)
-		return no_such_thread(selection);
+		return options->thread_name ? no_such_thread_name(selection)
+					    : no_such_thread(selection);
 	vec_each(process, &selection->trace->processes) {
 		bool has_thread = false;
 		vec_each(thread, &(*process)->threads)
@@ -164,7 +197,9 @@ struct clrtrace_error *selection_init(struct selection *selection, const struct 
 	TRY_ALLOC(selection->processes);
 	TRY(select_processes(selection));
 	TRY(select_times(selection));
-	return select_threads(selection);
+	TRY(select_threads(selection));
+	selection->method_reading = selection_reading(selection, options->method);
+	return NULL;
 }
 
 void selection_deinit(struct selection *selection)
@@ -180,9 +215,24 @@ void selection_deinit(struct selection *selection)
 	*selection = (struct selection){0};
 }
 
+enum pattern_reading selection_reading(const struct selection *selection, struct pattern *pattern)
+{
+	for (enum pattern_reading reading = 0; pattern && reading < READING_COUNT; reading++) {
+		vec_each(process, &selection->trace->processes) {
+			if (!selection_has_process(selection, *process))
+				continue;
+			vec_each(method, &(*process)->methods) {
+				if (method_matches(pattern, reading, *method))
+					return reading;
+			}
+		}
+	}
+	return READING_RUNTIME;
+}
+
 bool selection_has_method(const struct selection *selection, const struct method *method)
 {
-	return pattern_matches(selection->options->method, method->full_name) &&
+	return method_matches(selection->options->method, selection->method_reading, method) &&
 	       pattern_matches(selection->options->module,
 			       method->module ? method->module->name : NULL);
 }

@@ -2,8 +2,8 @@
 // Method and module patterns choose which methods are listed, and leave the totals alone.
 #pragma once
 
-#include "base/pattern.h"
 #include "model/replay.h"
+#include "profile/method_pattern.h"
 
 // All zero selects everything.
 struct selection_options {
@@ -11,6 +11,7 @@ struct selection_options {
 	bool has_pid, has_tid, has_from, has_to;
 	uint32_t pid;
 	uint64_t tid;
+	const char *thread_name; // with `has_tid`: if not NULL, it stands in for `tid`
 	double from_ms, to_ms;
 	bool benchmark;
 	// A process that ran this benchmark is primary, however busy. It may be NULL.
@@ -39,6 +40,7 @@ struct selection {
 	const struct selection_options *options; // borrowed
 	struct sample_filter filter;		 // for a replay
 	struct selected_process *processes;	 // by process index
+	enum pattern_reading method_reading;
 	struct arena arena;
 };
 
@@ -57,6 +59,16 @@ static inline bool selection_has_process(const struct selection *selection,
 {
 	return selection->processes[process->index].selected;
 }
+
+static inline bool selection_names_thread(const struct selection_options *options,
+					  const struct thread *thread)
+{
+	return options->thread_name ? same_text(thread->name, options->thread_name)
+				    : thread->tid == options->tid;
+}
+
+// The first reading in which `pattern` matches a method of the selected processes.
+enum pattern_reading selection_reading(const struct selection *selection, struct pattern *pattern);
 
 // After the last of these, selection_check() reports a pattern that ran into its limit.
 bool selection_has_method(const struct selection *selection, const struct method *method);

@@ -112,8 +112,8 @@ def test_a_process_is_named_after_its_program(command, name):
 
 
 @pytest.mark.parametrize("command", ["report", "rejit"])
-def test_a_pattern_copied_from_the_text_gets_a_hint(trace, command):
-    assert "runtime's spelling" in " ".join(run(command, trace, "--method", "Work(int, string)").stdout.split())
+def test_a_pattern_that_matches_nothing_gets_a_hint(trace, command):
+    assert "runtime's spelling" in " ".join(run(command, trace, "--method", "Work(int, long)").stdout.split())
 
 
 def test_an_empty_selection_is_told_from_an_empty_trace(trace):

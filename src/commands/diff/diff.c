@@ -39,13 +39,32 @@ static bool is_worth_listing(const struct diff_row *row, const struct method_dif
 	       method_code_changed(method);
 }
 
+static bool row_matches(struct pattern *pattern, enum pattern_reading reading,
+			const struct diff_row *row)
+{
+	struct spelled_method spelled = spelled_run_method(row->any);
+	return spelled_method_matches(pattern, reading, &spelled);
+}
+
+static enum pattern_reading reading_of(const struct diff_table *table, struct pattern *pattern)
+{
+	for (enum pattern_reading reading = 0; reading < READING_COUNT; reading++) {
+		vec_each(row, &table->rows) {
+			if (row_matches(pattern, reading, row))
+				return reading;
+		}
+	}
+	return READING_RUNTIME;
+}
+
 static struct clrtrace_error *list_methods(struct diff_table *table, struct diff *diff,
 					   const struct diff_options *options)
 {
 	// Rows point into the list, so it must not move.
 	TRY(vec_reserve(&diff->methods, table->rows.count + 1));
+	enum pattern_reading reading = reading_of(table, options->method);
 	vec_each(row, &table->rows) {
-		if (!pattern_matches(options->method, row->any->full_name) ||
+		if (!row_matches(options->method, reading, row) ||
 		    !pattern_matches(options->module, row->any->module))
 			continue;
 		TRY(vec_push(&diff->methods, (struct method_diff){0}));

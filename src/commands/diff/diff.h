@@ -162,6 +162,7 @@ struct brief ratio_as_change(double ratio);		   // "+98.2%", "x12.5", "new", or 
 struct brief change_interval(const struct change *change); // "+80% to +115%", or empty
 
 // As text_add_method() spells one of the model.
+struct spelled_method spelled_run_method(const struct run_method *method);
 void text_add_run_method(struct text *text, const struct run_method *method);
 
 // One line on what else changed: sequence, tier split, code size, inlining. It may be empty.

@@ -36,14 +36,17 @@ struct brief change_interval(const struct change *change)
 	return brief;
 }
 
+struct spelled_method spelled_run_method(const struct run_method *method)
+{
+	return (struct spelled_method){
+		method->full_name, method->name,
+		.native_module = run_method_is_native(method) ? method->module : NULL};
+}
+
 void text_add_run_method(struct text *text, const struct run_method *method)
 {
-	if (run_method_is_native(method) && method->module)
-		text_printf(text, "%s!", method->module);
-	if (method->name.method)
-		text_add_readable_name(text, &method->name, NULL);
-	else
-		text_add(text, method->full_name);
+	struct spelled_method spelled = spelled_run_method(method);
+	text_add_spelled_method(text, &spelled);
 }
 
 static void add_steps(struct text *text, const struct run_code *code)

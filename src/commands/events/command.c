@@ -1,10 +1,12 @@
 #include "commands/events/events.h"
 #include "commands/request.h"
+#include "os/path.h"
 
 struct event_listing {
 	struct out *out;
 	const struct selection_options *options; // its pid, thread and times apply
 	struct pattern *event;			 // searched in the key and in the name; or NULL
+	struct idmap named_threads;		 // by thread_key(), with --thread NAME
 	bool stats;
 	size_t lines_left;
 	struct event_tally tally;
@@ -14,6 +16,7 @@ static void listing_deinit(struct event_listing *listing)
 {
 	out_close(listing->out);
 	pattern_free(listing->event);
+	idmap_deinit(&listing->named_threads);
 	event_tally_deinit(&listing->tally);
 }
 
@@ -24,11 +27,23 @@ static bool keeps_all(const struct event_listing *listing)
 	       !options->has_to;
 }
 
+static uint64_t thread_key(uint32_t pid, uint64_t tid)
+{
+	return idmap_pair(pid, (uint32_t)tid);
+}
+
+static bool keeps_thread(const struct event_listing *listing, struct origin at)
+{
+	if (!listing->options->thread_name)
+		return at.tid == listing->options->tid;
+	return idmap_get(&listing->named_threads, thread_key(at.pid, at.tid)) != ID_NONE;
+}
+
 static bool keeps(const struct event_listing *listing, const struct event *event, int64_t start_ns)
 {
 	const struct selection_options *options = listing->options;
 	if ((options->has_pid && event->at.pid != options->pid) ||
-	    (options->has_tid && event->at.tid != options->tid))
+	    (options->has_tid && !keeps_thread(listing, event->at)))
 		return false;
 	if ((options->has_from || options->has_to) &&
 	    (event->at.time_ns == TIME_UNKNOWN ||
@@ -52,6 +67,35 @@ static struct clrtrace_error *list_event(void *context, const struct event *even
 	return listing->out->error ? out_commit(listing->out) : NULL;
 }
 
+// A thread may get its name after its events, so the trace is read once for the names.
+static struct clrtrace_error *find_named_threads(struct request *request,
+						 struct event_listing *listing)
+{
+	const char *path = request->invocation->operands.items[0];
+	if (same_text(path, "-") || path_status(path).kind == PATH_SPECIAL)
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"--thread NAME reads the trace twice: give a file, or the thread's number");
+	AUTO(trace_destroy) struct trace *trace = NULL;
+	TRY(request_trace(request, path, &trace));
+	struct selection_options named = {.has_tid = true,
+					  .thread_name = listing->options->thread_name};
+	SCOPED(selection_deinit) struct selection selection = {0};
+	TRY(selection_init(&selection, trace, &named));
+	vec_each(process, &trace->processes) {
+		vec_each(thread, &(*process)->threads) {
+			if (!selection_names_thread(&named, *thread))
+				continue;
+			TRY(idmap_put(&listing->named_threads,
+				      thread_key((*process)->pid, (*thread)->tid), 0));
+			// Some records give only their thread.
+			TRY(idmap_put(&listing->named_threads,
+				      thread_key(PID_UNKNOWN, (*thread)->tid), 0));
+		}
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *run_events(struct invocation *invocation)
 {
 	SCOPED(request_deinit) struct request request = {0};
@@ -63,11 +107,14 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	TRY(option_pattern(invocation, "--event", &listing.event));
 	TRY(invocation_open_output(invocation, &listing.out));
 
+	request.load.symbolize = (struct symbolize_options){.no_images = true};
+	if (request.selection.thread_name)
+		TRY(find_named_threads(&request, &listing));
+
 	// The readers count every record anyway, and far faster than they list them.
 	bool counted = listing.stats && keeps_all(&listing);
 	request.load.facts = (struct facts_options){.list = counted ? NULL : list_event,
 						    .list_context = &listing};
-	request.load.symbolize = (struct symbolize_options){.no_images = true};
 	struct trace *trace = NULL;
 	TRY(request_trace(&request, invocation->operands.items[0], &trace));
 	static const struct selection_options everything = {0};
@@ -85,7 +132,9 @@ static const struct cli_option options[] = {
 	{.name = "stats", .help = "count the events of each kind"},
 	{.name = "event", .value = "RE", .help = "only events whose key or name matches"},
 	{.name = "pid", .value = "N", .help = "only this process's events"},
-	{.name = "thread", .value = "N", .help = "only this thread's events"},
+	{.name = "thread",
+	 .value = "N|NAME",
+	 .help = "only this thread's events, or those of threads so named"},
 	{.name = "from", .value = "MS", .help = "only events from this time of the trace on"},
 	{.name = "to", .value = "MS", .help = "only events before this time"},
 	{.name = "top", .value = "N", .help = "list only the first N events"},

@@ -2,6 +2,7 @@
 
 #include "os/path.h"
 #include "parsers/r2r/image.h"
+#include "profile/method_pattern.h"
 #include "symbolize/search/search_directory.h"
 
 #include <strings.h>
@@ -112,35 +113,50 @@ static uint32_t count_funclets(const struct image_code *code, const struct image
 }
 
 static struct clrtrace_error *list_body(struct image_listing *listing,
-					const struct image_body *body, struct image_name *name)
+					const struct image_body *body, enum pattern_reading reading,
+					struct image_name *name)
 {
 	struct image_method method = {body, .funclets = count_funclets(listing->image->code, body)};
 	TRY(image_name_body(listing->image, body, &listing->assemblies.source, name));
 	if (name->known)
 		TRY(keep_names(&listing->arena, name, &method));
-	if (!pattern_matches(listing->query->method, method.full_name) ||
+	struct spelled_method spelled = {method.full_name, method.name, method.type_arguments,
+					 NULL};
+	if (!spelled_method_matches(listing->query->method, reading, &spelled) ||
 	    !pattern_matches(listing->query->module, method.assembly))
 		return NULL;
 	listing->unnamed += !name->known;
 	return vec_push(&listing->methods, method);
 }
 
-static struct clrtrace_error *list_methods(struct image_listing *listing)
+static struct clrtrace_error *list_in_reading(struct image_listing *listing,
+					      enum pattern_reading reading)
 {
 	const struct image_query *query = listing->query;
 	struct image *image = listing->image;
 	SCOPED(image_name_deinit) struct image_name name = {0};
-	TRY(image_load_code(image));
 	if (query->has_rva) {
 		listing->location = image_locate(image, query->rva);
-		return listing->location.body ? list_body(listing, listing->location.body, &name)
-					      : NULL;
+		return listing->location.body
+			       ? list_body(listing, listing->location.body, reading, &name)
+			       : NULL;
 	}
 	for (size_t i = 0; i < image->code->bodies.count && listing->methods.count < query->top;
 	     i++) {
-		TRY(list_body(listing, &image->code->bodies.items[i], &name));
+		TRY(list_body(listing, &image->code->bodies.items[i], reading, &name));
 		TRY(interrupt_check());
 	}
+	return NULL;
+}
+
+static struct clrtrace_error *list_methods(struct image_listing *listing)
+{
+	const struct image_query *query = listing->query;
+	TRY(image_load_code(listing->image));
+	enum pattern_reading readings = query->method ? READING_COUNT : 1;
+	for (enum pattern_reading reading = 0; reading < readings && !listing->methods.count;
+	     reading++)
+		TRY(list_in_reading(listing, reading));
 	TRY(pattern_check(query->method));
 	return pattern_check(query->module);
 }

@@ -21,12 +21,13 @@ static int compare_methods(const void *left, const void *right)
 
 static struct clrtrace_error *match_methods(struct calls *calls,
 					    const struct process_profile *profile,
-					    enum call_direction direction)
+					    enum call_direction direction,
+					    enum pattern_reading reading)
 {
 	struct pattern *pattern = calls->query->patterns[direction];
 	AUTO_VEC method_calls_list found = {0};
 	vec_each(row, &profile->methods)
-		if (row->inclusive && pattern_matches(pattern, row->method->full_name))
+		if (row->inclusive && method_matches(pattern, reading, row->method))
 			TRY(vec_push(&found, (struct method_calls){.process = profile->process,
 								   .row = row}));
 	vec_sort(&found, compare_methods);
@@ -96,8 +97,10 @@ struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *an
 	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		if (!query->patterns[direction])
 			continue;
+		enum pattern_reading reading =
+			selection_reading(&analysis->selection, query->patterns[direction]);
 		vec_each(profile, &analysis->profile.processes)
-			TRY(match_methods(calls, profile, direction));
+			TRY(match_methods(calls, profile, direction, reading));
 		TRY(grow_trees(calls, &tree, traits, direction));
 	}
 	return NULL;

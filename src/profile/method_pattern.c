@@ -1,0 +1,63 @@
+#include "profile/method_pattern.h"
+
+// Whether the text could be a name as shown, and not a slip in a regular expression.
+static bool is_like_a_name(const char *text)
+{
+	if (strchr("(*?+", *text) || strchr(text, '\\') || !strpbrk(text, "(["))
+		return false;
+	size_t round = 0, square = 0;
+	for (; *text; text++) {
+		if ((*text == ')' && !round--) || (*text == ']' && !square--))
+			return false;
+		round += *text == '(';
+		square += *text == '[';
+	}
+	return !round && !square;
+}
+
+struct clrtrace_error *method_pattern_compile(const char *what, const char *source,
+					      struct pattern **pattern)
+{
+	struct clrtrace_error *error = pattern_compile(what, source, pattern);
+	if (!error || error->code != CLRTRACE_ERROR_USAGE || !is_like_a_name(source))
+		return error;
+	clrtrace_error_free(error);
+	return pattern_of_text(source, pattern);
+}
+
+// A method's own type arguments and its parameters are searched only by a pattern that opens their
+// bracket. Otherwise `Parser`, in a trace without that class, would select each Run(Parser).
+static bool matches_as_shown(struct pattern *pattern, enum pattern_reading reading,
+			     const struct spelled_method *method)
+{
+	const char *source = pattern_source(pattern);
+	bool plain = reading == READING_PLAIN_TEXT;
+	bool arguments = method->type_arguments && strchr(source, '<');
+	bool parameters =
+		plain ? *source != '(' && strchr(source, '(') : strstr(source, "\\(") != NULL;
+	SCOPED(text_deinit) struct text shown = {0};
+	// diff shows no type arguments, so a name is also tried without them.
+	for (int with_arguments = 0; with_arguments <= arguments; with_arguments++) {
+		struct spelled_method part = *method;
+		part.type_arguments = with_arguments ? method->type_arguments : NULL;
+		part.name.signature = parameters ? method->name.signature : NULL;
+		text_cut(&shown, 0);
+		text_add_spelled_method(&shown, &part);
+		if (shown.failed)
+			pattern_lacked_memory(pattern);
+		else if (plain ? strstr(text_string(&shown), source) != NULL
+			       : pattern_matches(pattern, text_string(&shown)))
+			return true;
+	}
+	return false;
+}
+
+bool spelled_method_matches(struct pattern *pattern, enum pattern_reading reading,
+			    const struct spelled_method *method)
+{
+	if (!pattern || !method->full_name || reading == READING_RUNTIME)
+		return pattern_matches(pattern, method->full_name);
+	if (reading == READING_PLAIN_TEXT && strstr(method->full_name, pattern_source(pattern)))
+		return true;
+	return matches_as_shown(pattern, reading, method);
+}

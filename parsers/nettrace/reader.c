@@ -119,6 +119,9 @@ static void emit_part(const struct nettrace_reader *reader)
 		.start_ns = nettrace_time(file, file->start_ticks),
 		.end_ns = nettrace_time(file, reader->last_ticks),
 		.start_unix_ms = file->start_unix_ms,
+		.runtime_pid = file->version < NETTRACE_PLAIN_VERSION && file->pid != PID_UNKNOWN
+				       ? file->pid
+				       : 0,
 	};
 	if (file->pid != PID_UNKNOWN)
 		facts_process(file->facts, &(struct process_fact){.life = LIFE_SEEN,

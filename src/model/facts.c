@@ -105,6 +105,9 @@ void facts_part(struct facts *facts, const struct part_fact *part)
 	intern_unless_empty(facts, &copy.arch);
 	clamp_known_time(&copy.start_ns);
 	clamp_known_time(&copy.end_ns);
+	if (copy.name == facts->lossy_file)
+		memcpy(copy.losses, facts->file_losses, sizeof(copy.losses));
+	memset(facts->file_losses, 0, sizeof(facts->file_losses));
 	KEEP(facts, &facts->trace->parts, copy);
 }
 
@@ -133,11 +136,22 @@ void facts_attachment(struct facts *facts, struct file *file)
 		file_close(file);
 }
 
+static void count_file_loss(struct facts *facts, enum loss kind, uint64_t count, const char *file)
+{
+	if (!same_text(file, facts->lossy_file)) {
+		facts->lossy_file = file;
+		intern(facts, &facts->lossy_file);
+		memset(facts->file_losses, 0, sizeof(facts->file_losses));
+	}
+	facts->file_losses[kind] = add_saturating(facts->file_losses[kind], count);
+}
+
 void facts_loss(struct facts *facts, enum loss kind, uint64_t count, const char *file,
 		uint64_t offset, const char *cause, ...)
 {
 	struct loss_tally *tally = &facts->trace->losses[kind];
 	tally->count = add_saturating(tally->count, count);
+	count_file_loss(facts, kind, count, file);
 	if (!count || tally->reports++ >= LOSS_CAUSES_KEPT)
 		return;
 	SCOPED(text_deinit) struct text text = {0};

@@ -42,6 +42,8 @@ struct part_fact {
 	int64_t start_ns, end_ns;	    // TIME_UNKNOWN if it holds no time
 	int64_t start_unix_ms;		    // the wall clock at start_ns, or TIME_UNKNOWN
 	const char *arch;		    // "x64", "x86", "arm64", "arm"
+	uint32_t runtime_pid;		    // of the one runtime that wrote all of it, or 0
+	uint64_t losses[LOSS_KINDS];	    // left to the model: what was reported under its name
 };
 
 void facts_part(struct facts *facts, const struct part_fact *part);

@@ -91,14 +91,9 @@ void text_add_full_name(struct text *text, const struct method_name *name)
 bool process_saw_every_load(const struct process *process, const struct method *method)
 {
 	const struct coverage *coverage = &process->coverage;
-	if (!coverage->method_loads)
-		return false;
-	// Threads write their events apart, so a cut can take one thread's early load and keep
-	// another's later one. The second body then has to confirm the first: the runtime makes
-	// Tier1Instrumented code only from precompiled code.
-	const struct version *first = method->versions;
-	bool confirmed = first && first->rejit_id == 1 && first->tier == TIER_1_INSTRUMENTED;
-	if (!coverage->lossless && !(coverage->only_cut && confirmed))
+	// Threads write their events apart, so even a cut can take one thread's early load and keep
+	// another's later one.
+	if (!coverage->method_loads || !coverage->lossless)
 		return false;
 	if (coverage->from_start)
 		return !coverage->loads_missed;
@@ -107,12 +102,20 @@ bool process_saw_every_load(const struct process *process, const struct method *
 
 bool method_implies_body(const struct process *process, const struct method *method)
 {
+	const struct version *first = NULL;
 	method_each_version(version, method) {
 		if (tier_is_precompiled(version->tier) || !version->rejit_id ||
 		    version->rejit_id == REJIT_ID_UNKNOWN)
 			return false;
+		first = first && first->rejit_id < version->rejit_id ? first : version;
 	}
-	return method->versions && !method->dynamic && method->module &&
+	if (!first || method->dynamic)
+		return false;
+	// The runtime makes such code from precompiled code and nothing else.
+	if (first->tier == TIER_1_INSTRUMENTED)
+		return true;
+	// A profiler's ReJIT before the first call skips a number too, but starts over at Tier0.
+	return first->tier == TIER_1 && !process->coverage.entry_points && method->module &&
 	       method->module->ready_to_run && process_saw_every_load(process, method);
 }
 

@@ -81,6 +81,7 @@ struct version {
 	location_id location;
 	bool made_up;	 // `address` serves look-ups only, and is not reported
 	bool in_rundown; // a rundown lists it, whatever its evidence
+	bool unverified; // only an image says where it lies, and that may not be the build that ran
 	const struct version_details *details; // or NULL
 };
 

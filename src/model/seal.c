@@ -13,11 +13,12 @@ static int compare_by_time(const void *first, const void *second)
 	return COMPARE(a->location, b->location);
 }
 
-static int stage_of(enum tier tier)
+// A whole perf map lists promotions as they were compiled, and an OSR body can follow Tier1.
+static int stage_of(const struct version *version)
 {
-	if (tier_is_promotion(tier))
-		return tier == TIER_1 ? 3 : 2;
-	return !tier_is_precompiled(tier);
+	if (tier_is_promotion(version->tier))
+		return version->tier == TIER_1 && !version_listed_with_all(version) ? 3 : 2;
+	return !tier_is_precompiled(version->tier);
 }
 
 // For bodies from a perf map, which have neither numbers nor times.
@@ -25,7 +26,7 @@ static int compare_by_stage(const void *first, const void *second)
 {
 	const struct version *a = *(struct version *const *)first;
 	const struct version *b = *(struct version *const *)second;
-	ORDER_BY(stage_of(a->tier), stage_of(b->tier));
+	ORDER_BY(stage_of(a), stage_of(b));
 	ORDER_BY(a->rejit_id, b->rejit_id);
 	return COMPARE(a->location, b->location);
 }
@@ -43,11 +44,14 @@ static int compare_by_number(const void *first, const void *second)
 	return compare_by_time(first, second);
 }
 
-// Adds the steps that the numbers show to be missing. `versions` is in order.
+// Adds the steps that the numbers leave room for. A profiler's ReJIT leaves a number without a
+// body, and that is all that a gap can be if every body would have had an event. `versions` is in
+// order.
 static struct clrtrace_error *fill_gaps(struct trace *trace, struct process *process,
 					struct method *method, const version_list *versions)
 {
 	bool implied = method_implies_body(process, method);
+	bool all_seen = process->coverage.entry_points && process_saw_every_load(process, method);
 	method->versions = NULL;
 	uint64_t next = 0;
 	if (implied) {
@@ -56,7 +60,7 @@ static struct clrtrace_error *fill_gaps(struct trace *trace, struct process *pro
 		TRY(method_add_version(trace, process, method, &first, NULL));
 	}
 	vec_each(version, versions) {
-		if (number_of(*version) > next) {
+		if (number_of(*version) > next && !all_seen) {
 			struct version gap = version_draft(TIER_UNSEEN, EVIDENCE_IMPLIED);
 			gap.rejit_id = number_of(*version) == next + 1 ? next : REJIT_ID_UNKNOWN;
 			TRY(method_add_version(trace, process, method, &gap, NULL));

@@ -17,7 +17,8 @@ struct tiering_counts {
 	uint64_t untiered;   // FullOpts bodies of methods that tiering would have taken
 	uint64_t recompiled; // methods with more than one body
 	uint64_t activity;   // pause, resume and background events
-	bool ready_to_run_module;
+	bool started_over;   // a body that only ever comes first has a later number
+	bool described_module, ready_to_run_module;
 	const struct marker *settings;
 };
 
@@ -33,6 +34,9 @@ static struct tiering_counts count_evidence(const struct process *process)
 			counts.by_tier[version->tier]++;
 			counts.promoted += version->tier == TIER_1 && version != method->versions;
 			counts.untiered += version->tier == TIER_FULL_OPTS && eligible;
+			counts.started_over |=
+				(version->tier == TIER_0 || version->tier == TIER_FULL_OPTS) &&
+				version->rejit_id && version->rejit_id != REJIT_ID_UNKNOWN;
 		}
 	}
 	vec_each(marker, &process->markers) {
@@ -41,8 +45,10 @@ static struct tiering_counts count_evidence(const struct process *process)
 		counts.activity +=
 			marker->kind >= MARKER_TIERING_PAUSE && marker->kind <= MARKER_BATCH_STOP;
 	}
-	vec_each(module, &process->modules)
+	vec_each(module, &process->modules) {
+		counts.described_module |= (*module)->described;
 		counts.ready_to_run_module |= (*module)->ready_to_run;
+	}
 	return counts;
 }
 
@@ -106,10 +112,15 @@ static void infer_disabled(struct tiering *tiering, const struct trace *trace,
 	const struct coverage *coverage = &process->coverage;
 	struct span seen =
 		span_overlap(process->live, (struct span){trace->start_ns, trace->end_ns});
-	bool whole_view = coverage->rundown_complete ||
-			  (coverage->from_start && coverage->method_loads && coverage->lossless);
+	// A rundown does not make up for lost events: one of tiering's own may have been among
+	// them.
+	bool whole_view =
+		!coverage->outlasted &&
+		(coverage->rundown_complete
+			 ? coverage->lossless || coverage->only_cut
+			 : coverage->from_start && coverage->method_loads && coverage->lossless);
 	bool long_enough =
-		!coverage->from_start || !counts->ready_to_run_module ||
+		(counts->described_module && !counts->ready_to_run_module) ||
 		time_clamp(seen.until_ns) - time_clamp(seen.from_ns) >= UNTIERED_NS_NEEDED;
 	// With tiering off, even an AggressiveOptimization method is FullOpts and not Tier1.
 	if (counts->untiered < UNTIERED_METHODS_NEEDED || counts->recompiled ||
@@ -134,6 +145,7 @@ void tiering_judge(const struct trace *trace, const struct process *process,
 {
 	*tiering = (struct tiering){0};
 	struct tiering_counts counts = count_evidence(process);
+	tiering->rejit_requested = counts.started_over;
 	if (counts.settings)
 		take_settings(tiering, process, counts.settings->value);
 	infer_enabled(tiering, &counts);

@@ -19,6 +19,7 @@ struct tiering {
 	enum maybe enabled;
 	enum tiering_basis basis;
 	enum maybe quick_jit, quick_jit_for_loops, tiered_pgo, ready_to_run;
+	bool rejit_requested; // a profiler or hot reload made some method start over
 	size_t evidence_count;
 	char evidence[TIERING_EVIDENCE_MAX][TIERING_EVIDENCE_BYTES];
 };
@@ -29,5 +30,5 @@ void tiering_judge(const struct trace *trace, const struct process *process,
 const char *tiering_state_name(const struct tiering *tiering); // "enabled", "disabled", "unknown"
 const char *tiering_basis_name(const struct tiering *tiering);
 
-// Whether the runtime never compiles a method again after a body of this tier.
+// Whether tiered compilation never compiles a method again after a body of this tier.
 bool tier_is_final(enum tier tier, const struct tiering *tiering);

@@ -151,6 +151,12 @@ void page_header(struct page *page, const struct analysis *analysis,
 	page_field(page, "Losses", "%s", page_string(page, describe_losses, trace));
 }
 
+void page_losses(struct page *page, const struct trace *trace)
+{
+	page_paragraph(page, STYLE_WARNING, "Losses: %s.",
+		       page_string(page, describe_losses, trace));
+}
+
 void page_pattern_hint(struct page *page)
 {
 	page_paragraph(page, STYLE_FAINT,

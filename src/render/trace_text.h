@@ -8,6 +8,9 @@
 void page_header(struct page *page, const struct analysis *analysis,
 		 const struct process_profile *profile);
 
+// What was cut, damaged or dropped, for a page without that header.
+void page_losses(struct page *page, const struct trace *trace);
+
 // The findings about the whole trace and about `process`; all of them if that is NULL.
 void page_findings(struct page *page, const struct analysis *analysis,
 		   const struct process *process);

@@ -76,7 +76,8 @@ PROMOTED = ("Tier0", "Tier0Instrumented", "Tier1")
     (["Tier0", None, "Tier1"], "lossy", "Tier0 Tier0Instrumented Tier1", "inconclusive"),
     (["Tier0", None, "Tier1"], "lossy", ".*", "inconclusive"),
     (["Tier0", None, "Tier1"], "lossy", "Tier0 Unseen Tier1", "inconclusive"),
-    (["Tier0", None, "Tier1"], "lossy", "Tier0 Tier1", "refuted"),
+    (["Tier0", None, "Tier1"], "lossy", "Tier0 Tier1", "inconclusive"),  # a profiler's ReJIT skips a number
+    ([None, "Tier1"], "lossy", "Tier1", "refuted"),
     (["Tier0", None, "Tier1"], "lossy", "Tier0 . . Tier1", "refuted"),
     (["Tier0", None, None, "Tier1"], "lossy", "Tier0 Tier1OSR Tier0Instrumented Tier1", "inconclusive"),
     ([None, "Tier1"], "lossy", "ReadyToRun Tier1", "inconclusive"),
@@ -233,7 +234,7 @@ def test_there_must_be_a_whole_check(options):
 
 
 @pytest.mark.parametrize("ending, share, verdict", [
-    ("whole", 0.9, "proved"), ("whole", 0.901, "refuted"), ("cut", 0.9, "proved"), ("cut", 0.99, "inconclusive"),
+    ("whole", 0.9, "proved"), ("whole", 0.901, "refuted"), ("cut", 0.9, "inconclusive"), ("cut", 0.99, "inconclusive"),
     ("lossy", 0.904, "inconclusive"), ("lossy", 0.905, "refuted")])  # five lost samples would make it 95 of 105
 def test_the_share_in_a_tier(tmp_path, ending, share, verdict):
     first, second = versions = bodies("Tier0", "Tier1")
@@ -279,12 +280,15 @@ def test_only_measured_code_must_be_at_its_final_tier(tmp_path, early, verdict):
 
 
 @pytest.mark.parametrize("ending, verdict", [("", "proved"), ("cut", "inconclusive"), ("lossy", "inconclusive"),
-                                             ("lossy rundown", "proved")])
+                                             ("lossy rundown", "inconclusive")])
 def test_precompiled_code_is_final_only_if_a_later_body_would_show(tmp_path, ending, verdict):
     (precompiled,), (other,) = bodies("ReadyToRun", module=LIBRARY), bodies("Tier0", name="App.Other", start=0x90000)
     trace = recording([precompiled, other]).sample(precompiled, count=10)
     path = finish(trace, [precompiled, other], ending, tmp_path / "a.nettrace")
     assert verify(path, "--final-tier", "--no-images")["verdict"] == verdict
+    # With a rundown, a lost sample of this method can only have been in its one body.
+    assert verify(path, "--final-tier", "--no-images", "--method", "Work")["verdict"] == (
+        "proved" if "rundown" in ending else verdict)
 
 
 def test_without_tiers_even_unnamed_code_is_final(tmp_path):

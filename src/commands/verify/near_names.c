@@ -72,13 +72,13 @@ static void rank(struct near_names *ranking, struct near_name candidate)
 	ranking->count = MIN(ranking->count + 1, NEAR_NAMES_MAX);
 }
 
-struct clrtrace_error *find_near_names(const struct profile *profile, struct check_result *result)
+struct clrtrace_error *find_near_names(const checked_list *processes, struct check_result *result)
 {
 	char letters[LETTERS_MAX];
 	size_t count = letters_of(pattern_source(result->check->method), letters);
 	struct near_names ranking = {0};
-	vec_each(process, &profile->processes) {
-		vec_each(method, &process->process->methods) {
+	vec_each(checked, processes) {
+		vec_each(method, &checked->profile->process->methods) {
 			const char *name = (*method)->full_name;
 			size_t distance = distance_within(letters, count, name);
 			if (count && distance <= (count + 1) / 3)

@@ -15,14 +15,12 @@ static tier_set unknown_tiers(bool first)
 	return tiers;
 }
 
-// Why more bodies may have followed the last one that is known, or NULL if none did.
-static const char *why_end_is_open(const struct process_profile *profile,
-				   const struct method *method)
+// Why the trace would not show a body that followed the last one that is known, or NULL.
+static const char *why_end_is_hidden(const struct process_profile *profile,
+				     const struct method *method)
 {
 	const struct coverage *coverage = &profile->process->coverage;
 	const struct version *last = method->last_version;
-	if (method->dynamic || tier_is_final(last->tier, &profile->tiering))
-		return NULL;
 	if (method->unpaired)
 		return UNPAIRED;
 	if (coverage->outlasted && !version_listed_with_all(last))
@@ -43,6 +41,16 @@ static const char *why_end_is_open(const struct process_profile *profile,
 	if (observed || process_saw_every_load(profile->process, method))
 		return NULL;
 	return "the trace began late and has no rundown, so a later version may be missing";
+}
+
+// Why the method may have been compiled again after its last known body, or NULL if it was not.
+// Where a profiler is seen to ask for ReJITs, no tier is final.
+static const char *why_end_is_open(const struct process_profile *profile,
+				   const struct method *method)
+{
+	bool final = tier_is_final(method->last_version->tier, &profile->tiering) &&
+		     !profile->tiering.rejit_requested;
+	return method->dynamic || final ? NULL : why_end_is_hidden(profile, method);
 }
 
 // A perf map neither numbers bodies nor lists precompiled ones. These tiers can follow one.
@@ -79,19 +87,42 @@ static const char *why_steps_may_be_missing(const struct process_profile *profil
 	return NULL;
 }
 
+bool may_end_in_late_osr(const struct process_profile *profile, const struct method *method)
+{
+	enum tier first = method->versions->tier, last = method->last_version->tier;
+	bool first_body = !method->last_version->rejit_id;
+	return last == TIER_1 && !first_body && !tier_is_precompiled(first) &&
+	       (why_end_is_hidden(profile, method) || why_steps_may_be_missing(profile, method));
+}
+
+// A call that began in Tier0 can get an OSR body after Tier1, which a pattern may leave out.
 static bool matches_as_seen(const struct tier_pattern *pattern, tier_progress progress,
 			    const struct method *method)
 {
-	method_each_version(version, method)
-		progress = tier_pattern_step(pattern, progress, TIER_BIT(version->tier));
+	bool after_tier1 = false;
+	method_each_version(version, method) {
+		bool late_osr = after_tier1 && version->tier == TIER_1_OSR;
+		progress = tier_pattern_step(pattern, progress, TIER_BIT(version->tier)) |
+			   (late_osr ? progress : 0);
+		after_tier1 = late_osr || version->tier == TIER_1;
+	}
 	return tier_pattern_accepts(pattern, progress);
 }
 
-// The same, with each unknown step standing for all that it can have been.
+// A profiler's ReJIT skips a number. But a promotion has followed some body.
+static bool may_be_no_body(const struct version *version)
+{
+	return version->tier == TIER_UNSEEN &&
+	       !(version == version->method->versions && version->next &&
+		 tier_is_promotion(version->next->tier));
+}
+
+// As matches_as_seen(), with each unknown step standing for all that it can have been.
 static tier_progress step_through_unknowns(const struct tier_pattern *pattern,
 					   tier_progress progress, const struct method *method,
 					   bool gaps)
 {
+	bool after_tier1 = false;
 	method_each_version(version, method) {
 		tier_set unknown = unknown_tiers(version == method->versions);
 		tier_set tiers = TIER_BIT(version->tier);
@@ -101,9 +132,12 @@ static tier_progress step_through_unknowns(const struct tier_pattern *pattern,
 			tiers |= unknown_tiers(false);
 		if (gaps)
 			progress = tier_pattern_steps(pattern, progress, unknown);
-		progress = tier_pattern_step(pattern, progress, tiers);
+		bool late_osr = (after_tier1 || gaps) && tiers & TIER_BIT(TIER_1_OSR);
+		progress = tier_pattern_step(pattern, progress, tiers) |
+			   (late_osr || may_be_no_body(version) ? progress : 0);
 		if (version->tier == TIER_UNSEEN && version->rejit_id == REJIT_ID_UNKNOWN)
 			progress = tier_pattern_steps(pattern, progress, unknown_tiers(false));
+		after_tier1 = late_osr || tiers & TIER_BIT(TIER_1);
 	}
 	return progress;
 }
@@ -117,6 +151,11 @@ static enum proof because(enum proof proof, const char *why, const char **reason
 enum proof prove_sequence(const struct tier_pattern *pattern, const struct process_profile *profile,
 			  const struct method *method, const char **reason)
 {
+	if (method->versions->unverified && method->versions->evidence == EVIDENCE_IMAGE &&
+	    !method_has_tier(method, TIER_1_INSTRUMENTED))
+		return because(PROOF_INCONCLUSIVE,
+			       "only an unverified image says that its precompiled code ran",
+			       reason);
 	const char *open_end = why_end_is_open(profile, method);
 	bool open_start = start_is_open(profile, method);
 	const char *gaps = why_steps_may_be_missing(profile, method);
@@ -127,6 +166,9 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 		pattern, TIER_PROGRESS_START | (open_start ? precompiled : 0), method, gaps);
 	tier_progress end =
 		open_end ? tier_pattern_steps(pattern, known, unknown_tiers(false)) : known;
+	bool only_with_late_osr = !tier_pattern_accepts(pattern, end);
+	if (may_end_in_late_osr(profile, method))
+		end = tier_pattern_steps(pattern, end, TIER_BIT(TIER_1_OSR));
 	if (!tier_pattern_accepts(pattern, end))
 		return because(PROOF_REFUTED,
 			       open_end || gaps || method_has_tier(method, TIER_UNSEEN)
@@ -135,8 +177,11 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 			       reason);
 
 	if (method_has_tier(method, TIER_UNSEEN))
-		return because(PROOF_INCONCLUSIVE, "the trace does not show one of the steps",
+		return because(PROOF_INCONCLUSIVE, "the trace may have missed one of the steps",
 			       reason);
+	if (only_with_late_osr)
+		return because(PROOF_INCONCLUSIVE,
+			       "the trace may have missed an OSR body after Tier1", reason);
 	if (gaps)
 		return because(PROOF_INCONCLUSIVE, gaps, reason);
 	if (open_end)
@@ -158,7 +203,8 @@ bool may_have_later_version(const struct process_profile *profile, const struct 
 bool may_have_hidden_code(const struct process_profile *profile, const struct method *method)
 {
 	method_each_version(version, method) {
-		if (version->tier == TIER_UNSEEN || (!version->address && !version->size))
+		if (version->tier == TIER_UNSEEN || !version->address || !version->size ||
+		    version->unverified)
 			return true;
 	}
 	return why_end_is_open(profile, method) || start_is_open(profile, method) ||

@@ -67,7 +67,7 @@ static void write_check(struct page *page, const struct analysis *analysis,
 	if (check->method)
 		text_printf(text, "%s: ", pattern_source(check->method));
 	text_add(text, result->expected);
-	if (!detailed)
+	if (!detailed || result->verdict != result->matches.items[0].verdict)
 		text_printf(text, " (%s)", result->reason);
 	page_item(page, styles[result->verdict], proof_name(result->verdict), "%s",
 		  text_string(text));
@@ -91,6 +91,8 @@ void write_verify_page(struct page *page, const struct analysis *analysis,
 	// The findings say how to record a trace that can tell. A misspelt name needs none.
 	if (inconclusive)
 		page_findings(page, analysis, NULL);
+	else if (trace_has_losses(analysis->trace))
+		page_losses(page, analysis->trace);
 	enum proof verdict = verification->verdict;
 	page_paragraph(page, styles[verdict], "Verdict: %s (%zu of %s).", proof_name(verdict),
 		       counts[verdict], counted(checks, "check").text);

@@ -1,5 +1,7 @@
 #include "commands/verify/verify.h"
 
+#include "profile/iterations.h"
+
 #include <math.h>
 
 const char *proof_name(enum proof proof)
@@ -41,9 +43,10 @@ static enum proof prove_tiering(const struct tiering *tiering, enum maybe wanted
 
 static struct clrtrace_error *add_match(const struct analysis *analysis, struct arena *arena,
 					struct check_result *result,
-					const struct process_profile *profile,
+					const struct checked_process *checked,
 					const struct method *method)
 {
+	const struct process_profile *profile = checked->profile;
 	const struct check *check = result->check;
 	struct check_match match = {.process = profile->process, .method = method, .share = NAN};
 	SCOPED(text_deinit) struct text reason = {0};
@@ -52,25 +55,26 @@ static struct clrtrace_error *add_match(const struct analysis *analysis, struct 
 	else if (check->kind == CHECK_TIERING)
 		match.verdict = prove_tiering(&profile->tiering, check->tiering, &reason);
 	else if (check->kind == CHECK_NAMED)
-		prove_named_share(profile, check, &match, &reason);
+		prove_named_share(checked, check, &match, &reason);
 	else
-		prove_tier_share(analysis, profile, check, &match, &reason);
+		prove_tier_share(analysis, checked, check, &match, &reason);
 	TRY(text_check(&reason));
 	if (!match.reason)
 		TRY_ALLOC(match.reason = arena_string(arena, text_string(&reason)));
 	return vec_push(&result->matches, match);
 }
 
-static struct clrtrace_error *add_matches(const struct analysis *analysis, struct arena *arena,
+static struct clrtrace_error *add_matches(const struct analysis *analysis,
+					  const checked_list *processes, struct arena *arena,
 					  struct check_result *result)
 {
 	struct pattern *pattern = result->check->method;
-	vec_each(profile, &analysis->profile.processes) {
+	vec_each(checked, processes) {
 		if (!pattern)
-			TRY(add_match(analysis, arena, result, profile, NULL));
-		vec_each(row, &profile->methods) {
+			TRY(add_match(analysis, arena, result, checked, NULL));
+		vec_each(row, &checked->profile->methods) {
 			if (pattern && pattern_matches(pattern, row->method->full_name))
-				TRY(add_match(analysis, arena, result, profile, row->method));
+				TRY(add_match(analysis, arena, result, checked, row->method));
 		}
 		TRY(interrupt_check());
 	}
@@ -86,6 +90,11 @@ static bool is_managed(const struct check_match *match)
 static bool has_samples(const struct check_match *match)
 {
 	return match->samples;
+}
+
+static bool may_have_run(const struct check_match *match)
+{
+	return !match->idle;
 }
 
 // Drops the other matches, unless that would leave none.
@@ -112,6 +121,7 @@ static int compare_matches(const void *first, const void *second)
 }
 
 static struct clrtrace_error *conclude_without_matches(const struct profile *profile,
+						       const checked_list *processes,
 						       struct check_result *result)
 {
 	result->verdict = PROOF_INCONCLUSIVE;
@@ -121,24 +131,37 @@ static struct clrtrace_error *conclude_without_matches(const struct profile *pro
 	result->reason = "the trace names no method at all";
 	vec_each(process, &profile->processes) {
 		if (process->process->methods.count)
-			result->reason = "no method matches";
+			result->reason = processes->count == profile->processes.count
+						 ? "no method matches"
+						 : "no benchmark ran such a method; --process "
+						   "chooses other processes";
 	}
-	return find_near_names(profile, result);
+	return find_near_names(processes, result);
 }
 
-static struct clrtrace_error *conclude(const struct analysis *analysis, struct arena *arena,
+static struct clrtrace_error *conclude(const struct analysis *analysis,
+				       const checked_list *processes, struct arena *arena,
 				       struct check_result *result)
 {
 	prefer(result, is_managed);
-	prefer(result, has_samples);
+	// A match without samples matters only if it alone stands in the way of a proof.
+	bool settled = false;
+	vec_each(match, &result->matches)
+		settled |= match->samples && match->verdict != PROOF_PROVED;
+	prefer(result, settled ? has_samples : may_have_run);
 	vec_sort(&result->matches, compare_matches);
 	if (!result->matches.count)
-		return conclude_without_matches(&analysis->profile, result);
+		return conclude_without_matches(&analysis->profile, processes, result);
+	result->verdict = result->matches.items[0].verdict;
+	result->reason = why_matches_may_be_missing(processes, result);
+	if (result->reason) {
+		result->verdict = PROOF_INCONCLUSIVE;
+		return NULL;
+	}
 
 	const struct check_match *worst = result->matches.items;
 	size_t alike = vec_partition(&result->matches, match, match->verdict == worst->verdict);
 	const char *nouns = worst->method ? "methods" : "processes";
-	result->verdict = worst->verdict;
 	if (result->matches.count == 1)
 		result->reason = worst->reason;
 	else if (worst->verdict == PROOF_PROVED)
@@ -150,16 +173,40 @@ static struct clrtrace_error *conclude(const struct analysis *analysis, struct a
 	return NULL;
 }
 
+// A trace that is cut or began late may lack the markers, and still have the command line.
+static bool ran_benchmark(const struct process *process)
+{
+	return process_has_iterations(process) || process_first_benchmark(process) ||
+	       (process->command_line && strstr(process->command_line, " --benchmarkName "));
+}
+
+// The recording of a benchmark also holds its host and the builds before it.
+static struct clrtrace_error *choose_processes(const struct analysis *analysis,
+					       checked_list *processes)
+{
+	const struct selection_options *options = analysis->selection.options;
+	bool only_benchmarks = false;
+	vec_each(profile, &analysis->profile.processes)
+		only_benchmarks |= !options->process && ran_benchmark(profile->process);
+	vec_each(profile, &analysis->profile.processes) {
+		if (!only_benchmarks || ran_benchmark(profile->process))
+			TRY(vec_push(processes, (struct checked_process){.profile = profile}));
+	}
+	return sample_doubts_fill(processes, analysis);
+}
+
 struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 			      struct verification *verification)
 {
 	struct arena *arena = &verification->arena;
+	AUTO_VEC checked_list processes = {0};
+	TRY(choose_processes(analysis, &processes));
 	vec_each(check, checks) {
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
 		struct check_result *result = vec_last(&verification->results);
 		TRY_ALLOC(result->expected = describe(arena, check));
-		TRY(add_matches(analysis, arena, result));
-		TRY(conclude(analysis, arena, result));
+		TRY(add_matches(analysis, &processes, arena, result));
+		TRY(conclude(analysis, &processes, arena, result));
 		verification->verdict = MAX(verification->verdict, result->verdict);
 	}
 	return NULL;

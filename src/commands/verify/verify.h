@@ -53,7 +53,8 @@ struct check_match {
 	enum proof verdict;
 	const char *reason;
 	uint64_t samples; // what `share` is a share of
-	double share;	  // or NaN
+	double share;	  // by weight; or NaN
+	bool idle;	  // it has no samples, and none that could fail the check are missing
 };
 
 struct check_result {
@@ -84,16 +85,42 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 // Whether the trace could have missed a body that followed the method's last known one.
 bool may_have_later_version(const struct process_profile *profile, const struct method *method);
 
-// Whether the method may have a body whose addresses the trace does not give.
+// Whether it could have missed an OSR body after Tier1, which serves a call that began in Tier0.
+bool may_end_in_late_osr(const struct process_profile *profile, const struct method *method);
+
+// Whether the method may have any other body whose addresses the trace does not give.
 bool may_have_hidden_code(const struct process_profile *profile, const struct method *method);
 
-void prove_tier_share(const struct analysis *analysis, const struct process_profile *profile,
+// What the trace does not say about the selected samples of one process.
+struct sample_doubts {
+	double lost, lost_weight; // the most that may be missing; infinite if nothing bounds it
+	struct sample_tally unverified; // named by an image that may not be the build that ran
+};
+
+// A process that the checks apply to.
+struct checked_process {
+	const struct process_profile *profile;
+	struct sample_doubts doubts;
+};
+typedef VEC(struct checked_process) checked_list;
+
+MUST_USE struct clrtrace_error *sample_doubts_fill(checked_list *processes,
+						   const struct analysis *analysis);
+
+void prove_tier_share(const struct analysis *analysis, const struct checked_process *checked,
 		      const struct check *check, struct check_match *match, struct text *reason);
-void prove_named_share(const struct process_profile *profile, const struct check *check,
+void prove_named_share(const struct checked_process *checked, const struct check *check,
 		       struct check_match *match, struct text *reason);
 
+// Whether a method that the trace does not list could have samples.
+bool may_have_hidden_samples(const struct checked_process *checked);
+
+// Why a method that the trace does not list could change the verdict on the matches, or NULL.
+const char *why_matches_may_be_missing(const checked_list *processes,
+				       const struct check_result *result);
+
 // For a pattern that matched nothing: fills `near_names` with those it was probably meant for.
-MUST_USE struct clrtrace_error *find_near_names(const struct profile *profile,
+MUST_USE struct clrtrace_error *find_near_names(const checked_list *processes,
 						struct check_result *result);
 
 // As clrtrace.verify/1, and for people.

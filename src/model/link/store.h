@@ -28,6 +28,8 @@ struct facts {
 	struct clrtrace_error *error; // the first failure
 	struct idmap wrappers;	      // the hashes of their folders
 	int64_t list_start_ns;
+	const char *lossy_file; // the last that had a loss, and all of its losses
+	uint64_t file_losses[LOSS_KINDS];
 	struct idmap event_stack_ids, pid_aliases;
 	struct idmap first_mentions; // by pid, into `processes`; for link_processes()
 

@@ -206,9 +206,7 @@ static enum image_evidence evidence_for(const struct placement *placement)
 {
 	if (placement->unverified)
 		return is_by_name_only(placement) ? BY_NAME : BY_IL;
-	return placement->match == MATCH_UNKNOWN && placement->placed_by == PLACED_BY_VOTE
-		       ? BY_VOTE
-		       : VERIFIED;
+	return is_by_vote_only(placement) ? BY_VOTE : VERIFIED;
 }
 
 static struct clrtrace_error *raise_for_evidence(const struct r2r_resolver *resolver,

@@ -127,6 +127,7 @@ static struct version draft_version(const struct placement *placement,
 	draft.rejit_id = 0;
 	draft.live = placement->live;
 	draft.made_up = placement->made_up;
+	draft.unverified = placement->unverified || is_by_vote_only(placement);
 	draft.size = body->hot.size;
 	draft.cold_size = body->cold.size;
 	if (placement->placed_by) {

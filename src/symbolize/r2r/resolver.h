@@ -84,6 +84,12 @@ static inline bool is_by_name_only(const struct placement *placement)
 	return placement->unverified && placement->match == MATCH_UNKNOWN;
 }
 
+// Whether only the fit of return addresses does, which cannot tell two methods of one shape apart.
+static inline bool is_by_vote_only(const struct placement *placement)
+{
+	return placement->match == MATCH_UNKNOWN && placement->placed_by == PLACED_BY_VOTE;
+}
+
 // One base that the vote proposes for an image.
 struct candidate_base {
 	struct placement *placement;

@@ -1,0 +1,118 @@
+// A check must hold for every method that its pattern matches, also for one that the trace fails to
+// list. A pattern that spells out one method's name is taken to mean the methods that were found.
+#include "commands/verify/verify.h"
+
+// Where `name` ends if `pattern` begins with it, escaped or not; else NULL.
+static const char *skip_name(const char *pattern, const char *name)
+{
+	for (; *name; name++, pattern++) {
+		pattern += *pattern == '\\';
+		if (*pattern != *name)
+			return NULL;
+	}
+	return pattern;
+}
+
+// Whether the pattern ends with the name of the method itself, and has it in each alternative.
+static bool spells_out(const char *pattern, const struct method *method)
+{
+	const char *name = method->name.method ? method->name.method : method->full_name;
+	const char *rest = NULL;
+	for (const char *at = pattern; *at; at++) {
+		if (*at == '|' && (at == pattern || at[-1] != '\\') && !TAKE(rest))
+			return false;
+		const char *end = skip_name(at, name);
+		rest = end ? end : rest;
+	}
+	return rest && (!*rest || same_text(rest, "$") || same_text(rest, "\\b"));
+}
+
+static bool means_one_method(const struct check_result *result)
+{
+	const struct method *first = result->matches.items[0].method;
+	vec_each(match, &result->matches) {
+		if (!same_text(match->method->full_name, first->full_name))
+			return false;
+	}
+	return spells_out(pattern_source(result->check->method), first);
+}
+
+static bool lists_all_jitted(const struct process *process)
+{
+	const struct coverage *coverage = &process->coverage;
+	if (coverage->rundown_complete && !coverage->outlasted)
+		return true;
+	if (!coverage->lossless)
+		return false;
+	bool events = coverage->exit_unloads || (coverage->method_loads && coverage->from_start);
+	return (events && !coverage->outlasted) ||
+	       process_has_version(process, version_listed_with_all);
+}
+
+static bool is_precompiled_in_jitdump(const struct version *version)
+{
+	return version->evidence == EVIDENCE_JITDUMP && version->tier == TIER_READY_TO_RUN;
+}
+
+static bool lists_all_precompiled(const struct process *process)
+{
+	const struct coverage *coverage = &process->coverage;
+	return coverage->rundown_complete || (coverage->entry_points && coverage->from_start) ||
+	       process_has_version(process, is_precompiled_in_jitdump);
+}
+
+// Whether a method that only ever ran precompiled code could fail the check.
+static bool precompiled_could_fail(const struct check *check)
+{
+	if (check->kind != CHECK_SEQUENCE)
+		return check->kind == CHECK_TIER_SHARE && check->tier != TIER_READY_TO_RUN;
+	return !tier_pattern_accepts(check->sequence,
+				     tier_pattern_step(check->sequence, TIER_PROGRESS_START,
+						       TIER_BIT(TIER_READY_TO_RUN)));
+}
+
+static bool may_lack_match(const struct checked_process *checked, const struct check_result *result)
+{
+	const struct process *process = checked->profile->process;
+	if (!process->runtime.present ||
+	    (result->check->kind != CHECK_SEQUENCE && !may_have_hidden_samples(checked)))
+		return false;
+	bool matched = false, in_image = false;
+	vec_each(match, &result->matches) {
+		const struct method *method = match->method;
+		if (match->process != process)
+			continue;
+		// It has no JIT, and no tiers.
+		if (method->versions->tier == TIER_NATIVE_AOT)
+			return false;
+		matched = true;
+		in_image |= !method->module || !method->module->described ||
+			    method->module->ready_to_run;
+	}
+	// A whole trace of a machine has processes of which the recorder asked nothing.
+	if (!matched && process->coverage.lossless)
+		return false;
+	return !lists_all_jitted(process) || (in_image && precompiled_could_fail(result->check) &&
+					      !lists_all_precompiled(process));
+}
+
+const char *why_matches_may_be_missing(const checked_list *processes,
+				       const struct check_result *result)
+{
+	const struct method *first = result->matches.items[0].method;
+	if (!first || result->verdict == PROOF_INCONCLUSIVE)
+		return NULL;
+	// Stubs and native symbols count only where no managed method matches.
+	bool stands_in = first->versions->tier == TIER_STUB ||
+			 (!method_is_managed(first) && result->verdict == PROOF_REFUTED);
+	if (!stands_in && (result->verdict == PROOF_REFUTED || means_one_method(result)))
+		return NULL;
+	vec_each(checked, processes) {
+		if (may_lack_match(checked, result))
+			return stands_in ? "only a stub or native code matches, and the trace may "
+					   "lack the method itself"
+					 : "the trace may lack other methods that match; a pattern "
+					   "that spells out one method's name is not in doubt";
+	}
+	return NULL;
+}

@@ -113,7 +113,7 @@ def test_beside_perf_there_is_no_sampler_no_stack_and_no_rundown_of_precompiled_
 
 @pytest.mark.parametrize(("settings", "commands"), [
     ({"version": "11.0.0-rc.1"}, WHOLE_RUN),
-    ({"version": "8.0.3"}, [name.replace("4", "3") for name in WHOLE_RUN]),
+    ({"version": "8.0.3"}, [name.replace("4", "2") for name in WHOLE_RUN]),
     ({"version": "6.0.13"}, ["info", "collect2", "stop"]),
     ({"replies": {"info": attach.refusal(0x80131385).hex()}}, ["info", "collect", "stop"]),
 ])

@@ -68,7 +68,6 @@ enum ipc_command ipc_add_tracing(struct text *payload, const struct ipc_tracing 
 				 unsigned major)
 {
 	enum ipc_command command = major >= 9	? IPC_COLLECT_TRACING_4
-				   : major == 8 ? IPC_COLLECT_TRACING_3
 				   : major >= 5 ? IPC_COLLECT_TRACING_2
 						: IPC_COLLECT_TRACING;
 	ipc_add_number(payload, BUFFER_MB, 4);
@@ -77,7 +76,7 @@ enum ipc_command ipc_add_tracing(struct text *payload, const struct ipc_tracing 
 		ipc_add_number(payload, rundown_keywords(tracing->rundown), 8);
 	else if (command != IPC_COLLECT_TRACING)
 		ipc_add_number(payload, tracing->rundown == IPC_RUNDOWN_ALL, 1);
-	if (command >= IPC_COLLECT_TRACING_3)
+	if (command == IPC_COLLECT_TRACING_4)
 		ipc_add_number(payload, tracing->stacks, 1);
 	add_providers(payload, tracing->providers);
 	return command;

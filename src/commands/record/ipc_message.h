@@ -14,8 +14,7 @@ enum ipc_command {
 	IPC_STOP_TRACING = 0x0201,
 	IPC_COLLECT_TRACING = 0x0202,
 	IPC_COLLECT_TRACING_2 = 0x0203, // .NET 5: the rundown can be turned off
-	IPC_COLLECT_TRACING_3 = 0x0204, // .NET 8: and so can stacks
-	IPC_COLLECT_TRACING_4 = 0x0205, // .NET 9: the rundown has keywords
+	IPC_COLLECT_TRACING_4 = 0x0205, // .NET 9: it has keywords, and stacks can be turned off
 	IPC_PROCESS_INFO_2 = 0x0404,	// .NET 6
 	IPC_ENABLE_PERF_MAP = 0x0405,	// .NET 8
 	IPC_DISABLE_PERF_MAP = 0x0406,
@@ -32,7 +31,7 @@ enum ipc_rundown {
 struct ipc_tracing {
 	const char *providers; // as in DOTNET_EventPipeConfig: "NAME:0xKEYWORDS:LEVEL:,..."
 	enum ipc_rundown rundown;
-	bool stacks; // before .NET 8 there always are
+	bool stacks; // before .NET 9 there always are
 };
 
 void ipc_add_number(struct text *payload, uint64_t value, size_t size);

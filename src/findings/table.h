@@ -144,12 +144,17 @@ KIND(PERF_UNAVAILABLE, perf_unavailable, INFO,
 
 CODE(safepoint_bias, NONE,
      "At least 25 of EventPipe's samples, and 10% of those that are not waiting, end in a GC poll "
-     "or a native transition. [Top frames are "
+     "or a native transition; or its samples give a cost per method. [Top frames are "
      "biased](reference/attribution.md#eventpipes-samples).")
 KIND(SAFEPOINT_BIAS, safepoint_bias, WARNING,
      "%s of the samples that are not waiting end in a GC poll or a native transition, most in %s. "
      "EventPipe stops a thread only at such safe points, so top frames are biased: short methods "
      "lose their samples to these.",
+     TRUE_SAMPLES)
+KIND(SAFEPOINT_COSTS, safepoint_bias, WARNING,
+     "EventPipe stops a thread only at a safe point, so self time is biased: a method's cost for "
+     "an "
+     "operation can hold code that ran before it, and miss its own.",
      TRUE_SAMPLES)
 KIND(SAFEPOINT_OFFSETS, safepoint_bias, WARNING,
      "EventPipe stops a thread at a safe point before it takes a sample. These offsets are such "

@@ -126,6 +126,19 @@ location_id replay_leaf(struct replay *replay, const struct sample *sample, uint
 	return look_up(replay, sample->thread->process, stack->leaf, sample->time_ns)->location;
 }
 
+struct clrtrace_error *replay_caller(struct replay *replay, const struct sample *sample,
+				     location_id *caller)
+{
+	const struct stack *stack = &replay->trace->stacks->all.items[sample->stack];
+	*caller = LOCATION_UNKNOWN;
+	if (stack->depth < 2)
+		return NULL;
+	const uint32_t *ids;
+	TRY(stack_read(&replay->reader, stack, &ids));
+	*caller = look_up(replay, sample->thread->process, ids[1], sample->time_ns)->location;
+	return NULL;
+}
+
 struct clrtrace_error *replay_path(struct replay *replay, const struct sample *sample,
 				   uint32_t *path, bool *is_new, struct frames *frames)
 {

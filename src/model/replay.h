@@ -97,6 +97,10 @@ replay_samples(const struct trace *trace, const struct sample_filter *filter,
 // The top frame of a sample that has a stack. Cheap.
 location_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_t *address);
 
+// The frame that called it, or LOCATION_UNKNOWN if there is none. This reads the stack.
+MUST_USE struct clrtrace_error *replay_caller(struct replay *replay, const struct sample *sample,
+					      location_id *caller);
+
 // A path is a resolved stack of one process. Path ids count up from 0 in order of first sight, and
 // only then is `*frames` filled and `*is_new` set: keep what you derive from it, by id. Two paths
 // may have the same locations.

@@ -1,5 +1,7 @@
 #include "profile/benchmark.h"
 
+#include "profile/leaves.h"
+
 #include <math.h>
 
 struct measuring {
@@ -51,8 +53,12 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 	const struct version *version =
 		measuring->selection->trace->locations.items[replay_leaf(replay, sample, NULL)]
 			.version;
-	if (!version)
+	if (!version) {
+		bool waits;
+		TRY(unnamed_sample_waits(measuring->selection->trace, replay, sample, &waits));
+		iteration->waiting += waits;
 		return NULL;
+	}
 	if (measuring->waiting[version->method->index]) {
 		iteration->waiting++;
 	} else {

@@ -85,7 +85,7 @@ static uint64_t unresolved_samples(const struct process_profile *profile,
 {
 	uint64_t samples = 0;
 	vec_each(row, &profile->unresolved_rows)
-		samples += row->reason == reason ? row->samples : 0;
+		samples += row->reason == reason ? unresolved_running(row).samples : 0;
 	return samples;
 }
 
@@ -191,6 +191,8 @@ static void judge_bias(struct subject *subject)
 	    reaches(profile->at_safepoints, running, SAFEPOINT_PERCENT))
 		add(subject, FINDING(SAFEPOINT_BIAS, percent(profile->at_safepoints, running).text,
 				     profile->top_safepoint->full_name));
+	else if (profile->benchmark && running && subject->analysis->profile.all_threads)
+		add(subject, FINDING(SAFEPOINT_COSTS));
 }
 
 static void judge_samples(struct subject *subject)

@@ -15,7 +15,6 @@ struct clrtrace_error *frame_traits_create(const struct trace *trace, struct fra
 {
 	AUTO(free) struct frame_traits *all = new_array(frame_count(trace), sizeof(*all));
 	TRY_ALLOC(all);
-	bool sees_waits = trace_samples_all_threads(trace);
 	SCOPED(idmap_deinit) struct idmap subjects = {0};
 	for (frame_id frame = 0; frame < frame_count(trace); frame++) {
 		all[frame].subject = frame;
@@ -28,12 +27,31 @@ struct clrtrace_error *frame_traits_create(const struct trace *trace, struct fra
 			continue;
 		}
 		TRY(idmap_put(&subjects, key, frame));
-		const struct method *method = frame_method(trace, frame);
-		all[frame].named = method;
-		all[frame].waiting = sees_waits && method && is_waiting_call(&method->name);
+		all[frame].named = frame_method(trace, frame);
 	}
 	*traits = TAKE(all);
 	return NULL;
+}
+
+void frame_traits_mark_waits(struct frame_traits *traits, const struct trace *trace,
+			     const struct profile *profile)
+{
+	for (frame_id frame = 0; profile->all_threads && frame < frame_count(trace); frame++) {
+		const struct method *method = frame_method(trace, frame);
+		frame_id subject = traits[frame].subject;
+		traits[frame].waiting = subject < frame
+						? traits[subject].waiting
+						: method && profile_row(profile, method).waiting;
+	}
+}
+
+bool stack_waits(const struct trace *trace, const struct frame_traits *traits,
+		 const struct frames *stack)
+{
+	if (!stack->depth)
+		return false;
+	const struct frame_traits *leaf = &traits[frame_of_location(stack->locations[0])];
+	return leaf->named ? leaf->waiting : unnamed_leaf_waits(trace, stack);
 }
 
 struct clrtrace_error *frames_of_stack(const struct frames *stack,

@@ -1,7 +1,7 @@
 // The frames that stacks are shown with: a few marks, and then the locations of a trace.
 #pragma once
 
-#include "model/replay.h"
+#include "profile/profile.h"
 
 typedef uint32_t frame_id;
 typedef VEC(frame_id) frame_list;
@@ -41,12 +41,20 @@ struct frame_traits {
 	// The one frame that stands for all versions of a method, or for all locations of a module
 	// that are unresolved for the same reason.
 	frame_id subject;
-	bool named, waiting; // see is_waiting_call()
+	bool named, waiting; // the latter as in its method_row
 };
 
 // By frame. Free it.
 MUST_USE struct clrtrace_error *frame_traits_create(const struct trace *trace,
 						    struct frame_traits **traits);
+
+// Sets `waiting`, for a view that sets waits apart.
+void frame_traits_mark_waits(struct frame_traits *traits, const struct trace *trace,
+			     const struct profile *profile);
+
+// Whether the samples with this stack are those that a profile counts as waiting.
+bool stack_waits(const struct trace *trace, const struct frame_traits *traits,
+		 const struct frames *stack);
 
 static inline frame_id method_subject(const struct frame_traits *traits,
 				      const struct method *method)

@@ -26,7 +26,7 @@ static bool is_listed(const struct known_call *calls, size_t count, const struct
 }
 
 // Up to .NET 6 a P/Invoke has no frame of its own, so its caller is listed too. A socket's receive
-// and Monitor.Enter are not listed: in a busy server they are mostly work.
+// is not listed: in a busy server it is mostly work.
 bool is_waiting_call(const struct method_name *name)
 {
 	static const struct known_call calls[] = {
@@ -36,8 +36,6 @@ bool is_waiting_call(const struct method_name *name)
 		{"System.Threading.Thread", "ReentrantWaitAny"},
 		{"System.Threading.Monitor", "Wait"},
 		{"System.Threading.Monitor", "ObjWait"},
-		{"System.Threading.Monitor", "Enter_Slowpath"},
-		{"System.Threading.Monitor", "TryEnter_Slowpath"},
 		{"System.Threading.WaitHandle", "Wait"},
 		{"System.Threading.WaitHandle", "SignalAndWait"},
 		{"System.Threading.ManualResetEventSlim", "Wait"},
@@ -45,12 +43,20 @@ bool is_waiting_call(const struct method_name *name)
 		{"System.Threading.LowLevelLifoSemaphore", "WaitNative"},
 		{"System.Threading.LowLevelLifoSemaphore", "WaitCore"},
 		{"System.Threading.LowLevelLifoSemaphore", "WaitForSignal"},
+		{"System.Threading.LowLevelLifoSemaphore", "Block$"},
 		{"System.Threading.LowLevelMonitor", "Wait"},
+		{"System.Threading.LowLevelThreadBlocker", "Wait$"},
+		{"System.Threading.LowLevelThreadBlocker", "TimedWait$"},
+		{"System.Threading.WaitSubsystem", "Sleep$"},
+		{"System.Threading.WaitSubsystem+ThreadWaitInfo", "Wait$"},
+		{"System.Threading.WaitSubsystem+ThreadWaitInfo", "Sleep$"},
 		{"System.Threading.PortableThreadPool+IOCompletionPoller", "Poll"},
 		{"System.GC", "WaitForPendingFinalizers"},
 		{"System.GC", "_WaitForPendingFinalizers"},
 		{"System.Net.Sockets.SocketAsyncEngine", "EventLoop"},
 		{"System.Net.Sockets.SocketPal", "TryCompleteAccept"},
+		{"System.Net.Sockets.SocketPal", "Poll$"},
+		{"System.Net.Sockets.SocketPal", "SelectViaPoll$"},
 		{"System.IO.FileSystemWatcher+RunningInstance", "TryReadEvent"},
 		{"System.IO.StdInReader", "ReadKey"},
 		{"System.IO.StdInReader", "ReadStdin"},
@@ -62,6 +68,7 @@ bool is_waiting_call(const struct method_name *name)
 		{"Interop+Sys", "WaitForSocketEvents"},
 		{"Interop+Sys", "LowLevelMonitor_Wait"},
 		{"Interop+Sys", "LowLevelMonitor_TimedWait"},
+		{"Interop+Sys", "LowLevelFutex_WaitOnAddress"},
 		{"Interop+Sys", "Poll"},
 		{"Interop+Sys", "ReadStdin"},
 		{"Interop+Sys", "WaitPid"},
@@ -76,10 +83,50 @@ bool is_waiting_call(const struct method_name *name)
 	return is_listed(calls, COUNT_OF(calls), name);
 }
 
+// A thread that blocks in one of these has left managed code. One that finds the lock free has not.
+bool method_waits(const struct method_name *name, uint64_t samples, uint64_t external)
+{
+	static const struct known_call calls[] = {
+		{"System.Threading.Monitor", "Enter"},
+		{"System.Threading.Monitor", "TryEnter"},
+		{"System.Threading.Monitor", "ReliableEnter"},
+		{"System.Threading.WaitSubsystem", "Wait$"},
+		{"System.Threading.WaitSubsystem", "SignalAndWait$"},
+		{"System.Threading.WaitSubsystem+WaitableObject", "Wait"},
+	};
+	return is_waiting_call(name) ||
+	       (external > samples / 2 && is_listed(calls, COUNT_OF(calls), name));
+}
+
+static bool is_waiting_caller(const struct trace *trace, location_id caller)
+{
+	const struct version *version = trace->locations.items[caller].version;
+	return version && is_waiting_call(&version->method->name);
+}
+
+bool unnamed_leaf_waits(const struct trace *trace, const struct frames *stack)
+{
+	return trace_samples_all_threads(trace) && stack->depth > 1 &&
+	       is_waiting_caller(trace, stack->locations[1]);
+}
+
+struct clrtrace_error *unnamed_sample_waits(const struct trace *trace, struct replay *replay,
+					    const struct sample *sample, bool *waits)
+{
+	location_id caller = LOCATION_UNKNOWN;
+	if (trace_samples_all_threads(trace))
+		TRY(replay_caller(replay, sample, &caller));
+	*waits = is_waiting_caller(trace, caller);
+	return NULL;
+}
+
 bool is_safepoint_frame(const struct method_name *name)
 {
 	static const struct known_call calls[] = {
 		{"System.Threading.Thread", "PollGC"},
+		// .NET 10 sends a thread that is asked to stop down these, though the lock is free.
+		{"System.Threading.Monitor", "Enter_Slowpath"},
+		{"System.Threading.Monitor", "TryEnter_Slowpath"},
 		{"System.Buffer", "_Memmove"},
 		{"System.Buffer", "__Memmove"},
 		{"System.Buffer", "MemmoveInternal"},

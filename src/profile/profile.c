@@ -37,7 +37,7 @@ static void add_both(uint64_t *samples, uint64_t *weight, struct sample_tally ta
 
 static struct clrtrace_error *count_unresolved(struct profile_counting *counting,
 					       struct process_profile *profile,
-					       const struct location *location,
+					       const struct location *location, bool waits,
 					       struct sample_tally tally)
 {
 	uint32_t module = location->module ? location->module->index + 1 : 0;
@@ -49,11 +49,17 @@ static struct clrtrace_error *count_unresolved(struct profile_counting *counting
 	TRY(idmap_intern(&counting->unresolved_rows, key, profile->unresolved_rows.count, &row));
 	if (row == profile->unresolved_rows.count)
 		TRY(vec_push(&profile->unresolved_rows,
-			     (struct unresolved_row){location->module, location->reason,
-						     location->area, 0, 0}));
+			     (struct unresolved_row){.module = location->module,
+						     .reason = location->reason,
+						     .area = location->area}));
 	struct unresolved_row *found = &profile->unresolved_rows.items[row];
 	add_both(&found->samples, &found->weight, tally);
 	profile->unresolved += tally.samples;
+	if (waits) {
+		tally_add(&found->waiting, tally);
+		ADD_TALLY(profile, waiting, tally);
+		ADD_TALLY(profile, unnamed_waiting[location->area], tally);
+	}
 	return NULL;
 }
 
@@ -84,7 +90,8 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	if (leaf->module)
 		tally_add(&counting->profile->modules[leaf->module->index], tally);
 	if (!leaf->version)
-		return count_unresolved(counting, profile, leaf, tally);
+		return count_unresolved(counting, profile, leaf,
+					unnamed_leaf_waits(counting->trace, frames), tally);
 	tally_add(&counting->profile->locations[frames->locations[0]], tally);
 	ADD_TALLY(profile, named, tally);
 	ADD_TALLY(profile, by_tier[leaf->version->tier], tally);
@@ -125,8 +132,9 @@ struct method_row profile_row(const struct profile *profile, const struct method
 		return row;
 	method_each_version(version, method)
 		tally_add(&row.self, profile->locations[version->location]);
-	row.waiting = profile->all_threads && is_waiting_call(&method->name);
-	row.safepoint = profile->all_threads && is_safepoint_frame(&method->name);
+	row.waiting = profile->all_threads &&
+		      method_waits(&method->name, row.self.samples, row.self.external);
+	row.safepoint = profile->all_threads && !row.waiting && is_safepoint_frame(&method->name);
 	return row;
 }
 
@@ -183,7 +191,7 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 static int compare_unresolved_rows(const void *first, const void *second)
 {
 	const struct unresolved_row *a = first, *b = second;
-	ORDER_BY(b->weight, a->weight);
+	ORDER_BY(unresolved_running(b).weight, unresolved_running(a).weight);
 	ORDER_BY(a->reason, b->reason);
 	ORDER_BY(a->area, b->area);
 	return COMPARE(a->module ? a->module->index : ID_NONE,

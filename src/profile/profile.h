@@ -20,12 +20,20 @@ struct unresolved_row {
 	enum unresolved_reason reason;
 	enum area area;
 	uint64_t samples, weight;
+	struct sample_tally waiting; // the part right under a blocking call
 };
+
+static inline struct sample_tally unresolved_running(const struct unresolved_row *row)
+{
+	return (struct sample_tally){.samples = row->samples - row->waiting.samples,
+				     .weight = row->weight - row->waiting.weight};
+}
 
 // The weights of the samples that a process_profile counts under the same names.
 struct process_weights {
 	uint64_t total, named, no_stack, waiting, at_safepoints;
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
+	uint64_t unnamed_waiting[AREA_COUNT];
 };
 
 struct process_profile {
@@ -33,17 +41,18 @@ struct process_profile {
 	struct tiering tiering;
 	uint64_t total, external, named, unresolved, no_stack;
 	uint64_t cut;		// samples whose stack lost its root
-	uint64_t waiting;	// the part of `named` in known blocking calls
+	uint64_t waiting;	// the part of `total` in known blocking calls
 	uint64_t at_safepoints; // the part in GC polls and transitions; see is_safepoint_frame()
 	const struct method *top_safepoint; // the one with most of those
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
+	uint64_t unnamed_waiting[AREA_COUNT]; // the part of `waiting` whose top frame has no name
 	struct process_weights weights;
 	// Each list has the greatest self weight first.
-	VEC(struct method_row) methods; // the selected ones
-	VEC(struct unresolved_row) unresolved_rows;
-	VEC(const struct thread *) threads; // those with samples
-	VEC(const struct module *) modules; // those with a name
-	struct benchmark *benchmark;	    // profile/benchmark.h; NULL without --benchmark
+	VEC(struct method_row) methods;		    // the selected ones
+	VEC(struct unresolved_row) unresolved_rows; // by the weight that was not waiting
+	VEC(const struct thread *) threads;	    // those with samples
+	VEC(const struct module *) modules;	    // those with a name
+	struct benchmark *benchmark;		    // profile/benchmark.h; NULL without --benchmark
 };
 
 // What shares are of: the weight of the samples that were not waiting.

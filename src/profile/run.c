@@ -97,6 +97,7 @@ static int compare_methods(const void *first, const void *second)
 static void add_namesake(struct run_method *into, const struct run_method *namesake)
 {
 	into->self = add_saturating(into->self, namesake->self);
+	into->external = add_saturating(into->external, namesake->external);
 	into->weight += namesake->weight;
 	into->ns_per_op += namesake->ns_per_op;
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
@@ -177,8 +178,11 @@ struct clrtrace_error *run_finish(struct run *run)
 void run_mark_known_calls(struct run *run)
 {
 	vec_each(method, &run->methods) {
-		method->waiting = is_waiting_call(&method->name);
-		method->safepoint = is_safepoint_frame(&method->name);
+		if (!method->self)
+			continue;
+		run->waiting -= MIN(run->waiting, method->waiting ? method->self : 0);
+		method->waiting = method_waits(&method->name, method->self, method->external);
+		method->safepoint = !method->waiting && is_safepoint_frame(&method->name);
 		run->waiting = add_saturating(run->waiting, method->waiting ? method->self : 0);
 	}
 }

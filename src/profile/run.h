@@ -12,7 +12,7 @@ struct run_method {
 	const char *full_name;
 	struct method_name name;
 	bool waiting, safepoint; // see profile/leaves.h
-	uint64_t self, by_tier[TIER_COUNT];
+	uint64_t self, external, by_tier[TIER_COUNT];
 	double weight;	  // of `self`, in the run's weight_unit; or 0
 	double weighted;  // that over the run's mean weight, or `self` without weights
 	double ns_per_op; // or 0
@@ -55,7 +55,9 @@ struct run {
 	bool counts_by_iteration;
 	size_t benchmarks; // how many processes of its trace were measured
 	uint64_t total, named, waiting;
-	// Of the unnamed samples, those that may be in managed methods. run_finish() weights them.
+	uint64_t unnamed_waiting; // the part of `waiting` that is not in `named`
+	// Of the other unnamed samples, those that may be in managed methods. run_finish() weights
+	// them.
 	double hidden;
 	VEC(struct run_iteration) iterations; // none without --benchmark
 	VEC(struct run_method) methods;	      // in run_method_order()
@@ -80,7 +82,8 @@ MUST_USE struct clrtrace_error *run_add_method(struct run *run, struct run_metho
 void run_add_finding(struct run *run, const char *code);
 MUST_USE struct clrtrace_error *run_finish(struct run *run);
 
-// For a finished run of EventPipe's that does not say which methods wait or are safepoint frames.
+// For a finished run of EventPipe's from a stored report, whose writer may have known fewer of the
+// methods that wait or are safepoint frames.
 void run_mark_known_calls(struct run *run);
 
 int run_method_order(const struct run_method *a, const struct run_method *b);

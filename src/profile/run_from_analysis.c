@@ -27,6 +27,7 @@ static struct clrtrace_error *add_method(struct run *run, const struct analysis 
 		.waiting = row->waiting,
 		.safepoint = row->safepoint,
 		.self = row->self.samples,
+		.external = row->self.external,
 		.weight = run->weight_unit ? (double)row->self.weight : 0,
 		.ns_per_op = as_stored(fmax(0, benchmark_method_cost(profile->benchmark, row))),
 		.code.size = reported_size(last),
@@ -93,8 +94,11 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 		.waiting = profile->waiting,
 	};
 	run->weight = run->weight_unit ? (double)profile->weights.total : 0;
-	vec_each(row, &profile->unresolved_rows)
-		run->hidden += unresolved_may_be_managed(row->reason) ? (double)row->samples : 0;
+	vec_each(row, &profile->unresolved_rows) {
+		run->unnamed_waiting += row->waiting.samples;
+		if (unresolved_may_be_managed(row->reason))
+			run->hidden += (double)unresolved_running(row).samples;
+	}
 	vec_each(finding, &analysis->findings) {
 		if (finding_concerns(finding, profile->process))
 			run_add_finding(run, finding->code);

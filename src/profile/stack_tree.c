@@ -68,7 +68,7 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 	TRY(frames_of_stack(&total->frames, filling->traits, filling->folding, filling->frames));
 	struct stack_sum sum = {
 		.owner = total->process->index & INT32_MAX,
-		.series = filling->traits[*vec_last(filling->frames)].waiting,
+		.series = stack_waits(filling->trace, filling->traits, &total->frames),
 		.samples = total->tally.samples,
 		.weight = shown_weight(filling->trace, total->tally.samples, total->tally.weight)};
 	TRY(stack_tree_intern(filling->tree, filling->frames, &sum.stack));

@@ -2,6 +2,7 @@
 
 #include "profile/benchmark.h"
 #include "profile/iterations.h"
+#include "profile/leaves.h"
 
 enum {
 	BUCKETS_AT_MOST = 240,
@@ -32,9 +33,15 @@ static void widen(struct span *span, int64_t time_ns)
 	span->until_ns = empty ? time_ns + 1 : MAX(span->until_ns, time_ns + 1);
 }
 
-static frame_id leaf_of(struct replay *replay, const struct sample *sample)
+static struct clrtrace_error *find_leaf(const struct timeline_filling *filling,
+					struct replay *replay, const struct sample *sample,
+					frame_id *leaf, bool *waits)
 {
-	return frame_of_location(replay_leaf(replay, sample, NULL));
+	*leaf = frame_of_location(replay_leaf(replay, sample, NULL));
+	*waits = filling->traits[*leaf].waiting;
+	return filling->traits[*leaf].named
+		       ? NULL
+		       : unnamed_sample_waits(filling->selection->trace, replay, sample, waits);
 }
 
 static struct clrtrace_error *measure_sample(void *context, struct replay *replay,
@@ -42,10 +49,12 @@ static struct clrtrace_error *measure_sample(void *context, struct replay *repla
 {
 	struct timeline_filling *filling = context;
 	struct process_extent *extent = &filling->extents[sample->thread->process->index];
-	frame_id leaf = leaf_of(replay, sample);
+	frame_id leaf;
+	bool waits;
+	TRY(find_leaf(filling, replay, sample, &leaf, &waits));
 	widen(&extent->span, sample->time_ns);
 	widen(&filling->sampled[leaf], sample->time_ns);
-	extent->running += !filling->traits[leaf].waiting;
+	extent->running += !waits;
 	return NULL;
 }
 
@@ -62,11 +71,13 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 	if (!timeline)
 		return NULL;
 	struct time_bucket *bucket = bucket_at(timeline, sample->time_ns);
-	frame_id leaf = leaf_of(replay, sample);
+	frame_id leaf;
+	bool waits;
+	TRY(find_leaf(filling, replay, sample, &leaf, &waits));
 	const struct location *location = frame_location(filling->selection->trace, leaf);
 	uint64_t weight = shown_weight(filling->selection->trace, 1, sample->weight);
-	bucket->running += !filling->traits[leaf].waiting;
-	if (filling->traits[leaf].waiting) {
+	bucket->running += !waits;
+	if (waits) {
 		add_weight(&bucket->waiting, weight);
 	} else if (location->area == AREA_JIT) {
 		add_weight(&bucket->in_jit, weight);

@@ -73,6 +73,8 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 		json_text(json, "reason", unresolved_name(row->reason));
 		json_text(json, "area", area_name(row->area));
 		json_uint(json, "self", row->samples);
+		if (row->waiting.samples)
+			json_uint(json, "waiting", row->waiting.samples);
 		json_weight(json, "self_weight", analysis->trace, row->weight);
 		json_end_object(json);
 	}

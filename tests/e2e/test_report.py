@@ -83,7 +83,7 @@ def test_text_sets_waiting_apart_and_gives_unnamed_samples_a_row(trace):
     ("Interop+Sys.<Accept>g____PInvoke|15_0", True), ("System.Threading.Monitor.Enter_Slowpath", True),
     ("System.IO.FileSystemWatcher+RunningInstance.TryReadEvent", True),
     ("Interop+Sys.ReadLink", False), ("Interop+Sys.<ReadDir>g____PInvoke|9_0", False), ("Interop+Sys.PRead", False),
-    ("Interop+Sys.Receive", False), ("System.Threading.Monitor.Enter", False),
+    ("Interop+Sys.Receive", False), ("System.Threading.Monitor.Enter", True),
 ])
 def test_blocking_calls_are_known_by_the_names_that_runtimes_give_them(name, waiting):
     body = Body(name, 0x1000)

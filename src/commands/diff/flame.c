@@ -62,7 +62,7 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 	if (total->process != filling->analysis->profile.primary->process)
 		return NULL;
 	TRY(frames_of_stack(&total->frames, filling->traits, FOLD_ALL, filling->frames));
-	if (filling->traits[*vec_last(filling->frames)].waiting)
+	if (stack_waits(filling->analysis->trace, filling->traits, &total->frames))
 		return NULL;
 	vec_each(frame, filling->frames) {
 		const struct location *location = frame_location(filling->analysis->trace, *frame);
@@ -84,6 +84,7 @@ struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
 		return NULL;
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(trace, &traits));
+	frame_traits_mark_waits(traits, trace, &analysis->profile);
 	AUTO(free) frame_id *renamed = new_array(frame_count(trace), sizeof(*renamed));
 	TRY_ALLOC(renamed);
 	AUTO_VEC frame_list frames = {0};

@@ -18,15 +18,16 @@ static struct clrtrace_error *note(struct diff *diff, const char *code, const ch
 
 static struct clrtrace_error *note_run(struct diff *diff, const struct run *run)
 {
+	uint64_t unnamed = run->total - run->named;
+	unnamed -= MIN(unnamed, run->unnamed_waiting);
 	if (!run_working_samples(run))
 		TRY(note(diff, "no_samples", "%s has no samples outside waiting calls.",
 			 run->path));
-	else if ((double)(run->total - run->named) >
-		 (1 - NAMED_SHARE_WANTED) * (double)run_working_samples(run))
+	else if ((double)unnamed > (1 - NAMED_SHARE_WANTED) * (double)run_working_samples(run))
 		TRY(note(diff, "unnamed_samples",
 			 "%s has %" PRIu64 " samples without a method name. They count only for "
 			 "the whole run; `clrtrace doctor` says how to name them.",
-			 run->path, run->total - run->named));
+			 run->path, unnamed));
 	if (run->has_losses)
 		TRY(note(diff, "incomplete", "%s is cut or damaged, or lost events.", run->path));
 	if (run->not_final_tier)
@@ -86,6 +87,22 @@ static struct clrtrace_error *note_plain_costs(struct diff *diff)
 	return NULL;
 }
 
+static struct clrtrace_error *note_bias(struct diff *diff)
+{
+	each_side(side) {
+		vec_each(run, &diff->sides[side].runs) {
+			if (same_text((*run)->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
+				return note(diff, "safepoint_bias",
+					    "EventPipe stops a thread only at a safe point, so "
+					    "self time is biased: "
+					    "a method can be charged for code that ran before it. "
+					    "Samples from "
+					    "perf or ETW have no such bias.");
+		}
+	}
+	return NULL;
+}
+
 struct clrtrace_error *add_notes(struct diff *diff)
 {
 	TRY(note_method_of_test(diff));
@@ -109,5 +126,5 @@ struct clrtrace_error *add_notes(struct diff *diff)
 					    first->sample_source, run->sample_source));
 		}
 	}
-	return NULL;
+	return note_bias(diff);
 }

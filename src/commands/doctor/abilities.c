@@ -18,7 +18,8 @@ static struct doctor_answer managed_names(const struct process_profile *profile)
 {
 	uint64_t lacking = 0;
 	vec_each(row, &profile->unresolved_rows)
-		lacking += unresolved_may_be_managed(row->reason) ? row->samples : 0;
+		lacking += unresolved_may_be_managed(row->reason) ? unresolved_running(row).samples
+								  : 0;
 	if (!profile->total)
 		return NO("no samples");
 	if (!profile->by_area[AREA_MANAGED] && lacking)

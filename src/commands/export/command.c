@@ -66,8 +66,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s has no CPU samples to export. %s",
 				 analysis->trace->path, finding_remedy(FINDING_NO_SAMPLES, &setup));
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
-	TRY(sample_export_init(&export, &analysis->selection, format,
-			       option_given(invocation, "tiers")));
+	TRY(sample_export_init(&export, analysis, format, option_given(invocation, "tiers")));
 	if (!export.tracks.count)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "the filters leave none of the %" PRIu64

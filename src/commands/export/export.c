@@ -62,7 +62,8 @@ static bool is_wanted(struct export_filling *filling)
 static struct clrtrace_error *add_path(struct export_filling *filling, const struct frames *stack)
 {
 	TRY(frames_of_stack(stack, filling->traits, FOLD_NOTHING, &filling->frames));
-	struct known_path path = {ID_NONE, filling->traits[*vec_last(&filling->frames)].waiting};
+	struct known_path path = {ID_NONE,
+				  stack_waits(filling->export->trace, filling->traits, stack)};
 	if (is_wanted(filling)) {
 		vec_each(frame, &filling->frames) {
 			struct known_frame *known = &filling->known[*frame];
@@ -140,6 +141,7 @@ static struct clrtrace_error *fill_tracks(struct sample_export *export, enum sam
 	const struct trace *trace = export->trace;
 	SCOPED(filling_deinit) struct export_filling filling = {.export = export, .detail = detail};
 	TRY(frame_traits_create(trace, &filling.traits));
+	frame_traits_mark_waits(filling.traits, trace, export->profile);
 	TRY_ALLOC(filling.known = new_array(frame_count(trace), sizeof(*filling.known)));
 	// While samples are added, the tracks stand by thread index.
 	for (uint32_t i = 0; i < trace->thread_count; i++)
@@ -207,10 +209,12 @@ static bool is_busier(const struct export_track *a, const struct export_track *b
 }
 
 struct clrtrace_error *sample_export_init(struct sample_export *export,
-					  const struct selection *selection,
+					  const struct analysis *analysis,
 					  const struct export_format *format, bool by_version)
 {
+	const struct selection *selection = &analysis->selection;
 	const struct trace *trace = selection->trace;
+	export->profile = &analysis->profile;
 	export->trace = trace;
 	export->selection = selection;
 	export->title = trace->path ? path_base(trace->path) : "";

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "commands/export/frames.h"
+#include "profile/analysis.h"
 #include "profile/stack_tree.h"
 #include "render/json.h"
 
@@ -36,6 +37,7 @@ struct export_track {
 struct sample_export {
 	const struct trace *trace;
 	const struct selection *selection;
+	const struct profile *profile;
 	const char *title; // the trace's file name
 	struct frame_table frames;
 	struct stack_tree tree;		 // of those frames; a sum's owner is its thread's index
@@ -59,7 +61,7 @@ extern const struct export_format speedscope_export, folded_export, pprof_export
 
 // Start `export` as all zero. It has no tracks if no sample was selected.
 MUST_USE struct clrtrace_error *sample_export_init(struct sample_export *export,
-						   const struct selection *selection,
+						   const struct analysis *analysis,
 						   const struct export_format *format,
 						   bool by_version);
 void sample_export_deinit(struct sample_export *export);

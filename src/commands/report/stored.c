@@ -12,7 +12,6 @@ struct stored_process {
 	struct run *run;     // finished, but without what the report says of the whole trace
 	json_t *description; // its short members: "pid", "name" and the like
 	bool managed;
-	bool states_waits; // else the report leaves it to the methods' names
 };
 
 // Above this a double no longer holds every whole number.
@@ -91,6 +90,7 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.waiting = json_is_true(json_object_get(from, "waiting")),
 		.safepoint = json_is_true(json_object_get(from, "sampler_sink")),
 		.self = count(&stored, from, "self"),
+		.external = count(&stored, from, "self_external"),
 		.weight = number(&stored, from, "self_weight", 0x1p64),
 		.ns_per_op = number(&stored, from, "ns_per_op", 1e30),
 	};
@@ -173,11 +173,15 @@ static struct clrtrace_error *count_hidden(struct stored_value *unnamed, struct 
 {
 	for (size_t i = 0; i < json_array_size(unnamed->value); i++) {
 		const json_t *row = json_array_get(unnamed->value, i);
+		uint64_t self = count(unnamed, row, "self"),
+			 waiting = count(unnamed, row, "waiting");
+		waiting = MIN(waiting, self);
+		run->unnamed_waiting = add_saturating(run->unnamed_waiting, waiting);
 		for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT;
 		     reason++) {
 			if (unresolved_may_be_managed(reason) &&
 			    same_text(member_text(row, "reason"), unresolved_name(reason)))
-				run->hidden += (double)count(unnamed, row, "self");
+				run->hidden += (double)(self - waiting);
 		}
 	}
 	return value_check(unnamed, "a row of unnamed samples");
@@ -199,7 +203,6 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 		run->named = count(&stored, stored.value, "named");
 		run->waiting = count(&stored, stored.value, "waiting");
 		run->weight = number(&stored, stored.value, "weight", 0x1p64);
-		process->states_waits = json_object_get(stored.value, "waiting");
 		return value_check(&stored, "a process's samples");
 	}
 	if (same_text(key, "unnamed"))
@@ -378,8 +381,7 @@ struct clrtrace_error *report_file_read(const char *path, const char *encoding,
 				 "%s: --benchmark needs a report that was stored with --benchmark",
 				 path);
 	TRY(describe_trace(&reading, reading.best.run));
-	if (!reading.best.states_waits &&
-	    same_text(reading.best.run->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
+	if (same_text(reading.best.run->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
 		run_mark_known_calls(reading.best.run);
 	*run = TAKE(reading.best.run);
 	return NULL;

@@ -87,10 +87,14 @@ static void page_tiers(struct report_view *view)
 		managed += profile->by_tier[tier];
 		managed_weight += weights->by_tier[tier];
 	}
-	share_row(view, profile->by_area[AREA_MANAGED] - managed,
-		  weights->by_area[AREA_MANAGED] - managed_weight, "managed, without a name");
+	share_row(view,
+		  profile->by_area[AREA_MANAGED] - managed - profile->unnamed_waiting[AREA_MANAGED],
+		  weights->by_area[AREA_MANAGED] - managed_weight -
+			  weights->unnamed_waiting[AREA_MANAGED],
+		  "managed, without a name");
 	for (enum area area = AREA_JIT; area < AREA_COUNT; area++)
-		share_row(view, profile->by_area[area], weights->by_area[area], areas[area]);
+		share_row(view, profile->by_area[area] - profile->unnamed_waiting[area],
+			  weights->by_area[area] - weights->unnamed_waiting[area], areas[area]);
 	table_end(view->page);
 }
 
@@ -134,7 +138,9 @@ static void unresolved_row(struct report_view *view, const struct unresolved_row
 	const char *where = row->module		       ? row->module->name
 			    : row->area == AREA_KERNEL ? "the kernel"
 						       : NULL;
-	unnamed_row(view, row->samples, row->weight, where, unresolved_description(row->reason));
+	struct sample_tally running = unresolved_running(row);
+	unnamed_row(view, running.samples, running.weight, where,
+		    unresolved_description(row->reason));
 }
 
 static void page_methods(struct report_view *view, size_t top)
@@ -148,6 +154,8 @@ static void page_methods(struct report_view *view, size_t top)
 	bool filtered = options->method || options->module;
 	const struct unresolved_row *unresolved = profile->unresolved_rows.items;
 	size_t unresolved_count = filtered ? 0 : profile->unresolved_rows.count;
+	while (unresolved_count && !unresolved_running(&unresolved[unresolved_count - 1]).samples)
+		unresolved_count--;
 	size_t shown = 0, hidden = 0, next = 0;
 	page_heading(view->page, "Hot methods");
 	table_begin(view->page, columns, COUNT_OF(columns));
@@ -158,7 +166,8 @@ static void page_methods(struct report_view *view, size_t top)
 			hidden++;
 			continue;
 		}
-		for (; next < unresolved_count && unresolved[next].weight > row->self.weight;
+		for (; next < unresolved_count &&
+		       unresolved_running(&unresolved[next]).weight > row->self.weight;
 		     next++)
 			unresolved_row(view, &unresolved[next]);
 		method_row(view, row);
@@ -168,8 +177,7 @@ static void page_methods(struct report_view *view, size_t top)
 		unresolved_row(view, &unresolved[next]);
 	struct sample_tally rest = {0};
 	for (; next < unresolved_count; next++)
-		tally_add(&rest, (struct sample_tally){unresolved[next].samples, 0,
-						       unresolved[next].weight});
+		tally_add(&rest, unresolved_running(&unresolved[next]));
 	if (rest.samples)
 		unnamed_row(view, rest.samples, rest.weight, "other modules",
 			    "--json gives each reason");
@@ -192,25 +200,38 @@ static void page_methods(struct report_view *view, size_t top)
 		page_pattern_hint(view->page);
 }
 
-static void page_waiting(struct report_view *view)
+// All of a row but its last cell. The first one begins the table.
+static void waiting_cells(struct report_view *view, struct sample_tally tally, size_t *shown)
 {
 	static const struct column columns[] = {{"Samples", COLUMN_NUMBER},
 						{"Weight", COLUMN_NUMBER},
 						{"Of all", COLUMN_NUMBER},
 						{"Method", COLUMN_NAME}};
+	if (!(*shown)++) {
+		page_heading(view->page,
+			     "Waiting: known blocking calls, left out of the shares above");
+		table_begin(view->page, columns, COUNT_OF(columns));
+	}
+	share_cells(view, tally.samples, tally.weight, view->profile->weights.total);
+}
+
+static void page_waiting(struct report_view *view)
+{
 	size_t shown = 0;
 	vec_each(row, &view->profile->methods) {
-		if (!row->waiting || !row->self.samples || shown++ >= ROWS_SHOWN)
+		if (!row->waiting || !row->self.samples || shown >= ROWS_SHOWN)
 			continue;
-		if (shown == 1) {
-			page_heading(view->page,
-				     "Waiting: known blocking calls, left out of the shares above");
-			table_begin(view->page, columns, COUNT_OF(columns));
-		}
-		share_cells(view, row->self.samples, row->self.weight,
-			    view->profile->weights.total);
+		waiting_cells(view, row->self, &shown);
 		text_add_method(&view->text, row->method);
 		flush_cell(view);
+	}
+	struct sample_tally unnamed = {0};
+	vec_each(row, &view->profile->unresolved_rows)
+		tally_add(&unnamed, row->waiting);
+	const struct selection_options *options = view->analysis->selection.options;
+	if (unnamed.samples && !options->method && !options->module) {
+		waiting_cells(view, unnamed, &shown);
+		table_cell(view->page, "[unnamed, under a blocking call]");
 	}
 	table_end(view->page);
 }

@@ -85,14 +85,13 @@ static bool should_pass_on(const siginfo_t *signal)
 	return signal->si_signo != SIGCHLD;
 }
 
-struct child_exit signals_forward(struct child *child)
+bool signals_forward(const struct child *child, int timeout_ms)
 {
-	while (child_is_running(child)) {
-		siginfo_t signal;
-		if (sigwaitinfo(&held, &signal) > 0 && should_pass_on(&signal))
-			kill(child->pid, signal.si_signo);
-	}
-	return child_wait(child, WAIT_FOREVER);
+	siginfo_t signal;
+	struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
+	if (sigtimedwait(&held, &signal, &timeout) > 0 && should_pass_on(&signal))
+		kill(child->pid, signal.si_signo);
+	return child_is_running(child);
 }
 
 bool signals_take_stop(void)

@@ -22,8 +22,8 @@ void signals_die_of(int number);
 // Holds back the signals that users send, for signals_forward().
 void signals_hold(void);
 
-// Passes held signals on until the child ends, and then does as child_wait().
-struct child_exit signals_forward(struct child *child);
+// Passes a held signal on to the child, if one comes in time. False once the child has ended.
+bool signals_forward(const struct child *child, int timeout_ms);
 
 // During a hold: whether a signal to stop has come since the last call.
 bool signals_take_stop(void);

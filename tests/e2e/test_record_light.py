@@ -1,13 +1,20 @@
 """What `clrtrace record` leaves out by default, and what it notes about the run."""
 import json
+import os
+import shlex
+import shutil
+import sys
 import zipfile
 
 import pytest
-from support import clr
+
+from support import clr, perf
 from support.nettrace import Trace
 from support.record import WORKING_PERF, WRITE_TRACE, path_with_perf
 from support.schemas import validate
-from support.tool import run
+from support.tool import method_of, only, process_of, report, run
+
+PAUSE = f"{shutil.which('sleep')} 1"  # long enough to be seen
 
 
 @pytest.fixture
@@ -19,7 +26,8 @@ def record(tmp_path, monkeypatch):
     path = path_with_perf(tmp_path, WORKING_PERF)
 
     def record(script, *options, output="a.zip", **variables):
-        return run("record", "-o", output, *options, "--", "/bin/sh", "-c", WRITE_TRACE + script, env={**path, **variables})
+        command = "/bin/sh", "-c", WRITE_TRACE + script
+        return run("record", "-o", output, *options, "--", *command, env={**path, **variables})
     return record
 
 
@@ -38,14 +46,68 @@ def manifest():
     (["--sampler", "eventpipe"], "1", "1"),
 ])
 def test_stacks_and_a_rundown_come_only_where_they_are_needed(record, options, stacks, rundown):
-    script = "echo $DOTNET_EventPipeEnableStackwalk $DOTNET_EventPipeRundown $COMPlus_EventPipeRundown $DOTNET_EventPipeConfig"
-    *knobs, providers = record(script, *options, DOTNET_EventPipeEnableStackwalk="2", DOTNET_EventPipeRundown="2").stdout.split()
+    script = ("echo $DOTNET_EventPipeEnableStackwalk $DOTNET_EventPipeRundown $COMPlus_EventPipeRundown "
+              "$DOTNET_EventPipeConfig")
+    done = record(script, *options, DOTNET_EventPipeEnableStackwalk="2", DOTNET_EventPipeRundown="2")
+    *knobs, providers = done.stdout.split()
     assert knobs == [stacks, rundown, "1"] and manifest()["rundown"] == (rundown == "1")
     assert int(providers.split(":")[1], 16) & 0x20000
 
 
 def test_only_the_settings_that_shape_code_are_stored(record):
-    record("true", DOTNET_TieredPGO="0", COMPlus_ReadyToRun="0", DOTNET_TieredPGO_Key="hunter2", DOTNET_Password="hunter2",
-           TieredCompilation="hunter2")
+    record("true", DOTNET_TieredPGO="0", COMPlus_ReadyToRun="0",
+           DOTNET_TieredPGO_Key="hunter2", DOTNET_Password="hunter2", TieredCompilation="hunter2")
     assert manifest()["settings"] == {"DOTNET_TieredPGO": "0", "COMPlus_ReadyToRun": "0"}
     assert "hunter2" not in json.dumps(manifest())
+
+
+def test_an_image_that_is_deleted_during_the_run_is_kept(record, tmp_path):
+    program = tmp_path / "program.py"
+    program.write_text("""
+import mmap, os, time
+maps = []
+for name, rights in ("Gone.dll", 5), ("Stays.dll", 5), ("data.bin", 1):
+    with open(name, "w+b") as file:
+        file.write(name.encode())
+        file.flush()
+        maps.append(mmap.mmap(file.fileno(), 0, prot=rights))
+while not any(os.path.realpath(fd.path).endswith("Gone.dll") for fd in os.scandir(f"/proc/{os.getppid()}/fd")):
+    time.sleep(0.01)
+os.remove("Gone.dll")
+os.remove("data.bin")
+""")
+    assert "1 of the program's files" in record(f"trace 10 $$; exec {sys.executable} {program}").stderr
+    with zipfile.ZipFile("a.zip") as archive:
+        assert [archive.read(name) for name in archive.namelist() if name.endswith((".dll", ".bin"))] == [b"Gone.dll"]
+
+
+def test_a_process_is_noted_with_its_own_settings(record):
+    inner = WRITE_TRACE + "echo $$; trace 10 $$; " + PAUSE
+    pid = record(f"DOTNET_TieredPGO=1 /bin/sh -c {shlex.quote(inner)}", DOTNET_TieredPGO="0").stdout
+    assert manifest()["processes"] == [{"pid": int(pid), "settings": {"DOTNET_TieredPGO": "1"}}]
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="only root can become another user")
+def test_a_command_that_becomes_another_user_is_explained(record):
+    assert "another user (uid 65534)" in record(f"{shutil.which('setpriv')} --reuid 65534 {PAUSE}; true").stderr
+    assert "another user" not in record(PAUSE).stderr
+
+
+def test_only_the_benchmark_processes_are_kept(record, tmp_path):
+    body = clr.Body("App.Bench.Sort", perf.HEAP)
+    Trace(pid=20).add(clr.load(clr.APP), clr.load(body), clr.benchmark_start("Bench.Sort"), at=1).write(tmp_path / "20")
+    data = perf.Data(pid=10).kernel().comm("build").sample(0x1000, count=9)
+    data.fork(20, 10).comm("bench", exec=True, pid=20)
+    data.mmap(perf.HEAP, 0x1000, perf.JIT_MEMORY, pid=20).sample(perf.HEAP + 1, count=5, pid=20).sample(0x1000, count=2)
+    data.write(tmp_path / "samples")
+    with (tmp_path / "bin/perf").open("a") as script:
+        script.write("import shutil; shutil.copy('samples', value('--output'))")
+
+    record("trace 10 10; trace 20 20", "--benchmarks-only")
+    result = report("a.zip")
+    process = only(result["processes"])
+    assert (process["pid"], method_of(process, "App.Bench.Sort")["self"], process["samples"]["total"]) == (20, 5, 5)
+    assert result["trace"]["complete"] and result["trace"]["counter"] == "cpu-clock"
+
+    assert "all are kept" in record("trace 10 10", "--benchmarks-only").stderr
+    assert process_of(report("a.zip"), 10)["samples"]["total"] == 11

@@ -75,6 +75,8 @@ static struct clrtrace_error *parse_target(const struct invocation *invocation,
 				 attaches ? ", not both" : "");
 	if (timed && !attaches)
 		return error_new(CLRTRACE_ERROR_USAGE, "--duration needs -p PID");
+	if (attaches && options->benchmarks_only)
+		return error_new(CLRTRACE_ERROR_USAGE, "--benchmarks-only needs -- COMMAND...");
 	uint64_t pid = 0;
 	double seconds = 0;
 	TRY(option_uint(invocation, "pid", INT32_MAX, &pid));
@@ -114,6 +116,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		.command = invocation->operands.items,
 		.output = option_text(invocation, "output"),
 		.inlining = option_given(invocation, "inlining"),
+		.benchmarks_only = option_given(invocation, "benchmarks-only"),
 		.rundown = option_given(invocation, "rundown"),
 		.invocation = invocation,
 	};
@@ -147,6 +150,7 @@ static const struct cli_option own_options[] = {
 	{"inlining", NULL, "also record what the JIT inlines, for diff", 0, ARITY_ONCE},
 	{"il-maps", NULL, "needless: IL offsets are always recorded", 0, ARITY_ONCE},
 	{"rundown", NULL, "end each trace with a rundown, which other tools need", 0, ARITY_ONCE},
+	{"benchmarks-only", NULL, "keep only the processes that ran a benchmark", 0, ARITY_ONCE},
 	{"provider", "SPEC", "also record a provider, given as NAME:KEYWORDS:LEVEL", 0,
 	 ARITY_REPEATS},
 	{0},

@@ -1,8 +1,10 @@
 #include "commands/record/record.h"
 
 #include "commands/record/attach.h"
+#include "commands/record/benchmarks.h"
 #include "commands/record/folder.h"
 #include "commands/record/perf.h"
+#include "commands/record/watch.h"
 #include "os/signals.h"
 #include "parsers/input/archive.h"
 
@@ -17,8 +19,7 @@ struct record_session {
 	bool keep_folder;	   // it holds a recording that no archive does
 	struct record_manifest manifest;
 	struct perf_recorder perf;
-	record_settings_list settings;
-	struct arena arena;
+	struct record_watch watch;
 	struct child program, watchdog;
 	struct attach_target running; // in place of the program
 };
@@ -29,8 +30,7 @@ static void session_deinit(struct record_session *session)
 	child_deinit(&session->program);
 	perf_recorder_deinit(&session->perf);
 	attach_deinit(&session->running);
-	record_settings_free(&session->settings);
-	arena_deinit(&session->arena);
+	record_watch_deinit(&session->watch);
 	if (!session->keep_folder)
 		folder_remove(session->folder.text);
 	out_close(session->device);
@@ -176,9 +176,10 @@ static struct clrtrace_error *fill_manifest(struct record_session *session)
 		running ? running->rundown != IPC_RUNDOWN_ALL
 			: !record_wants_rundown(session->options, !manifest->perf_samples);
 	manifest->costly_options = session->options->costly_options;
-	manifest->settings = &session->settings;
-	return record_settings_add(&session->settings, 0,
-				   running ? &running->client.environment : NULL, &session->arena);
+	manifest->settings = &session->watch.settings;
+	return record_settings_add(&session->watch.settings, 0,
+				   running ? &running->client.environment : NULL,
+				   &session->watch.arena);
 }
 
 static struct clrtrace_error *start_watchdog(struct record_session *session)
@@ -209,6 +210,28 @@ static void stop_perf(struct record_session *session)
 				session->perf.failure);
 }
 
+// For a failure that is no reason to give up the recording.
+static void warn_of(const struct record_session *session, struct clrtrace_error *error)
+{
+	if (error)
+		invocation_warn(session->options->invocation, "%s", error->message);
+	clrtrace_error_free(error);
+}
+
+static struct child_exit follow_program(struct record_session *session)
+{
+	struct record_watch *watch = &session->watch;
+	watch->folder = session->folder.text;
+	watch->program = session->program.pid;
+	watch->holds_images = session->manifest.no_rundown;
+	struct clrtrace_error *error = NULL;
+	do
+		error = error ? error : record_watch_look(watch);
+	while (signals_forward(&session->program, WATCH_INTERVAL_MS));
+	warn_of(session, error);
+	return child_wait(&session->program, WAIT_FOREVER);
+}
+
 static struct clrtrace_error *conclude(struct record_session *session)
 {
 	size_t unfinished = 0;
@@ -220,6 +243,10 @@ static struct clrtrace_error *conclude(struct record_session *session)
 	// Also after an error, so that the folder holds a finished perf.data.
 	stop_perf(session);
 	TRY(error);
+	const struct invocation *invocation = session->options->invocation;
+	warn_of(session, record_watch_conclude(&session->watch, invocation));
+	if (session->options->benchmarks_only)
+		warn_of(session, record_keep_benchmarks(session->folder.text, invocation));
 	TRY(record_write_manifest(&session->manifest, session->folder.text));
 	return deliver(session);
 }
@@ -261,7 +288,7 @@ struct clrtrace_error *record_run(const struct record_options *options,
 	if (result->start_errno)
 		return result->start_errno == ENOMEM ? error_no_memory() : NULL;
 	session.keep_folder = true;
-	result->end = signals_forward(&session.program);
+	result->end = follow_program(&session);
 	session.manifest.end = &result->end;
 	struct clrtrace_error *error = conclude(&session);
 	return error ? undelivered(&session, error) : NULL;

@@ -25,7 +25,7 @@ struct record_options {
 	enum record_sampler sampler;
 	const char *perf_event;
 	unsigned frequency_hz; // perf's
-	bool inlining, rundown;
+	bool inlining, rundown, benchmarks_only;
 	text_list costly_options;	     // those given that slow the program, as "--inlining"
 	text_list providers;		     // further ones, each as "NAME:KEYWORDS:LEVEL"
 	const struct invocation *invocation; // for warnings

@@ -45,6 +45,9 @@ MUST_USE struct clrtrace_error *process_add_mapping(struct trace *trace,
 						    const struct process *process,
 						    const struct mapping *draft);
 
+// What no version covers in this memory without a file is a stub of the runtime.
+void mapping_mark_stubs(const struct mapping *mapping);
+
 // The mapping is really of the assembly `path`, which lies at `offset` in the mapped file.
 MUST_USE struct clrtrace_error *mapping_assign_to_member(struct trace *trace,
 							 const struct process *process,

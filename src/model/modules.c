@@ -213,6 +213,11 @@ struct clrtrace_error *process_add_mapping(struct trace *trace, const struct pro
 	return vec_push(&WRITABLE(process)->mappings, added);
 }
 
+void mapping_mark_stubs(const struct mapping *mapping)
+{
+	WRITABLE(mapping)->reason = UNRESOLVED_RUNTIME_STUB;
+}
+
 struct clrtrace_error *mapping_assign_to_member(struct trace *trace, const struct process *process,
 						const struct mapping *mapping, const char *path,
 						uint64_t offset)

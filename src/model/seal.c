@@ -141,6 +141,8 @@ static struct location location_of_mapping(const struct mapping *mapping)
 			module->area == AREA_MANAGED ? UNRESOLVED_NO_IMAGE : UNRESOLVED_NO_SYMBOL;
 	else if (location.reason == RESOLVED)
 		location.reason = UNRESOLVED_UNKNOWN_CODE;
+	else if (location.reason == UNRESOLVED_RUNTIME_STUB)
+		location.area = AREA_RUNTIME;
 	return location;
 }
 

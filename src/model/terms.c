@@ -64,6 +64,7 @@ static const struct {
 	[UNRESOLVED_NO_IMAGE] = {"no_image", "precompiled code, and its image was not read"},
 	[UNRESOLVED_NO_SYMBOL] = {"no_symbol", "native code without a symbol"},
 	[UNRESOLVED_STUB] = {"stub", "a stub between the methods of an image"},
+	[UNRESOLVED_RUNTIME_STUB] = {"runtime_stub", "a stub of the runtime"},
 };
 
 const char *unresolved_name(enum unresolved_reason reason)

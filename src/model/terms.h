@@ -69,6 +69,7 @@ enum unresolved_reason {
 	UNRESOLVED_NO_IMAGE,	 // in a managed module whose image was not used
 	UNRESOLVED_NO_SYMBOL,	 // in a native module or the kernel
 	UNRESOLVED_STUB,	 // in an image, but in no method: a thunk or padding
+	UNRESOLVED_RUNTIME_STUB, // in the runtime's heaps of stubs
 	UNRESOLVED_REASON_COUNT
 };
 

@@ -13,7 +13,7 @@ static struct clrtrace_error *run_symbolizers(struct trace *trace,
 {
 	static struct clrtrace_error *(*const stages[])(struct symbolizer *) = {
 		symbolize_images, symbolize_from_symbol_facts, symbolize_elf,
-		symbolize_pdb,	  symbolize_remaining,
+		symbolize_pdb,	  symbolize_remaining,	       symbolize_stub_heaps,
 	};
 	SCOPED(symbolizer_deinit)
 	struct symbolizer symbolizer = {.trace = trace, .options = options};

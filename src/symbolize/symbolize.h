@@ -39,3 +39,6 @@ MUST_USE struct clrtrace_error *symbolize_pdb(struct symbolizer *symbolizer);
 
 // Symbol facts of native code, and partial ones, where no file gave a name.
 MUST_USE struct clrtrace_error *symbolize_remaining(struct symbolizer *symbolizer);
+
+// Names nothing, but tells the runtime's stubs from unknown code.
+MUST_USE struct clrtrace_error *symbolize_stub_heaps(struct symbolizer *symbolizer);

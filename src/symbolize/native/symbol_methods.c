@@ -12,6 +12,7 @@ void symbol_methods_deinit(struct symbol_methods *methods)
 	method_index_deinit(&methods->by_name);
 	idmap_deinit(&methods->module_by_name);
 	idmap_deinit(&methods->native_by_start);
+	idmap_deinit(&methods->stub_by_kind);
 }
 
 static const char *unless_empty(const struct text *text)
@@ -214,8 +215,17 @@ struct clrtrace_error *symbol_methods_add_single(struct symbol_methods *methods,
 	const struct method *method;
 	const struct version *version;
 	TRY(symbol_name_pool(trace, name, &wanted.name));
-	TRY(process_add_method(trace, methods->process, &wanted, &method));
+	bool is_stub = draft->tier == TIER_STUB && wanted.name.method && !wanted.name.type && !home;
+	location =
+		is_stub ? idmap_get(&methods->stub_by_kind, pool_id(wanted.name.method)) : ID_NONE;
+	if (location == ID_NONE)
+		TRY(process_add_method(trace, methods->process, &wanted, &method));
+	else
+		method = trace->locations.items[location].version->method;
 	TRY(method_add_version(trace, methods->process, method, draft, &version));
+	if (is_stub)
+		TRY(idmap_put(&methods->stub_by_kind, pool_id(wanted.name.method),
+			      version->location));
 	if (draft->tier == TIER_NATIVE_AOT)
 		process_mark_dotnet(methods->process);
 	return idmap_put(&methods->native_by_start, key, version->location);

@@ -15,6 +15,7 @@ struct symbol_methods {
 	struct method_index by_name;  // every method, in the order of the process
 	struct idmap module_by_name;  // by pool_id(), to its position in the process
 	struct idmap native_by_start; // by module, address and load, to the location
+	struct idmap stub_by_kind;    // by pool_id() of its name, to a location of it
 };
 
 void symbol_methods_deinit(struct symbol_methods *methods);
@@ -26,7 +27,8 @@ MUST_USE struct clrtrace_error *symbol_methods_add_body(struct symbol_methods *m
 							const struct version *draft);
 
 // A symbol that is a method by itself. `since_ns` tells the loads of its file apart, as
-// file_loaded_ns() does. If it was added before for that load, it only lives longer.
+// file_loaded_ns() does. If it was added before for that load, it only lives longer. The stubs
+// of one kind are versions of one method.
 MUST_USE struct clrtrace_error *
 symbol_methods_add_single(struct symbol_methods *methods, const struct symbol_name *name,
 			  const struct module *home, int64_t since_ns, const struct version *draft);

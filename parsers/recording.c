@@ -54,7 +54,7 @@ static struct clrtrace_error *not_a_trace(struct stream *stream, const struct fo
 		what = "a program or its symbols, for --images or `clrtrace image`";
 	return error_at(CLRTRACE_ERROR_NOT_A_TRACE, stream->name, 0,
 			"not a trace: it is %s. clrtrace reads nettrace, netperf, ETL, LTTng CTF, "
-			"perf.data and perf script output",
+			"perf.data and perf script output (with the field tid)",
 			what);
 }
 

@@ -45,6 +45,8 @@ enum packing packing_of(struct stream *stream)
 void unpacker_deinit(struct unpacker *unpacker)
 {
 	archive_read_free(unpacker->archive);
+	if (unpacker->utf8)
+		freelocale(unpacker->utf8);
 	inflater_deinit(&unpacker->inflater);
 	free(unpacker->block);
 	text_deinit(&unpacker->member_name);
@@ -115,6 +117,7 @@ static struct clrtrace_error *open_archive(struct unpacker *unpacker)
 {
 	struct archive *archive = unpacker->archive = archive_read_new();
 	TRY_ALLOC(archive);
+	unpacker->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	archive_read_set_callback_data(archive, unpacker);
 	archive_read_set_read_callback(archive, unpacker->file ? feed_from_file : feed_from_stream);
 	if (unpacker->file) {
@@ -140,6 +143,18 @@ static struct clrtrace_error *open_archive(struct unpacker *unpacker)
 							 : failure(unpacker, unpacker->name, 0);
 }
 
+// libarchive converts names to the thread's locale, and gives none where that fails, as it does for
+// all but ASCII in the C locale. A name that states no encoding stays as it is.
+static int next_header(struct unpacker *unpacker, struct archive_entry **entry)
+{
+	locale_t callers = uselocale(unpacker->utf8);
+	int status = archive_read_next_header(unpacker->archive, entry);
+	if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+		unpacker->member_path = archive_entry_pathname(*entry);
+	uselocale(callers);
+	return status;
+}
+
 // Leaves the member's name empty at the end.
 static struct clrtrace_error *read_header(struct unpacker *unpacker)
 {
@@ -152,7 +167,7 @@ static struct clrtrace_error *read_header(struct unpacker *unpacker)
 	} else {
 		if (!unpacker->archive)
 			TRY(open_archive(unpacker));
-		int status = archive_read_next_header(unpacker->archive, &entry);
+		int status = next_header(unpacker, &entry);
 		if (status == ARCHIVE_EOF)
 			return NULL;
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
@@ -161,10 +176,10 @@ static struct clrtrace_error *read_header(struct unpacker *unpacker)
 	}
 	unpacker->member_is_file = !entry || archive_entry_filetype(entry) == AE_IFREG;
 	text_add(&unpacker->member_name, unpacker->name);
-	if (!unpacker->ended) {
-		const char *path = archive_entry_pathname_utf8(entry);
-		path = path ? path : archive_entry_pathname(entry);
-		unpacker->member_path = path ? path : "?";
+	if (unpacker->ended) {
+		unpacker->member_path = NULL;
+	} else {
+		unpacker->member_path = unpacker->member_path ? unpacker->member_path : "?";
 		text_printf(&unpacker->member_name, ":%s", unpacker->member_path);
 	}
 	return text_check(&unpacker->member_name);

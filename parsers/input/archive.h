@@ -9,6 +9,8 @@
 #include "os/out.h"
 #include "parsers/input/inflate.h"
 
+#include <locale.h>
+
 enum packing {
 	PACKING_NONE,
 	PACKING_GZIP,
@@ -35,6 +37,7 @@ struct unpacker {
 	uint64_t position;	      // in `file`
 
 	struct archive *archive;
+	locale_t utf8; // or 0, if the system lacks it
 	struct inflater inflater;
 	uint8_t *block;
 	uint64_t member_offset;

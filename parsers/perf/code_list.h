@@ -26,6 +26,17 @@ struct code_list {
 	uint32_t pid;	    // the process that it proved to belong to, or PID_UNKNOWN
 	int64_t created_ns; // or TIME_UNKNOWN
 	bool used;
+	// Why it is not used. Each but the first becomes a finding.
+	enum refusal {
+		REFUSAL_NONE,
+		REFUSAL_UNREADABLE, // see `loss.cause`
+		REFUSAL_EMPTY,
+		REFUSAL_BROKE_OFF,
+		REFUSAL_NO_PID,
+		REFUSAL_OTHER_RUN,
+		REFUSAL_NOT_SAMPLED, // perfcollect gathers the files of processes that have long
+				     // ended
+	} refusal;
 	VEC(struct code_entry) entries;
 	// What could not be read. It is emitted only if the list is used.
 	struct {

@@ -38,6 +38,7 @@ struct perf_event {
 	bool has_trailer; // records other than samples end in a time and ids
 	bool monotonic;	  // its samples have times, and they are CLOCK_MONOTONIC
 	bool lacks_user_chain;
+	bool inherited; // by new threads, each of which counts from 0
 };
 
 struct data_header {
@@ -144,9 +145,18 @@ int64_t record_time(const struct perf_event *event, const struct perf_record *re
 struct perf_sample {
 	struct origin at;
 	uint64_t ip, period;
-	struct cursor chain; // of 64-bit entries: addresses, and marks of whose they are
+	struct cursor chain;  // of 64-bit entries: addresses, and marks of whose they are
+	struct cursor counts; // see decode_count()
 	bool in_kernel, in_guest;
 };
+
+// What one event had counted when a sample was taken: `perf record -e '{A,B}:S'`.
+struct perf_count {
+	uint64_t id, value;
+};
+
+// Takes the next one off a sample's `counts`. False at their end.
+bool decode_count(const struct perf_event *event, struct cursor *counts, struct perf_count *count);
 
 bool decode_sample(const struct perf_event *event, const struct perf_record *record,
 		   struct perf_sample *sample);

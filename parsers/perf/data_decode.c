@@ -72,13 +72,30 @@ int64_t record_time(const struct perf_event *event, const struct perf_record *re
 	return time && time <= TIME_MAX ? (int64_t)time : TIME_UNKNOWN;
 }
 
-static void skip_counter_values(struct cursor *c, uint64_t format)
+#define READ_TIMES (READ_TIME_ENABLED | READ_TIME_RUNNING)
+
+// A group has its times first, and a single event has them after its value.
+static struct cursor take_counts(struct cursor *c, uint64_t format)
 {
-	uint64_t count = format & READ_GROUP ? cursor_u64(c) : 1;
-	uint64_t value_size = sizeof(uint64_t) + size_of_fields(format, READ_ID | READ_LOST);
-	cursor_skip(c, size_of_fields(format, READ_TIME_ENABLED | READ_TIME_RUNNING));
-	if (cursor_holds(c, count, value_size))
-		cursor_skip(c, count * value_size);
+	bool group = format & READ_GROUP;
+	uint64_t count = group ? cursor_u64(c) : 1, times = size_of_fields(format, READ_TIMES);
+	uint64_t size = sizeof(uint64_t) + size_of_fields(format, READ_ID | READ_LOST);
+	cursor_skip(c, group ? times : 0);
+	cursor_holds(c, count, size);
+	struct cursor counts = cursor_take(c, count * size + (group ? 0 : times));
+	return format & READ_ID ? counts : cursor_over(NULL, 0, 0);
+}
+
+bool decode_count(const struct perf_event *event, struct cursor *counts, struct perf_count *count)
+{
+	if (!cursor_left(counts))
+		return false;
+	count->value = cursor_u64(counts);
+	if (!(event->read_format & READ_GROUP))
+		cursor_skip(counts, size_of_fields(event->read_format, READ_TIMES));
+	count->id = cursor_u64(counts);
+	cursor_skip(counts, size_of_fields(event->read_format, READ_LOST));
+	return !cursor_failed(counts);
 }
 
 static bool from_guest(const struct perf_record *record)
@@ -113,8 +130,8 @@ bool decode_sample(const struct perf_event *event, const struct perf_record *rec
 		sample->period = cursor_u64(&c);
 	else
 		sample->period = event->by_frequency ? 0 : event->period;
-	if (fields & SAMPLE_READ)
-		skip_counter_values(&c, event->read_format);
+	sample->counts = fields & SAMPLE_READ ? take_counts(&c, event->read_format)
+					      : cursor_over(NULL, 0, 0);
 	uint64_t entries = fields & SAMPLE_CALLCHAIN ? cursor_u64(&c) : 0;
 	cursor_holds(&c, entries, sizeof(uint64_t));
 	sample->chain = cursor_take(&c, entries * sizeof(uint64_t));

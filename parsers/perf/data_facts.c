@@ -1,4 +1,5 @@
 // From the records of a perf.data to facts.
+#include "base/hash.h"
 #include "parsers/common.h"
 #include "parsers/perf/data.h"
 #include "parsers/perf/session.h"
@@ -20,6 +21,13 @@ struct data_reader {
 	struct fields fields;
 	struct idmap counters; // by event index
 	frame_list frames;
+	VEC(uint64_t) last_counts;
+	struct idmap last_count_by_id;
+	// The events that the current record is a sample of.
+	VEC(struct event_share {
+		const struct perf_event *event;
+		uint64_t weight;
+	}) shares;
 	uint64_t counts[RECORD_TYPE_LIMIT];
 	uint64_t lost_records, lost_samples;
 	bool chains_cut; // by a recording that leaves user frames out of the chain
@@ -30,6 +38,9 @@ static void reader_deinit(struct data_reader *reader)
 	data_header_deinit(&reader->header);
 	idmap_deinit(&reader->counters);
 	vec_free(&reader->frames);
+	vec_free(&reader->last_counts);
+	idmap_deinit(&reader->last_count_by_id);
+	vec_free(&reader->shares);
 	fields_deinit(&reader->fields);
 }
 
@@ -71,7 +82,8 @@ static struct clrtrace_error *counter_of(struct data_reader *reader, const struc
 		.frequency = event->by_frequency ? event->period : 0,
 		.period = event->by_frequency ? 0 : event->period,
 		.depth_limit = event->depth_limit,
-		.weighted = !event->by_frequency || (event->sample_fields & SAMPLE_PERIOD),
+		.weighted = !event->by_frequency ||
+			    (event->sample_fields & (SAMPLE_PERIOD | SAMPLE_READ)),
 	};
 	*counter = perf_counter(reader->facts, event->name, &sampling);
 	reader->chains_cut |= event->lacks_user_chain;
@@ -114,6 +126,37 @@ static struct clrtrace_error *gather_frames(struct data_reader *reader,
 	return NULL;
 }
 
+// A record that has counts is a sample of each event whose count has grown, and weighs that growth.
+static struct clrtrace_error *find_shares(struct data_reader *reader,
+					  const struct perf_event *event,
+					  const struct perf_sample *sample)
+{
+	reader->shares.count = 0;
+	struct cursor counts = sample->counts;
+	if (!cursor_left(&counts))
+		return vec_push(&reader->shares, (struct event_share){event, sample->period});
+	for (struct perf_count count; decode_count(event, &counts, &count);) {
+		uint32_t member = idmap_get(&reader->header.event_by_id, count.id);
+		if (member == ID_NONE)
+			continue;
+		const uint64_t parts[] = {count.id, event->inherited ? sample->at.tid : 0};
+		uint64_t key = hash_bytes(parts, sizeof(parts));
+		uint32_t index = idmap_get(&reader->last_count_by_id, key);
+		if (index == ID_NONE) {
+			index = (uint32_t)reader->last_counts.count;
+			TRY(vec_push(&reader->last_counts, 0));
+			TRY(idmap_put(&reader->last_count_by_id, key, index));
+		}
+		uint64_t *last = &reader->last_counts.items[index];
+		if (count.value > *last)
+			TRY(vec_push(&reader->shares,
+				     (struct event_share){&reader->header.events.items[member],
+							  count.value - *last}));
+		*last = count.value;
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *emit_sample(struct data_reader *reader,
 					  const struct perf_record *record)
 {
@@ -127,14 +170,18 @@ static struct clrtrace_error *emit_sample(struct data_reader *reader,
 	struct perf_sample sample;
 	if (!decode_sample(event, record, &sample))
 		return bad_record(reader, record);
-	struct sample_fact fact = {.at = sample.at, .weight = sample.period};
-	TRY(counter_of(reader, event, &fact.counter));
+	struct sample_fact fact = {.at = sample.at};
+	TRY(find_shares(reader, event, &sample));
 	TRY(gather_frames(reader, &sample));
 	if (event->sample_fields & SAMPLE_TIME)
 		fact.at.time_ns = take_time(reader, record, sample.at.time_ns);
 	else
 		note_time(reader, sample.at.time_ns);
-	perf_emit_sample(reader->facts, fact, &reader->frames);
+	vec_each(share, &reader->shares) {
+		fact.weight = share->weight;
+		TRY(counter_of(reader, share->event, &fact.counter));
+		perf_emit_sample(reader->facts, fact, &reader->frames);
+	}
 	return NULL;
 }
 
@@ -326,7 +373,9 @@ static struct clrtrace_error *measure_record(void *context, const struct perf_re
 	struct perf_sample sample;
 	if (record->type == RECORD_SAMPLE) {
 		if (decode_sample(event, record, &sample)) {
-			extent_add(&reader->extent, sample.at);
+			TRY(find_shares(reader, event, &sample));
+			for (size_t i = 0; i < reader->shares.count; i++)
+				extent_add(&reader->extent, sample.at);
 			note_time(reader, sample.at.time_ns);
 		}
 		return NULL;

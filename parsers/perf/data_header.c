@@ -18,6 +18,7 @@ enum {
 };
 
 enum attr_flag {
+	ATTR_INHERIT = 1 << 1,
 	ATTR_FREQUENCY = 1 << 10,
 	ATTR_SAMPLE_ID_ALL = 1 << 18,
 	ATTR_EXCLUDE_CALLCHAIN_USER = 1 << 22,
@@ -87,6 +88,7 @@ static struct clrtrace_error *add_attr(struct data_header *header, struct cursor
 
 	uint64_t flags = cursor_u64(&attr);
 	event.by_frequency = flags & ATTR_FREQUENCY;
+	event.inherited = flags & ATTR_INHERIT;
 	event.has_trailer = flags & ATTR_SAMPLE_ID_ALL;
 	event.monotonic = (event.sample_fields & SAMPLE_TIME) && (flags & ATTR_USE_CLOCKID) &&
 			  cursor_u32(&clock) == CLOCK_MONOTONIC;

@@ -22,7 +22,8 @@ static enum file_kind kind_of(struct cursor head, const char *name)
 		return FILE_PERFCOLLECT_LOG;
 	if (perfinfo_recognizes(head))
 		return FILE_PERFINFO;
-	if (jitdump_recognizes(head) || map_file_recognizes(head, name))
+	if (jitdump_recognizes(head) || mapping_kind_of(name) == MAPPING_JITDUMP ||
+	    map_file_recognizes(head, name))
 		return FILE_CODE_LIST;
 	if (records_recognize_piece(head, name))
 		return FILE_PIECE;
@@ -131,7 +132,8 @@ static struct clrtrace_error *finish(struct reading *reading)
 	}
 	if (!facts_part_count(session->facts))
 		TRY(TAKE(session->first_problem));
-	return image_maps_emit(session);
+	TRY(image_maps_emit(session));
+	return refusals_raise(session);
 }
 
 static void destroy(void *state)
@@ -148,6 +150,7 @@ static void destroy(void *state)
 	vec_free(&session->sources);
 	vec_free(&session->pieces);
 	vec_free(&session->code_lists);
+	vec_free(&session->upper_case_paths);
 	idmap_deinit(&session->used_lists);
 	vec_free(&session->image_loads);
 	idmap_deinit(&session->load_by_path);

@@ -123,7 +123,7 @@ static void describe(struct image_map *map)
 	}
 }
 
-static struct clrtrace_error *emit_map(struct perf_session *session, const struct code_list *list)
+static struct clrtrace_error *emit_map(struct perf_session *session, struct code_list *list)
 {
 	SCOPED(image_map_deinit) struct image_map map = {session, list, .name = NULL};
 	describe(&map);
@@ -146,6 +146,8 @@ static struct clrtrace_error *emit_map(struct perf_session *session, const struc
 						    mapped ? "it is of another build, or nothing "
 							     "says where its image lay"
 							   : "perf saw no process map its image"));
+	else
+		list->refusal = REFUSAL_NOT_SAMPLED;
 	return NULL;
 }
 
@@ -174,7 +176,7 @@ static struct clrtrace_error *look_for_map(struct perf_session *session, const c
 		text_cut(&path, 0);
 		text_printf(&path, "%s/%s", given, name.bytes);
 		TRY(text_check(&path));
-		TRY(side_file_read(session,
+		TRY(side_file_read(session, CODE_IMAGE_MAP,
 				   same_text(path_base(given), name.bytes) ? given : path.bytes));
 	}
 	return interrupt_check();
@@ -198,8 +200,12 @@ struct clrtrace_error *image_maps_emit(struct perf_session *session)
 	if (session->reading->image_count)
 		TRY(look_for_maps(session));
 	vec_each(list, &session->code_lists) {
-		if (list->kind == CODE_IMAGE_MAP && list->entries.count)
+		if (list->kind != CODE_IMAGE_MAP || list->refusal)
+			continue;
+		if (list->entries.count)
 			TRY(emit_map(session, list));
+		else
+			list->refusal = REFUSAL_EMPTY;
 	}
 	return facts_check(session->facts);
 }

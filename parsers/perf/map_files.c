@@ -17,17 +17,39 @@ static bool scan_entry(struct cursor *line, struct code_entry *entry)
 
 static bool is_image_map(const char *name)
 {
-	return strstr(path_base(name), ".r2rmap") || strstr(path_base(name), ".ni.{");
+	return strcasestr(path_base(name), ".r2rmap") || strcasestr(path_base(name), ".ni.{");
+}
+
+// Without what an editor may have added.
+static struct cursor bare_line(struct cursor line)
+{
+	cursor_accept_text(&line, "\xef\xbb\xbf");
+	return scan_trimmed(line);
+}
+
+// As in "Main()[QuickJitted]". No part of a longer name ends so.
+static bool ends_with_tier(struct cursor line)
+{
+	const uint8_t *open = memrchr(line.at, '[', cursor_left(&line));
+	return open && open > line.at && open[-1] == ')' && line.end - open > 2 &&
+	       line.end[-1] == ']';
 }
 
 bool map_file_recognizes(struct cursor head, const char *name)
 {
-	if (number_in_name(name, "perf-", NULL) != PID_UNKNOWN && strstr(path_base(name), ".map"))
+	bool called_map = strcasestr(path_base(name), ".map");
+	if (called_map && number_in_name(name, "perf-", NULL) != PID_UNKNOWN)
 		return true;
 	struct cursor line;
 	struct code_entry entry;
-	return (is_image_map(name) || strstr(path_base(name), ".map")) && scan_line(&head, &line) &&
-	       scan_entry(&line, &entry);
+	if (!scan_line(&head, &line))
+		return false;
+	line = bare_line(line);
+	if (!scan_entry(&line, &entry))
+		return false;
+	// Under any other name it must begin as the runtime's do.
+	return called_map || is_image_map(name) || cursor_accept_text(&line, "stub ") ||
+	       cursor_accept_text(&line, "stub<") || (entry.start >> 32 && ends_with_tier(line));
 }
 
 static bool is_plain_ascii(struct cursor c)
@@ -114,13 +136,16 @@ struct clrtrace_error *map_file_read(struct stream *stream, struct pool *strings
 	for (struct cursor line; stream_line(stream, &line);) {
 		transient_lost |= !utf8_valid(cursor_chars(&line), cursor_left(&line)) &&
 				  is_transient(cursor_chars(&line), cursor_left(&line));
+		struct cursor bare = bare_line(line);
+		if (!cursor_left(&bare))
+			continue;
 		// The start of a name would pass for another name. A garbled line has no end
 		// anyway.
-		if (line_is_cut(stream, line))
+		if (line_is_cut(stream, line) && !ends_with_tier(bare))
 			code_list_lose(list, is_plain_ascii(line) ? LOSS_TRUNCATED : LOSS_BAD_LINE,
 				       cursor_offset(&line), "the map ends inside a line");
-		else if (cursor_left(&line))
-			TRY(read_line(list, strings, line));
+		else
+			TRY(read_line(list, strings, bare));
 		TRY(interrupt_check());
 	}
 	if (transient_lost)

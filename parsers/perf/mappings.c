@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "parsers/common.h"
 
+#include <strings.h>
+
 const char *mapping_path(struct pool *strings, const char *path, size_t size)
 {
 	static const char kernel[] = "[kernel.kallsyms]", deleted[] = " (deleted)";
@@ -24,7 +26,7 @@ const char *member_name(const char *path)
 uint32_t number_in_name(const char *path, const char *prefix, const char **rest)
 {
 	const char *name = member_name(path);
-	if (!starts_with(name, prefix))
+	if (strncasecmp(name, prefix, strlen(prefix)) != 0)
 		return PID_UNKNOWN;
 	name += strlen(prefix);
 	size_t digits = strspn(name, "0123456789");

@@ -54,7 +54,8 @@ static bool scan_number(struct cursor *c, unsigned base, size_t most_digits, uin
 bool scan_hex(struct cursor *c, uint64_t *value)
 {
 	struct cursor rest = *c;
-	cursor_accept_text(&rest, "0x");
+	if (!cursor_accept_text(&rest, "0x"))
+		cursor_accept_text(&rest, "0X");
 	if (!scan_number(&rest, 16, 16, value))
 		return false;
 	*c = rest;

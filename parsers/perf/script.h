@@ -8,7 +8,7 @@
 // ---- script_lines.c ----
 // The lines of `perf script`. A sample is a heading, then one indented line for each frame:
 //
-//	COMM PID/TID [CPU] SECONDS: PERIOD EVENT: DETAILS
+//	COMM PID/TID [CPU] MISC DATE SECONDS: PERIOD EVENT: DETAILS
 //		ADDRESS SYMBOL+0xOFFSET (FILE)
 //
 // Which fields appear depends on perf's options. Cursors in the results point into the line.
@@ -17,6 +17,7 @@ struct script_heading {
 	struct origin at; // the pid is PID_UNKNOWN unless perf was asked for it
 	struct cursor command, event, details;
 	uint64_t period; // or 0
+	bool timed;	 // else the time is 0
 };
 
 struct script_frame {

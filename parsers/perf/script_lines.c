@@ -5,6 +5,11 @@
 enum {
 	NS_DIGITS = 9,
 	ADDRESS_FIELD_WIDTH = 17, // perf prints " %16x"
+	PERIOD_FIELD_WIDTH = 11,  // " %10u"
+	NARROWEST_ID_FIELD = 5,	  // " %5d", or in later versions
+	WIDEST_ID_FIELD = 8,	  // " %7d"
+	TIME_FIELD_WIDTH = 14,	  // " %5u.%06u:"
+	COMMAND_BYTES = 15,	  // where the kernel cuts a thread's name
 	LINES_TRIED = 4,	  // perf's warnings can come first
 };
 
@@ -61,39 +66,122 @@ static bool is_processor(struct cursor word)
 	       cursor_is_text(word, "]");
 }
 
+static bool is_made_of(struct cursor word, const char *letters)
+{
+	size_t size = cursor_left(&word);
+	for (size_t i = 0; i < size; i++) {
+		if (!word.at[i] || !strchr(letters, word.at[i]))
+			return false;
+	}
+	return size;
+}
+
+// The processor, the flags of `-F +misc` and the date and time of `-F +tod`, each if it is there.
+static void skip_to_time(struct cursor *rest)
+{
+	struct cursor next = *rest;
+	if (is_processor(scan_word(&next)))
+		*rest = next;
+	next = *rest;
+	if (is_made_of(scan_word(&next), "KUHGgMESp"))
+		*rest = next;
+	next = *rest;
+	struct cursor date = scan_word(&next);
+	if (is_made_of(date, "0123456789-") && memchr(date.at, '-', cursor_left(&date)) &&
+	    is_made_of(scan_word(&next), "0123456789:."))
+		*rest = next;
+}
+
 static void parse_event(struct cursor rest, struct script_heading *heading)
 {
 	heading->details = rest;
 	heading->event = cursor_over(NULL, 0, 0);
 	struct cursor word = scan_word(&rest), number = word;
-	if (scan_decimal(&number, &heading->period) && !cursor_left(&number))
+	uint64_t period = heading->period = 0;
+	if (scan_decimal(&number, &period) && !cursor_left(&number)) {
+		// Without an event, only its width tells a period from an address.
+		ptrdiff_t width = rest.at - heading->details.at;
+		if (width >= PERIOD_FIELD_WIDTH && width < ADDRESS_FIELD_WIDTH) {
+			heading->period = period;
+			heading->details = rest;
+		}
 		word = scan_word(&rest);
-	else
-		heading->period = 0;
+	} else {
+		period = 0;
+	}
 	if (scan_suffix(&word, ":") && cursor_left(&word)) {
+		heading->period = period;
 		heading->event = word;
 		heading->details = rest;
-	} else {
-		heading->period = 0;
 	}
 }
 
-// A command can hold blanks and digits, so the heading is found from its time backwards.
+// How well a reading of a line fits what perf prints.
+enum heading_fit {
+	FIT_NONE,
+	FIT_NARROW_TIME,
+	FIT_NO_TIME,
+	FIT_TIME,
+};
+
+// Without a time, only its width tells a thread's id from a period or an address.
+static bool fits_without_time(const struct script_heading *heading, ptrdiff_t id_width)
+{
+	// Without call chains, an empty command still has its "%16s".
+	if (!cursor_left(&heading->command) && id_width > COMMAND_BYTES + 1 + NARROWEST_ID_FIELD &&
+	    (cursor_left(&heading->event) || script_is_side_band(heading) ||
+	     (cursor_left(&heading->details) > 1 && is_blank(heading->details.at[1]))))
+		id_width -= COMMAND_BYTES + 1;
+	if (heading->at.pid == PID_UNKNOWN &&
+	    (id_width < NARROWEST_ID_FIELD || id_width > WIDEST_ID_FIELD))
+		return false;
+	struct cursor command = heading->command, details = scan_trimmed(heading->details);
+	// As in "# data size : 31256" of `--header`.
+	if (cursor_accept_text(&command, "# ") && scan_suffix(&command, " :"))
+		return false;
+	struct script_frame frame;
+	return cursor_left(&heading->event) || !cursor_left(&details) ||
+	       script_is_side_band(heading) || script_parse_lone_frame(heading, &frame);
+}
+
+// Reads what follows the command, if `rest` starts with the ids.
+static enum heading_fit parse_fields(struct cursor rest, struct script_heading *heading)
+{
+	const uint8_t *start = rest.at;
+	if (!parse_ids(scan_word(&rest), &heading->at))
+		return FIT_NONE;
+	ptrdiff_t id_width = rest.at - start;
+	skip_to_time(&rest);
+	struct cursor after = rest, time = scan_word(&after);
+	heading->at.time_ns = 0;
+	heading->timed = parse_time(time, &heading->at.time_ns);
+	parse_event(heading->timed ? after : rest, heading);
+	if (heading->timed)
+		return after.at - rest.at >= TIME_FIELD_WIDTH ? FIT_TIME : FIT_NARROW_TIME;
+	return cursor_left(&heading->command) <= COMMAND_BYTES &&
+			       fits_without_time(heading, id_width)
+		       ? FIT_NO_TIME
+		       : FIT_NONE;
+}
+
+// A command can hold anything, even what looks like the fields after it. But it is short, so of the
+// readings that fit best, the last one within its length is right.
 bool script_parse_heading(struct cursor line, struct script_heading *heading)
 {
 	if (!cursor_left(&line) || *line.at == '\t')
 		return false;
-	struct cursor rest = line, ids = cursor_over(NULL, 0, 0);
-	for (struct cursor word; word = scan_word(&rest), cursor_left(&word);) {
-		if (parse_time(word, &heading->at.time_ns) && parse_ids(ids, &heading->at)) {
-			heading->command = scan_trimmed(before(line, ids.at));
-			parse_event(rest, heading);
-			return true;
+	enum heading_fit best = FIT_NONE;
+	for (struct cursor rest = line; cursor_left(&rest); scan_word(&rest)) {
+		struct script_heading tried = {.command = scan_trimmed(before(line, rest.at))};
+		if (cursor_left(&tried.command) > COMMAND_BYTES && (best || *line.at == '#'))
+			break;
+		enum heading_fit fit = parse_fields(rest, &tried);
+		if (fit && fit >= best) {
+			best = fit;
+			*heading = tried;
 		}
-		if (!is_processor(word))
-			ids = word;
 	}
-	return false;
+	return best;
 }
 
 // The group in parentheses that ends the text, if a blank comes before it and it looks like a
@@ -187,7 +275,8 @@ bool script_line_matters(struct cursor *line)
 	cursor_accept_text(line, "\xef\xbb\xbf");
 	struct cursor rest = *line;
 	scan_blanks(&rest);
-	return cursor_left(&rest) && *line->at != '#';
+	struct script_heading heading;
+	return cursor_left(&rest) && (*line->at != '#' || script_parse_heading(*line, &heading));
 }
 
 bool script_recognizes(struct cursor head)
@@ -206,7 +295,9 @@ bool script_recognizes(struct cursor head)
 		if (!script_parse_heading(line, &heading))
 			continue;
 		struct cursor details = scan_trimmed(heading.details), next = head;
-		if (cursor_left(&heading.event) || script_is_side_band(&heading) ||
+		// "word 12345 word:" alone could be any text.
+		bool by_event = cursor_left(&heading.event) && (heading.timed || heading.period);
+		if (by_event || script_is_side_band(&heading) ||
 		    script_parse_lone_frame(&heading, &frame) ||
 		    (!cursor_left(&details) && cursor_accept_text(&next, "\t")))
 			return true;

@@ -39,8 +39,9 @@ static struct clrtrace_error *note_mmap(struct perf_session *session, struct per
 	if (mmap.pid == PID_KERNEL)
 		return NULL;
 	TRY(idmap_put(&source->pid_by_tid, mmap.pid, mmap.pid));
-	return heading->at.time_ns ? idmap_put(&source->pid_by_tid, heading->at.tid, mmap.pid)
-				   : NULL;
+	// What perf made up for the mappings from before its start has neither a time nor a thread.
+	bool real = heading->timed ? heading->at.time_ns != 0 : heading->at.tid != 0;
+	return real ? idmap_put(&source->pid_by_tid, heading->at.tid, mmap.pid) : NULL;
 }
 
 // By default perf prints no pid. The files of jitted code have it in their names.
@@ -77,6 +78,8 @@ struct clrtrace_error *script_survey(struct perf_session *session, struct perf_s
 			continue;
 		if (script_parse_heading(line, &heading)) {
 			tid = heading.at.tid;
+			if (!heading.timed)
+				TRY(session_off_clock(session, source->file->name));
 			if (script_is_side_band(&heading))
 				TRY(note_mmap(session, source, &heading));
 			else if (script_parse_lone_frame(&heading, &frame))

@@ -60,6 +60,9 @@ static bool same_samples(const struct perf_source *a, const struct perf_source *
 	const struct sample_extent *x = &a->extent, *y = &b->extent;
 	if (!x->samples || !y->samples)
 		return false;
+	// A text without times.
+	if ((a->text && !x->last_ns) || (b->text && !y->last_ns))
+		return x->first_tid == y->first_tid;
 	if (a->text == b->text)
 		return x->first_ns == y->first_ns && x->first_tid == y->first_tid;
 	return x->first_ns < y->last_ns + TEXT_PRECISION_NS &&

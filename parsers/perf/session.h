@@ -36,8 +36,9 @@ struct perf_session {
 	VEC(struct perf_source) sources;
 	VEC(struct file *) pieces; // see records_scan_piece()
 	VEC(struct code_list) code_lists;
-	struct idmap used_lists;  // by kind and pid, into `code_lists`
-	uint32_t last_broken_pid; // of a jitdump that was left out for breaking off
+	struct idmap used_lists; // by kind and pid, into `code_lists`
+	VEC(const char *)
+		upper_case_paths; // of the side files beside the sources that have capitals
 	VEC(struct image_load) image_loads;
 	struct idmap load_by_path; // by the writer's pid and the path, into `image_loads`
 
@@ -65,8 +66,10 @@ MUST_USE struct clrtrace_error *session_add_mapping(struct perf_session *session
 MUST_USE struct clrtrace_error *session_add_code_list(struct perf_session *session,
 						      struct stream *stream);
 
-// side_files.c: the same for a file on disk. One that is missing or broken adds nothing.
-MUST_USE struct clrtrace_error *side_file_read(struct perf_session *session, const char *path);
+// side_files.c: the same for a file on disk. One that is missing adds nothing, and one that is
+// broken a list that is refused.
+MUST_USE struct clrtrace_error *side_file_read(struct perf_session *session,
+					       enum code_list_kind kind, const char *path);
 
 // image_maps.c: keeps one line of a perfinfo map.
 MUST_USE struct clrtrace_error *image_load_add(struct perf_session *session,
@@ -101,3 +104,6 @@ uint64_t image_base_of(const struct perf_session *session, uint32_t pid, const c
 
 // image_maps.c: emits the symbols of the maps of precompiled images. Needs sorted mappings.
 MUST_USE struct clrtrace_error *image_maps_emit(struct perf_session *session);
+
+// refusals.c: raises a finding for each side file that was refused.
+MUST_USE struct clrtrace_error *refusals_raise(struct perf_session *session);

@@ -96,6 +96,12 @@ def test_a_store_that_minds_letter_case(server, cache, read):
     assert named(read(url=server.url + "/")) == ["JIT_New"] and files_in(cache) == [KEY]
 
 
+def test_a_bucket_says_forbidden_of_what_it_lacks(server, read):
+    server.answers = {KEY: (403, {}, b""), PDB.store_path: PDB.bytes()}
+    result = read()
+    assert named(result) == ["JIT_New"] and "symbol_server_failed" not in codes(result)
+
+
 def test_a_redirect_and_a_query(server, read):
     server.answers = {KEY + "?token=1": (302, {"Location": "/symbols/blob"}, b""), "blob": PDB.bytes()}
     assert named(read(url=server.url + "?token=1")) == ["JIT_New"]

@@ -15,6 +15,7 @@ enum {
 
 	HTTP_OK = 200,
 	HTTP_UNAUTHORIZED = 401,
+	HTTP_FORBIDDEN = 403, // what a bucket that may not be listed says of a file that it lacks
 	HTTP_NOT_FOUND = 404,
 	HTTP_GONE = 410,
 };
@@ -144,7 +145,7 @@ static void judge(const struct downloader *curl, CURLcode code, struct download 
 			result->outcome = DOWNLOAD_UNREACHABLE;
 	} else if (status == HTTP_OK) {
 		result->outcome = DOWNLOAD_DONE;
-	} else if (status == HTTP_NOT_FOUND || status == HTTP_GONE) {
+	} else if (status == HTTP_NOT_FOUND || status == HTTP_FORBIDDEN || status == HTTP_GONE) {
 		result->outcome = DOWNLOAD_NOT_FOUND;
 	} else {
 		snprintf(result->reason, sizeof(result->reason), "HTTP status %ld", status);

@@ -113,8 +113,8 @@ def test_beside_perf_there_is_no_sampler_no_stack_and_no_rundown_of_precompiled_
 
 @pytest.mark.parametrize(("settings", "commands"), [
     ({"version": "11.0.0-rc.1"}, WHOLE_RUN),
-    ({"version": "8.0.3"}, [name.replace("4", "2") for name in WHOLE_RUN]),
-    ({"version": "6.0.13"}, ["info", "collect2", "stop"]),
+    ({"version": "8.0.3"}, [name.replace("4", "") for name in WHOLE_RUN]),
+    ({"version": "6.0.13"}, ["info", "collect", "stop"]),
     ({"replies": {"info": attach.refusal(0x80131385).hex()}}, ["info", "collect", "stop"]),
 ])
 def test_each_runtime_gets_the_commands_that_it_knows(target, settings, commands):
@@ -299,6 +299,7 @@ def test_a_process_that_has_ended(tmp_path):
 
 
 @pytest.mark.parametrize("words", ["", "-p 0", "-p x", "-p 2147483647 -- true", "--duration 1 -- true",
-                                   "-p 2147483647 --duration 0", "-p 2147483647 --duration nan"])
+                                   "-p 2147483647 --duration 0", "-p 2147483647 --duration nan",
+                                   "-p 2147483647 --benchmarks-only"])
 def test_usage_errors(words, tmp_path):
     run("record", *words.split(), status=2, cwd=tmp_path)

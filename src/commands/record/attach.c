@@ -50,31 +50,31 @@ static struct clrtrace_error *tolerate(const struct attach_target *target, const
 	return NULL;
 }
 
-// A full rundown lists every precompiled method that is loaded, run or not. Beside perf's mappings
-// and a snapshot, that adds nothing.
-static enum ipc_rundown needed_rundown(const struct attach_target *target, bool eventpipe_samples)
+// A whole rundown lists every precompiled method that is loaded, run or not, which can take
+// seconds. Beside perf's mappings and a snapshot, that adds nothing. .NET 8 offers only all or
+// none, and none would cost the IL maps, and the ids that tell generic instantiations apart.
+static bool needs_whole_rundown(const struct attach_target *target, bool eventpipe_samples)
 {
-	return target->takes_snapshots && !record_wants_rundown(target->options, eventpipe_samples)
-		       ? IPC_RUNDOWN_JITTED
-		       : IPC_RUNDOWN_ALL;
+	return !target->takes_snapshots || target->client.major < IPC_FIRST_WITH_CHOICES ||
+	       record_wants_rundown(target->options, eventpipe_samples);
 }
 
 // A session cannot be changed, so one that does not fit is replaced.
 struct clrtrace_error *attach_start(struct attach_target *target, bool eventpipe_samples)
 {
-	enum ipc_rundown rundown = needed_rundown(target, eventpipe_samples);
-	if (target->session.file && target->rundown == rundown &&
+	bool whole_rundown = needs_whole_rundown(target, eventpipe_samples);
+	if (target->session.file && target->whole_rundown == whole_rundown &&
 	    target->eventpipe_samples == eventpipe_samples)
 		return NULL;
 	TRY(ipc_session_stop(&target->session, &target->client));
-	target->rundown = rundown;
+	target->whole_rundown = whole_rundown;
 	target->eventpipe_samples = eventpipe_samples;
 
 	SCOPED(text_deinit) struct text providers = {0};
 	TRY(record_list_providers(target->options, eventpipe_samples, &providers));
 	struct ipc_tracing tracing = {
 		.providers = text_string(&providers),
-		.rundown = rundown,
+		.whole_rundown = whole_rundown,
 		.stacks = record_wants_event_stacks(target->options, eventpipe_samples),
 	};
 	struct path_buffer path =
@@ -86,20 +86,21 @@ struct clrtrace_error *attach_prepare(struct attach_target *target, const char *
 {
 	target->folder = folder;
 	target->has_own_map = snapshot_would_disturb(&target->client);
-	if (target->has_own_map)
-		return NULL;
-	if (target->client.major < FIRST_WITH_SNAPSHOTS) {
+	bool too_old = target->client.major < FIRST_WITH_SNAPSHOTS;
+	target->takes_snapshots = !target->has_own_map && !too_old;
+	if (too_old && !target->has_own_map)
 		invocation_warn(
 			target->options->invocation,
 			"a runtime before .NET 8 gives no code bytes, and names its earlier "
 			"code only when the recording ends");
+	bool eventpipe_samples = target->options->sampler == RECORD_SAMPLER_EVENTPIPE;
+	TRY(attach_start(target, eventpipe_samples));
+	if (!target->takes_snapshots)
 		return NULL;
-	}
-	target->takes_snapshots = true;
-	TRY(attach_start(target, target->options->sampler == RECORD_SAMPLER_EVENTPIPE));
 	struct clrtrace_error *error = snapshot_take(&target->snapshots, &target->client, folder);
 	target->takes_snapshots = !error;
-	return tolerate(target, "there will be no code bytes", error);
+	TRY(tolerate(target, "there will be no code bytes", error));
+	return attach_start(target, eventpipe_samples);
 }
 
 static bool has_ended(const struct attach_target *target)

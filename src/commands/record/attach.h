@@ -24,7 +24,7 @@ struct attach_target {
 
 	struct ipc_session session;
 	bool eventpipe_samples;
-	enum ipc_rundown rundown; // that the session will end with
+	bool whole_rundown; // what the session will end with
 	struct code_snapshots snapshots;
 	bool takes_snapshots, has_own_map;
 };

@@ -56,30 +56,19 @@ static void add_providers(struct text *payload, const char *list)
 	}
 }
 
-static uint64_t rundown_keywords(enum ipc_rundown rundown)
-{
-	uint64_t all = RUNDOWN_DEFAULT | RUNDOWN_TIERING;
-	return rundown == IPC_RUNDOWN_ALL      ? all
-	       : rundown == IPC_RUNDOWN_JITTED ? all & ~RUNDOWN_PRECOMPILED
-					       : 0;
-}
-
 enum ipc_command ipc_add_tracing(struct text *payload, const struct ipc_tracing *tracing,
 				 unsigned major)
 {
-	enum ipc_command command = major >= 9	? IPC_COLLECT_TRACING_4
-				   : major >= 5 ? IPC_COLLECT_TRACING_2
-						: IPC_COLLECT_TRACING;
+	bool chooses = major >= IPC_FIRST_WITH_CHOICES;
 	ipc_add_number(payload, BUFFER_MB, 4);
 	ipc_add_number(payload, FORMAT_NETTRACE, 4);
-	if (command == IPC_COLLECT_TRACING_4)
-		ipc_add_number(payload, rundown_keywords(tracing->rundown), 8);
-	else if (command != IPC_COLLECT_TRACING)
-		ipc_add_number(payload, tracing->rundown == IPC_RUNDOWN_ALL, 1);
-	if (command == IPC_COLLECT_TRACING_4)
+	if (chooses) {
+		uint64_t left_out = tracing->whole_rundown ? 0 : RUNDOWN_PRECOMPILED;
+		ipc_add_number(payload, (RUNDOWN_DEFAULT | RUNDOWN_TIERING) & ~left_out, 8);
 		ipc_add_number(payload, tracing->stacks, 1);
+	}
 	add_providers(payload, tracing->providers);
-	return command;
+	return chooses ? IPC_COLLECT_TRACING_4 : IPC_COLLECT_TRACING;
 }
 
 struct clrtrace_error *ipc_encode(enum ipc_command command, const struct text *payload,

@@ -13,25 +13,23 @@ enum {
 enum ipc_command {
 	IPC_STOP_TRACING = 0x0201,
 	IPC_COLLECT_TRACING = 0x0202,
-	IPC_COLLECT_TRACING_2 = 0x0203, // .NET 5: the rundown can be turned off
-	IPC_COLLECT_TRACING_4 = 0x0205, // .NET 9: it has keywords, and stacks can be turned off
-	IPC_PROCESS_INFO_2 = 0x0404,	// .NET 6
-	IPC_ENABLE_PERF_MAP = 0x0405,	// .NET 8
+	IPC_COLLECT_TRACING_4 =
+		0x0205,		      // .NET 9: chooses the rundown, and whether events have stacks
+	IPC_PROCESS_INFO_2 = 0x0404,  // .NET 6
+	IPC_ENABLE_PERF_MAP = 0x0405, // .NET 8
 	IPC_DISABLE_PERF_MAP = 0x0406,
 };
 
 #define IPC_UNKNOWN_COMMAND UINT32_C(0x80131385)
 
-enum ipc_rundown {
-	IPC_RUNDOWN_NONE,
-	IPC_RUNDOWN_JITTED, // modules and jitted code; before .NET 9, nothing
-	IPC_RUNDOWN_ALL,    // precompiled methods too, which can take seconds
+enum {
+	IPC_FIRST_WITH_CHOICES = 9 // major version; earlier runtimes act as if both were true
 };
 
 struct ipc_tracing {
 	const char *providers; // as in DOTNET_EventPipeConfig: "NAME:0xKEYWORDS:LEVEL:,..."
-	enum ipc_rundown rundown;
-	bool stacks; // before .NET 9 there always are
+	bool whole_rundown;    // else it has modules and jitted code, but no precompiled methods
+	bool stacks;
 };
 
 void ipc_add_number(struct text *payload, uint64_t value, size_t size);

@@ -173,8 +173,7 @@ static struct clrtrace_error *fill_manifest(struct record_session *session)
 	struct record_manifest *manifest = &session->manifest;
 	const struct attach_target *running = session->options->pid ? &session->running : NULL;
 	manifest->no_rundown =
-		running ? running->rundown != IPC_RUNDOWN_ALL
-			: !record_wants_rundown(session->options, !manifest->perf_samples);
+		!running && !record_wants_rundown(session->options, !manifest->perf_samples);
 	manifest->costly_options = session->options->costly_options;
 	manifest->settings = &session->watch.settings;
 	return record_settings_add(&session->watch.settings, 0,

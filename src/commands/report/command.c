@@ -28,7 +28,8 @@ static struct clrtrace_error *call_query_init(struct call_query *query,
 	query->direct = json ? SIZE_MAX : TEXT_DIRECT;
 	query->max_nodes = json ? JSON_NODES : TEXT_NODES;
 	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
-		TRY(option_pattern(invocation, options[direction], &query->patterns[direction]));
+		TRY(option_method_pattern(invocation, options[direction],
+					  &query->patterns[direction]));
 		if (query->patterns[direction] && invocation->format == FORMAT_HTML)
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "leave out %s: in the HTML page, each method opens to its "

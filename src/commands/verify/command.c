@@ -5,7 +5,8 @@ static struct clrtrace_error *add_check(check_list *checks, enum check_kind kind
 					const char *method)
 {
 	TRY(vec_push(checks, (struct check){.kind = kind, .min_share = FINAL_TIER_DEFAULT_SHARE}));
-	return method ? pattern_compile("--method", method, &vec_last(checks)->method) : NULL;
+	return method ? method_pattern_compile("--method", method, &vec_last(checks)->method)
+		      : NULL;
 }
 
 static struct clrtrace_error *gather_checks(const struct invocation *invocation, check_list *checks)

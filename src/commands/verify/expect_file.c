@@ -126,7 +126,7 @@ static struct clrtrace_error *take_member(enum check_key key, const json_t *valu
 	case KEY_METHOD:
 		if (text && strchr(text, '\b'))
 			return refuse(where, "written with each backslash twice: \\\\b, not \\b");
-		return text && *text ? pattern_compile(where, text, &check->method)
+		return text && *text ? method_pattern_compile(where, text, &check->method)
 				     : refuse(where, "a regular expression in quotes");
 	case KEY_SEQUENCE:
 		return take_sequence(where, value, check);

@@ -34,7 +34,13 @@ static bool means_one_method(const struct check_result *result)
 		if (!same_text(match->method->full_name, first->full_name))
 			return false;
 	}
-	return spells_out(pattern_source(result->check->method), first);
+	const char *pattern = pattern_source(result->check->method);
+	// A name as it is shown goes on with its parameters.
+	SCOPED(text_deinit) struct text shown = {0};
+	text_add_method(&shown, first);
+	size_t size = strlen(pattern);
+	return spells_out(pattern, first) || (strchr(pattern, '(') && size <= shown.size &&
+					      same_text(shown.bytes + shown.size - size, pattern));
 }
 
 static bool lists_all_jitted(const struct process *process)

@@ -69,11 +69,12 @@ static struct clrtrace_error *add_matches(const struct analysis *analysis,
 					  struct check_result *result)
 {
 	struct pattern *pattern = result->check->method;
+	enum pattern_reading reading = selection_reading(&analysis->selection, pattern);
 	vec_each(checked, processes) {
 		if (!pattern)
 			TRY(add_match(analysis, arena, result, checked, NULL));
 		vec_each(row, &checked->profile->methods) {
-			if (pattern && pattern_matches(pattern, row->method->full_name))
+			if (pattern && method_matches(pattern, reading, row->method))
 				TRY(add_match(analysis, arena, result, checked, row->method));
 		}
 		TRY(interrupt_check());

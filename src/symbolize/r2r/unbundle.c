@@ -65,12 +65,14 @@ static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, const stru
 	return NULL;
 }
 
+// A self-contained one is also the runtime's library.
 static bool may_be_bundle(const struct mapping *mapping)
 {
 	const struct module *module = mapping->module;
-	return module && module->area == AREA_NATIVE && module->path[0] == '/' &&
-	       !mapping->whole_image && !mapping->made_up && mapping->file_offset != OFFSET_NONE &&
-	       !ends_with_nocase(module->path, ".so") && !strstr(module->path, ".so.");
+	return module && (module->area == AREA_NATIVE || module->area == AREA_RUNTIME) &&
+	       module->path[0] == '/' && !mapping->whole_image && !mapping->made_up &&
+	       mapping->file_offset != OFFSET_NONE && !ends_with_nocase(module->path, ".so") &&
+	       !strstr(module->path, ".so.");
 }
 
 // An ordinary program has its code in one piece, so only a file with two is opened.

@@ -2,93 +2,7 @@
 
 #include "base/text.h"
 #include "findings/loss.h"
-
-// What several remedies share.
-
-// JIT, Loader, Compilation and CompilationDiagnostic. Method loads are sent only at level 5.
-#define KEYWORDS "0x3000000018"
-#define RUNTIME "Microsoft-Windows-DotNETRuntime"
-#define SAMPLER "Microsoft-DotNETCore-SampleProfiler"
-
-#define DOTNET_TRACE \
-	"`dotnet-trace collect --providers " SAMPLER "," RUNTIME ":" KEYWORDS ":5 -- APP`"
-// .NET 6 crashes on a list of providers unless each ends in a colon.
-#define ENVIRONMENT \
-	"`DOTNET_EnableEventPipe=1 DOTNET_EventPipeConfig=" SAMPLER ":0:5:," RUNTIME ":" KEYWORDS \
-	":5:` (before .NET 6 the prefix is `COMPlus_`)"
-#define PERFVIEW \
-	"`PerfView /ClrEvents=Default+Compilation+CompilationDiagnostic /ClrEventLevel=Verbose " \
-	"run APP`"
-#define RECORD "`clrtrace record -- APP`"
-
-#define ALL_FROM_EVENTPIPE \
-	"Record with " DOTNET_TRACE ", or set " ENVIRONMENT ". In BenchmarkDotNet, give " \
-	"EventPipeProfiler the provider `new EventPipeProvider(\"" RUNTIME \
-	"\", EventLevel.Verbose, " KEYWORDS ")`."
-#define ALL_FROM_ETW \
-	"Record with " PERFVIEW ". In BenchmarkDotNet, give EtwProfilerConfig the provider " \
-	"`(ClrTraceEventParser.ProviderGuid, TraceEventLevel.Verbose, " KEYWORDS ", null)`."
-#define ALL_FROM_LINUX \
-	"Record with " RECORD ". With perfcollect, start the program with " \
-	"`DOTNET_EnableEventLog=1 DOTNET_PerfMapEnabled=1 DOTNET_LTTngConfig=" RUNTIME \
-	":" KEYWORDS ":5`."
-
-#define OR_IMAGES " Or pass the program's DLLs and its runtime with `--images DIR`."
-#define NO_SETTINGS_ON_10 \
-	" .NET Core 3.1 and .NET 10 send no settings at startup, but there the tiers tell."
-
-#define ALL_EVENTS \
-	{ \
-		ALL_FROM_EVENTPIPE, ALL_FROM_ETW, ALL_FROM_LINUX \
-	}
-#define ADD_RUNDOWN \
-	{ \
-		"Let the program exit by itself, or stop dotnet-trace with Enter, and " \
-		"leave `--rundown` and `DOTNET_EventPipeRundown` on." OR_IMAGES, \
-			"Run PerfView without `/NoRundown` and with `/ForceNgenRundown`, and " \
-			"stop it " \
-			"before the program exits. BenchmarkDotNet's ETW profiler has no " \
-			"rundown." OR_IMAGES, \
-			"LTTng and perf have no rundown. Record with " RECORD "." OR_IMAGES \
-	}
-#define FROM_THE_START \
-	{ \
-		"Have the recorder start the program: " DOTNET_TRACE ", or set " ENVIRONMENT ".", \
-			"Have the recorder start the program: " PERFVIEW ".", \
-			"Start the recording before the program, or use " RECORD "." \
-	}
-#define RAISE_DEPTH \
-	{ \
-		"EventPipe's limit is fixed. " RECORD " takes its stacks from perf, whose " \
-		"limit is `kernel.perf_event_max_stack`.", \
-			"ETW's limit is fixed. Self samples are right.", \
-			"Raise `kernel.perf_event_max_stack`, and record with `perf record " \
-			"--call-graph fp,N`." \
-	}
-#define TRUE_SAMPLES \
-	{ \
-		"Take true CPU samples: " RECORD " or `perf record -k 1 -g` and `--with " \
-		"perf.data` on Linux, and PerfView or BenchmarkDotNet's `--profiler " \
-		"ETW` on Windows." \
-	}
-#define THE_FILES_THAT_RAN \
-	{"Pass `--images` with the very files that the process ran: a copy of their folder, the " \
-	 "single-file executable, or the runtime pack's .nupkg."}, \
-		.names_runtime = true
-#define CHECK_THE_FILES \
-	"Make sure that these are the files that the process ran, as another build can give " \
-	"wrong names. Or record "
-#define LOADER_EVENTS "the runtime's loader events (keyword 0x8) from the start."
-#define PORTABLE_PDB \
-	{ \
-		"Pass `--images` with the portable PDB of the build that ran, or with the " \
-		"assembly that embeds it." \
-	}
-#define MERGE_FOR_PDBS \
-	{ \
-		"The trace does not say which PDBs these are. Merge it on the machine that " \
-		"recorded it, or give both images and PDBs with `--images`." \
-	}
+#include "findings/remedies.h"
 
 #define CODE(name, effect, meaning) \
 	static const struct finding_code code_##name = {#name, EFFECT_##effect, meaning};
@@ -147,14 +61,20 @@ static const char *remedy_for(const char *const *remedies, enum recorder recorde
 	return remedies[remedies[recorder] ? recorder : 0];
 }
 
+static bool applies(const struct special_remedy *special, const struct recording_setup *setup)
+{
+	return (!special->only || special->only >> setup->recorder & 1) &&
+	       (setup->recorded & special->with) == special->with &&
+	       !(setup->recorded & special->without);
+}
+
 const char *finding_remedy(enum finding_id id, const struct recording_setup *setup)
 {
 	const struct finding_kind *kind = &finding_kinds[id];
 	for (size_t i = 0; i < COUNT_OF(kind->instead); i++) {
 		const struct special_remedy *special = &kind->instead[i];
 		const char *remedy = remedy_for(special->remedies, setup->recorder);
-		if (remedy && (setup->recorded & special->with) == special->with &&
-		    !(setup->recorded & special->without))
+		if (remedy && applies(special, setup))
 			return remedy;
 	}
 	return remedy_for(kind->remedies, setup->recorder);
@@ -164,6 +84,8 @@ struct clrtrace_error *finding_advise(struct finding *finding, const struct reco
 				      struct arena *arena)
 {
 	finding->remedy = finding_remedy(finding->id, setup);
+	if (finding_kinds[finding->id].offers_images && setup->images_would_help)
+		TRY_ALLOC(finding->remedy = arena_printf(arena, "%s " OR_IMAGES, finding->remedy));
 	// .NET Core 3.1 and older call themselves 4.0.
 	if (finding_kinds[finding->id].names_runtime && setup->runtime_version &&
 	    !starts_with(setup->runtime_version, "4."))

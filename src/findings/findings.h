@@ -51,12 +51,17 @@ enum recorded {
 	RECORDED_RUNDOWN = 1 << 5,	// whole or not
 	RECORDED_WHOLE_RUNDOWN = 1 << 6,
 	RECORDED_PERF_SAMPLES = 1 << 7,
-	RECORDED_CUT = 1 << 8, // a file ends early
+	RECORDED_CUT = 1 << 8,	       // a file ends early
+	RECORDED_RUNTIME = 1 << 9,     // any event of it
+	RECORDED_IL_MAPS = 1 << 10,    // their keyword; known only where the maps are kept
+	RECORDED_EVENT_LOSS = 1 << 11, // the runtime's session dropped events
+	RECORDED_PERF_LOSS = 1 << 12,  // perf dropped records
 };
 
 // Remedies for a recording that has all of `with` and none of `without`, both of enum recorded.
 struct special_remedy {
 	unsigned with, without;
+	unsigned only; // a bit for each enum recorder that it is for; 0 is all
 	// One that is NULL is the same as the first. If that is NULL too, this case does not apply.
 	const char *remedies[RECORDER_COUNT];
 };
@@ -66,8 +71,10 @@ struct finding_kind {
 	const struct finding_code *code;
 	enum severity severity;
 	bool names_runtime; // its remedy needs the files of the very runtime that ran
+	bool offers_images; // its remedy adds --images where that would help
+	bool json_only;	    // it cost nothing and has no remedy, so views for people leave it out
 	const char *remedies[RECORDER_COUNT]; // one that is NULL is the same as the first
-	struct special_remedy instead[3];     // the first that applies takes their place
+	struct special_remedy instead[4];     // the first that applies takes their place
 };
 
 enum finding_id {
@@ -104,13 +111,20 @@ MUST_USE PRINTF_LIKE(5, 0) struct clrtrace_error *findings_add(finding_list *fin
 // How a process was recorded, as far as a remedy depends on it. Strings are NULL when unknown.
 struct recording_setup {
 	enum recorder recorder;
-	unsigned recorded; // of enum recorded
+	unsigned recorded;	// of enum recorded
+	bool images_would_help; // unnamed code is known to be precompiled, and its files are
+				// lacking
 	const char *runtime_version, *arch;
 };
 // Sets the remedy, which may go to `arena`.
 MUST_USE struct clrtrace_error *
 finding_advise(struct finding *finding, const struct recording_setup *setup, struct arena *arena);
 const char *finding_remedy(enum finding_id id, const struct recording_setup *setup);
+
+static inline bool finding_is_for_people(const struct finding *finding)
+{
+	return !finding_kinds[finding->id].json_only;
+}
 
 static inline bool finding_is_a_loss(const struct finding *finding)
 {

@@ -7,7 +7,8 @@
 // gives that one its own. Where the trace may show that a setting was already on, add
 // `.instead = {{.with = RECORDED_LOADS, .remedies = {...}}}`. Where nothing helps, say so.
 //
-// Define either macro before including this file. findings.c has the parts that remedies share.
+// Define either macro before including this file. remedies.h has the longer and the shared
+// remedies.
 #ifndef CODE
 #define CODE(...)
 #endif
@@ -19,14 +20,7 @@
 
 CODE(no_samples, INCOMPLETE, "The trace has no CPU samples. Sequences may still be whole.")
 KIND(NO_SAMPLES, no_samples, WARNING,
-     "The trace has no CPU samples, so it cannot show where time went.",
-     {"Add the sampler: " DOTNET_TRACE ". In BenchmarkDotNet use "
-      "`EventPipeProfile.CpuSampling`. Samples from perf join with `--with "
-      "perf.data`.",
-      "Add the kernel's samples: `PerfView /KernelEvents=Default run APP`, as "
-      "administrator. If the recording was not merged, pass its other files with "
-      "`--with`.",
-      "Pass the run's samples with `--with perf.data`, or record with " RECORD "."})
+     "The trace has no CPU samples, so it cannot show where time went.", ADD_SAMPLES)
 
 CODE(no_method_events, INCOMPLETE,
      "No method load was recorded. The runtime sends them only at level 5, and dotnet-trace's "
@@ -35,7 +29,7 @@ CODE(no_method_events, INCOMPLETE,
 KIND(NO_RUNTIME_EVENTS, no_method_events, WARNING,
      "The trace has no events of the .NET runtime, so it cannot name jitted code or show what was "
      "compiled.",
-     ALL_EVENTS)
+     ANY_EVENTS)
 KIND(NO_LOADS_OF_FREED_CODE, no_method_events, WARNING,
      "No method load was recorded; the runtime sends them only at level 5. %s (%s) fell in code "
      "that the rundown does not list: it omits unloaded assemblies and collected dynamic methods.",
@@ -72,23 +66,27 @@ KIND(NAMELESS_METHODS, nameless_methods, WARNING,
 
 CODE(no_tiering_settings, NONE,
      "The runtime did not send its settings. That [proves "
-     "nothing](reference/attribution.md#was-tiering-on).")
+     "nothing](reference/attribution.md#was-tiering-on). Only in JSON where no setting could have "
+     "made it send them, and the tiers tell.")
 KIND(NO_TIERING_SETTINGS, no_tiering_settings, INFO,
      "The runtime did not send its tiering settings, which proves nothing. What it compiled %s.",
-     {"Record from startup with the Compilation keyword (0x1000000000) of " RUNTIME
-      "." NO_SETTINGS_ON_10,
-      "Record from startup with `PerfView /ClrEvents=Default+Compilation run "
-      "APP`." NO_SETTINGS_ON_10,
-      "Record from startup with " RECORD "." NO_SETTINGS_ON_10})
+     ADD_TIERING_SETTINGS)
+KIND(SETTINGS_NEVER_SENT, no_tiering_settings, INFO,
+     "This runtime sends no tiering settings at startup, and what it compiled does not show "
+     "whether tiering was on.",
+     LET_THE_TIERS_TELL)
+KIND(SETTINGS_NOT_NEEDED, no_tiering_settings, INFO,
+     "The runtime did not send its tiering settings, which proves nothing. What it compiled %s.",
+     {"None is needed. .NET Core 3.1 and .NET 10 and later send no settings at startup, nor does "
+      "any runtime with tiering off."},
+     .json_only = true)
 
 CODE(r2r_loads_not_traced, NONE,
      "No event tells when ReadyToRun methods were first used, so those steps have no load time.")
 KIND(NO_ENTRY_POINTS, r2r_loads_not_traced, INFO,
      "No event tells when a ReadyToRun method was first used. Such a step is known from a rundown, "
      "a sampled frame or a later body, and has no load time.",
-     {"Add the keyword 0x2000000000, as in " DOTNET_TRACE ".", ALL_FROM_ETW,
-      "Enable the LTTng event `DotNETRuntime:R2RGetEntryPoint`, or record "
-      "with " RECORD "."})
+     ADD_ENTRY_POINTS)
 
 CODE(bodies_unpaired, NONE,
      "[Bodies that share a name](reference/attribution.md#bodies-that-share-a-name) are listed "
@@ -97,7 +95,7 @@ KIND(BODIES_UNPAIRED, bodies_unpaired, INFO,
      "Generic instantiations share a name, and so do the methods of an assembly that is loaded "
      "twice. Nothing says which of their bodies belong together, so %s, such as %s, may each be "
      "only a part of a method.",
-     ALL_EVENTS)
+     PAIR_BODIES)
 
 CODE(started_late, NONE, "Recording began after the runtime did.")
 KIND(STARTED_LATE, started_late, WARNING,
@@ -115,7 +113,8 @@ CODE(ended_early, NONE,
 KIND(ENDED_EARLY, ended_early, WARNING,
      "perf went on sampling after the runtime's events had ended. No event names code that was "
      "compiled later, and sequences may lack their last steps.",
-     {"Stop perf before dotnet-trace, or record with " RECORD "."})
+     {"Stop perf before dotnet-trace, or record with " RECORD ".",
+      [RECORDER_CLRTRACE] = "No option changes that. `--to MS` leaves the later samples out."})
 
 CODE(no_mappings, NONE,
      "`perf script` text gives jitted frames as offsets into memory whose address it does not say.")
@@ -138,7 +137,8 @@ KIND(NO_PIDS_IN_SCRIPT, no_process_ids, WARNING,
 CODE(perf_unavailable, NONE, "`clrtrace record` could not use perf, and took EventPipe's samples.")
 KIND(PERF_UNAVAILABLE, perf_unavailable, INFO,
      "perf could not be used (%s), so the samples are EventPipe's.",
-     {"Install perf 5.10 or later, set kernel.perf_event_paranoid to 2 or less, and record again."})
+     {"Fix that cause and record again. `record` needs perf 5.10 or later, and root or a "
+      "kernel.perf_event_paranoid of 2 or less."})
 
 // ---- The samples ----
 
@@ -153,8 +153,7 @@ KIND(SAFEPOINT_BIAS, safepoint_bias, WARNING,
      TRUE_SAMPLES)
 KIND(SAFEPOINT_COSTS, safepoint_bias, WARNING,
      "EventPipe stops a thread only at a safe point, so self time is biased: a method's cost for "
-     "an "
-     "operation can hold code that ran before it, and miss its own.",
+     "an operation can hold code that ran before it, and miss its own.",
      TRUE_SAMPLES)
 KIND(SAFEPOINT_OFFSETS, safepoint_bias, WARNING,
      "EventPipe stops a thread at a safe point before it takes a sample. These offsets are such "
@@ -174,7 +173,7 @@ KIND(FEW_STACKS_CUT, stacks_cut, INFO,
 CODE(stacks_dropped, NONE,
      "Samples keep only their top frame, as their stack is missing or belongs to another sample.")
 KIND(STACKS_DROPPED, stacks_dropped, INFO, "%s",
-     {"Self samples are right; inclusive counts lack these. If they are many, "
+     {"Self samples are right; inclusive counts lack these. If they are many and events were lost, "
       "record with larger buffers."})
 
 CODE(samples_repeated, NONE,
@@ -234,22 +233,29 @@ CODE(image_unplaced, NONE,
 KIND(IMAGE_UNPLACED, image_unplaced, INFO,
      "Some addresses have no name. The trace shows too little of these images to tell where they "
      "were loaded, or that they are the builds that ran:%s.",
-     {"Record for longer, with a rundown, or with the runtime's keyword 0x2000000000, which tells "
-      "each precompiled method's address."})
+     PLACE_IMAGES)
 
 CODE(image_unverified, NONE, "The trace cannot show that an image in use is the build that ran.")
 KIND(IMAGE_BY_NAME_ONLY, image_unverified, WARNING,
      "The trace has no identity for these images and too few stacks to test them, so they match "
      "only by name and size:%s.",
-     {CHECK_THE_FILES LOADER_EVENTS})
+     IDENTIFY_IMAGES)
 KIND(IMAGE_BY_IL_ONLY, image_unverified, WARNING,
      "These images have the right IL, but the trace has too few stacks to test that they were "
      "compiled to the code that ran:%s.",
-     {CHECK_THE_FILES "stacks, or a rundown."})
+     TEST_IMAGES)
 KIND(IMAGE_BY_VOTE_ONLY, image_unverified, INFO,
      "The trace has no identity for these images, so they match only by the fit of its return "
      "addresses:%s.",
-     {CHECK_THE_FILES LOADER_EVENTS})
+     IDENTIFY_IMAGES)
+
+CODE(single_file_missing, NONE,
+     "Samples fell in a single-file executable that was not read. It holds native and precompiled "
+     "code, so their area is `unknown`.")
+KIND(SINGLE_FILE_MISSING, single_file_missing, WARNING,
+     "%s (%s) fell in the single-file executable %s. Without that file its native code cannot be "
+     "told from its precompiled code, so they count as unknown.",
+     {"Pass that executable with `--images`."})
 
 CODE(symbols_missing, NONE, "Native code has samples, and no symbols were found for it.")
 KIND(SYMBOLS_MISSING, symbols_missing, INFO,
@@ -307,15 +313,16 @@ KIND(NO_NGEN_IL_MAP, no_il_map, WARNING,
      {"The maps in NGEN images are not read. With `COMPlus_ZapDisable=1` the code is jitted."})
 KIND(NO_JIT_IL_MAP, no_il_map, WARNING,
      "The %s code of %s has no IL offsets, and so no source lines: the trace has no map for it.",
-     {"Record with the runtime provider's keyword 0x20000 at level 5, or let the trace end with a "
-      "rundown."})
+     ADD_IL_MAPS)
 
 CODE(address_reused, NONE, "A perf map, which has no times, gives one address to several methods.")
 KIND(ADDRESS_REUSED, address_reused, WARNING,
      "An address recurs in the perf map, which has no times. %zu compiled bodies share theirs with "
      "another, and samples there are left unnamed.",
-     {"Record with `DOTNET_PerfMapEnabled=1` and `perf record -k 1` for a jitdump that has times, "
-      "or with " RECORD "."})
+     {"Record with " RECORD
+      ". Or give the run's jit-PID.dump with `--with`: it has times, `DOTNET_PerfMapEnabled=1` "
+      "writes it beside the map, and perf needs `-k 1`.",
+      [RECORDER_COLLECT_LINUX] = "Load events have times: record with " COLLECT_LINUX "."})
 
 CODE(file_ignored, NONE, "A side file of the recording could not be used.")
 KIND(SIDE_FILE_IGNORED, file_ignored, WARNING, "%s was left out: %s.",
@@ -347,24 +354,10 @@ KIND(ATTACHMENTS_SKIPPED, attachments_skipped, WARNING,
 // ---- Loss. Each message is made of the counters of findings/loss.h ----
 
 CODE(events_lost, LOSS, "The recorder dropped events, buffers or records.")
-KIND(EVENTS_LOST, events_lost, WARNING, "%s",
-     {"Use a larger buffer: `dotnet-trace collect --buffersize 1024`, or "
-      "`DOTNET_EventPipeCircularMB=400` (hex for 1,024). Or enable fewer "
-      "keywords.",
-      "Use larger buffers: `PerfView /BufferSizeMB=1024`, or BenchmarkDotNet's "
-      "`new EtwProfilerConfig(bufferSizeInMb: 1024)`. Or enable fewer keywords.",
-      "Use larger buffers: `perf record -m 1024`, or `lttng enable-channel "
-      "--subbuf-size=8M`. Or lower the rate with `perf record -F`."})
+KIND(EVENTS_LOST, events_lost, WARNING, "%s", LARGER_BUFFERS)
 
 CODE(truncated, LOSS, "A file, or the archive around it, ends early.")
-KIND(TRUNCATED, truncated, WARNING, "%s All that came before the cut is reported.",
-     {"If the file was copied, copy it again. Otherwise let the program exit, or stop "
-      "dotnet-trace with Enter. For a program that may be killed, set "
-      "`DOTNET_EventPipeOutputStreaming=1`.",
-      "If the file was copied, copy it again. Otherwise let the recorder stop and "
-      "merge, and check its disk space.",
-      "If the file was copied, copy it again. Otherwise stop the recorder with "
-      "Ctrl-C and let it finish, and check its disk space."})
+KIND(TRUNCATED, truncated, WARNING, "%s All that came before the cut is reported.", END_THE_FILE)
 
 CODE(damaged, LOSS,
      "Parts of a file could not be read, or refer to something that was never defined.")

@@ -5,7 +5,7 @@
 #include "profile/benchmark.h"
 #include "profile/recording_setup.h"
 
-// Shares of the samples that are not waiting, in percent, from which a lack is worth a warning.
+// Shares of the weight that is not waiting, in percent, from which a lack is worth a warning.
 enum {
 	UNNAMED_PERCENT = 1,
 	SAFEPOINT_PERCENT = 10,
@@ -37,9 +37,16 @@ static void add(struct subject *subject, enum finding_id id, const char *message
 	va_end(facts);
 }
 
-static bool reaches(uint64_t part, uint64_t whole, unsigned percent)
+static bool reaches(const struct process_profile *profile, struct sample_tally part,
+		    unsigned percent)
 {
-	return part > 1 && (double)part * 100 >= (double)whole * percent;
+	return part.samples > 1 &&
+	       (double)part.weight * 100 >= (double)running_weight(profile) * percent;
+}
+
+static struct brief share_of_all(const struct process_profile *profile, struct sample_tally part)
+{
+	return percent(part.weight, profile->weights.total);
 }
 
 static void judge_loss(struct subject *subject, enum finding_id id, const char *message)
@@ -80,12 +87,14 @@ static void judge_trace(struct subject *subject)
 		add(subject, FINDING(NO_RUNTIME_EVENTS));
 }
 
-static uint64_t unresolved_samples(const struct process_profile *profile,
-				   enum unresolved_reason reason)
+static struct sample_tally unresolved_samples(const struct process_profile *profile,
+					      enum unresolved_reason reason)
 {
-	uint64_t samples = 0;
-	vec_each(row, &profile->unresolved_rows)
-		samples += row->reason == reason ? unresolved_running(row).samples : 0;
+	struct sample_tally samples = {0};
+	vec_each(row, &profile->unresolved_rows) {
+		if (row->reason == reason)
+			tally_add(&samples, unresolved_running(row));
+	}
 	return samples;
 }
 
@@ -101,11 +110,13 @@ static void judge_rundown(struct subject *subject)
 	bool only_stubs = profile->process->mappings.count &&
 			  !subject->analysis->profile.all_threads && coverage->from_start &&
 			  coverage->method_loads && coverage->lossless;
-	uint64_t unnamed = unresolved_samples(profile, UNRESOLVED_NO_IMAGE) +
-			   (only_stubs ? 0 : unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE));
-	if (reaches(unnamed, profile->total - profile->waiting, UNNAMED_PERCENT))
-		add(subject, FINDING(NO_RUNDOWN_COSTS_NAMES, lack, counted(unnamed, "sample").text,
-				     percent(unnamed, profile->total).text));
+	struct sample_tally unnamed = unresolved_samples(profile, UNRESOLVED_NO_IMAGE);
+	if (!only_stubs)
+		tally_add(&unnamed, unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE));
+	if (reaches(profile, unnamed, UNNAMED_PERCENT))
+		add(subject,
+		    FINDING(NO_RUNDOWN_COSTS_NAMES, lack, counted(unnamed.samples, "sample").text,
+			    share_of_all(profile, unnamed).text));
 	else
 		add(subject, FINDING(NO_RUNDOWN, lack));
 }
@@ -113,20 +124,18 @@ static void judge_rundown(struct subject *subject)
 static void judge_method_events(struct subject *subject)
 {
 	const struct process *process = subject->profile->process;
-	uint64_t nameless = unresolved_samples(subject->profile, UNRESOLVED_NAMELESS);
+	uint64_t nameless = unresolved_samples(subject->profile, UNRESOLVED_NAMELESS).samples;
 	if (nameless)
 		add(subject, FINDING(NAMELESS_METHODS, counted(nameless, "sample").text));
 	if (process->coverage.method_loads)
 		return;
 	const struct process_profile *profile = subject->profile;
 	// Other samplers also meet the runtime's stubs, which no event names.
-	uint64_t freed = subject->analysis->profile.all_threads
-				 ? unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE)
-				 : 0;
-	if (process->coverage.rundown_complete &&
-	    reaches(freed, profile->total - profile->waiting, UNNAMED_PERCENT))
-		add(subject, FINDING(NO_LOADS_OF_FREED_CODE, counted(freed, "sample").text,
-				     percent(freed, profile->total).text));
+	struct sample_tally freed = unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE);
+	if (process->coverage.rundown_complete && subject->analysis->profile.all_threads &&
+	    reaches(profile, freed, UNNAMED_PERCENT))
+		add(subject, FINDING(NO_LOADS_OF_FREED_CODE, counted(freed.samples, "sample").text,
+				     share_of_all(profile, freed).text));
 	else if (process->coverage.rundown)
 		add(subject, FINDING(NO_LOADS_BUT_RUNDOWN));
 	else if (process_has_version(process, version_timed_by_jitdump))
@@ -155,6 +164,43 @@ static bool is_native_aot(const struct version *version)
 	return version->tier == TIER_NATIVE_AOT;
 }
 
+// .NET Core 3.1 calls itself 4.0.
+static bool never_sends_settings(const struct runtime *runtime)
+{
+	long major = runtime->version ? strtol(runtime->version, NULL, 10) : 0;
+	return major == 3 || major == 4 || major >= 10;
+}
+
+static void judge_tiering_settings(struct subject *subject)
+{
+	enum maybe enabled = subject->profile->tiering.enabled;
+	bool never = never_sends_settings(&subject->profile->process->runtime);
+	if (enabled == MAYBE_NO)
+		add(subject, FINDING(SETTINGS_NOT_NEEDED, "shows that tiering was off"));
+	else if (enabled == MAYBE_YES && never)
+		add(subject, FINDING(SETTINGS_NOT_NEEDED, "shows that tiering was on"));
+	else if (never)
+		add(subject, FINDING(SETTINGS_NEVER_SENT));
+	else
+		add(subject,
+		    FINDING(NO_TIERING_SETTINGS, enabled == MAYBE_YES
+							 ? "shows that tiering was on"
+							 : "does not show whether tiering was on"));
+}
+
+// Other unknown code is in no file.
+static void judge_single_files(struct subject *subject)
+{
+	vec_each(row, &subject->profile->unresolved_rows) {
+		struct sample_tally part = {.samples = row->samples, .weight = row->weight};
+		if (row->reason == UNRESOLVED_UNKNOWN_CODE && row->module && row->module->path &&
+		    row->area == AREA_UNKNOWN)
+			add(subject,
+			    FINDING(SINGLE_FILE_MISSING, counted(part.samples, "sample").text,
+				    share_of_all(subject->profile, part).text, row->module->path));
+	}
+}
+
 static void judge_events(struct subject *subject)
 {
 	const struct process *process = subject->profile->process;
@@ -167,6 +213,7 @@ static void judge_events(struct subject *subject)
 	judge_rundown(subject);
 	judge_method_events(subject);
 	judge_pairing(subject);
+	judge_single_files(subject);
 	if (!coverage->from_start && coverage->rundown)
 		add(subject, FINDING(STARTED_LATE_BUT_RUNDOWN));
 	else if (!coverage->from_start && coverage->method_loads)
@@ -174,11 +221,7 @@ static void judge_events(struct subject *subject)
 	if (coverage->outlasted)
 		add(subject, FINDING(ENDED_EARLY));
 	if (tiering->basis != BASIS_EVENT && !process->runtime.framework)
-		add(subject, FINDING(NO_TIERING_SETTINGS,
-				     tiering->enabled == MAYBE_YES ? "shows that tiering was on"
-				     : tiering->enabled == MAYBE_NO
-					     ? "shows that tiering was off"
-					     : "does not show whether tiering was on"));
+		judge_tiering_settings(subject);
 	if (!coverage->entry_points && tiering->ready_to_run == MAYBE_YES)
 		add(subject, FINDING(NO_ENTRY_POINTS));
 }
@@ -186,10 +229,11 @@ static void judge_events(struct subject *subject)
 static void judge_bias(struct subject *subject)
 {
 	const struct process_profile *profile = subject->profile;
-	uint64_t running = profile->total - profile->waiting;
-	if (profile->at_safepoints >= SAFEPOINT_SAMPLES &&
-	    reaches(profile->at_safepoints, running, SAFEPOINT_PERCENT))
-		add(subject, FINDING(SAFEPOINT_BIAS, percent(profile->at_safepoints, running).text,
+	uint64_t running = running_weight(profile);
+	struct sample_tally polls = {.samples = profile->at_safepoints,
+				     .weight = profile->weights.at_safepoints};
+	if (polls.samples >= SAFEPOINT_SAMPLES && reaches(profile, polls, SAFEPOINT_PERCENT))
+		add(subject, FINDING(SAFEPOINT_BIAS, percent(polls.weight, running).text,
 				     profile->top_safepoint->full_name));
 	else if (profile->benchmark && running && subject->analysis->profile.all_threads)
 		add(subject, FINDING(SAFEPOINT_COSTS));
@@ -199,18 +243,22 @@ static void judge_samples(struct subject *subject)
 {
 	const struct process_profile *profile = subject->profile;
 	const struct benchmark *benchmark = profile->benchmark;
-	uint64_t running = profile->total - profile->waiting;
 	judge_bias(subject);
-	struct brief cut = counted(profile->cut, "sample"),
-		     share = percent(profile->cut, profile->total);
-	if (reaches(profile->cut, running, CUT_PERCENT))
-		add(subject, FINDING(MANY_STACKS_CUT, cut.text, share.text));
-	else if (profile->cut)
-		add(subject, FINDING(FEW_STACKS_CUT, cut.text, share.text));
-	if (benchmark && reaches(benchmark->early_samples, running, EARLY_PERCENT))
+	struct sample_tally cut = {.samples = profile->cut, .weight = profile->weights.cut};
+	struct brief count = counted(cut.samples, "sample"), share = share_of_all(profile, cut);
+	if (reaches(profile, cut, CUT_PERCENT))
+		add(subject, FINDING(MANY_STACKS_CUT, count.text, share.text));
+	else if (cut.samples)
+		add(subject, FINDING(FEW_STACKS_CUT, count.text, share.text));
+	if (!benchmark)
+		return;
+	struct sample_tally early = {.samples = benchmark->early_samples,
+				     .weight = benchmark->early_weight};
+	if (reaches(profile, early, EARLY_PERCENT))
 		add(subject,
-		    FINDING(NOT_FINAL_TIER, percent(benchmark->early_samples, running).text,
-			    commas(running).text, benchmark->hottest_early->method->full_name,
+		    FINDING(NOT_FINAL_TIER, percent(early.weight, running_weight(profile)).text,
+			    commas(profile->total - profile->waiting).text,
+			    benchmark->hottest_early->method->full_name,
 			    tier_name(benchmark->hottest_early->tier)));
 }
 
@@ -232,12 +280,15 @@ struct clrtrace_error *analysis_settle_findings(struct analysis *analysis)
 {
 	finding_list *findings = &analysis->findings;
 	AUTO_VEC finding_list sorted = {0};
+	const struct recording_setup of_trace = recording_setup_of(analysis->trace, PID_UNKNOWN);
 	for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_INFO; severity++) {
 		vec_each(finding, findings) {
 			if (finding->severity != severity)
 				continue;
 			struct recording_setup setup =
-				recording_setup_of(analysis->trace, finding->pid);
+				finding->pid == PID_UNKNOWN
+					? of_trace
+					: recording_setup_of(analysis->trace, finding->pid);
 			TRY(finding_advise(finding, &setup, &analysis->arena));
 			TRY(vec_push(&sorted, *finding));
 		}

@@ -72,7 +72,8 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	uint64_t stack = ++counting->stacks;
 	ADD_TALLY(profile, total, tally);
 	profile->external += tally.external;
-	profile->cut += frames->cut ? tally.samples : 0;
+	if (frames->cut)
+		ADD_TALLY(profile, cut, tally);
 	if (!frames->depth) {
 		ADD_TALLY(profile, no_stack, tally);
 		ADD_TALLY(profile, by_area[AREA_UNKNOWN], tally);

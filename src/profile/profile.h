@@ -31,7 +31,7 @@ static inline struct sample_tally unresolved_running(const struct unresolved_row
 
 // The weights of the samples that a process_profile counts under the same names.
 struct process_weights {
-	uint64_t total, named, no_stack, waiting, at_safepoints;
+	uint64_t total, named, no_stack, cut, waiting, at_safepoints;
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
 	uint64_t unnamed_waiting[AREA_COUNT];
 };

@@ -62,6 +62,24 @@ static struct clrtrace_error *select_processes(struct selection *selection)
 							      : no_such_process(selection->trace);
 }
 
+static const char *why_no_iterations(const struct selection *selection)
+{
+	const struct selection_options *options = selection->options;
+	bool narrowed =
+		options->has_from || options->has_to || options->has_pid || options->process;
+	vec_each(process, &selection->trace->processes) {
+		vec_each(marker, &(*process)->markers) {
+			if (marker->kind == MARKER_ITERATION_STOP)
+				return narrowed ? "what the other options select holds none"
+						: "the trace holds none that is whole";
+		}
+	}
+	if (selection->trace->recorder == RECORDER_CLRTRACE)
+		return "the trace holds none. Their events were on, so no benchmark was measured";
+	return "the trace holds none. Record with BenchmarkDotNet's --profiler EP or ETW, or add "
+	       "the provider BenchmarkDotNet.EngineEventSource";
+}
+
 static struct clrtrace_error *select_iterations(struct selection *selection, struct span window)
 {
 	const struct trace *trace = selection->trace;
@@ -77,14 +95,9 @@ static struct clrtrace_error *select_iterations(struct selection *selection, str
 	}
 	if (any)
 		return NULL;
-	bool narrowed = selection->options->has_from || selection->options->has_to ||
-			selection->options->has_pid || selection->options->process;
-	return error_new(
-		CLRTRACE_ERROR_USAGE,
-		"%s: --benchmark needs BenchmarkDotNet's WorkloadActual intervals, and %s "
-		"holds none. Record with BenchmarkDotNet's --profiler EP or ETW, or add the "
-		"provider BenchmarkDotNet.EngineEventSource",
-		trace->path, narrowed ? "what the other options select" : "the trace");
+	return error_new(CLRTRACE_ERROR_USAGE,
+			 "%s: --benchmark needs BenchmarkDotNet's WorkloadActual intervals, and %s",
+			 trace->path, why_no_iterations(selection));
 }
 
 static struct clrtrace_error *select_times(struct selection *selection)

@@ -70,18 +70,22 @@ void json_trace(struct json *json, const struct trace *trace)
 	json_end_object(json);
 }
 
+void json_finding(struct json *json, const struct finding *finding)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "code", finding->code);
+	json_text(json, "severity", severity_name(finding->severity));
+	json_uint_if(json, "pid", finding->pid != PID_UNKNOWN, finding->pid);
+	json_text(json, "message", finding->message);
+	json_text(json, "remedy", finding->remedy);
+	json_end_object(json);
+}
+
 void json_findings(struct json *json, const struct finding *findings, size_t count)
 {
 	json_begin_list(json, "findings");
-	for (size_t i = 0; i < count; i++) {
-		json_begin_object(json, NULL);
-		json_text(json, "code", findings[i].code);
-		json_text(json, "severity", severity_name(findings[i].severity));
-		json_uint_if(json, "pid", findings[i].pid != PID_UNKNOWN, findings[i].pid);
-		json_text(json, "message", findings[i].message);
-		json_text(json, "remedy", findings[i].remedy);
-		json_end_object(json);
-	}
+	for (size_t i = 0; i < count; i++)
+		json_finding(json, &findings[i]);
 	json_end_list(json);
 }
 

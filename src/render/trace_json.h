@@ -34,6 +34,8 @@ ALWAYS_INLINE void json_weight(struct json *json, const char *key, const struct 
 // The members "trace" and "findings".
 void json_trace(struct json *json, const struct trace *trace);
 void json_findings(struct json *json, const struct finding *findings, size_t count);
+// One item of the latter.
+void json_finding(struct json *json, const struct finding *finding);
 
 // The members from "name" to "token", and "sequence".
 void json_method_identity(struct json *json, const struct method *method);

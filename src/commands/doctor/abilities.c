@@ -100,7 +100,9 @@ struct abilities abilities_of(const struct analysis *analysis,
 						: NO("no R2RGetEntryPoint events")},
 		{"inlining", "What was inlined",
 		 process->coverage.inlining ? YES("inlining events")
-					    : NO("no events of the JitTracing keyword (0x1000)")},
+		 : analysis->trace->recorder == RECORDER_CLRTRACE
+			 ? NO("no events of the JitTracing keyword, which `record --inlining` adds")
+			 : NO("no events of the JitTracing keyword (0x1000)")},
 		{"benchmark_intervals", "A benchmark's measured iterations",
 		 benchmark_intervals(process)},
 	}};

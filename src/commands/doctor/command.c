@@ -28,6 +28,8 @@ static void write_doctor_page(struct page *page, const struct analysis *analysis
 	page_heading(page, "Findings");
 	size_t shown = 0, others = 0;
 	vec_each(finding, &analysis->findings) {
+		if (!finding_is_for_people(finding))
+			continue;
 		bool own = finding_concerns(finding, primary ? primary->process : NULL);
 		if (own)
 			page_finding(page, finding, !primary, true);

@@ -243,7 +243,10 @@ static void write_process(struct overview_writer *writer, const struct process_o
 static void write_filters(struct json *json, const struct selection_options *options)
 {
 	json_begin_object(json, "filters");
-	json_uint_if(json, "thread", options->has_tid, options->tid);
+	if (options->thread_name)
+		json_text(json, "thread", options->thread_name);
+	else
+		json_uint_if(json, "thread", options->has_tid, options->tid);
 	json_double(json, "from", options->has_from ? options->from_ms : NAN);
 	json_double(json, "to", options->has_to ? options->to_ms : NAN);
 	json_text(json, "method", options->method ? pattern_source(options->method) : NULL);
@@ -256,7 +259,12 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 	const struct analysis *analysis = overview->analysis;
 	struct overview_writer writer = {html_begin(out, view), overview, analysis->trace, {0}};
 	json_trace(&writer.json, analysis->trace);
-	json_findings(&writer.json, analysis->findings.items, analysis->findings.count);
+	json_begin_list(&writer.json, "findings");
+	vec_each(finding, &analysis->findings) {
+		if (finding_is_for_people(finding))
+			json_finding(&writer.json, finding);
+	}
+	json_end_list(&writer.json);
 	write_filters(&writer.json, analysis->selection.options);
 	json_text(&writer.json, "counter",
 		  analysis->trace->counter ? analysis->trace->counter->description.name : NULL);

@@ -95,3 +95,16 @@ def test_a_benchmark_comes_before_the_busier_build_of_it(tmp_path):
     build.sample(SETUP, count=5000).write(tmp_path / "7.nettrace")
     assert [process["pid"] for process in report(tmp_path)["processes"] if process["primary"]] == [100]
     assert ["5,000", "7", "yes", "dotnet", "MSBuild.dll"] in map(str.split, run("report", tmp_path).stdout.splitlines())
+
+
+def test_the_iterations_that_are_left_out_hide_no_step_to_another_tier():
+    trace = Trace().add(*map(load, [APP, SLOW, FAST]))
+    for number in range(1, 61):
+        trace.add(clr.iteration_start(1)).sample(SLOW if number < 45 else FAST, count=3).add(clr.iteration_stop(1))
+
+    def listed(*options):
+        text = run("report", "-", "--benchmark", *options, stdin=trace.bytes()).stdout
+        rows = [line.split() for line in text.partition("Measured iterations")[2].splitlines()]
+        return {int(row[0]): row[-1] for row in rows if row and row[-1].startswith("Tier")}
+    assert listed() == {**dict.fromkeys([*range(1, 31), 44], "Tier0"), 45: "Tier1", 60: "Tier1"}
+    assert list(listed("--top", 60)) == list(range(1, 61))

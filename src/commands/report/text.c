@@ -236,7 +236,38 @@ static void page_waiting(struct report_view *view)
 	table_end(view->page);
 }
 
-static void page_iterations(struct report_view *view, const struct benchmark *benchmark)
+// The tier with most of the weight, or TIER_COUNT without samples.
+static enum tier main_tier(const struct iteration_profile *iteration)
+{
+	enum tier main = TIER_COUNT;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+		uint64_t most = main == TIER_COUNT ? 0 : iteration->weight_by_tier[main];
+		main = iteration->weight_by_tier[tier] > most ? tier : main;
+	}
+	return main;
+}
+
+// Whether a tier takes over at this iteration for the first time. `seen` has a flag for each.
+static bool begins_tier(const struct iteration_profile *iteration, bool seen[TIER_COUNT + 1])
+{
+	enum tier tier = main_tier(iteration);
+	bool begins = tier != TIER_COUNT && !seen[tier];
+	seen[tier] = true;
+	return begins;
+}
+
+// The first `top`, and beyond them those that show a step to another tier, and the last.
+static bool is_shown(const struct benchmark *benchmark, size_t index, size_t top,
+		     bool seen[TIER_COUNT + 1])
+{
+	const struct iteration_profile *iteration = &benchmark->iterations.items[index];
+	if (begins_tier(iteration, seen) || index < top || index + 1 == benchmark->iterations.count)
+		return true;
+	enum tier next = main_tier(iteration + 1);
+	return next != TIER_COUNT && !seen[next];
+}
+
+static void page_iterations(struct report_view *view, const struct benchmark *benchmark, size_t top)
 {
 	static const struct column columns[] = {
 		{"#", COLUMN_NUMBER},	   {"Start ms", COLUMN_NUMBER}, {"Time", COLUMN_NUMBER},
@@ -245,7 +276,12 @@ static void page_iterations(struct report_view *view, const struct benchmark *be
 	struct page *page = view->page;
 	page_heading(page, "Measured iterations");
 	table_begin(page, columns, COUNT_OF(columns));
-	for (size_t i = 0; i < MIN(benchmark->iterations.count, ITERATIONS_SHOWN); i++) {
+	bool seen[TIER_COUNT + 1] = {0};
+	size_t shown = 0;
+	for (size_t i = 0; i < benchmark->iterations.count; i++) {
+		if (!is_shown(benchmark, i, top, seen))
+			continue;
+		shown++;
 		const struct iteration_profile *profile = &benchmark->iterations.items[i];
 		struct span span = profile->iteration.span;
 		table_cell(page, "%zu", i + 1);
@@ -261,8 +297,9 @@ static void page_iterations(struct report_view *view, const struct benchmark *be
 		flush_cell(view);
 	}
 	table_end(page);
-	if (benchmark->iterations.count > ITERATIONS_SHOWN)
-		page_paragraph(page, STYLE_FAINT, "--json has all %zu.",
+	if (shown < benchmark->iterations.count)
+		page_paragraph(page, STYLE_FAINT, "%zu of %zu are not shown: use --top %zu.",
+			       benchmark->iterations.count - shown, benchmark->iterations.count,
 			       benchmark->iterations.count);
 }
 
@@ -340,7 +377,7 @@ void write_report_page(struct page *page, const struct analysis *analysis, size_
 		page_threads(&view);
 	}
 	if (profile && profile->benchmark)
-		page_iterations(&view, profile->benchmark);
+		page_iterations(&view, profile->benchmark, MAX(top, ITERATIONS_SHOWN));
 	out_fail(page->out, text_check(&view.text));
 	text_deinit(&view.text);
 	page_other_processes(page, analysis);

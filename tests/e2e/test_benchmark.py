@@ -105,6 +105,6 @@ def test_the_iterations_that_are_left_out_hide_no_step_to_another_tier():
     def listed(*options):
         text = run("report", "-", "--benchmark", *options, stdin=trace.bytes()).stdout
         rows = [line.split() for line in text.partition("Measured iterations")[2].splitlines()]
-        return {int(row[0]): row[-1] for row in rows if row and row[-1].startswith("Tier")}
+        return {int(row[0]): row[-1] for row in rows if row and row[0].isdigit() and row[-1].startswith("Tier")}
     assert listed() == {**dict.fromkeys([*range(1, 31), 44], "Tier0"), 45: "Tier1", 60: "Tier1"}
     assert list(listed("--top", 60)) == list(range(1, 61))

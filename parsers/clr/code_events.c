@@ -75,10 +75,11 @@ static void emit_code(const struct clr_payload *payload, struct method_name name
 	// Zeros are well-formed, and would pass for precompiled code.
 	bool zeroed = !flags && same_text(name.type, "") && same_text(name.method, "");
 	if (!fields[START].number || zeroed) {
-		if (payload->detail != EVENT_UNLOAD)
-			facts_loss(payload->facts, LOSS_BAD_EVENT, 1, payload->file,
-				   payload->offset, "a method has no %s",
-				   zeroed ? "name and no flags" : "address");
+		if (payload->detail == EVENT_UNLOAD)
+			return;
+		facts_gap(payload->facts, gap_at(GAP_EVENTS, payload->at));
+		facts_loss(payload->facts, LOSS_BAD_EVENT, 1, payload->file, payload->offset,
+			   "a method has no %s", zeroed ? "name and no flags" : "address");
 		return;
 	}
 	// A JIT helper has no type and no signature, for which the runtime writes "NULL".

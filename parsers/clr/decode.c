@@ -138,6 +138,7 @@ void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, 
 	if (cursor_failed(&payload)) {
 		facts_loss(facts, LOSS_BAD_EVENT, 1, file, cursor_offset(&payload),
 			   "the payload of %s is too short", type->name);
+		facts_gap(facts, gap_at(GAP_EVENTS, event->at));
 		return;
 	}
 	decoder->payload.at = event->at;

@@ -59,10 +59,11 @@ static struct clrtrace_error *take_event(struct wire_receiver *receiver, struct 
 // The counters in LTTng's own packets were read when these were found.
 static void take_discarded(const struct wire_receiver *receiver, uint64_t count)
 {
-	if (!receiver->trace->metadata.lttng_packets)
-		facts_loss(receiver->reader->facts, LOSS_EVENTS_DROPPED, count,
-			   receiver->trace->metadata_name, OFFSET_NONE,
-			   "the tracer discarded events");
+	if (receiver->trace->metadata.lttng_packets || !count)
+		return;
+	facts_gap(receiver->reader->facts, gap_in_all(GAP_EVENTS, SPAN_ALWAYS));
+	facts_loss(receiver->reader->facts, LOSS_EVENTS_DROPPED, count,
+		   receiver->trace->metadata_name, OFFSET_NONE, "the tracer discarded events");
 }
 
 static struct clrtrace_error *take_record(struct wire_receiver *receiver, struct cursor *record)

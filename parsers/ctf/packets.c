@@ -20,7 +20,8 @@ struct packet_header {
 struct buffer_tally {
 	const char *file;
 	uint64_t packets_seen, packets_written, discarded;
-	bool damaged; // which would also explain missing packets
+	int64_t until_ns; // the end of its packets so far
+	bool damaged;	  // which would also explain missing packets
 };
 
 struct packet_search {
@@ -60,6 +61,12 @@ static bool parse_header(struct cursor c, const struct ctf_metadata *metadata,
 	       header->time.from_ns < MIN(header->time.until_ns, TIME_MAX);
 }
 
+// A thread moves between processors, so a gap of one buffer is a gap of all threads.
+static void emit_gap(struct facts *facts, int64_t from_ns, int64_t until_ns)
+{
+	facts_gap(facts, gap_in_all(GAP_EVENTS, (struct span){from_ns, until_ns}));
+}
+
 static struct clrtrace_error *tally_packet(struct packet_search *search,
 					   const struct packet_header *header, const char *file,
 					   bool after_damage)
@@ -67,10 +74,17 @@ static struct clrtrace_error *tally_packet(struct packet_search *search,
 	uint32_t id = idmap_get(&search->by_buffer, header->buffer);
 	if (id >= search->tallies.count) {
 		id = (uint32_t)search->tallies.count;
-		TRY(vec_push(&search->tallies, (struct buffer_tally){.file = file}));
+		TRY(vec_push(&search->tallies,
+			     (struct buffer_tally){.file = file, .until_ns = TIME_DAWN}));
 		TRY(idmap_put(&search->by_buffer, header->buffer, id));
 	}
 	struct buffer_tally *tally = &search->tallies.items[id];
+	// The count of discarded events is taken as a packet is closed.
+	if (header->discarded > tally->discarded)
+		emit_gap(search->facts, tally->until_ns, header->time.until_ns);
+	else if (after_damage || header->sequence_number > tally->packets_written)
+		emit_gap(search->facts, tally->until_ns, header->time.from_ns);
+	tally->until_ns = MAX(tally->until_ns, header->time.until_ns);
 	tally->packets_seen++;
 	tally->packets_written =
 		MAX(tally->packets_written, add_saturating(header->sequence_number, 1));
@@ -121,6 +135,7 @@ static struct clrtrace_error *search_bytes(struct packet_search *search, struct 
 					   const struct ctf_stream *stream, struct stream *bytes)
 {
 	uint64_t good_until = 0;
+	int64_t good_until_ns = TIME_DAWN;
 	bool cut = false; // the bytes after `good_until` look like the start of a packet
 	for (uint64_t at = 0, step = 0; at < stream->size && !stream_at_end(bytes); at += step) {
 		struct packet_header header = {0};
@@ -139,11 +154,14 @@ static struct clrtrace_error *search_bytes(struct packet_search *search, struct 
 			       (struct ctf_packet){stream, at, header.size, header.time}, header,
 			       at > good_until));
 		good_until = at + header.size;
+		good_until_ns = header.time.until_ns;
 	}
-	if (good_until < stream->size)
+	if (good_until < stream->size) {
+		emit_gap(search->facts, good_until_ns, TIME_NEVER);
 		facts_loss(search->facts, cut ? LOSS_TRUNCATED : LOSS_BAD_BLOCK, 1, stream->name,
 			   good_until, "the last %" PRIu64 " bytes are no whole CTF packet",
 			   stream->size - good_until);
+	}
 	return TAKE(bytes->error);
 }
 

@@ -52,10 +52,13 @@ struct clrtrace_error *ctf_salvage(const struct ctf_reader *reader, const struct
 			facts_loss(reader->facts, LOSS_BAD_BLOCK, 1, bad->stream->name, bad->offset,
 				   "libbabeltrace2 cannot decode all of this packet: %s",
 				   job.cause);
+			facts_gap(reader->facts, gap_in_all(GAP_EVENTS, bad->time));
 			done = (size_t)(bad - packets) + 1;
 			window = count;
 		}
 	}
+	for (size_t i = done; i < count; i++)
+		facts_gap(reader->facts, gap_in_all(GAP_EVENTS, packets[i].time));
 	if (done < count)
 		facts_loss(reader->facts, LOSS_BAD_BLOCK, count - done, packets[done].stream->name,
 			   packets[done].offset,

@@ -82,6 +82,7 @@ static void pass_over(struct buffers *buffers, const char *cause)
 	if (blank && stream_at_end(stream)) // room that was set aside and never used
 		return;
 	buffers->damaged = true;
+	buffers->damages++;
 	facts_loss(buffers->facts, LOSS_BAD_BLOCK, 1, stream->name, offset,
 		   "%s; %" PRIu64 " bytes were skipped", cause, stream_offset(stream) - offset);
 }
@@ -167,6 +168,7 @@ static struct clrtrace_error *open_buffer(struct buffers *buffers,
 		.offset = stream_offset(buffers->stream),
 		.processor = header->processor,
 		.compressed = header->flags & BUFFER_COMPRESSED,
+		.flagged = header->flags & (BUFFER_EVENTS_LOST | BUFFER_BUFFER_LOST),
 		.cut = cursor_left(&bytes) < header->size,
 	};
 	size_t size = header->filled - BUFFER_HEADER_BYTES;

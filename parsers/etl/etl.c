@@ -44,7 +44,8 @@ static int64_t time_of(struct etl_file *file, const struct record *record)
 	return file->last_ns;
 }
 
-static struct clrtrace_error *read_records(struct etl_file *file, struct buffer *buffer)
+static struct clrtrace_error *read_records(struct etl_file *file, struct buffer *buffer,
+					   struct span *times)
 {
 	struct etl_reader *reader = file->reader;
 	reader->processor = buffer->processor;
@@ -53,6 +54,7 @@ static struct clrtrace_error *read_records(struct etl_file *file, struct buffer 
 		struct record record;
 		const char *fault = record_read(&buffer->records, &record);
 		if (fault) {
+			buffer->damaged = !buffer->cut;
 			if (!buffer->cut)
 				facts_loss(reader->facts, LOSS_BAD_BLOCK, 1, file->name,
 					   buffer->compressed ? buffer->offset
@@ -64,6 +66,8 @@ static struct clrtrace_error *read_records(struct etl_file *file, struct buffer 
 		if (buffer->compressed) // messages can point no closer than the buffer
 			record.payload.end_offset = buffer->offset + cursor_left(&record.payload);
 		record.at.time_ns = time_of(file, &record);
+		times->from_ns = MIN(times->from_ns, record.at.time_ns);
+		times->until_ns = MAX(times->until_ns, record.at.time_ns);
 		TRY(dispatch(file->reader, file->name, &record));
 	}
 	return NULL;
@@ -75,14 +79,19 @@ static struct clrtrace_error *read_buffers(struct etl_file *file, struct stream 
 	SCOPED(buffers_deinit)
 	struct buffers buffers = {
 		.stream = stream, .header = &reader->header, .facts = reader->facts};
+	SCOPED(etl_gaps_deinit) struct etl_gaps gaps = {.facts = reader->facts};
 	for (;;) {
 		struct buffer buffer;
 		bool found;
 		TRY(buffers_next(&buffers, &buffer, &found));
 		if (!found)
-			return NULL;
-		TRY(read_records(file, &buffer));
+			break;
+		struct span times = {TIME_NEVER, TIME_DAWN};
+		TRY(read_records(file, &buffer, &times));
+		TRY(etl_gaps_add(&gaps, &buffers, &buffer, times));
 	}
+	etl_gaps_finish(&gaps, &buffers);
+	return NULL;
 }
 
 static void emit_part(const struct etl_file *file, const struct etl_reader *reader)

@@ -80,6 +80,7 @@ struct buffers {
 	size_t step;	     // to the next buffer
 	uint64_t work_bytes; // looked at or expanded, good or bad
 	uint64_t count, after_lost_events, after_lost_buffers;
+	uint64_t damages; // places that were passed over
 	bool damaged, cut;
 };
 
@@ -91,12 +92,38 @@ struct buffer {
 	uint16_t processor;
 	bool compressed; // so the offsets of `records` are none in the file
 	bool cut;	 // its last record may be partial; the loss is emitted already
+	bool flagged;	 // the session lost events or buffers about then
+	bool damaged;	 // its last records could not be read
 };
 
 // `*found` is false at the end of the file, when all that the file lacks has been emitted as
 // losses.
 MUST_USE struct clrtrace_error *buffers_next(struct buffers *buffers, struct buffer *buffer,
 					     bool *found);
+
+// ---- gaps.c ----
+// When a file lost records. A processor's buffers come in time order, so a loss lies between two of
+// them. The totals in the file's header have no time.
+
+struct processor_progress {
+	int64_t last_ns;  // of its records so far, or TIME_DAWN
+	uint64_t damages; // of the file, before its last buffer
+	bool flagged;	  // that buffer was
+};
+
+// Start one with `facts`.
+struct etl_gaps {
+	struct facts *facts;
+	VEC(struct processor_progress) processors;
+	uint64_t damages; // inside buffers
+};
+
+void etl_gaps_deinit(struct etl_gaps *gaps);
+
+// `times` are those of the buffer's earliest and latest record.
+MUST_USE struct clrtrace_error *etl_gaps_add(struct etl_gaps *gaps, const struct buffers *buffers,
+					     const struct buffer *buffer, struct span times);
+void etl_gaps_finish(const struct etl_gaps *gaps, const struct buffers *buffers);
 
 // ---- record.c ----
 // One record of a buffer, whichever of the six kinds of header it has.

@@ -65,6 +65,7 @@ static struct nettrace_block gap(struct nettrace_blocks *blocks, const char *cau
 		NETTRACE_LOSS(blocks->file, LOSS_TRUNCATED, offset,
 			      "reading stopped at the limit of %d damaged places",
 			      LIMIT_NETTRACE_GAPS);
+		blocks->cut = true;
 		return end(blocks);
 	}
 	stream_skip(blocks->stream, 1);
@@ -84,7 +85,7 @@ static struct nettrace_block cut(struct nettrace_blocks *blocks, enum block_kind
 	NETTRACE_LOSS(blocks->file, LOSS_TRUNCATED, size, "the trace ends %s",
 		      size == stream_offset(blocks->stream) ? "without its end mark"
 							    : "inside a block");
-	blocks->ended = true;
+	blocks->ended = blocks->cut = true;
 	return (struct nettrace_block){kind, rest, true};
 }
 

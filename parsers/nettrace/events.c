@@ -11,6 +11,7 @@ struct nettrace_row {
 	uint64_t thread;	 // that the event is about; from version 6 an index, and no id
 	uint64_t capture_thread; // that wrote and numbered it
 	uint64_t ticks;
+	bool sorted; // no later row of the file is older
 	struct cursor payload;
 };
 
@@ -22,6 +23,7 @@ enum {
 	ROW_HAS_STACK = 0x8,
 	ROW_HAS_ACTIVITY = 0x10, // from version 6: labels
 	ROW_HAS_RELATED_ACTIVITY = 0x20,
+	ROW_IS_SORTED = 0x40,
 	ROW_HAS_SIZE = 0x80,
 };
 
@@ -29,6 +31,7 @@ enum {
 ALWAYS_INLINE void row_read_compressed(struct nettrace_row *row, struct cursor *c, bool has_labels)
 {
 	uint8_t flags = cursor_u8(c);
+	row->sorted = flags & ROW_IS_SORTED;
 	if (flags & ROW_HAS_TYPE)
 		row->type_id = (uint32_t)cursor_varint(c);
 	if (flags & ROW_HAS_CAPTURE) {
@@ -63,8 +66,8 @@ static struct nettrace_row row_read_uncompressed(struct cursor *c, bool has_labe
 {
 	// Writers disagree on whether the size counts the padding, so the payload's size decides.
 	cursor_skip(c, 4);
-	// The top bit says "sorted".
-	struct nettrace_row row = {.type_id = cursor_u32(c) & INT32_MAX};
+	uint32_t word = cursor_u32(c);
+	struct nettrace_row row = {.type_id = word & INT32_MAX, .sorted = word >> 31};
 	row.number = cursor_u32(c);
 	row.thread = cursor_u64(c);
 	row.capture_thread = cursor_u64(c);
@@ -176,6 +179,7 @@ ALWAYS_INLINE void emit_sample(struct nettrace_reader *reader, struct origin at,
 	if (UNLIKELY(kind != SAMPLE_EXTERNAL && kind != SAMPLE_MANAGED)) {
 		NETTRACE_LOSS(&reader->file, LOSS_BAD_EVENT, cursor_offset(&payload),
 			      "a sample is of the unknown kind %" PRIu32, kind);
+		facts_gap(reader->file.facts, gap_at(GAP_EVENTPIPE_SAMPLES, at));
 		return;
 	}
 	if (UNLIKELY(!reader->has_sampler))
@@ -216,6 +220,7 @@ static void list_event(struct nettrace_reader *reader, const struct resolved_row
 
 static void emit_universal(struct nettrace_reader *reader, const struct resolved_row *row)
 {
+	reader->drops.universal = true;
 	struct universal_event event = {row->at, row->stack, row->payload};
 	facts_fail(reader->file.facts, row->type->decode_universal(&reader->universal, &event));
 	if (cursor_failed(&event.payload))
@@ -277,19 +282,31 @@ static bool resolve_indexes(struct nettrace_reader *reader, uint32_t labels_id,
 	return true;
 }
 
+// For an event of which only the time is known.
+static void lose_row(struct nettrace_reader *reader, uint64_t ticks)
+{
+	int64_t time_ns = nettrace_time(&reader->file, ticks);
+	facts_gap(reader->file.facts, gap_in_all(GAP_EVERYTHING, (struct span){time_ns, time_ns}));
+}
+
 ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct nettrace_row *row,
 			    struct tick_range range, bool indexed)
 {
 	const struct nettrace_file *file = &reader->file;
 	uint64_t offset = cursor_offset(&row->payload);
 	uint64_t ticks = checked_ticks(reader, range, row->ticks, offset);
-	if (!drops_follows(&reader->drops, row->capture_thread, row->number))
-		drops_event(
-			&reader->drops, file,
-			(struct sequence_mark){row->capture_thread, row->number, ticks, offset});
+	if (!drops_follows(&reader->drops, row->capture_thread, row->number, ticks))
+		drops_event(reader, (struct sequence_mark){row->capture_thread, row->number, ticks,
+							   offset});
 	const struct event_type *type = counted_type(reader, row->type_id, offset);
-	if (!type)
+	if (row->sorted)
+		reader->drops.sorted_ticks = ticks;
+	if (!type) {
+		lose_row(reader, ticks);
 		return;
+	}
+	if (type->role == ROLE_SAMPLE)
+		drops_sample(&reader->drops, file->facts, row->capture_thread);
 	stack_id stack = defined_stack(reader, row->stack_id, offset);
 	if (type->role == ROLE_NONE && stack == STACK_NONE && !reader->fields.listing)
 		return;
@@ -303,6 +320,8 @@ ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct nettrac
 		resolved.frames = nettrace_stacks_frames(&reader->stacks, row->stack_id);
 	if (!indexed || resolve_indexes(reader, row->labels_id, &resolved))
 		emit_event(reader, &resolved);
+	else
+		lose_row(reader, ticks);
 }
 
 // Returns the cursor, so that the loop can keep it in registers.
@@ -333,8 +352,10 @@ static void take_netperf_row(struct nettrace_reader *reader, const struct nettra
 	const struct nettrace_file *file = &reader->file;
 	uint64_t offset = cursor_offset(&row->payload);
 	const struct event_type *type = counted_type(reader, row->type_id, offset);
-	if (!type)
+	if (!type) {
+		lose_row(reader, row->ticks);
 		return;
+	}
 	uint64_t ticks = checked_ticks(reader, whole_trace(file), row->ticks, offset);
 	struct origin at = {nettrace_time(file, ticks), file->pid, row->thread};
 	emit_event(reader, &(struct resolved_row){type, at, nettrace_intern(file, frames),

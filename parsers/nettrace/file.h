@@ -154,6 +154,7 @@ struct nettrace_blocks {
 	struct stream *stream;
 	unsigned gaps;
 	bool ended;
+	bool cut; // before the end mark
 };
 
 // Counts cuts and gaps as losses. After the last block it gives BLOCK_END.

@@ -26,7 +26,7 @@ static void flush(struct nettrace_reader *reader, uint32_t flags)
 	id_table_clear(&reader->label_versions);
 	if (flags & FLUSH_THREADS) {
 		nettrace_threads_clear(&reader->threads);
-		drops_reset(&reader->drops, false);
+		drops_forget_threads(&reader->drops);
 	}
 	if (flags & FLUSH_TYPES)
 		event_types_flush(&reader->types, reader->file.facts);
@@ -40,7 +40,7 @@ static void read_checkpoint(struct nettrace_reader *reader, struct cursor *c, ui
 	mark.thread = compact ? cursor_varint(c) : cursor_u64(c);
 	mark.number = compact ? (uint32_t)cursor_varint(c) : cursor_u32(c);
 	if (!cursor_failed(c))
-		drops_checkpoint(&reader->drops, &reader->file, mark);
+		drops_checkpoint(reader, mark);
 }
 
 static void read_sequence_point(struct nettrace_reader *reader, struct cursor *c)
@@ -55,6 +55,7 @@ static void read_sequence_point(struct nettrace_reader *reader, struct cursor *c
 			      "an event is later than the sequence point that follows it");
 	for (uint32_t threads = cursor_u32(c); threads && !cursor_failed(c); threads--)
 		read_checkpoint(reader, c, ticks);
+	drops_sequence_point(reader, ticks);
 	reader->flush_flags |= flags;
 	flush(reader, flags);
 }
@@ -83,7 +84,7 @@ static struct clrtrace_error *read_block(struct nettrace_reader *reader,
 		return NULL;
 	case BLOCK_GAP: // it may have held a sequence point
 		flush(reader, reader->flush_flags);
-		drops_reset(&reader->drops, true);
+		drops_damage(reader);
 		return NULL;
 	default:
 		return NULL;
@@ -98,10 +99,11 @@ static struct clrtrace_error *read_blocks(struct nettrace_reader *reader, struct
 		if (cursor_failed(&block.bytes) && !block.cut) {
 			NETTRACE_LOSS(&reader->file, LOSS_BAD_BLOCK, cursor_offset(&block.bytes),
 				      "the rest of a block cannot be read");
-			drops_reset(&reader->drops, true);
+			drops_damage(reader);
 		}
 		TRY(facts_check(reader->file.facts));
 	}
+	drops_finish(reader, blocks.cut);
 	return NULL;
 }
 

@@ -11,23 +11,44 @@
 // ---- drops.c ----
 // Counts dropped events. Each thread numbers the events that it tries to write, from 1, so a gap in
 // the numbers is a loss. Sequence points give each thread's last number, and so reveal the losses
-// that no event follows.
+// that no event follows. A loss lies between the thread's last good number and the one that shows
+// it.
 
 struct drop_counter {
 	uint32_t last;
-	bool from_checkpoint; // `last` comes from a sequence point, and no event has confirmed it
+	uint64_t thread, ticks; // when it had that number
+	unsigned damages;	// of the file by then
+	bool from_checkpoint;	// `last` comes from a sequence point, and no event has confirmed it
+};
+
+// A gap waits for the end of the file, when it is known whether its thread writes samples.
+struct thread_gap {
+	uint64_t thread;
+	struct gap_fact fact;
 };
 
 // All zero is the state at the start of a file.
 struct drops {
+	VEC(struct thread_gap) gaps;
+	struct idmap samplers; // the threads that wrote samples
+	uint64_t last_sampler;
+	bool universal; // the file is collect-linux's, whose buffers are the processors'
+	// Threads are written out in batches. All that came before this time has been read.
+	uint64_t sorted_ticks, checkpoint_ticks;
+	bool unnumbered_gap; // is open: since `checkpoint_ticks`, and no thread's numbers will show
+			     // it
+	unsigned damages;    // a jump in the numbers across one is no count of dropped events
+
 	struct idmap by_thread;
 	VEC(struct drop_counter) counters;
-	bool after_damage; // a thread's first number then says nothing
 	// The thread of the last event. Its counter is brought up to date when another takes over.
 	bool running;
 	uint64_t thread;
 	uint32_t counter, last;
+	uint64_t ticks;
 };
+
+struct nettrace_reader;
 
 // A thread's number at some time, and where the file says so.
 struct sequence_mark {
@@ -38,23 +59,39 @@ struct sequence_mark {
 
 void drops_deinit(struct drops *drops);
 
-// Forgets all threads. After damage, gaps that span it are not taken for dropped events.
-void drops_reset(struct drops *drops, bool after_damage);
+void drops_forget_threads(struct drops *drops);
+
+// Bytes were skipped, which may have held any events.
+void drops_damage(struct nettrace_reader *reader);
+
+// Ends a sequence point, after its threads' numbers.
+void drops_sequence_point(struct nettrace_reader *reader, uint64_t ticks);
+
+// Emits the gaps.
+void drops_finish(struct nettrace_reader *reader, bool cut);
+
+static inline void drops_sample(struct drops *drops, struct facts *facts, uint64_t thread)
+{
+	if (UNLIKELY(drops->last_sampler != thread + 1))
+		facts_fail(facts, idmap_put(&drops->samplers, thread, 0));
+	drops->last_sampler = thread + 1;
+}
 
 // Notes an event if it simply follows the last one. If not, pass it to drops_event().
-static inline bool drops_follows(struct drops *drops, uint64_t thread, uint32_t number)
+static inline bool drops_follows(struct drops *drops, uint64_t thread, uint32_t number,
+				 uint64_t ticks)
 {
 	if (!drops->running || thread != drops->thread || number != drops->last + 1)
 		return false;
 	drops->last = number;
+	drops->ticks = ticks;
 	return true;
 }
 
-void drops_event(struct drops *drops, const struct nettrace_file *file, struct sequence_mark event);
+void drops_event(struct nettrace_reader *reader, struct sequence_mark event);
 
 // The thread has written or dropped at least `mark.number` events.
-void drops_checkpoint(struct drops *drops, const struct nettrace_file *file,
-		      struct sequence_mark mark);
+void drops_checkpoint(struct nettrace_reader *reader, struct sequence_mark mark);
 
 // ---- stacks.c ----
 // The stacks that events refer to by id. Ids are handed out anew after each sequence point, so when

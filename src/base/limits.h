@@ -9,6 +9,7 @@ enum {
 	LIMIT_PROCESSES = 1 << 18,
 	LIMIT_THREADS = 1 << 22,
 	LIMIT_MAPPINGS = 1 << 22,
+	LIMIT_GAPS = 1 << 20, // further ones are joined into one, of all threads
 	LIMIT_COUNTERS = 256,
 	LIMIT_ATTACHMENTS = 512,
 	LIMIT_DEMANGLED_BYTES = 16384, // a longer C++ name stays mangled

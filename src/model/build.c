@@ -187,6 +187,16 @@ static struct clrtrace_error *refresh_code(struct process *process)
 {
 	code_map_deinit(&process->code);
 	AUTO_VEC range_list ranges = {0};
+	// These are live from the start and come first, so every body wins over them.
+	vec_each(method, &process->methods) {
+		method_each_version(version, *method) {
+			struct version nameless = {.live = SPAN_ALWAYS,
+						   .location =
+							   process->withheld[version->withheld]};
+			if (version->withheld)
+				TRY(add_range(&ranges, &nameless, version->address, version->size));
+		}
+	}
 	vec_each(method, &process->methods) {
 		method_each_version(version, *method) {
 			TRY(add_range(&ranges, version, version->address, version->size));

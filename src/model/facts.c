@@ -45,6 +45,7 @@ void facts_destroy(struct facts *facts)
 	vec_free(&facts->assemblies);
 	vec_free(&facts->runtimes);
 	vec_free(&facts->markers);
+	vec_free(&facts->gaps);
 	free(facts);
 }
 
@@ -166,6 +167,21 @@ void facts_loss(struct facts *facts, enum loss kind, uint64_t count, const char 
 	facts_fail(facts, text_check(&text));
 	tally->causes[tally->reports - 1] = text_string(&text);
 	intern(facts, &tally->causes[tally->reports - 1]);
+}
+
+void facts_gap(struct facts *facts, struct gap_fact gap)
+{
+	// A damaged time can put the ends in the wrong order.
+	gap.span = (struct span){MIN(gap.span.from_ns, gap.span.until_ns),
+				 MAX(gap.span.from_ns, gap.span.until_ns)};
+	if (facts->gaps.count < LIMIT_GAPS) {
+		KEEP(facts, &facts->gaps, gap);
+		return;
+	}
+	struct gap_fact *rest = vec_last(&facts->gaps);
+	*rest = gap_in_all(rest->hides | gap.hides,
+			   (struct span){MIN(rest->span.from_ns, gap.span.from_ns),
+					 MAX(rest->span.until_ns, gap.span.until_ns)});
 }
 
 void facts_raise(struct facts *facts, enum finding_id id, const char *message, ...)

@@ -68,6 +68,39 @@ PRINTF_LIKE(6, 7)
 void facts_loss(struct facts *facts, enum loss kind, uint64_t count, const char *file,
 		uint64_t offset, const char *cause, ...);
 
+// What a gap may have taken.
+enum {
+	GAP_EVENTS = 0x1, // of the runtime and of event sources
+	GAP_EVENTPIPE_SAMPLES = 0x2,
+	GAP_SYSTEM_SAMPLES = 0x4, // perf's and ETW's
+	GAP_EVERYTHING = 0x7,
+};
+
+#define TID_ANY TID_UNKNOWN
+
+// When a loss happened. A reader that cannot tell gives the widest span and the most threads that
+// are possible. A cut is a gap that never ends.
+struct gap_fact {
+	unsigned hides;
+	struct span span; // both ends included
+	uint32_t pid;	  // PID_UNKNOWN for all processes
+	uint64_t tid;	  // whose events they were, or TID_ANY
+};
+
+// Goes with each facts_loss() that may have taken events or samples.
+void facts_gap(struct facts *facts, struct gap_fact gap);
+
+static inline struct gap_fact gap_in_all(unsigned hides, struct span span)
+{
+	return (struct gap_fact){hides, span, PID_UNKNOWN, TID_ANY};
+}
+
+// For one event that could not be read.
+static inline struct gap_fact gap_at(unsigned hides, struct origin at)
+{
+	return (struct gap_fact){hides, {at.time_ns, at.time_ns}, at.pid, at.tid};
+}
+
 // Raises a FINDING() about the whole trace.
 PRINTF_LIKE(3, 4)
 void facts_raise(struct facts *facts, enum finding_id id, const char *message, ...);
@@ -324,6 +357,9 @@ struct marker {
 	enum marker_kind kind;
 	uint64_t value;
 	const char *name;
+	// The model sets it on the stop of a pause, a batch or an iteration, if the last start
+	// before it is surely its own.
+	bool paired;
 };
 
 void facts_marker(struct facts *facts, const struct marker *marker);

@@ -67,6 +67,16 @@ struct inlining {
 	struct method_name inliner, inlinee;
 };
 
+// Why a body that can be freed is not live for as long as its own events suggest: its addresses may
+// have been another's.
+enum withheld {
+	NOT_WITHHELD,
+	WITHHELD_NO_UNLOADS, // they were not being recorded
+	WITHHELD_BY_GAP,
+	WITHHELD_UNTRACED, // perf sampled before or after the runtime's events
+	WITHHELD_CAUSES
+};
+
 // One body of a method. A size of 0 is unknown, and so is an address of 0.
 struct version {
 	const struct version *next; // in the method's sequence
@@ -78,6 +88,8 @@ struct version {
 	uint64_t rejit_id;		    // or REJIT_ID_UNKNOWN
 	int64_t load_ns, unload_ns, jit_ns; // or TIME_UNKNOWN; `jit_ns` is a duration
 	struct span live;		    // when its addresses are its own
+	struct span listed;		    // from the first rundown that has it to the last
+	enum withheld withheld;
 	location_id location;
 	bool made_up;	 // `address` serves look-ups only, and is not reported
 	bool in_rundown; // a rundown lists it, whatever its evidence
@@ -141,6 +153,7 @@ struct coverage {
 	bool loads_missed;     // a jitted body has no load, though a later one of its method has
 	bool lossless;	       // no loss that could hide an event
 	bool only_cut;	       // no such loss, but that a file ends early
+	bool iterations_lost;  // a gap may have taken measured iterations, or their marks
 	bool outlasted;	       // perf went on sampling after the runtime's events had ended
 };
 
@@ -158,6 +171,9 @@ struct process {
 	VEC(const struct method *) methods; // once sealed, in order of first load
 	VEC(struct marker) markers;	    // in time order
 	VEC(struct symbol_fact) symbols;    // in the order emitted; for the symbolizers only
+	const struct gap_index *gaps;	    // see model/gaps.h; NULL without any
+	// Where the samples go that a body's `withheld` keeps from it; 0 if there is no such body.
+	location_id withheld[WITHHELD_CAUSES];
 	struct idmap last_module_by_file; // by pool_id() of the name in lower case, into `modules`
 	struct code_map code, mapped;	  // see process_refresh()
 	bool code_changed, mappings_changed;
@@ -325,7 +341,7 @@ static inline bool version_inlinings_known(const struct process *process,
 					   const struct version *version)
 {
 	return process->coverage.inlining && tier_is_jitted(version->tier) &&
-	       version->load_ns != TIME_UNKNOWN;
+	       version->jit_ns != TIME_UNKNOWN;
 }
 
 // What all sources spell alike: a symbol does not always show that its method is generic.

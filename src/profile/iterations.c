@@ -52,7 +52,7 @@ bool iteration_ends_at(const struct marker *marker, const struct marker **start,
 {
 	if (marker->kind == MARKER_ITERATION_START)
 		*start = marker;
-	if (marker->kind != MARKER_ITERATION_STOP || !*start)
+	if (marker->kind != MARKER_ITERATION_STOP || !marker->paired || !*start)
 		return false;
 	*iteration =
 		(struct iteration){{(*start)->at.time_ns, marker->at.time_ns}, (*start)->value};

@@ -72,7 +72,7 @@ static struct clrtrace_error *pair_markers(tiering_interval_list *intervals,
 							       marker->value, 0}));
 		if (marker->kind != end)
 			continue;
-		if (!intervals->count || vec_last(intervals)->end_ns != TIME_UNKNOWN)
+		if (!marker->paired)
 			TRY(vec_push(intervals,
 				     (struct tiering_interval){.start_ns = TIME_UNKNOWN}));
 		vec_last(intervals)->end_ns = marker->at.time_ns;

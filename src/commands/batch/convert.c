@@ -51,11 +51,9 @@ static struct clrtrace_error *means_skip(const struct clrtrace_error *error,
 static bool has_measured_interval(const struct trace *trace)
 {
 	vec_each(process, &trace->processes) {
-		bool started = false;
 		vec_each(marker, &(*process)->markers) {
-			if (started && marker->kind == MARKER_ITERATION_STOP)
+			if (marker->kind == MARKER_ITERATION_STOP && marker->paired)
 				return true;
-			started |= marker->kind == MARKER_ITERATION_START;
 		}
 	}
 	return false;

@@ -4,6 +4,7 @@
 // last earlier unload at its addresses, or from the start. It stays live until it or its module is
 // unloaded, unless that is just the process listing all that it has as it exits.
 #include "base/sort.h"
+#include "model/gaps.h"
 #include "model/link/store.h"
 
 // When the body was really freed, or TIME_NEVER. From `exit_ns` on, unloads free nothing.
@@ -176,66 +177,120 @@ static int compare_by_address(const void *first, const void *second)
 
 typedef VEC(struct version *) freeable_list;
 
-// Where an address had several bodies, the load or the unload that one lacks may be among the lost
-// events, with whole other bodies.
-static void drop_open_lifetimes(freeable_list *bodies)
+// The runtime's IL stubs are dynamic methods too, but last as long as their module.
+static bool is_collected(const struct method *method)
 {
-	vec_sort(bodies, compare_by_address);
-	uint64_t reached = 0;
-	vec_each(body, bodies) {
-		struct version *version = *body;
-		uint64_t end = add_saturating(version->address, version->size);
-		bool shared = version->address < reached ||
-			      (body != vec_last(bodies) && body[1]->address < end);
-		reached = MAX(reached, end);
-		bool closed = version->load_ns != TIME_UNKNOWN &&
-			      (version->unload_ns != TIME_UNKNOWN || version->in_rundown);
-		if (shared && !closed)
-			version->live.until_ns = version->live.from_ns;
+	return method->dynamic &&
+	       !(method->name.method && starts_with(method->name.method, "IL_STUB_"));
+}
+
+static bool is_collectible(const struct method *method)
+{
+	return method->module && method->module->collectible == MAYBE_YES;
+}
+
+static void keep_within(struct version *version, struct span span, enum withheld cause)
+{
+	if (span.from_ns <= version->live.from_ns && version->live.until_ns <= span.until_ns)
+		return;
+	version->live = span_overlap(version->live, span);
+	version->withheld = version->withheld ? version->withheld : cause;
+}
+
+// Without unload events a body is known to be there only between two rundowns that list it, or for
+// as long as its collectible module is.
+static void trim_to_rundowns(struct version *version)
+{
+	const struct method *method = version->method;
+	if (version->in_rundown && (is_collected(method) || !method->module->load_seen))
+		keep_within(version, version->listed, WITHHELD_NO_UNLOADS);
+}
+
+// The load or the unload that a body lacks may lie in a gap, with whole other bodies.
+static void trim_to_gaps(const struct process *process, struct version *version,
+			 bool may_have_ended)
+{
+	if (version->load_ns == TIME_UNKNOWN) {
+		int64_t seen_ns =
+			version->in_rundown ? version->listed.from_ns : version->unload_ns;
+		keep_within(version,
+			    (struct span){gapless_span(process, seen_ns).from_ns, TIME_NEVER},
+			    WITHHELD_BY_GAP);
+	}
+	if (version->unload_ns == TIME_UNKNOWN && may_have_ended) {
+		int64_t seen_ns =
+			version->in_rundown ? version->listed.until_ns - 1 : version->load_ns;
+		keep_within(version,
+			    (struct span){TIME_DAWN, gapless_span(process, seen_ns).until_ns},
+			    WITHHELD_BY_GAP);
 	}
 }
 
-// In a process that frees code, an address may have held any number of other bodies while no event
-// could show it: before and after the runtime's events, if perf sampled then, and where events were
-// lost. This takes such times away from the bodies that can be freed.
-static struct clrtrace_error *trim_to_traced(const struct trace *trace,
-					     const struct process *process, int64_t exit_ns)
+// An address may have held any number of other bodies while no event could show it: all along if
+// unloads were not recorded, in gaps, and before and after the runtime's events if perf sampled
+// then. This takes such times away from the bodies that can be freed.
+static struct clrtrace_error *trim_to_traced(struct trace *trace, struct process *process,
+					     int64_t exit_ns, bool unloads_recorded)
 {
-	bool with_perf = find_part(trace, true), lossy = events_may_be_lost(trace);
-	if (!with_perf && !lossy)
-		return NULL;
 	AUTO_VEC freeable_list bodies = {0};
 	bool any_freed = false;
 	int64_t last_change_ns = TIME_DAWN;
 	vec_each(method, &process->methods) {
-		const struct module *module = (*method)->module;
 		method_each_version(version, *method) {
 			bool freed = freed_ns(version, exit_ns) != TIME_NEVER;
 			any_freed |= freed;
 			last_change_ns =
 				MAX(last_change_ns, MAX(version->load_ns, version->unload_ns));
-			if (freed || (*method)->dynamic ||
-			    (module && module->collectible == MAYBE_YES))
+			if (freed || is_collected(*method) || is_collectible(*method))
 				TRY(vec_push(&bodies, WRITABLE(version)));
 		}
 	}
-	if (lossy)
-		drop_open_lifetimes(&bodies);
-	if (!with_perf || !any_freed)
-		return NULL;
-	struct span traced = traced_span(trace, process, exit_ns, last_change_ns);
-	vec_each(body, &bodies)
-		(*body)->live = span_overlap((*body)->live, traced);
+	struct span traced = any_freed && find_part(trace, true)
+				     ? traced_span(trace, process, exit_ns, last_change_ns)
+				     : SPAN_ALWAYS;
+	// A body that has no end was freed unseen if another has its address, or if the list of
+	// code at the end lacks it. A cut may have taken either sign.
+	bool end_in_doubt = rundown_end_ns(process) != TIME_UNKNOWN || exit_ns != TIME_NEVER ||
+			    !trace_is_complete(trace);
+	uint64_t reached = 0;
+	if (process->gaps)
+		vec_sort(&bodies, compare_by_address);
+	vec_each(body, &bodies) {
+		uint64_t end = add_saturating((*body)->address, (*body)->size);
+		bool shared = (*body)->address < reached ||
+			      (body != vec_last(&bodies) && body[1]->address < end);
+		reached = MAX(reached, end);
+		if (!unloads_recorded &&
+		    (is_collected((*body)->method) || is_collectible((*body)->method)))
+			trim_to_rundowns(*body);
+		trim_to_gaps(process, *body, shared || end_in_doubt);
+		keep_within(*body, traced, WITHHELD_UNTRACED);
+		location_id *location = &process->withheld[(*body)->withheld];
+		if (!(*body)->withheld || *location)
+			continue;
+		*location = (location_id)trace->locations.count;
+		TRY(vec_push(&trace->locations, (struct location){.reason = UNRESOLVED_UNKNOWN_CODE,
+								  .area = AREA_UNKNOWN}));
+	}
 	return NULL;
+}
+
+// The same keyword and level bring loads and unloads.
+static bool shows_unloads_recorded(const struct version *version)
+{
+	return version->evidence == EVIDENCE_EVENT && tier_is_jitted(version->tier);
 }
 
 struct clrtrace_error *link_lifetimes(struct facts *facts)
 {
+	bool unloads_recorded = false;
+	vec_each(process, &facts->trace->processes)
+		unloads_recorded |= process_has_version(*process, shows_unloads_recorded);
 	vec_each(process, &facts->trace->processes) {
 		int64_t exit_ns = find_exit(*process);
 		set_ends(WRITABLE(*process), exit_ns);
 		TRY(set_starts(facts->trace, *process, exit_ns));
-		TRY(trim_to_traced(facts->trace, *process, exit_ns));
+		TRY(trim_to_traced(facts->trace, WRITABLE(*process), exit_ns, unloads_recorded));
 	}
 	return NULL;
 }

@@ -4,6 +4,7 @@
 // its module change, or when a first body is loaded after an unload. Within a method, notes with
 // the same address are the same body, whether they come from a load, an unload or a rundown.
 #include "base/sort.h"
+#include "model/gaps.h"
 #include "model/link/store.h"
 
 // Several threads can compile one method at once; only one of them goes on to load it.
@@ -146,7 +147,10 @@ time_compilation(struct method_sweep *sweep, const struct code_fact *load, struc
 		const struct code_note **began = &sweep->began[(count - back) % COMPILATIONS_KEPT];
 		if (!*began || (*began)->code.at.tid != load->at.tid)
 			continue;
-		version->jit_ns = load->at.time_ns - (*began)->code.at.time_ns;
+		struct span span = {(*began)->code.at.time_ns, load->at.time_ns};
+		if (events_lost_in(sweep->process, load->at.tid, span))
+			break;
+		version->jit_ns = span.until_ns - span.from_ns;
 		struct version_details *details = details_of(sweep, version);
 		TRY_ALLOC(details);
 		details->compiler_tid = load->at.tid;
@@ -184,6 +188,9 @@ static struct clrtrace_error *update_version(struct method_sweep *sweep,
 		sweep->id.unloaded = true;
 		return NULL;
 	case EVENT_RUNDOWN:
+		if (!version->in_rundown)
+			version->listed.from_ns = code->at.time_ns;
+		version->listed.until_ns = code->at.time_ns + 1;
 		version->in_rundown = true;
 		version->live.until_ns = TIME_NEVER;
 		if (!loaded || version->tier == TIER_JIT)

@@ -43,6 +43,7 @@ struct facts {
 	VEC(struct assembly_fact) assemblies;
 	VEC(struct runtime_fact) runtimes;
 	VEC(struct marker) markers;
+	VEC(struct gap_fact) gaps;
 };
 
 // How many of the first `size` bytes of a file's name are its folder, or its archive: a member is
@@ -60,6 +61,7 @@ MUST_USE struct clrtrace_error *link_perf(struct facts *facts);
 MUST_USE struct clrtrace_error *link_processes(struct facts *facts);
 MUST_USE struct clrtrace_error *link_threads(struct facts *facts);
 MUST_USE struct clrtrace_error *link_runtimes(struct facts *facts);
+MUST_USE struct clrtrace_error *link_gaps(struct facts *facts);
 MUST_USE struct clrtrace_error *link_modules(struct facts *facts);
 MUST_USE struct clrtrace_error *link_methods(struct facts *facts);
 MUST_USE struct clrtrace_error *link_inlinings(struct facts *facts);

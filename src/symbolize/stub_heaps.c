@@ -30,6 +30,15 @@ static bool knows_every_load(const struct coverage *coverage)
 	       !coverage->loads_missed && !coverage->outlasted;
 }
 
+// `record -p` has loads on before its first sample, be there any or not, and its rundown lists the
+// bodies from before. Of another recorder's late session, the first is not known.
+static bool knows_every_sampled_body(const struct trace *trace, const struct coverage *coverage)
+{
+	return knows_every_load(coverage) ||
+	       (trace->recorder == RECORDER_CLRTRACE && !coverage->from_start &&
+		coverage->rundown_complete && coverage->lossless && !coverage->outlasted);
+}
+
 static void widen(struct stub_search *search, uint64_t start, uint64_t end)
 {
 	search->low = MIN(search->low, start);
@@ -115,7 +124,8 @@ static struct clrtrace_error *mark_process(const struct symbolizer *symbolizer,
 struct clrtrace_error *symbolize_stub_heaps(struct symbolizer *symbolizer)
 {
 	vec_each(process, &symbolizer->trace->processes) {
-		if ((*process)->mappings.count && knows_every_load(&(*process)->coverage))
+		if ((*process)->mappings.count &&
+		    knows_every_sampled_body(symbolizer->trace, &(*process)->coverage))
 			TRY(mark_process(symbolizer, *process));
 	}
 	return NULL;

@@ -38,6 +38,15 @@ def test_what_may_be_a_method_or_is_not_the_runtimes_stays_unknown(tmp_path, how
     assert unnamed(recording(tmp_path, **how)) == [("unknown_code", "unknown", 5)]
 
 
+@pytest.mark.parametrize(("attached", "rundown", "reason"), [
+    (True, True, "runtime_stub"), (True, False, "unknown_code"), (False, True, "unknown_code")])
+def test_a_late_session_knows_stubs_only_from_record_with_its_rundown(tmp_path, attached, rundown, reason):
+    recording(tmp_path, *clr.rundown(WORK, APP) * rundown, from_start=False)
+    if attached:
+        (tmp_path / "clrtrace-record.json").write_text('{"schema": "clrtrace.record/1"}')
+    assert [row[0] for row in unnamed(tmp_path)] == [reason]
+
+
 def test_an_address_that_a_body_has_at_another_time_stays_unknown(tmp_path):
     late = Body("App.Program.Late", STUB, "FullOpts")
     assert unnamed(recording(tmp_path, load(late))) == [("unknown_code", "unknown", 5)]

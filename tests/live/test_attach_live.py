@@ -27,10 +27,19 @@ static class Mill
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long Sift(long x) { for (int i = 0; i < 200; i++) x = x * 17 ^ (x >> 5); return x; }
 
+    // Each call goes through a stub.
+    static readonly IComparable[] values = { 1, 2L, 3.0, 4f, 'a', (short)5 };
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Dispatch() { for (int i = 0; i < 30; i++) sink += values[i % 6].CompareTo(null); }
+
     static void Work(int milliseconds)
     {
         for (long end = Environment.TickCount64 + milliseconds; !done && Environment.TickCount64 < end;)
-            for (int i = 0; i < 100; i++) sink = sifting ? Sift(Grind(sink)) : Grind(sink);
+            for (int i = 0; i < 100; i++)
+            {
+                sink = sifting ? Sift(Grind(sink)) : Grind(sink);
+                Dispatch();
+            }
     }
 
     static void Main()
@@ -72,14 +81,14 @@ def start_recorder(pid, archive):
     return recorder
 
 
-def check_hot(archive, pid, name="Mill.Grind", share=0.6):
+def check_hot(archive, pid, name="Mill.Grind", share=0.3, unknown=0.01):
     result = report(archive)
     process = process_of(result, pid)
     total, method = process["samples"]["total"], method_of(process, name)
     assert result["trace"]["sample_source"] == "perf" and "file_ignored" not in codes(result)
     assert method["sequence"][0] == "Tier0" and method["sequence"][-1] == "Tier1"
     assert method["versions"][-1]["self"] > share * total
-    assert sum(row["self"] for row in process["unnamed"] if row["area"] == "unknown") <= 0.01 * total
+    assert sum(row["self"] for row in process["unnamed"] if row["area"] == "unknown") <= unknown * total
     return process
 
 
@@ -121,7 +130,7 @@ def test_code_that_is_jitted_during_the_recording_has_names_times_and_bytes(majo
         recorder.send_signal(signal.SIGINT)
         recorder.communicate(timeout=120)
         assert recorder.returncode == 0 and process.poll() is None and not leftovers(process.pid)
-    found = check_hot(tmp_path / "a.zip", process.pid, "Mill.Sift", 0.1)
+    found = check_hot(tmp_path / "a.zip", process.pid, "Mill.Sift", 0.05)
     assert all(version["load_ms"] is not None for version in method_of(found, "Mill.Sift")["versions"])
     assert all(version["load_ms"] is None for version in method_of(found, "Mill.Grind")["versions"])
     assert b"Mill::Sift(int64)[OptimizedTier1]" in jitdump_in(tmp_path / "a.zip")
@@ -136,7 +145,7 @@ def test_the_process_ends_first(major, killed, tmp_path):
         (process.kill if killed else process.stdin.close)()
         assert "has ended" in recorder.communicate(timeout=120)[1] and recorder.returncode == 0
     assert not leftovers(process.pid)
-    check_hot(tmp_path / "a.zip", process.pid, share=0.4)
+    check_hot(tmp_path / "a.zip", process.pid, share=0.2, unknown=1 if killed else 0.01)  # only a rundown proves a stub
 
 
 def test_a_perf_map_of_the_process_goes_on(tmp_path):

@@ -81,6 +81,7 @@ struct clrtrace_error *clrtrace_open(const char *path, const struct clrtrace_opt
 	struct trace *model = NULL;
 	TRY(trace_load(&load, &model));
 	TRY(analysis_create(model, &everything, &opened->analysis));
+	TRY(analysis_include_tracing(opened->analysis));
 	TRY(make_handles(opened));
 	*trace = TAKE(opened);
 	return NULL;

@@ -14,6 +14,10 @@ struct sample_filter {
 		const struct span *items;
 		size_t count;
 	} * spans;
+	// By thread index, likewise: times that are left out, or with `only_apart` the only ones
+	// kept.
+	const struct span_list *apart;
+	bool only_apart;
 };
 
 struct sample {

@@ -76,15 +76,22 @@ static inline const struct thread *thread_of(const struct sample_log *log,
 	return log->intervals.items[sampled->first_interval + interval].thread;
 }
 
+static inline bool spans_hold(const struct span_list *spans, int64_t time_ns)
+{
+	size_t begun = vec_partition(spans, span, span->from_ns <= time_ns);
+	return begun && time_ns < spans->items[begun - 1].until_ns;
+}
+
 static inline bool passes(const struct sample_filter *filter, const struct sample *sample)
 {
-	if (filter->threads && !filter->threads[sample->thread->index])
+	const struct thread *thread = sample->thread;
+	if (filter->threads && !filter->threads[thread->index])
 		return false;
-	if (!filter->spans)
-		return true;
-	const struct span_list *spans = &filter->spans[sample->thread->process->index];
-	size_t begun = vec_partition(spans, span, span->from_ns <= sample->time_ns);
-	return begun && sample->time_ns < spans->items[begun - 1].until_ns;
+	if (filter->apart &&
+	    spans_hold(&filter->apart[thread->index], sample->time_ns) != filter->only_apart)
+		return false;
+	return !filter->spans ||
+	       spans_hold(&filter->spans[thread->process->index], sample->time_ns);
 }
 
 // Weights that are all 0 are as good as none.

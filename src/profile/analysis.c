@@ -1,6 +1,7 @@
 #include "profile/analysis.h"
 
 #include "profile/benchmark.h"
+#include "profile/tracing.h"
 
 struct clrtrace_error *analysis_create(struct trace *trace, const struct selection_options *options,
 				       struct analysis **analysis)
@@ -10,10 +11,30 @@ struct clrtrace_error *analysis_create(struct trace *trace, const struct selecti
 	TRY_ALLOC(made);
 	made->trace = TAKE(owned);
 	TRY(selection_init(&made->selection, trace, options));
-	TRY(profile_init(&made->profile, &made->selection));
+	TRY(tracing_find(trace, &made->arena, &made->selection.filter.apart));
+	TRY(profile_init(&made->profile, &made->selection, TRACING_APART));
 	TRY(benchmarks_measure(&made->profile, &made->selection));
 	TRY(diagnose(made));
 	*analysis = TAKE(made);
+	return NULL;
+}
+
+struct clrtrace_error *analysis_include_tracing(struct analysis *analysis)
+{
+	struct profile *profile = &analysis->profile;
+	bool any = false;
+	vec_each(process, &profile->processes)
+		any |= process->tracing.samples > 0;
+	if (!any)
+		return NULL;
+	const struct process *primary = profile->primary->process;
+	profile_deinit(profile);
+	TRY(profile_init(profile, &analysis->selection, TRACING_INCLUDED));
+	vec_each(process, &profile->processes) {
+		if (process->process == primary)
+			profile->primary = process;
+	}
+	analysis->selection.filter.apart = NULL;
 	return NULL;
 }
 

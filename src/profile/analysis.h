@@ -18,6 +18,10 @@ MUST_USE struct clrtrace_error *analysis_create(struct trace *trace,
 void analysis_destroy(struct analysis *analysis);
 DEFINE_AUTO(analysis_destroy, struct analysis)
 
+// An analysis leaves out the recorder's own work. This counts it in, for a report's JSON and the C
+// API, which keep every sample. The findings and the primary process stay as they were.
+MUST_USE struct clrtrace_error *analysis_include_tracing(struct analysis *analysis);
+
 // Destroys all but the trace, for another report of it.
 struct trace *analysis_release_trace(struct analysis *analysis);
 

@@ -14,6 +14,8 @@ struct profile_counting {
 	uint32_t *method_of;
 	uint64_t *last_stack; // by method index: the last of `stacks` that had it
 	uint64_t stacks;
+	enum tracing_samples tracing;
+	bool in_tracing; // those samples are being counted
 };
 
 static void counting_deinit(struct profile_counting *counting)
@@ -55,6 +57,7 @@ static struct clrtrace_error *count_unresolved(struct profile_counting *counting
 	struct unresolved_row *found = &profile->unresolved_rows.items[row];
 	add_both(&found->samples, &found->weight, tally);
 	profile->unresolved += tally.samples;
+	found->tracing += counting->in_tracing ? tally.samples : 0;
 	if (waits) {
 		tally_add(&found->waiting, tally);
 		ADD_TALLY(profile, waiting, tally);
@@ -99,6 +102,39 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	return NULL;
 }
 
+static struct clrtrace_error *count_tracing_stack(void *context, const struct stack_total *total)
+{
+	struct profile_counting *counting = context;
+	struct process_profile *profile = &counting->by_process[total->process->index];
+	tally_add(&profile->tracing, total->tally);
+	if (counting->tracing == TRACING_APART)
+		return NULL;
+	location_id leaf = total->frames.depth ? total->frames.locations[0] : LOCATION_UNKNOWN;
+	if (counting->trace->locations.items[leaf].version) {
+		tally_add(&counting->profile->tracing[leaf], total->tally);
+		profile->tracing_named += total->tally.samples;
+	}
+	return count_stack(context, total);
+}
+
+// Only a benchmark's own samples are selected at all, as its iterations must add up to the total.
+static struct clrtrace_error *count_tracing(struct profile_counting *counting,
+					    const struct selection *selection)
+{
+	struct sample_filter filter = selection->filter;
+	if (!filter.apart || selection->options->benchmark)
+		return NULL;
+	struct profile *profile = counting->profile;
+	const struct trace *trace = counting->trace;
+	bool included = counting->tracing == TRACING_INCLUDED;
+	if (included)
+		TRY_ALLOC(profile->tracing =
+				  new_array(trace->locations.count, sizeof(*profile->tracing)));
+	filter.only_apart = counting->in_tracing = true;
+	return replay_stacks(trace, &filter, included ? profile->threads : NULL,
+			     count_tracing_stack, counting);
+}
+
 static struct clrtrace_error *count_samples(struct profile_counting *counting,
 					    const struct selection *selection)
 {
@@ -120,7 +156,8 @@ static struct clrtrace_error *count_samples(struct profile_counting *counting,
 		const struct version *version = trace->locations.items[i].version;
 		counting->method_of[i] = version ? version->method->index : ID_NONE;
 	}
-	return replay_stacks(trace, &selection->filter, profile->threads, count_stack, counting);
+	TRY(replay_stacks(trace, &selection->filter, profile->threads, count_stack, counting));
+	return count_tracing(counting, selection);
 }
 
 struct method_row profile_row(const struct profile *profile, const struct method *method)
@@ -275,12 +312,13 @@ static const struct process_profile *pick_primary(const struct profile *profile,
 	return best;
 }
 
-struct clrtrace_error *profile_init(struct profile *profile, const struct selection *selection)
+struct clrtrace_error *profile_init(struct profile *profile, const struct selection *selection,
+				    enum tracing_samples tracing)
 {
 	const struct trace *trace = selection->trace;
 	*profile = (struct profile){.all_threads = trace_samples_all_threads(trace)};
 	SCOPED(counting_deinit)
-	struct profile_counting counting = {.trace = trace, .profile = profile};
+	struct profile_counting counting = {.trace = trace, .profile = profile, .tracing = tracing};
 	TRY(count_samples(&counting, selection));
 	vec_each(process, &trace->processes) {
 		struct process_profile *counted = &counting.by_process[(*process)->index];
@@ -311,5 +349,6 @@ void profile_deinit(struct profile *profile)
 	free(profile->inclusive);
 	free(profile->threads);
 	free(profile->modules);
+	free(profile->tracing);
 	*profile = (struct profile){0};
 }

@@ -21,6 +21,7 @@ struct unresolved_row {
 	enum area area;
 	uint64_t samples, weight;
 	struct sample_tally waiting; // the part right under a blocking call
+	uint64_t tracing;	     // the part that is the recorder's, if those are included
 };
 
 static inline struct sample_tally unresolved_running(const struct unresolved_row *row)
@@ -47,6 +48,9 @@ struct process_profile {
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
 	uint64_t unnamed_waiting[AREA_COUNT]; // the part of `waiting` whose top frame has no name
 	struct process_weights weights;
+	// The recorder's own work. It is in no other count, unless the profile includes it.
+	struct sample_tally tracing;
+	uint64_t tracing_named;
 	// Each list has the greatest self weight first.
 	VEC(struct method_row) methods;		    // the selected ones
 	VEC(struct unresolved_row) unresolved_rows; // by the weight that was not waiting
@@ -63,17 +67,25 @@ static inline uint64_t running_weight(const struct process_profile *profile)
 
 struct profile {
 	bool all_threads; // the sampler takes every thread at a safe point, running or not
-	struct sample_tally *locations;	       // self, by the location id of a version
-	struct sample_tally *inclusive;	       // by method index
-	struct sample_tally *threads;	       // by thread index
-	struct sample_tally *modules;	       // self, by module index
+	struct sample_tally *locations; // self, by the location id of a version
+	struct sample_tally *inclusive; // by method index
+	struct sample_tally *threads;	// by thread index
+	struct sample_tally *modules;	// self, by module index
+	struct sample_tally *tracing;	// the part of `locations`; NULL unless those are included
 	VEC(struct process_profile) processes; // the selected ones, the heaviest first
 	// The busiest that ran a benchmark, else that ran .NET, else of all; or NULL.
 	const struct process_profile *primary;
 };
 
+// Whether the samples that the selection sets apart count like the others. See profile/tracing.h.
+enum tracing_samples {
+	TRACING_APART,
+	TRACING_INCLUDED
+};
+
 MUST_USE struct clrtrace_error *profile_init(struct profile *profile,
-					     const struct selection *selection);
+					     const struct selection *selection,
+					     enum tracing_samples tracing);
 void profile_deinit(struct profile *profile);
 
 // The counts of any method, selected or not.

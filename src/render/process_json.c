@@ -50,6 +50,12 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 	json_uint(json, "unresolved", profile->unresolved);
 	json_uint(json, "no_stack", profile->no_stack);
 	json_uint(json, "waiting", profile->waiting);
+	json_uint(json, "tracing", profile->tracing.samples);
+	if (profile->tracing.samples) {
+		json_uint(json, "tracing_named", profile->tracing_named);
+		json_uint_if(json, "tracing_weight", counter && counter->description.weight_unit,
+			     profile->tracing.weight);
+	}
 	json_uint(json, "cut", profile->cut);
 	json_uint_if(json, "weight", counter && counter->description.weight_unit,
 		     profile->weights.total);
@@ -73,6 +79,8 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 		json_text(json, "reason", unresolved_name(row->reason));
 		json_text(json, "area", area_name(row->area));
 		json_uint(json, "self", row->samples);
+		if (row->tracing)
+			json_uint(json, "tracing", row->tracing);
 		if (row->waiting.samples)
 			json_uint(json, "waiting", row->waiting.samples);
 		json_weight(json, "self_weight", analysis->trace, row->weight);

@@ -143,6 +143,17 @@ static void json_inlined(struct json *json, const struct process *process,
 	out_fail(json->out, text_check(&name));
 }
 
+static void json_tracing(struct json *json, const struct analysis *analysis,
+			 const struct version *version)
+{
+	const struct sample_tally *all = analysis->profile.tracing;
+	if (!all || !all[version->location].samples)
+		return;
+	json_uint(json, "tracing", all[version->location].samples);
+	json_uint_if(json, "tracing_weight", analysis->trace->counter->description.weight_unit,
+		     all[version->location].weight);
+}
+
 void json_method(struct json *json, const struct analysis *analysis,
 		 const struct process_profile *profile, const struct method_row *row)
 {
@@ -169,6 +180,7 @@ void json_method(struct json *json, const struct analysis *analysis,
 		json_uint(json, "self", analysis->profile.locations[version->location].samples);
 		json_weight(json, "self_weight", analysis->trace,
 			    analysis->profile.locations[version->location].weight);
+		json_tracing(json, analysis, version);
 		json_inlined(json, profile->process, version);
 		json_end_object(json);
 	}

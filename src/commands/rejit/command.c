@@ -6,6 +6,8 @@ static struct clrtrace_error *run_rejit(struct invocation *invocation)
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
 	TRY(request_open(&request));
+	if (invocation->format == FORMAT_JSON)
+		TRY(analysis_include_tracing(request.analysis));
 	if (invocation->format == FORMAT_HTML) {
 		TRY(write_overview(&request));
 		return out_commit(request.out);

@@ -75,6 +75,8 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	SCOPED(call_query_deinit) struct call_query query = {0};
 	TRY(call_query_init(&query, &request));
 	TRY(request_open(&request));
+	if (invocation->format == FORMAT_JSON)
+		TRY(analysis_include_tracing(request.analysis));
 	TRY(write_report(&request, &query));
 	return out_commit(request.out);
 }

@@ -66,6 +66,14 @@ static uint64_t count(struct stored_value *stored, const json_t *object, const c
 	return (uint64_t)llround(number(stored, object, key, COUNT_MAX));
 }
 
+// A run has none of the recorder's own samples.
+static uint64_t count_without(struct stored_value *stored, const json_t *object, const char *key,
+			      const char *part)
+{
+	uint64_t whole = count(stored, object, key);
+	return whole - MIN(whole, count(stored, object, part));
+}
+
 static enum tier tier_of(struct stored_value *stored, const char *name)
 {
 	enum tier tier = name ? tier_from_name(name, strlen(name)) : TIER_COUNT;
@@ -103,8 +111,11 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		version = json_array_get(versions, i);
 		enum tier tier = tier_of(&stored, member_text(version, "tier"));
 		TRY(vec_push(&sequence, tier));
-		method.by_tier[tier] =
-			add_saturating(method.by_tier[tier], count(&stored, version, "self"));
+		uint64_t own = count_without(&stored, version, "self", "tracing");
+		method.by_tier[tier] = add_saturating(method.by_tier[tier], own);
+		method.self -= MIN(method.self, count(&stored, version, "tracing"));
+		method.weight -=
+			fmin(method.weight, number(&stored, version, "tracing_weight", 0x1p64));
 	}
 	const json_t *steps = version ? NULL : json_object_get(from, "sequence");
 	for (size_t i = 0; i < json_array_size(steps); i++)
@@ -173,7 +184,7 @@ static struct clrtrace_error *count_hidden(struct stored_value *unnamed, struct 
 {
 	for (size_t i = 0; i < json_array_size(unnamed->value); i++) {
 		const json_t *row = json_array_get(unnamed->value, i);
-		uint64_t self = count(unnamed, row, "self"),
+		uint64_t self = count_without(unnamed, row, "self", "tracing"),
 			 waiting = count(unnamed, row, "waiting");
 		waiting = MIN(waiting, self);
 		run->unnamed_waiting = add_saturating(run->unnamed_waiting, waiting);
@@ -199,10 +210,12 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 	SCOPED(value_deinit) struct stored_value stored;
 	TRY(value_read(reader, &stored));
 	if (same_text(key, "samples")) {
-		run->total = count(&stored, stored.value, "total");
-		run->named = count(&stored, stored.value, "named");
+		run->total = count_without(&stored, stored.value, "total", "tracing");
+		run->named = count_without(&stored, stored.value, "named", "tracing_named");
 		run->waiting = count(&stored, stored.value, "waiting");
 		run->weight = number(&stored, stored.value, "weight", 0x1p64);
+		run->weight -=
+			fmin(run->weight, number(&stored, stored.value, "tracing_weight", 0x1p64));
 		return value_check(&stored, "a process's samples");
 	}
 	if (same_text(key, "unnamed"))

@@ -2,6 +2,8 @@
 
 #include <gelf.h>
 
+#define MANAGED_SECTION "__managedcode"
+
 // What counts against a name, worst first. Its length fills the bits below.
 enum rank {
 	RANK_UNSIZED = 1 << 16,
@@ -66,6 +68,7 @@ static void read_sections(struct elf_file *elf)
 		if (header.sh_type == SHT_NOBITS && header.sh_flags & SHF_EXECINSTR)
 			elf->debug_only = true;
 		const char *name = section_name(elf->handle, &header);
+		elf->nativeaot |= same_text(name, MANAGED_SECTION);
 		if (starts_with(name, ".note") && !cursor_left(&elf->build_id))
 			elf->build_id = elf_notes_build_id(bytes_of(elf_rawdata(section, NULL)));
 		if (same_text(name, ".gnu_debuglink") && !elf->debug_link) {
@@ -98,6 +101,8 @@ struct clrtrace_error *elf_file_open(const struct file *file, struct elf_file **
 		opened->handle = elf_begin(file->fd, ELF_C_READ, NULL);
 	if (elf_kind(opened->handle) != ELF_K_ELF)
 		return error_at(CLRTRACE_ERROR_INPUT, file->name, 0, "it is no ELF file");
+	GElf_Ehdr header;
+	opened->machine = gelf_getehdr(opened->handle, &header) ? header.e_machine : EM_NONE;
 	read_sections(opened);
 	TRY(read_segments(opened));
 	*elf = TAKE(opened);
@@ -123,7 +128,7 @@ static struct clrtrace_error *add_function(struct elf_file *elf, const GElf_Sym 
 	    symbol->st_shndx == SHN_UNDEF ||
 	    !gelf_getshdr(elf_getscn(elf->handle, symbol->st_shndx), &home))
 		return NULL;
-	bool managed = same_text(section_name(elf->handle, &home), "__managedcode");
+	bool managed = same_text(section_name(elf->handle, &home), MANAGED_SECTION);
 	struct symbol function = {symbol->st_value & ~(uint64_t)thumb, symbol->st_size, name,
 				  rank_name(symbol, name),
 				  managed ? ELF_CODE_MANAGED : ELF_CODE_NATIVE};
@@ -136,8 +141,7 @@ static struct clrtrace_error *add_function(struct elf_file *elf, const GElf_Sym 
 static struct clrtrace_error *read_functions(struct elf_file *elf, Elf_Scn *section,
 					     const GElf_Shdr *header)
 {
-	GElf_Ehdr file_header;
-	bool thumb = gelf_getehdr(elf->handle, &file_header) && file_header.e_machine == EM_ARM;
+	bool thumb = elf->machine == EM_ARM;
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
 	for (int i = 0; i < INT32_MAX && gelf_getsym(data, i, &symbol); i++)

@@ -21,6 +21,8 @@ struct elf_file {
 	struct cursor build_id;	      // empty if it has none
 	const char *debug_link;	      // the name of its debug file, or NULL
 	VEC(struct elf_segment) code; // executable segments
+	unsigned machine;	      // e_machine
+	bool nativeaot;		      // it has managed code, whether or not it has symbols for that
 	bool debug_only;	      // its code is left out, so its file offsets mean nothing
 	bool stripped;		      // it has at most its exported symbols
 	symbol_table functions;	      // see elf_file_load()

@@ -1,5 +1,6 @@
 // No side file is left out in silence. Findings wait until the end, as one file can be both given
 // and found, and one process may use what another has refused.
+#include "base/brief.h"
 #include "base/hash.h"
 #include "os/path.h"
 #include "parsers/perf/session.h"
@@ -33,12 +34,16 @@ struct clrtrace_error *refusals_raise(struct perf_session *session)
 		if (list->used)
 			TRY(idmap_put(&settled, file_key(list), 0));
 	}
+	size_t not_sampled = 0;
+	const char *example = NULL;
 	vec_each(list, &session->code_lists) {
 		uint64_t key = list->refusal ? file_key(list) : 0;
 		if (!list->refusal || idmap_get(&settled, key) != ID_NONE)
 			continue;
 		TRY(idmap_put(&settled, key, 0));
-		if (list->refusal == REFUSAL_BROKE_OFF)
+		if (list->refusal == REFUSAL_NOT_SAMPLED)
+			example = not_sampled++ ? example : list->name;
+		else if (list->refusal == REFUSAL_BROKE_OFF)
 			facts_raise(session->facts, FINDING(JITDUMP_BROKE_OFF, list->name));
 		else if (list->kind == CODE_IMAGE_MAP)
 			facts_raise(session->facts,
@@ -47,5 +52,9 @@ struct clrtrace_error *refusals_raise(struct perf_session *session)
 			facts_raise(session->facts,
 				    FINDING(SIDE_FILE_IGNORED, list->name, cause_of(list)));
 	}
+	if (not_sampled)
+		facts_raise(session->facts,
+			    FINDING(SIDE_FILES_NOT_SAMPLED, counted(not_sampled, "side file").text,
+				    example));
 	return facts_check(session->facts);
 }

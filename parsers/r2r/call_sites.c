@@ -3,7 +3,6 @@
 #include "parsers/r2r/image_code.h"
 
 enum {
-	CALL_BYTES_MAX = 7,
 	CHUNK_BYTES = 64 * 1024,
 	X86_CALL_NEAR = 0xe8,
 	X86_GROUP_5 = 0xff, // a call if the next byte's register field is 2
@@ -14,6 +13,7 @@ enum {
 DEFINE_AUTO(call_sites_free, struct call_sites)
 
 // The functions below give the length of the call instruction at `c`, whose RVA is `rva`, or 0.
+// Where the image has no PE file, the call's target is not tested.
 
 static unsigned x86_indirect_call(const struct image *image, struct cursor c, uint32_t rva)
 {
@@ -26,8 +26,10 @@ static unsigned x86_indirect_call(const struct image *image, struct cursor c, ui
 	// Through an indirection cell. x64 gives its distance, and cells are aligned data.
 	if (mode == 0 && memory == 5) {
 		uint32_t cell = rva + 6 + cursor_u32(&c);
-		return image->cpu == CPU_X86 || (cell % 8 == 0 && cell < image->pe->image_size) ? 6
-												: 0;
+		return image->cpu == CPU_X86 || !image->pe ||
+				       (cell % 8 == 0 && cell < image->pe->image_size)
+			       ? 6
+			       : 0;
 	}
 	return 2U + (memory == 4) + (mode == 1 ? 1 : mode == 2 ? 4 : 0);
 }
@@ -39,6 +41,8 @@ static unsigned x86_call(const struct image *image, struct cursor c, uint32_t rv
 		return x86_indirect_call(image, c, rva);
 	if (opcode != X86_CALL_NEAR)
 		return 0;
+	if (!image->pe)
+		return 5;
 	const struct pe_section *target = pe_section_at(image->pe, rva + 5 + cursor_u32(&c));
 	return target && target->executable ? 5 : 0;
 }
@@ -70,6 +74,23 @@ static unsigned instruction_alignment(const struct image *image)
 	return image->cpu == CPU_ARM64 ? 4 : image->cpu == CPU_ARM ? 2 : 1;
 }
 
+static bool ends_in_call(const struct image *image, struct cursor before, uint32_t site)
+{
+	const unsigned step = instruction_alignment(image);
+	const size_t size = cursor_left(&before);
+	for (unsigned length = step; length <= size; length += step) {
+		if (call_length(image, cursor_from(&before, size - length), site - length) ==
+		    length)
+			return true;
+	}
+	return false;
+}
+
+bool bytes_end_in_call(enum image_cpu cpu, struct cursor bytes)
+{
+	return ends_in_call(&(struct image){.cpu = cpu}, bytes, 0);
+}
+
 struct clrtrace_error *image_is_site(const struct image *image, uint64_t rva, bool *is_site)
 {
 	const unsigned step = instruction_alignment(image);
@@ -82,9 +103,7 @@ struct clrtrace_error *image_is_site(const struct image *image, uint64_t rva, bo
 	uint32_t size = MIN(CALL_BYTES_MAX, site - function->begin);
 	struct cursor before;
 	TRY(pe_peek(image->pe, site - size, buffer, size, &before));
-	for (unsigned length = step; length <= size && !*is_site; length += step)
-		*is_site = call_length(image, cursor_from(&before, size - length), site - length) ==
-			   length;
+	*is_site = cursor_left(&before) == size && ends_in_call(image, before, site);
 	return NULL;
 }
 

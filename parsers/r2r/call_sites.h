@@ -8,7 +8,8 @@
 #include "parsers/r2r/image.h"
 
 enum {
-	SITE_BUCKETS = 4096
+	SITE_BUCKETS = 4096,
+	CALL_BYTES_MAX = 7,
 };
 
 // All sites of an image, in buckets by RVA modulo the page size.
@@ -25,3 +26,6 @@ void call_sites_free(struct call_sites *sites);
 // Tests one RVA by reading a few bytes. The code must be loaded.
 MUST_USE struct clrtrace_error *image_is_site(const struct image *image, uint64_t rva,
 					      bool *is_site);
+
+// The same for code of any other file, given the CALL_BYTES_MAX bytes before the address.
+bool bytes_end_in_call(enum image_cpu cpu, struct cursor bytes);

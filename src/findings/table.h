@@ -256,6 +256,25 @@ KIND(SINGLE_FILE_MISSING, single_file_missing, WARNING,
      "%s (%s) fell in the single-file executable %s. Without that file its native code cannot be "
      "told from its precompiled code, so they count as unknown.",
      {"Pass that executable with `--images`."})
+KIND(NATIVEAOT_UNVERIFIED, image_unverified, WARNING,
+     "A nettrace has no build id for a NativeAOT program, so %s matches only by the fit of its "
+     "return addresses. A build in which only names have changed would fit too.",
+     {"If it is the build that ran, say so with `--images PROGRAM`: the file, and not its folder."})
+
+CODE(nativeaot_unnamed, INCOMPLETE,
+     "Samples fell in a [NativeAOT](reference/formats/perf.md#nativeaot) program whose symbols "
+     "were "
+     "not found.")
+KIND(NATIVEAOT_UNNAMED, nativeaot_unnamed, WARNING,
+     "This is a NativeAOT program: no event can name its code, but only its symbols. Without them "
+     "%s (%s) have no name.",
+     {"Give the program that ran and the debug file that `dotnet publish` wrote for it: `--images "
+      "PROGRAM --images PROGRAM.dbg`.",
+      "Give the PDB that `dotnet publish` wrote for the program, with `--images`."})
+KIND(NATIVEAOT_ON_WINDOWS, nativeaot_unnamed, WARNING,
+     "This is a NativeAOT program: no event can name its code, and on Windows its symbols are not "
+     "read for EventPipe's samples. %s (%s) have no name.",
+     {"Record with `PerfView run APP`, and give the program's PDB with `--images`."})
 
 CODE(symbols_missing, NONE, "Native code has samples, and no symbols were found for it.")
 KIND(SYMBOLS_MISSING, symbols_missing, INFO,
@@ -267,6 +286,8 @@ CODE(symbols_mismatch, NONE,
      "Native code has samples, and only another build's symbols were found.")
 KIND(SYMBOLS_MISMATCH, symbols_mismatch, INFO, "%s",
      {"Give the files that ran, or their debug files, with `--images`."})
+KIND(NATIVEAOT_REFUSED, symbols_mismatch, WARNING, "%s was not used: %s.",
+     {"Give the build that ran with `--images PROGRAM`: the file, and not its folder."})
 
 CODE(pdb_missing, NONE,
      "Native or NGEN code has samples and no PDB; or `annotate` has no portable PDB for source "
@@ -331,6 +352,9 @@ KIND(SIDE_FILE_FOREIGN, file_ignored, WARNING,
      "A jitdump or a perf map was left out: it lists none of the code that the trace has events "
      "for.",
      {"Give the files of the same run."})
+KIND(SIDE_FILES_NOT_SAMPLED, file_ignored, INFO,
+     "Left out, as perf saw neither their process nor their image: %s, such as %s.",
+     {"Nothing is missing: perfcollect also gathers what earlier runs left in /tmp."})
 KIND(IMAGE_MAP_IGNORED, file_ignored, WARNING, "%s was left out: %s.",
      {"Give the image itself, with `--images`."})
 KIND(PERF_DATA_IGNORED, file_ignored, WARNING,

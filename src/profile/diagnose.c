@@ -3,6 +3,7 @@
 
 #include "base/brief.h"
 #include "profile/benchmark.h"
+#include "profile/nativeaot_samples.h"
 #include "profile/recording_setup.h"
 
 // Shares of the weight that is not waiting, in percent, from which a lack is worth a warning.
@@ -159,9 +160,20 @@ static void judge_pairing(struct subject *subject)
 				     first->full_name));
 }
 
-static bool is_native_aot(const struct version *version)
+// It has no JIT to tell of.
+static void judge_nativeaot(struct subject *subject)
 {
-	return version->tier == TIER_NATIVE_AOT;
+	const struct process_profile *profile = subject->profile;
+	struct sample_tally unnamed = nativeaot_unnamed_samples(profile);
+	if (!unnamed.samples || process_has_version(profile->process, version_is_nativeaot))
+		return;
+	struct brief count = counted(unnamed.samples, "sample"),
+		     share = share_of_all(profile, unnamed);
+	if (subject->analysis->profile.all_threads &&
+	    same_text(profile->process->runtime.os, "Windows"))
+		add(subject, FINDING(NATIVEAOT_ON_WINDOWS, count.text, share.text));
+	else
+		add(subject, FINDING(NATIVEAOT_UNNAMED, count.text, share.text));
 }
 
 // .NET Core 3.1 calls itself 4.0.
@@ -206,10 +218,10 @@ static void judge_events(struct subject *subject)
 	const struct process *process = subject->profile->process;
 	const struct coverage *coverage = &process->coverage;
 	const struct tiering *tiering = &subject->profile->tiering;
-	// NativeAOT has no JIT to tell of.
-	if (!coverage->method_loads && !coverage->rundown &&
-	    process_has_version(process, is_native_aot))
+	if (process_is_nativeaot(process)) {
+		judge_nativeaot(subject);
 		return;
+	}
 	judge_rundown(subject);
 	judge_method_events(subject);
 	judge_pairing(subject);

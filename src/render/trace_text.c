@@ -1,5 +1,6 @@
 // What every view for people starts or ends with: the header, and the findings.
 #include "render/trace_text.h"
+#include "model/nativeaot.h"
 #include "profile/benchmark.h"
 #include "profile/iterations.h"
 #include "render/frame_names.h"
@@ -28,7 +29,9 @@ static void describe_process(struct text *text, const struct process *process)
 {
 	const struct runtime *runtime = &process->runtime;
 	text_add_process(text, process);
-	if (runtime->present)
+	if (process_is_nativeaot(process))
+		text_add(text, ", .NET NativeAOT");
+	else if (runtime->present)
 		text_printf(text, ", .NET%s %s", runtime->framework ? " Framework" : "",
 			    runtime->version ? runtime->version : "of unknown version");
 	if (runtime->arch)
@@ -137,8 +140,11 @@ void page_header(struct page *page, const struct analysis *analysis,
 		page_field(page, "Process", "%s",
 			   page_string(page, describe_process, profile->process));
 		if (profile->process->runtime.present)
-			page_field(page, "Tiering", "%s",
-				   page_string(page, describe_tiering, &profile->tiering));
+			page_field(
+				page, "Tiering", "%s",
+				process_is_nativeaot(profile->process)
+					? "none: NativeAOT has no JIT"
+					: page_string(page, describe_tiering, &profile->tiering));
 		if (profile->benchmark)
 			page_field(page, "Benchmark", "%s",
 				   page_string(page, describe_benchmark, profile->benchmark));

@@ -12,7 +12,8 @@ NAMES = ["#1 worker", "# hash", "a 1 2.5: b", "1 2.000000: x", "[003] 7", "12", 
          "cpu-clock: 5", "Größe", "fifteen letters", ""]
 # As perf's builtin-script.c prints each.
 FIELDS = {"tid": "{tid:5} ", "wide tid": "{tid:7} ", "pid": "{pid:5}/{tid:<5} ", "cpu": "[001] ", "misc": "U     ",
-          "tod": "2026-01-02 03:04:05.678901 ", "time": "{time:12.6f}: ", "period": "    250000 ", "event": "cpu-clock: "}
+          "tod": "2026-01-02 03:04:05.678901 ", "time": "{time:12.6f}: ", "period": "    250000 ",
+          "event": "cpu-clock: "}
 
 
 @pytest.mark.parametrize("chains", [True, False])
@@ -57,7 +58,8 @@ def group(folder, read_format, samples, flags=0):
     data = Data(Counting(read_format=read_format, flags=flags), Counting("page-faults", 0, read_format=read_format))
     data.comm("app").mmap(HEAP, 0x1000, JIT_MEMORY)
     for at, (address, tid, *counts) in enumerate(samples, 5):
-        body = struct.pack("<QIIQQQ", address, perf.PID, tid, perf.nanoseconds(at), 1, 2) + bytes(16 * (read_format & 1))
+        body = struct.pack("<QIIQQQ", address, perf.PID, tid, perf.nanoseconds(at), 1, 2)
+        body += bytes(16 * bool(read_format & TIMES))
         for event_id, count in enumerate(counts, 1):
             body += struct.pack("<QQ", count, event_id) + bytes(8 * bool(read_format & READ_LOST))
         data.records.append(perf.record(perf.SAMPLE, body, 2))

@@ -77,6 +77,16 @@ def test_a_file_that_is_refused_is_one_finding(tmp_path, name, content, cause, w
     assert name in message and cause in message
 
 
+def test_perfcollects_leftovers_are_one_finding(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("perfcollect.log", "log")
+        archive.writestr("perf.data", sampled().bytes())
+        for pid in 7, 8:
+            archive.writestr(f"perf-{pid}.map", perf_map((ELSEWHERE, 16, symbol("Else"))))
+    finding = finding_of(report(tmp_path / "a.zip"), "file_ignored")
+    assert finding["severity"] == "info" and "2 side files" in finding["message"]
+
+
 def test_an_empty_image_map_is_a_finding(tmp_path):
     data = sampled().mmap(ELSEWHERE, 0x1000, "/none/App.dll")
     result = beside(tmp_path, data, {"App.ni.r2rmap": b"FFFFFFFE 00 1\n"}, "--images", tmp_path)
@@ -91,12 +101,12 @@ def pack(path, kind, files):
                 archive.add(path.parent / "member", f"Müller 日本/{name}")
         return path
     # zipfile flags every name outside ASCII as UTF-8, so the others are put in afterwards.
+    folder = "Müller".encode(kind)
+    stand_in = "Müller 日本" if kind == "utf-8" else "?" * len(folder)
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
-            archive.writestr(("Müller 日本" if kind == "utf-8" else "M" + "?" * len("ü".encode(kind)) + "ller") + f"/{name}",
-                             content)
-    if kind != "utf-8":
-        path.write_bytes(path.read_bytes().replace(b"M" + b"?" * len("ü".encode(kind)) + b"ller", "Müller".encode(kind)))
+            archive.writestr(f"{stand_in}/{name}", content)
+    path.write_bytes(path.read_bytes().replace(b"?" * len(folder), folder))
     return path
 
 

@@ -15,7 +15,7 @@ HOT = {"Orchard.Grove.Pick": "Orchard_Orchard_Grove__Pick", "Orchard.Press.Crush
 @pytest.fixture(scope="module")
 def native():
     """Stripped, with its debug file beside it."""
-    return dotnet.build(dotnet.ORCHARD, "--use-current-runtime", PublishAot="true") / "Orchard"
+    return dotnet.build(dotnet.ORCHARD, "--use-current-runtime", PublishAot="true", EventSourceSupport="true") / "Orchard"
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 #include "commands/doctor/doctor.h"
 
+#include "profile/nativeaot_samples.h"
+
 #define YES(reason) ((struct doctor_answer){"yes", reason})
 #define PARTLY(reason) ((struct doctor_answer){"partly", reason})
 #define NO(reason) ((struct doctor_answer){"no", reason})
@@ -14,15 +16,28 @@ static struct doctor_answer hot_methods(const struct analysis *analysis,
 		       : YES("true CPU samples");
 }
 
+static struct doctor_answer nativeaot_names(const struct process_profile *profile)
+{
+	uint64_t lacking = nativeaot_unnamed_samples(profile).samples;
+	if (lacking && !process_has_version(profile->process, version_is_nativeaot))
+		return NO("NativeAOT: only the program's symbols can name it; use --images");
+	if (!profile->by_area[AREA_MANAGED])
+		return NO("no sample fell in known managed code");
+	return lacking > profile->total / 100 ? PARTLY("over 1% of the samples are in unknown code")
+					      : YES("from the NativeAOT program's symbols");
+}
+
 static struct doctor_answer managed_names(const struct process_profile *profile)
 {
+	if (profile->total && process_is_nativeaot(profile->process))
+		return nativeaot_names(profile);
 	uint64_t lacking = 0;
 	vec_each(row, &profile->unresolved_rows)
 		lacking += unresolved_may_be_managed(row->reason) ? unresolved_running(row).samples
 								  : 0;
 	if (!profile->total)
 		return NO("no samples");
-	if (!profile->by_area[AREA_MANAGED] && lacking)
+	if (!profile->by_area[AREA_MANAGED])
 		return NO("no sample fell in known managed code");
 	return lacking > profile->total / 100
 		       ? PARTLY("over 1% of the samples are in unknown code")
@@ -87,19 +102,25 @@ struct abilities abilities_of(const struct analysis *analysis,
 			      const struct process_profile *profile)
 {
 	const struct process *process = profile->process;
+	bool aot = process_is_nativeaot(process);
+	const struct doctor_answer no_jit =
+		NO("NativeAOT compiles all code ahead of time, and once");
 	return (struct abilities){{
 		{"hot_methods", "Which methods were hot", hot_methods(analysis, profile)},
 		{"managed_names", "Names of sampled managed code", managed_names(profile)},
 		{"native_time", "Time in the JIT, runtime and kernel",
 		 native_time(analysis, profile)},
-		{"tiering_state", "Whether tiering was on", tiering_state(&profile->tiering)},
-		{"sequences", "Each method's sequence of tiers", sequences(process)},
-		{"compile_times", "When code was compiled", compile_times(process)},
+		{"tiering_state", "Whether tiering was on",
+		 aot ? no_jit : tiering_state(&profile->tiering)},
+		{"sequences", "Each method's sequence of tiers", aot ? no_jit : sequences(process)},
+		{"compile_times", "When code was compiled", aot ? no_jit : compile_times(process)},
 		{"precompiled_first_use", "When precompiled code was first used",
-		 process->coverage.entry_points ? YES("R2RGetEntryPoint events")
-						: NO("no R2RGetEntryPoint events")},
+		 aot				  ? no_jit
+		 : process->coverage.entry_points ? YES("R2RGetEntryPoint events")
+						  : NO("no R2RGetEntryPoint events")},
 		{"inlining", "What was inlined",
-		 process->coverage.inlining ? YES("inlining events")
+		 aot			      ? no_jit
+		 : process->coverage.inlining ? YES("inlining events")
 		 : analysis->trace->recorder == RECORDER_CLRTRACE
 			 ? NO("no events of the JitTracing keyword, which `record --inlining` adds")
 			 : NO("no events of the JitTracing keyword (0x1000)")},

@@ -1,5 +1,6 @@
 // Names the sampled addresses in native and NativeAOT code from ELF symbol tables.
 #include "symbolize/native/elf_cache.h"
+#include "symbolize/native/nativeaot.h"
 #include "symbolize/native/symbol_methods.h"
 #include "symbolize/unresolved.h"
 
@@ -85,6 +86,21 @@ static struct clrtrace_error *add(struct elf_symbolizer *state, const struct unr
 					 file_loaded_ns(state->methods.process, span), &draft);
 }
 
+// Without its events and its symbols, only the file shows that a program is a NativeAOT one. It
+// gets the module that the runtime would have reported.
+static struct clrtrace_error *note_nativeaot(struct elf_symbolizer *state,
+					     const struct module *file)
+{
+	const struct process *process = state->methods.process;
+	const struct elf_file *elf = elf_entry_symbols(&state->entry);
+	if (!elf || !elf->nativeaot || !elf->stripped || process->runtime.present)
+		return NULL;
+	process_mark_dotnet(process);
+	const struct module *added;
+	struct module draft = {.name = file->name, .native_path = file->path, .live = SPAN_ALWAYS};
+	return process_add_module(state->methods.trace, process, &draft, &added);
+}
+
 static struct clrtrace_error *name_address(void *context, const struct unresolved_span *span)
 {
 	struct elf_symbolizer *state = context;
@@ -99,8 +115,10 @@ static struct clrtrace_error *name_address(void *context, const struct unresolve
 			TRY(kernel_symbols_load(&state->kernel, mapping));
 		return add(state, span, symbol_table_find(&state->kernel.table, address), 0);
 	}
-	if (module != state->module)
+	if (module != state->module) {
 		TRY(elf_cache_find(&state->cache, state->methods.process, module, &state->entry));
+		TRY(note_nativeaot(state, module));
+	}
 	state->module = module;
 	const struct elf_file *elf = elf_entry_symbols(&state->entry);
 	if (!elf || !find_bias(&state->entry, mapping, address, &bias))
@@ -118,6 +136,7 @@ struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 		symbol_methods_deinit(&state.methods);
 		state.methods =
 			(struct symbol_methods){.trace = symbolizer->trace, .process = *process};
+		TRY(nativeaot_add_mappings(symbolizer, *process));
 		if ((*process)->mappings.count)
 			TRY(visit_unresolved(symbolizer, *process, SPANS_VISITED, name_address,
 					     &state));

@@ -39,9 +39,8 @@ static bool same_build(struct cursor wanted, struct cursor id)
 	return true;
 }
 
-static bool is_named_by_user(const struct elf_search *search, const struct file *file)
+bool is_named_by_user(const struct symbolize_options *options, const struct file *file)
 {
-	const struct symbolize_options *options = search->cache->symbolizer->options;
 	for (size_t i = 0; i < options->image_count; i++) {
 		if (same_file(path_status(options->images[i]), file_status(file)))
 			return true;
@@ -63,7 +62,7 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	if (!cursor_left(&search->build_id)) {
 		if (is_mapped_inode(search->cache->symbolizer->trace, search->module, *file) !=
 			    MAYBE_YES &&
-		    !is_named_by_user(search, *file))
+		    !is_named_by_user(search->cache->symbolizer->options, *file))
 			return NULL;
 	} else if (!same_build(search->build_id, elf->build_id)) {
 		if (!search->other_build->size)
@@ -133,7 +132,7 @@ static struct clrtrace_error *look_everywhere(struct elf_search *search)
 {
 	const char *path = search->module->path;
 	int folder = (int)(path_base(path) - path);
-	if (path[0] == '/')
+	if (path[0] != '[')
 		TRY(look(search, BY_NAME, "%s", path));
 	const char *link = search->entry->binary ? search->entry->binary->debug_link : NULL;
 	if (link) {

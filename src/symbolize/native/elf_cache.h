@@ -30,6 +30,9 @@ MUST_USE struct clrtrace_error *elf_cache_find(struct elf_cache *cache,
 					       const struct module *module,
 					       struct elf_entry *entry);
 
+// Whether --images names that very file, and not its folder.
+bool is_named_by_user(const struct symbolize_options *options, const struct file *file);
+
 // Raises one finding for all of them, if there are any.
 MUST_USE struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache);
 

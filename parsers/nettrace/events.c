@@ -172,6 +172,15 @@ static void add_sampler(struct nettrace_reader *reader)
 	reader->has_sampler = true;
 }
 
+// The sampler writes each sample on behalf of the thread that it is about.
+static void note_sampler_thread(struct nettrace_reader *reader, struct origin at, uint64_t writer)
+{
+	if (!writer || writer == at.tid)
+		return;
+	reader->sampler_thread = at.tid = writer;
+	facts_marker(reader->file.facts, &(struct marker){.at = at, .kind = MARKER_SAMPLER_THREAD});
+}
+
 ALWAYS_INLINE void emit_sample(struct nettrace_reader *reader, struct origin at, stack_id stack,
 			       struct cursor payload)
 {
@@ -312,6 +321,8 @@ ALWAYS_INLINE void take_row(struct nettrace_reader *reader, const struct nettrac
 		return;
 	struct origin at = {nettrace_time(file, ticks), file->pid, row->thread};
 	if (type->role == ROLE_SAMPLE && !indexed && !reader->fields.listing) {
+		if (UNLIKELY(row->capture_thread != reader->sampler_thread))
+			note_sampler_thread(reader, at, row->capture_thread);
 		emit_sample(reader, at, stack, row->payload);
 		return;
 	}

@@ -176,7 +176,8 @@ struct nettrace_reader {
 	uint32_t flush_flags; // of all sequence points so far
 	bool has_sampler;
 	counter_id sampler;
-	uint64_t last_ticks; // of the latest event
+	uint64_t sampler_thread; // that wrote the last sample
+	uint64_t last_ticks;	 // of the latest event
 };
 
 // Each reads the rows of one block. A row that cannot be read fails the cursor.

@@ -339,6 +339,8 @@ enum marker_kind {
 	MARKER_BATCH_STOP,     // value: methods compiled
 	MARKER_RUNDOWN_BEGIN,  // of the rundown at the end
 	MARKER_RUNDOWN_END,
+	MARKER_SAMPLER_THREAD,	// this thread takes EventPipe's samples
+	MARKER_EXITING,		// the core library was unloaded; the model adds these
 	MARKER_BENCHMARK_START, // name
 	MARKER_BENCHMARK_STOP,	// name
 	MARKER_ITERATION_START, // BenchmarkDotNet's WorkloadActual; value: operations

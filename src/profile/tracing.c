@@ -26,17 +26,32 @@ static const struct thread *thread_of(const struct process *process, const struc
 	return by_id ? by_id : by_name;
 }
 
+// But for its rundown an exiting process would be gone, so nothing in it is the program's work.
+static struct clrtrace_error *add_all_threads(const struct process *process, int64_t from_ns,
+					      tracing_work_list *work)
+{
+	vec_each(thread, &process->threads)
+		TRY(vec_push(work, (struct tracing_work){*thread, {from_ns, TIME_NEVER}}));
+	return NULL;
+}
+
 static struct clrtrace_error *find_work(const struct trace *trace, const struct process *process,
 					tracing_work_list *work)
 {
 	size_t open = SIZE_MAX; // the rundown under way
+	bool exiting = false;
 	vec_each(marker, &process->markers) {
+		exiting |= marker->kind == MARKER_EXITING;
+		if (exiting && marker->kind == MARKER_RUNDOWN_BEGIN)
+			return add_all_threads(process, marker->at.time_ns, work);
 		if (marker->kind == MARKER_RUNDOWN_END && open != SIZE_MAX) {
 			work->items[open].span.until_ns = marker->at.time_ns;
 			open = SIZE_MAX;
 		}
 		bool rundown = marker->kind == MARKER_RUNDOWN_BEGIN;
-		const struct thread *thread = rundown ? thread_of(process, marker) : NULL;
+		const struct thread *thread = rundown || marker->kind == MARKER_SAMPLER_THREAD
+						      ? thread_of(process, marker)
+						      : NULL;
 		if (!thread)
 			continue;
 		// A rundown without an end lasted for good, unless ETW only borrowed its thread.

@@ -1,6 +1,6 @@
 // The recorder's own work in a traced process: the thread that writes a rundown, while it does, and
 // the thread of EventPipe's sampler. The program's other threads go on working meanwhile, and their
-// samples stay the program's. EventPipe's own samples show neither.
+// samples stay the program's, unless the process is exiting. EventPipe's own samples show neither.
 #pragma once
 
 #include "model/replay.h"

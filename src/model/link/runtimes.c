@@ -49,6 +49,17 @@ static struct clrtrace_error *name_from_command(struct trace *trace, struct proc
 	return trace_intern(trace, &process->name);
 }
 
+static struct clrtrace_error *mark_exits(struct facts *facts)
+{
+	vec_each(module, &facts->modules) {
+		if (module->kind == EVENT_UNLOAD && module->path &&
+		    same_text(path_base(module->path), "System.Private.CoreLib.dll"))
+			TRY(vec_push(&facts->markers,
+				     (struct marker){.at = module->at, .kind = MARKER_EXITING}));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *link_runtimes(struct facts *facts)
 {
 	vec_sort(&facts->runtimes, compare_runtimes);
@@ -73,6 +84,7 @@ struct clrtrace_error *link_runtimes(struct facts *facts)
 			TRY(name_from_command(facts->trace, WRITABLE(*process)));
 	}
 
+	TRY(mark_exits(facts));
 	vec_sort(&facts->markers, compare_markers);
 	vec_each(marker, &facts->markers) {
 		struct process *process = process_of(facts, marker->at);

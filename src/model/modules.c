@@ -229,3 +229,47 @@ struct clrtrace_error *mapping_assign_to_member(struct trace *trace, const struc
 	WRITABLE(process)->mappings_changed = true;
 	return process_file_module(trace, process, path, NULL, &member->module);
 }
+
+static bool may_be_single_file(const struct mapping *mapping)
+{
+	const struct module *module = mapping->module;
+	return module && (module->area == AREA_NATIVE || module->area == AREA_RUNTIME) &&
+	       module->path && module->path[0] == '/' && !strstr(path_base(module->path), ".so") &&
+	       !mapping->whole_image && !mapping->made_up && mapping->file_offset != OFFSET_NONE;
+}
+
+// A program's code is mapped in one piece. Each image in a single file is mapped apart from that.
+static bool mapped_apart(const struct mapping *a, const struct mapping *b)
+{
+	return a->file_offset != b->file_offset &&
+	       a->start - a->file_offset != b->start - b->file_offset;
+}
+
+struct clrtrace_error *mark_unread_single_files(const struct process *process)
+{
+	enum {
+		SINGLE_FILE = ID_NONE - 1
+	};
+	// What a whole rundown does not name is not precompiled.
+	if (!process->runtime.present || process->coverage.rundown_complete)
+		return NULL;
+	SCOPED(idmap_deinit)
+	struct idmap first = {0}; // by module: its first mapping, or SINGLE_FILE
+	for (uint32_t i = 0; i < process->mappings.count; i++) {
+		const struct mapping *mapping = process->mappings.items[i];
+		if (!may_be_single_file(mapping))
+			continue;
+		uint32_t earlier = idmap_get(&first, mapping->module->index);
+		if (earlier == ID_NONE)
+			TRY(idmap_put(&first, mapping->module->index, i));
+		else if (earlier != SINGLE_FILE &&
+			 mapped_apart(process->mappings.items[earlier], mapping))
+			TRY(idmap_put(&first, mapping->module->index, SINGLE_FILE));
+	}
+	vec_each(mapping, &process->mappings) {
+		if ((*mapping)->module &&
+		    idmap_get(&first, (*mapping)->module->index) == SINGLE_FILE)
+			WRITABLE(*mapping)->reason = UNRESOLVED_UNKNOWN_CODE;
+	}
+	return NULL;
+}

@@ -143,6 +143,8 @@ static struct location location_of_mapping(const struct mapping *mapping)
 		location.reason = UNRESOLVED_UNKNOWN_CODE;
 	else if (location.reason == UNRESOLVED_RUNTIME_STUB)
 		location.area = AREA_RUNTIME;
+	else if (location.reason == UNRESOLVED_UNKNOWN_CODE)
+		location.area = AREA_UNKNOWN;
 	return location;
 }
 
@@ -170,6 +172,7 @@ struct clrtrace_error *trace_seal(struct trace *trace)
 		}
 		TRY(order_methods(process));
 		TRY(process_refresh(process));
+		TRY(mark_unread_single_files(process));
 		fill_locations(trace, process);
 		vec_free(&process->symbols);
 	}

@@ -23,3 +23,7 @@ MUST_USE struct clrtrace_error *method_take_name(struct trace *trace, struct met
 
 // Puts a version that is in no sequence at the end of this one.
 void method_append(struct method *method, struct version *version);
+
+// After the symbolizers: a single-file executable whose mappings were not handed to its members
+// holds both native and precompiled code, so what has no name there is unknown code.
+MUST_USE struct clrtrace_error *mark_unread_single_files(const struct process *process);

@@ -129,7 +129,7 @@ static void emit_part(const struct nettrace_reader *reader)
 		facts_process(file->facts, &(struct process_fact){.life = LIFE_SEEN,
 								  .time_ns = part.start_ns,
 								  .pid = file->pid});
-	else if (file->version >= NETTRACE_PLAIN_VERSION) // a runtime's own file names its process
+	if (reader->drops.universal)
 		facts_recorder(file->facts, RECORDER_COLLECT_LINUX);
 	facts_part(file->facts, &part);
 }

@@ -165,9 +165,10 @@ void page_losses(struct page *page, const struct trace *trace)
 
 void page_pattern_hint(struct page *page)
 {
-	page_paragraph(page, STYLE_FAINT,
-		       "--method is a regular expression over the runtime's spelling, which "
-		       "has no parameters. For List<int>.Add(int), try 'List.*Int32.*Add$'.");
+	page_paragraph(
+		page, STYLE_FAINT,
+		"--method is a regular expression over the runtime's spelling, such as "
+		"'List.*Int32.*Add$', or a name as it is shown, such as 'List<int>.Add(int)'.");
 }
 
 void page_finding(struct page *page, const struct finding *finding, bool with_pid, bool with_remedy)
@@ -188,7 +189,7 @@ void page_findings(struct page *page, const struct analysis *analysis,
 {
 	bool any = false, held_back = false;
 	vec_each(finding, &analysis->findings) {
-		if (!finding_concerns(finding, process))
+		if (!finding_concerns(finding, process) || !finding_is_for_people(finding))
 			continue;
 		if (!any)
 			page_heading(page, "Findings");

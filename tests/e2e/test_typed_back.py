@@ -1,4 +1,5 @@
 """What a report shows can be typed back: a method's name as a pattern, and a thread's name."""
+
 import json
 import re
 
@@ -86,7 +87,7 @@ def test_every_name_that_image_shows_selects_its_method():
     methods = run_json("image", path)["methods"]
     rows = [line for line in run("image", path, "--top", len(methods)).stdout.splitlines() if line.startswith("0x")]
     assert len(rows) == len(methods) and any(method["type_arguments"] for method in methods)
-    for row, method in zip(rows, methods):
+    for row, method in zip(rows, methods, strict=True):
         shown = re.search(r"\S+\.\S.*\)", row)[0]
         assert method in run_json("image", path, "--method", shown)["methods"], shown
 
@@ -108,6 +109,9 @@ def test_thread_takes_a_name(threads, thread, samples):
 
 def test_a_name_that_no_thread_has_lists_the_names(threads, trace):
     for command in ("report", "events"):
-        assert "there are '.NET TP Worker', '2nd stage', 'main'" in run(command, threads, "--thread", "TP", status=2).stderr
+        assert (
+            "there are '.NET TP Worker', '2nd stage', 'main'"
+            in run(command, threads, "--thread", "TP", status=2).stderr
+        )
     assert "none has a name" in run("report", trace, "--thread", "main", status=2).stderr
     assert "give a file" in run("events", "-", "--thread", "main", stdin=threads.read_bytes(), status=2).stderr

@@ -86,6 +86,9 @@ static void describe_samples(struct text *text, const struct trace *trace,
 	text_printf(text, ", %s named", percent(weights->named, weights->total).text);
 	if (profile->waiting)
 		text_printf(text, ", %s waiting", percent(weights->waiting, weights->total).text);
+	if (profile->tracing.samples)
+		text_printf(text, "; %s more were the recorder's own work",
+			    commas(profile->tracing.samples).text);
 	if (counter->idle_samples)
 		text_printf(text, "; the machine was idle for %s more",
 			    commas(counter->idle_samples).text);

@@ -52,6 +52,7 @@ enum metadata_column {
 	TYPE_NAME = 1, // of a TypeRef or a TypeDef
 	TYPE_NAMESPACE = 2,
 	TYPE_DEF_METHODS = 5,
+	METHOD_DEF_IMPL_FLAGS = 1,
 	METHOD_DEF_NAME = 3,
 	METHOD_DEF_SIGNATURE = 4,
 	MEMBER_REF_PARENT = 0,

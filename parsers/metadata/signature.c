@@ -199,3 +199,25 @@ bool spell_signature(struct text *text, const struct metadata *metadata, struct 
 	add_method(&spelling, "  ");
 	return !cursor_failed(&spelling.blob);
 }
+
+bool spell_async_signature(struct text *text, const char *declared)
+{
+	struct cursor c = cursor_over(declared, strlen(declared), 0);
+	cursor_accept_text(&c, "instance ");
+	cursor_accept_text(&c, "generic ");
+	size_t convention = (size_t)((const char *)c.at - declared);
+	if (!cursor_accept_text(&c, "class System.Threading.Tasks.Task") &&
+	    !cursor_accept_text(&c, "value class System.Threading.Tasks.ValueTask"))
+		return false;
+	bool has_result = cursor_accept_text(&c, "`1<");
+	const char *result = (const char *)c.at, *parameters = strstr(result, "  (");
+	if (!parameters || (has_result ? parameters[-1] != '>' : parameters != result))
+		return false;
+	text_add_bytes(text, declared, convention);
+	if (has_result)
+		text_add_bytes(text, result, (size_t)(parameters - 1 - result));
+	else
+		text_add(text, "void");
+	text_add(text, parameters);
+	return true;
+}

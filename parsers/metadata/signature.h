@@ -60,6 +60,11 @@ bool spell_type(struct text *text, const struct metadata *metadata, uint32_t tok
 // A method's signature blob: "instance void  (int32,class System.String)".
 bool spell_signature(struct text *text, const struct metadata *metadata, struct cursor blob);
 
+// The signature of a method's async variant, from the spelled one of the method: a result of Task
+// or ValueTask becomes void, and one of Task<T> or ValueTask<T> becomes T. False for another
+// result.
+bool spell_async_signature(struct text *text, const char *declared);
+
 // "[,]" for a rank of 2.
 void spell_rank(struct text *text, uint32_t rank);
 

@@ -8,43 +8,11 @@
 enum {
 	PACKED_MAJOR = 16, // from here on bounds are bit fields, and no longer nibbles
 	FAT_MAJOR = 17,	   // adds a long form of the sizes, and a third flag
-	NEWEST_MAJOR = 17,
 	FAT_OTHER_SIZES = 4,
 	IL_BIAS = 3,
 	NIBBLE_CALL_SITE = 0x10,
 	PACKED_CALL_SITE = 0x1,
 };
-
-// Bits are taken from the low end of each byte.
-struct bit_reader {
-	struct cursor bytes;
-	uint64_t held;
-	unsigned count;
-};
-
-// `count` is at most 32.
-static uint32_t take_bits(struct bit_reader *bits, unsigned count)
-{
-	for (; bits->count < count; bits->count += 8)
-		bits->held |= (uint64_t)cursor_u8(&bits->bytes) << bits->count;
-	uint32_t value = (uint32_t)(bits->held & ((UINT64_C(1) << count) - 1));
-	bits->held >>= count;
-	bits->count -= count;
-	return value;
-}
-
-// Three bits a nibble, high ones first. The fourth says that more follow.
-static uint32_t take_nibbles(struct bit_reader *bits)
-{
-	uint32_t value = 0, nibble;
-	do {
-		if (value >> 29)
-			cursor_fail(&bits->bytes);
-		nibble = take_bits(bits, 4);
-		value = value << 3 | (nibble & 7);
-	} while (nibble & 8 && !cursor_failed(&bits->bytes));
-	return value;
-}
 
 static struct cursor find_bounds(const struct image *image, struct cursor section,
 				 struct cursor element)
@@ -104,7 +72,7 @@ struct clrtrace_error *image_read_bounds(const struct image *image, struct curso
 					 const struct image_body *body, image_bound_list *bounds)
 {
 	// The layout has changed twice, and a misread one would give wrong lines.
-	if (image->major > NEWEST_MAJOR)
+	if (image->major > R2R_NEWEST_MAJOR)
 		return error_new(CLRTRACE_ERROR_UNSUPPORTED,
 				 "%s: the debug information of ReadyToRun %u is not read",
 				 image->file->name, image->major);

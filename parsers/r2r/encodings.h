@@ -31,12 +31,26 @@ struct native_records {
 struct native_records native_hashtable_records(struct cursor table);
 bool native_records_next(struct native_records *records, struct cursor *record);
 
+// Bits are taken from the low end of each byte.
+struct bit_reader {
+	struct cursor bytes;
+	uint64_t held;
+	unsigned count;
+};
+
+// `count` is at most 32.
+uint32_t take_bits(struct bit_reader *bits, unsigned count);
+
+// Three bits a nibble, high ones first. The fourth says that more follow.
+uint32_t take_nibbles(struct bit_reader *bits);
+
 // ---- instance.c ----
 // The signature that says which instantiation of a generic method, or of a method of a generic
 // type, an entry point is for. Reading it needs no metadata: it is only split into its parts.
 
 struct instance {
 	bool has_module;
+	bool async_variant;		 // listed here though it need not be generic
 	uint32_t module;		 // an index that says whose tokens follow
 	struct cursor owner;		 // a type signature, or empty
 	uint32_t method_def, member_ref; // the method's row in that table, or 0

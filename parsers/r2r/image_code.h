@@ -3,6 +3,7 @@
 // The image lists ranges of code, called functions. One that an entry point refers to starts a
 // body. The functions after it are its funclets: the catch, finally and filter blocks. With
 // hot/cold splitting, a body may go on in a second run of functions, after all the hot ones.
+// A resumption stub has no entry point, and is a body because a fix-up of its method refers to it.
 #pragma once
 
 #include "base/idmap.h"
@@ -17,7 +18,9 @@ struct image_function {
 struct image_entry {
 	uint32_t row;	    // in MethodDef; 0 if the method is given in another way
 	uint32_t component; // of a composite, from 1; 0 for a generic method, and in other images
-	uint32_t signature; // of a generic method: its offset in `instances`; else 0
+	uint32_t signature; // of a generic method or an async variant: its offset in `instances`;
+			    // else 0
+	bool resumes;	    // the code is not that async variant's own, but its resumption stub
 };
 
 struct image_body {

@@ -3,6 +3,10 @@
 #include "parsers/metadata/signature.h"
 #include "parsers/r2r/encodings.h"
 
+enum {
+	IMPL_ASYNC = 0x2000
+};
+
 struct body_namer {
 	struct image *image;
 	const struct assembly_source *source;
@@ -27,7 +31,7 @@ static void clear_name(struct image_name *name)
 	text_cut(&name->type_arguments, 0);
 	text_cut(&name->assembly, 0);
 	name->token = 0;
-	name->generic = false;
+	name->generic = name->async_variant = name->runtime_async = false;
 }
 
 static struct clrtrace_error *check_name(const struct image_name *name)
@@ -218,6 +222,8 @@ static bool add_types(struct body_namer *n, struct text *text, struct cursor *c,
 static bool name_method_def(struct image_name *name, const struct metadata *module, uint32_t row)
 {
 	name->token = token_make(TABLE_METHOD_DEF, row);
+	name->runtime_async =
+		metadata_cell(module, TABLE_METHOD_DEF, row, METHOD_DEF_IMPL_FLAGS) & IMPL_ASYNC;
 	text_add(&name->assembly, assembly_name(module));
 	text_add(&name->method, metadata_string(module, TABLE_METHOD_DEF, row, METHOD_DEF_NAME));
 	return name->method.size &&
@@ -316,11 +322,26 @@ static bool name_instance(struct body_namer *n, struct instance instance)
 	       name_method_def(name, owner.module, row);
 }
 
+static bool name_async_variant(struct body_namer *n, struct instance instance, bool resumes)
+{
+	struct image_name *name = n->name;
+	if (!name_instance(n, instance))
+		return false;
+	name->async_variant = true;
+	name->generic = instance.argument_count || strchr(text_string(&name->type), '[');
+	text_add(&name->method, resumes ? RESUMPTION_SUFFIX : "");
+	SCOPED(text_deinit) struct text declared = name->signature;
+	name->signature = (struct text){.failed = declared.failed};
+	return spell_async_signature(&name->signature, text_string(&declared));
+}
+
 static bool name_entry(struct body_namer *n, const struct image_entry *entry)
 {
 	if (entry->signature) {
 		struct cursor c = cursor_from(&n->image->code->instances.cursor, entry->signature);
-		return name_instance(n, cursor_instance(&c));
+		struct instance instance = cursor_instance(&c);
+		return instance.async_variant ? name_async_variant(n, instance, entry->resumes)
+					      : name_instance(n, instance);
 	}
 	const struct metadata *module =
 		entry->component ? metadata_of(n, manifest_reference(n, entry->component))

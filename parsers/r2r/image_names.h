@@ -22,7 +22,19 @@ struct image_name {
 	struct text assembly;	    // that defines it
 	uint32_t token;		    // its MethodDef there, or 0 if the image does not say
 	bool generic;
+	bool async_variant; // its signature has the task's result, as in events
+	bool runtime_async; // the definition says so; false without a `token`
 };
+
+// What follows the name of a method for the code that the runtime puts around its async variant.
+#define THUNK_SUFFIX "@thunk"
+#define RESUMPTION_SUFFIX "@resume"
+
+// Whether the body only wraps the async variant in a task.
+static inline bool image_name_is_thunk(const struct image_name *name)
+{
+	return name->runtime_async && !name->async_variant;
+}
 
 void image_name_deinit(struct image_name *name);
 

@@ -9,7 +9,8 @@ enum {
 	HAS_CONSTRAINT = 0x20,
 	HAS_OWNER = 0x40,
 	HAS_MODULE = 0x80,
-	// The others mark unboxing and instantiating stubs and async variants, and add no field.
+	IS_ASYNC_VARIANT = 0x100,
+	// The others mark unboxing and instantiating stubs, and add no field.
 	KNOWN_FLAGS = 0x1ff,
 };
 
@@ -54,7 +55,8 @@ static struct cursor take_types(struct cursor *c, uint32_t count)
 struct instance cursor_instance(struct cursor *c)
 {
 	uint32_t flags = cursor_compressed(c);
-	struct instance instance = {.has_module = flags & HAS_MODULE};
+	struct instance instance = {.has_module = flags & HAS_MODULE,
+				    .async_variant = flags & IS_ASYNC_VARIANT};
 	if (flags & ~(uint32_t)KNOWN_FLAGS)
 		cursor_fail(c);
 	if (instance.has_module)

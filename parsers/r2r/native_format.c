@@ -96,3 +96,25 @@ bool native_records_next(struct native_records *records, struct cursor *record)
 		cursor_fail(entries);
 	return !cursor_failed(entries);
 }
+
+uint32_t take_bits(struct bit_reader *bits, unsigned count)
+{
+	for (; bits->count < count; bits->count += 8)
+		bits->held |= (uint64_t)cursor_u8(&bits->bytes) << bits->count;
+	uint32_t value = (uint32_t)(bits->held & ((UINT64_C(1) << count) - 1));
+	bits->held >>= count;
+	bits->count -= count;
+	return value;
+}
+
+uint32_t take_nibbles(struct bit_reader *bits)
+{
+	uint32_t value = 0, nibble;
+	do {
+		if (value >> 29)
+			cursor_fail(&bits->bytes);
+		nibble = take_bits(bits, 4);
+		value = value << 3 | (nibble & 7);
+	} while (nibble & 8 && !cursor_failed(&bits->bytes));
+	return value;
+}

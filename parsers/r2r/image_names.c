@@ -31,7 +31,7 @@ static void clear_name(struct image_name *name)
 	text_cut(&name->type_arguments, 0);
 	text_cut(&name->assembly, 0);
 	name->token = 0;
-	name->generic = name->async_variant = name->runtime_async = false;
+	name->generic = name->async_variant = name->resumes = name->runtime_async = false;
 }
 
 static struct clrtrace_error *check_name(const struct image_name *name)
@@ -328,6 +328,7 @@ static bool name_async_variant(struct body_namer *n, struct instance instance, b
 	if (!name_instance(n, instance))
 		return false;
 	name->async_variant = true;
+	name->resumes = resumes;
 	name->generic = instance.argument_count || strchr(text_string(&name->type), '[');
 	text_add(&name->method, resumes ? RESUMPTION_SUFFIX : "");
 	SCOPED(text_deinit) struct text declared = name->signature;

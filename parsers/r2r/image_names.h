@@ -23,6 +23,7 @@ struct image_name {
 	uint32_t token;		    // its MethodDef there, or 0 if the image does not say
 	bool generic;
 	bool async_variant; // its signature has the task's result, as in events
+	bool resumes;	    // it is the resumption stub of that async variant
 	bool runtime_async; // the definition says so; false without a `token`
 };
 

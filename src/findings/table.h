@@ -235,6 +235,13 @@ KIND(IMAGE_UNPLACED, image_unplaced, INFO,
      "were loaded, or that they are the builds that ran:%s.",
      PLACE_IMAGES)
 
+CODE(image_untested, NONE, "An image in use has a newer ReadyToRun version than those tested.")
+KIND(IMAGE_UNTESTED, image_untested, WARNING,
+     "%s has ReadyToRun version %d, and the newest that was tested is %d. If the layout has "
+     "changed, "
+     "names from it may be missing or wrong. It gives no source lines.",
+     {"Use a newer clrtrace. `--no-images` shows what the runtime's events name by themselves."})
+
 CODE(image_unverified, NONE, "The trace cannot show that an image in use is the build that ran.")
 KIND(IMAGE_BY_NAME_ONLY, image_unverified, WARNING,
      "The trace has no identity for these images and too few stacks to test them, so they match "

@@ -70,6 +70,14 @@ MUST_USE struct clrtrace_error *method_complete(struct trace *trace, const struc
 // Moves a method from a nameless placeholder to its real module, which takes over the runtime's id.
 void method_move(const struct method *method, const struct module *module);
 
+// Sets `thunk`. The second does so too, and adds `suffix` to the name, which is otherwise that of
+// the method that the thunk calls.
+void method_set_thunk(const struct method *method, bool thunk);
+MUST_USE struct clrtrace_error *method_name_thunk(struct trace *trace, const struct method *method,
+						  const char *suffix);
+
+void method_mark_unpaired(const struct method *method);
+
 // ---- Versions ----
 
 // A version of which nothing more is known, live for the whole trace.

@@ -120,6 +120,8 @@ struct method {
 	const struct version *versions, *last_version; // once sealed, in sequence order
 	// Its other bodies may be listed under a namesake, as nothing says which belong together.
 	bool unpaired;
+	// It is the runtime's code around a runtime-async method: a thunk or a resumption stub.
+	enum maybe thunk;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a new name.
@@ -330,10 +332,11 @@ static inline bool method_has_tier(const struct method *method, enum tier tier)
 	return false;
 }
 
-// False for a stub and for a native symbol, though they may carry a managed method's name.
+// False for a stub, a thunk and a native symbol, though they may carry a managed method's name.
 static inline bool method_is_managed(const struct method *method)
 {
-	return method->versions->tier != TIER_NATIVE && method->versions->tier != TIER_STUB;
+	return method->versions->tier != TIER_NATIVE && method->versions->tier != TIER_STUB &&
+	       method->thunk != MAYBE_YES;
 }
 
 // Whether `details` lists all that was inlined into this body; without details that is nothing.

@@ -56,6 +56,7 @@ bool is_waiting_call(const struct method_name *name)
 		{"System.Net.Sockets.SocketAsyncEngine", "EventLoop"},
 		{"System.Net.Sockets.SocketPal", "TryCompleteAccept"},
 		{"System.Net.Sockets.SocketPal", "Poll$"},
+		{"System.Net.Sockets.SocketPal", "SysRead$"}, // pipes
 		{"System.Net.Sockets.SocketPal", "SelectViaPoll$"},
 		{"System.IO.FileSystemWatcher+RunningInstance", "TryReadEvent"},
 		{"System.IO.StdInReader", "ReadKey"},

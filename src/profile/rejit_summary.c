@@ -88,7 +88,8 @@ struct clrtrace_error *rejit_summary_init(struct rejit_summary *summary,
 	*summary = (struct rejit_summary){0};
 	SCOPED(idmap_deinit) struct idmap known = {0};
 	vec_each(method, &process->methods) {
-		if (!method_is_managed(*method) || !selection_has_method(selection, *method))
+		bool compiled = method_is_managed(*method) || (*method)->thunk == MAYBE_YES;
+		if (!compiled || !selection_has_method(selection, *method))
 			continue;
 		TRY(vec_push(&summary->methods, *method));
 		TRY(count_sequence(summary, &known, *method));

@@ -12,8 +12,9 @@ static struct clrtrace_error *run_symbolizers(struct trace *trace,
 					      const struct symbolize_options *options)
 {
 	static struct clrtrace_error *(*const stages[])(struct symbolizer *) = {
-		symbolize_images, symbolize_from_symbol_facts, symbolize_elf,
-		symbolize_pdb,	  symbolize_remaining,	       symbolize_stub_heaps,
+		symbolize_images,     symbolize_from_symbol_facts, symbolize_elf,
+		symbolize_pdb,	      symbolize_remaining,	   symbolize_thunks,
+		symbolize_stub_heaps,
 	};
 	SCOPED(symbolizer_deinit)
 	struct symbolizer symbolizer = {.trace = trace, .options = options};

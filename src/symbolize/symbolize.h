@@ -42,3 +42,10 @@ MUST_USE struct clrtrace_error *symbolize_remaining(struct symbolizer *symbolize
 
 // Names nothing, but tells the runtime's stubs from unknown code.
 MUST_USE struct clrtrace_error *symbolize_stub_heaps(struct symbolizer *symbolizer);
+
+// Gives the thunks of runtime-async methods names of their own. The others join bodies by name, so
+// this is the last.
+MUST_USE struct clrtrace_error *symbolize_thunks(struct symbolizer *symbolizer);
+
+// Whether only its image can tell that a precompiled method is no such thunk.
+bool method_may_be_thunk(const struct process *process, const struct method *method);

@@ -1,7 +1,8 @@
-"""Which of EventPipe's samples wait, and that every view agrees. The counts are those that the traces are built with."""
+"""Which of EventPipe's samples wait, and that every view agrees. The counts are those of the built traces."""
 import json
 
 import pytest
+
 from support import clr, nettrace
 from support.tool import only, report, run, run_json
 
@@ -16,7 +17,7 @@ WORK = body("App.Program.Work", 1)
 
 
 def write(path, *groups, work=40, benchmark=False):
-    """Each group is a stack of names, top first, with None for an unnamed frame; a count; and whether it is external."""
+    """A group is a stack of names, top first, with None for an unnamed frame; a count; and if it is external."""
     names = sorted({name for stack, _, _ in groups for name in stack if name})
     bodies = {name: body(name, number) for number, name in enumerate(names, 2)}
     trace = nettrace.Trace()

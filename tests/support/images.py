@@ -46,7 +46,8 @@ def assert_matches_map(methods, nodes, with_tables=False):
         node = hot[int(method["rva"], 16)]
         assert method["size"] - method["cold_size"] <= node.size, method
         shorter += method["size"] - method["cold_size"] < node.size
-        parts = *re.split(r"[][,]", method["namespace"]), method["method"], *re.split(r"[][,]", method["type_arguments"] or "")
+        parts = (*re.split(r"[][,]", method["namespace"]), method["method"].partition("@")[0],
+                 *re.split(r"[][,]", method["type_arguments"] or ""))
         rest = letters(node.symbol)
         for part in filter(None, (letters(MAP_NAMES.get(part, part.removeprefix("System."))) for part in parts)):
             _, found, rest = rest.partition(part)
@@ -88,7 +89,7 @@ class Image:
         rva, size = struct.unpack_from("<II", self.data, self._directories + 6 * 8)
         entries = [struct.unpack_from("<10xHI8xI", self.data, self.offset(rva) + at) for at in range(0, size, 28)]
         at = only(offset for minor, kind, offset in entries if (minor, kind) == (0x504D, 2))
-        return uuid.UUID(bytes_le=self.data[at + 4:at + 20]), self._u32(at + 20), "Mill.pdb"
+        return uuid.UUID(bytes_le=self.data[at + 4:at + 20]), self._u32(at + 20), self.path.stem + ".pdb"
 
     @property
     def nodes(self):
@@ -180,7 +181,8 @@ def compare_with_rundown(trace, folder, *options, without=("rundown", "entry_poi
             continue
         expected, body = told[address]
         for key in "namespace", "method", "signature":
-            assert method[key] == expected[key], (method, expected)
+            # Only an image tells a precompiled thunk.
+            assert method[key] in (expected[key], f"{expected[key]}@thunk"), (method, expected)
         if version["size"]:
             if split and version["size"] > body["size"]:
                 assert version["self"] >= body["self"], (method, expected)

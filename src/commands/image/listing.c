@@ -118,6 +118,8 @@ static struct clrtrace_error *list_body(struct image_listing *listing,
 {
 	struct image_method method = {body, .funclets = count_funclets(listing->image->code, body)};
 	TRY(image_name_body(listing->image, body, &listing->assemblies.source, name));
+	if (name->known && image_name_is_thunk(name))
+		text_add(&name->method, THUNK_SUFFIX);
 	if (name->known)
 		TRY(keep_names(&listing->arena, name, &method));
 	struct spelled_method spelled = {method.full_name, method.name, method.type_arguments,

@@ -233,6 +233,18 @@ static struct clrtrace_error *raise_for_evidence(const struct r2r_resolver *reso
 	return trace_raise(trace, pid, FINDING(IMAGE_BY_VOTE_ONLY, files.bytes));
 }
 
+static struct clrtrace_error *raise_for_version(const struct r2r_resolver *resolver)
+{
+	vec_each(item, &resolver->placed) {
+		const struct image *image = (*item)->image;
+		if (image->major > R2R_NEWEST_MAJOR)
+			return trace_raise(resolver->trace, resolver->process->pid,
+					   FINDING(IMAGE_UNTESTED, path_base((*item)->path),
+						   image->major, R2R_NEWEST_MAJOR));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *raise_failures(struct r2r_resolver *resolver)
 {
 	if (!resolver->candidates.count)
@@ -243,5 +255,5 @@ struct clrtrace_error *raise_failures(struct r2r_resolver *resolver)
 		TRY(raise_for_failure(resolver, failure, unmapped));
 	for (enum image_evidence evidence = BY_NAME; evidence < VERIFIED; evidence++)
 		TRY(raise_for_evidence(resolver, evidence));
-	return NULL;
+	return raise_for_version(resolver);
 }

@@ -148,10 +148,21 @@ static struct method draft_method(const struct r2r_resolver *resolver)
 		.generic = name->generic};
 }
 
+// Gives the method what `resolver->name`, of which `named` is the draft, adds to it.
+static struct clrtrace_error *complete_method(struct r2r_resolver *resolver,
+					      const struct method *method,
+					      const struct method *named)
+{
+	const struct image_name *name = &resolver->name;
+	if (name->token || name->resumes)
+		method_set_thunk(method, name->resumes || image_name_is_thunk(name));
+	return method_complete(resolver->trace, method, named);
+}
+
 static struct clrtrace_error *add_body(struct r2r_resolver *resolver, const struct method *method,
 				       const struct method *named, struct version draft)
 {
-	TRY(method_complete(resolver->trace, method, named));
+	TRY(complete_method(resolver, method, named));
 	return method_add_version(resolver->trace, resolver->process, method, &draft, NULL);
 }
 
@@ -169,7 +180,8 @@ static struct clrtrace_error *complete_version(struct image_join *join, struct p
 	TRY(idmap_put(&join->done, rva, 0));
 	struct version extent = draft_version(placement, body, version->evidence);
 	version_set_extent(resolver->process, version, &extent);
-	if (method->module && method->name.method && !body->entry.signature)
+	if (method->module && method->name.method && !body->entry.signature &&
+	    !method_may_be_thunk(resolver->process, method))
 		return NULL;
 	TRY(resolver_name(resolver, placement, body));
 	if (!resolver->name.known)
@@ -177,7 +189,7 @@ static struct clrtrace_error *complete_version(struct image_join *join, struct p
 	struct method draft = draft_method(resolver);
 	if (!method->module)
 		TRY(module_of_name(resolver, placement, &draft.module));
-	return method_complete(resolver->trace, method, &draft);
+	return complete_method(resolver, method, &draft);
 }
 
 struct image_body_owner {

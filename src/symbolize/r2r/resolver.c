@@ -119,7 +119,8 @@ static struct clrtrace_error *gather_method(struct r2r_resolver *resolver,
 		if (candidate && version->size)
 			TRY(vec_push(&candidate->method_events, version));
 		if (candidate &&
-		    (!version->size || !method->name.method || method_is_generic_itself(method)))
+		    (!version->size || !method->name.method || method_is_generic_itself(method) ||
+		     method_may_be_thunk(resolver->process, method)))
 			candidate->needs_detail = true;
 	}
 	return NULL;

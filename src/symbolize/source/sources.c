@@ -56,7 +56,7 @@ struct clrtrace_error *sources_map(struct sources *sources, const struct process
 	*map = &sources->map;
 	const struct method *method = version->method;
 	if (version->tier == TIER_NATIVE || version->tier == TIER_NATIVE_AOT ||
-	    version->tier == TIER_STUB)
+	    version->tier == TIER_STUB || method->thunk == MAYBE_YES)
 		return NULL;
 	TRY(sources_map_il(sources, process, version));
 	if (sources->map.il.count && method->module && method->token && !method->dynamic)

@@ -175,6 +175,17 @@ def test_an_iteration_that_lost_only_its_markers(judge):
     assert [judge(trace, FINAL, "--benchmark")["verdict"] for trace in (whole, lossy)] == ["refuted", "inconclusive"]
 
 
+@pytest.mark.parametrize("lost, when, verdict", [(10, "during", "proved"), (11, "during", "inconclusive"),
+                                                 (5000, "before", "proved")])
+def test_only_a_loss_that_can_have_taken_measured_samples_counts(judge, lost, when, verdict):
+    first, second = bodies("Tier0", "Tier1")
+    trace = started(first, second).sample(first, tid=2).drop(lost * (when == "before"), tid=2).sample(first, tid=2, count=2)
+    trace.add(clr.benchmark_start("Work"), clr.iteration_start(1)).sample(second, tid=2, count=90)
+    trace.drop(lost * (when == "during"), tid=2).sample(second, tid=2, count=900)
+    trace.add(clr.iteration_stop(1), clr.benchmark_stop("Work"))
+    assert judge(trace, FINAL, "--benchmark")["verdict"] == verdict
+
+
 @pytest.mark.parametrize("order, truth", [("Tier0 Tier1", "proved"), ("Tier1 Tier0", "refuted")])
 def test_a_cut_takes_later_iterations(judge, order, truth):
     by_tier = {body.tier: body for body in bodies("Tier0", "Tier1")}
@@ -184,7 +195,7 @@ def test_a_cut_takes_later_iterations(judge, order, truth):
         return iterate(started(*by_tier.values()), early, 5)
     assert judge(iterate(begun(), late, 995), FINAL, "--benchmark")["verdict"] == truth
     assert judge(begun().bytes(cut=True), FINAL, "--benchmark")["verdict"] == "inconclusive"
-    in_rundown = iterate(begun(), late, 995).add(clr.RUNDOWN_BEGIN).bytes(cut=True)
+    in_rundown = iterate(begun(), late, 995).add(clr.benchmark_stop("Work"), clr.RUNDOWN_BEGIN).bytes(cut=True)
     assert judge(in_rundown, FINAL, "--benchmark")["verdict"] == truth
 
 

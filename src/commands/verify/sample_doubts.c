@@ -1,6 +1,8 @@
 // Bounds what the trace does not say about the selected samples of a process.
 #include "commands/verify/verify.h"
 
+#include "model/gaps.h"
+
 #include <math.h>
 
 // A trace's losses, by what they can have taken from one process.
@@ -51,20 +53,30 @@ static bool has_marker(const struct process *process, enum marker_kind kind)
 	return false;
 }
 
+// Any thread's gap counts, since a sampler that lost all its events looks like any other thread.
+static bool selection_meets_gap(const struct selection *selection, const struct process *process)
+{
+	const struct selected_process *selected = &selection->processes[process->index];
+	vec_each(span, &selected->spans) {
+		if (samples_lost_in(process, *span) || events_lost_in(process, TID_ANY, *span))
+			return true;
+	}
+	return !selected->spans.count;
+}
+
 static double count_lost(const struct analysis *analysis, const struct process *process)
 {
-	struct process_losses losses = losses_of(analysis->trace, process);
+	const struct trace *trace = analysis->trace;
+	// One lost marker takes all the samples of its iteration out of the selection.
+	if (analysis->selection.options->benchmark && process->coverage.iterations_lost)
+		return INFINITY;
+	struct process_losses losses = losses_of(trace, process);
 	// A session has written all its other events when its rundown begins.
 	if (has_marker(process, MARKER_RUNDOWN_BEGIN))
 		losses.own[LOSS_TRUNCATED] = 0;
-	double own = count_events(losses.own), shared = count_events(losses.shared);
-	// One lost marker takes all the samples of its iteration out of the selection.
-	if (analysis->selection.options->benchmark &&
-	    (own > 0 || losses.shared[LOSS_EVENTS_DROPPED]))
-		return INFINITY;
-	bool others_sample =
-		analysis->trace->counter && !trace_samples_all_threads(analysis->trace);
-	return others_sample ? shared : shared + own;
+	bool own_samples = (!trace->counter || trace_samples_all_threads(trace)) &&
+			   selection_meets_gap(&analysis->selection, process);
+	return count_events(losses.shared) + (own_samples ? count_events(losses.own) : 0);
 }
 
 static struct clrtrace_error *keep_heaviest(void *context, struct replay *replay,

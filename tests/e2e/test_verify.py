@@ -207,7 +207,7 @@ def test_every_method_must_hold_and_the_worst_comes_first(tmp_path):
     run(*verify_a, "--strict", status=4)
 
 
-@pytest.mark.parametrize("typed", ["Grove.Pcik", r"^orchard\.grove\.pick$", "Grove::Pick", "Orchard.Grove.Pick(uint)"])
+@pytest.mark.parametrize("typed", ["Grove.Pcik", r"^orchard\.grove\.pick$", "Grove::Pick", "Orchard.Grove.Pcik(uint)"])
 def test_a_pattern_without_a_match_suggests_names(typed):
     arguments = [SAMPLES / "tiers.nettrace.gz", "--method", typed, "--sequence", "Tier1"]
     check = only(verify(*arguments)["checks"])

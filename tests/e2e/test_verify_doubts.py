@@ -126,6 +126,20 @@ def test_a_wide_pattern_is_not_proved_by_the_methods_that_are_left(judge, method
         assert judge(less, check)["verdict"] == "inconclusive"
 
 
+@pytest.mark.parametrize("method", ["Work", "^App\\.Program\\.Work$", "\\bWork\\b", "App.Program.Work()"])
+def test_a_cut_trace_can_prove_a_pattern_that_spells_out_one_name(judge, method):
+    assert judge(started(*bodies("Tier0", "Tier1")).bytes(cut=True), sequence("Tier0 Tier1", method))["verdict"] == "proved"
+
+
+def test_a_stub_does_not_stand_in_for_a_method_that_may_be_missing(judge, tmp_path):
+    (tmp_path / "perf-100.map").write_bytes(perf.perf_map((0x7000, 8, "GenerateResolveStub<App.Program.Work>")))
+    data = perf.Data().mmap(0x7000, 0x1000, perf.JIT_MEMORY).sample(0x7002, at=0.002).write(tmp_path / "perf.data")
+    check, options = sequence("Tier0 Tier1", "Work"), ["--with", data, "--with", tmp_path / "perf-100.map"]
+    assert judge(started(*bodies("Tier0", "Tier1")), check, *options)["verdict"] == "proved"
+    result = judge(started().bytes(cut=True), check, *options)
+    assert (result["verdict"], only(result["matches"])["sequence"]) == ("inconclusive", ["Stub"])
+
+
 def test_a_wide_pattern_needs_the_precompiled_methods_too(judge):
     work = bodies("Tier0", "Tier1", module=LIBRARY)
     (rest,) = bodies("ReadyToRun", name="App.Program.Rest", start=0x20000, module=LIBRARY)

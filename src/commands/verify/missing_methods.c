@@ -13,7 +13,8 @@ static const char *skip_name(const char *pattern, const char *name)
 	return pattern;
 }
 
-// Whether the pattern ends with the name of the method itself, and has it in each alternative.
+// Whether the pattern ends with the name of the method itself, or with that and its parameters, and
+// has it in each alternative.
 static bool spells_out(const char *pattern, const struct method *method)
 {
 	const char *name = method->name.method ? method->name.method : method->full_name;
@@ -24,7 +25,8 @@ static bool spells_out(const char *pattern, const struct method *method)
 		const char *end = skip_name(at, name);
 		rest = end ? end : rest;
 	}
-	return rest && (!*rest || same_text(rest, "$") || same_text(rest, "\\b"));
+	return rest && (!*rest || same_text(rest, "$") || same_text(rest, "\\b") ||
+			starts_with(rest + (*rest == '\\'), "("));
 }
 
 static bool means_one_method(const struct check_result *result)

@@ -3,6 +3,7 @@ import json
 import uuid
 
 import pytest
+
 from support import clr, perf
 from support.clr import APP, Body, load
 from support.images import Image
@@ -34,7 +35,8 @@ def judge(tmp_path):
         if isinstance(trace, (Trace, bytes)):
             (tmp_path / "trace").write_bytes(trace if isinstance(trace, bytes) else trace.bytes())
             trace = tmp_path / "trace"
-        done = run("verify", trace, "--json", "--expect", "-", *options, stdin=json.dumps([check]).encode(), status=(0, 1, 4))
+        done = run("verify", trace, "--json", "--expect", "-", *options,
+                   stdin=json.dumps([check]).encode(), status=(0, 1, 4))
         return only(validate("verify", json.loads(done.stdout))["checks"])
     return judge
 
@@ -60,7 +62,8 @@ def sequence_of(trace):
 def test_a_pattern_matches_with_or_without_a_late_osr_body(judge, pattern, whole, cut, lost_tier1):
     first, promoted, late = bodies("Tier0", "Tier1", "Tier1OSR")
     assert sequence_of(started(first, promoted, late)) == ["Tier0", "Tier1", "Tier1OSR"]
-    traces = started(first, promoted, late), started(first, promoted).bytes(cut=True), started(first).drop(1).add(load(late))
+    traces = [started(first, promoted, late), started(first, promoted).bytes(cut=True),
+              started(first).drop(1).add(load(late))]
     assert [judge(trace, sequence(pattern))["verdict"] for trace in traces] == [whole, cut, lost_tier1]
 
 
@@ -72,7 +75,8 @@ def test_only_an_osr_body_after_tier1_may_be_left_out(judge):
 def test_a_perf_map_keeps_a_late_osr_body_in_its_place(judge, tmp_path):
     tiers = "QuickJitted", "OptimizedTier1", "OptimizedTier1OSR"
     path = tmp_path / "perf-7.map"
-    path.write_bytes(perf.perf_map(*((0x9000 - 0x100 * n, 8, perf.symbol("Work", tier)) for n, tier in enumerate(tiers))))
+    lines = [(0x9000 - 0x100 * n, 8, perf.symbol("Work", tier)) for n, tier in enumerate(tiers)]
+    path.write_bytes(perf.perf_map(*lines))
     assert judge(path, sequence("Tier0 Tier1"))["verdict"] == "proved"
     assert judge(path, sequence("Tier0 Tier1OSR Tier1"))["verdict"] == "refuted"
 
@@ -128,15 +132,15 @@ def test_a_wide_pattern_is_not_proved_by_the_methods_that_are_left(judge, method
 
 @pytest.mark.parametrize("method", ["Work", "^App\\.Program\\.Work$", "\\bWork\\b", "App.Program.Work()"])
 def test_a_cut_trace_can_prove_a_pattern_that_spells_out_one_name(judge, method):
-    assert judge(started(*bodies("Tier0", "Tier1")).bytes(cut=True), sequence("Tier0 Tier1", method))["verdict"] == "proved"
+    cut = started(*bodies("Tier0", "Tier1")).bytes(cut=True)
+    assert judge(cut, sequence("Tier0 Tier1", method))["verdict"] == "proved"
 
 
-def test_a_stub_does_not_stand_in_for_a_method_that_may_be_missing(judge, tmp_path):
-    (tmp_path / "perf-100.map").write_bytes(perf.perf_map((0x7000, 8, "GenerateResolveStub<App.Program.Work>")))
-    data = perf.Data().mmap(0x7000, 0x1000, perf.JIT_MEMORY).sample(0x7002, at=0.002).write(tmp_path / "perf.data")
-    check, options = sequence("Tier0 Tier1", "Work"), ["--with", data, "--with", tmp_path / "perf-100.map"]
-    assert judge(started(*bodies("Tier0", "Tier1")), check, *options)["verdict"] == "proved"
-    result = judge(started().bytes(cut=True), check, *options)
+def test_a_stub_does_not_stand_in_for_a_method_that_may_be_missing(judge):
+    stub = Body("Stubs.ResolveWork", 0x7000, "Jit", flags=0x10)  # a JIT helper
+    check = sequence("Tier0 Tier1", "Work")
+    assert judge(started(stub, *bodies("Tier0", "Tier1")), check)["verdict"] == "proved"
+    result = judge(started(stub).bytes(cut=True), check)
     assert (result["verdict"], only(result["matches"])["sequence"]) == ("inconclusive", ["Stub"])
 
 
@@ -154,7 +158,8 @@ def test_a_match_whose_samples_were_lost_still_counts(judge):
     (hot,), (cold,) = bodies("FullOpts"), bodies("Tier0", name="App.Program.Rest", start=0x20000)
     check = {"method": "^App", **FINAL}
     whole, idle, lossy = (started(hot, cold).sample(hot, count=1000) for _ in range(3))
-    traces = [trace.add(*clr.rundown(hot, cold, *MODULES)) for trace in (whole.sample(cold, count=3), idle, lossy.drop(3))]
+    traces = [trace.add(*clr.rundown(hot, cold, *MODULES))
+              for trace in (whole.sample(cold, count=3), idle, lossy.drop(3))]
     assert [judge(trace, check)["verdict"] for trace in traces] == ["refuted", "proved", "inconclusive"]
 
 
@@ -193,7 +198,8 @@ def test_an_iteration_that_lost_only_its_markers(judge):
                                                  (5000, "before", "proved")])
 def test_only_a_loss_that_can_have_taken_measured_samples_counts(judge, lost, when, verdict):
     first, second = bodies("Tier0", "Tier1")
-    trace = started(first, second).sample(first, tid=2).drop(lost * (when == "before"), tid=2).sample(first, tid=2, count=2)
+    trace = started(first, second).sample(first, tid=2).drop(lost * (when == "before"), tid=2)
+    trace.sample(first, tid=2, count=2)
     trace.add(clr.benchmark_start("Work"), clr.iteration_start(1)).sample(second, tid=2, count=90)
     trace.drop(lost * (when == "during"), tid=2).sample(second, tid=2, count=900)
     trace.add(clr.iteration_stop(1), clr.benchmark_stop("Work"))
@@ -233,10 +239,11 @@ def test_shares_go_by_weight(judge, tmp_path, lost, share, verdict):
 
 
 def test_native_code_without_symbols_would_be_final_with_them(judge, tmp_path):
-    data = jit_memory().mmap(0x5000, 0x1000, "/nowhere/libz.so").sample(perf.HEAP, at=5).sample(perf.HEAP + 0x100, count=9)
+    data = jit_memory().mmap(0x5000, 0x1000, "/nowhere/libz.so").sample(perf.HEAP, at=5)
+    data.sample(perf.HEAP + 0x100, count=9)
     trace, samples = with_perf(tmp_path, data.sample(0x5100, count=90))
-    assert [judge(trace, FINAL | {"min_share": share}, "--with", samples)["verdict"] for share in (0.9, 0.99, 0.995)] == [
-        "proved", "inconclusive", "refuted"]
+    assert [judge(trace, FINAL | {"min_share": share}, "--with", samples)["verdict"]
+            for share in (0.9, 0.99, 0.995)] == ["proved", "inconclusive", "refuted"]
 
 
 def test_the_bodies_of_one_tier_are_counted_together(judge):
@@ -256,7 +263,8 @@ def test_nothing_rests_on_the_names_of_an_unverified_image(judge, tmp_path, iden
     checks = sequence("ReadyToRun", "Grind$"), sequence("Tier0", "Grind$"), FINAL, {"min_named": 1}
     assert [judge(trace, check, "--images", image.path)["verdict"] for check in checks] == verdicts
     if not identified:
-        assert finding_of(report(tmp_path / "trace", "--images", image.path), "image_unverified")["severity"] == "warning"
+        result = report(tmp_path / "trace", "--images", image.path)
+        assert "Mill.dll" in finding_of(result, "image_unverified")["message"]
 
 
 # ---- Tiering ----
@@ -266,8 +274,9 @@ def test_tiering_is_not_called_off_when_its_events_may_be_lost(judge):
 
     def ended(trace, at=2000):
         return trace.add(*clr.rundown(*methods, *MODULES), at=at)
-    traces = [ended(started(*methods)), ended(started(*methods).add(clr.tiering_pause())), ended(started(*methods).drop(1)),
-              ended(Trace(), at=50), started(*methods).sample(at=2000).bytes(cut=True)]
+    traces = [ended(started(*methods)), ended(started(*methods).add(clr.tiering_pause())),
+              ended(started(*methods).drop(1)), ended(Trace(), at=50),
+              started(*methods).sample(at=2000).bytes(cut=True)]
     assert [judge(trace, {"tiering": "disabled"})["verdict"] for trace in traces] == [
         "proved", "refuted", "inconclusive", "inconclusive", "inconclusive"]
 
@@ -313,5 +322,5 @@ def test_so_do_those_of_a_batch_and_its_summary_states_the_loss(recording, tmp_p
 @pytest.mark.parametrize("form", ["text", "markdown", "json"])
 def test_every_format_states_the_loss(form, pattern, status):
     trace = started(*bodies("Tier0", "Tier1")).drop(987).add(clr.tiering_pause())
-    assert "987" in run("verify", "-", "--format", form, "--method", "Work$", "--sequence", pattern, stdin=trace.bytes(),
-                        status=status).stdout
+    assert "987" in run("verify", "-", "--format", form, "--method", "Work$", "--sequence", pattern,
+                        stdin=trace.bytes(), status=status).stdout

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import dotnet, runtimes
 from support.tool import method_of, only, process_of, report, run
 
@@ -18,13 +19,15 @@ class Oven : EventListener
 
     protected override void OnEventSourceCreated(EventSource source)
     {
-        if (source.Name == "Microsoft-Windows-DotNETRuntime") EnableEvents(source, EventLevel.Verbose, (EventKeywords)0x10);
+        if (source.Name == "Microsoft-Windows-DotNETRuntime")
+            EnableEvents(source, EventLevel.Verbose, (EventKeywords)0x10);
     }
 
     protected override void OnEventWritten(EventWrittenEventArgs e)
     {
         object Field(string name) => e.Payload[e.PayloadNames.IndexOf(name)];
-        if (e.EventId == 143 && ((uint)Field("MethodFlags") >> 7 & 7) == 4 && (string)Field("MethodName") == wanted) wanted = null;
+        if (e.EventId == 143 && ((uint)Field("MethodFlags") >> 7 & 7) == 4 && (string)Field("MethodName") == wanted)
+            wanted = null;
     }
 
     public static void Heat(string name, Action call)
@@ -142,7 +145,8 @@ def test_a_rejit_before_the_first_call_leaves_no_precompiled_step(major, profile
 def test_without_entry_points_the_unused_number_stays_in_doubt(profiler, tmp_path):
     trace = record(10, shop(10), tmp_path, WITHOUT_ENTRY_POINTS, rundown=0, **profiler)
     assert sequence(trace, "Before") == ["Unseen", *logged(tmp_path, "Before")]
-    assert verdict(trace, "Before", "ReadyToRun .* Tier1") == verdict(trace, "Before", "Tier0 .* Tier1") == "inconclusive"
+    for pattern in "ReadyToRun .* Tier1", "Tier0 .* Tier1":
+        assert verdict(trace, "Before", pattern) == "inconclusive"
     assert verdict(trace, "Never", "ReadyToRun .* Tier1") == "proved"
 
 

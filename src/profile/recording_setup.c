@@ -61,7 +61,7 @@ static bool images_would_help(const struct trace *trace, const struct process *p
 		if (finding->id == FINDING_IMAGE_UNPLACED && finding->pid == process->pid)
 			return false;
 	}
-	return lacking && (loads_known || process->mappings.count);
+	return lacking && trace->counter && (loads_known || process->mappings.count);
 }
 
 struct recording_setup recording_setup_of(const struct trace *trace, uint32_t pid)

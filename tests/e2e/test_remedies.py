@@ -157,6 +157,7 @@ def test_images_are_offered_only_if_the_unnamed_code_cannot_be_jitted():
         return of_trace(Trace().add(*started(), *loads).sample(0x9000, count=10), "--no-images", cut=True)["no_rundown"]
 
     assert "--images" in remedy(load(WORK))
+    assert "--images" not in of_trace(Trace().add(*started(), load(WORK)), "--no-images")["no_rundown"]
     assert "--images" not in remedy() and "0x3000000018:5" in remedy()
 
 

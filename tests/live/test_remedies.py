@@ -27,7 +27,7 @@ static class Kiln
         {
             if (job == "poll") Buffer.BlockCopy(new byte[100000], 0, new byte[100000], 0, 100000);
             else if (job == "sort")
-                Enumerable.Range(0, 999).Select(number => (number * 7919 % 999).ToString()).OrderBy(text => text).Last();
+                Enumerable.Range(0, 999).Select(number => (number * 79 % 999).ToString()).OrderBy(text => text).Last();
             else Descend(job == "deep" ? 105 : 1);
         }
         for (int i = 0; job == "throw" && i < 1500; i++)

@@ -13,11 +13,13 @@ const struct finding_code *const finding_codes[] = {
 #include "findings/table.h"
 	NULL};
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): most remedies are joined from several literals.
 const struct finding_kind finding_kinds[FINDING_COUNT] = {
 #define KIND(name, code, severity, message, ...) \
 	{&code_##code, SEVERITY_##severity, .remedies = __VA_ARGS__},
 #include "findings/table.h"
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 const struct loss_kind loss_kinds[LOSS_KINDS] = {
 #define X(name, key, finding, hides_events, what) {key, FINDING_##finding, hides_events, what},

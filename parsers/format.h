@@ -45,3 +45,6 @@ extern const struct format *const formats[FORMAT_COUNT];
 
 // The format that recognizes the stream, or NULL. The stream does not move.
 const struct format *format_of(struct stream *stream);
+
+// For an empty file: the format that knows it as a side file by its name, and will report it.
+const struct format *format_of_empty(struct stream *stream);

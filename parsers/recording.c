@@ -64,6 +64,8 @@ static struct clrtrace_error *visit(struct walk *walk, struct stream *stream, bo
 	const struct format *format = format_of(stream);
 	if (named && (!format || format->side_file))
 		return not_a_trace(stream, format);
+	bool is_trace = format && !format->side_file;
+	format = format ? format : format_of_empty(stream);
 	if (!format)
 		return NULL;
 	size_t index = 0;
@@ -72,7 +74,7 @@ static struct clrtrace_error *visit(struct walk *walk, struct stream *stream, bo
 	struct clrtrace_error *error = format->read(&recording->readings[index], stream);
 	if (error)
 		return named ? error : error_to_loss(recording, error);
-	recording->files_read += !format->side_file;
+	recording->files_read += is_trace;
 	return facts_check(recording->facts);
 }
 

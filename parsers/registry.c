@@ -18,3 +18,10 @@ const struct format *format_of(struct stream *stream)
 	}
 	return NULL;
 }
+
+const struct format *format_of_empty(struct stream *stream)
+{
+	struct cursor head = stream_peek(stream, FORMAT_HEAD_BYTES);
+	return !cursor_left(&head) && perf_format.recognizes(head, stream->name) ? &perf_format
+										 : NULL;
+}

@@ -166,8 +166,9 @@ static enum refusal place_given(struct perf_session *session, struct code_list *
 struct clrtrace_error *session_add_code_list(struct perf_session *session, struct stream *stream)
 {
 	struct code_list list = {0};
-	bool jitdump = jitdump_recognizes(stream_peek(stream, FORMAT_HEAD_BYTES));
-	if (!jitdump && mapping_kind_of(stream->name) == MAPPING_JITDUMP)
+	struct cursor head = stream_peek(stream, FORMAT_HEAD_BYTES);
+	bool jitdump = jitdump_recognizes(head);
+	if (!jitdump && cursor_left(&head) && mapping_kind_of(stream->name) == MAPPING_JITDUMP)
 		return error_at(CLRTRACE_ERROR_INPUT, stream->name, 0,
 				"it does not start as a little-endian jitdump does");
 	struct clrtrace_error *error = jitdump ? jitdump_read(stream, &session->strings, &list)

@@ -83,6 +83,13 @@ def test_members_of_bundles_and_packages(tmp_path):
         assert "holds no Other.dll" in run("image", f"{tmp_path / holder}:Other.dll", status=3).stderr
 
 
+def test_a_package_with_names_outside_ascii_in_the_c_locale(tmp_path):
+    with zipfile.ZipFile(tmp_path / "pack.nupkg", "w") as package:
+        package.writestr("lib/Größe/Mühle.dll", MILL.data)
+    methods = run_json("image", f"{tmp_path}/pack.nupkg:Mühle.dll", env={"LC_ALL": "C"})["methods"]
+    assert_matches_map(methods, MILL.nodes)
+
+
 def test_text():
     grind = MILL.node("Grind")
     row = only(line for line in run("image", MILL.path).stdout.splitlines() if "Grind" in line)

@@ -77,6 +77,12 @@ def test_a_file_that_is_refused_is_one_finding(tmp_path, name, content, cause, w
     assert name in message and cause in message
 
 
+@pytest.mark.parametrize("name", ["perf-100.map", "jit-100.dump"])
+def test_an_empty_file_in_an_archive_is_a_finding(tmp_path, name):
+    result = report(pack(tmp_path / "a.zip", "utf-8", {"perf.data": sampled().bytes(), name: b""}))
+    assert f"{name} was left out: it lists no code" in finding_of(result, "file_ignored")["message"]
+
+
 def test_perfcollects_leftovers_are_one_finding(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("perfcollect.log", "log")

@@ -189,7 +189,8 @@ static void page_methods(struct report_view *view, size_t top)
 		page_paragraph(
 			view->page, STYLE_FAINT,
 			"* Mostly outside managed code, says EventPipe: in native code, or in a "
-			"blocking call that has no frame. .NET 9 says so of nearly every sample.");
+			"blocking call that has no frame. .NET 9 says so of nearly every sample, "
+			"and NativeAOT of many in plain loops.");
 	if (hidden)
 		page_paragraph(view->page, STYLE_FAINT,
 			       "%s with samples %s not shown: use --top N.",

@@ -18,6 +18,34 @@ static bool recognizes(struct cursor head, const char *name)
 		       strlen(schema)));
 }
 
+static struct clrtrace_error *read_settings(struct facts *facts, uint32_t pid, const json_t *owner)
+{
+	json_t *object = json_object_get(owner, "settings"), *value;
+	if (!json_is_object(object))
+		return NULL;
+	AUTO_VEC VEC(struct setting) settings = {0};
+	const char *name;
+	json_object_foreach(object, name, value)
+	{
+		if (json_is_string(value))
+			TRY(vec_push(&settings, (struct setting){name, json_string_value(value)}));
+	}
+	facts_settings(facts, pid, settings.items, settings.count);
+	return NULL;
+}
+
+static struct clrtrace_error *read_all_settings(struct facts *facts, const json_t *manifest)
+{
+	const json_t *processes = json_object_get(manifest, "processes");
+	for (size_t i = 0; i < json_array_size(processes); i++) {
+		const json_t *process = json_array_get(processes, i);
+		json_int_t pid = json_integer_value(json_object_get(process, "pid"));
+		if (pid > 0 && pid < PID_KERNEL)
+			TRY(read_settings(facts, (uint32_t)pid, process));
+	}
+	return read_settings(facts, PID_UNKNOWN, manifest);
+}
+
 static struct clrtrace_error *read_manifest(struct reading *reading, struct stream *stream)
 {
 	// Even a manifest that cannot be read shows that the files were recorded together.
@@ -34,7 +62,9 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 	const char *failure = member_text(manifest, RECORD_KEY_PERF_FAILURE);
 	if (failure)
 		facts_raise(reading->facts, FINDING(PERF_UNAVAILABLE, failure));
-	return NULL;
+	if (json_is_false(json_object_get(manifest, "rundown")))
+		facts_rundown_omitted(reading->facts);
+	return read_all_settings(reading->facts, manifest);
 }
 
 const struct format record_format = {.recognizes = recognizes, .read = read_manifest};

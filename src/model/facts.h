@@ -57,6 +57,18 @@ void facts_wrapper(struct facts *facts, const char *name, const struct format_tr
 // Who made the recording, where its format does not tell.
 void facts_recorder(struct facts *facts, enum recorder recorder);
 
+// The recorder had loads and entry points on, and so asked for no rundown.
+void facts_rundown_omitted(struct facts *facts);
+
+// An environment variable that shapes code generation.
+struct setting {
+	const char *name, *value;
+};
+
+// All that a process had. Those of PID_UNKNOWN go for each .NET process without its own.
+void facts_settings(struct facts *facts, uint32_t pid, const struct setting *settings,
+		    size_t count);
+
 // A file that came with the trace and may name code: a PDB, an image, debug symbols. It is known
 // by `file->name`. Takes over `file`.
 void facts_attachment(struct facts *facts, struct file *file);

@@ -206,10 +206,19 @@ struct event_stack {
 	int64_t first_ns, last_ns;
 };
 
+struct settings {
+	const struct settings *next;
+	uint32_t pid;
+	const struct setting *items;
+	size_t count;
+};
+
 struct trace {
 	const char *path;
 	const struct format_traits *format;
 	enum recorder recorder;
+	bool rundown_omitted;		 // see facts_rundown_omitted()
+	const struct settings *settings; // a list, for process_settings()
 	uint32_t format_version;	 // or 0
 	unsigned pointer_size;		 // or 0
 	int64_t start_ns, end_ns;	 // reports count from `start_ns`
@@ -249,6 +258,12 @@ static inline double trace_ms(const struct trace *trace, int64_t time_ns)
 
 // The lifetime of `pid` at that time, or NULL if the trace never mentions it.
 const struct process *trace_process_at(const struct trace *trace, uint32_t pid, int64_t time_ns);
+
+// NULL if the recording does not say.
+const struct settings *process_settings(const struct trace *trace, const struct process *process);
+
+// "NAME=VALUE NAME=VALUE", or "none".
+void text_add_settings(struct text *text, const struct settings *settings);
 
 // False if a file was cut or damaged. Events that the recorder dropped do not count.
 bool trace_is_complete(const struct trace *trace);

@@ -148,6 +148,10 @@ void page_header(struct page *page, const struct analysis *analysis,
 				process_is_nativeaot(profile->process)
 					? "none: NativeAOT has no JIT"
 					: page_string(page, describe_tiering, &profile->tiering));
+		const struct settings *settings = process_settings(trace, profile->process);
+		if (settings && settings->count)
+			page_field(page, "Settings", "%s",
+				   page_string(page, text_add_settings, settings));
 		if (profile->benchmark)
 			page_field(page, "Benchmark", "%s",
 				   page_string(page, describe_benchmark, profile->benchmark));

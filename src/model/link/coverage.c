@@ -129,6 +129,9 @@ struct clrtrace_error *link_coverage(struct facts *facts)
 		coverage->only_cut = cut && !lossy;
 		// After a loss, a rundown is trusted only if it can be checked against the loads.
 		bool all_run_down = scan_versions(process);
+		// A precompiled program may jit nothing at all.
+		coverage->method_loads |=
+			trace->rundown_omitted && coverage->from_start && coverage->entry_points;
 		coverage->rundown_complete = coverage->rundown &&
 					     rundown_end_ns(process) != TIME_UNKNOWN &&
 					     (!lossy || (coverage->method_loads && all_run_down));

@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
 from support import attach, perf
 from support.nettrace import Trace
 from support.record import WORKING_PERF, path_with_perf
@@ -42,7 +43,8 @@ class Target:
         return self
 
     def record(self, *options, status=0):
-        done = run("record", "-p", self.pid, "--duration", 0.05, "-o", self.archive, *options, status=status, env=self.path)
+        done = run("record", "-p", self.pid, "--duration", 0.05, "-o", self.archive, *options,
+                   status=status, env=self.path)
         assert self.archive.exists() == (not status) and not list(self.folder.glob("*.partial-*"))
         return done.stderr
 
@@ -285,9 +287,10 @@ def test_a_process_without_a_socket(tmp_path, code, env, cause):
     assert cause in refusal_for(code, tmp_path, env)
 
 
-@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="only root can start another user's process")
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="only root can change users")
 def test_a_process_of_another_user(tmp_path):
-    said = refusal_for("import os; os.setuid(54321)", tmp_path, wrapper=["setpriv", "--bounding-set=-all", "--inh-caps=-all"])
+    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
+    said = refusal_for("import os; os.setuid(54321)", tmp_path, wrapper=powerless)
     assert "belongs to another user (uid 54321)" in said
 
 

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
 from support import dotnet, real_perf, runtimes
 from support.tool import TOOL, codes, method_of, process_of, report, run
 from support.waiting import wait_until
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.skipif(not real_perf.is_allowed(), reason="perf cannot 
 MILL = """using System.Runtime.CompilerServices;
 static class Mill
 {
-    static volatile bool sifting, done;
+    static volatile bool sifting, done, native;
     static long sink;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -26,6 +27,9 @@ static class Mill
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long Sift(long x) { for (int i = 0; i < 200; i++) x = x * 17 ^ (x >> 5); return x; }
+
+    [System.Runtime.InteropServices.DllImport("sieve")]
+    static extern void shake();
 
     // Each call goes through a stub.
     static readonly IComparable[] values = { 1, 2L, 3.0, 4f, 'a', (short)5 };
@@ -39,12 +43,14 @@ static class Mill
             {
                 sink = sifting ? Sift(Grind(sink)) : Grind(sink);
                 Dispatch();
+                if (native) shake();
             }
     }
 
-    static void Main()
+    static void Main(string[] args)
     {
-        new Thread(() => { while (Console.ReadLine() != null) sifting = true; done = true; }) { IsBackground = true }.Start();
+        native = args.Length > 0;
+        Task.Run(() => { while (Console.ReadLine() != null) sifting = true; done = true; });
         for (long jitted = -1; jitted != (jitted = System.Runtime.JitInfo.GetCompiledMethodCount());) Work(300);
         Console.WriteLine("warm");
         Work(60000);
@@ -52,8 +58,8 @@ static class Mill
 }"""
 
 
-def command(major):
-    return [runtimes.host(major), runtimes.compile(major, "Mill", {"Mill.cs": MILL})]
+def command(major, **options):
+    return [runtimes.host(major), runtimes.compile(major, "Mill", {"Mill.cs": MILL}, **options)]
 
 
 @contextlib.contextmanager
@@ -81,12 +87,12 @@ def start_recorder(pid, archive):
     return recorder
 
 
-def check_hot(archive, pid, name="Mill.Grind", share=0.3, unknown=0.01):
+def check_hot(archive, pid, name="Mill.Grind", share=0.3, unknown=0.01, first="Tier0"):
     result = report(archive)
     process = process_of(result, pid)
     total, method = process["samples"]["total"], method_of(process, name)
     assert result["trace"]["sample_source"] == "perf" and "file_ignored" not in codes(result)
-    assert method["sequence"][0] == "Tier0" and method["sequence"][-1] == "Tier1"
+    assert method["sequence"][0] == first and method["sequence"][-1] == "Tier1"
     assert method["versions"][-1]["self"] > share * total
     assert sum(row["self"] for row in process["unnamed"] if row["area"] == "unknown") <= unknown * total
     return process
@@ -172,16 +178,25 @@ def test_diagnostics_off(tmp_path):
         assert "has diagnostics off" in run("record", "-p", process.pid, status=3, cwd=tmp_path).stderr
 
 
-def test_in_new_pid_and_mount_namespaces(tmp_path):
-    """The runtime and the program are at paths that exist only inside, and /tmp is another."""
+@pytest.mark.parametrize("ends_first", [False, True])
+def test_in_new_pid_and_mount_namespaces(ends_first, tmp_path):
+    """The runtime, the program and its library are at paths that exist only inside, and /tmp is another."""
     unshare = ["unshare", "--map-root-user", "--pid", "--mount", "--mount-proc", "--kill-child"]
     if subprocess.run([*unshare, "true"], check=False).returncode:
         pytest.skip("namespaces cannot be made here")
-    host, program = (shlex.quote(str(path.parent)) for path in command(10))
-    script = (f"mount -t tmpfs none /mnt && mkdir /mnt/dotnet /mnt/app && mount --bind {host} /mnt/dotnet && "
-              f"mount --bind {program} /mnt/app && mount -t tmpfs none /tmp && exec /mnt/dotnet/dotnet /mnt/app/Mill.dll")
-    with mill([*unshare, "sh", "-c", script], tmp_path, TMPDIR="/tmp") as outer:
+    host, program = (shlex.quote(str(path.parent)) for path in command(10, ready_to_run=True))
+    script = f"""mount -t tmpfs none /mnt; mkdir /mnt/dotnet; mount --bind {host} /mnt/dotnet; cp -r {program} /mnt/app
+        echo 'void shake(void) {{ for (volatile int i = 0; i < 30; i++); }}' | cc -shared -xc -o /mnt/app/libsieve.so -
+        mount -t tmpfs none /tmp; exec /mnt/dotnet/dotnet /mnt/app/Mill.dll native"""
+    archive = tmp_path / "a.zip"
+    with mill([*unshare, "sh", "-ec", script], tmp_path, TMPDIR="/tmp") as outer:
         pid = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
-        record(pid, tmp_path / "a.zip")
-        assert not leftovers(pid, inner_pid=1)
-    check_hot(tmp_path / "a.zip", pid)
+        recorder = start_recorder(pid, archive)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            recorder.wait(timeout=1)
+        (outer.stdin.close if ends_first else recorder.terminate)()
+        recorder.communicate(timeout=120)
+        assert recorder.returncode == 0 and (ends_first or not leftovers(pid, inner_pid=1))
+    process = check_hot(archive, pid, share=0.2, first="ReadyToRun")
+    assert method_of(process, "Mill.Main")["sequence"] == ["ReadyToRun"]
+    assert method_of(process, "shake")["self"] > 0

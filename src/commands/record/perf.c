@@ -1,5 +1,7 @@
 #include "commands/record/perf.h"
 
+#include "os/proc.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -36,7 +38,7 @@ static int become_perf(void *context, int link)
 					    "--clockid",
 					    "monotonic",
 					    "--no-bpf-event",
-					    "--no-buildid-cache",
+					    perf->build_ids,
 					    "--control",
 					    channel,
 					    "--output",
@@ -88,8 +90,9 @@ static struct clrtrace_error *try_start(struct perf_recorder *perf)
 	return interrupt_check();
 }
 
-struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf)
+static struct clrtrace_error *start_sampling(struct perf_recorder *perf)
 {
+	perf->user_stacks_only = false;
 	TRY(try_start(perf));
 	if (perf->process.pid)
 		return NULL;
@@ -97,6 +100,26 @@ struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf)
 	// kernel's frames, which recent kernels refuse.
 	perf->user_stacks_only = true;
 	return try_start(perf);
+}
+
+static bool is_in_container(int pid)
+{
+	SCOPED(proc_deinit) struct proc process = {0};
+	return pid && proc_open(&process, pid) && *proc_root(&process).text;
+}
+
+// By default perf reads build ids at its end. If a container is gone by then, it takes those of the
+// host's files of the same paths, whose symbols would give wrong names.
+struct clrtrace_error *perf_recorder_start(struct perf_recorder *perf)
+{
+	bool contained = is_in_container(perf->options->pid);
+	perf->build_ids = contained ? "--buildid-mmap" : "--no-buildid-cache";
+	TRY(start_sampling(perf));
+	if (perf->process.pid || !contained)
+		return NULL;
+	// That option needs perf and Linux 5.12. Without ids, a file is known by its inode.
+	perf->build_ids = "--no-buildid";
+	return start_sampling(perf);
 }
 
 void perf_recorder_await(const struct perf_recorder *perf)

@@ -12,9 +12,10 @@ struct perf_recorder {
 	struct path_buffer data;
 
 	bool user_stacks_only;
-	struct child process; // its link carries perf's commands and answers
-	struct file *log;     // what perf prints
-	char failure[200];    // why it did not start or did not end well, or ""
+	const char *build_ids; // the option that says when perf reads them
+	struct child process;  // its link carries perf's commands and answers
+	struct file *log;      // what perf prints
+	char failure[200];     // why it did not start or did not end well, or ""
 };
 
 // Returns once perf is sampling. If it cannot, that is no error: there is no process, and

@@ -1,11 +1,14 @@
 // Images and symbol files that come inside a trace's archive. They are kept for the resolvers,
 // which find those on disk by themselves.
 #include "base/limits.h"
+#include "base/text.h"
 #include "parsers/format.h"
+#include "parsers/record/manifest.h"
 
 static bool recognizes(struct cursor head, const char *name)
 {
-	(void)name;
+	if (ends_with_nocase(name, RECORD_SYMBOLS_NAME))
+		return true;
 	static const char *const magics[] = {"MZ", "\177ELF", "BSJB", "Microsoft C/C++ MSF 7.00"};
 	for (size_t i = 0; i < COUNT_OF(magics); i++) {
 		if (cursor_accept(&head, magics[i], strlen(magics[i])))

@@ -34,6 +34,7 @@ static struct clrtrace_error *adopt(const char *name, uint8_t **bytes, size_t si
 	TRY_ALLOC(pdb);
 	memcpy(pdb->name, name, strlen(name) + 1);
 	pdb->bytes = TAKE(*bytes);
+	pdb->size = size;
 	TRY(metadata_init(&pdb->metadata, cursor_over(pdb->bytes, size, 0), name));
 	struct cursor id = pdb->metadata.pdb;
 	pdb->guid = cursor_guid(&id);

@@ -9,6 +9,7 @@
 
 struct portable_pdb {
 	uint8_t *bytes;
+	size_t size;
 	struct metadata metadata;
 	struct guid guid; // as in its assembly's CodeView record
 	char name[];

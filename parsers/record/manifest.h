@@ -9,3 +9,7 @@
 
 // Why perf was not used although it was wanted, or null.
 #define RECORD_KEY_PERF_FAILURE "perf_failure"
+
+// The symbols that the recording reached. See docs/reference/stored-symbols.md.
+#define RECORD_SYMBOLS_NAME "clrtrace-symbols.json"
+#define RECORD_SYMBOLS_SCHEMA "clrtrace.symbols/1"

@@ -6,6 +6,17 @@ static void symbolizer_deinit(struct symbolizer *symbolizer)
 {
 	survey_deinit(&symbolizer->survey);
 	finder_destroy(symbolizer->finder);
+	stored_symbols_deinit(&symbolizer->stored);
+}
+
+static struct clrtrace_error *read_stored(struct symbolizer *symbolizer)
+{
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = stored_symbols_read(&symbolizer->stored, symbolizer->trace);
+	if (!error || error_is_fatal(error))
+		return TAKE(error);
+	return trace_raise(symbolizer->trace, PID_UNKNOWN,
+			   FINDING(SYMBOLS_MISMATCH, error->message));
 }
 
 static struct clrtrace_error *run_symbolizers(struct trace *trace,
@@ -19,6 +30,7 @@ static struct clrtrace_error *run_symbolizers(struct trace *trace,
 	SCOPED(symbolizer_deinit)
 	struct symbolizer symbolizer = {.trace = trace, .options = options};
 	TRY(survey_init(&symbolizer.survey, trace));
+	TRY(read_stored(&symbolizer));
 	if (!options->no_images)
 		TRY(finder_create(trace, options, &symbolizer.finder));
 	for (size_t i = 0; i < COUNT_OF(stages); i++) {

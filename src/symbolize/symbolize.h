@@ -5,20 +5,25 @@
 
 #include "model/build.h"
 #include "model/survey.h"
+#include "symbolize/stored/symbols.h"
 
 struct symbolize_options {
-	bool no_images;		   // use no image or symbol file
+	bool no_images; // use no image or symbol file; an archive's stored symbols are still used
 	const char *const *images; // --images
 	size_t image_count;
 	const char *symbol_server; // or NULL
 	bool all_images; // also read those that would add no name, for their debug information
+	// For `record`. Both may be NULL.
+	const char *root;		// a folder under which the trace's paths are tried first
+	struct stored_symbols *reached; // gets what the files gave
 };
 
 struct symbolizer {
 	struct trace *trace;
 	const struct symbolize_options *options;
 	struct survey survey;
-	struct finder *finder; // symbolize/search/finder.h; NULL with `no_images`
+	struct stored_symbols stored; // those that came with the trace
+	struct finder *finder;	      // symbolize/search/finder.h; NULL with `no_images`
 };
 
 // Runs every symbolizer, then seals the trace.

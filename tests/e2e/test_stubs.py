@@ -1,4 +1,5 @@
 """The runtime's stubs: told from unknown code only where every JIT load is known, and named by a jitdump."""
+
 import pytest
 from support import clr
 from support.clr import APP, Body, Module, load
@@ -38,8 +39,10 @@ def test_what_may_be_a_method_or_is_not_the_runtimes_stays_unknown(tmp_path, how
     assert unnamed(recording(tmp_path, **how)) == [("unknown_code", "unknown", 5)]
 
 
-@pytest.mark.parametrize(("attached", "rundown", "reason"), [
-    (True, True, "runtime_stub"), (True, False, "unknown_code"), (False, True, "unknown_code")])
+@pytest.mark.parametrize(
+    ("attached", "rundown", "reason"),
+    [(True, True, "runtime_stub"), (True, False, "unknown_code"), (False, True, "unknown_code")],
+)
 def test_a_late_session_knows_stubs_only_from_record_with_its_rundown(tmp_path, attached, rundown, reason):
     recording(tmp_path, *clr.rundown(WORK, APP) * rundown, from_start=False)
     if attached:
@@ -58,12 +61,20 @@ def test_memory_that_holds_an_image_is_no_heap_of_stubs(tmp_path):
 
 
 def test_blocks_of_one_kind_are_one_row(tmp_path):
-    kinds = ["ReportStubBlock<VSD_DispatchStub>", "ReportStubBlock<MethodCallThunk>", "ReportStubBlock<VSD_DispatchStub>"]
+    kinds = [
+        "ReportStubBlock<VSD_DispatchStub>",
+        "ReportStubBlock<MethodCallThunk>",
+        "ReportStubBlock<VSD_DispatchStub>",
+    ]
     data = Data().comm("app").mmap(HEAP, 0x1000, JIT_MEMORY)
     for index in range(3):
         data.sample(HEAP + 0x100 * index, count=1 << index, at=10 + 10 * index)
     data.write(tmp_path / "perf.data")
-    (tmp_path / "jit-100.dump").write_bytes(jitdump(*(
-        (1, HEAP + 0x100 * index, 0x100, f"stub<{index}> {kind}") for index, kind in enumerate(kinds))))
+    (tmp_path / "jit-100.dump").write_bytes(
+        jitdump(*((1, HEAP + 0x100 * index, 0x100, f"stub<{index}> {kind}") for index, kind in enumerate(kinds)))
+    )
     methods = process_of(report(tmp_path))["methods"]
-    assert [(method["name"], method["self"]) for method in methods] == [(f"stub {kinds[0]}", 5), (f"stub {kinds[1]}", 2)]
+    assert [(method["name"], method["self"]) for method in methods] == [
+        (f"stub {kinds[0]}", 5),
+        (f"stub {kinds[1]}", 2),
+    ]

@@ -1,6 +1,7 @@
 """First inputs for each fuzz target, from the samples and the tests' writers. `NAME()` yields those of NAME."""
 import gzip
 import io
+import json
 import struct
 import uuid
 import zipfile
@@ -219,6 +220,24 @@ def text():
     precompiled = b"FFFFFFFF 00 " + b"01" * 16 + b"\nFFFFFFFE 00 1\n00001000 20 [App]App.Program.Rest(int32)\n"
     for files in [[], [names], [b"", loads, precompiled]]:
         yield from (NEXT_FILE.join([printed.encode() + end, *files]) for end in (b"", b"\n"))
+
+
+def symbols():
+    body = {"rva": 0x1000, "size": 2, "cold_rva": 0x1800, "cold_size": 1, "namespace": "App.Program", "method": "Work",
+            "signature": FIRST.signature, "assembly": "Library", "code": "9090c3", "il_map": [0, -2, 1, 0]}
+    placement = {"pid": 100, "image": 0, "path": LIBRARY.path, "assembly": "Library", "match": "same_il",
+                 "placed_by": "mapping", "base": "0x3000", "components": [{"module": LIBRARY.path}]}
+    document = {
+        "schema": "clrtrace.symbols/1", "placements": [placement],
+        "images": [{"cpu": "x64", "size": 0x2000, "code_rva": 0x1000, "code_size": 0x1000, "bodies": [body], "stubs": [0x1900]}],
+        "bundle_members": [{"program": "/app/App", "path": "Library.dll", "offset": "0x1000", "size": "0x2000"}],
+        "libraries": [{"path": "/app/App", "build": "inode 0", "aot_program": "App",
+                       "functions": [{"offset": "0x0", "size": 32, "name": "App_App_Program__Work", "managed": True}]}]}
+    data = linux.Data().comm("app").mmap(0x9000, 0x1000, "/app/App").mmap(0xB000, 0x1000, "/app/App", 0x2000)
+    data.sample(0x9010, 0x4801, 0x4002, at=5).sample(0x4900).sample(0xB010)
+    traces = [Trace().add(*START, *WORK).sample(0x4001, 0x4801).bytes(), data.bytes()]
+    for spaces in range(11):  # the size picks the view
+        yield NEXT_FILE.join([json.dumps(document).encode() + b" " * spaces, *traces[:1 + spaces % 2]])
 
 
 def elf():

@@ -57,7 +57,7 @@ static struct clrtrace_error *list_costly_options(const struct invocation *invoc
 						  const struct record_options *options,
 						  text_list *given)
 {
-	static const char *const costly[] = {"--inlining", "--provider"};
+	static const char *const costly[] = {"--code", "--inlining", "--provider"};
 	for (size_t i = 0; i < COUNT_OF(costly); i++) {
 		if (option_given(invocation, costly[i] + strlen("--")))
 			TRY(vec_push(given, costly[i]));
@@ -117,6 +117,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	struct record_options options = {
 		.command = invocation->operands.items,
 		.output = option_text(invocation, "output"),
+		.code = option_given(invocation, "code"),
+		.sources = option_given(invocation, "sources"),
 		.inlining = option_given(invocation, "inlining"),
 		.benchmarks_only = option_given(invocation, "benchmarks-only"),
 		.rundown = option_given(invocation, "rundown"),
@@ -149,6 +151,8 @@ static const struct cli_option own_options[] = {
 	{"frequency", "HZ", "perf's samples a second on each running thread (default: 999)", 0,
 	 ARITY_ONCE},
 	{"event", "EVENT", "the event that perf samples (default: cpu-clock)", 0, ARITY_ONCE},
+	{"code", NULL, "also record the bytes of code, and the names of stubs", 0, ARITY_ONCE},
+	{"sources", NULL, "also store the PDBs and IL maps that source lines need", 0, ARITY_ONCE},
 	{"inlining", NULL, "also record what the JIT inlines, for diff", 0, ARITY_ONCE},
 	{"il-maps", NULL, "needless: IL offsets are always recorded", 0, ARITY_ONCE},
 	{"rundown", NULL, "end each trace with a rundown, which other tools need", 0, ARITY_ONCE},

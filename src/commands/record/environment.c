@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "os/path.h"
 
 #include <stdio.h>
 
@@ -113,6 +114,33 @@ static bool forbid_build_servers(void)
 	       setenv("UseSharedCompilation", "false", false) == 0;
 }
 
+// Without a granularity of 2, .NET 10 names no stub and ends its jitdump inside a record.
+static bool ask_for_jitdump(const char *folder)
+{
+	return set_knob("PerfMapEnabled", "2") && set_knob("PerfMapJitDumpPath", folder) &&
+	       set_knob("PerfMapStubGranularity", "2");
+}
+
+static struct clrtrace_error *remove_maps_of(void *began, struct tree_entry *entry)
+{
+	int pid = record_trace_pid(entry->name);
+	const char *const folders[] = {temporary_folder(), "/tmp"}, *const kinds[] = {"perf",
+										      "perfinfo"};
+	for (size_t i = 0; pid && i < COUNT_OF(folders) * COUNT_OF(kinds); i++) {
+		struct path_buffer map = path_printf("%s/%s-%d.map", folders[i / COUNT_OF(kinds)],
+						     kinds[i % COUNT_OF(kinds)], pid);
+		struct path_status status = path_status(map.text);
+		if (status.kind == PATH_FILE && status.modified.tv_sec >= *(time_t *)began)
+			remove(map.text);
+	}
+	return NULL;
+}
+
+void record_remove_perf_maps(const char *folder, time_t began)
+{
+	clrtrace_error_free(tree_walk(folder, remove_maps_of, &began));
+}
+
 bool record_set_environment(const struct record_options *options, const char *folder,
 			    bool eventpipe_samples)
 {
@@ -129,5 +157,5 @@ bool record_set_environment(const struct record_options *options, const char *fo
 	       set_knob("EventPipeOutputStreaming", "1") &&
 	       set_knob("EventPipeEnableStackwalk", stacks ? "1" : "0") &&
 	       set_rundown(record_wants_rundown(options, eventpipe_samples)) &&
-	       forbid_build_servers();
+	       (!options->code || ask_for_jitdump(folder)) && forbid_build_servers();
 }

@@ -4,6 +4,7 @@
 #include "commands/record/benchmarks.h"
 #include "commands/record/folder.h"
 #include "commands/record/perf.h"
+#include "commands/record/symbols.h"
 #include "commands/record/watch.h"
 #include "os/signals.h"
 #include "parsers/input/archive.h"
@@ -21,6 +22,7 @@ struct record_session {
 	struct perf_recorder perf;
 	struct record_watch watch;
 	struct child program, watchdog;
+	time_t began;
 	struct attach_target running; // in place of the program
 };
 
@@ -103,8 +105,27 @@ static void describe_archive(const struct record_session *session, const struct 
 				session->output, perf ? "only perf's samples" : "no samples");
 }
 
+static void complete_folder(struct record_session *session)
+{
+	const struct record_options *options = session->options;
+	const char *folder = session->folder.text;
+	if (options->code && !options->pid)
+		record_remove_perf_maps(folder, session->began);
+	struct path_buffer root = {""};
+	if (options->pid)
+		root = proc_root(&session->running.client.process);
+	struct record_symbols_options symbols = {.folder = folder,
+						 .root = *root.text ? root.text : NULL,
+						 .code = options->code || options->pid,
+						 .sources = options->sources};
+	record_store_symbols(&symbols, options->invocation);
+	if (path_exists(path_printf("%s/" RECORD_SYMBOLS_NAME, folder).text))
+		folder_remove(path_printf("%s/" WATCH_COPIES_FOLDER, folder).text);
+}
+
 static struct clrtrace_error *deliver(struct record_session *session)
 {
+	complete_folder(session);
 	SCOPED(record_files_deinit) struct record_files files = {0};
 	TRY(record_files_init(&files, session->folder.text));
 	AUTO(out_close) struct out *out = TAKE(session->device);
@@ -196,6 +217,7 @@ static struct clrtrace_error *prepare(struct record_session *session)
 	TRY(choose_sampler(session));
 	TRY(fill_manifest(session));
 	TRY(record_write_manifest(&session->manifest, session->folder.text));
+	session->began = time(NULL);
 	signals_hold();
 	TRY(interrupt_check());
 	return start_watchdog(session);
@@ -222,7 +244,9 @@ static struct child_exit follow_program(struct record_session *session)
 	struct record_watch *watch = &session->watch;
 	watch->folder = session->folder.text;
 	watch->program = session->program.pid;
-	watch->holds_images = session->manifest.no_rundown;
+	watch->holds_pdbs = session->options->sources;
+	watch->holds_images =
+		session->manifest.no_rundown || session->options->code || watch->holds_pdbs;
 	struct clrtrace_error *error = NULL;
 	do
 		error = error ? error : record_watch_look(watch);

@@ -3,6 +3,7 @@
 //	recorder ─┬─ program   held back until perf is attached; the runtimes in its tree each write
 //	          │            a nettrace into the work folder
 //	          ├─ perf      writes perf.data there
+//	          ├─ symbols   at the end, adds the symbols that the recording reached
 //	          └─ watchdog  packs the folder if the recorder is killed or crashes
 //
 // With a process that already runs there is no program: see attach.h.
@@ -26,6 +27,7 @@ struct record_options {
 	const char *perf_event;
 	unsigned frequency_hz; // perf's
 	bool inlining, rundown, benchmarks_only;
+	bool code, sources; // as in struct record_symbols_options; the former also adds jitdumps
 	text_list costly_options;	     // those given that slow the program, as "--inlining"
 	text_list providers;		     // further ones, each as "NAME:KEYWORDS:LEVEL"
 	const struct invocation *invocation; // for warnings
@@ -73,6 +75,10 @@ MUST_USE struct clrtrace_error *record_check_providers(const struct record_optio
 // As DOTNET_EventPipeConfig has them.
 MUST_USE struct clrtrace_error *record_list_providers(const struct record_options *options,
 						      bool eventpipe_samples, struct text *text);
+
+// Runtimes before 8 write a perf map into the temporary folder along with their jitdump. Removes
+// those of the traced processes, unless they are older than `began`.
+void record_remove_perf_maps(const char *folder, time_t began);
 
 // Changes the environment of the calling process. False means no memory.
 bool record_set_environment(const struct record_options *options, const char *folder,

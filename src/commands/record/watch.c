@@ -67,6 +67,11 @@ static struct clrtrace_error *hold_images(struct record_watch *watch,
 		if (rights && path && memchr(rights, 'x', strnlen(rights, strlen(" rwx"))) &&
 		    may_be_transient_image(path))
 			TRY(hold_image(watch, path));
+		if (watch->holds_pdbs && path && ends_with_nocase(path, ".dll") &&
+		    may_be_transient_image(path))
+			TRY(hold_image(watch, path_printf("%.*spdb",
+							  (int)(strlen(path) - strlen("dll")), path)
+						      .text));
 	}
 	return text_check(&maps);
 }
@@ -136,14 +141,16 @@ struct clrtrace_error *record_watch_look(struct record_watch *watch)
 	return look_is_due(&watch->tree) ? find_other_user(watch) : NULL;
 }
 
-static struct clrtrace_error *save_images(const struct record_watch *watch, size_t *saved)
+static struct clrtrace_error *save_images(const struct record_watch *watch)
 {
+	size_t saved = 0;
 	vec_each(item, &watch->images) {
 		const struct file *image = *item;
 		if (same_file(file_status(image), path_status(image->name)))
 			continue;
 		// Two builds may have one name.
-		struct path_buffer folder = path_printf("%s/deleted/%zu", watch->folder, ++*saved);
+		struct path_buffer folder =
+			path_printf("%s/" WATCH_COPIES_FOLDER "/%zu", watch->folder, ++saved);
 		if (!folder_create(folder))
 			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot create the folder %s",
 					   folder.text);
@@ -165,15 +172,7 @@ struct clrtrace_error *record_watch_conclude(const struct record_watch *watch,
 			"variables that ask for a trace. Change user first, as in `sudo -u "
 			"USER clrtrace record -- COMMAND`",
 			watch->other_user_pid, watch->other_user);
-	size_t saved = 0;
-	if (path_exists(watch->folder))
-		TRY(save_images(watch, &saved));
-	if (saved)
-		invocation_warn(invocation,
-				"%zu of the program's files went away during the run. The archive "
-				"has copies, to name their code; with --rundown it needs none",
-				saved);
-	return NULL;
+	return path_exists(watch->folder) ? save_images(watch) : NULL;
 }
 
 void record_watch_deinit(struct record_watch *watch)

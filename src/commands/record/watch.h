@@ -8,6 +8,9 @@
 #include "commands/record/settings.h"
 #include "os/file.h"
 
+// Below the work folder. It is needless once the symbols are stored.
+#define WATCH_COPIES_FOLDER "deleted"
+
 enum {
 	WATCH_INTERVAL_MS = 20 // less than a runtime takes to start
 };
@@ -18,11 +21,11 @@ struct watched_process {
 	int64_t found_ms, next_look_ms;
 };
 
-// Set the first three, and zero the rest.
+// Set the first four, and zero the rest.
 struct record_watch {
 	const char *folder;
 	int program;
-	bool holds_images;
+	bool holds_images, holds_pdbs;
 
 	record_settings_list settings;
 	int other_user_pid; // the last process that was seen to be another user's, or 0
@@ -37,7 +40,7 @@ struct record_watch {
 MUST_USE struct clrtrace_error *record_watch_look(struct record_watch *watch);
 
 // Copies the held images that are no longer at their paths into the work folder, and tells the user
-// of those and of a process that could not be traced.
+// of a process that could not be traced.
 MUST_USE struct clrtrace_error *record_watch_conclude(const struct record_watch *watch,
 						      const struct invocation *invocation);
 

@@ -19,6 +19,8 @@ struct elf_symbolizer {
 	struct elf_entry entry;
 	const struct mapping *named_in;
 	const struct symbol *named;
+	const struct module *stored_module;
+	const struct stored_library *stored; // of that module, or NULL
 };
 
 static void elf_symbolizer_deinit(struct elf_symbolizer *state)
@@ -67,14 +69,22 @@ static bool find_bias(const struct elf_entry *entry, const struct mapping *mappi
 }
 
 static struct clrtrace_error *add(struct elf_symbolizer *state, const struct unresolved_span *span,
-				  const struct symbol *symbol, uint64_t bias)
+				  const struct symbol *symbol, uint64_t bias,
+				  struct cursor aot_program)
 {
 	if (!symbol || (symbol == state->named && span->mapping == state->named_in))
 		return NULL;
 	state->named = symbol;
 	state->named_in = span->mapping;
+	struct stored_symbols *reached = state->cache.symbolizer->options->reached;
+	if (reached) {
+		struct symbol in_file = *symbol;
+		in_file.start += bias - span->mapping->start + span->mapping->file_offset;
+		in_file.size = MIN(symbol->size, UINT32_MAX);
+		TRY(stored_add_function(reached, span->mapping->module, in_file, aot_program));
+	}
 	if (symbol->tag == ELF_CODE_MANAGED)
-		symbol_name_from_nativeaot(&state->name, symbol->name, state->entry.aot_program);
+		symbol_name_from_nativeaot(&state->name, symbol->name, aot_program);
 	else
 		symbol_name_from_native(&state->name, symbol->name);
 	struct version draft = version_draft(state->name.tier, EVIDENCE_SYMBOLS);
@@ -101,6 +111,15 @@ static struct clrtrace_error *note_nativeaot(struct elf_symbolizer *state,
 	return process_add_module(state->methods.trace, process, &draft, &added);
 }
 
+static const struct symbol *find_stored(struct elf_symbolizer *state, const struct module *module,
+					uint64_t offset)
+{
+	if (module != state->stored_module)
+		state->stored = stored_library_of(&state->cache.symbolizer->stored, module);
+	state->stored_module = module;
+	return state->stored ? symbol_table_find(&state->stored->functions, offset) : NULL;
+}
+
 static struct clrtrace_error *name_address(void *context, const struct unresolved_span *span)
 {
 	struct elf_symbolizer *state = context;
@@ -110,10 +129,20 @@ static struct clrtrace_error *name_address(void *context, const struct unresolve
 	if (!module || !module->path || module->area == AREA_MANAGED || mapping->whole_image ||
 	    mapping->file_offset == OFFSET_NONE)
 		return NULL;
+	uint64_t file_start = mapping->start - mapping->file_offset;
+	const struct symbol *stored = find_stored(state, module, address - file_start);
+	if (stored) {
+		const char *program = state->stored->aot_program;
+		return add(state, span, stored, file_start,
+			   cursor_over(program, program ? strlen(program) : 0, 0));
+	}
+	if (!state->cache.symbolizer->finder)
+		return NULL;
 	if (module->area == AREA_KERNEL) {
 		if (!state->kernel.loaded && same_text(module->path, "[kernel.kallsyms]"))
 			TRY(kernel_symbols_load(&state->kernel, mapping));
-		return add(state, span, symbol_table_find(&state->kernel.table, address), 0);
+		return add(state, span, symbol_table_find(&state->kernel.table, address), 0,
+			   cursor_over(NULL, 0, 0));
 	}
 	if (module != state->module) {
 		TRY(elf_cache_find(&state->cache, state->methods.process, module, &state->entry));
@@ -123,16 +152,20 @@ static struct clrtrace_error *name_address(void *context, const struct unresolve
 	const struct elf_file *elf = elf_entry_symbols(&state->entry);
 	if (!elf || !find_bias(&state->entry, mapping, address, &bias))
 		return NULL;
-	return add(state, span, symbol_table_find(&elf->functions, address - bias), bias);
+	return add(state, span, symbol_table_find(&elf->functions, address - bias), bias,
+		   state->entry.aot_program);
 }
 
 struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 {
-	if (!symbolizer->finder)
+	if (!symbolizer->finder && !symbolizer->stored.libraries.count)
 		return NULL;
 	SCOPED(elf_symbolizer_deinit)
 	struct elf_symbolizer state = {.cache.symbolizer = symbolizer};
 	vec_each(process, &symbolizer->trace->processes) {
+		// The stored symbols must serve every counter.
+		vec_each(observed, &symbolizer->survey.by_process[(*process)->index])
+			observed->sampled |= symbolizer->options->reached != NULL;
 		symbol_methods_deinit(&state.methods);
 		state.methods =
 			(struct symbol_methods){.trace = symbolizer->trace, .process = *process};

@@ -263,7 +263,7 @@ static bool is_needed(const struct r2r_resolver *resolver, const struct candidat
 static struct clrtrace_error *search_candidate(struct r2r_resolver *resolver,
 					       struct candidate_module *candidate)
 {
-	if (!is_needed(resolver, candidate))
+	if (candidate->stored || !is_needed(resolver, candidate))
 		return NULL;
 	struct candidate_search search = {
 		.resolver = resolver, .candidate = candidate, .draft.path = candidate->path};

@@ -122,7 +122,8 @@ struct clrtrace_error *drop_doubtful(struct r2r_resolver *resolver)
 {
 	for (size_t i = resolver->placed.count; i--;) {
 		const struct placement *placement = resolver->placed.items[i];
-		if (!is_by_name_only(placement) || !has_foreign_neighbour(resolver, placement))
+		if (placement->stored || !is_by_name_only(placement) ||
+		    !has_foreign_neighbour(resolver, placement))
 			continue;
 		const char *cause =
 			arena_printf(&resolver->arena, "%s lies among files of another build",

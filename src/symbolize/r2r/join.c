@@ -83,7 +83,7 @@ static uint32_t find_match(const struct image_join *join, const struct placement
 	// A file need not be named as its assembly is.
 	const char *module = text_string(&name->assembly);
 	if (placement->image->kind == IMAGE_PLAIN &&
-	    strcmp(module, assembly_name(placement->metadata)) == 0)
+	    strcmp(module, placement_assembly(placement)) == 0)
 		module = placement->module->name;
 	struct method_name names = image_name_parts(name);
 	bool shared = has_canon(text_string(&name->type_arguments));
@@ -112,6 +112,8 @@ static struct clrtrace_error *count_bodies(struct image_join *join, struct place
 			continue;
 		TRY(resolver_name(join->resolver, placement, body));
 		uint32_t first = find_match(join, placement);
+		if (first != ID_NONE)
+			TRY(vec_push(&placement->namesakes, body));
 		if (first != ID_NONE && !join->matches.items[first].bodies++)
 			join->matches.items[first] = (struct name_match){placement, body, 1, false};
 	}

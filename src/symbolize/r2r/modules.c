@@ -35,8 +35,7 @@ struct clrtrace_error *module_of_name(struct r2r_resolver *resolver, struct plac
 	const char *assembly = text_string(&resolver->name.assembly);
 	bool is_composite = placement->image->kind == IMAGE_COMPOSITE;
 	*module = placement->module;
-	if (!*assembly ||
-	    (!is_composite && strcmp(assembly, assembly_name(placement->metadata)) == 0))
+	if (!*assembly || (!is_composite && strcmp(assembly, placement_assembly(placement)) == 0))
 		return NULL;
 	*module = module_named(resolver->process, &resolver->modules, assembly);
 	if (!*module) {
@@ -102,6 +101,8 @@ static struct clrtrace_error *assign_module(struct r2r_resolver *resolver,
 		TRY(module_of_file(resolver, placement->path, &module));
 	placement->module = module;
 	TRY(note_image(resolver, placement, module));
+	if (placement->stored)
+		return restore_module(resolver, placement);
 	if (!module->described && image->kind == IMAGE_PLAIN)
 		TRY(adopt_orphan_methods(resolver, placement));
 	// Versions come before mappings, so this is left for the thunks and the padding.

@@ -22,6 +22,7 @@ struct clrtrace_error *resolver_add_candidate(struct r2r_resolver *resolver,
 	*candidate = arena_new(&resolver->arena, struct candidate_module);
 	TRY_ALLOC(*candidate);
 	(*candidate)->module = module;
+	(*candidate)->module_id = module ? module->module_id : 0;
 	(*candidate)->path = arena_string(&resolver->arena, path);
 	TRY_ALLOC((*candidate)->path);
 	return vec_push(&resolver->candidates, *candidate);
@@ -177,8 +178,10 @@ static void resolver_deinit(struct r2r_resolver *resolver)
 		vec_free(&(*candidate)->mappings);
 		vec_free(&(*candidate)->method_events);
 	}
-	vec_each(draft, &resolver->placements)
+	vec_each(draft, &resolver->placements) {
 		assemblies_deinit(&(*draft)->assemblies);
+		vec_free(&(*draft)->namesakes);
+	}
 	idmap_deinit(&resolver->modules);
 	idmap_deinit(&resolver->entries);
 	vec_free(&resolver->unresolved);
@@ -259,9 +262,18 @@ struct placement *resolver_placement_of(const struct r2r_resolver *resolver,
 	return NULL;
 }
 
+const char *placement_assembly(const struct placement *placement)
+{
+	if (placement->stored)
+		return placement->stored->assembly;
+	return placement->metadata ? assembly_name(placement->metadata) : "";
+}
+
 struct clrtrace_error *resolver_name(struct r2r_resolver *resolver, struct placement *placement,
 				     const struct image_body *body)
 {
+	if (placement->stored)
+		return restore_name(placement, body, &resolver->name);
 	return image_name_body(placement->image, body, &placement->assemblies.source,
 			       &resolver->name);
 }
@@ -306,18 +318,31 @@ static struct clrtrace_error *resolve_process(struct symbolizer *symbolizer,
 					.cache = cache,
 					.all_images = symbolizer->options->all_images};
 	TRY(resolver_init(&resolver, &symbolizer->survey.by_process[process->index]));
-	TRY(find_images(&resolver));
+	// Whole files come first only where they have more to give than names, or the user gave
+	// some.
+	const struct symbolize_options *options = symbolizer->options;
+	bool files_first = options->all_images || options->image_count;
+	if (!files_first)
+		TRY(restore_placements(&resolver, &symbolizer->stored));
+	if (symbolizer->finder)
+		TRY(find_images(&resolver));
+	if (files_first)
+		TRY(restore_placements(&resolver, &symbolizer->stored));
 	TRY(assign_modules(&resolver));
 	TRY(join_bodies(&resolver));
+	if (options->reached)
+		TRY(keep_placements(&resolver, options->reached,
+				    &symbolizer->survey.by_process[process->index]));
 	return raise_failures(&resolver);
 }
 
 struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer)
 {
-	if (!symbolizer->finder)
+	if (!symbolizer->finder && !symbolizer->stored.file)
 		return NULL;
 	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
-	TRY(symbol_server_create(symbolizer, &server));
+	if (symbolizer->finder)
+		TRY(symbol_server_create(symbolizer, &server));
 	SCOPED(image_cache_deinit)
 	struct image_cache cache = {.finder = symbolizer->finder, .server = server};
 	vec_each(process, &symbolizer->trace->processes) {

@@ -16,9 +16,13 @@
 //    "placed". One that does not is left unused: a wrong name is worse than none.
 // 5. Add to the model the modules of placed images (modules.c) and the bodies that ran (join.c).
 // 6. Raise findings for the files that would name what is left (failures.c).
+//
+// An archive's stored symbols stand in for steps 2 to 4: keep.c fills them while recording, and
+// restore.c places their excerpts of images.
 #pragma once
 
 #include "symbolize/r2r/image_cache.h"
+#include "symbolize/stored/symbols.h"
 
 // An address that no version covers, and that may be precompiled code.
 struct unresolved_address {
@@ -48,7 +52,9 @@ enum image_failure {
 // A module whose image may be worth reading.
 struct candidate_module {
 	const struct module *module; // NULL for a file that the trace never mentions
-	const char *path; // empty for the one candidate that stands for all unknown modules
+	const char *path;   // empty for the one candidate that stands for all unknown modules
+	uint64_t module_id; // as the trace gave it
+	bool stored;	    // the stored symbols have placed it
 	VEC(const struct mapping *) mappings;
 	VEC(const struct version *) method_events; // the bodies that its method events give
 	bool has_unresolved;			   // in its mappings
@@ -76,7 +82,12 @@ struct placement {
 	double score;
 	struct span live;
 	struct assemblies assemblies;
+	const struct stored_placement *stored;	  // if `image` is an excerpt, which has no metadata
+	VEC(const struct image_body *) namesakes; // of methods that lack a precompiled version
 };
+
+// The name of the candidate's assembly, or "".
+const char *placement_assembly(const struct placement *placement);
 
 // Whether only the file's name and size suggest that it is the one that ran.
 static inline bool is_by_name_only(const struct placement *placement)
@@ -203,6 +214,24 @@ MUST_USE struct clrtrace_error *mark_unresolved(struct r2r_resolver *resolver,
 MUST_USE struct clrtrace_error *join_bodies(struct r2r_resolver *resolver);
 
 MUST_USE struct clrtrace_error *raise_failures(struct r2r_resolver *resolver);
+
+// ---- Stored symbols ----
+
+// After join_bodies(): adds what the process reached of its images.
+MUST_USE struct clrtrace_error *keep_placements(struct r2r_resolver *resolver,
+						struct stored_symbols *symbols,
+						const observed_list *observed);
+
+// Before or after find_images(). Afterwards, a file that is laid out as the excerpt is stays.
+MUST_USE struct clrtrace_error *restore_placements(struct r2r_resolver *resolver,
+						   const struct stored_symbols *symbols);
+
+// For an excerpt: what resolver_name() and assign_modules() otherwise read from the image.
+MUST_USE struct clrtrace_error *restore_name(const struct placement *placement,
+					     const struct image_body *body,
+					     struct image_name *name);
+MUST_USE struct clrtrace_error *restore_module(struct r2r_resolver *resolver,
+					       const struct placement *placement);
 
 // ---- Ranges of addresses ----
 

@@ -50,15 +50,48 @@ static struct clrtrace_error *assign_to_member(struct trace *trace, const struct
 	return mapping_assign_to_member(trace, process, mapping, path.bytes, member->offset);
 }
 
+static struct clrtrace_error *restore_members(const struct stored_symbols *symbols,
+					      const char *program, struct bundle_search *search)
+{
+	struct bundle *bundle = &search->bundle;
+	vec_each(stored, &symbols->members) {
+		if (!same_text(stored->program, program))
+			continue;
+		if (!bundle->members)
+			TRY_ALLOC(bundle->members =
+					  arena_array(search->arena, symbols->members.count,
+						      sizeof(*bundle->members)));
+		bundle->members[bundle->count++] = stored->member;
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *keep_member(struct stored_symbols *symbols, const char *program,
+					  const struct bundle_member *member)
+{
+	vec_each(known, &symbols->members) {
+		if (known->member.offset == member->offset && same_text(known->program, program))
+			return NULL;
+	}
+	struct stored_member kept = {program, *member};
+	TRY(stored_keep_text(symbols, &kept.program));
+	TRY(stored_keep_text(symbols, &kept.member.path));
+	return vec_push(&symbols->members, kept);
+}
+
 static struct clrtrace_error *unbundle(struct symbolizer *symbolizer, const struct process *process,
 				       const struct module *program)
 {
 	SCOPED(arena_deinit) struct arena arena = {0};
 	struct bundle_search search = {.arena = &arena};
-	TRY(finder_search(symbolizer->finder, NULL, program->path, try_bundle, &search));
+	TRY(restore_members(&symbolizer->stored, program->path, &search));
+	if (!search.bundle.count && symbolizer->finder)
+		TRY(finder_search(symbolizer->finder, NULL, program->path, try_bundle, &search));
 	vec_each(item, &process->mappings) {
 		const struct bundle_member *member =
 			(*item)->module == program ? member_in(&search.bundle, *item) : NULL;
+		if (member && symbolizer->options->reached)
+			TRY(keep_member(symbolizer->options->reached, program->path, member));
 		if (member)
 			TRY(assign_to_member(symbolizer->trace, process, *item, member));
 	}

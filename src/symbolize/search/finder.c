@@ -226,7 +226,16 @@ static struct clrtrace_error *look_at_path(struct file_search *search, const cha
 	// A Windows path means nothing here, and a relative one only if the user typed it.
 	if (search->done || (path[0] != '/' && search->finder->trace))
 		return NULL;
-	TRY(skip_on_error(search, offer_item(search, &(struct directory_item){.path = path})));
+	const char *root = search->finder->options->root;
+	if (root) {
+		struct path_buffer inside = path_printf("%s%s", root, path);
+		TRY(skip_on_error(
+			search, offer_item(search, &(struct directory_item){.path = inside.text})));
+		TRY(look_beside(search, inside.text));
+	}
+	if (!search->done)
+		TRY(skip_on_error(search,
+				  offer_item(search, &(struct directory_item){.path = path})));
 	// The folder may hold it in other letter case, or in the bundle that it was loaded from.
 	return look_beside(search, path);
 }

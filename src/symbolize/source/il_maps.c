@@ -14,7 +14,8 @@ struct image_search {
 static struct clrtrace_error *take_placed_image(void *context, struct file **file)
 {
 	struct image_search *search = context;
-	if (!same_text((*file)->name, search->name))
+	if (!same_text((*file)->name, search->name) ||
+	    ends_with_nocase(search->name, RECORD_SYMBOLS_NAME))
 		return NULL;
 	AUTO(image_close) struct image *image = NULL;
 	TRY(image_open(*file, &image));
@@ -43,34 +44,20 @@ struct clrtrace_error *sources_image(struct sources *sources, const struct proce
 	return NULL;
 }
 
-// Generic code may lie in the image of another module than its method's.
-static const struct module *find_host(const struct process *process, const struct version *version)
-{
-	const struct module *host = NULL;
-	vec_each(module, &process->modules) {
-		const struct module_image *image = &(*module)->image;
-		if (image->placed_by && image->base <= version->address &&
-		    spans_meet((*module)->live, version->live) &&
-		    (!host || image->base > host->image.base))
-			host = *module;
-	}
-	return host;
-}
-
 static struct clrtrace_error *read_image_map(struct sources *sources, const struct process *process,
 					     const struct version *version)
 {
-	const struct module *host = find_host(process, version);
-	struct image *image = NULL;
-	if (host)
-		TRY(sources_image(sources, process, host, &image));
-	if (!image)
+	struct found_body found;
+	TRY(sources_find_body(sources, process, version, &found));
+	for (size_t i = 0; found.stored && i < found.stored->il_map_count; i++) {
+		TRY(vec_push(&sources->map.il, found.stored->il_map[i]));
+		sources->map.il_from_image = true;
+	}
+	const struct image *image = found.image;
+	const struct image_body *body = found.body;
+	if (!body)
 		return NULL;
-	uint64_t rva = version->address - host->image.base;
-	const struct image_body *body = image_locate(image, rva).body;
-	if (!body || body->hot.rva != rva || body->hot.size != version->size)
-		return NULL;
-	struct loaded_bytes *section = &sources->modules[host->index].debug_info;
+	struct loaded_bytes *section = &sources->modules[found.host->index].debug_info;
 	if (!image->header.sections[R2R_DEBUG_INFO].size)
 		return NULL;
 	if (!section->memory)

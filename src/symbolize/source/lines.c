@@ -130,7 +130,26 @@ static struct clrtrace_error *open_pdb(struct sources *sources, const struct pro
 		new_array((size_t)search.found->metadata.tables[TABLE_DOCUMENT].count + 1,
 			  sizeof(*files->documents));
 	TRY_ALLOC(files->documents);
+	const char *recorded = search.wanted.path;
+	files->pdb_name = recorded && *recorded
+				  ? arena_string(&sources->strings.arena, path_base(recorded))
+				  : arena_printf(&sources->strings.arena, "%s.pdb",
+						 module->name ? module->name : "");
+	TRY_ALLOC(files->pdb_name);
 	files->pdb = TAKE(search.found);
+	return NULL;
+}
+
+struct clrtrace_error *sources_pdb(struct sources *sources, const struct process *process,
+				   const struct module *module, struct module_pdb *pdb)
+{
+	struct module_files *files = &sources->modules[module->index];
+	if (!files->pdb_sought)
+		TRY(open_pdb(sources, process, module));
+	files->pdb_sought = true;
+	*pdb = (struct module_pdb){files->pdb_name,
+				   files->pdb ? cursor_over(files->pdb->bytes, files->pdb->size, 0)
+					      : cursor_over(NULL, 0, 0)};
 	return NULL;
 }
 
@@ -164,9 +183,7 @@ struct clrtrace_error *sources_map_lines(struct sources *sources, const struct p
 					 const struct method *method)
 {
 	struct module_files *files = &sources->modules[method->module->index];
-	if (!files->pdb_sought)
-		TRY(open_pdb(sources, process, method->module));
-	files->pdb_sought = true;
+	TRY(sources_pdb(sources, process, method->module, &(struct module_pdb){0}));
 	if (!files->pdb)
 		return NULL;
 	AUTO(clrtrace_error_free)

@@ -31,6 +31,8 @@ void sources_destroy(struct sources *sources)
 	vec_free(&sources->findings);
 	vec_free(&sources->map.il);
 	vec_free(&sources->map.points);
+	text_deinit(&sources->code);
+	stored_symbols_deinit(&sources->stored);
 	free(sources);
 }
 

@@ -35,5 +35,28 @@ MUST_USE struct clrtrace_error *sources_map(struct sources *sources, const struc
 					    const struct version *version,
 					    const struct source_map **map);
 
+// The bytes of a ReadyToRun version.
+struct precompiled_code {
+	const uint8_t *bytes; // the hot part and then the cold one; NULL if they cannot be had
+	struct pe_range hot, cold;
+	enum image_cpu cpu;
+	struct image *image; // with its imports; NULL if the bytes are from the stored symbols
+};
+
+// From its image if that is here, else from the archive's stored symbols. The bytes are lent until
+// the next call. An error that is not fatal concerns only this version.
+MUST_USE struct clrtrace_error *sources_code(struct sources *sources, const struct process *process,
+					     const struct version *version,
+					     struct precompiled_code *code);
+
+// A module's portable PDB, unpacked if it is embedded. It lives as long as `sources`.
+struct module_pdb {
+	const char *name;    // of the file that it is looked for as
+	struct cursor bytes; // empty if none was found
+};
+
+MUST_USE struct clrtrace_error *sources_pdb(struct sources *sources, const struct process *process,
+					    const struct module *module, struct module_pdb *pdb);
+
 // Those so far. Their text lives as long as `sources`.
 const finding_list *sources_findings(const struct sources *sources);

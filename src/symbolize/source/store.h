@@ -14,6 +14,7 @@ struct module_files {
 	struct image *image; // the one that was placed
 	struct loaded_bytes debug_info;
 	struct portable_pdb *pdb;
+	const char *pdb_name;
 	const char **documents; // by row; NULL until one is needed
 };
 
@@ -24,7 +25,24 @@ struct sources {
 	struct pool strings;
 	finding_list findings;
 	struct source_map map;
+	struct text code;
+	bool stored_sought;
+	struct stored_symbols stored;
 };
+
+// Where a precompiled version is. At most one of `body` and `stored` is set.
+struct found_body {
+	const struct module *host; // whose image holds it
+	struct image *image;
+	const struct image_body *body;
+	const struct stored_body *stored;
+	const struct stored_placement *placement;
+};
+
+MUST_USE struct clrtrace_error *sources_find_body(struct sources *sources,
+						  const struct process *process,
+						  const struct version *version,
+						  struct found_body *found);
 
 // Raises a FINDING(), unless `*raised` is set. Sets it.
 MUST_USE PRINTF_LIKE(5, 6) struct clrtrace_error *sources_raise(struct sources *sources,

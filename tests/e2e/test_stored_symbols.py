@@ -8,6 +8,7 @@ import sys
 import zipfile
 
 import pytest
+
 from support.images import IMAGES, PRECOMPILED, Image, precompiled, withhold
 from support.record import WRITE_TRACE
 from support.stored_symbols import BASE, NAME, lay_out, members, record, symbols_of
@@ -172,7 +173,8 @@ def test_a_failure_to_store_them_leaves_the_recording(tmp_path):
 def test_code_asks_each_runtime_for_a_jitdump_and_removes_the_maps_of_old_ones(tmp_path):
     lay_out(tmp_path)
     script = (
-        '[ "$DOTNET_PerfMapEnabled $DOTNET_PerfMapStubGranularity" = "2 2" ] && echo x > "$DOTNET_PerfMapJitDumpPath/jit-100.dump";'
+        '[ "$DOTNET_PerfMapEnabled $DOTNET_PerfMapStubGranularity" = "2 2" ] && '
+        'echo x > "$DOTNET_PerfMapJitDumpPath/jit-100.dump";'
         "echo > $TMPDIR/perf-4194999.map; echo > $TMPDIR/perf-5.map; trace trace 4194999"
     )
     (tmp_path / "tmp").mkdir()

@@ -1,6 +1,7 @@
 """The runtime's stubs: told from unknown code only where every JIT load is known, and named by a jitdump."""
 
 import pytest
+
 from support import clr
 from support.clr import APP, Body, Module, load
 from support.nettrace import Trace

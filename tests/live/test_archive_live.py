@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from support import dotnet, real_perf, runtimes
 from support.stored_symbols import NAME, members, symbols_of
 from support.tool import TOOL, process_of, report, run
@@ -21,7 +22,8 @@ static class Program {
         IShape[] shapes = { new Square(), new Circle() };
         long sum = 0;
         for (long end = Environment.TickCount64 + 1000; Environment.TickCount64 < end;)
-            sum += Count(shapes) + Enumerable.Range(0, 200).Select(n => n.ToString()).OrderBy(s => s.Length).Count(s => s[0] == '1');
+            sum += Count(shapes) + Enumerable.Range(0, 200).Select(n => n.ToString())
+                .OrderBy(s => s.Length).Count(s => s[0] == '1');
         Console.WriteLine(sum > 0);
     }
     static int Count(IShape[] shapes) {

@@ -102,3 +102,17 @@ def test_diff_finds_the_waits_that_an_older_report_did_not_mark(tmp_path):
         method["waiting"] = False
     (tmp_path / "old.json").write_text(json.dumps(stored))
     assert working_samples(run_json("diff", tmp_path / "old.json", trace)) == (40, 40)
+
+
+def test_unnamed_waits_that_an_older_report_could_not_tell_are_no_change(tmp_path):
+    traces = [write(tmp_path / f"{work}.nettrace", IDLE_POOL, work=work) for work in (400, 401, 402)]
+    reports = [trace.with_suffix(".json") for trace in traces]
+    for trace, path in zip(traces, reports, strict=True):
+        stored = report(trace)
+        process = only(stored["processes"])
+        process["samples"]["waiting"] = 0
+        del only(process["unnamed"])["waiting"]
+        path.write_text(json.dumps(stored))
+    for base, compare in (reports, traces), (traces, reports):
+        diff = run_json("diff", "--base", *base, "--compare", *compare)
+        assert diff["run"]["verdict"] == diff["verdict"] == "inconclusive"

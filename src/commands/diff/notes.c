@@ -103,8 +103,37 @@ static struct clrtrace_error *note_bias(struct diff *diff)
 	return NULL;
 }
 
+// A report of release 1.0.0 does not say which unnamed samples wait, and neither does a trace in
+// which their callers have no name. A change that such samples could explain is none of the code's.
+static struct clrtrace_error *doubt_unnamed_waits(struct diff *diff)
+{
+	if (diff->whole.verdict > DIFF_IMPROVED)
+		return NULL;
+	enum side high = diff->whole.ratio > 1 ? SIDE_COMPARE : SIDE_BASE;
+	const struct run_set *more = &diff->sides[high].runs;
+	const struct run_set *less =
+		&diff->sides[high == SIDE_BASE ? SIDE_COMPARE : SIDE_BASE].runs;
+	double untold = 0, told = 0;
+	vec_each(run, more)
+		untold += (*run)->unnamed_waiting ? 0 : (double)((*run)->total - (*run)->named);
+	vec_each(run, less)
+		told += (double)(*run)->unnamed_waiting;
+	double kept = 1 - untold / (double)more->count / diff->sides[high].samples;
+	if (!(told > 0 && untold > 0) ||
+	    exp(fabs(log(diff->whole.ratio))) * kept > 1 + diff->threshold)
+		return NULL;
+	diff->verdict = diff->whole.verdict = DIFF_INCONCLUSIVE;
+	vec_each(method, &diff->methods)
+		diff->verdict = MIN(diff->verdict, method->change.verdict);
+	return note(diff, "unknown_waits",
+		    "Only one side tells which unnamed samples wait, which could explain the "
+		    "change of the "
+		    "whole run. Compare traces, or store the older reports again.");
+}
+
 struct clrtrace_error *add_notes(struct diff *diff)
 {
+	TRY(doubt_unnamed_waits(diff));
 	TRY(note_method_of_test(diff));
 	TRY(note_plain_costs(diff));
 	TRY(note_difference(diff, "different_counters", "counters, which cannot be compared",

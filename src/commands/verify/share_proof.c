@@ -110,7 +110,9 @@ static void count_unnamed(const struct analysis *analysis, const struct process_
 				 row->module != method->module;
 		bool managed = unresolved_may_be_managed(row->reason) &&
 			       !(method && row->reason == UNRESOLVED_NAMELESS);
-		double weight = (double)shown_weight(analysis->trace, row->samples, row->weight);
+		struct sample_tally running = unresolved_running(row);
+		double weight =
+			(double)shown_weight(analysis->trace, running.samples, running.weight);
 		count->unnamed += managed && !elsewhere ? weight : 0;
 		if (!method && row->reason == UNRESOLVED_NO_SYMBOL &&
 		    pattern_matches(analysis->selection.options->module,

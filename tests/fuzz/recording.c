@@ -1,6 +1,9 @@
-#include "commands/annotate/output.h"
-#include "commands/events/json.h"
+#include "commands/annotate/annotate.h"
+#include "commands/doctor/doctor.h"
+#include "commands/events/events.h"
 #include "commands/export/export.h"
+#include "commands/rejit/rejit.h"
+#include "commands/report/output.h"
 #include "commands/report/overview.h"
 #include "commands/report/report.h"
 #include "render/trace_json.h"
@@ -31,7 +34,8 @@ static struct clrtrace_error *write_report(struct out *out, const struct analysi
 	struct page page = page_begin(out, markdown);
 	write_report_page(&page, analysis, ROWS_SHOWN);
 	write_rejit_page(&page, analysis, summaries.items, ROWS_SHOWN);
-	write_doctor_page(&page, analysis);
+	vec_each(process, &analysis->profile.processes)
+		fuzz_touch(abilities_of(analysis, process).all[0].answer.reason);
 	page_end(&page);
 	return NULL;
 }
@@ -50,8 +54,8 @@ static struct clrtrace_error *write_export(struct out *out, const struct analysi
 	if (!analysis->trace->counter || !analysis->trace->counter->samples)
 		return NULL;
 	SCOPED(sample_export_deinit) struct sample_export export = {0};
-	TRY(sample_export_init(&export, &analysis->selection, format, true));
-	return export.tree.tracks.count ? format->write(out, &export) : NULL;
+	TRY(sample_export_init(&export, analysis, format, true));
+	return export.tracks.count ? format->write(out, &export) : NULL;
 }
 
 static struct clrtrace_error *write_annotation(struct out *out, const struct analysis *analysis)
@@ -72,7 +76,10 @@ static struct clrtrace_error *write_annotation(struct out *out, const struct ana
 static struct clrtrace_error *write_view(struct out *out, const struct analysis *analysis,
 					 size_t view)
 {
-	for (const struct export_format *const *format = export_formats; *format; format++) {
+	static const struct export_format *const formats_written[] = {
+		&speedscope_export, &folded_export,   &pprof_export,
+		&firefox_export,    &chromium_export, NULL};
+	for (const struct export_format *const *format = formats_written; *format; format++) {
 		if (!view--)
 			return write_export(out, analysis, *format);
 	}

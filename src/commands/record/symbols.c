@@ -69,11 +69,17 @@ static struct clrtrace_error *detail_bodies(struct symbol_store *store,
 	return NULL;
 }
 
+static bool is_the_programs(const struct module *module)
+{
+	return module->area == AREA_MANAGED && module->name && module->path &&
+	       !strstr(module->path, "/shared/Microsoft.") && !strstr(module->path, "/dotnet/sdk/");
+}
+
 // An archive is flat, so of two PDBs with one name it gets the first. A reader checks the id.
 static struct clrtrace_error *copy_pdbs(struct symbol_store *store, const struct process *process)
 {
 	vec_each(module, &process->modules) {
-		if ((*module)->area != AREA_MANAGED || !(*module)->name)
+		if (!is_the_programs(*module))
 			continue;
 		struct module_pdb pdb;
 		TRY(sources_pdb(store->sources, process, *module, &pdb));

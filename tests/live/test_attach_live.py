@@ -199,3 +199,4 @@ def test_in_new_pid_and_mount_namespaces(ends_first, tmp_path):
         assert recorder.returncode == 0 and (ends_first or not leftovers(pid, inner_pid=1))
     process = check_hot(archive, pid, share=0.2, first="ReadyToRun")
     assert method_of(process, "Mill.Main")["sequence"] == ["ReadyToRun"]
+    assert method_of(process, "shake")["self"] > 0

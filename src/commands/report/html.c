@@ -266,9 +266,9 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 	}
 	json_end_list(&writer.json);
 	write_filters(&writer.json, analysis->selection.options);
-	json_text(&writer.json, "counter",
-		  analysis->trace->counter ? analysis->trace->counter->description.name : NULL);
-	json_text(&writer.json, "weightUnit", shown_weight_unit(analysis->trace));
+	const struct counter *counter = analysis->trace->counter;
+	json_text(&writer.json, "counter", counter ? counter->description.name : NULL);
+	json_text(&writer.json, "weightUnit", counter ? shown_weight_unit(analysis->trace) : NULL);
 	write_frames(&writer);
 	json_uint(&writer.json, "processesLeftOut", overview->processes_left_out);
 	json_begin_list(&writer.json, "processes");

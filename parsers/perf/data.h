@@ -84,6 +84,31 @@ enum {
 	PERF_BUILD_ID_BYTES = 20
 };
 
+// ---- data_gaps.c ----
+// When samples were lost. The kernel writes a LOST record with the next record that fits into the
+// processor's buffer, however much later. So a loss began after that processor's last sample, and
+// at any time if samples do not say which is theirs.
+
+// Start one with `facts`, and `latest_ns` at TIME_DAWN.
+struct data_gaps {
+	struct facts *facts;
+	VEC(int64_t) by_processor; // the time of its last sample
+	int64_t latest_ns;
+	// perf empties every buffer in each round, so no sample is still to come that is older than
+	// the latest of the round before.
+	bool in_rounds;
+	int64_t round_ns, settled_ns;
+};
+
+void data_gaps_deinit(struct data_gaps *gaps);
+MUST_USE struct clrtrace_error *data_gaps_sample(struct data_gaps *gaps, uint32_t processor,
+						 int64_t time_ns);
+// The processor may be ID_NONE, and the time TIME_UNKNOWN.
+void data_gaps_lost(struct data_gaps *gaps, uint32_t processor, int64_t time_ns);
+void data_gaps_round(struct data_gaps *gaps);
+// What follows in the file is missing, or cannot be read.
+void data_gaps_cut(const struct data_gaps *gaps);
+
 // ---- data_records.c ----
 // Splits a perf.data into records, through compression, and feeds a pipe's header to `header`.
 // Records come in the order of the file, which is time order only within one processor's buffer.
@@ -101,9 +126,11 @@ enum perf_record_type {
 	RECORD_HEADER_ATTR = 64,
 	RECORD_HEADER_TRACING_DATA = 66,
 	RECORD_HEADER_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
 	RECORD_HEADER_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
+	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
 	RECORD_TYPE_LIMIT = 256, // a larger type is damage
 };
@@ -120,6 +147,7 @@ struct record_scan {
 	struct reading *reading; // gets losses and progress; NULL for a quiet scan
 	struct clrtrace_error *(*visit)(void *context, const struct perf_record *record);
 	void *context;
+	const struct data_gaps *gaps; // with `reading`
 };
 
 // The records of the header's own file.
@@ -142,7 +170,11 @@ const struct perf_event *record_event(const struct data_header *header,
 // perf makes up for what was there before it started.
 int64_t record_time(const struct perf_event *event, const struct perf_record *record);
 
+// The processor in that trailer, or ID_NONE.
+uint32_t record_processor(const struct perf_event *event, const struct perf_record *record);
+
 struct perf_sample {
+	uint32_t processor; // or ID_NONE
 	struct origin at;
 	uint64_t ip, period;
 	struct cursor chain;  // of 64-bit entries: addresses, and marks of whose they are

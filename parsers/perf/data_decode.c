@@ -72,6 +72,15 @@ int64_t record_time(const struct perf_event *event, const struct perf_record *re
 	return time && time <= TIME_MAX ? (int64_t)time : TIME_UNKNOWN;
 }
 
+uint32_t record_processor(const struct perf_event *event, const struct perf_record *record)
+{
+	if (!event || !event->has_trailer || !(event->sample_fields & SAMPLE_CPU))
+		return ID_NONE;
+	return (uint32_t)field_from_end(
+		&record->body,
+		size_of_fields(event->sample_fields, SAMPLE_CPU | SAMPLE_IDENTIFIER));
+}
+
 #define READ_TIMES (READ_TIME_ENABLED | READ_TIME_RUNNING)
 
 // A group has its times first, and a single event has them after its value.
@@ -124,8 +133,8 @@ bool decode_sample(const struct perf_event *event, const struct perf_record *rec
 	sample->at.tid = tid == PID_UNKNOWN ? TID_UNKNOWN : tid;
 	uint64_t time = fields & SAMPLE_TIME ? cursor_u64(&c) : 0;
 	sample->at.time_ns = (int64_t)time;
-	cursor_skip(&c, size_of_fields(fields,
-				       SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU));
+	cursor_skip(&c, size_of_fields(fields, SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID));
+	sample->processor = fields & SAMPLE_CPU ? (uint32_t)cursor_u64(&c) : ID_NONE;
 	if (fields & SAMPLE_PERIOD)
 		sample->period = cursor_u64(&c);
 	else

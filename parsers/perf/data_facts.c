@@ -17,6 +17,7 @@ struct data_reader {
 	struct sample_extent extent;
 	struct span times; // of all records; `until_ns` is the last
 	struct time_watch watch;
+	struct data_gaps gaps;
 	bool injected;
 	struct fields fields;
 	struct idmap counters; // by event index
@@ -38,6 +39,7 @@ static void reader_deinit(struct data_reader *reader)
 	data_header_deinit(&reader->header);
 	idmap_deinit(&reader->counters);
 	vec_free(&reader->frames);
+	data_gaps_deinit(&reader->gaps);
 	vec_free(&reader->last_counts);
 	idmap_deinit(&reader->last_count_by_id);
 	vec_free(&reader->shares);
@@ -64,6 +66,8 @@ static int64_t take_time(struct data_reader *reader, const struct perf_record *r
 static struct clrtrace_error *bad_record(struct data_reader *reader,
 					 const struct perf_record *record)
 {
+	if (record->type == RECORD_SAMPLE)
+		data_gaps_lost(&reader->gaps, ID_NONE, TIME_UNKNOWN);
 	facts_loss(reader->facts, LOSS_BAD_EVENT, 1, record->file, cursor_offset(&record->body),
 		   "a perf record of type %" PRIu32 " is damaged", record->type);
 	return NULL;
@@ -165,6 +169,7 @@ static struct clrtrace_error *emit_sample(struct data_reader *reader,
 		facts_loss(reader->facts, LOSS_UNDEFINED_EVENT, 1, record->file,
 			   cursor_offset(&record->body),
 			   "the header does not list a sample's event");
+		data_gaps_lost(&reader->gaps, ID_NONE, TIME_UNKNOWN);
 		return NULL;
 	}
 	struct perf_sample sample;
@@ -177,6 +182,7 @@ static struct clrtrace_error *emit_sample(struct data_reader *reader,
 		fact.at.time_ns = take_time(reader, record, sample.at.time_ns);
 	else
 		note_time(reader, sample.at.time_ns);
+	TRY(data_gaps_sample(&reader->gaps, sample.processor, fact.at.time_ns));
 	vec_each(share, &reader->shares) {
 		fact.weight = share->weight;
 		TRY(counter_of(reader, share->event, &fact.counter));
@@ -223,7 +229,8 @@ static void emit_task(struct data_reader *reader, uint32_t type, const struct pe
 static struct clrtrace_error *emit_side_band(struct data_reader *reader,
 					     const struct perf_record *record)
 {
-	int64_t time_ns = record_time(record_event(&reader->header, record), record);
+	const struct perf_event *event = record_event(&reader->header, record);
+	int64_t time_ns = record_time(event, record);
 	struct perf_mapping mmap;
 	struct perf_task task;
 	uint64_t lost, *total = &reader->lost_samples;
@@ -242,11 +249,16 @@ static struct clrtrace_error *emit_side_band(struct data_reader *reader,
 		return NULL;
 	case RECORD_LOST:
 		total = &reader->lost_records;
+		data_gaps_lost(&reader->gaps, record_processor(event, record), time_ns);
 		// fall through
 	case RECORD_LOST_SAMPLES:
 		if (!decode_lost(record, &lost))
 			return bad_record(reader, record);
 		*total = add_saturating(*total, lost);
+		return NULL;
+	case RECORD_FINISHED_INIT:
+	case RECORD_FINISHED_ROUND:
+		data_gaps_round(&reader->gaps);
 		return NULL;
 	default:
 		return NULL;
@@ -304,6 +316,8 @@ static void emit_losses(struct data_reader *reader)
 	else
 		facts_loss(reader->facts, LOSS_RECORDS_DROPPED, lost, name, OFFSET_NONE,
 			   "perf's buffer was full");
+	if (reader->lost_samples > reader->lost_records)
+		data_gaps_lost(&reader->gaps, ID_NONE, TIME_UNKNOWN);
 	if (header->damage)
 		facts_loss(reader->facts, LOSS_BAD_BLOCK, 1, name, header->damage_offset, "%s",
 			   header->damage);
@@ -339,8 +353,10 @@ static void emit_part(struct data_reader *reader)
 
 static struct data_reader reader_for(struct perf_session *session)
 {
-	return (struct data_reader){
-		.session = session, .facts = session->facts, .times = {TIME_NEVER, TIME_DAWN}};
+	return (struct data_reader){.session = session,
+				    .facts = session->facts,
+				    .times = {TIME_NEVER, TIME_DAWN},
+				    .gaps = {.facts = session->facts, .latest_ns = TIME_DAWN}};
 }
 
 struct clrtrace_error *data_emit(struct perf_session *session, const struct perf_source *source)
@@ -350,9 +366,9 @@ struct clrtrace_error *data_emit(struct perf_session *session, const struct perf
 	reader.fields.listing = facts_listing(reader.facts);
 	if (reader.fields.listing)
 		facts_list_start(reader.facts, source->start_ns);
-	TRY(scan_source(
-		&reader, source,
-		&(struct record_scan){&reader.header, session->reading, emit_record, &reader}));
+	TRY(scan_source(&reader, source,
+			&(struct record_scan){&reader.header, session->reading, emit_record,
+					      &reader, &reader.gaps}));
 	if (!reader.header.events.count)
 		return error_at(CLRTRACE_ERROR_INPUT, source->file->name, source->file->size,
 				"the stream ends before perf describes its events");
@@ -393,8 +409,9 @@ static struct clrtrace_error *measure_record(void *context, const struct perf_re
 struct clrtrace_error *data_measure(struct perf_session *session, struct perf_source *source)
 {
 	SCOPED(reader_deinit) struct data_reader reader = reader_for(session);
-	TRY(scan_source(&reader, source,
-			&(struct record_scan){&reader.header, NULL, measure_record, &reader}));
+	TRY(scan_source(
+		&reader, source,
+		&(struct record_scan){&reader.header, NULL, measure_record, &reader, NULL}));
 	source->extent = reader.extent;
 	source->injected = reader.injected;
 	source->start_ns = reader.times.from_ns == TIME_NEVER ? 0 : reader.times.from_ns;

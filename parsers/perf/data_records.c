@@ -35,9 +35,12 @@ static void scanner_deinit(struct record_scanner *scanner)
 
 static void lose(struct record_scanner *scanner, enum loss kind, uint64_t offset, const char *cause)
 {
-	if (scanner->scan->reading)
-		facts_loss(scanner->scan->reading->facts, kind, 1, scanner->file->name, offset,
-			   "%s", cause);
+	if (!scanner->scan->reading)
+		return;
+	if (kind != LOSS_BAD_EVENT)
+		data_gaps_cut(scanner->scan->gaps);
+	facts_loss(scanner->scan->reading->facts, kind, 1, scanner->file->name, offset, "%s",
+		   cause);
 }
 
 static void stop(struct record_scanner *scanner, uint64_t offset, const char *cause)

@@ -210,10 +210,14 @@ static struct clrtrace_error *read_line(struct script_reader *reader, struct cur
 // The start of a name would pass for another name, so the frame stays without one.
 static struct clrtrace_error *read_cut_line(struct script_reader *reader, struct cursor line)
 {
-	if (emits_samples(reader))
+	if (emits_samples(reader)) {
+		struct span rest = {reader->extent.samples ? reader->extent.last_ns : TIME_DAWN,
+				    TIME_NEVER};
+		facts_gap(reader->session->facts, gap_in_all(GAP_SYSTEM_SAMPLES, rest));
 		facts_loss(reader->session->facts, LOSS_TRUNCATED, 1, reader->source->file->name,
 			   cursor_offset(&line), "the text ends inside line %" PRIu64,
 			   reader->line_number);
+	}
 	return reader->open && *line.at == '\t' ? push_frame(reader, 0) : NULL;
 }
 

@@ -14,6 +14,7 @@ enum {
 	LIMIT_ATTACHMENTS = 512,
 	LIMIT_DEMANGLED_BYTES = 16384, // a longer C++ name stays mangled
 	LIMIT_PERF_EVENTS = 4096,
+	LIMIT_PERF_PROCESSORS = 1 << 16, // one with a higher number counts as unknown
 	LIMIT_PERF_EVENT_IDS = 1 << 22,
 	LIMIT_PERF_FILES = 512,			 // of samples, in one recording
 	LIMIT_MANIFEST_BYTES = 16 * 1024 * 1024, // of `clrtrace record`

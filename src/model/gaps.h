@@ -12,6 +12,9 @@ bool events_lost_in(const struct process *process, uint64_t tid, struct span spa
 // The same for the samples of the counter that is replayed.
 bool samples_lost_in(const struct process *process, struct span span);
 
+// The most samples that the whole trace can have lost; infinite if nothing counts them.
+double trace_samples_lost(const struct trace *trace);
+
 // From the last gap in any thread's events before `time_ns` to the first one after it. Inside a
 // gap it is empty.
 struct span gapless_span(const struct process *process, int64_t time_ns);

@@ -2,7 +2,12 @@
 
 #include "profile/leaves.h"
 
+#include "model/gaps.h"
+
 #include <math.h>
+
+// A loss of less than this share of the measured samples is left alone.
+#define NEGLIGIBLE_LOSS 0.01
 
 struct measuring {
 	const struct selection *selection;
@@ -26,6 +31,7 @@ void benchmark_free(struct benchmark *benchmark)
 	vec_each(iteration, &benchmark->iterations)
 		vec_free(&iteration->methods);
 	vec_free(&benchmark->iterations);
+	free(benchmark->lossy_units);
 	free(benchmark);
 }
 
@@ -43,13 +49,16 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 					   const struct sample *sample)
 {
 	struct measuring *measuring = context;
-	const struct benchmark *benchmark = measuring->by_process[sample->thread->process->index];
+	struct benchmark *benchmark = measuring->by_process[sample->thread->process->index];
 	struct iteration_profile *iteration =
 		benchmark ? iteration_at(benchmark, sample->time_ns) : NULL;
 	if (!iteration)
 		return NULL;
 	iteration->samples++;
 	add_weight(&iteration->weight, sample->weight);
+	uint64_t units = benchmark->weights_vary ? sample->weight : 1;
+	if (iteration->samples_lost && sample->thread == benchmark->busiest)
+		add_weight(&benchmark->lossy_units_of_busiest, units);
 	const struct version *version =
 		measuring->selection->trace->locations.items[replay_leaf(replay, sample, NULL)]
 			.version;
@@ -59,6 +68,8 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 		iteration->waiting += waits;
 		return NULL;
 	}
+	if (iteration->samples_lost)
+		add_weight(&benchmark->lossy_units[version->method->index], units);
 	if (measuring->waiting[version->method->index]) {
 		iteration->waiting++;
 	} else {
@@ -139,7 +150,9 @@ static double unit_ns(const struct measuring *measuring, const struct process_pr
 	if (measuring->profile->all_threads || !(counter->interval_ms > 0)) {
 		struct sample_tally busiest =
 			measuring->profile->threads[profile->threads.items[0]->index];
-		return measured_ns / (double)(vary ? busiest.weight : busiest.samples);
+		uint64_t units = (vary ? busiest.weight : busiest.samples) -
+				 profile->benchmark->lossy_units_of_busiest;
+		return units ? measured_ns / (double)units : (double)NAN;
 	}
 	double interval_ns = counter->interval_ms * 1e6;
 	if (!vary || same_text(counter->weight_unit, "intervals"))
@@ -147,6 +160,36 @@ static double unit_ns(const struct measuring *measuring, const struct process_pr
 	// perf in frequency mode adjusts the period so that a sample of mean weight is one
 	// interval.
 	return interval_ns * (double)profile->total / (double)profile->weights.total;
+}
+
+static struct clrtrace_error *find_lossy_iterations(const struct trace *trace,
+						    const struct process_profile *profile)
+{
+	struct benchmark *benchmark = profile->benchmark;
+	if (trace_samples_lost(trace) <= NEGLIGIBLE_LOSS * (double)profile->total)
+		return NULL;
+	vec_each(iteration, &benchmark->iterations) {
+		iteration->samples_lost =
+			samples_lost_in(profile->process, iteration->iteration.span);
+		benchmark->lossy_iterations += iteration->samples_lost;
+	}
+	if (benchmark->lossy_iterations)
+		TRY_ALLOC(benchmark->lossy_units =
+				  new_array(trace->method_count, sizeof(uint64_t)));
+	return NULL;
+}
+
+static void set_unit_cost(const struct measuring *measuring, const struct process_profile *profile)
+{
+	double ns = 0, operations = 0;
+	vec_each(each, &profile->benchmark->iterations) {
+		if (each->samples_lost)
+			continue;
+		ns += (double)(each->iteration.span.until_ns - each->iteration.span.from_ns);
+		operations += (double)each->iteration.operations;
+	}
+	profile->benchmark->ns_per_op_unit =
+		operations > 0 ? unit_ns(measuring, profile, ns) / operations : (double)NAN;
 }
 
 static struct clrtrace_error *begin_benchmark(struct measuring *measuring,
@@ -169,7 +212,8 @@ static struct clrtrace_error *begin_benchmark(struct measuring *measuring,
 	}
 	double operations = benchmark->operations ? (double)benchmark->operations : (double)NAN;
 	benchmark->ns_per_op = measured_ns / operations;
-	benchmark->ns_per_op_unit = unit_ns(measuring, profile, measured_ns) / operations;
+	benchmark->busiest = profile->threads.count ? profile->threads.items[0] : NULL;
+	TRY(find_lossy_iterations(measuring->selection->trace, profile));
 	survey_versions(measuring, profile->process, benchmark);
 	return NULL;
 }
@@ -190,7 +234,10 @@ struct clrtrace_error *benchmarks_measure(struct profile *profile,
 	TRY_ALLOC(measuring.by_process && measuring.waiting);
 	vec_each(process, &profile->processes)
 		TRY(begin_benchmark(&measuring, process));
-	return replay_samples(trace, &selection->filter, count_sample, &measuring);
+	TRY(replay_samples(trace, &selection->filter, count_sample, &measuring));
+	vec_each(process, &profile->processes)
+		set_unit_cost(&measuring, process);
+	return NULL;
 }
 
 double benchmark_method_cost(const struct benchmark *benchmark, const struct method_row *row)
@@ -198,5 +245,7 @@ double benchmark_method_cost(const struct benchmark *benchmark, const struct met
 	if (!benchmark)
 		return NAN;
 	uint64_t units = benchmark->weights_vary ? row->self.weight : row->self.samples;
+	if (benchmark->lossy_units)
+		units -= MIN(units, benchmark->lossy_units[row->method->index]);
 	return (double)units * benchmark->ns_per_op_unit;
 }

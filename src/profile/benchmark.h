@@ -2,6 +2,7 @@
 //
 // A method's cost for one operation is its self weight, times the time that this stands for,
 // over the operations. Threads add up, so the costs can exceed the time of an operation.
+// Only the iterations that lost no samples count.
 #pragma once
 
 #include "profile/profile.h"
@@ -12,6 +13,7 @@ struct iteration_profile {
 	uint64_t weight;
 	// Of the named samples that were not waiting.
 	uint64_t by_tier[TIER_COUNT], weight_by_tier[TIER_COUNT];
+	bool samples_lost;     // so it is left out of the methods' costs
 	uint64_t compilations; // bodies that were loaded during it
 	VEC(struct iteration_method {
 		const struct method *method;
@@ -28,6 +30,11 @@ struct benchmark {
 	// the same, the unit is one sample.
 	double ns_per_op_unit;
 	bool weights_vary;
+	const struct thread *busiest; // or NULL
+	size_t lossy_iterations;      // those with `samples_lost`
+	// The units of weight in those, by method index and of the busiest thread. NULL without
+	// any.
+	uint64_t *lossy_units, lossy_units_of_busiest;
 	VEC(struct iteration_profile) iterations;
 
 	// Samples in code that was not at its final tier: Tier0, instrumented or OSR code, or a

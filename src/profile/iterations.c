@@ -38,7 +38,7 @@ static const struct marker *first_marker(const struct process *process, enum mar
 
 bool process_has_iterations(const struct process *process)
 {
-	return first_marker(process, MARKER_ITERATION_STOP);
+	return first_marker(process, MARKER_ITERATION_STOP) || process->coverage.iterations_lost;
 }
 
 const char *process_first_benchmark(const struct process *process)

@@ -72,6 +72,15 @@ void run_add_finding(struct run *run, const char *code)
 {
 	run->has_losses |= finding_code_effect(code) == EFFECT_LOSS;
 	run->not_final_tier |= same_text(code, "not_final_tier");
+	run->iterations_lost |= same_text(code, "iterations_lost");
+	run->measured_samples_lost |= same_text(code, "measured_samples_lost");
+}
+
+double run_lost_samples(const struct run *run)
+{
+	if (run->iterations_lost)
+		return INFINITY;
+	return !run->iterations.count || run->measured_samples_lost ? run->lost : 0;
 }
 
 int run_method_order(const struct run_method *a, const struct run_method *b)

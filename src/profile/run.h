@@ -51,6 +51,8 @@ struct run {
 	double weight;		   // of `total`; 0 without a weight_unit
 	double sample_interval_ms; // or 0
 	bool has_losses, not_final_tier;
+	bool iterations_lost, measured_samples_lost; // the findings of --benchmark
+	double lost;  // the most samples that its trace can have lost; may be infinite
 	bool partial; // a stored report that was cut by --top, --method or --module
 	bool counts_by_iteration;
 	size_t benchmarks; // how many processes of its trace were measured
@@ -93,6 +95,9 @@ double run_mean_weight(const struct run *run);
 
 // Samples that were not in a known blocking call.
 uint64_t run_working_samples(const struct run *run);
+
+// The most samples that are missing from what it compares; may be infinite.
+double run_lost_samples(const struct run *run);
 
 // What one sample adds to the time of an operation, in nanoseconds; 1 without samples.
 double run_sample_cost(const struct run *run);

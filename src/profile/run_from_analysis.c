@@ -1,4 +1,5 @@
 // commands/report/stored.c must give the same run from the report's JSON.
+#include "model/gaps.h"
 #include "profile/benchmark.h"
 #include "profile/run.h"
 
@@ -89,6 +90,7 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 		.sample_interval_ms = counter ? as_stored(counter->description.interval_ms) : 0,
 		.counter = counter ? counter->description.name : NULL,
 		.weight_unit = counter ? counter->description.weight_unit : NULL,
+		.lost = trace_samples_lost(trace),
 		.total = profile->total,
 		.named = profile->named,
 		.waiting = profile->waiting,

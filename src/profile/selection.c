@@ -88,7 +88,8 @@ static struct clrtrace_error *select_iterations(struct selection *selection, str
 		struct selected_process *selected = &selection->processes[(*process)->index];
 		if (selected->selected)
 			TRY(iterations_find(selection, *process, window, selected));
-		selected->selected = selected->iterations.count;
+		selected->selected &=
+			selected->iterations.count || (*process)->coverage.iterations_lost;
 		any |= selected->selected;
 		vec_each(iteration, &selected->iterations)
 			TRY(vec_push(&selected->spans, iteration->span));

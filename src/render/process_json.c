@@ -124,6 +124,7 @@ static void json_iteration(struct json *json, const struct trace *trace,
 	json_double(json, "ns_per_op", iteration_ns_per_op(iteration));
 	json_uint(json, "samples", profile->samples);
 	json_weight(json, "weight", trace, profile->weight);
+	json_bool(json, "samples_lost", profile->samples_lost);
 	json_uint(json, "waiting", profile->waiting);
 	json_uint(json, "compilations", profile->compilations);
 	json_tier_counts(json, "by_tier", profile->by_tier);

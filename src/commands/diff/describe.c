@@ -37,6 +37,21 @@ static bool same_sequence(const struct run_code *a, const struct run_code *b)
 							    a->steps * sizeof(*a->sequence)) == 0);
 }
 
+// Whether lost events could have made `part`'s sequence of `whole`'s, which is another.
+static bool may_be_part_of(const struct run_code *part, const struct run_code *whole)
+{
+	size_t next = 0;
+	for (size_t i = 0; i < part->steps; i++) {
+		if (part->sequence[i] == TIER_UNSEEN || part->sequence[i] == TIER_JIT)
+			continue;
+		while (next < whole->steps && whole->sequence[next] != part->sequence[i])
+			next++;
+		if (next++ == whole->steps)
+			return false;
+	}
+	return !same_sequence(part, whole);
+}
+
 static bool same_size(const struct run_code *a, const struct run_code *b)
 {
 	return a->size == b->size || !a->size || !b->size;
@@ -110,17 +125,26 @@ struct clrtrace_error *describe_method(const struct diff_table *table, const str
 		describe_side(table, row, diff, side, &method->sides[side]);
 	const struct run_code *base = method->sides[SIDE_BASE].code;
 	const struct run_code *compare = method->sides[SIDE_COMPARE].code;
-	if (!base || !compare)
+	bool lossy = diff->sides[SIDE_BASE].has_losses || diff->sides[SIDE_COMPARE].has_losses;
+	if (!base || !compare) {
+		method->may_be_lost = diff->sides[base ? SIDE_COMPARE : SIDE_BASE].has_losses ||
+				      (lossy && !row->any->module);
 		return NULL;
+	}
+	each_side(side) {
+		if (diff->sides[side].has_losses &&
+		    may_be_part_of(method->sides[side].code, method->sides[!side].code))
+			return NULL;
+	}
 	method->sequence_changed = always_differs(table, row, same_sequence);
 	method->size_changed =
 		always_differs(table, row, row_samples(row) > 0 ? same_size : like_size);
-	method->tiers_changed = tiers_differ(row, method);
+	method->tiers_changed = (!lossy || method->sequence_changed) && tiers_differ(row, method);
 	if (!base->inlinees || !compare->inlinees)
 		return NULL;
 	each_side(side) {
 		const struct run_code *code = method->sides[side].code;
-		for (size_t i = 0; i < code->inlinee_count; i++) {
+		for (size_t i = 0; i < code->inlinee_count && !diff->sides[!side].has_losses; i++) {
 			if (is_inlined_only_on(table, row, side, code->inlinees[i]))
 				TRY(vec_push(&method->inlined_only[side], code->inlinees[i]));
 		}

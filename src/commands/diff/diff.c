@@ -20,6 +20,8 @@ static void describe_side(const struct diff_table *table, struct diff *diff, enu
 		result->weight += (double)run_working_samples(run) * run_mean_weight(run) /
 				  (double)result->runs.count;
 		result->samples += (double)run_working_samples(run);
+		result->lost += run_lost_samples(run) / (double)result->runs.count;
+		result->has_losses |= run->has_losses;
 		result->hidden += run->hidden / (double)result->runs.count;
 		vec_each(method, &run->methods) {
 			for (enum tier tier = 0; tier < TIER_COUNT && !method->waiting; tier++)

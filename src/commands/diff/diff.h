@@ -48,8 +48,9 @@ struct method_diff {
 	const struct run_method *method; // for its names
 	struct method_side sides[SIDES];
 	struct change change;
-	bool unknown; // a stored report that lists only some methods lacks it
-	bool scaled;  // the ratio is against the methods that did not move, and not of plain costs
+	bool unknown;	  // a stored report that lists only some methods lacks it
+	bool may_be_lost; // a side lacks it, and lost events
+	bool scaled; // the ratio is against the methods that did not move, and not of plain costs
 	bool may_be_hidden; // one side's unnamed samples could explain its change
 
 	// What else changed. A difference that also occurs within one side does not count.
@@ -64,7 +65,7 @@ static inline bool method_moved(const struct method_diff *method)
 
 static inline bool method_is_absent(const struct method_diff *method, enum side side)
 {
-	return !method->unknown && !method->sides[side].code &&
+	return !method->unknown && !method->may_be_lost && !method->sides[side].code &&
 	       !run_method_is_native(method->method);
 }
 
@@ -97,6 +98,8 @@ struct diff_side {
 	double hidden;	// the same by weight, of those that may be in managed methods but have no
 			// name
 	double weight;	// of `samples`
+	double lost; // the most samples that are missing, as a mean over the runs; may be infinite
+	bool has_losses;	 // some run's trace does
 	const char *weight_unit; // NULL unless all its runs have weights of one unit
 	double ns_per_op;
 	uint64_t by_tier[TIER_COUNT]; // not waiting, summed over the runs

@@ -1,5 +1,7 @@
 #include "commands/diff/inputs.h"
 
+#include "profile/benchmark.h"
+
 static struct clrtrace_error *read_report(struct diff_inputs *inputs, struct diff_reading *reading,
 					  enum side side, const struct analysis *analysis)
 {
@@ -16,9 +18,10 @@ static struct clrtrace_error *read_measured(struct diff_inputs *inputs, enum sid
 	AUTO(analysis_destroy) struct analysis *analysis = NULL;
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = analysis_create(trace, &options, &analysis);
-	if (!error)
+	const struct process_profile *primary = error ? NULL : analysis->profile.primary;
+	if (primary && primary->benchmark->iterations.count)
 		return read_report(inputs, &inputs->measured, side, analysis);
-	if (error->code != CLRTRACE_ERROR_USAGE)
+	if (error && error->code != CLRTRACE_ERROR_USAGE)
 		return TAKE(error);
 	inputs->unmeasured = (*vec_last(&inputs->owned))->path;
 	return NULL;

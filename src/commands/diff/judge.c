@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define ERROR_RATE 0.05
+#define ROUNDING 1e-6 // of the times in a stored report
 #define DOMINANT_SHARE 0.8
 
 // A steady method with this share of the reference leaves it, if it differs from the rest by this
@@ -69,6 +70,8 @@ static const char *mismatch_of(const struct diff_tests *tests)
 {
 	if (tests->table->mixed_benchmarks)
 		return "the benchmarks differ";
+	if (tests->table->no_whole_iteration)
+		return "lost events left a run no whole iteration";
 	if (tests->table->mixed_samplers)
 		return "the samplers differ";
 	return diff_mixes_counters(tests->diff) ? "the counters differ" : NULL;
@@ -117,7 +120,8 @@ static struct clrtrace_error *judge_whole(const struct diff_tests *tests, struct
 	TRY(estimate_whole(tests, SIDE_COMPARE, &b));
 	*change = (struct change){b.mean / a.mean, NAN, NAN, NAN, DIFF_NO_VERDICT, NULL};
 	const struct diff *diff = tests->diff;
-	if (!diff->per_operation && (diff_mixes_counters(diff) || diff->unknown_period))
+	if (!diff->per_operation &&
+	    (diff_mixes_counters(diff) || diff->unknown_period || tests->table->no_whole_iteration))
 		change->ratio = NAN;
 	// The time of an operation does not come from the sampler.
 	if (tests->table->mixed_benchmarks || (mismatch_of(tests) && !diff->per_operation)) {
@@ -173,6 +177,68 @@ static bool may_be_hidden(const struct diff *diff, const struct method_diff *met
 	double worth = own > 0 ? own * factor / other : scale_of_named(diff, low, high, other);
 	return diff->sides[low].hidden - worth * diff->sides[high].hidden >=
 	       (worth * other - own) / 2;
+}
+
+// A loss takes a stretch of time, in which any one method may have done all its work. That is half
+// of a change if the side on which the method costs less lost enough of its samples, or if the
+// other side lost enough of those that it is measured against, or their names.
+static bool may_be_lost(const struct diff_table *table, const struct diff *diff,
+			const struct method_diff *method)
+{
+	bool rose = method->change.ratio > 1;
+	enum side low = rose ? SIDE_BASE : SIDE_COMPARE, high = rose ? SIDE_COMPARE : SIDE_BASE;
+	double own = method->sides[low].weighted, other = method->sides[high].weighted;
+	double factor = rose ? method->change.ratio : 1 / method->change.ratio;
+	double missing = own > 0 ? own * (factor - 1) : other;
+	if (diff->sides[low].lost >= missing / 2)
+		return true;
+	// Without them other methods may pass for steady, so the method's own size bounds the
+	// reference.
+	double reference = fmin(table->steady[high].weighted, other);
+	double gone = diff->sides[high].lost + diff->sides[high].hidden - diff->sides[low].hidden;
+	return gone > 0 && other <= own * (1 + diff->threshold) &&
+	       gone >= reference * (sqrt(factor) - 1);
+}
+
+// Whether the mean cost of `side` lies among those of the other side's iterations, of which it
+// could thus be a part.
+static bool may_be_some_iterations(const struct diff_table *table, const struct diff *diff,
+				   enum side side)
+{
+	bool lost = false, below = false, above = false;
+	vec_each(run, &table->runs[side])
+		lost |= (*run)->iterations_lost;
+	vec_each(run, &table->runs[!side]) {
+		vec_each(iteration, &(*run)->iterations) {
+			double excess = iteration->ns / iteration->operations /
+						diff->sides[side].ns_per_op -
+					1;
+			below |= excess <= ROUNDING;
+			above |= excess >= -ROUNDING;
+		}
+	}
+	return lost && below && above;
+}
+
+// Why the whole run's change may come from what a trace lacks, or NULL.
+static const char *whole_doubt(const struct diff_table *table, const struct diff *diff)
+{
+	if (diff->per_operation)
+		return may_be_some_iterations(table, diff, SIDE_BASE) ||
+				       may_be_some_iterations(table, diff, SIDE_COMPARE)
+			       ? "lost iterations could explain it"
+			       : NULL;
+	bool rose = diff->whole.ratio > 1;
+	const struct diff_side *low = &diff->sides[rose ? SIDE_BASE : SIDE_COMPARE];
+	const struct diff_side *high = &diff->sides[rose ? SIDE_COMPARE : SIDE_BASE];
+	double factor = rose ? diff->whole.ratio : 1 / diff->whole.ratio;
+	if (low->lost >= low->samples * (factor - 1) / 2)
+		return "lost samples could explain it";
+	// EventPipe's waiting samples are known by their names.
+	bool waits = same_text(high->runs.items[0]->sample_source, sampler_name(SAMPLER_EVENTPIPE));
+	return waits && high->hidden - low->hidden * factor >= high->samples * (1 - 1 / factor) / 2
+		       ? "one side's unnamed samples may be waiting"
+		       : NULL;
 }
 
 // A third of the error rate is the whole run's. Of the rest, half is shared evenly and half by
@@ -254,6 +320,10 @@ struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff
 	TRY(judge_whole(&tests, &diff->whole));
 	TRY(correct_for_many_tests(&tests));
 	give_verdict(&diff->whole, diff->threshold);
+	const char *doubt =
+		diff->whole.verdict < DIFF_INCONCLUSIVE ? whole_doubt(table, diff) : NULL;
+	if (doubt)
+		withhold(&diff->whole, DIFF_INCONCLUSIVE, doubt);
 	vec_each(method, &diff->methods) {
 		give_verdict(&method->change, diff->threshold);
 		method->may_be_hidden = method_moved(method) &&
@@ -262,6 +332,9 @@ struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff
 		if (method->may_be_hidden)
 			withhold(&method->change, DIFF_INCONCLUSIVE,
 				 "one side's unnamed samples could explain it");
+		else if (method_moved(method) && may_be_lost(table, diff, method))
+			withhold(&method->change, DIFF_INCONCLUSIVE,
+				 "missing samples or names could explain it");
 	}
 	return NULL;
 }

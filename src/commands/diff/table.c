@@ -34,6 +34,10 @@ double row_weighted_in(const struct diff_row *row, enum side side,
 static struct clrtrace_error *choose_replicates(struct diff_table *table, struct diff *diff)
 {
 	const struct run *first = table->runs[SIDE_BASE].items[0];
+	vec_each(run, &table->all_runs)
+		table->no_whole_iteration |= (*run)->iterations_lost && !(*run)->iterations.count;
+	if (table->no_whole_iteration)
+		return NULL;
 	diff->per_operation = first->iterations.count;
 	// Iterations of one process agree better than processes do, so runs come first.
 	diff->by_iteration = diff->per_operation &&
@@ -121,8 +125,34 @@ static int compare_entries(const void *first, const void *second)
 	return COMPARE(a->run, b->run);
 }
 
-static struct clrtrace_error *add_entry(struct diff_table *table, const struct run_entry *entry)
+static bool same_but_for_module(const struct run_method *a, const struct run_method *b)
 {
+	return same_text(a->full_name, b->full_name) &&
+	       same_text(bare_signature(&a->name), bare_signature(&b->name));
+}
+
+// A trace that lacks its rundown may not know a method's module. The row of such a method, which
+// comes just before its namesakes, is theirs if they are all of one module and of other runs.
+static bool completes_row(const struct diff_row *row, const struct run_entry *entry,
+			  const struct run_entry *end)
+{
+	if (row->any->module || !entry->method->module ||
+	    !same_but_for_module(row->any, entry->method))
+		return false;
+	for (const struct run_entry *each = entry;
+	     each < end && same_but_for_module(row->any, each->method); each++) {
+		if (!same_text(each->method->module, entry->method->module) ||
+		    row->by_run[each->side][each->run])
+			return false;
+	}
+	return true;
+}
+
+static struct clrtrace_error *add_entry(struct diff_table *table, const struct run_entry *entry,
+					const struct run_entry *end)
+{
+	if (table->rows.count && completes_row(vec_last(&table->rows), entry, end))
+		vec_last(&table->rows)->any = entry->method;
 	if (!table->rows.count || run_method_order(vec_last(&table->rows)->any, entry->method)) {
 		struct diff_row row = {.any = entry->method};
 		each_side(side)
@@ -162,7 +192,7 @@ static struct clrtrace_error *match_methods(struct diff_table *table, struct dif
 	}
 	vec_sort(&entries, compare_entries);
 	vec_each(entry, &entries)
-		TRY(add_entry(table, entry));
+		TRY(add_entry(table, entry, entries.items + entries.count));
 	vec_each(row, &table->rows) {
 		row->unknown = is_unknown(table, row);
 		each_side(side)

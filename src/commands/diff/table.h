@@ -36,8 +36,9 @@ struct diff_table {
 	VEC(const struct run *) all_runs;
 	VEC(struct replicate) replicates[SIDES];
 	VEC(struct diff_row) rows; // in run_method_order()
-	bool mixed_samplers;   // EventPipe, which sees only safe points, against true CPU samples
-	bool mixed_benchmarks; // they differ, and one was picked from several and not by the user
+	bool mixed_samplers;	 // EventPipe, which sees only safe points, against true CPU samples
+	bool no_whole_iteration; // a benchmark's run lost them all
+	bool mixed_benchmarks;	 // they differ, and one was picked from several and not by the user
 	bool periods_are_time;
 	double first_period; // or 0, unless all runs have one
 	struct steady_sum {

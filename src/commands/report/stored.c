@@ -351,6 +351,11 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 	double interval = json_number_value(json_object_get(trace, "sample_interval_ms"));
 	run->sample_interval_ms = interval >= 1e-9 && interval <= 1e9 ? interval : 0;
 	run->benchmarks = reading->benchmarks;
+	bool counted = !json_is_false(json_object_get(trace, "complete")) &&
+		       !json_object_get(json_object_get(trace, "losses"),
+					loss_kinds[LOSS_BUFFERS_DROPPED].key);
+	run->lost = counted ? fmax(0, json_number_value(json_object_get(trace, "events_lost")))
+			    : (double)INFINITY;
 
 	const json_t *findings = json_object_get(reading->head, "findings");
 	const json_t *own_pid = json_object_get(reading->best.description, "pid");

@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "model/link/store.h"
 
+#include <math.h>
+
 // Each gap is filed under every question that it answers.
 enum gap_list {
 	LIST_ONE_THREAD,
@@ -77,6 +79,12 @@ bool events_lost_in(const struct process *process, uint64_t tid, struct span spa
 bool samples_lost_in(const struct process *process, struct span span)
 {
 	return around(process, LIST_SAMPLES, TID_ANY, span.from_ns).until_ns < span.until_ns;
+}
+
+double trace_samples_lost(const struct trace *trace)
+{
+	bool counted = trace_is_complete(trace) && !trace->losses[LOSS_BUFFERS_DROPPED].count;
+	return counted ? (double)trace_events_lost(trace) : (double)INFINITY;
 }
 
 struct span gapless_span(const struct process *process, int64_t time_ns)

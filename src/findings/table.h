@@ -116,6 +116,30 @@ KIND(ENDED_EARLY, ended_early, WARNING,
      {"Stop perf before dotnet-trace, or record with " RECORD ".",
       [RECORDER_CLRTRACE] = "No option changes that. `--to MS` leaves the later samples out."})
 
+CODE(names_withheld, INCOMPLETE,
+     "Samples fell where dynamic or collectible code lay at another time, and the trace cannot "
+     "show "
+     "[which body held the address](internals/inference.md#which-body-held-an-address). They have "
+     "no name. A warning from 1% of the samples on.")
+KIND(WITHHELD_WITHOUT_UNLOADS, names_withheld, WARNING,
+     "%s (%s) have no name. Only the rundown shows dynamic or collectible code at their addresses, "
+     "and without load and unload events, other code may have lain there before.",
+     ALL_EVENTS)
+KIND(WITHHELD_AT_GAP, names_withheld, WARNING,
+     "%s (%s) have no name. Dynamic or collectible code lay at their addresses at another time, "
+     "and "
+     "the events that would show it being replaced may be lost.",
+     {"Record again without the loss. Its own finding says how."})
+KIND(WITHHELD_OUTSIDE_EVENTS, names_withheld, WARNING,
+     "%s (%s) have no name. Dynamic or collectible code lay at their addresses while the runtime's "
+     "events were recorded, but perf took them before or after that.",
+     {"Record the runtime's events for as long as perf samples, and do not kill the program: its "
+      "last events die with it."})
+KIND(FEW_WITHHELD, names_withheld, INFO,
+     "No name is given to %s (%s) where dynamic or collectible code lay at another time.",
+     {"Only a trace with every load and unload can name them: level 5, from the program's start to "
+      "its exit, without loss."})
+
 CODE(no_mappings, NONE,
      "`perf script` text gives jitted frames as offsets into memory whose address it does not say.")
 KIND(NO_MAPPINGS, no_mappings, WARNING,
@@ -190,6 +214,23 @@ KIND(STACKS_NOT_UNWOUND, stacks_not_unwound, WARNING,
      "%s was recorded with --call-graph dwarf or lbr, or with deferred call chains. Those stacks "
      "are not read, so inclusive counts miss callers in user code.",
      {"Record with `perf record -g`."})
+
+CODE(iterations_lost, NONE,
+     "With `--benchmark`: events were lost, or the trace ends, while a benchmark ran. Iterations "
+     "whose start and stop may not belong together are left out.")
+KIND(ITERATIONS_LOST, iterations_lost, WARNING,
+     "The trace lacks events from while the benchmark ran, so iterations may be missing. The "
+     "results rest on those that have a start and a stop with no loss between them: %s.",
+     {"Record again without the loss. Its own finding says how."})
+
+CODE(measured_samples_lost, NONE,
+     "With `--benchmark`: more than 1% of the measured samples may be lost. The iterations in "
+     "which "
+     "that may have happened count for the time of an operation, but not for a method's.")
+KIND(MEASURED_SAMPLES_LOST, measured_samples_lost, WARNING,
+     "Samples may be lost in %s of %s. Each method's time for an operation rests on the others, "
+     "and is unknown if there are none.",
+     {"Record again without the loss. Its own finding says how."})
 
 CODE(not_final_tier, NONE,
      "With `--benchmark`: 1% or more of the measured samples ran Tier0, instrumented or OSR code, "

@@ -99,6 +99,12 @@ static struct sample_tally unresolved_samples(const struct process_profile *prof
 	return samples;
 }
 
+static struct sample_tally withheld_samples(const struct subject *subject, enum withheld cause)
+{
+	location_id location = subject->profile->process->withheld[cause];
+	return location ? subject->analysis->profile.locations[location] : (struct sample_tally){0};
+}
+
 static void judge_rundown(struct subject *subject)
 {
 	const struct process_profile *profile = subject->profile;
@@ -133,6 +139,9 @@ static void judge_method_events(struct subject *subject)
 	const struct process_profile *profile = subject->profile;
 	// Other samplers also meet the runtime's stubs, which no event names.
 	struct sample_tally freed = unresolved_samples(profile, UNRESOLVED_UNKNOWN_CODE);
+	struct sample_tally withheld = withheld_samples(subject, WITHHELD_NO_UNLOADS);
+	freed.samples -= MIN(freed.samples, withheld.samples);
+	freed.weight -= MIN(freed.weight, withheld.weight);
 	if (process->coverage.rundown_complete && subject->analysis->profile.all_threads &&
 	    reaches(profile, freed, UNNAMED_PERCENT))
 		add(subject, FINDING(NO_LOADS_OF_FREED_CODE, counted(freed.samples, "sample").text,
@@ -145,6 +154,23 @@ static void judge_method_events(struct subject *subject)
 		add(subject, FINDING(NO_LOADS_BUT_NAMES));
 	else
 		add(subject, FINDING(NO_LOADS));
+}
+
+static void judge_withheld(struct subject *subject, enum withheld cause)
+{
+	struct sample_tally samples = withheld_samples(subject, cause);
+	if (!samples.samples)
+		return;
+	struct brief count = counted(samples.samples, "sample"),
+		     share = share_of_all(subject->profile, samples);
+	if (!reaches(subject->profile, samples, UNNAMED_PERCENT))
+		add(subject, FINDING(FEW_WITHHELD, count.text, share.text));
+	else if (cause == WITHHELD_NO_UNLOADS)
+		add(subject, FINDING(WITHHELD_WITHOUT_UNLOADS, count.text, share.text));
+	else if (cause == WITHHELD_BY_GAP)
+		add(subject, FINDING(WITHHELD_AT_GAP, count.text, share.text));
+	else
+		add(subject, FINDING(WITHHELD_OUTSIDE_EVENTS, count.text, share.text));
 }
 
 static void judge_pairing(struct subject *subject)
@@ -225,6 +251,8 @@ static void judge_events(struct subject *subject)
 	judge_rundown(subject);
 	judge_method_events(subject);
 	judge_pairing(subject);
+	for (enum withheld cause = WITHHELD_NO_UNLOADS; cause < WITHHELD_CAUSES; cause++)
+		judge_withheld(subject, cause);
 	judge_single_files(subject);
 	if (!coverage->from_start && coverage->rundown)
 		add(subject, FINDING(STARTED_LATE_BUT_RUNDOWN));
@@ -264,6 +292,12 @@ static void judge_samples(struct subject *subject)
 		add(subject, FINDING(FEW_STACKS_CUT, count.text, share.text));
 	if (!benchmark)
 		return;
+	if (profile->process->coverage.iterations_lost)
+		add(subject, FINDING(ITERATIONS_LOST, commas(benchmark->iterations.count).text));
+	if (benchmark->lossy_iterations)
+		add(subject,
+		    FINDING(MEASURED_SAMPLES_LOST, commas(benchmark->lossy_iterations).text,
+			    counted(benchmark->iterations.count, "iteration").text));
 	struct sample_tally early = {.samples = benchmark->early_samples,
 				     .weight = benchmark->early_weight};
 	if (reaches(profile, early, EARLY_PERCENT))

@@ -67,7 +67,7 @@ static inline uint64_t running_weight(const struct process_profile *profile)
 
 struct profile {
 	bool all_threads; // the sampler takes every thread at a safe point, running or not
-	struct sample_tally *locations; // self, by the location id of a version
+	struct sample_tally *locations; // self, by location id
 	struct sample_tally *inclusive; // by method index
 	struct sample_tally *threads;	// by thread index
 	struct sample_tally *modules;	// self, by module index

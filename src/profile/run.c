@@ -107,6 +107,7 @@ static void add_namesake(struct run_method *into, const struct run_method *names
 {
 	into->self = add_saturating(into->self, namesake->self);
 	into->external = add_saturating(into->external, namesake->external);
+	into->code.has_namesakes = true;
 	into->weight += namesake->weight;
 	into->ns_per_op += namesake->ns_per_op;
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++)

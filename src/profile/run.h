@@ -19,6 +19,7 @@ struct run_method {
 
 	struct run_code {
 		uint64_t self;
+		bool has_namesakes;
 		const enum tier *sequence;
 		size_t steps;
 		uint64_t size;		     // of the last version, or 0

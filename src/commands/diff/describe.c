@@ -131,6 +131,9 @@ struct clrtrace_error *describe_method(const struct diff_table *table, const str
 				      (lossy && !row->any->module);
 		return NULL;
 	}
+	// A loss can change which of several namesakes stands for them all.
+	if (lossy && (base->has_namesakes || compare->has_namesakes))
+		return NULL;
 	each_side(side) {
 		if (diff->sides[side].has_losses &&
 		    may_be_part_of(method->sides[side].code, method->sides[!side].code))

@@ -1,4 +1,5 @@
 """The property of support/soundness.py, on every real trace that has code or samples."""
+
 import gzip
 import json
 import os
@@ -12,8 +13,11 @@ from support.soundness import Whole
 
 TRACES = Path(os.environ["CLRTRACE_TRACES"])
 SEED = os.environ.get("CLRTRACE_SEED", "")
-PATHS = sorted(str(path.relative_to(TRACES)) for pattern in (
-    "recorded/*/*trace*", "public/eventpipe/*", "public/etl/*", "public/ctf/*", "public/perf/*.zip") for path in TRACES.glob(pattern))
+PATHS = sorted(
+    str(path.relative_to(TRACES))
+    for pattern in ("recorded/*/*trace*", "public/eventpipe/*", "public/etl/*", "public/ctf/*", "public/perf/*.zip")
+    for path in TRACES.glob(pattern)
+)
 # Other forms of what an archive holds already. They would make up for a loss.
 COPIES = re.compile(r"perf\.data\.txt$|perf-jit\.data$|\.(kernel|user_\w+)\.\d\.etl$")
 DEGRADED = re.compile(r"\.(nettrace|netperf|etl)$|perf\.data$|/channel\d_\d+$")
@@ -22,7 +26,9 @@ DEGRADED = re.compile(r"\.(nettrace|netperf|etl)$|perf\.data$|/channel\d_\d+$")
 def files_of(path):
     if path.suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
-            return {name: archive.read(name) for name in archive.namelist() if name[-1] != "/" and not COPIES.search(name)}
+            return {
+                name: archive.read(name) for name in archive.namelist() if name[-1] != "/" and not COPIES.search(name)
+            }
     return {path.stem: gzip.decompress(path.read_bytes())} if path.suffix == ".gz" else {path.name: path.read_bytes()}
 
 
@@ -30,7 +36,9 @@ def images_of(path):
     """Only where they matter most, as they double the work."""
     if not path.parent.name.startswith("r2r-"):
         return None
-    folder = Path(os.environ.get("CLRTRACE_RUNTIMES", "")) / json.loads((path.parent / "truth.json").read_text())["runtime"]
+    folder = (
+        Path(os.environ.get("CLRTRACE_RUNTIMES", "")) / json.loads((path.parent / "truth.json").read_text())["runtime"]
+    )
     return folder if folder.is_dir() else None
 
 

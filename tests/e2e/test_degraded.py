@@ -1,4 +1,5 @@
 """The property of support/soundness.py, on built traces of each format and on the samples."""
+
 import gzip
 import os
 from random import Random
@@ -24,24 +25,41 @@ def story(random):
     helper = clr.Body("Library.Help", 0x7E0000001000, "ReadyToRun", module=library)
     steady = clr.Body("App.Steady", perf.HEAP + 0x3000, "FullOpts", token=0x06000003)
     counting = work.then("Tier0Instrumented", perf.HEAP + 0x4000)
-    loads = [(3, MAIN, work), (4, MAIN, rest), (5, MAIN, steady), (150, WORKER, counting),
-             (250, WORKER, counting.then("Tier1", perf.HEAP + 0x5000)), (350, WORKER, helper.then("Tier1", perf.HEAP + 0x6000)),
-             (850, WORKER, rest.then("Tier1", perf.HEAP + 0x7000))]
-    events = [(1, MAIN, clr.runtime_information()), (1.5, MAIN, clr.load(clr.APP)), (2, MAIN, clr.load(library)),
-              (6, MAIN, clr.entry_point(helper)), (8, MAIN, clr.benchmark_start("App.Work")),
-              (1015, MAIN, clr.benchmark_stop("App.Work"))]
+    loads = [
+        (3, MAIN, work),
+        (4, MAIN, rest),
+        (5, MAIN, steady),
+        (150, WORKER, counting),
+        (250, WORKER, counting.then("Tier1", perf.HEAP + 0x5000)),
+        (350, WORKER, helper.then("Tier1", perf.HEAP + 0x6000)),
+        (850, WORKER, rest.then("Tier1", perf.HEAP + 0x7000)),
+    ]
+    events = [
+        (1, MAIN, clr.runtime_information()),
+        (1.5, MAIN, clr.load(clr.APP)),
+        (2, MAIN, clr.load(library)),
+        (6, MAIN, clr.entry_point(helper)),
+        (8, MAIN, clr.benchmark_start("App.Work")),
+        (1015, MAIN, clr.benchmark_stop("App.Work")),
+    ]
     for turn in range(10):
         body = clr.Body(f"dynamicClass.Made{turn}", perf.HEAP + 0x8000, "FullOpts", flags=clr.DYNAMIC, token=0)
         loads.append((9.7 + 100 * turn, MAIN, body))
         events += [(109.3 + 100 * turn, WORKER, clr.unload(body))] * (turn < 9)
-        events += [(20.2 + 100 * turn, MAIN, clr.tiering_pause()), (40 + 100.1 * turn, WORKER, clr.tiering_resume()),
-                   (45 + 100 * turn, WORKER, clr.background_start()), (55 + 100.1 * turn, WORKER, clr.background_stop())]
+        events += [
+            (20.2 + 100 * turn, MAIN, clr.tiering_pause()),
+            (40 + 100.1 * turn, WORKER, clr.tiering_resume()),
+            (45 + 100 * turn, WORKER, clr.background_start()),
+            (55 + 100.1 * turn, WORKER, clr.background_stop()),
+        ]
     for at, tid, body in loads:
         events += [(at - 0.2, tid, clr.jitting_started(body)), (at, tid, clr.load(body))]
     for at in range(10, 1010, 25):
         events += [(at, MAIN, clr.iteration_start(100)), (at + 24 + random.random() / 5, MAIN, clr.iteration_stop(100))]
     alive = [helper, *(body for _, _, body in loads[:7]), loads[-1][2]]
-    events += [(1020 + number / 100, WORKER, event) for number, event in enumerate(clr.rundown(clr.APP, library, *alive))]
+    events += [
+        (1020 + number / 100, WORKER, event) for number, event in enumerate(clr.rundown(clr.APP, library, *alive))
+    ]
     samples = []
     for at in range(10, 1010):
         current = {body.name.rstrip("0123456789"): body for ms, _, body in [(0, MAIN, helper), *loads] if ms <= at}
@@ -51,7 +69,9 @@ def story(random):
 
 def as_nettrace(events, samples):
     trace = nettrace.Trace()
-    rows = [(at, tid, event, ()) for at, tid, event in events] + [(at, MAIN, nettrace.MANAGED_SAMPLE, (ip,)) for at, ip in samples]
+    rows = [(at, tid, event, ()) for at, tid, event in events] + [
+        (at, MAIN, nettrace.MANAGED_SAMPLE, (ip,)) for at, ip in samples
+    ]
     for number, (at, tid, event, stack) in enumerate(sorted(rows, key=lambda row: row[0])):
         trace.add(event, at=at, tid=tid, stack=stack)
         if number % 40 == 39:
@@ -102,17 +122,27 @@ def assert_sound(whole, faults):
     assert whole.tally["proved", "inconclusive"] + whole.tally["refuted", "inconclusive"]
 
 
-@pytest.mark.parametrize("write, count", [(as_nettrace, 24), (as_etl, 24), (as_perf, 12),
-                                          (lambda *rows: as_perf(*rows, perf.CPU), 8)],
-                         ids=["nettrace", "etl", "perf", "perf-with-cpu"])
+@pytest.mark.parametrize(
+    "write, count",
+    [(as_nettrace, 24), (as_etl, 24), (as_perf, 12), (lambda *rows: as_perf(*rows, perf.CPU), 8)],
+    ids=["nettrace", "etl", "perf", "perf-with-cpu"],
+)
 def test_a_built_benchmark(write, count, tmp_path, request):
     whole = Whole(write(*story(Random(SEED))), tmp_path, SEED + request.node.name)
     assert len(whole.views) == 2
     assert_sound(whole, whole.faults(count))
 
 
-@pytest.mark.parametrize("name, images", [("tiers", None), ("default", None), ("untiered", None), ("collect-linux/orchard", None),
-                                          ("precompiled/traces/linux-x64", "precompiled/images/linux-x64")])
+@pytest.mark.parametrize(
+    "name, images",
+    [
+        ("tiers", None),
+        ("default", None),
+        ("untiered", None),
+        ("collect-linux/orchard", None),
+        ("precompiled/traces/linux-x64", "precompiled/images/linux-x64"),
+    ],
+)
 def test_a_sample(name, images, tmp_path):
     data = gzip.decompress((SAMPLES / f"{name}.nettrace.gz").read_bytes())
     whole = Whole({"a.nettrace": data}, tmp_path, SEED + name, images and SAMPLES / images)

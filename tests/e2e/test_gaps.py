@@ -1,4 +1,5 @@
 """What lost events take away: pairs of a start and a stop, costs, and the names of code that can be freed."""
+
 import pytest
 
 from support import clr, ctf, etl, perf
@@ -15,13 +16,18 @@ def written(trace, tmp_path, **options):
 
 
 def iterations(*arguments):
-    return [(each["start_ms"], each["end_ms"]) for each in process_of(report(*arguments, "--benchmark"))["benchmark"]["iterations"]]
+    return [
+        (each["start_ms"], each["end_ms"])
+        for each in process_of(report(*arguments, "--benchmark"))["benchmark"]["iterations"]
+    ]
 
 
 @pytest.mark.parametrize("version", [4, 6])
 @pytest.mark.parametrize("loser, jit_ms, batches", [(1, None, [(40, None), (None, 50)]), (2, 10, [(40, 50)])])
 def test_a_gap_divides_its_own_threads_pairs_and_any_pause(version, loser, jit_ms, batches, tmp_path):
-    trace = Trace(version).add(load(APP), at=1).add(clr.jitting_started(WORK), at=10).drop(2, loser).add(load(WORK), at=20)
+    trace = (
+        Trace(version).add(load(APP), at=1).add(clr.jitting_started(WORK), at=10).drop(2, loser).add(load(WORK), at=20)
+    )
     trace.add(clr.tiering_pause(), at=25).drop(2, loser).add(clr.tiering_resume(), at=30)
     trace.add(clr.background_start(), at=40).drop(2, loser).add(clr.background_stop(), at=50).sequence_point()
     trace.add(clr.tiering_pause(), at=60).add(clr.tiering_resume(), at=70)
@@ -40,12 +46,17 @@ def test_an_iteration_that_spans_a_gap_is_left_out(tmp_path):
 
 
 def test_with_no_iteration_left_the_time_is_unknown(tmp_path):
-    path = written(Trace().add(load(APP), load(WORK)).add(START, at=10).sample(WORK, count=5).drop(2).add(STOP, at=42), tmp_path)
+    path = written(
+        Trace().add(load(APP), load(WORK)).add(START, at=10).sample(WORK, count=5).drop(2).add(STOP, at=42), tmp_path
+    )
     assert process_of(report(path, "--benchmark"))["benchmark"]["ns_per_op"] is None
     for form in "text", "markdown", "html":
         run("report", path, "--benchmark", "--format", form)
     run("verify", path, "--benchmark", status=4)
-    assert run_json("diff", "--benchmark", benchmark(tmp_path / "whole.nettrace", 20, False), path)["verdict"] == "inconclusive"
+    assert (
+        run_json("diff", "--benchmark", benchmark(tmp_path / "whole.nettrace", 20, False), path)["verdict"]
+        == "inconclusive"
+    )
 
 
 @pytest.mark.parametrize("flags", [0, etl.EVENTS_LOST])
@@ -65,8 +76,12 @@ def test_etw_loses_where_its_buffers_say_or_anywhere(flags, tmp_path):
 
 @pytest.mark.parametrize("loss, kept", [({}, 3), ({"skip": 1}, 2), ({"discarded": 2}, 1)])
 def test_lttng_loses_before_a_packet_or_up_to_its_end(loss, kept, tmp_path):
-    marks = [ctf.event_source(10**6 * ms, 15 + stop, "WorkloadActual" + ("Stop" if stop else "Start"), {"totalOperations": 10})
-             for ms, stop in enumerate([0, 1] * 3, 1)]
+    marks = [
+        ctf.event_source(
+            10**6 * ms, 15 + stop, "WorkloadActual" + ("Stop" if stop else "Start"), {"totalOperations": 10}
+        )
+        for ms, stop in enumerate([0, 1] * 3, 1)
+    ]
     assert len(iterations(ctf.Trace().packet(*marks[:3]).packet(*marks[3:], **loss).write(tmp_path))) == kept
 
 
@@ -91,7 +106,9 @@ def test_samples_that_perf_lost_do_not_shrink_a_cost(fields, lossy, tmp_path):
 def benchmark(path, ms, lose):
     trace = Trace().add(load(APP), load(WORK), clr.benchmark_start("Work"))
     for number in range(8):
-        trace.add(START, at=trace.now + 1).sample(WORK, count=ms + number % 2).drop(2 * (lose and number == 3)).add(STOP)
+        trace.add(START, at=trace.now + 1).sample(WORK, count=ms + number % 2).drop(2 * (lose and number == 3)).add(
+            STOP
+        )
     return trace.add(clr.benchmark_stop("Work")).write(path)
 
 
@@ -115,7 +132,9 @@ def test_without_unloads_a_rundown_names_no_earlier_dynamic_code(tmp_path):
     result = report(written(trace, tmp_path))
     assert [method_of(process_of(result), body.name)["self"] for body in bodies] == [0, 0, 5, 5]
     finding = finding_of(result, "names_withheld")
-    assert finding["severity"] == "warning" and finding["message"].startswith("10 samples") and ":5" in finding["remedy"]
+    assert (
+        finding["severity"] == "warning" and finding["message"].startswith("10 samples") and ":5" in finding["remedy"]
+    )
 
 
 def test_a_rundown_vouches_for_dynamic_code_if_unloads_were_recorded_or_another_listed_it(tmp_path):
@@ -128,7 +147,14 @@ def test_a_rundown_vouches_for_dynamic_code_if_unloads_were_recorded_or_another_
 def test_a_body_whose_load_is_lost_gets_no_samples_from_before_the_gap_ended(tmp_path):
     """All of the first body's events are lost too, so nothing shows that the address was shared."""
     last = dynamic("Last")
-    trace = Trace().add(load(APP), load(WORK)).drop(1).sample(last, count=5, tid=2).drop(2).add(unload(dynamic("Other", 0x2000)))
+    trace = (
+        Trace()
+        .add(load(APP), load(WORK))
+        .drop(1)
+        .sample(last, count=5, tid=2)
+        .drop(2)
+        .add(unload(dynamic("Other", 0x2000)))
+    )
     result = report(written(trace.sample(last, count=3, tid=2).add(*clr.rundown(APP, WORK, last)), tmp_path))
     assert method_of(process_of(result), last.name)["self"] == 3
     assert finding_of(result, "names_withheld")["message"].startswith("5 samples")
@@ -137,7 +163,13 @@ def test_a_body_whose_load_is_lost_gets_no_samples_from_before_the_gap_ended(tmp
 def test_names_that_a_kill_takes_have_a_finding(tmp_path):
     """The runtime's buffers die with it, and perf's do not."""
     first, second = dynamic("First", perf.HEAP), dynamic("Second", perf.HEAP)
-    trace = Trace().add(load(APP), load(first), at=1).add(unload(first), at=10).add(load(second), at=11).add(load(WORK), at=20)
+    trace = (
+        Trace()
+        .add(load(APP), load(first), at=1)
+        .add(unload(first), at=10)
+        .add(load(second), at=11)
+        .add(load(WORK), at=20)
+    )
     data = perf.Data().mmap(perf.HEAP, 0x10000, perf.JIT_MEMORY).sample(clr.address(second), at=11.5, count=30)
     result = report(written(trace, tmp_path, cut=True), "--with", data.write(tmp_path / "perf.data"))
     assert method_of(process_of(result), second.name)["self"] == 9

@@ -6,6 +6,7 @@ A recorder that falls behind loses a window of time, whole blocks, or the events
 EventPipe's event numbers, in ETW's header and buffer flags, or with perf's LOST records. A keyword that is off, or a
 rundown that was not asked for, leaves no sign.
 """
+
 import functools
 import itertools
 import re
@@ -20,6 +21,7 @@ from support import clr, etl, nettrace, perf
 
 class Item(NamedTuple):
     """One event. Its block is what the recorder writes at once, and its lane the thread or processor."""
+
     block: int
     lane: int
     time: int
@@ -30,7 +32,11 @@ class Item(NamedTuple):
 Choice = Callable[[Item], bool]
 
 # What goes with one keyword or level of the runtime's provider, by event id.
-SETTINGS = {"entry points": {159}, "tiering events": set(range(280, 285)), "level 5": {141, 142, 143, 144, 145, 185, 190}}
+SETTINGS = {
+    "entry points": {159},
+    "tiering events": set(range(280, 285)),
+    "level 5": {141, 142, 143, 144, 145, 185, 190},
+}
 
 
 def read_varint(data: bytes, at: int) -> tuple[int, int]:
@@ -43,12 +49,13 @@ def read_varint(data: bytes, at: int) -> tuple[int, int]:
 
 class Nettrace:
     """Versions 4 and 5, with compressed rows. They are written back uncompressed, so that each stands alone."""
+
     OBJECT = re.compile(rb"\x05\x05\x01.{12}(EventBlock|MetadataBlock|StackBlock|SPBlock)\x06(....)", re.S)
 
     def __init__(self, data: bytes) -> None:
         self.objects, self.items, types = [], [], {}
         found = self.OBJECT.search(data)
-        self.head = data[:found.start()]
+        self.head = data[: found.start()]
         while found:
             at = (found.end() + 3) // 4 * 4
             end = at + int.from_bytes(found[2], "little")
@@ -57,18 +64,36 @@ class Nettrace:
             name, content, rows = found[1], data[at:end], []
             if name == b"MetadataBlock":
                 for *_, payload in self.rows(content):
-                    provider = payload[4:len(payload) // 2 * 2].decode("utf-16-le", "replace").partition("\0")[0]
+                    provider = payload[4 : len(payload) // 2 * 2].decode("utf-16-le", "replace").partition("\0")[0]
                     types[payload[:4]] = provider, struct.unpack_from("<I", payload, 6 + 2 * len(provider))[0]
             elif name == b"EventBlock":
-                rows = [Item(len(self.objects), lane, ticks, types.get(struct.pack("<I", word % 2**31)),
-                             struct.pack("<IIIQQIIQ32xI", 76 + len(payload), word, number, thread, lane, 0, stack, ticks,
-                                         len(payload)) + nettrace.padded(payload))
-                        for word, number, thread, lane, stack, ticks, payload in self.rows(content)]
+                rows = [
+                    Item(
+                        len(self.objects),
+                        lane,
+                        ticks,
+                        types.get(struct.pack("<I", word % 2**31)),
+                        struct.pack(
+                            "<IIIQQIIQ32xI",
+                            76 + len(payload),
+                            word,
+                            number,
+                            thread,
+                            lane,
+                            0,
+                            stack,
+                            ticks,
+                            len(payload),
+                        )
+                        + nettrace.padded(payload),
+                    )
+                    for word, number, thread, lane, stack, ticks, payload in self.rows(content)
+                ]
                 content = struct.pack("<HH", 20, 0) + content[4:20]
             self.objects.append((name, found[0][:-4], content, rows))
             self.items += rows
             found = self.OBJECT.match(data, end + 1)
-        self.ended = not found and data[end + 1:] == b"\1"
+        self.ended = not found and data[end + 1 :] == b"\1"
 
     @staticmethod
     def rows(data: bytes) -> Iterator[tuple]:
@@ -91,15 +116,20 @@ class Nettrace:
             if flags & 0x80:
                 size, at = read_varint(data, at)
             number, ticks, at = (number + 1) % 2**32, (ticks + step) % 2**64, at + size
-            yield kind | bool(flags & 0x40) << 31, number, thread, lane, stack, ticks, data[at - size:at]
+            yield kind | bool(flags & 0x40) << 31, number, thread, lane, stack, ticks, data[at - size : at]
 
     def without(self, gone: Choice, lost: bool, _: Random) -> bytes:
         out, unsent = bytearray(self.head), Counter()
         for name, head, content, rows in self.objects:
             parts = [content]
             if name == b"SPBlock":
-                parts = [content[:12], *(struct.pack("<QI", lane, max(0, number - unsent[lane]))
-                                         for lane, number in struct.iter_unpack("<QI", content[12:]))]
+                parts = [
+                    content[:12],
+                    *(
+                        struct.pack("<QI", lane, max(0, number - unsent[lane]))
+                        for lane, number in struct.iter_unpack("<QI", content[12:])
+                    ),
+                ]
             for row in rows:
                 if gone(row):
                     unsent[row.lane] += not lost
@@ -115,12 +145,13 @@ class Nettrace:
 
 class Etl:
     """A compressed buffer is one item, whose time is its place in the file."""
+
     PROVIDERS = {guid.bytes_le: name for name, guid in clr.GUIDS.items()}
 
     def __init__(self, data: bytes) -> None:
         self.buffers, self.items, at = [], [], 0
         while at + 72 <= len(data) and (size := struct.unpack_from("<I", data, at)[0]):
-            self.buffers.append(data[at:at + size])
+            self.buffers.append(data[at : at + size])
             at += size
         whole = any(buffer[0x34] & 0x40 for buffer in self.buffers)
         for number, buffer in enumerate(self.buffers[1:], 1):
@@ -128,11 +159,13 @@ class Etl:
 
     def records(self, number: int, buffer: bytes) -> Iterator[Item]:
         at, (filled,) = 72, struct.unpack_from("<I", buffer, 0x30)
-        while at < filled and buffer[at:at + 4] != b"\xff" * 4:
+        while at < filled and buffer[at : at + 4] != b"\xff" * 4:
             header = buffer[at + 2]
             kernel = header in (1, 2, 3, 4, 0x10, 0x11)
-            record = buffer[at:at + (struct.unpack_from("<H", buffer, at + 4 * kernel)[0] + 7) // 8 * 8]
-            kind = record[6:8] if kernel else (self.PROVIDERS.get(record[24:40]), int.from_bytes(record[40:42], "little"))
+            record = buffer[at : at + (struct.unpack_from("<H", buffer, at + 4 * kernel)[0] + 7) // 8 * 8]
+            kind = (
+                record[6:8] if kernel else (self.PROVIDERS.get(record[24:40]), int.from_bytes(record[40:42], "little"))
+            )
             time = record[8:16] if header in (0x10, 0x11) else record[16:24]
             yield Item(number, buffer[0x28], int.from_bytes(time, "little"), kind, record)
             at += len(record)
@@ -177,7 +210,7 @@ class PerfData:
             where = at + before if kind == perf.SAMPLE else at + size - self.after - 8
             time = struct.unpack_from("<Q", data, where)[0] if kind < 64 else 0
             block += 0 < time < last or len(self.items) % 100 == 0
-            self.items.append(Item(block, 0, time, kind, data[at:at + size]))
+            self.items.append(Item(block, 0, time, kind, data[at : at + size]))
             at, last = at + size, time or last
 
     def without(self, gone: Choice, lost: bool, _: Random) -> bytes:
@@ -191,10 +224,10 @@ class PerfData:
                 records.append(perf.record(perf.LOST, struct.pack("<QQ", 1, count) + trailer))
                 count = time = 0
             records.append(item.data if item else b"")
-        body, rest = b"".join(records), bytearray(self.data[self.end:])
+        body, rest = b"".join(records), bytearray(self.data[self.end :])
         for at in range(0, 16 * int.from_bytes(self.data[72:104], "little").bit_count(), 16):
             struct.pack_into("<Q", rest, at, struct.unpack_from("<Q", rest, at)[0] + self.start + len(body) - self.end)
-        return self.data[:48] + struct.pack("<Q", len(body)) + self.data[56:self.start] + body + rest
+        return self.data[:48] + struct.pack("<Q", len(body)) + self.data[56 : self.start] + body + rest
 
 
 def take_apart(data: bytes) -> Nettrace | Etl | PerfData | None:
@@ -217,7 +250,11 @@ def losses(items: list[Item], random: Random) -> Iterator[tuple[str, Choice]]:
         return range(start, start + 1 + int((times[-1] - times[0]) * random.choice([0.02, 0.1, 0.3, 0.6])))
 
     while True:
-        span, lane, kind = window(), random.choice(lanes), random.choice([random.choice(kinds), random.choice(items).kind])
+        span, lane, kind = (
+            window(),
+            random.choice(lanes),
+            random.choice([random.choice(kinds), random.choice(items).kind]),
+        )
         blocks = {random.choice(items).block for _ in range(random.randint(1, 4))}
         yield f"lost all in {span}", lambda item, span=span: item.time in span
         yield f"lost the blocks {blocks}", lambda item, blocks=blocks: item.block in blocks
@@ -227,7 +264,10 @@ def losses(items: list[Item], random: Random) -> Iterator[tuple[str, Choice]]:
         yield f"lost {lane}'s in {span}", lambda item, span=span, lane=lane: item.lane == lane and item.time in span
         if kind is not None:
             span, some = window(), set(random.sample(kinds, (len(kinds) + 1) // 2))
-            yield f"lost half of the kinds in {span}", lambda item, span=span, some=some: item.kind in some and item.time in span
+            yield (
+                f"lost half of the kinds in {span}",
+                lambda item, span=span, some=some: item.kind in some and item.time in span,
+            )
 
 
 def is_off(setting: str, item: Item) -> bool:
@@ -241,8 +281,11 @@ def degraded(data: bytes, random: Random, count: int) -> Iterator[tuple[str, byt
     items = file.items if file else []
     ways = losses(items, random)
     kinds = {item.kind: item for item in items}.values()
-    settings = [setting for setting in [*random.sample(sorted(SETTINGS), len(SETTINGS)), "rundown"]
-                if any(is_off(setting, item) for item in kinds)]
+    settings = [
+        setting
+        for setting in [*random.sample(sorted(SETTINGS), len(SETTINGS)), "rundown"]
+        if any(is_off(setting, item) for item in kinds)
+    ]
     for number in range(count):
         if number % 4 == 1 or not items:
             size = random.randrange(len(data) // 8, len(data))

@@ -1,4 +1,5 @@
 """Less data may take answers away, but never change them. The whole recording's answers are the expected values."""
+
 import json
 import math
 import re
@@ -16,7 +17,9 @@ SIGMAS = 4  # how far an estimate may stray, in its standard errors
 
 def derive_checks(process: dict, random: Random, methods: int) -> list[dict]:
     """What is true of some methods, what is nearly true, and what is plainly not."""
-    listed = [method for method in process["methods"] if method["name"].isascii() and "Native" not in method["sequence"]]
+    listed = [
+        method for method in process["methods"] if method["name"].isascii() and "Native" not in method["sequence"]
+    ]
     tiered = [method for method in listed if len(method["sequence"]) > 1] or listed
     chosen = listed[:methods] + random.sample(tiered, min(methods, len(tiered)))
     checks = [{"tiering": "enabled"}, {"tiering": "disabled"}]
@@ -24,15 +27,28 @@ def derive_checks(process: dict, random: Random, methods: int) -> list[dict]:
     for method in chosen:
         name = f"^{re.escape(method['name'])}$"
         steps = [step.replace("Unseen", ".+") for step in method["sequence"]]
-        patterns = [steps, steps[1:], steps[:-1], [*steps, "Tier1"], ["ReadyToRun", *steps], [".*", "Tier1"], [steps[0], ".*"]]
+        patterns = [
+            steps,
+            steps[1:],
+            steps[:-1],
+            [*steps, "Tier1"],
+            ["ReadyToRun", *steps],
+            [".*", "Tier1"],
+            [steps[0], ".*"],
+        ]
         checks += [{"method": name, "sequence": " ".join(pattern)} for pattern in patterns if pattern]
         if not method["self"]:
             continue
         checks += [{"method": name, "final_tier": True, "min_share": share} for share in (0.5, 0.99)]
         for version in method["versions"]:
-            share = sum(other["self"] for other in method["versions"] if other["tier"] == version["tier"]) / method["self"]
-            checks += [{"method": name, "tier": version["tier"], "min_share": near}
-                       for near in (share - 0.01, share + 0.01) if version["self"] and 0 < near <= 1]
+            share = (
+                sum(other["self"] for other in method["versions"] if other["tier"] == version["tier"]) / method["self"]
+            )
+            checks += [
+                {"method": name, "tier": version["tier"], "min_share": near}
+                for near in (share - 0.01, share + 0.01)
+                if version["self"] and 0 < near <= 1
+            ]
     return checks
 
 
@@ -47,7 +63,9 @@ class Answers:
         self.process = self.report and next((each for each in self.report["processes"] if each["primary"]), None)
 
     def verdicts(self, expect: Path) -> list[dict]:
-        return json.loads(run("verify", self.trace, "--json", "--expect", expect, *self.options, status=(0, 1, 4)).stdout)["checks"]
+        return json.loads(
+            run("verify", self.trace, "--json", "--expect", expect, *self.options, status=(0, 1, 4)).stdout
+        )["checks"]
 
     def samples(self) -> Counter:
         samples = Counter()
@@ -58,19 +76,33 @@ class Answers:
 
     def durations(self) -> set[tuple]:
         """Of all that has a start and a stop."""
-        found = {(method["name"], version["address"], version["jit_ms"])
-                 for method in self.process["methods"] for version in method["versions"] if version["jit_ms"] is not None}
+        found = {
+            (method["name"], version["address"], version["jit_ms"])
+            for method in self.process["methods"]
+            for version in method["versions"]
+            if version["jit_ms"] is not None
+        }
         if self.process["benchmark"]:
-            return {("iteration", each["operations"], each["ns_per_op"]) for each in self.process["benchmark"]["iterations"]}
+            return {
+                ("iteration", each["operations"], each["ns_per_op"]) for each in self.process["benchmark"]["iterations"]
+            }
         rejit = json.loads(run("rejit", self.trace, "--json", "--method", "^$", *self.options).stdout)
-        return found | {(kind, round(each["end_ms"] - each["start_ms"], 6))
-                        for process in rejit["processes"] for kind in ("pauses", "batches") for each in process[kind]
-                        if None not in (each["start_ms"], each["end_ms"])}
+        return found | {
+            (kind, round(each["end_ms"] - each["start_ms"], 6))
+            for process in rejit["processes"]
+            for kind in ("pauses", "batches")
+            for each in process[kind]
+            if None not in (each["start_ms"], each["end_ms"])
+        }
 
 
 def moved_costs(whole: dict, less: dict) -> Iterator[str]:
     times = [each["ns_per_op"] for each in whole["benchmark"]["iterations"]]
-    expected, found, kept = whole["benchmark"]["ns_per_op"], less["benchmark"]["ns_per_op"], less["benchmark"]["iterations"]
+    expected, found, kept = (
+        whole["benchmark"]["ns_per_op"],
+        less["benchmark"]["ns_per_op"],
+        less["benchmark"]["iterations"],
+    )
     if found is None:
         return
     error = statistics.pstdev(times) / math.sqrt(len(kept)) / expected + 1e-6
@@ -84,8 +116,10 @@ def moved_costs(whole: dict, less: dict) -> Iterator[str]:
         other = costs.get(method["name"])
         if not (other and other["self"] and other["ns_per_op"] is not None and method["ns_per_op"]):
             continue
-        counts = [sum(entry["self"] for entry in each["methods"] if entry["id"] == method["id"])
-                  for each in whole["benchmark"]["iterations"]]
+        counts = [
+            sum(entry["self"] for entry in each["methods"] if entry["id"] == method["id"])
+            for each in whole["benchmark"]["iterations"]
+        ]
         mean = statistics.mean(counts)
         slack = SIGMAS * (error + math.sqrt(max(mean, statistics.pvariance(counts)) / max(1, intact)) / mean)
         ratio = other["ns_per_op"] / method["ns_per_op"]
@@ -107,7 +141,9 @@ def changes(whole: Answers, less: Answers, random: Random) -> Iterator[str]:
 class Whole:
     """A recording, given as its files by name, against which lesser copies are judged."""
 
-    def __init__(self, files: dict[str, bytes], folder: Path, seed: str, images: Path | None = None, methods: int = 8) -> None:
+    def __init__(
+        self, files: dict[str, bytes], folder: Path, seed: str, images: Path | None = None, methods: int = 8
+    ) -> None:
         self.files, self.folder, self.random = files, folder, Random(seed)
         self.images = ["--images", images] if images else ["--no-images"]
         self.tally, self.views = Counter(), []
@@ -139,7 +175,10 @@ class Whole:
                 self.tally[was["verdict"], now["verdict"]] += 1
                 if {was["verdict"], now["verdict"]} == {"proved", "refuted"}:
                     yield f"{view} {now['method']} {now['expected']} is {now['verdict']}: {now['reason']}; was: {was['reason']}"
-            yield from (f"{view} {version} gains {count} samples" for version, count in (less.samples() - whole.samples()).items())
+            yield from (
+                f"{view} {version} gains {count} samples"
+                for version, count in (less.samples() - whole.samples()).items()
+            )
             yield from (f"{duration} is a wrong pair" for duration in less.durations() - durations)
             if whole.process["benchmark"]:
                 yield from moved_costs(whole.process, less.process)
@@ -151,7 +190,10 @@ class Whole:
         for name in names or self.files:
             for what, data in degrade.degraded(self.files[name], self.random, count):
                 for images in [self.images] + [["--no-images"]] * (len(self.images) > 1):
-                    faults += [f"{name} {what} {images[0]}: {fault}" for fault in self.judge({**self.files, name: data}, images)]
+                    faults += [
+                        f"{name} {what} {images[0]}: {fault}"
+                        for fault in self.judge({**self.files, name: data}, images)
+                    ]
         if len(self.images) > 1:
             faults += [f"without images: {fault}" for fault in self.judge(self.files, ["--no-images"])]
         return faults

@@ -93,7 +93,9 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	ADD_TALLY(profile, by_area[leaf->area], tally);
 	if (leaf->module)
 		tally_add(&counting->profile->modules[leaf->module->index], tally);
-	tally_add(&counting->profile->locations[frames->locations[0]], tally);
+	// A body without a name has a location too, but its samples are unresolved.
+	if (leaf->reason != UNRESOLVED_NAMELESS)
+		tally_add(&counting->profile->locations[frames->locations[0]], tally);
 	if (!leaf->version)
 		return count_unresolved(counting, profile, leaf,
 					unnamed_leaf_waits(counting->trace, frames), tally);

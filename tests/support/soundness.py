@@ -174,7 +174,8 @@ class Whole:
             for was, now in zip(verdicts, less.verdicts(expect), strict=True):
                 self.tally[was["verdict"], now["verdict"]] += 1
                 if {was["verdict"], now["verdict"]} == {"proved", "refuted"}:
-                    yield f"{view} {now['method']} {now['expected']} is {now['verdict']}: {now['reason']}; was: {was['reason']}"
+                    check = f"{view} {now['method']} {now['expected']}"
+                    yield f"{check} is {now['verdict']}: {now['reason']}; was: {was['reason']}"
             yield from (
                 f"{view} {version} gains {count} samples"
                 for version, count in (less.samples() - whole.samples()).items()

@@ -127,8 +127,8 @@ struct clrtrace_error *describe_method(const struct diff_table *table, const str
 	const struct run_code *compare = method->sides[SIDE_COMPARE].code;
 	bool lossy = diff->sides[SIDE_BASE].has_losses || diff->sides[SIDE_COMPARE].has_losses;
 	if (!base || !compare) {
-		method->may_be_lost = diff->sides[base ? SIDE_COMPARE : SIDE_BASE].has_losses ||
-				      (lossy && !row->any->module);
+		// Without its events a method is missing, or has the spelling of a perf map.
+		method->may_be_lost = lossy;
 		return NULL;
 	}
 	// A loss can change which of several namesakes stands for them all.

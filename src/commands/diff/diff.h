@@ -49,7 +49,7 @@ struct method_diff {
 	struct method_side sides[SIDES];
 	struct change change;
 	bool unknown;	  // a stored report that lists only some methods lacks it
-	bool may_be_lost; // a side lacks it, and lost events
+	bool may_be_lost; // a side lacks it, and some run lost events
 	bool scaled; // the ratio is against the methods that did not move, and not of plain costs
 	bool may_be_hidden; // one side's unnamed samples could explain its change
 

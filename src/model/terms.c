@@ -89,3 +89,23 @@ const char *sampler_name(enum sampler sampler)
 	static const char *const names[] = {"eventpipe", "etw_timer", "etw_pmc", "perf"};
 	return names[sampler];
 }
+
+const char *jit_cause_name(enum jit_cause cause)
+{
+	static const char *const names[CAUSE_COUNT] = {
+		"unknown",	   "module_not_precompiled",
+		"module_rejected", "generic_instantiation",
+		"body_rejected",   "aggressive_optimization",
+		"not_compiled",	   "interop_stub",
+		"dynamic",
+	};
+	return names[cause];
+}
+
+enum jit_cause jit_cause_from_name(const char *name)
+{
+	enum jit_cause cause = 0;
+	while (cause < CAUSE_COUNT && !same_text(jit_cause_name(cause), name))
+		cause++;
+	return cause;
+}

@@ -82,6 +82,25 @@ static inline bool unresolved_may_be_managed(enum unresolved_reason reason)
 	       reason == UNRESOLVED_NO_IMAGE;
 }
 
+// Why a method's first body came from the JIT.
+enum jit_cause {
+	CAUSE_UNKNOWN,
+	CAUSE_MODULE_NOT_PRECOMPILED,
+	CAUSE_MODULE_REJECTED,
+	CAUSE_GENERIC_INSTANTIATION,
+	CAUSE_BODY_REJECTED,
+	CAUSE_AGGRESSIVE_OPTIMIZATION,
+	CAUSE_NOT_COMPILED,
+	CAUSE_INTEROP_STUB,
+	CAUSE_DYNAMIC,
+	CAUSE_COUNT
+};
+
+const char *jit_cause_name(enum jit_cause cause);
+
+// CAUSE_COUNT if there is no such cause.
+enum jit_cause jit_cause_from_name(const char *name);
+
 // Whose code an address is.
 enum area {
 	AREA_MANAGED,

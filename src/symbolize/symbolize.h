@@ -13,6 +13,7 @@ struct symbolize_options {
 	size_t image_count;
 	const char *symbol_server; // or NULL
 	bool all_images; // also read those that would add no name, for their debug information
+	bool jit_causes; // ask the images why methods were jitted, for profile/jitted.h
 	// For `record`. Both may be NULL.
 	const char *root;		// a folder under which the trace's paths are tried first
 	struct stored_symbols *reached; // gets what the files gave

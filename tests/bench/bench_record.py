@@ -13,6 +13,7 @@ from support.tool import TOOL
 OPTIONS = {
     "record": [],
     "record --rundown": ["--rundown"],
+    "record --code": ["--code"],
     "record --inlining": ["--inlining"],
     "record --provider": ["--provider", "System.Net.Http:0xff:4"],
     "record --frequency 4999": ["--frequency", "4999"],

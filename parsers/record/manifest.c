@@ -46,6 +46,20 @@ static struct clrtrace_error *read_all_settings(struct facts *facts, const json_
 	return read_settings(facts, PID_UNKNOWN, manifest);
 }
 
+static struct clrtrace_error *read_costly_options(struct facts *facts, const json_t *manifest)
+{
+	const json_t *options = json_object_get(manifest, "costly_options");
+	SCOPED(text_deinit) struct text list = {0};
+	for (size_t i = 0; i < json_array_size(options); i++) {
+		const char *option = json_string_value(json_array_get(options, i));
+		if (option)
+			text_printf(&list, "%s%s", list.size ? " " : "", option);
+	}
+	if (list.size)
+		facts_raise(facts, FINDING(COSTLY_RECORDING, list.bytes));
+	return text_check(&list);
+}
+
 static struct clrtrace_error *read_manifest(struct reading *reading, struct stream *stream)
 {
 	// Even a manifest that cannot be read shows that the files were recorded together.
@@ -59,6 +73,7 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 				 "%s: its schema is not " RECORD_SCHEMA
 				 "; a later clrtrace may read it",
 				 stream->name);
+	TRY(read_costly_options(reading->facts, manifest));
 	const char *failure = member_text(manifest, RECORD_KEY_PERF_FAILURE);
 	if (failure)
 		facts_raise(reading->facts, FINDING(PERF_UNAVAILABLE, failure));

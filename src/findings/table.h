@@ -164,7 +164,26 @@ KIND(PERF_UNAVAILABLE, perf_unavailable, INFO,
      {"Fix that cause and record again. `record` needs perf 5.10 or later, and root or a "
       "kernel.perf_event_paranoid of 2 or less."})
 
+CODE(costly_recording, NONE,
+     "`clrtrace record` was given an option that [slows the "
+     "program](reference/record.md#what-it-costs).")
+KIND(COSTLY_RECORDING, costly_recording, INFO,
+     "Recorded with %s, which slows the program more than the default does. The samples hold that "
+     "cost too.",
+     {"For times that are closer to those of an untraced run, record without it."})
+
 // ---- The samples ----
+
+CODE(tracing_samples, NONE,
+     "Samples of [the recorder's own work](reference/attribution.md#the-recorders-own-work) are "
+     "set apart.")
+KIND(TRACING_SAMPLES, tracing_samples, INFO,
+     "%s (%s) were the recorder's own work: a rundown, or EventPipe's sampler beside another. They "
+     "are in no ranking, tree or diff.",
+     {"Beside perf, leave out the provider " SAMPLER ". " RECORD " needs neither.",
+      "Stop the kernel's session before the rundown, or run PerfView with `/NoRundown` and pass "
+      "the DLLs with `--images`.",
+      [RECORDER_CLRTRACE] = "The rest of the profile is not affected."})
 
 CODE(safepoint_bias, NONE,
      "At least 25 of EventPipe's samples, and 10% of those that are not waiting, end in a GC poll "

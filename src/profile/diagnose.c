@@ -124,7 +124,7 @@ static void judge_rundown(struct subject *subject)
 		add(subject,
 		    FINDING(NO_RUNDOWN_COSTS_NAMES, lack, counted(unnamed.samples, "sample").text,
 			    share_of_all(profile, unnamed).text));
-	else
+	else if (!subject->analysis->trace->rundown_omitted || !coverage->from_start)
 		add(subject, FINDING(NO_RUNDOWN, lack));
 }
 
@@ -284,6 +284,10 @@ static void judge_samples(struct subject *subject)
 	const struct process_profile *profile = subject->profile;
 	const struct benchmark *benchmark = profile->benchmark;
 	judge_bias(subject);
+	uint64_t tracing = profile->tracing.samples;
+	if (tracing)
+		add(subject, FINDING(TRACING_SAMPLES, counted(tracing, "sample").text,
+				     percent(tracing, profile->total + tracing).text));
 	struct sample_tally cut = {.samples = profile->cut, .weight = profile->weights.cut};
 	struct brief count = counted(cut.samples, "sample"), share = share_of_all(profile, cut);
 	if (reaches(profile, cut, CUT_PERCENT))

@@ -68,6 +68,17 @@ struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 	return vec_push(&run->methods, method);
 }
 
+struct clrtrace_error *run_keep_settings(struct run *run, const struct settings *settings)
+{
+	if (!settings)
+		return NULL;
+	SCOPED(text_deinit) struct text text = {0};
+	text_add_settings(&text, settings);
+	TRY(text_check(&text));
+	run->settings = text.bytes;
+	return run_keep_text(run, &run->settings);
+}
+
 void run_add_finding(struct run *run, const char *code)
 {
 	run->has_losses |= finding_code_effect(code) == EFFECT_LOSS;

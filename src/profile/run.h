@@ -49,6 +49,7 @@ struct run {
 	const char *path;					      // of the trace
 	const char *runtime_version, *sample_source, *benchmark_name; // or NULL
 	const char *counter, *weight_unit;			      // or NULL
+	const char *settings;	   // as text_add_settings() has them, or NULL
 	double weight;		   // of `total`; 0 without a weight_unit
 	double sample_interval_ms; // or 0
 	bool has_losses, not_final_tier;
@@ -79,6 +80,7 @@ DEFINE_AUTO(run_destroy, struct run)
 // To build one, fill a zeroed run with these and `iterations` and `counts`, and finish it.
 // The texts are copied. Each may be NULL.
 MUST_USE struct clrtrace_error *run_keep_text(struct run *run, const char **text);
+MUST_USE struct clrtrace_error *run_keep_settings(struct run *run, const struct settings *settings);
 
 // Copies all that `method` points to. Its inlinees may repeat, in any order.
 MUST_USE struct clrtrace_error *run_add_method(struct run *run, struct run_method method);

@@ -108,6 +108,7 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 	vec_each(process, &analysis->profile.processes)
 		run->benchmarks += process->benchmark != NULL;
 	TRY(run_keep_text(run, &run->path));
+	TRY(run_keep_settings(run, process_settings(trace, profile->process)));
 	TRY(run_keep_text(run, &run->counter));
 	TRY(run_keep_text(run, &run->weight_unit));
 	return run_keep_text(run, &run->runtime_version);

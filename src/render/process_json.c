@@ -23,6 +23,18 @@ static void json_tiering(struct json *json, const struct tiering *tiering)
 	json_end_object(json);
 }
 
+static void json_settings(struct json *json, const struct settings *settings)
+{
+	if (!settings) {
+		json_unknown(json, "settings");
+		return;
+	}
+	json_begin_object(json, "settings");
+	for (size_t i = 0; i < settings->count; i++)
+		json_text(json, settings->items[i].name, settings->items[i].value);
+	json_end_object(json);
+}
+
 void json_process_identity(struct json *json, const struct analysis *analysis,
 			   const struct process_profile *profile)
 {
@@ -35,6 +47,7 @@ void json_process_identity(struct json *json, const struct analysis *analysis,
 	json_begin_object(json, "runtime");
 	json_text(json, "version", process->runtime.version);
 	json_text(json, "arch", process->runtime.arch);
+	json_settings(json, process_settings(analysis->trace, process));
 	json_end_object(json);
 	json_tiering(json, &profile->tiering);
 }

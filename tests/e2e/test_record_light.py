@@ -12,7 +12,7 @@ from support import clr, perf
 from support.nettrace import Trace
 from support.record import WORKING_PERF, WRITE_TRACE, path_with_perf
 from support.schemas import validate
-from support.tool import method_of, only, process_of, report, run
+from support.tool import codes, finding_of, method_of, only, process_of, report, run
 
 PAUSE = f"{shutil.which('sleep')} 1"  # long enough to be seen
 
@@ -111,3 +111,27 @@ def test_only_the_benchmark_processes_are_kept(record, tmp_path):
 
     assert "all are kept" in record("trace 10 10", "--benchmarks-only").stderr
     assert process_of(report("a.zip"), 10)["samples"]["total"] == 11
+
+
+def test_the_defaults_cause_no_finding(record, tmp_path):
+    """Not even for a precompiled program that jits nothing."""
+    body = clr.Body("App.Program.Work", 0x1000)
+    start = clr.load(clr.Module("System.Private.CoreLib.dll")), clr.load(clr.APP), clr.entry_point(body)
+    Trace(pid=10).add(*start, at=1).write(tmp_path / "10")
+    record("trace 10 10")
+    assert not {"no_rundown", "no_method_events", "costly_recording"} & codes(report("a.zip"))
+    record("trace 10 10", "--rundown", "--inlining")
+    result = report("a.zip")
+    assert "no_rundown" in codes(result) and "--inlining" in finding_of(result, "costly_recording")["message"]
+
+
+def test_reports_and_diffs_state_the_settings(record, tmp_path):
+    record("trace 10 10", "--sampler", "eventpipe", output="base.zip")
+    record("trace 10 10", "--sampler", "eventpipe", DOTNET_TieredPGO="0")
+    assert process_of(report("a.zip"))["runtime"]["settings"] == {"DOTNET_TieredPGO": "0"}
+    assert process_of(report("10"))["runtime"]["settings"] is None
+    assert "DOTNET_TieredPGO=0" in run("report", "a.zip").stdout
+    run("report", "a.zip", "-o", "a.json")
+    for base, compare, noted in ("base.zip", "a.zip", True), ("base.zip", "a.json", True), ("a.zip", "a.json", False):
+        said = run("diff", "--base", base, "--compare", compare, "--json").stdout
+        assert ("none and DOTNET_TieredPGO=0" in said) == ("different_settings" in said) == noted

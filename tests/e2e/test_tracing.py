@@ -6,7 +6,7 @@ import pytest
 
 from support import clr, perf
 from support.nettrace import MANAGED_SAMPLE, Trace
-from support.tool import method_of, process_of, report, run, run_json
+from support.tool import codes, finding_of, method_of, process_of, report, run, run_json
 
 MAIN, SOCKET, SAMPLER = 100, 101, 102
 WORK, LIST = clr.Body("App.Program.Work", perf.HEAP), clr.Body("App.Program.List", perf.HEAP + 0x800)
@@ -54,11 +54,13 @@ def test_only_the_recorders_threads_are_set_apart(tmp_path, how, total, tracing)
     result = report(recording(tmp_path, **how))
     samples = process_of(result)["samples"]
     assert (samples["total"], samples["tracing"]) == (total, tracing)
+    assert ("tracing_samples" in codes(result)) == bool(tracing)
 
 
 def test_json_keeps_them_and_views_for_people_do_not(tmp_path):
     result = report(recording(tmp_path))
     assert method_of(process_of(result), "App.Program.List")["self"] == 55
+    assert "60 samples" in finding_of(result, "tracing_samples")["message"]
     text = run("report", tmp_path).stdout
     assert "115 from perf" in text and "60 more were the recorder's own work" in text
     folded = [line.rsplit(" ", 1) for line in run("export", tmp_path, "--format", "folded").stdout.splitlines()]

@@ -151,6 +151,8 @@ struct clrtrace_error *add_notes(struct diff *diff)
 					    first->benchmark_name, run->benchmark_name));
 			TRY(note_difference(diff, "different_runtimes", "runtimes",
 					    first->runtime_version, run->runtime_version));
+			TRY(note_difference(diff, "different_settings", "settings", first->settings,
+					    run->settings));
 			TRY(note_difference(diff, "different_samplers", "samplers",
 					    first->sample_source, run->sample_source));
 		}

@@ -198,6 +198,22 @@ static struct clrtrace_error *count_hidden(struct stored_value *unnamed, struct 
 	return value_check(unnamed, "a row of unnamed samples");
 }
 
+static struct clrtrace_error *read_settings(json_t *object, struct run *run)
+{
+	if (!json_is_object(object))
+		return NULL;
+	AUTO_VEC VEC(struct setting) items = {0};
+	const char *name;
+	json_t *value;
+	json_object_foreach(object, name, value)
+	{
+		if (json_is_string(value))
+			TRY(vec_push(&items, (struct setting){name, json_string_value(value)}));
+	}
+	return run_keep_settings(run,
+				 &(struct settings){.items = items.items, .count = items.count});
+}
+
 static struct clrtrace_error *read_process_member(void *context, struct json_reader *reader,
 						  const char *key)
 {
@@ -221,6 +237,7 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 	if (same_text(key, "unnamed"))
 		return count_hidden(&stored, run);
 	if (same_text(key, "runtime")) {
+		TRY(read_settings(json_object_get(stored.value, "settings"), run));
 		run->runtime_version = member_text(stored.value, "version");
 		return run_keep_text(run, &run->runtime_version);
 	}

@@ -59,6 +59,11 @@ struct trace *analysis_release_trace(struct analysis *analysis)
 
 bool trace_has_losses(const struct trace *trace)
 {
+	// Damaged stored symbols raise this finding, and no counter.
+	vec_each(finding, &trace->findings) {
+		if (finding->id == FINDING_DAMAGED)
+			return true;
+	}
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
 		if (trace->losses[kind].count &&
 		    finding_kinds[loss_kinds[kind].finding].code->effect == EFFECT_LOSS)

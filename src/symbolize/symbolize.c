@@ -15,8 +15,12 @@ static struct clrtrace_error *read_stored(struct symbolizer *symbolizer)
 	struct clrtrace_error *error = stored_symbols_read(&symbolizer->stored, symbolizer->trace);
 	if (!error || error_is_fatal(error))
 		return TAKE(error);
-	return trace_raise(symbolizer->trace, PID_UNKNOWN,
-			   FINDING(SYMBOLS_MISMATCH, error->message));
+	// No counter of losses rises: those say that events or samples are missing.
+	const char *message =
+		arena_printf(&symbolizer->stored.arena,
+			     "The archive's stored symbols were not used: %s.", error->message);
+	TRY_ALLOC(message);
+	return trace_raise(symbolizer->trace, PID_UNKNOWN, FINDING(DAMAGED, message));
 }
 
 static struct clrtrace_error *run_symbolizers(struct trace *trace,

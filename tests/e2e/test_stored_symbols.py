@@ -148,9 +148,11 @@ def test_damaged_symbols_cost_only_themselves(tmp_path, damage):
     symbols = symbols_of(archive)
     damaged = repacked(archive, DAMAGE[damage](json.dumps(symbols), symbols) or json.dumps(symbols))
     result = report(damaged, "--no-images")
-    assert NAME in finding_of(result, "symbols_mismatch")["message"]
+    assert NAME in finding_of(result, "damaged")["message"]
     assert [process_of(result)["samples"][key] for key in ("total", "named")] == [6, 0]
     assert process_of(report(damaged))["samples"]["named"] == 6
+    run("report", "--strict", archive)
+    assert run("report", "--strict", damaged, status=None).returncode
 
 
 def test_a_failure_to_store_them_leaves_the_recording(tmp_path):

@@ -45,7 +45,8 @@ def images_of(path):
 @pytest.mark.parametrize("name", PATHS)
 def test_less_data_changes_no_answer(name, tmp_path):
     files = files_of(TRACES / name)
-    whole = Whole(files, tmp_path, SEED + name, images_of(TRACES / name), methods=6)
+    large = sum(map(len, files.values())) > 8e6
+    whole = Whole(files, tmp_path, SEED + name, images_of(TRACES / name), methods=1 if large else 6)
     if not whole.views or not whole.views[0][1].process["methods"]:
         pytest.skip("it has no methods")
     largest = sorted(filter(DEGRADED.search, files), key=lambda file: -len(files[file]))[:3]

@@ -44,6 +44,10 @@ static bool may_be_part_of(const struct run_code *part, const struct run_code *w
 	for (size_t i = 0; i < part->steps; i++) {
 		if (part->sequence[i] == TIER_UNSEEN || part->sequence[i] == TIER_JIT)
 			continue;
+		// Without its module's event, NGEN code passes for ReadyToRun.
+		if (part->sequence[i] == TIER_READY_TO_RUN && whole->steps &&
+		    whole->sequence[0] == TIER_NGEN)
+			continue;
 		while (next < whole->steps && whole->sequence[next] != part->sequence[i])
 			next++;
 		if (next++ == whole->steps)

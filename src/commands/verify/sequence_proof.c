@@ -70,6 +70,8 @@ static const char *why_steps_may_be_missing(const struct process_profile *profil
 					    const struct method *method)
 {
 	const struct coverage *coverage = &profile->process->coverage;
+	if (method->versions->tier == TIER_STUB)
+		return "only the stubs that samples fell in are listed";
 	method_each_version(version, method) {
 		bool always_first = version->tier == TIER_0 || version->tier == TIER_FULL_OPTS ||
 				    version->tier == TIER_MIN_OPTS || method->dynamic;
@@ -117,6 +119,14 @@ static bool may_be_no_body(const struct version *version)
 		 tier_is_promotion(version->next->tier));
 }
 
+// Events flag all precompiled code alike, and only its module's event tells NGEN's.
+static bool may_be_ngen(const struct version *version)
+{
+	const struct module *module = version->method->module;
+	return version->tier == TIER_READY_TO_RUN && version->evidence == EVIDENCE_RUNDOWN &&
+	       !(module && module->described);
+}
+
 // As matches_as_seen(), with each unknown step standing for all that it can have been.
 static tier_progress step_through_unknowns(const struct tier_pattern *pattern,
 					   tier_progress progress, const struct method *method,
@@ -126,6 +136,8 @@ static tier_progress step_through_unknowns(const struct tier_pattern *pattern,
 	method_each_version(version, method) {
 		tier_set unknown = unknown_tiers(version == method->versions);
 		tier_set tiers = TIER_BIT(version->tier);
+		if (may_be_ngen(version))
+			tiers |= TIER_BIT(TIER_NGEN);
 		if (version->tier == TIER_UNSEEN)
 			tiers |= unknown;
 		else if (version->tier == TIER_JIT)
@@ -179,6 +191,11 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 	if (method_has_tier(method, TIER_UNSEEN))
 		return because(PROOF_INCONCLUSIVE, "the trace may have missed one of the steps",
 			       reason);
+	const char *runtime = profile->process->runtime.version;
+	bool has_ngen = !runtime || strtol(runtime, NULL, 10) < 3;
+	if (has_ngen && !profile->process->coverage.lossless && may_be_ngen(method->versions))
+		return because(PROOF_INCONCLUSIVE,
+			       "the trace lacks the event that tells ReadyToRun from NGEN", reason);
 	if (only_with_late_osr)
 		return because(PROOF_INCONCLUSIVE,
 			       "the trace may have missed an OSR body after Tier1", reason);

@@ -47,8 +47,8 @@ void json_process_identity(struct json *json, const struct analysis *analysis,
 	json_begin_object(json, "runtime");
 	json_text(json, "version", process->runtime.version);
 	json_text(json, "arch", process->runtime.arch);
-	json_settings(json, process_settings(analysis->trace, process));
 	json_end_object(json);
+	json_settings(json, process_settings(analysis->trace, process));
 	json_tiering(json, &profile->tiering);
 }
 

@@ -128,8 +128,8 @@ def test_the_defaults_cause_no_finding(record, tmp_path):
 def test_reports_and_diffs_state_the_settings(record, tmp_path):
     record("trace 10 10", "--sampler", "eventpipe", output="base.zip")
     record("trace 10 10", "--sampler", "eventpipe", DOTNET_TieredPGO="0")
-    assert process_of(report("a.zip"))["runtime"]["settings"] == {"DOTNET_TieredPGO": "0"}
-    assert process_of(report("10"))["runtime"]["settings"] is None
+    assert process_of(report("a.zip"))["settings"] == {"DOTNET_TieredPGO": "0"}
+    assert process_of(report("10"))["settings"] is None
     assert "DOTNET_TieredPGO=0" in run("report", "a.zip").stdout
     run("report", "a.zip", "-o", "a.json")
     for base, compare, noted in ("base.zip", "a.zip", True), ("base.zip", "a.json", True), ("a.zip", "a.json", False):

@@ -45,7 +45,7 @@ def test_sequences_proofs_and_lines_need_no_rundown(major, tmp_path):
     process = process_of(result)
     assert not {"no_rundown", "no_method_events", "tracing_samples", "ended_early"} & codes(result)
     assert process["runtime"]["version"] == runtimes.VERSIONS[major]
-    assert process["runtime"]["settings"] == {"DOTNET_TieredPGO": "0"}
+    assert process["settings"] == {"DOTNET_TieredPGO": "0"}
     assert method_of(process, "Mill.Grind")["sequence"] == ["ReadyToRun", "Tier1"]
     run("verify", archive, "--method", r"Mill\.Grind$", "--sequence", "ReadyToRun Tier1")
     annotated = run("annotate", archive, "--method", r"Mill\.Grind$").stdout

@@ -236,8 +236,9 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 	}
 	if (same_text(key, "unnamed"))
 		return count_hidden(&stored, run);
+	if (same_text(key, "settings"))
+		return read_settings(stored.value, run);
 	if (same_text(key, "runtime")) {
-		TRY(read_settings(json_object_get(stored.value, "settings"), run));
 		run->runtime_version = member_text(stored.value, "version");
 		return run_keep_text(run, &run->runtime_version);
 	}

@@ -311,7 +311,7 @@ KIND(IMAGE_BY_IL_ONLY, image_unverified, WARNING,
      "These images have the right IL, but the trace has too few stacks to test that they were "
      "compiled to the code that ran:%s.",
      TEST_IMAGES)
-KIND(IMAGE_BY_VOTE_ONLY, image_unverified, INFO,
+KIND(IMAGE_BY_VOTE_ONLY, image_unverified, WARNING,
      "The trace has no identity for these images, so they match only by the fit of its return "
      "addresses:%s.",
      IDENTIFY_IMAGES)

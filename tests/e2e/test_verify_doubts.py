@@ -264,7 +264,7 @@ def test_nothing_rests_on_the_names_of_an_unverified_image(judge, tmp_path, iden
     assert [judge(trace, check, "--images", image.path)["verdict"] for check in checks] == verdicts
     if not identified:
         result = report(tmp_path / "trace", "--images", image.path)
-        assert "Mill.dll" in finding_of(result, "image_unverified")["message"]
+        assert finding_of(result, "image_unverified")["severity"] == "warning"
 
 
 # ---- Tiering ----

@@ -205,7 +205,10 @@ static void judge_nativeaot(struct subject *subject)
 // .NET Core 3.1 calls itself 4.0.
 static bool never_sends_settings(const struct runtime *runtime)
 {
-	long major = runtime->version ? strtol(runtime->version, NULL, 10) : 0;
+	// Only a self-contained .NET Core 3.1 describes itself and gives no version.
+	if (!runtime->version)
+		return runtime->library_path;
+	long major = strtol(runtime->version, NULL, 10);
 	return major == 3 || major == 4 || major >= 10;
 }
 

@@ -127,6 +127,7 @@ def test_benchmark_events_that_were_recorded_are_not_asked_for():
         ("10.0.1", "Tier0", False),
         ("11.0.0", "Tier0", False),
         ("3.1.32", "Tier0", False),
+        ("4.0.0", "Tier0", False),
         ("9.0.4", "Tier0", True),
         ("10.0.1", "FullOpts", True),
     ],

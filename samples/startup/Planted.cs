@@ -43,7 +43,7 @@ public static class Generics
 public static class Bodies
 {
     [MethodImpl(NoInlining)] public static int Ordinary(int x) => x + 1;
-    [MethodImpl(AggressiveOptimization)] public static int Aggressive(int x) => x * 31;
+    [MethodImpl(AggressiveOptimization | NoInlining)] public static int Aggressive(int x) => x * 31;
     [MethodImpl(NoInlining)] public static int Width() => Vector<float>.Count;
     [MethodImpl(NoInlining)] public static int Wide() => Avx2.IsSupported ? 256 : 128;
     [MethodImpl(NoInlining)] public static void Throws() => throw new InvalidOperationException();

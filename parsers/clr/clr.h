@@ -26,6 +26,9 @@ const struct clr_event_type *clr_event_by_id(enum clr_provider provider, uint32_
 // By the manifest's name without its version suffix, as LTTng has it: "MethodLoadVerbose".
 const struct clr_event_type *clr_event_by_name(enum clr_provider provider, const char *name);
 
+// Whether these facts, or their listing, have a use for the event. `type` may be NULL.
+bool clr_event_is_wanted(const struct clr_event_type *type, const struct facts *facts);
+
 struct clr_decoder;
 
 MUST_USE struct clrtrace_error *clr_decoder_create(struct facts *facts,

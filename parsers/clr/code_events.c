@@ -7,6 +7,8 @@ enum {
 	METHOD_SHARED_GENERIC = 0x4,
 	METHOD_JITTED = 0x8,
 	METHOD_HELPER = 0x10,
+	METHOD_REJECTED_BY_PROFILER = 0x20,
+	METHOD_REJECTED_BY_RUNTIME = 0x40,
 	METHOD_TIER_SHIFT = 7,
 	METHOD_EXTENT_SHIFT = 28,
 };
@@ -68,6 +70,13 @@ static enum tier tier_of(uint64_t flags)
 	return jitted[(flags >> METHOD_TIER_SHIFT) % COUNT_OF(jitted)];
 }
 
+static enum rejection rejection_of(uint64_t flags)
+{
+	if (flags & METHOD_REJECTED_BY_PROFILER)
+		return REJECTED_BY_PROFILER;
+	return flags & METHOD_REJECTED_BY_RUNTIME ? REJECTED_BY_RUNTIME : NOT_REJECTED;
+}
+
 static void emit_code(const struct clr_payload *payload, struct method_name name, uint64_t rejit_id)
 {
 	const struct event_field *fields = payload->fields;
@@ -100,6 +109,7 @@ static void emit_code(const struct clr_payload *payload, struct method_name name
 			   .generic = flags & (METHOD_GENERIC | METHOD_SHARED_GENERIC),
 			   .shared = flags & METHOD_SHARED_GENERIC,
 			   .cold = flags >> METHOD_EXTENT_SHIFT,
+			   .rejection = rejection_of(flags),
 			   .name = name,
 		   });
 }
@@ -143,6 +153,11 @@ const struct clr_field clr_entry_point_layout[] = {
 void clr_emit_entry_point(const struct clr_payload *payload)
 {
 	const struct event_field *fields = payload->fields;
+	facts_interval(payload->facts, &(struct interval_fact){.at = payload->at,
+							       .kind = INTERVAL_LOOKUP,
+							       .stop = true,
+							       .succeeded = fields[4].number,
+							       .id = fields[0].number});
 	if (!fields[4].number)
 		return;
 	facts_code(payload->facts, &(struct code_fact){

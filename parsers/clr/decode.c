@@ -64,6 +64,10 @@ static void read_field(struct clr_decoder *decoder, const struct clr_field *spec
 	case CLR_HEX64:
 		field->number = cursor_u64(c);
 		break;
+	case CLR_BOOLEAN:
+		field->kind = FIELD_BOOLEAN;
+		field->number = cursor_u32(c);
+		break;
 	case CLR_STRING:
 		field->kind = FIELD_TEXT;
 		field->text = read_string(decoder, &decoder->strings[position], c,
@@ -125,6 +129,17 @@ static struct clrtrace_error *list_fields(struct clr_decoder *decoder,
 	return NULL;
 }
 
+static bool gives_facts(const struct clr_event_type *type, const struct facts *facts)
+{
+	return type->use == CLR_FOR_ALL ||
+	       (type->use == CLR_FOR_STARTUP && facts_want_startup(facts));
+}
+
+bool clr_event_is_wanted(const struct clr_event_type *type, const struct facts *facts)
+{
+	return type && (gives_facts(type, facts) || facts_listing(facts));
+}
+
 void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, const char *file,
 		struct cursor payload, struct event *event)
 {
@@ -132,10 +147,13 @@ void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, 
 	event->name = type->name;
 	event->fields = NULL;
 	event->field_count = 0;
+	event->keeps_payload = type->keeps_payload;
 	decoder->payload.file = file;
 	decoder->payload.offset = cursor_offset(&payload);
 	size_t count = read_fields(decoder, type->layout, event->version, &payload);
 	if (cursor_failed(&payload)) {
+		if (!gives_facts(type, facts))
+			return;
 		facts_loss(facts, LOSS_BAD_EVENT, 1, file, cursor_offset(&payload),
 			   "the payload of %s is too short", type->name);
 		facts_gap(facts, gap_at(GAP_EVENTS, event->at));
@@ -143,7 +161,7 @@ void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, 
 	}
 	decoder->payload.at = event->at;
 	decoder->payload.detail = type->detail;
-	if (type->emit)
+	if (type->emit && gives_facts(type, facts))
 		type->emit(&decoder->payload);
 	if (facts_listing(facts))
 		facts_fail(facts, list_fields(decoder, type->layout, count, event));

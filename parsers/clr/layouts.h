@@ -10,7 +10,8 @@ enum clr_field_type {
 	CLR_U64,
 	CLR_HEX32,
 	CLR_HEX64,
-	CLR_STRING, // UTF-16, ending in a zero unit
+	CLR_BOOLEAN, // four bytes
+	CLR_STRING,  // UTF-16, ending in a zero unit
 	CLR_GUID,
 	CLR_IL_MAP, // a u16 count, then that many u32 IL offsets, then as many native ones
 };
@@ -37,6 +38,13 @@ struct clr_payload {
 	struct cursor il_offsets, native_offsets;
 };
 
+// Who needs an event. It is not decoded for anybody else.
+enum clr_use {
+	CLR_FOR_ALL,
+	CLR_FOR_STARTUP,
+	CLR_FOR_LISTING,
+};
+
 struct clr_event_type {
 	enum clr_provider provider;
 	uint32_t id;
@@ -44,6 +52,8 @@ struct clr_event_type {
 	const struct clr_field *layout;
 	void (*emit)(const struct clr_payload *payload); // or NULL
 	int detail;
+	enum clr_use use;
+	bool keeps_payload; // as in struct event
 };
 
 // Each `emit` stands beside its layout, so that it can name the fields by position.
@@ -55,6 +65,14 @@ void clr_emit_jitting(const struct clr_payload *payload);
 void clr_emit_entry_point(const struct clr_payload *payload);
 void clr_emit_inlining(const struct clr_payload *payload);
 void clr_emit_il_map(const struct clr_payload *payload); // detail: whether it comes first
+
+extern const struct clr_field clr_lookup_start_layout[], clr_type_load_start_layout[],
+	clr_type_load_stop_layout[], clr_assembly_load_start_layout[],
+	clr_assembly_load_stop_layout[], clr_il_stub_layout[];
+void clr_emit_start(const struct clr_payload *payload); // detail: enum interval_kind
+void clr_emit_type_load_stop(const struct clr_payload *payload);
+void clr_emit_assembly_load(const struct clr_payload *payload); // detail: whether it is the stop
+void clr_emit_il_stub(const struct clr_payload *payload);
 
 extern const struct clr_field clr_module_layout[], clr_assembly_layout[], clr_runtime_layout[],
 	clr_process_layout[];

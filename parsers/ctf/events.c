@@ -125,7 +125,7 @@ static void decode(struct ctf_events *events, struct ctf_class class,
 	const struct clr_event_type *type =
 		class.event_source ? ctf_unwrap_event_source(payload) : class.type;
 	facts_fail(events->facts, text_check(&payload->packed));
-	if (type)
+	if (clr_event_is_wanted(type, events->facts))
 		clr_decode(events->decoder, type, packet->stream->name,
 			   cursor_over(payload->packed.bytes, payload->packed.size, packet->offset),
 			   event);
@@ -136,7 +136,8 @@ static void list(struct ctf_events *events, struct event *event)
 	if (!events->start_listed)
 		facts_list_start(events->facts, events->start_ns);
 	events->start_listed = true;
-	if (!event->field_count) {
+	if (!event->field_count || (event->keeps_payload && events->payload.fields.count)) {
+		event->keeps_payload = false;
 		event->fields = events->payload.fields.items;
 		event->field_count = events->payload.fields.count;
 	}

@@ -44,6 +44,8 @@ static struct clrtrace_error *add_type(struct etl_reader *reader, const struct r
 		type.provider = clr_provider_by_guid(&record->guid);
 	if (type.provider)
 		type.clr = clr_event_by_id(type.provider, record->id);
+	if (!clr_event_is_wanted(type.clr, reader->facts))
+		type.clr = NULL;
 
 	SCOPED(text_deinit) struct text key = {0};
 	print_key(record, type.provider, &key);
@@ -122,9 +124,12 @@ static void dispatch_managed(struct etl_reader *reader, const char *file,
 		note_width(reader, record);
 		clr_decode(reader->clr, type->clr, file, record->payload, &event);
 	}
+	if (!walked || reader->last_managed.pid != event.at.pid ||
+	    reader->last_managed.tid != event.at.tid)
+		reader->last_managed = event.at;
 	if (event.depth > 0)
 		facts_event_stack(
-			facts, event.at,
+			facts, reader->last_managed,
 			facts_stack(facts, event.frames, event.depth, event.pointer_size));
 	if (reader->fields.listing)
 		facts_list_event(facts, &event);

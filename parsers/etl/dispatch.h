@@ -90,6 +90,7 @@ struct etl_reader {
 	struct arena type_keys;
 	struct clr_decoder *clr;
 	uint32_t last_32_bit_pid;
+	struct origin last_managed; // of the runtime's previous event
 };
 
 // One type of record. A decoder reads `record->payload`, and emits nothing if that fails. It puts

@@ -210,7 +210,8 @@ static void list_event(struct nettrace_reader *reader, const struct resolved_row
 	bool sample = type->role == ROLE_SAMPLE;
 	if (!event->name)
 		event->name = sample ? "ThreadSample" : type->name;
-	if (!event->field_count) {
+	if (!event->field_count || (event->keeps_payload && type->fields)) {
+		event->keeps_payload = false;
 		facts_fail(reader->file.facts,
 			   payload_fields_decode(&reader->fields,
 						 sample ? &SAMPLE_FIELDS : type->fields,
@@ -237,6 +238,16 @@ static void emit_universal(struct nettrace_reader *reader, const struct resolved
 			      "a %s event is cut short", row->type->name);
 }
 
+static void emit_other(struct nettrace_reader *reader, const struct resolved_row *row,
+		       struct event *event)
+{
+	const struct clr_event_type *type = row->type->runtime_event;
+	if (clr_event_is_wanted(type, reader->file.facts))
+		clr_decode(reader->decoder, type, reader->file.name, row->payload, event);
+	if (row->stack != STACK_NONE)
+		facts_event_stack(reader->file.facts, row->at, row->stack);
+}
+
 static void emit_event(struct nettrace_reader *reader, const struct resolved_row *row)
 {
 	struct event event = {.at = row->at, .version = row->version};
@@ -244,11 +255,8 @@ static void emit_event(struct nettrace_reader *reader, const struct resolved_row
 		emit_sample(reader, row->at, row->stack, row->payload);
 	else if (row->type->role == ROLE_UNIVERSAL)
 		emit_universal(reader, row);
-	else if (row->stack != STACK_NONE)
-		facts_event_stack(reader->file.facts, row->at, row->stack);
-	if (row->type->role == ROLE_RUNTIME)
-		clr_decode(reader->decoder, row->type->runtime_event, reader->file.name,
-			   row->payload, &event);
+	else
+		emit_other(reader, row, &event);
 	if (reader->fields.listing)
 		list_event(reader, row, &event);
 }

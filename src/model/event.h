@@ -45,8 +45,11 @@ struct event {
 	int version;	  // or -1
 	const struct event_field *fields;
 	size_t field_count;
-	const void *payload; // listed in hex when there are no fields
+	const void *payload; // listed in hex when there are no fields, or with `keeps_payload`
 	size_t payload_size;
+	// Release 1.0.0 did not decode it. So its payload is still listed, unless the container
+	// describes its fields: then those are.
+	bool keeps_payload;
 	const void *frames; // as for facts_stack()
 	size_t depth;
 	unsigned pointer_size;

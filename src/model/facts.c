@@ -41,6 +41,7 @@ void facts_destroy(struct facts *facts)
 	vec_free(&facts->symbols);
 	vec_free(&facts->code);
 	vec_free(&facts->inlined);
+	vec_free(&facts->intervals);
 	vec_free(&facts->modules);
 	vec_free(&facts->assemblies);
 	vec_free(&facts->runtimes);
@@ -327,11 +328,22 @@ void facts_idle_samples(struct facts *facts, counter_id counter, uint64_t count)
 		facts->trace->counters.items[counter].idle_samples += count;
 }
 
+static void give_to_compilation(struct facts *facts, struct origin at, stack_id stack)
+{
+	struct code_note *note = facts->code.count ? vec_last(&facts->code) : NULL;
+	if (note && note->kind == NOTE_COMPILE_BEGAN && note->stack == STACK_NONE &&
+	    note->code.at.time_ns == at.time_ns && note->code.at.pid == at.pid &&
+	    note->code.at.tid == at.tid)
+		note->stack = stack;
+}
+
 void facts_event_stack(struct facts *facts, struct origin at, stack_id stack)
 {
 	struct trace *trace = facts->trace;
 	if (facts->error || stack == STACK_NONE)
 		return;
+	if (facts->options.startup)
+		give_to_compilation(facts, at, stack);
 	int64_t time_ns = time_clamp(at.time_ns);
 	uint32_t known = idmap_get(&facts->event_stack_ids, idmap_pair(at.pid, stack));
 	if (known != ID_NONE) {
@@ -413,6 +425,43 @@ void facts_il_map(struct facts *facts, struct origin at, uint64_t method_id, boo
 					 .size = (uint32_t)count},
 				.kind = comes_first ? NOTE_IL_MAP_BEFORE : NOTE_IL_MAP_AFTER,
 				.il_map = copy});
+}
+
+bool facts_want_startup(const struct facts *facts)
+{
+	return facts->options.startup;
+}
+
+void facts_interval(struct facts *facts, const struct interval_fact *interval)
+{
+	if (!facts->options.startup)
+		return;
+	struct interval_fact copy = *interval;
+	copy.at = runtime_origin(copy.at);
+	intern_unless_empty(facts, &copy.name);
+	intern_unless_empty(facts, &copy.path);
+	KEEP(facts, &facts->intervals, copy);
+	if (copy.kind == INTERVAL_LOOKUP && copy.stop && !copy.succeeded)
+		KEEP(facts, &facts->code,
+		     (struct code_note){.code = {.at = copy.at, .method_id = copy.id},
+					.kind = NOTE_LOOKUP_MISSED});
+}
+
+void facts_il_stub(struct facts *facts, struct origin at, uint64_t method_id,
+		   const struct il_stub *stub)
+{
+	if (!facts->options.startup)
+		return;
+	struct il_stub *copy = arena_copy(&facts->trace->arena, stub, sizeof(*stub));
+	if (!copy) {
+		facts_fail(facts, error_no_memory());
+		return;
+	}
+	intern_name(facts, &copy->target);
+	KEEP(facts, &facts->code,
+	     (struct code_note){.code = {.at = runtime_origin(at), .method_id = method_id},
+				.kind = NOTE_IL_STUB,
+				.il_stub = copy});
 }
 
 void facts_module(struct facts *facts, const struct module_fact *module)

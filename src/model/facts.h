@@ -257,7 +257,8 @@ void facts_sample(struct facts *facts, const struct sample_fact *sample);
 void facts_idle_samples(struct facts *facts, counter_id counter, uint64_t count);
 
 // The stack of an event that is no sample. All its frames are return addresses: they show which
-// code ran, and help to find the load addresses of images.
+// code ran, and help to find the load addresses of images. It comes right after the facts of its
+// event, and with the same origin.
 void facts_event_stack(struct facts *facts, struct origin at, stack_id stack);
 
 // ---- The runtime. Only parsers/clr emits these. ----
@@ -273,6 +274,13 @@ struct method_name {
 	const char *type, *method, *signature;
 };
 
+// Why a body was jitted although a precompiled one exists.
+enum rejection {
+	NOT_REJECTED,
+	REJECTED_BY_RUNTIME, // one of its fix-ups failed
+	REJECTED_BY_PROFILER,
+};
+
 struct code_fact {
 	struct origin at;
 	enum event_kind kind;
@@ -283,6 +291,7 @@ struct code_fact {
 	bool dynamic, generic;
 	bool shared; // one body serves all reference types: System.__Canon is among its arguments
 	bool cold;   // the split-off part of a body
+	enum rejection rejection;
 	struct method_name name;
 };
 
@@ -313,6 +322,46 @@ bool facts_want_il_maps(const struct facts *facts);
 // The map's own ReJITID cannot say which: before .NET 7 it is always 0.
 void facts_il_map(struct facts *facts, struct origin at, uint64_t method_id, bool comes_first,
 		  const struct il_mapping *entries, size_t count);
+
+// The facts of start-up are many, and are kept only when asked for: see model/startup.h.
+bool facts_want_startup(const struct facts *facts);
+
+enum interval_kind {
+	INTERVAL_LOOKUP, // for a method's ReadyToRun code, with the fix-ups that it needs
+	INTERVAL_TYPE_LOAD,
+	INTERVAL_ASSEMBLY_LOAD,
+};
+
+// The start or the stop of a struct interval.
+struct interval_fact {
+	struct origin at;
+	enum interval_kind kind;
+	bool stop, succeeded;
+	uint64_t id; // the MethodID, or the number of a type load. An assembly goes by `name`.
+	const char *name, *path;
+};
+
+void facts_interval(struct facts *facts, const struct interval_fact *interval);
+
+enum {
+	IL_STUB_REVERSE = 0x1, // native code calls managed code
+	IL_STUB_COM = 0x2,
+	IL_STUB_DELEGATE = 0x8,
+	IL_STUB_VARARG = 0x10,
+	IL_STUB_UNMANAGED_CALLI = 0x20,
+	IL_STUB_STRUCT_MARSHAL = 0x40,
+};
+
+// What an interop stub was made for. Later P/Invokes with the same signature may share it.
+struct il_stub {
+	uint32_t flags;
+	uint32_t token; // of `target`, or 0
+	uint64_t module_id;
+	struct method_name target; // the P/Invoke or the delegate's Invoke; `method` may be NULL
+};
+
+void facts_il_stub(struct facts *facts, struct origin at, uint64_t method_id,
+		   const struct il_stub *stub);
 
 struct module_fact {
 	struct origin at;

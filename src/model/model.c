@@ -12,6 +12,7 @@ static void process_deinit(struct process *process)
 	vec_free(&process->mappings);
 	vec_free(&process->methods);
 	vec_free(&process->markers);
+	vec_free(&process->intervals);
 	vec_free(&process->symbols);
 	code_map_deinit(&process->code);
 	code_map_deinit(&process->mapped);

@@ -94,6 +94,7 @@ struct version {
 	bool made_up;	 // `address` serves look-ups only, and is not reported
 	bool in_rundown; // a rundown lists it, whatever its evidence
 	bool unverified; // only an image says where it lies, and that may not be the build that ran
+	enum rejection rejection : 8;	       // only a load says so
 	const struct version_details *details; // or NULL
 };
 
@@ -104,6 +105,10 @@ struct version_details {
 	uint32_t inlining_count, il_map_count;
 	const struct inlining *inlinings;
 	const struct il_mapping *il_map; // by native offset
+	// These three only with `facts_options.startup`.
+	stack_id caller_stack; // for version_callers(), or STACK_NONE
+	bool lookup_missed;    // the runtime looked for precompiled code, and had none to use
+	const struct il_stub *il_stub; // or NULL
 };
 
 // One MethodID for its lifetime, or one symbol.
@@ -172,6 +177,7 @@ struct process {
 	VEC(const struct mapping *) mappings;
 	VEC(const struct method *) methods; // once sealed, in order of first load
 	VEC(struct marker) markers;	    // in time order
+	VEC(struct interval) intervals;	    // see model/startup.h
 	VEC(struct symbol_fact) symbols;    // in the order emitted; for the symbolizers only
 	const struct gap_index *gaps;	    // see model/gaps.h; NULL without any
 	// Where the samples go that a body's `withheld` keeps from it; 0 if there is no such body.

@@ -42,6 +42,7 @@ def manifest():
     ([], "0", "0"),
     (["--inlining"], "0", "0"),
     (["--rundown"], "0", "1"),
+    (["--startup"], "1", "0"),
     (["--provider", "My.Source:0x1:4"], "1", "0"),
     (["--sampler", "eventpipe"], "1", "1"),
 ])

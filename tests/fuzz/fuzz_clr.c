@@ -36,7 +36,8 @@ static void emit_row(struct facts *facts, struct clr_decoder *decoder, struct cu
 static struct clrtrace_error *load(struct cursor c, struct trace **trace)
 {
 	AUTO(facts_destroy) struct facts *facts = NULL;
-	TRY(facts_create("input", &(struct facts_options){.il_maps = true}, &facts));
+	TRY(facts_create("input", &(struct facts_options){.il_maps = true, .startup = true},
+			 &facts));
 	AUTO(clr_decoder_destroy) struct clr_decoder *decoder = NULL;
 	TRY(clr_decoder_create(facts, &decoder));
 	while (cursor_left(&c))

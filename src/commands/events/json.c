@@ -78,7 +78,7 @@ void write_event_line(struct out *out, const struct event *event, int64_t start_
 	if (event->field_count)
 		json_group(&json, "fields", false, event->fields,
 			   event->fields + event->field_count);
-	else if (event->payload_size)
+	if (event->payload_size && (!event->field_count || event->keeps_payload))
 		json_payload(&json, event->payload, event->payload_size);
 	if (event->depth) {
 		struct cursor frames =

@@ -57,7 +57,7 @@ static struct clrtrace_error *list_costly_options(const struct invocation *invoc
 						  const struct record_options *options,
 						  text_list *given)
 {
-	static const char *const costly[] = {"--code", "--inlining", "--provider"};
+	static const char *const costly[] = {"--code", "--inlining", "--provider", "--startup"};
 	for (size_t i = 0; i < COUNT_OF(costly); i++) {
 		if (option_given(invocation, costly[i] + strlen("--")))
 			TRY(vec_push(given, costly[i]));
@@ -120,6 +120,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		.code = option_given(invocation, "code"),
 		.sources = option_given(invocation, "sources"),
 		.inlining = option_given(invocation, "inlining"),
+		.startup = option_given(invocation, "startup"),
 		.benchmarks_only = option_given(invocation, "benchmarks-only"),
 		.rundown = option_given(invocation, "rundown"),
 		.invocation = invocation,
@@ -154,6 +155,8 @@ static const struct cli_option own_options[] = {
 	{"code", NULL, "also record the bytes of code, and the names of stubs", 0, ARITY_ONCE},
 	{"sources", NULL, "also store the PDBs and IL maps that source lines need", 0, ARITY_ONCE},
 	{"inlining", NULL, "also record what the JIT inlines, for diff", 0, ARITY_ONCE},
+	{"startup", NULL, "also record callers, type arguments and loads, for startup", 0,
+	 ARITY_ONCE},
 	{"il-maps", NULL, "needless: IL offsets are always recorded", 0, ARITY_ONCE},
 	{"rundown", NULL, "end each trace with a rundown, which other tools need", 0, ARITY_ONCE},
 	{"benchmarks-only", NULL, "keep only the processes that ran a benchmark", 0, ARITY_ONCE},

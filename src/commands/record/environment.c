@@ -12,6 +12,15 @@
 #define KEYWORD_IL_MAPS UINT64_C(0x20000)
 #define KEYWORD_TIERING UINT64_C(0x1000000000)
 #define KEYWORD_ENTRY_POINTS UINT64_C(0x2000000000)
+#define KEYWORD_BINDER UINT64_C(0x4)
+#define KEYWORD_INTEROP UINT64_C(0x2000)
+#define KEYWORD_TYPES UINT64_C(0x80000)
+#define KEYWORD_TYPE_NAMES UINT64_C(0x1000000)
+#define KEYWORD_METHOD_DETAILS UINT64_C(0x4000000000)
+#define KEYWORD_TYPE_LOADS UINT64_C(0x8000000000)
+#define KEYWORDS_STARTUP \
+	(KEYWORD_BINDER | KEYWORD_INTEROP | KEYWORD_TYPES | KEYWORD_TYPE_NAMES | \
+	 KEYWORD_METHOD_DETAILS | KEYWORD_TYPE_LOADS)
 
 struct eventpipe_provider {
 	const char *name;
@@ -75,7 +84,8 @@ struct clrtrace_error *record_list_providers(const struct record_options *option
 	TRY(add_provider(&list, "Microsoft-Windows-DotNETRuntime:0x0:5"));
 	vec_last(&list)->keywords = KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_TIERING |
 				    KEYWORD_ENTRY_POINTS | KEYWORD_IL_MAPS |
-				    (options->inlining ? KEYWORD_INLINING : 0);
+				    (options->inlining ? KEYWORD_INLINING : 0) |
+				    (options->startup ? KEYWORDS_STARTUP : 0);
 	TRY(add_provider(&list, "BenchmarkDotNet.EngineEventSource:0xffffffffffffffff:5"));
 	// Beside perf it would only disturb the program, which it stops for every sample.
 	if (eventpipe_samples)

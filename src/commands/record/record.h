@@ -26,7 +26,7 @@ struct record_options {
 	enum record_sampler sampler;
 	const char *perf_event;
 	unsigned frequency_hz; // perf's
-	bool inlining, rundown, benchmarks_only;
+	bool inlining, startup, rundown, benchmarks_only;
 	bool code, sources; // as in struct record_symbols_options; the former also adds jitdumps
 	text_list costly_options;	     // those given that slow the program, as "--inlining"
 	text_list providers;		     // further ones, each as "NAME:KEYWORDS:LEVEL"
@@ -61,12 +61,12 @@ static inline bool record_wants_rundown(const struct record_options *options,
 	return options->rundown || eventpipe_samples;
 }
 
-// Walking the stack for each event is most of what events cost. Those of a further provider may
-// need theirs.
+// Walking the stack for each event is most of what events cost. `startup` names callers by
+// them, and the events of a further provider may need theirs.
 static inline bool record_wants_event_stacks(const struct record_options *options,
 					     bool eventpipe_samples)
 {
-	return eventpipe_samples || options->providers.count;
+	return eventpipe_samples || options->startup || options->providers.count;
 }
 
 // Refuses a provider that the runtime would misread.

@@ -6,6 +6,7 @@
 #include "base/sort.h"
 #include "model/gaps.h"
 #include "model/link/store.h"
+#include "model/startup.h"
 
 // When the body was really freed, or TIME_NEVER. From `exit_ns` on, unloads free nothing.
 static int64_t freed_ns(const struct version *version, int64_t exit_ns)
@@ -180,8 +181,7 @@ typedef VEC(struct version *) freeable_list;
 // The runtime's IL stubs are dynamic methods too, but last as long as their module.
 static bool is_collected(const struct method *method)
 {
-	return method->dynamic &&
-	       !(method->name.method && starts_with(method->name.method, "IL_STUB_"));
+	return method->dynamic && !method_is_il_stub(method);
 }
 
 static bool is_collectible(const struct method *method)

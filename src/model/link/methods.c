@@ -26,6 +26,8 @@ struct method_sweep {
 		struct version *version; // the last one reported
 		bool unloaded, only_entry_points;
 		const struct code_note *waiting_cold, *waiting_map;
+		const struct il_stub *il_stub; // these two wait for the next load
+		bool lookup_missed;
 		size_t began_count;
 	} id;
 	const struct code_note *began[COMPILATIONS_KEPT];
@@ -155,9 +157,23 @@ time_compilation(struct method_sweep *sweep, const struct code_fact *load, struc
 		TRY_ALLOC(details);
 		details->compiler_tid = load->at.tid;
 		details->il_size = (*began)->code.size;
+		details->caller_stack = (*began)->stack;
 		*began = NULL;
 		break;
 	}
+	return NULL;
+}
+
+static struct clrtrace_error *attach_causes(struct method_sweep *sweep, struct version *version)
+{
+	struct method_id_state *id = &sweep->id;
+	if (!tier_is_jitted(version->tier) || (!id->il_stub && !id->lookup_missed))
+		return NULL;
+	struct version_details *details = details_of(sweep, version);
+	TRY_ALLOC(details);
+	details->il_stub = TAKE(id->il_stub);
+	details->lookup_missed = id->lookup_missed;
+	id->lookup_missed = false;
 	return NULL;
 }
 
@@ -178,6 +194,8 @@ static struct clrtrace_error *update_version(struct method_sweep *sweep,
 		version->tier = code->tier;
 		version->rejit_id = code->rejit_id;
 		version->load_ns = code->at.time_ns;
+		version->rejection = code->rejection;
+		TRY(attach_causes(sweep, version));
 		return time_compilation(sweep, code, version);
 	case EVENT_ENTRY_POINT:
 		version->evidence = loaded ? version->evidence : EVIDENCE_ENTRY_POINT;
@@ -278,6 +296,12 @@ static struct clrtrace_error *take_note(struct method_sweep *sweep, const struct
 {
 	struct method_id_state *id = &sweep->id;
 	switch (note->kind) {
+	case NOTE_LOOKUP_MISSED:
+		id->lookup_missed = true;
+		return NULL;
+	case NOTE_IL_STUB:
+		id->il_stub = note->il_stub;
+		return NULL;
 	case NOTE_COMPILE_BEGAN:
 		sweep->began[id->began_count++ % COMPILATIONS_KEPT] = note;
 		return NULL;

@@ -39,6 +39,8 @@ static struct clrtrace_error *mention_all(struct facts *facts)
 		mention_own(facts, &note->code.at.pid, note->code.at.time_ns);
 	vec_each(note, &facts->inlined)
 		mention_own(facts, &note->at.pid, note->at.time_ns);
+	vec_each(interval, &facts->intervals)
+		mention_own(facts, &interval->at.pid, interval->at.time_ns);
 	vec_each(module, &facts->modules)
 		mention_own(facts, &module->at.pid, module->at.time_ns);
 	vec_each(assembly, &facts->assemblies)

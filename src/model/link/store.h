@@ -9,12 +9,18 @@
 struct code_note {
 	struct code_fact code; // for the other kinds, only `at`, `method_id` and `size`
 	enum note_kind {
+		NOTE_LOOKUP_MISSED,
+		NOTE_IL_STUB,
 		NOTE_COMPILE_BEGAN, // size: of the IL
 		NOTE_IL_MAP_BEFORE, // size: entries
 		NOTE_CODE,
 		NOTE_IL_MAP_AFTER,
 	} kind;
-	const struct il_mapping *il_map;
+	union {
+		const struct il_mapping *il_map;
+		const struct il_stub *il_stub;
+		stack_id stack; // on which the compilation began
+	};
 };
 
 struct inlined_note {
@@ -39,6 +45,7 @@ struct facts {
 	VEC(struct symbol_fact) symbols;
 	VEC(struct code_note) code;
 	VEC(struct inlined_note) inlined;
+	VEC(struct interval_fact) intervals;
 	VEC(struct module_fact) modules;
 	VEC(struct assembly_fact) assemblies;
 	VEC(struct runtime_fact) runtimes;
@@ -65,6 +72,7 @@ MUST_USE struct clrtrace_error *link_gaps(struct facts *facts);
 MUST_USE struct clrtrace_error *link_modules(struct facts *facts);
 MUST_USE struct clrtrace_error *link_methods(struct facts *facts);
 MUST_USE struct clrtrace_error *link_inlinings(struct facts *facts);
+MUST_USE struct clrtrace_error *link_intervals(struct facts *facts);
 MUST_USE struct clrtrace_error *link_lifetimes(struct facts *facts);
 MUST_USE struct clrtrace_error *link_mappings(struct facts *facts);
 MUST_USE struct clrtrace_error *link_coverage(struct facts *facts);

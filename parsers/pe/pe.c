@@ -69,6 +69,8 @@ static struct clrtrace_error *read_optional_header(struct pe *pe, struct cursor 
 {
 	struct cursor c = header;
 	uint16_t magic = cursor_u16(&c);
+	c = cursor_from(&header, 28);
+	pe->preferred_base = magic == MAGIC_PE32 ? cursor_u32(&c) : 0;
 	c = cursor_from(&header, 56);
 	pe->image_size = cursor_u32(&c);
 	c = cursor_from(&header, 64);

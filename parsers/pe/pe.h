@@ -45,7 +45,8 @@ struct pe {
 	const struct file *file;
 	uint16_t machine; // in a ReadyToRun image, XOR a value for the system
 	uint32_t timestamp, image_size;
-	uint32_t checksum; // or 0
+	uint32_t preferred_base; // of a 32-bit file; else 0
+	uint32_t checksum;	 // or 0
 	uint64_t checksum_offset;
 	struct pe_range directories[PE_DIRECTORIES];
 	VEC(struct pe_section) sections;

@@ -6,7 +6,7 @@ from collections import defaultdict
 from support.tool import ROOT
 
 READERS = ["input", "clr", "nettrace", "etl", "ctf", "perf", "record"]
-EXECUTABLE_PARSERS = ["pe", "metadata", "r2r", "elf", "pdb"]
+EXECUTABLE_PARSERS = ["pe", "metadata", "r2r", "elf", "pdb", "machine"]
 # A layer may include itself and those before it. include/ holds declarations only, so it comes first.
 LAYERS = ["include", "base", "os", "findings", "model", "readers", "executable parsers", "symbolize", "profile",
           "render", "commands", "cli", "api"]

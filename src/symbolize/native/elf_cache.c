@@ -48,6 +48,17 @@ bool is_named_by_user(const struct symbolize_options *options, const struct file
 	return false;
 }
 
+bool elf_is_what_ran(const struct trace *trace, const struct symbolize_options *options,
+		     const struct module *module, const struct file *file,
+		     const struct elf_file *elf)
+{
+	const struct file_identity *identity = &module->identity;
+	if (identity->build_id_size)
+		return same_build(cursor_over(identity->build_id, identity->build_id_size, 0),
+				  elf->build_id);
+	return is_mapped_inode(trace, module, file) == MAYBE_YES || is_named_by_user(options, file);
+}
+
 static bool is_complete(const struct elf_entry *entry)
 {
 	return entry->binary && (entry->debug || !entry->binary->stripped);
@@ -60,9 +71,9 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	AUTO(elf_file_close) struct elf_file *elf = NULL;
 	TRY(elf_file_open(*file, &elf));
 	if (!cursor_left(&search->build_id)) {
-		if (is_mapped_inode(search->cache->symbolizer->trace, search->module, *file) !=
-			    MAYBE_YES &&
-		    !is_named_by_user(search->cache->symbolizer->options, *file))
+		const struct symbolizer *symbolizer = search->cache->symbolizer;
+		if (!elf_is_what_ran(symbolizer->trace, symbolizer->options, search->module, *file,
+				     elf))
 			return NULL;
 	} else if (!same_build(search->build_id, elf->build_id)) {
 		if (!search->other_build->size)

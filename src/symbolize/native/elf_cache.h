@@ -33,6 +33,11 @@ MUST_USE struct clrtrace_error *elf_cache_find(struct elf_cache *cache,
 // Whether --images names that very file, and not its folder.
 bool is_named_by_user(const struct symbolize_options *options, const struct file *file);
 
+// Whether `elf`, which was opened from `file`, is shown to be the build that the module ran.
+bool elf_is_what_ran(const struct trace *trace, const struct symbolize_options *options,
+		     const struct module *module, const struct file *file,
+		     const struct elf_file *elf);
+
 // Raises one finding for all of them, if there are any.
 MUST_USE struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache);
 

@@ -1,5 +1,6 @@
 // The body of a precompiled version: in its image if that is here, else in the stored symbols.
 #include "symbolize/source/store.h"
+#include "symbolize/source/version_code.h"
 
 // Generic code may lie in the image of another module than its method's.
 static const struct module *find_host(const struct process *process, const struct version *version)
@@ -57,15 +58,9 @@ struct clrtrace_error *sources_code(struct sources *sources, const struct proces
 						  NULL};
 	if (!found.body)
 		return NULL;
-	const struct pe_range parts[] = {found.body->hot, found.body->cold};
-	text_cut(&sources->code, 0);
-	for (size_t i = 0; i < COUNT_OF(parts) && parts[i].size; i++) {
-		SCOPED(loaded_bytes_deinit) struct loaded_bytes bytes = {0};
-		TRY(pe_load(found.image->pe, parts[i], "a method's code", &bytes));
-		text_add_bytes(&sources->code, bytes.memory, parts[i].size);
-	}
-	TRY(text_check(&sources->code));
-	*code = (struct precompiled_code){(const uint8_t *)sources->code.bytes, parts[0], parts[1],
-					  found.image->cpu, found.image};
+	struct machine_code machine;
+	TRY(image_body_code(found.image, found.body, 0, &sources->code, &machine));
+	*code = (struct precompiled_code){machine.bytes, found.body->hot, found.body->cold,
+					  machine.cpu, found.image};
 	return NULL;
 }

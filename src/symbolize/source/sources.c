@@ -7,6 +7,7 @@ struct clrtrace_error *sources_create(const struct trace *trace,
 	AUTO(sources_destroy) struct sources *sources = calloc(1, sizeof(*sources));
 	TRY_ALLOC(sources);
 	sources->trace = trace;
+	sources->options = options;
 	sources->modules = new_array((size_t)trace->module_count + 1, sizeof(*sources->modules));
 	TRY_ALLOC(sources->modules);
 	TRY(finder_create(trace, options, &sources->finder));
@@ -24,6 +25,7 @@ void sources_destroy(struct sources *sources)
 		loaded_bytes_deinit(&files->debug_info);
 		portable_pdb_close(files->pdb);
 		free(files->documents);
+		file_close(files->elf);
 	}
 	free(sources->modules);
 	finder_destroy(sources->finder);

@@ -15,11 +15,15 @@ struct module_files {
 	struct loaded_bytes debug_info;
 	struct portable_pdb *pdb;
 	const char *pdb_name;
+	bool elf_sought;
+	struct file *elf; // the one that ran
+	enum image_cpu elf_cpu;
 	const char **documents; // by row; NULL until one is needed
 };
 
 struct sources {
 	const struct trace *trace;
+	const struct symbolize_options *options;
 	struct finder *finder;
 	struct module_files *modules; // by index; the last is for methods without a module
 	struct pool strings;

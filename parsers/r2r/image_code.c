@@ -1,6 +1,7 @@
 #include "parsers/r2r/image_code.h"
 
 #include "parsers/r2r/encodings.h"
+#include "parsers/r2r/fixups.h"
 
 // ---- The table of runtime functions, whose layout depends on the CPU ----
 
@@ -120,8 +121,6 @@ static struct clrtrace_error *image_read_functions(const struct image *image,
 
 enum {
 	COMPONENTS_MAX = 65536,
-	IMPORT_SECTION_BYTES = 20,
-	FIXUP_RESUMPTION_STUB = 0x38,
 };
 
 DEFINE_AUTO(image_code_free, struct image_code)
@@ -138,7 +137,7 @@ struct code_loader {
 	struct entry_mark *marks; // by function
 	size_t hot_count;	  // of functions
 	uint64_t table_bytes;	  // of entry points so far
-	uint64_t fixups;	  // read so far
+	uint64_t fixup_budget;	  // methods can share a list, so its size is no bound on the work
 };
 
 static void mark_function(struct code_loader *loading, size_t function, struct image_entry entry)
@@ -148,6 +147,26 @@ static void mark_function(struct code_loader *loading, size_t function, struct i
 		mark->shared = true;
 	else
 		*mark = (struct entry_mark){.entry = entry, .set = true};
+}
+
+// The fix-ups of the entry point at `c` in `table`. They follow it, or lie some way back.
+static struct cursor find_fixups(struct cursor table, struct cursor c)
+{
+	uint32_t value = cursor_native_uint(&c);
+	if (!(value & 1))
+		cursor_fail(&c);
+	if (!(value & 2) || cursor_failed(&c))
+		return c;
+	uint64_t position = cursor_offset(&c) - cursor_offset(&table);
+	return cursor_from(&table, position - cursor_native_uint(&c));
+}
+
+static uint32_t fixups_rva(struct cursor table, uint32_t table_rva, struct cursor entry_point)
+{
+	struct cursor list = find_fixups(table, entry_point);
+	if (cursor_failed(&list))
+		return 0;
+	return table_rva + (uint32_t)(cursor_offset(&list) - cursor_offset(&table));
 }
 
 // Reads an entry point. `c` fails if it leads to no function.
@@ -172,6 +191,7 @@ static struct clrtrace_error *mark_methods(struct code_loader *loading,
 	if (!range.size)
 		return NULL;
 	TRY(pe_load(pe, range, what, &bytes));
+	const struct cursor table = bytes.cursor;
 	struct native_array array = cursor_native_array(&bytes.cursor);
 	// No two components share a table.
 	loading->table_bytes += range.size;
@@ -182,7 +202,10 @@ static struct clrtrace_error *mark_methods(struct code_loader *loading,
 		struct cursor c;
 		if (!native_array_get(&array, i, &c))
 			continue;
-		mark_entry(loading, &c, (struct image_entry){.row = i + 1, .component = component});
+		mark_entry(loading, &c,
+			   (struct image_entry){.row = i + 1,
+						.component = component,
+						.fixups = fixups_rva(table, range.rva, c)});
 		if (cursor_failed(&c))
 			return pe_damaged(pe, &c, what);
 	}
@@ -206,64 +229,11 @@ static struct clrtrace_error *mark_components(struct code_loader *loading)
 	return NULL;
 }
 
-// Gives the RVA that a fix-up holds if it is for a resumption stub, and else 0.
-static struct clrtrace_error *read_resumption_stub(const struct image *image, uint32_t section,
-						   uint32_t slot, uint32_t *rva)
-{
-	uint8_t buffer[IMPORT_SECTION_BYTES];
-	struct cursor c;
-	struct pe_range sections = image->header.sections[R2R_IMPORT_SECTIONS];
-	*rva = 0;
-	if (section >= sections.size / IMPORT_SECTION_BYTES)
-		return NULL;
-	TRY(pe_peek(image->pe, sections.rva + section * IMPORT_SECTION_BYTES, buffer,
-		    sizeof(buffer), &c));
-	struct pe_range cells = cursor_pe_range(&c);
-	cursor_skip(&c, 3); // flags and type
-	uint8_t cell_size = cursor_u8(&c);
-	uint32_t signatures = cursor_u32(&c);
-	if (cursor_failed(&c) || !cell_size || slot >= cells.size / cell_size)
-		return NULL;
-	TRY(pe_peek(image->pe, signatures + 4 * slot, buffer, 4, &c));
-	TRY(pe_peek(image->pe, cursor_u32(&c), buffer, 5, &c));
-	if (cursor_u8(&c) == FIXUP_RESUMPTION_STUB)
-		*rva = image_code_rva(image, cursor_u32(&c));
-	return NULL;
-}
-
-// The fix-ups of the entry point at `c` in `table`. They follow it, or lie some way back.
-static struct cursor find_fixups(struct cursor table, struct cursor c)
-{
-	uint32_t value = cursor_native_uint(&c);
-	if (!(value & 1))
-		cursor_fail(&c);
-	if (!(value & 2) || cursor_failed(&c))
-		return c;
-	uint64_t position = cursor_offset(&c) - cursor_offset(&table);
-	return cursor_from(&table, position - cursor_native_uint(&c));
-}
-
-// Fix-ups are import sections, each with its slots. Both come as steps, and end with a step of 0.
 static struct clrtrace_error *mark_resumption_stub(struct code_loader *loading,
 						   struct cursor fixups, struct image_entry entry)
 {
-	const struct image *image = loading->image;
-	struct bit_reader bits = {.bytes = fixups};
-	uint32_t section = take_nibbles(&bits), slot = take_nibbles(&bits), rva = 0;
-	// Methods can share a list, so its size is no bound on the work.
-	while (!rva && !cursor_failed(&bits.bytes) &&
-	       ++loading->fixups < image->pe->file->size / 16) {
-		TRY(read_resumption_stub(image, section, slot, &rva));
-		uint32_t step = take_nibbles(&bits);
-		slot += step;
-		if (step)
-			continue;
-		step = take_nibbles(&bits);
-		if (!step)
-			break;
-		section += step;
-		slot = take_nibbles(&bits);
-	}
+	uint32_t rva;
+	TRY(image_find_resumption_stub(loading->image, fixups, &loading->fixup_budget, &rva));
 	const struct image_code *code = loading->code;
 	size_t stub = vec_partition(&code->functions, function, function->begin < rva);
 	entry.resumes = true;
@@ -288,6 +258,8 @@ static struct clrtrace_error *mark_instances(struct code_loader *loading)
 		struct image_entry entry = {.row = instance.method_def,
 					    .signature = (uint32_t)(start - cursor_offset(table))};
 		struct cursor entry_point = c;
+		entry.fixups = fixups_rva(
+			*table, loading->image->header.sections[R2R_INSTANCE_ENTRY_POINTS].rva, c);
 		mark_entry(loading, &c, entry);
 		if (instance.async_variant && !cursor_failed(&c))
 			TRY(mark_resumption_stub(loading, find_fixups(*table, entry_point), entry));
@@ -389,6 +361,7 @@ struct clrtrace_error *image_load_code(struct image *image)
 	struct code_loader loading = {.image = image,
 				      .code = code,
 				      .marks = marks,
+				      .fixup_budget = image->pe->file->size / 16,
 				      .hot_count = MIN(first_cold, code->functions.count)};
 	TRY(mark_methods(&loading, &image->header, 0));
 	TRY(mark_components(&loading));

@@ -20,6 +20,7 @@ struct image_entry {
 	uint32_t component; // of a composite, from 1; 0 for a generic method, and in other images
 	uint32_t signature; // of a generic method or an async variant: its offset in `instances`;
 			    // else 0
+	uint32_t fixups;    // the RVA of its list of fix-ups, or 0
 	bool resumes;	    // the code is not that async variant's own, but its resumption stub
 };
 

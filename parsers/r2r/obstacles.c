@@ -1,0 +1,274 @@
+#include "parsers/r2r/obstacles.h"
+
+#include "parsers/metadata/il.h"
+#include "parsers/metadata/signature.h"
+#include "parsers/r2r/image_names.h"
+
+enum {
+	METHOD_PINVOKE = 0x2000,
+	IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
+	CALL_KIND = 0x0f, // 0 is managed
+	SIGNATURE_IS_FIELD = 0x06,
+};
+
+struct obstacle_search {
+	struct image *image;
+	const struct metadata *metadata;
+	uint32_t row;
+	enum obstacle found;
+	struct text detail, scratch;
+};
+
+static void obstacle_search_deinit(struct obstacle_search *search)
+{
+	text_deinit(&search->detail);
+	text_deinit(&search->scratch);
+}
+
+PRINTF_LIKE(3, 4)
+static void note(struct obstacle_search *search, enum obstacle obstacle, const char *format, ...)
+{
+	if (obstacle >= search->found)
+		return;
+	search->found = obstacle;
+	text_cut(&search->detail, 0);
+	va_list arguments;
+	va_start(arguments, format);
+	text_vprintf(&search->detail, format, arguments);
+	va_end(arguments);
+}
+
+static const char *cell_text(const struct obstacle_search *search, uint32_t token,
+			     enum metadata_column column)
+{
+	return metadata_string(search->metadata, token_table(token), token_row(token), column);
+}
+
+// ---- Attributes ----
+
+// The first of the attributes of anything in that row. They are sorted by row, and then by table.
+static uint32_t first_attribute(const struct metadata *metadata, uint32_t row)
+{
+	uint32_t low = 1, high = metadata->tables[TABLE_CUSTOM_ATTRIBUTE].count + 1;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (token_row(metadata_cell(metadata, TABLE_CUSTOM_ATTRIBUTE, middle,
+					    ATTRIBUTE_PARENT)) < row)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static const char *attribute_name(const struct obstacle_search *search, uint32_t attribute)
+{
+	const struct metadata *metadata = search->metadata;
+	uint32_t constructor =
+		metadata_cell(metadata, TABLE_CUSTOM_ATTRIBUTE, attribute, ATTRIBUTE_CONSTRUCTOR);
+	uint32_t type = token_table(constructor) == TABLE_METHOD_DEF
+				? method_owner(metadata, token_row(constructor))
+				: metadata_cell(metadata, TABLE_MEMBER_REF, token_row(constructor),
+						MEMBER_REF_PARENT);
+	bool named = token_table(type) == TABLE_TYPE_DEF || token_table(type) == TABLE_TYPE_REF;
+	return named ? cell_text(search, type, TYPE_NAME) : "";
+}
+
+// The argument is a type's full name. Its last part goes to the list in `scratch`.
+static void add_dependency(struct obstacle_search *search, uint32_t attribute)
+{
+	struct cursor c =
+		metadata_blob(search->metadata, TABLE_CUSTOM_ATTRIBUTE, attribute, ATTRIBUTE_VALUE);
+	cursor_skip(&c, 2);
+	struct cursor name = cursor_take(&c, cursor_compressed(&c));
+	if (!cursor_accept_text(&name, "System.Runtime.Intrinsics.") ||
+	    search->scratch.size > NAME_BYTES_MAX)
+		return;
+	size_t size = cursor_left(&name);
+	text_add(&search->scratch, search->scratch.size ? ", " : "");
+	text_add_bytes(&search->scratch, cursor_bytes(&name, size), size);
+}
+
+static void read_attributes(struct obstacle_search *search)
+{
+	text_cut(&search->scratch, 0);
+	for (uint32_t attribute = first_attribute(search->metadata, search->row);; attribute++) {
+		uint32_t parent = metadata_cell(search->metadata, TABLE_CUSTOM_ATTRIBUTE, attribute,
+						ATTRIBUTE_PARENT);
+		if (token_row(parent) != search->row)
+			break;
+		if (token_table(parent) != TABLE_METHOD_DEF)
+			continue;
+		const char *name = attribute_name(search, attribute);
+		if (same_text(name, "BypassReadyToRunAttribute"))
+			note(search, OBSTACLE_BYPASS_ATTRIBUTE, "it is marked BypassReadyToRun");
+		if (same_text(name, "UnsafeAccessorAttribute"))
+			note(search, OBSTACLE_NO_IL,
+			     "it is an UnsafeAccessor, whose IL the runtime writes");
+		if (same_text(name, "CompExactlyDependsOnAttribute"))
+			add_dependency(search, attribute);
+	}
+	if (search->scratch.size)
+		note(search, OBSTACLE_INSTRUCTION_SET,
+		     "it is compiled only if the target settles its instruction sets (%s)",
+		     text_string(&search->scratch));
+}
+
+static void read_owner(struct obstacle_search *search)
+{
+	static const char *const spaces[] = {"System.Runtime.Intrinsics.X86.",
+					     "System.Runtime.Intrinsics.Arm."};
+	text_cut(&search->scratch, 0);
+	spell_type(&search->scratch, search->metadata, method_owner(search->metadata, search->row));
+	for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+		if (starts_with(text_string(&search->scratch), spaces[i]) &&
+		    same_text(assembly_name(search->metadata), CORE_LIBRARY))
+			note(search, OBSTACLE_HARDWARE_INTRINSIC, "it is a hardware intrinsic");
+	}
+}
+
+// ---- Signatures ----
+
+// Where the type that starts at `at` in a spelled signature ends.
+static const char *spelled_type_end(const char *at)
+{
+	for (unsigned depth = 0; *at && (depth || !strchr(",()", *at)); at++)
+		depth += (unsigned)((*at == '<') - (*at == '>'));
+	return at;
+}
+
+// The type that the signature passes by value though its calling convention is not fixed, or NULL.
+static const char *unstable_type(struct obstacle_search *search, struct cursor blob)
+{
+	static const struct {
+		const char *spelled, *name;
+	} types[] = {
+		{"value class System.Numerics.Vector`1", "Vector<T>"},
+		{"value class System.Runtime.Intrinsics.Vector64`1", "Vector64<T>"},
+		{"value class System.Runtime.Intrinsics.Vector128`1", "Vector128<T>"},
+		{"value class System.Runtime.Intrinsics.Vector256`1", "Vector256<T>"},
+		{"value class System.Runtime.Intrinsics.Vector512`1", "Vector512<T>"},
+		{"value class System.Int128", "Int128"},
+		{"value class System.UInt128", "UInt128"},
+	};
+	text_cut(&search->scratch, 0);
+	if (!spell_signature(&search->scratch, search->metadata, blob))
+		return NULL;
+	// Only the parameters count, and not the result.
+	for (const char *at = strchr(text_string(&search->scratch), '('); at && *at;) {
+		const char *type = at + 1;
+		at = spelled_type_end(type);
+		for (size_t i = 0; i < COUNT_OF(types); i++) {
+			if (starts_with(type, types[i].spelled) && !strchr("&*]", at[-1]))
+				return types[i].name;
+		}
+	}
+	return NULL;
+}
+
+static void read_signature(struct obstacle_search *search)
+{
+	const char *type = unstable_type(search, metadata_blob(search->metadata, TABLE_METHOD_DEF,
+							       search->row, METHOD_DEF_SIGNATURE));
+	if (type)
+		note(search, OBSTACLE_UNSTABLE_SIGNATURE,
+		     "it takes a %s, whose calling convention is not fixed", type);
+}
+
+// ---- IL ----
+
+static void read_call(struct obstacle_search *search, uint32_t callee)
+{
+	const struct metadata *metadata = search->metadata;
+	if (token_table(callee) == TABLE_METHOD_SPEC)
+		callee = metadata_cell(metadata, TABLE_METHOD_SPEC, token_row(callee),
+				       METHOD_SPEC_METHOD);
+	bool defined = token_table(callee) == TABLE_METHOD_DEF;
+	if (!defined && token_table(callee) != TABLE_MEMBER_REF)
+		return;
+	const char *type = unstable_type(
+		search, metadata_blob(metadata, token_table(callee), token_row(callee),
+				      defined ? METHOD_DEF_SIGNATURE : MEMBER_REF_SIGNATURE));
+	if (type)
+		note(search, OBSTACLE_UNSTABLE_CALL,
+		     "it passes a %s, whose calling convention is not fixed, to %s", type,
+		     cell_text(search, callee, defined ? METHOD_DEF_NAME : MEMBER_REF_NAME));
+}
+
+static void read_indirect_call(struct obstacle_search *search, uint32_t signature)
+{
+	struct cursor c = metadata_blob(search->metadata, TABLE_STAND_ALONE_SIG,
+					token_row(signature), STAND_ALONE_SIGNATURE);
+	if (cursor_u8(&c) & CALL_KIND)
+		note(search, OBSTACLE_UNMANAGED_CALL,
+		     "it calls an unmanaged function pointer, which may need marshalling");
+}
+
+static void read_instructions(struct obstacle_search *search, struct cursor code, bool straight)
+{
+	struct il_instruction now, before = {0};
+	for (; cursor_il_instruction(&code, &now); before = now) {
+		straight &= !now.branches;
+		if (now.opcode == OP_THROW && straight)
+			note(search, OBSTACLE_ALWAYS_THROWS, "it always throws");
+		if (now.opcode == OP_TAIL || now.opcode == OP_JMP)
+			note(search, OBSTACLE_TAIL_CALL, "it makes an explicit tail call");
+		if (now.opcode == OP_CALLI)
+			read_indirect_call(search, now.operand);
+		if ((now.opcode == OP_CALL || now.opcode == OP_LDFTN) &&
+		    before.opcode == OP_CONSTRAINED)
+			note(search, OBSTACLE_STATIC_VIRTUAL_CALL,
+			     "it calls a static virtual method");
+		if ((now.opcode == OP_CALL || now.opcode == OP_CALLVIRT ||
+		     now.opcode == OP_NEWOBJ) &&
+		    search->found > OBSTACLE_UNSTABLE_CALL)
+			read_call(search, now.operand);
+	}
+}
+
+static struct clrtrace_error *read_il(struct obstacle_search *search)
+{
+	const struct pe *pe = search->image->pe;
+	uint32_t rva =
+		metadata_cell(search->metadata, TABLE_METHOD_DEF, search->row, METHOD_DEF_RVA);
+	if (!rva)
+		return NULL;
+	uint8_t buffer[IL_HEADER_BYTES_MAX];
+	struct cursor c;
+	TRY(pe_peek(pe, rva, buffer, sizeof(buffer), &c));
+	struct il_header header = cursor_il_header(&c);
+	if (cursor_failed(&c))
+		return pe_damaged(pe, &c, "a method's IL");
+	SCOPED(loaded_bytes_deinit) struct loaded_bytes code = {0};
+	TRY(pe_load(pe, (struct pe_range){rva + header.size, header.code_size}, "a method's IL",
+		    &code));
+	read_instructions(search, code.cursor, !header.has_clauses);
+	return NULL;
+}
+
+struct clrtrace_error *image_find_obstacle(struct image *image, uint32_t row,
+					   enum obstacle *obstacle, struct text *detail)
+{
+	SCOPED(obstacle_search_deinit)
+	struct obstacle_search search = {.image = image, .row = row, .found = OBSTACLE_NONE};
+	*obstacle = OBSTACLE_NONE;
+	TRY(image_metadata(image, &search.metadata));
+	if (!metadata_has_row(search.metadata, TABLE_METHOD_DEF, row))
+		return NULL;
+	if (metadata_cell(search.metadata, TABLE_METHOD_DEF, row, METHOD_DEF_IMPL_FLAGS) &
+	    IMPL_AGGRESSIVE_OPTIMIZATION)
+		note(&search, OBSTACLE_AGGRESSIVE_OPTIMIZATION,
+		     "it is marked AggressiveOptimization");
+	if (metadata_cell(search.metadata, TABLE_METHOD_DEF, row, METHOD_DEF_FLAGS) &
+	    METHOD_PINVOKE)
+		note(&search, OBSTACLE_PINVOKE, "a P/Invoke that needs marshalling");
+	read_attributes(&search);
+	read_owner(&search);
+	read_signature(&search);
+	TRY(read_il(&search));
+	TRY(text_check(&search.scratch));
+	TRY(text_check(&search.detail));
+	*obstacle = search.found;
+	text_add(detail, text_string(&search.detail));
+	return NULL;
+}

@@ -11,6 +11,7 @@ struct code_entry {
 	int64_t time_ns; // or TIME_UNKNOWN
 	uint64_t index;	 // a jitdump's number for the body
 	const char *name;
+	const uint8_t *code; // a jitdump's `size` bytes, or NULL
 };
 
 enum code_list_kind {
@@ -25,6 +26,7 @@ struct code_list {
 	uint32_t own_pid;   // what the writer called itself, or PID_UNKNOWN
 	uint32_t pid;	    // the process that it proved to belong to, or PID_UNKNOWN
 	int64_t created_ns; // or TIME_UNKNOWN
+	uint16_t machine;   // of a jitdump, as in ELF
 	bool used;
 	// Why it is not used. Each but the first becomes a finding.
 	enum refusal {
@@ -57,8 +59,9 @@ struct image_load {
 // Names and paths go to `strings`. The caller frees `list->entries`, even after an error.
 
 bool jitdump_recognizes(struct cursor head);
+// With `keep_code`, the bytes of each whole record go there too.
 MUST_USE struct clrtrace_error *jitdump_read(struct stream *stream, struct pool *strings,
-					     struct code_list *list);
+					     bool keep_code, struct code_list *list);
 
 // Both kinds of map.
 bool map_file_recognizes(struct cursor head, const char *name);

@@ -103,7 +103,7 @@ static struct clrtrace_error *emit_at(const struct image_map *map, uint32_t pid,
 		text_add(&name, "[PreJIT]");
 		facts_symbol(facts, &(struct symbol_fact){EVIDENCE_SYMBOLS, TIME_UNKNOWN, pid,
 							  base + entry->start, entry->size,
-							  text_string(&name), false});
+							  .name = text_string(&name)});
 	}
 	TRY(text_check(&name));
 	return facts_check(facts);

@@ -8,6 +8,8 @@ enum {
 	RECORD_HEADER_BYTES = 16,
 	LOAD_FIELD_BYTES = 40,
 	RECORD_CODE_LOAD = 0,
+	RECORD_ALIGNMENT = 8,
+	KEPT_RECORD_BYTES = 8 * 1024 * 1024,
 	FLAG_ARCH_TIMESTAMP = 1, // times are the processor's counter, not CLOCK_MONOTONIC
 };
 
@@ -21,9 +23,9 @@ static int64_t checked_time(uint64_t time, bool monotonic)
 	return monotonic && time && time <= TIME_MAX ? (int64_t)time : TIME_UNKNOWN;
 }
 
-// The machine code follows the name, and is not needed.
+// The machine code follows the name. `c` holds all of the record if that is to be kept.
 static struct clrtrace_error *add_load(struct code_list *list, struct pool *strings,
-				       struct cursor c, int64_t time_ns)
+				       struct cursor c, int64_t time_ns, bool keep_code)
 {
 	struct code_entry entry = {.time_ns = time_ns};
 	cursor_skip(&c, 2 * sizeof(uint32_t) + sizeof(uint64_t)); // pid, tid, the address again
@@ -37,11 +39,15 @@ static struct clrtrace_error *add_load(struct code_list *list, struct pool *stri
 		return NULL;
 	}
 	TRY_ALLOC(entry.name = pool_add(strings, name));
+	// A record of any other size was cut, or written over.
+	if (keep_code && entry.size && entry.size <= cursor_left(&c) &&
+	    cursor_left(&c) - entry.size < RECORD_ALIGNMENT)
+		TRY_ALLOC(entry.code = arena_copy(&strings->arena, c.at, entry.size));
 	return vec_push(&list->entries, entry);
 }
 
 static struct clrtrace_error *read_records(struct stream *stream, struct pool *strings,
-					   struct code_list *list, bool monotonic)
+					   struct code_list *list, bool monotonic, bool keep_code)
 {
 	while (!stream_at_end(stream)) {
 		uint64_t offset = stream_offset(stream);
@@ -55,9 +61,11 @@ static struct clrtrace_error *read_records(struct stream *stream, struct pool *s
 		}
 		size_t body_size = size - RECORD_HEADER_BYTES;
 		size_t wanted = MIN(body_size, LOAD_FIELD_BYTES + LIMIT_LINE_BYTES);
-		struct cursor body = stream_peek(stream, wanted);
-		if (!cursor_failed(&c) && type == RECORD_CODE_LOAD && cursor_left(&body) == wanted)
-			TRY(add_load(list, strings, body, time_ns));
+		bool whole = keep_code && body_size <= KEPT_RECORD_BYTES;
+		struct cursor body = stream_peek(stream, whole ? body_size : wanted);
+		if (!cursor_failed(&c) && type == RECORD_CODE_LOAD && cursor_left(&body) >= wanted)
+			TRY(add_load(list, strings, body, time_ns,
+				     whole && cursor_left(&body) == body_size));
 		if (cursor_failed(&c) || stream_skip(stream, body_size) < body_size)
 			code_list_lose(list, LOSS_TRUNCATED, offset,
 				       "the jitdump ends inside a record");
@@ -66,13 +74,14 @@ static struct clrtrace_error *read_records(struct stream *stream, struct pool *s
 	return NULL;
 }
 
-struct clrtrace_error *jitdump_read(struct stream *stream, struct pool *strings,
+struct clrtrace_error *jitdump_read(struct stream *stream, struct pool *strings, bool keep_code,
 				    struct code_list *list)
 {
 	struct cursor c = stream_peek(stream, HEADER_BYTES);
 	cursor_skip(&c, 2 * sizeof(uint32_t)); // magic and version
 	uint32_t header_size = cursor_u32(&c);
-	cursor_skip(&c, 2 * sizeof(uint32_t)); // machine and padding
+	uint32_t machine = cursor_u32(&c);
+	cursor_skip(&c, sizeof(uint32_t));
 	uint32_t pid = cursor_u32(&c);
 	uint64_t time = cursor_u64(&c);
 	bool monotonic = !(cursor_u64(&c) & FLAG_ARCH_TIMESTAMP);
@@ -84,9 +93,10 @@ struct clrtrace_error *jitdump_read(struct stream *stream, struct pool *strings,
 		.name = pool_add(strings, stream->name),
 		.own_pid = pid,
 		.pid = PID_UNKNOWN,
+		.machine = machine <= UINT16_MAX ? (uint16_t)machine : 0,
 		.created_ns = checked_time(time, monotonic),
 	};
 	TRY_ALLOC(list->name);
 	stream_skip(stream, header_size);
-	return read_records(stream, strings, list, monotonic);
+	return read_records(stream, strings, list, monotonic, keep_code);
 }

@@ -171,8 +171,10 @@ struct clrtrace_error *session_add_code_list(struct perf_session *session, struc
 	if (!jitdump && cursor_left(&head) && mapping_kind_of(stream->name) == MAPPING_JITDUMP)
 		return error_at(CLRTRACE_ERROR_INPUT, stream->name, 0,
 				"it does not start as a little-endian jitdump does");
-	struct clrtrace_error *error = jitdump ? jitdump_read(stream, &session->strings, &list)
-					       : map_file_read(stream, &session->strings, &list);
+	struct clrtrace_error *error =
+		jitdump ? jitdump_read(stream, &session->strings, facts_want_code(session->facts),
+				       &list)
+			: map_file_read(stream, &session->strings, &list);
 	if (!error)
 		error = vec_push(&session->code_lists, list);
 	if (error)
@@ -349,6 +351,8 @@ static void emit_list(struct perf_session *session, const struct code_list *list
 			.start = entry->start,
 			.size = entry->size,
 			.name = entry->name,
+			.machine = list->machine,
+			.code = entry->code,
 		};
 		facts_symbol(session->facts, &symbol);
 	}

@@ -261,6 +261,11 @@ void facts_symbol(struct facts *facts, const struct symbol_fact *symbol)
 	struct symbol_fact copy = *symbol;
 	intern_unless_empty(facts, &copy.name);
 	clamp_known_time(&copy.time_ns);
+	if (copy.code) {
+		copy.code = arena_copy(&facts->trace->arena, copy.code, copy.size);
+		if (!copy.code)
+			facts_fail(facts, error_no_memory());
+	}
 	if (copy.name)
 		KEEP(facts, &facts->symbols, copy);
 }
@@ -395,6 +400,11 @@ void facts_inlined(struct facts *facts, struct origin at, const struct method_na
 	intern_name(facts, &note.inlining.inlinee);
 	if (note.inlining.inlinee.method)
 		KEEP(facts, &facts->inlined, note);
+}
+
+bool facts_want_code(const struct facts *facts)
+{
+	return facts->options.code;
 }
 
 bool facts_want_il_maps(const struct facts *facts)

@@ -202,6 +202,8 @@ struct symbol_fact {
 	uint64_t start, size;
 	const char *name; // as the producer spelled it
 	bool partial; // the range is only what was seen of the code, as in the text of perf script
+	uint16_t machine;    // of `code`, as in ELF
+	const uint8_t *code; // its `size` bytes, or NULL; only if facts_want_code()
 };
 
 void facts_symbol(struct facts *facts, const struct symbol_fact *symbol);
@@ -317,6 +319,7 @@ struct il_mapping {
 
 // IL maps are large, and are kept only when asked for.
 bool facts_want_il_maps(const struct facts *facts);
+bool facts_want_code(const struct facts *facts);
 
 // The map of the body that this thread reported last, or with `comes_first` of its next.
 // The map's own ReJITID cannot say which: before .NET 7 it is always 0.

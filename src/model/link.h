@@ -5,6 +5,7 @@
 
 struct facts_options {
 	bool il_maps;
+	bool code;    // keep the machine code that jitdumps hold
 	bool startup; // see model/startup.h
 	// If set, gets every record as it is read. `start_ns` is the start of the first file.
 	struct clrtrace_error *(*list)(void *context, const struct event *event, int64_t start_ns);

@@ -10,6 +10,7 @@ struct clrtrace_error *sources_create(const struct trace *trace,
 	sources->options = options;
 	sources->modules = new_array((size_t)trace->module_count + 1, sizeof(*sources->modules));
 	TRY_ALLOC(sources->modules);
+	TRY_ALLOC(sources->dumped = new_array(trace->processes.count, sizeof(*sources->dumped)));
 	TRY(finder_create(trace, options, &sources->finder));
 	*result = TAKE(sources);
 	return NULL;
@@ -28,6 +29,9 @@ void sources_destroy(struct sources *sources)
 		file_close(files->elf);
 	}
 	free(sources->modules);
+	for (size_t i = 0; sources->dumped && i < sources->trace->processes.count; i++)
+		vec_free(&sources->dumped[i].by_start);
+	free(sources->dumped);
 	finder_destroy(sources->finder);
 	pool_deinit(&sources->strings);
 	vec_free(&sources->findings);

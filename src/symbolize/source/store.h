@@ -1,6 +1,7 @@
 // What the parts of this folder share.
 #pragma once
 
+#include "base/sort.h"
 #include "parsers/pdb/portable_pdb.h"
 #include "parsers/r2r/image.h"
 #include "symbolize/search/finder.h"
@@ -21,6 +22,12 @@ struct module_files {
 	const char **documents; // by row; NULL until one is needed
 };
 
+// The symbols of a process that came with their code.
+struct dumped_bodies {
+	bool listed;
+	VEC(struct keyed) by_start; // into the process's `symbols`
+};
+
 struct sources {
 	const struct trace *trace;
 	const struct symbolize_options *options;
@@ -30,6 +37,7 @@ struct sources {
 	finding_list findings;
 	struct source_map map;
 	struct text code;
+	struct dumped_bodies *dumped; // by process index
 	bool stored_sought;
 	struct stored_symbols stored;
 };

@@ -1,6 +1,7 @@
 #include "symbolize/source/version_code.h"
 
 #include "symbolize/native/elf_cache.h"
+#include "symbolize/native/symbol_name.h"
 #include "symbolize/source/store.h"
 
 struct clrtrace_error *image_body_code(const struct image *image, const struct image_body *body,
@@ -52,6 +53,93 @@ static struct clrtrace_error *from_image(struct sources *sources, const struct p
 	*code = (struct version_code){CODE_FROM_IMAGE, machine, found.image, found.body,
 				      found.host};
 	return NULL;
+}
+
+static struct clrtrace_error *list_dumped(const struct process *process,
+					  struct dumped_bodies *dumped)
+{
+	dumped->by_start.count = 0;
+	for (uint32_t i = 0; i < process->symbols.count; i++) {
+		if (process->symbols.items[i].code)
+			TRY(vec_push(&dumped->by_start,
+				     (struct keyed){process->symbols.items[i].start, i}));
+	}
+	TRY(sort_keyed(dumped->by_start.items, dumped->by_start.count));
+	dumped->listed = true;
+	return NULL;
+}
+
+// Whether another body was at the version's address at any time, or one may have been.
+static bool may_share_address(const struct process *process, const struct version *version)
+{
+	const struct method *method = version->method;
+	struct span stable = SPAN_ALWAYS;
+	process_find(process, version->address, version->live.from_ns, &stable);
+	return method->dynamic || (method->module && method->module->collectible == MAYBE_YES) ||
+	       stable.until_ns != TIME_NEVER;
+}
+
+// The runtime writes the record a moment before or after its event, or when a recorder attaches.
+static bool dumped_in_its_time(const struct sources *sources, const struct process *process,
+			       const struct version *version, int64_t time_ns)
+{
+	if (version_timed_by_jitdump(version) && !tier_is_precompiled(version->tier))
+		return time_ns == version->load_ns;
+	if (time_ns == TIME_UNKNOWN)
+		return !may_share_address(process, version);
+	const struct version *then =
+		process_version_at(sources->trace, process, version->address, time_ns);
+	if (then)
+		return then == version;
+	bool compiling = version->load_ns != TIME_UNKNOWN && version->jit_ns != TIME_UNKNOWN &&
+			 time_ns <= version->load_ns &&
+			 version->load_ns - time_ns <= version->jit_ns;
+	return compiling || !may_share_address(process, version);
+}
+
+static bool names_version(struct symbol_name *name, const char *symbol,
+			  const struct version *version)
+{
+	if (!symbol_name_from_runtime(name, symbol, false))
+		return false;
+	const char *method = version->method->name.method;
+	size_t size = name->method.size;
+	// A thunk's name has a suffix.
+	return method && strncmp(method, text_string(&name->method), size) == 0 &&
+	       (!method[size] || method[size] == '@');
+}
+
+// A record must agree in address, size, name and time. If several do, so must their bytes.
+static struct clrtrace_error *from_jitdump(struct sources *sources, const struct process *process,
+					   const struct version *version, struct version_code *code)
+{
+	struct dumped_bodies *dumped = &sources->dumped[process->index];
+	if (!dumped->listed)
+		TRY(list_dumped(process, dumped));
+	SCOPED(symbol_name_deinit) struct symbol_name name = {0};
+	const struct symbol_fact *found = NULL;
+	for (size_t i = vec_partition(&dumped->by_start, item, item->key < version->address);
+	     i < dumped->by_start.count && dumped->by_start.items[i].key == version->address; i++) {
+		const struct symbol_fact *symbol =
+			&process->symbols.items[dumped->by_start.items[i].index];
+		if (symbol->size != version->size ||
+		    !dumped_in_its_time(sources, process, version, symbol->time_ns) ||
+		    !names_version(&name, symbol->name, version))
+			continue;
+		if (found && memcmp(found->code, symbol->code, version->size) != 0)
+			return NULL;
+		found = symbol;
+	}
+	if (found) {
+		code->source = CODE_FROM_JITDUMP;
+		code->machine =
+			(struct machine_code){.cpu = cpu_of_elf_machine(found->machine),
+					      .bytes = found->code,
+					      .address = version->address,
+					      .size = version->size,
+					      .pointers = jitted_pointers(version->address)};
+	}
+	return symbol_name_check(&name);
 }
 
 struct elf_code_search {
@@ -118,5 +206,8 @@ struct clrtrace_error *sources_version_code(struct sources *sources, const struc
 		return from_elf(sources, process, version, code);
 	if (version->tier == TIER_READY_TO_RUN)
 		TRY(from_image(sources, process, version, code));
-	return NULL;
+	// A jitdump has no cold parts.
+	return code->source || version->cold_size || version->made_up
+		       ? NULL
+		       : from_jitdump(sources, process, version, code);
 }

@@ -50,6 +50,7 @@ enum metadata_table {
 enum metadata_column {
 	MODULE_MVID = 2,
 	TYPE_REF_SCOPE = 0,
+	TYPE_DEF_FLAGS = 0,
 	TYPE_NAME = 1, // of a TypeRef or a TypeDef
 	TYPE_NAMESPACE = 2,
 	TYPE_DEF_METHODS = 5,

@@ -163,6 +163,15 @@ struct clrtrace_error *image_read_eager_checks(const struct image *image,
 }
 
 enum {
+	SET_SSE42 = 6,
+	SET_AVX = 7,
+	SET_AVX2 = 8,
+	SET_FMA = 12,
+	SET_POPCNT = 15,
+	SET_ADV_SIMD = 17,
+	SET_X86_BASE = 22,
+	SET_AVX_VNNI = 25,
+	SET_AVX512 = 29,
 	SET_VECTOR_128 = 39,
 	SET_VECTOR_512 = 41,
 };
@@ -190,4 +199,22 @@ const char *instruction_set_name(unsigned set)
 unsigned instruction_set_vector_bits(unsigned set)
 {
 	return set >= SET_VECTOR_128 && set <= SET_VECTOR_512 ? 128U << (set - SET_VECTOR_128) : 0;
+}
+
+// Each set brings with it those that build on it, which all but a few of the later ones do.
+void instruction_sets_keep_bases(struct instruction_sets *sets)
+{
+	bool *has = sets->has;
+	has[SET_AVX_VNNI] &= !has[SET_AVX] && !has[SET_AVX2];
+	has[SET_AVX2] &= !has[SET_AVX];
+	has[SET_FMA] &= !has[SET_AVX];
+	has[SET_AVX512] &= !has[SET_AVX] && !has[SET_AVX2];
+	for (unsigned set = SET_AVX512 + 1; set < INSTRUCTION_SETS_MAX; set++)
+		has[set] &= !has[SET_AVX] && !has[SET_AVX2] && !has[SET_AVX512];
+}
+
+bool instruction_set_is_universal(unsigned set)
+{
+	return set <= SET_SSE42 || (set >= SET_POPCNT && set <= SET_ADV_SIMD) ||
+	       set == SET_X86_BASE;
 }

@@ -33,5 +33,11 @@ MUST_USE struct clrtrace_error *image_find_resumption_stub(const struct image *i
 // As its maker spells it, or NULL for a number that is not known.
 const char *instruction_set_name(unsigned set);
 
+// Leaves out each set that only a CPU with another of them can have.
+void instruction_sets_keep_bases(struct instruction_sets *sets);
+
+// Whether every CPU of the last fifteen years has it.
+bool instruction_set_is_universal(unsigned set);
+
 // For the sets that stand for a width of Vector<T>: that width. Else 0.
 unsigned instruction_set_vector_bits(unsigned set);

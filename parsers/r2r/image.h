@@ -45,6 +45,7 @@ enum r2r_section {
 enum {
 	R2R_COMPONENT_BYTES = 16, // one record of R2R_COMPONENTS
 	R2R_NEWEST_MAJOR = 26,	  // of those tested: .NET 11
+	R2R_PARTIAL = 0x4, // a flag of the header: only the methods in a profile were compiled
 };
 
 // The flags and sections of an image, or of one component inside a composite.

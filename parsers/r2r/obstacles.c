@@ -7,8 +7,15 @@
 enum {
 	METHOD_PINVOKE = 0x2000,
 	IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
-	CALL_KIND = 0x0f, // 0 is managed
-	SIGNATURE_IS_FIELD = 0x06,
+	CALL_KIND = 0x0f,  // 0 is managed
+	ACCESS = 0x7,	   // of a method's flags, and of a type's
+	METHOD_FAMILY = 4, // and above: FamORAssem and Public
+	TYPE_PUBLIC = 1,
+	TYPE_NESTED_PUBLIC = 2,
+	TYPE_NESTED_FAMILY = 4,
+	TYPE_NESTED_FAMILY_OR_ASSEMBLY = 7,
+	FIRST_MAJOR_BY_VISIBILITY = 9,	      // .NET 8
+	FIRST_MAJOR_WITH_STABLE_VECTORS = 17, // after .NET 10
 };
 
 struct obstacle_search {
@@ -16,6 +23,7 @@ struct obstacle_search {
 	const struct metadata *metadata;
 	uint32_t row;
 	enum obstacle found;
+	bool intrinsic; // the compilers may replace its IL
 	struct text detail, scratch;
 };
 
@@ -105,6 +113,7 @@ static void read_attributes(struct obstacle_search *search)
 		if (same_text(name, "UnsafeAccessorAttribute"))
 			note(search, OBSTACLE_NO_IL,
 			     "it is an UnsafeAccessor, whose IL the runtime writes");
+		search->intrinsic |= same_text(name, "IntrinsicAttribute");
 		if (same_text(name, "CompExactlyDependsOnAttribute"))
 			add_dependency(search, attribute);
 	}
@@ -112,6 +121,49 @@ static void read_attributes(struct obstacle_search *search)
 		note(search, OBSTACLE_INSTRUCTION_SET,
 		     "it is compiled only if the target settles its instruction sets (%s)",
 		     text_string(&search->scratch));
+}
+
+static bool is_trimmable(const struct obstacle_search *search)
+{
+	static const char value[] = "\1\0\13IsTrimmable\4";
+	const struct metadata *metadata = search->metadata;
+	for (uint32_t attribute = first_attribute(metadata, 1);; attribute++) {
+		uint32_t parent = metadata_cell(metadata, TABLE_CUSTOM_ATTRIBUTE, attribute,
+						ATTRIBUTE_PARENT);
+		if (token_row(parent) != 1)
+			return false;
+		struct cursor c =
+			metadata_blob(metadata, TABLE_CUSTOM_ATTRIBUTE, attribute, ATTRIBUTE_VALUE);
+		if (token_table(parent) == TABLE_ASSEMBLY &&
+		    cursor_accept(&c, value, sizeof(value) - 1))
+			return cursor_accept_text(&c, "True") || cursor_accept_text(&c, "true");
+	}
+}
+
+// Whether other assemblies can call it by name.
+static bool is_visible(const struct metadata *metadata, uint32_t row)
+{
+	uint32_t access = metadata_cell(metadata, TABLE_METHOD_DEF, row, METHOD_DEF_FLAGS) & ACCESS;
+	bool visible = access >= METHOD_FAMILY;
+	uint32_t type = method_owner(metadata, row);
+	for (unsigned depth = 0; type && visible && depth <= TYPE_DEPTH_MAX; depth++) {
+		access = metadata_cell(metadata, TABLE_TYPE_DEF, token_row(type), TYPE_DEF_FLAGS) &
+			 ACCESS;
+		visible = access == TYPE_PUBLIC || access == TYPE_NESTED_PUBLIC ||
+			  access == TYPE_NESTED_FAMILY || access == TYPE_NESTED_FAMILY_OR_ASSEMBLY;
+		type = type_enclosing(metadata, type);
+	}
+	return visible;
+}
+
+// Of a trimmable assembly, Crossgen2 starts from what is visible and compiles what that calls.
+static void read_visibility(struct obstacle_search *search)
+{
+	if (search->image->major >= FIRST_MAJOR_BY_VISIBILITY &&
+	    !is_visible(search->metadata, search->row) && is_trimmable(search))
+		note(search, OBSTACLE_NOT_VISIBLE,
+		     "it is not public, its assembly is trimmable, and precompiled code inlines it "
+		     "or does not call it");
 }
 
 static void read_owner(struct obstacle_search *search)
@@ -152,7 +204,9 @@ static const char *unstable_type(struct obstacle_search *search, struct cursor b
 		{"value class System.UInt128", "UInt128"},
 	};
 	text_cut(&search->scratch, 0);
-	if (!spell_signature(&search->scratch, search->metadata, blob))
+	if (search->image->major >= FIRST_MAJOR_WITH_STABLE_VECTORS ||
+	    same_text(assembly_name(search->metadata), CORE_LIBRARY) ||
+	    !spell_signature(&search->scratch, search->metadata, blob))
 		return NULL;
 	// Only the parameters count, and not the result.
 	for (const char *at = strchr(text_string(&search->scratch), '('); at && *at;) {
@@ -231,7 +285,7 @@ static struct clrtrace_error *read_il(struct obstacle_search *search)
 	const struct pe *pe = search->image->pe;
 	uint32_t rva =
 		metadata_cell(search->metadata, TABLE_METHOD_DEF, search->row, METHOD_DEF_RVA);
-	if (!rva)
+	if (!rva || search->intrinsic)
 		return NULL;
 	uint8_t buffer[IL_HEADER_BYTES_MAX];
 	struct cursor c;
@@ -264,6 +318,7 @@ struct clrtrace_error *image_find_obstacle(struct image *image, uint32_t row,
 		note(&search, OBSTACLE_PINVOKE, "a P/Invoke that needs marshalling");
 	read_attributes(&search);
 	read_owner(&search);
+	read_visibility(&search);
 	read_signature(&search);
 	TRY(read_il(&search));
 	TRY(text_check(&search.scratch));

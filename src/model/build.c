@@ -241,3 +241,12 @@ const struct mapping *process_mapping_at(const struct process *process, uint64_t
 	uint32_t mapping = code_map_find(&process->mapped, address, time_ns, &SPAN_ALWAYS);
 	return mapping == ID_NONE ? NULL : process->mappings.items[mapping];
 }
+
+struct clrtrace_error *method_set_cause(struct trace *trace, const struct method *method,
+					enum jit_cause cause, const char *detail)
+{
+	TRY(trace_intern(trace, &detail));
+	WRITABLE(method)->cause = cause;
+	WRITABLE(method)->cause_detail = detail;
+	return NULL;
+}

@@ -78,6 +78,10 @@ MUST_USE struct clrtrace_error *method_name_thunk(struct trace *trace, const str
 
 void method_mark_unpaired(const struct method *method);
 
+// `detail` may be NULL.
+MUST_USE struct clrtrace_error *method_set_cause(struct trace *trace, const struct method *method,
+						 enum jit_cause cause, const char *detail);
+
 // ---- Versions ----
 
 // A version of which nothing more is known, live for the whole trace.

@@ -127,6 +127,9 @@ struct method {
 	bool unpaired;
 	// It is the runtime's code around a runtime-async method: a thunk or a resumption stub.
 	enum maybe thunk;
+	// Why its first body was jitted, if that was asked: see profile/jitted.h.
+	enum jit_cause cause;
+	const char *cause_detail;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a new name.
@@ -330,6 +333,15 @@ static inline bool version_listed_with_all(const struct version *version)
 static inline bool version_timed_by_jitdump(const struct version *version)
 {
 	return version->evidence == EVIDENCE_JITDUMP && version->load_ns != TIME_UNKNOWN;
+}
+
+// Whether it came from the JIT, and replaced no other.
+static inline bool version_is_first_jitted(const struct version *version)
+{
+	if (version->rejit_id != REJIT_ID_UNKNOWN)
+		return tier_is_jitted(version->tier) && !version->rejit_id;
+	return version->tier >= TIER_MIN_OPTS &&
+	       (version->tier < TIER_1_OSR || version->tier == TIER_JIT);
 }
 
 static inline bool process_has_version(const struct process *process,

@@ -1,28 +1,58 @@
 #include "profile/jitted.h"
 
-static bool is_first_body(const struct version *version)
+#include "parsers/r2r/image_names.h"
+
+// ---- What tracing made the runtime compile ----
+// With a session on, the runtime describes its event sources before it loads the program. For that
+// it reads their attributes by reflection, and formats text.
+
+static bool reads_event_attribute(const struct method *method)
 {
-	if (!tier_is_jitted(version->tier))
-		return false;
-	if (version->rejit_id != REJIT_ID_UNKNOWN)
-		return version->rejit_id == 0;
-	return version->tier < TIER_1_OSR || version->tier == TIER_JIT;
+	return method->dynamic && method->name.method &&
+	       starts_with(method->name.method, "InvokeStub_EventAttribute.");
 }
 
-static bool is_interop_stub(const struct method *method)
+// When the first module after the core library came, if the event sources were set up before.
+static int64_t setup_end_ns(const struct jitted_list *list, const struct process *process)
 {
-	const char *name = method->name.method;
-	return name && (strstr(name, "IL_STUB_PInvoke") || strstr(name, "IL_STUB_ReversePInvoke"));
+	int64_t end_ns = TIME_NEVER;
+	vec_each(module, &process->modules) {
+		if ((*module)->load_seen && !(*module)->dynamic &&
+		    !same_text((*module)->name, CORE_LIBRARY))
+			end_ns = MIN(end_ns, (*module)->live.from_ns);
+	}
+	vec_each(jitted, &list->methods) {
+		int64_t load_ns = jitted->version->load_ns;
+		if (reads_event_attribute(jitted->method) && load_ns != TIME_UNKNOWN &&
+		    load_ns < end_ns && end_ns != TIME_NEVER)
+			return end_ns;
+	}
+	return TIME_DAWN;
 }
 
-static void decide(struct jitted_method *jitted)
+static bool is_before(const struct jitted_method *jitted, int64_t time_ns)
 {
-	const struct method *method = jitted->method;
-	const struct module *module = method->module;
-	if (method->dynamic)
-		jitted->cause = is_interop_stub(method) ? CAUSE_INTEROP_STUB : CAUSE_DYNAMIC;
-	else if (module && module->dynamic)
-		jitted->cause = CAUSE_DYNAMIC;
+	return jitted->version->load_ns != TIME_UNKNOWN && jitted->version->load_ns < time_ns;
+}
+
+static bool searches_text(const struct method *method)
+{
+	const char *type = method->name.type ? method->name.type : "";
+	return starts_with(type, "System.Buffers.") && strstr(type, "Search");
+}
+
+static void mark_tracing(struct jitted_list *list, const struct process *process)
+{
+	int64_t end_ns = setup_end_ns(list, process);
+	// The set-up is only the first to search text, if the program goes on to compile more of
+	// that.
+	bool program_searches = false;
+	vec_each(jitted, &list->methods)
+		program_searches |= !is_before(jitted, end_ns) && searches_text(jitted->method);
+	vec_each(jitted, &list->methods)
+		jitted->from_tracing = reads_event_attribute(jitted->method) ||
+				       (is_before(jitted, end_ns) && !program_searches &&
+					searches_text(jitted->method));
 }
 
 struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct trace *trace,
@@ -32,18 +62,18 @@ struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct t
 	const struct coverage *coverage = &process->coverage;
 	*list = (struct jitted_list){.complete = coverage->method_loads && coverage->lossless &&
 						 coverage->from_start && !coverage->loads_missed};
-	vec_each(method, &process->methods) {
-		if (!is_first_body((*method)->versions))
-			continue;
-		struct jitted_method jitted = {.method = *method, .version = (*method)->versions};
-		decide(&jitted);
-		TRY(vec_push(&list->methods, jitted));
+	vec_each(item, &process->methods) {
+		const struct method *method = *item;
+		if (version_is_first_jitted(method->versions))
+			TRY(vec_push(&list->methods,
+				     (struct jitted_method){method, method->versions, method->cause,
+							    method->cause_detail, false}));
 	}
+	mark_tracing(list, process);
 	return NULL;
 }
 
 void jitted_list_deinit(struct jitted_list *list)
 {
 	vec_free(&list->methods);
-	arena_deinit(&list->arena);
 }

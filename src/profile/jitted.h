@@ -1,6 +1,6 @@
 // The methods of one process whose first body came from the JIT, and why each did.
-// Load the trace with `symbolize.jit_causes`: without it only the events speak, and most causes
-// are unknown. A cause is never a guess.
+// Load the trace with `symbolize.jit_causes`: without it every cause is unknown.
+// A cause is never a guess.
 #pragma once
 
 #include "model/model.h"
@@ -19,7 +19,6 @@ struct jitted_list {
 	// The trace holds every load since the runtime began, so a method that is not listed was
 	// not jitted first.
 	bool complete;
-	struct arena arena;
 };
 
 MUST_USE struct clrtrace_error *jitted_list_init(struct jitted_list *list,

@@ -1,5 +1,6 @@
 #include "symbolize/symbolize.h"
 
+#include "symbolize/r2r/image_cache.h"
 #include "symbolize/search/finder.h"
 
 static void symbolizer_deinit(struct symbolizer *symbolizer)
@@ -27,16 +28,19 @@ static struct clrtrace_error *run_symbolizers(struct trace *trace,
 					      const struct symbolize_options *options)
 {
 	static struct clrtrace_error *(*const stages[])(struct symbolizer *) = {
-		symbolize_images,     symbolize_from_symbol_facts, symbolize_elf,
-		symbolize_pdb,	      symbolize_remaining,	   symbolize_thunks,
-		symbolize_stub_heaps,
+		symbolize_images,     symbolize_from_symbol_facts,
+		symbolize_elf,	      symbolize_pdb,
+		symbolize_remaining,  symbolize_thunks,
+		symbolize_stub_heaps, symbolize_causes,
 	};
+	SCOPED(image_cache_deinit) struct image_cache images = {0};
 	SCOPED(symbolizer_deinit)
-	struct symbolizer symbolizer = {.trace = trace, .options = options};
+	struct symbolizer symbolizer = {.trace = trace, .options = options, .images = &images};
 	TRY(survey_init(&symbolizer.survey, trace));
 	TRY(read_stored(&symbolizer));
 	if (!options->no_images)
 		TRY(finder_create(trace, options, &symbolizer.finder));
+	images.finder = symbolizer.finder;
 	for (size_t i = 0; i < COUNT_OF(stages); i++) {
 		vec_each(process, &trace->processes)
 			TRY(process_refresh(*process));

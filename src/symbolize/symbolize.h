@@ -25,6 +25,7 @@ struct symbolizer {
 	struct survey survey;
 	struct stored_symbols stored; // those that came with the trace
 	struct finder *finder;	      // symbolize/search/finder.h; NULL with `no_images`
+	struct image_cache *images;   // symbolize/r2r/image_cache.h; those that are still open
 };
 
 // Runs every symbolizer, then seals the trace.
@@ -52,6 +53,9 @@ MUST_USE struct clrtrace_error *symbolize_stub_heaps(struct symbolizer *symboliz
 // Gives the thunks of runtime-async methods names of their own. The others join bodies by name, so
 // this is the last.
 MUST_USE struct clrtrace_error *symbolize_thunks(struct symbolizer *symbolizer);
+
+// Names nothing, but says why methods were jitted, if the options ask. It follows the thunks.
+MUST_USE struct clrtrace_error *symbolize_causes(struct symbolizer *symbolizer);
 
 // Whether only its image can tell that a precompiled method is no such thunk.
 bool method_may_be_thunk(const struct process *process, const struct method *method);

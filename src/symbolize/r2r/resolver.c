@@ -343,12 +343,15 @@ struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer)
 	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
 	if (symbolizer->finder)
 		TRY(symbol_server_create(symbolizer, &server));
-	SCOPED(image_cache_deinit)
-	struct image_cache cache = {.finder = symbolizer->finder, .server = server};
+	struct image_cache *cache = symbolizer->images;
+	cache->server = server;
 	vec_each(process, &symbolizer->trace->processes) {
 		// .NET Framework has no ReadyToRun code.
 		if (!(*process)->runtime.framework)
-			TRY(resolve_process(symbolizer, &cache, *process));
+			TRY(resolve_process(symbolizer, cache, *process));
 	}
+	cache->server = NULL;
+	if (!symbolizer->options->jit_causes)
+		image_cache_deinit(cache);
 	return NULL;
 }

@@ -1,5 +1,6 @@
 #include "profile/run.h"
 
+#include "base/hash.h"
 #include "base/limits.h"
 #include "profile/leaves.h"
 
@@ -46,6 +47,24 @@ static struct clrtrace_error *keep_inlinees(struct run *run, struct run_code *co
 	return NULL;
 }
 
+uint64_t run_body_variant(const char *type_arguments, enum tier tier, size_t step)
+{
+	const char *text = type_arguments ? type_arguments : "";
+	return hash_bytes_wide(text, strlen(text), tier == TIER_JIT ? step : 0).low;
+}
+
+static struct clrtrace_error *keep_bodies(struct run *run, struct run_method *method)
+{
+	TRY_ALLOC(method->bodies = arena_copy(&run->arena, method->bodies,
+					      method->body_count * sizeof(*method->bodies)));
+	for (size_t i = 0; i < method->body_count; i++) {
+		struct code_listing *kept = &method->bodies[i].listing, borrowed = *kept;
+		if (borrowed.items)
+			TRY(code_listing_copy(kept, &borrowed, &run->arena));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 {
 	// That of a dynamic method may give types by address, which differs in every process: as
@@ -65,6 +84,10 @@ struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 	code->sequence = sequence;
 	if (code->inlinees)
 		TRY(keep_inlinees(run, code));
+	if (method.body_count)
+		TRY(keep_bodies(run, &method));
+	else
+		method.bodies = NULL;
 	return vec_push(&run->methods, method);
 }
 
@@ -125,6 +148,38 @@ static void add_namesake(struct run_method *into, const struct run_method *names
 		into->by_tier[tier] = add_saturating(into->by_tier[tier], namesake->by_tier[tier]);
 }
 
+static int compare_bodies(const void *first, const void *second)
+{
+	const struct run_body *a = first, *b = second;
+	ORDER_BY(b->self, a->self);
+	ORDER_BY(b->tier, a->tier);
+	ORDER_BY(a->variant, b->variant);
+	ORDER_BY(a->fingerprint.code, b->fingerprint.code);
+	return COMPARE(a->fingerprint.layout, b->fingerprint.layout);
+}
+
+// Gives `first` the bodies of all its namesakes, which follow it.
+static struct clrtrace_error *join_bodies(struct run *run, struct run_method *first)
+{
+	const struct run_method *end = first + 1, *last = vec_last(&run->methods);
+	size_t count = first->body_count;
+	for (; end <= last && run_method_order(first, end) == 0; end++)
+		count += end->body_count;
+	if (count > first->body_count) {
+		struct run_body *all = arena_array(&run->arena, count, sizeof(*all)), *next = all;
+		TRY_ALLOC(all);
+		for (const struct run_method *method = first; method < end; method++) {
+			for (size_t i = 0; i < method->body_count; i++)
+				*next++ = method->bodies[i];
+		}
+		first->bodies = all;
+		first->body_count = count;
+	}
+	if (count > 1)
+		qsort(first->bodies, count, sizeof(*first->bodies), compare_bodies);
+	return NULL;
+}
+
 static struct clrtrace_error *spread_counts(struct run *run, const struct idmap *by_id)
 {
 	size_t cells = 0;
@@ -182,10 +237,14 @@ struct clrtrace_error *run_finish(struct run *run)
 	uint64_t listed = 0;
 	vec_each(method, &run->methods) {
 		listed = add_saturating(listed, method->self);
-		if (kept && run_method_order(&methods[kept - 1], method) == 0)
+		if (kept && run_method_order(&methods[kept - 1], method) == 0) {
 			add_namesake(&methods[kept - 1], method);
-		else
+		} else {
+			// The namesake with the most samples comes first.
+			if (method->self)
+				TRY(join_bodies(run, method));
 			methods[kept++] = *method;
+		}
 		TRY(idmap_put(&by_id, method->id, kept - 1));
 	}
 	run->methods.count = kept;

@@ -3,6 +3,20 @@
 #pragma once
 
 #include "profile/analysis.h"
+#include "profile/code_listing.h"
+
+// A version that has samples and a fingerprint.
+struct run_body {
+	enum tier tier;
+	uint64_t variant; // see run_body_variant()
+	uint64_t self;
+	struct code_fingerprint fingerprint;
+	struct code_listing listing; // only from a trace, and with --asm
+};
+
+// Bodies of one name and tier are compared only if this is equal too. `step` is the version's index
+// in its sequence, and `type_arguments` may be NULL.
+uint64_t run_body_variant(const char *type_arguments, enum tier tier, size_t step);
 
 // A method as traces are matched: by module, name and signature. Those that share all three are
 // added up, and the code is that of the one with the most samples.
@@ -26,6 +40,9 @@ struct run_method {
 		const char *const *inlinees; // of the same, sorted; NULL without inlining events
 		size_t inlinee_count;
 	} code;
+
+	struct run_body *bodies; // of its namesakes too, the hottest first
+	size_t body_count;
 
 	uint64_t *by_iteration; // self samples; NULL if it has none in any
 };

@@ -1,4 +1,4 @@
-#include "commands/diff/table.h"
+#include "commands/diff/code.h"
 
 #include <math.h>
 
@@ -71,6 +71,7 @@ static struct clrtrace_error *list_methods(struct diff_table *table, struct diff
 			continue;
 		TRY(vec_push(&diff->methods, (struct method_diff){0}));
 		TRY(describe_method(table, row, diff, vec_last(&diff->methods)));
+		TRY(compare_code(table, row, &diff->arena, vec_last(&diff->methods)));
 		if (is_worth_listing(row, vec_last(&diff->methods)))
 			row->listed = vec_last(&diff->methods);
 		else
@@ -126,6 +127,7 @@ struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct 
 				 const struct diff_options *options)
 {
 	*diff = (struct diff){.threshold = options->threshold,
+			      .listings = options->listings,
 			      .sides = {{.runs = base}, {.runs = compare}}};
 	SCOPED(diff_table_deinit) struct diff_table table = {0};
 	TRY(diff_table_init(&table, diff));

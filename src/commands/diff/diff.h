@@ -40,6 +40,7 @@ struct method_side {
 	double share;		     // of the weight that was not waiting
 	double ns_per_op;
 	uint64_t by_tier[TIER_COUNT]; // summed over the runs
+	const struct run_body *body;  // the one that the method's `code` is about, or NULL
 };
 
 typedef VEC(const char *) name_list;
@@ -56,6 +57,8 @@ struct method_diff {
 	// What else changed. A difference that also occurs within one side does not count.
 	bool sequence_changed, size_changed, tiers_changed;
 	name_list inlined_only[SIDES];
+	enum code_change code;
+	struct listing_diff listing; // of changed code, if a run of each side has its listing
 };
 
 static inline bool method_moved(const struct method_diff *method)
@@ -79,9 +82,14 @@ static inline bool method_vanished(const struct method_diff *method)
 	return method_is_absent(method, SIDE_COMPARE);
 }
 
+// Whether its code was relocated so that its hot loop crosses more boundaries, or fewer.
+bool method_loop_realigned(const struct method_diff *method);
+
 static inline bool method_code_changed(const struct method_diff *method)
 {
-	return method->sequence_changed || method->size_changed || method->tiers_changed ||
+	return method->code == CODE_CHANGED || method_loop_realigned(method) ||
+	       (method->code == CODE_RELOCATED && method_moved(method)) ||
+	       method->sequence_changed || method->size_changed || method->tiers_changed ||
 	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
 }
 
@@ -112,6 +120,7 @@ struct diff_note {
 struct diff {
 	enum diff_verdict verdict; // never DIFF_NO_VERDICT
 	double threshold;
+	bool listings;		  // they were asked for
 	bool per_operation;	  // the runs have measured intervals
 	bool by_iteration;	  // iterations are the replicates, and not runs
 	bool counting_noise_only; // a side has fewer than three replicates
@@ -141,6 +150,7 @@ static inline bool diff_mixes_counters(const struct diff *diff)
 
 struct diff_options {
 	double threshold;		 // the least change that counts, as a fraction
+	bool listings;			 // the traces were read with CODE_LISTINGS
 	struct pattern *method, *module; // which methods are judged and listed; NULL for all
 };
 
@@ -161,6 +171,9 @@ void json_diff_notes(struct json *json, const struct diff *diff);
 // `top` is how many methods each table shows.
 void write_diff_page(struct page *page, const struct diff *diff, size_t top);
 
+// The part of that page with the listings.
+void write_diff_listings(struct page *page, const struct diff *diff, size_t top);
+
 struct brief ratio_as_change(double ratio);		   // "+98.2%", "x12.5", "new", or empty
 struct brief change_interval(const struct change *change); // "+80% to +115%", or empty
 
@@ -168,7 +181,10 @@ struct brief change_interval(const struct change *change); // "+80% to +115%", o
 struct spelled_method spelled_run_method(const struct run_method *method);
 void text_add_run_method(struct text *text, const struct run_method *method);
 
-// One line on what else changed: sequence, tier split, code size, inlining. It may be empty.
+// Of relocated code, and how its hot loop lies.
+void text_add_relocation(struct text *text, const struct method_diff *method);
+
+// One line on what else changed: sequence, tier split, code, inlining. It may be empty.
 void text_add_code_changes(struct text *text, const struct method_diff *method);
 
 // "Tier0 12.0%, Tier1 88.0%", without the tiers that have under 1%.

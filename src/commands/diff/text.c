@@ -198,6 +198,8 @@ void write_diff_page(struct page *page, const struct diff *diff, size_t top)
 	write_costs(page, diff, top);
 	write_changes(page, diff, "What else changed", method_code_changed, top);
 	write_changes(page, diff, "On one side only", is_on_one_side, top);
+	if (diff->listings)
+		write_diff_listings(page, diff, top);
 	vec_each(note, &diff->notes)
 		page_item(page, STYLE_WARNING, "note", "%s", note->message);
 }

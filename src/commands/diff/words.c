@@ -105,6 +105,12 @@ void text_add_code_changes(struct text *text, const struct method_diff *method)
 		text_printf(text, "%s, now %s", counted(base->code->size, "byte").text,
 			    commas(compare->code->size).text);
 	}
+	if (method->code == CODE_CHANGED)
+		begin_clause(text, start, "instructions changed");
+	if (method->code == CODE_RELOCATED && method_code_changed(method)) {
+		begin_clause(text, start, "");
+		text_add_relocation(text, method);
+	}
 	each_side(side) {
 		if (!method->inlined_only[side].count)
 			continue;

@@ -82,6 +82,38 @@ static enum tier tier_of(struct stored_value *stored, const char *name)
 	return tier == TIER_COUNT ? TIER_JIT : tier;
 }
 
+static uint64_t hex(struct stored_value *stored, const json_t *object, const char *key)
+{
+	const char *text = member_text(object, key);
+	char *end = NULL;
+	uint64_t value = text && starts_with(text, "0x") ? strtoull(text, &end, 16) : 0;
+	require(stored, end && !*end, key);
+	return value;
+}
+
+// Its scheme is 0 if the version has none.
+static struct code_fingerprint fingerprint_of(struct stored_value *stored, const json_t *version)
+{
+	const json_t *from = json_object_get(version, "fingerprint");
+	struct code_fingerprint result = {.scheme = count(stored, from, "scheme")};
+	if (!result.scheme)
+		return result;
+	result.code = hex(stored, from, "code");
+	result.shape = hex(stored, from, "shape");
+	result.layout = hex(stored, from, "layout");
+	const json_t *loop = json_object_get(from, "hot_loop");
+	if (!json_is_object(loop))
+		return result;
+	result.loop = (struct hot_loop){
+		.first = (uint32_t)number(stored, loop, "first", UINT32_MAX),
+		.instructions = (uint32_t)number(stored, loop, "instructions", UINT32_MAX),
+		.offset = (uint32_t)number(stored, loop, "offset", UINT32_MAX),
+		.size = (uint32_t)number(stored, loop, "size", UINT32_MAX),
+		.address = hex(stored, loop, "address")};
+	require(stored, result.loop.size, "size");
+	return result;
+}
+
 static struct clrtrace_error *read_method(void *context, struct json_reader *reader,
 					  const char *key)
 {
@@ -106,6 +138,7 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 	require(&stored, json_is_number(json_object_get(from, "self")), "self");
 
 	AUTO_VEC VEC(enum tier) sequence = {0};
+	AUTO_VEC VEC(struct run_body) bodies = {0};
 	const json_t *versions = json_object_get(from, "versions");
 	for (size_t i = 0; i < json_array_size(versions); i++) {
 		version = json_array_get(versions, i);
@@ -113,6 +146,15 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		TRY(vec_push(&sequence, tier));
 		uint64_t own = count_without(&stored, version, "self", "tracing");
 		method.by_tier[tier] = add_saturating(method.by_tier[tier], own);
+		struct code_fingerprint fingerprint = fingerprint_of(&stored, version);
+		if (fingerprint.scheme && own)
+			TRY(vec_push(&bodies,
+				     (struct run_body){
+					     .tier = tier,
+					     .variant = run_body_variant(
+						     member_text(from, "type_arguments"), tier, i),
+					     .self = own,
+					     .fingerprint = fingerprint}));
 		method.self -= MIN(method.self, count(&stored, version, "tracing"));
 		method.weight -=
 			fmin(method.weight, number(&stored, version, "tracing_weight", 0x1p64));
@@ -134,6 +176,8 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 					.size = count(&stored, version, "size"),
 					.inlinees = inlinees.items,
 					.inlinee_count = inlinees.count};
+	method.bodies = bodies.items;
+	method.body_count = bodies.count;
 	TRY(value_check(&stored, "a method"));
 	return run_add_method(context, method);
 }

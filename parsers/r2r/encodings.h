@@ -60,3 +60,6 @@ struct instance {
 
 // `c` fails on an encoding that is not known.
 struct instance cursor_instance(struct cursor *c);
+
+// Takes so many type signatures, and checks them likewise.
+struct cursor cursor_types(struct cursor *c, uint32_t count);

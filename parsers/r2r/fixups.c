@@ -8,7 +8,6 @@ enum {
 	IMPORT_SECTIONS_MAX = 64,
 	IMPORTS_ARE_EAGER = 0x1,
 	LIST_BYTES_MAX = 4096,
-	SIGNATURE_BYTES_MAX = 256,
 	EAGER_FIXUPS_MAX = 4096,
 };
 
@@ -23,7 +22,7 @@ enum fixup_kind {
 };
 
 struct import_section {
-	uint32_t count, signatures;
+	uint32_t rva, cell_size, count, signatures;
 	bool eager;
 };
 
@@ -42,18 +41,13 @@ static struct clrtrace_error *read_section(const struct image *image, uint32_t i
 	struct pe_range cells = cursor_pe_range(&c);
 	section->eager = cursor_u16(&c) & IMPORTS_ARE_EAGER;
 	cursor_skip(&c, 1); // its type
-	uint8_t cell_size = cursor_u8(&c);
+	section->rva = cells.rva;
+	section->cell_size = cursor_u8(&c);
 	section->signatures = cursor_u32(&c);
-	if (!cursor_failed(&c) && cell_size)
-		section->count = cells.size / cell_size;
+	if (!cursor_failed(&c) && section->cell_size)
+		section->count = cells.size / section->cell_size;
 	return NULL;
 }
-
-struct fixup {
-	enum fixup_kind kind; // 0 if there is no such fix-up
-	struct cursor data;
-	uint8_t buffer[SIGNATURE_BYTES_MAX];
-};
 
 static struct clrtrace_error *read_fixup(const struct image *image, uint32_t section_index,
 					 uint32_t slot, struct fixup *fixup)
@@ -67,9 +61,24 @@ static struct clrtrace_error *read_fixup(const struct image *image, uint32_t sec
 	TRY(pe_peek(image->pe, section.signatures + 4 * slot, fixup->buffer, 4, c));
 	TRY(pe_peek(image->pe, cursor_u32(c), fixup->buffer, sizeof(fixup->buffer), c));
 	uint8_t kind = cursor_u8(c);
-	if (kind & FIXUP_HAS_MODULE)
-		cursor_compressed(c);
-	fixup->kind = (enum fixup_kind)(kind & ~FIXUP_HAS_MODULE);
+	fixup->has_module = kind & FIXUP_HAS_MODULE;
+	fixup->module = fixup->has_module ? cursor_compressed(c) : 0;
+	fixup->kind = kind & ~(unsigned)FIXUP_HAS_MODULE;
+	return NULL;
+}
+
+struct clrtrace_error *image_read_cell(const struct image *image, uint64_t rva, struct fixup *fixup)
+{
+	*fixup = (struct fixup){0};
+	for (uint32_t index = 0; index < IMPORT_SECTIONS_MAX; index++) {
+		struct import_section section;
+		TRY(read_section(image, index, &section));
+		uint64_t offset = rva - section.rva;
+		if (section.count && section.signatures && offset % section.cell_size == 0 &&
+		    offset / section.cell_size < section.count)
+			return read_fixup(image, index, (uint32_t)(offset / section.cell_size),
+					  fixup);
+	}
 	return NULL;
 }
 

@@ -6,8 +6,21 @@
 #include "parsers/r2r/image.h"
 
 enum {
-	INSTRUCTION_SETS_MAX = 128
+	INSTRUCTION_SETS_MAX = 128,
+	FIXUP_SIGNATURE_BYTES_MAX = 512,
 };
+
+// The signature of one cell.
+struct fixup {
+	unsigned kind; // 0 if there is no such fix-up
+	bool has_module;
+	uint32_t module; // an index that says whose tokens follow
+	struct cursor data;
+	uint8_t buffer[FIXUP_SIGNATURE_BYTES_MAX];
+};
+
+MUST_USE struct clrtrace_error *image_read_cell(const struct image *image, uint64_t rva,
+						struct fixup *fixup);
 
 // By ReadyToRun's numbers.
 struct instruction_sets {

@@ -2,6 +2,7 @@
 
 #include "parsers/metadata/signature.h"
 #include "parsers/r2r/encodings.h"
+#include "parsers/r2r/fixups.h"
 
 enum {
 	IMPL_ASYNC = 0x2000
@@ -12,6 +13,7 @@ struct body_namer {
 	const struct assembly_source *source;
 	struct image_name *name;
 	struct clrtrace_error *error; // the first; it leaves the name unknown
+	const struct fixup *fixup;    // whose signature is read, or NULL
 };
 
 void image_name_deinit(struct image_name *name)
@@ -150,13 +152,16 @@ static const struct metadata *core_library(struct body_namer *n)
 }
 
 // Stands for the module whose tokens a signature uses until it names another: the image's own, or
-// in a composite the core library. It is looked for only if a token needs it.
+// in a composite the core library. A fix-up may name its own. It is looked for only if a token
+// needs it.
 static const struct metadata home;
 
 static const struct metadata *resolve_home(struct body_namer *n, const struct metadata *module)
 {
 	if (module != &home)
 		return module;
+	if (n->fixup && n->fixup->has_module)
+		return metadata_of(n, indexed_reference(n, n->fixup->module));
 	return n->image->kind == IMAGE_COMPOSITE ? core_library(n) : own_module(n);
 }
 
@@ -354,13 +359,61 @@ struct clrtrace_error *image_name_body(struct image *image, const struct image_b
 				       const struct assembly_source *source,
 				       struct image_name *name)
 {
-	struct body_namer namer = {image, source, name, NULL};
+	struct body_namer namer = {image, source, name, NULL, NULL};
 	clear_name(name);
 	// .NET Core 3.1 gives P/Invokes of one shape a single stub. To pick one of them would be a
 	// guess.
 	if (body->shared)
 		text_printf(&name->method, "[shared stub at RVA 0x%" PRIx32 "]", body->hot.rva);
 	name->known = body->shared || name_entry(&namer, &body->entry);
+	return namer.error ? namer.error : check_name(name);
+}
+
+// An import leaves the owner out where its token implies it.
+static bool name_imported_method(struct body_namer *n, struct instance instance)
+{
+	// Compilers differ in whose tokens the type arguments then use.
+	if (instance.has_module)
+		instance.argument_count = 0;
+	if (cursor_left(&instance.owner) || !instance.member_ref)
+		return name_instance(n, instance);
+	const struct metadata *module =
+		instance.has_module ? metadata_of(n, indexed_reference(n, instance.module))
+				    : resolve_home(n, &home);
+	if (!module)
+		return false;
+	struct type_head parent = member_parent(module, instance.member_ref);
+	return add_types(n, &n->name->type_arguments, &instance.arguments, instance.argument_count,
+			 &home) &&
+	       spell_type(&n->name->type, module, parent.token) &&
+	       name_member_ref(n, module, instance.member_ref, parent);
+}
+
+static bool name_signature(struct body_namer *n, enum signature_kind kind, struct cursor c)
+{
+	struct instance instance = {0};
+	if (kind == SIGNATURE_TYPE) {
+		struct cursor type = cursor_types(&c, 1);
+		return !cursor_failed(&c) && add_types(n, &n->name->type, &type, 1, &home);
+	}
+	if (kind == SIGNATURE_METHOD)
+		instance = cursor_instance(&c);
+	else if (kind == SIGNATURE_METHOD_DEF)
+		instance.method_def = cursor_compressed(&c);
+	else if (kind == SIGNATURE_MEMBER_REF)
+		instance.member_ref = cursor_compressed(&c);
+	return !cursor_failed(&c) && (instance.method_def || instance.member_ref) &&
+	       name_imported_method(n, instance);
+}
+
+struct clrtrace_error *image_name_signature(struct image *image, enum signature_kind kind,
+					    const struct fixup *fixup,
+					    const struct assembly_source *source,
+					    struct image_name *name)
+{
+	struct body_namer namer = {image, source, name, NULL, fixup};
+	clear_name(name);
+	name->known = name_signature(&namer, kind, fixup->data);
 	return namer.error ? namer.error : check_name(name);
 }
 

@@ -44,6 +44,21 @@ MUST_USE struct clrtrace_error *image_name_body(struct image *image, const struc
 						const struct assembly_source *source,
 						struct image_name *name);
 
+enum signature_kind {
+	SIGNATURE_NONE,
+	SIGNATURE_METHOD,
+	SIGNATURE_METHOD_DEF, // only its row
+	SIGNATURE_MEMBER_REF,
+	SIGNATURE_TYPE, // which sets only the name's `type`
+};
+
+// What the signature of a fix-up refers to.
+struct fixup;
+MUST_USE struct clrtrace_error *image_name_signature(struct image *image, enum signature_kind kind,
+						     const struct fixup *fixup,
+						     const struct assembly_source *source,
+						     struct image_name *name);
+
 // A method as it is defined, without type arguments.
 MUST_USE struct clrtrace_error *image_name_token(const struct metadata *metadata, uint32_t token,
 						 struct image_name *name);

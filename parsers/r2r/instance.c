@@ -45,7 +45,7 @@ static void skip_types(struct cursor *c, uint32_t count, unsigned depth)
 		skip_type(c, depth + 1);
 }
 
-static struct cursor take_types(struct cursor *c, uint32_t count)
+struct cursor cursor_types(struct cursor *c, uint32_t count)
 {
 	struct cursor start = *c;
 	skip_types(c, count, 0);
@@ -61,13 +61,13 @@ struct instance cursor_instance(struct cursor *c)
 		cursor_fail(c);
 	if (instance.has_module)
 		instance.module = cursor_compressed(c);
-	instance.owner = take_types(c, flags & HAS_OWNER ? 1 : 0);
+	instance.owner = cursor_types(c, flags & HAS_OWNER ? 1 : 0);
 	uint32_t row = cursor_compressed(c);
 	if (!(flags & ROW_IS_SLOT))
 		*(flags & ROW_IS_MEMBER_REF ? &instance.member_ref : &instance.method_def) = row;
 	if (flags & HAS_ARGUMENTS)
 		instance.argument_count = cursor_compressed(c);
-	instance.arguments = take_types(c, instance.argument_count);
-	take_types(c, flags & HAS_CONSTRAINT ? 1 : 0);
+	instance.arguments = cursor_types(c, instance.argument_count);
+	cursor_types(c, flags & HAS_CONSTRAINT ? 1 : 0);
 	return instance;
 }

@@ -4,12 +4,8 @@
 #include "symbolize/native/symbol_methods.h"
 #include "symbolize/unresolved.h"
 
-enum {
-	SMALLEST_PAGE = 4096,
-	LARGEST_PAGE = 65536,
-};
-
 struct elf_symbolizer {
+	struct symbolizer *symbolizer;
 	struct elf_cache cache;
 	struct kernel_symbols kernel;
 	struct symbol_name name;
@@ -31,43 +27,6 @@ static void elf_symbolizer_deinit(struct elf_symbolizer *state)
 	symbol_methods_deinit(&state->methods);
 }
 
-// A debug file alone has no file offsets, but a mapping as large as a segment is that segment.
-static bool find_debug_bias(const struct elf_segment *segment, const struct mapping *mapping,
-			    uint64_t *bias)
-{
-	// Where the code comes first, as on Arm, its mapping is made as large as all segments.
-	if (!segment->address) {
-		*bias = mapping->start - mapping->file_offset;
-		return true;
-	}
-	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
-		uint64_t first = segment->address & -page;
-		uint64_t end = (segment->address + segment->size + page - 1) & -page;
-		if (end - first == mapping->end - mapping->start && mapping->start % page == 0) {
-			*bias = mapping->start - first;
-			return true;
-		}
-	}
-	return false;
-}
-
-// What was added to the file's addresses when it was loaded.
-static bool find_bias(const struct elf_entry *entry, const struct mapping *mapping,
-		      uint64_t address, uint64_t *bias)
-{
-	if (!entry->binary)
-		return entry->debug->code.count == 1 &&
-		       find_debug_bias(entry->debug->code.items, mapping, bias);
-	uint64_t offset = address - mapping->start + mapping->file_offset;
-	vec_each(segment, &entry->binary->code) {
-		if (offset - segment->file_offset < segment->file_size) {
-			*bias = address - (offset - segment->file_offset + segment->address);
-			return true;
-		}
-	}
-	return false;
-}
-
 static struct clrtrace_error *add(struct elf_symbolizer *state, const struct unresolved_span *span,
 				  const struct symbol *symbol, uint64_t bias,
 				  struct cursor aot_program)
@@ -76,7 +35,7 @@ static struct clrtrace_error *add(struct elf_symbolizer *state, const struct unr
 		return NULL;
 	state->named = symbol;
 	state->named_in = span->mapping;
-	struct stored_symbols *reached = state->cache.symbolizer->options->reached;
+	struct stored_symbols *reached = state->symbolizer->options->reached;
 	if (reached) {
 		struct symbol in_file = *symbol;
 		in_file.start += bias - span->mapping->start + span->mapping->file_offset;
@@ -115,7 +74,7 @@ static const struct symbol *find_stored(struct elf_symbolizer *state, const stru
 					uint64_t offset)
 {
 	if (module != state->stored_module)
-		state->stored = stored_library_of(&state->cache.symbolizer->stored, module);
+		state->stored = stored_library_of(&state->symbolizer->stored, module);
 	state->stored_module = module;
 	return state->stored ? symbol_table_find(&state->stored->functions, offset) : NULL;
 }
@@ -136,7 +95,7 @@ static struct clrtrace_error *name_address(void *context, const struct unresolve
 		return add(state, span, stored, file_start,
 			   cursor_over(program, program ? strlen(program) : 0, 0));
 	}
-	if (!state->cache.symbolizer->finder)
+	if (!state->symbolizer->finder)
 		return NULL;
 	if (module->area == AREA_KERNEL) {
 		if (!state->kernel.loaded && same_text(module->path, "[kernel.kallsyms]"))
@@ -150,7 +109,7 @@ static struct clrtrace_error *name_address(void *context, const struct unresolve
 	}
 	state->module = module;
 	const struct elf_file *elf = elf_entry_symbols(&state->entry);
-	if (!elf || !find_bias(&state->entry, mapping, address, &bias))
+	if (!elf || !elf_entry_bias(&state->entry, mapping, address, &bias))
 		return NULL;
 	return add(state, span, symbol_table_find(&elf->functions, address - bias), bias,
 		   state->entry.aot_program);
@@ -161,7 +120,10 @@ struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 	if (!symbolizer->finder && !symbolizer->stored.libraries.count)
 		return NULL;
 	SCOPED(elf_symbolizer_deinit)
-	struct elf_symbolizer state = {.cache.symbolizer = symbolizer};
+	struct elf_symbolizer state = {.symbolizer = symbolizer,
+				       .cache = {.trace = symbolizer->trace,
+						 .options = symbolizer->options,
+						 .finder = symbolizer->finder}};
 	vec_each(process, &symbolizer->trace->processes) {
 		// The stored symbols must serve every counter.
 		vec_each(observed, &symbolizer->survey.by_process[(*process)->index])
@@ -174,5 +136,5 @@ struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 			TRY(visit_unresolved(symbolizer, *process, SPANS_VISITED, name_address,
 					     &state));
 	}
-	return elf_cache_raise_mismatches(&state.cache);
+	return elf_cache_raise_mismatches(&state.cache, symbolizer->trace);
 }

@@ -6,6 +6,11 @@
 #include "symbolize/search/finder.h"
 #include "symbolize/search/inode.h"
 
+enum {
+	SMALLEST_PAGE = 4096,
+	LARGEST_PAGE = 65536,
+};
+
 struct elf_search {
 	struct elf_cache *cache;
 	const struct process *process;
@@ -71,9 +76,8 @@ static struct clrtrace_error *try_file(void *context, struct file **file)
 	AUTO(elf_file_close) struct elf_file *elf = NULL;
 	TRY(elf_file_open(*file, &elf));
 	if (!cursor_left(&search->build_id)) {
-		const struct symbolizer *symbolizer = search->cache->symbolizer;
-		if (!elf_is_what_ran(symbolizer->trace, symbolizer->options, search->module, *file,
-				     elf))
+		if (!elf_is_what_ran(search->cache->trace, search->cache->options, search->module,
+				     *file, elf))
 			return NULL;
 	} else if (!same_build(search->build_id, elf->build_id)) {
 		if (!search->other_build->size)
@@ -116,8 +120,8 @@ static struct clrtrace_error *look(struct elf_search *search, enum elf_lookup lo
 	va_end(arguments);
 	TRY(text_check(&path));
 	if (lookup == BY_NAME)
-		return finder_search(search->cache->symbolizer->finder, search->process, path.bytes,
-				     try_file, search);
+		return finder_search(search->cache->finder, search->process, path.bytes, try_file,
+				     search);
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error = try_path(search, path.bytes);
 	return error && error_is_fatal(error) ? TAKE(error) : NULL;
@@ -170,7 +174,7 @@ static struct clrtrace_error *note_mismatch(const struct elf_search *search)
 	return text_check(message);
 }
 
-struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache)
+struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache, struct trace *trace)
 {
 	struct text *message = &cache->first_mismatch;
 	if (!cache->mismatches)
@@ -178,8 +182,7 @@ struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache)
 	if (cache->mismatches > 1)
 		text_printf(message, " The same goes for %zu more.", cache->mismatches - 1);
 	TRY(text_check(message));
-	return trace_raise(cache->symbolizer->trace, PID_UNKNOWN,
-			   FINDING(SYMBOLS_MISMATCH, message->bytes));
+	return trace_raise(trace, PID_UNKNOWN, FINDING(SYMBOLS_MISMATCH, message->bytes));
 }
 
 static struct clrtrace_error *fill(struct elf_search *search)
@@ -223,4 +226,40 @@ struct clrtrace_error *elf_cache_find(struct elf_cache *cache, const struct proc
 	}
 	*entry = cache->entries.items[index];
 	return NULL;
+}
+
+// A debug file alone has no file offsets, but a mapping as large as a segment is that segment.
+static bool find_debug_bias(const struct elf_segment *segment, const struct mapping *mapping,
+			    uint64_t *bias)
+{
+	// Where the code comes first, as on Arm, its mapping is made as large as all segments.
+	if (!segment->address) {
+		*bias = mapping->start - mapping->file_offset;
+		return true;
+	}
+	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
+		uint64_t first = segment->address & -page;
+		uint64_t end = (segment->address + segment->size + page - 1) & -page;
+		if (end - first == mapping->end - mapping->start && mapping->start % page == 0) {
+			*bias = mapping->start - first;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_entry_bias(const struct elf_entry *entry, const struct mapping *mapping, uint64_t address,
+		    uint64_t *bias)
+{
+	if (!entry->binary)
+		return entry->debug->code.count == 1 &&
+		       find_debug_bias(entry->debug->code.items, mapping, bias);
+	uint64_t offset = address - mapping->start + mapping->file_offset;
+	vec_each(segment, &entry->binary->code) {
+		if (offset - segment->file_offset < segment->file_size) {
+			*bias = address - (offset - segment->file_offset + segment->address);
+			return true;
+		}
+	}
+	return false;
 }

@@ -13,9 +13,11 @@ struct elf_entry {
 	struct cursor aot_program;	 // see nativeaot_program()
 };
 
-// Give the first, and leave the rest zero.
+// Give the first three, and leave the rest zero.
 struct elf_cache {
-	struct symbolizer *symbolizer;
+	const struct trace *trace;
+	const struct symbolize_options *options;
+	struct finder *finder;
 	VEC(struct elf_entry) entries;
 	struct idmap by_identity;
 	size_t mismatches; // modules for which only other builds were found
@@ -39,13 +41,19 @@ bool elf_is_what_ran(const struct trace *trace, const struct symbolize_options *
 		     const struct elf_file *elf);
 
 // Raises one finding for all of them, if there are any.
-MUST_USE struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache);
+MUST_USE struct clrtrace_error *elf_cache_raise_mismatches(struct elf_cache *cache,
+							   struct trace *trace);
 
 // The file that has the most symbols, or NULL.
 static inline const struct elf_file *elf_entry_symbols(const struct elf_entry *entry)
 {
 	return entry->debug ? entry->debug : entry->binary;
 }
+
+// What was added to the file's addresses when it was loaded, if `address` is in its code. Only for
+// an entry that has a file.
+bool elf_entry_bias(const struct elf_entry *entry, const struct mapping *mapping, uint64_t address,
+		    uint64_t *bias);
 
 // The running kernel's symbols, for a trace that was recorded under the same build of it.
 // All zero is not yet loaded.

@@ -5,13 +5,13 @@
 
 // ---- Distinct stacks with their addresses ----
 
-struct stack_walk {
+struct path_tallies {
 	VEC(struct sample_tally) tallies; // by path
 	struct clrtrace_error *(*visit)(void *context, const struct sampled_stack *stack);
 	void *context;
 };
 
-static void stack_walk_deinit(struct stack_walk *walk)
+static void path_tallies_deinit(struct path_tallies *walk)
 {
 	vec_free(&walk->tallies);
 }
@@ -20,7 +20,7 @@ static void stack_walk_deinit(struct stack_walk *walk)
 static struct clrtrace_error *walk_sample(void *context, struct replay *replay,
 					  const struct sample *sample)
 {
-	struct stack_walk *walk = context;
+	struct path_tallies *walk = context;
 	uint32_t path;
 	bool is_new;
 	struct frames frames;
@@ -43,7 +43,7 @@ struct clrtrace_error *replay_sampled_stacks(
 	struct clrtrace_error *(*visit)(void *context, const struct sampled_stack *stack),
 	void *context)
 {
-	SCOPED(stack_walk_deinit) struct stack_walk walk = {.context = context};
+	SCOPED(path_tallies_deinit) struct path_tallies walk = {.context = context};
 	TRY(replay_samples(trace, filter, walk_sample, &walk));
 	walk.visit = visit;
 	return replay_samples(trace, filter, walk_sample, &walk);
@@ -77,7 +77,7 @@ struct observation {
 	bool refuted; // the method was reached by way of another's tail call
 };
 
-struct compilation {
+struct jit_interval {
 	uint64_t tid;
 	int64_t from_ns;
 	const struct version *version;
@@ -91,7 +91,7 @@ struct observed_calls {
 	VEC(struct observation) seen;	// at the end: by call, the most samples first
 	struct idmap by_pair;		// into `seen`, until it is sorted
 	struct idmap tail_jumped;	// the hashes of the keys of tail calls
-	VEC(struct compilation) compilations; // by thread and time
+	VEC(struct jit_interval) compilations; // by thread and time
 };
 
 // A virtual stub dispatch has a cell for each call, whose address it passes in this register.
@@ -264,7 +264,7 @@ static struct clrtrace_error *observe_stack(void *context, const struct sampled_
 
 static int compare_compilations(const void *first, const void *second)
 {
-	const struct compilation *a = first, *b = second;
+	const struct jit_interval *a = first, *b = second;
 	ORDER_BY(a->tid, b->tid);
 	ORDER_BY(a->from_ns, b->from_ns);
 	return COMPARE(a->version->location, b->version->location);
@@ -277,9 +277,9 @@ static struct clrtrace_error *list_compilations(struct observed_calls *calls)
 		if (version && version->details && version->details->compiler_tid &&
 		    version->load_ns != TIME_UNKNOWN && version->jit_ns != TIME_UNKNOWN)
 			TRY(vec_push(&calls->compilations,
-				     (struct compilation){version->details->compiler_tid,
-							  version->load_ns - version->jit_ns,
-							  version}));
+				     (struct jit_interval){version->details->compiler_tid,
+							   version->load_ns - version->jit_ns,
+							   version}));
 	}
 	vec_sort(&calls->compilations, compare_compilations);
 	return NULL;
@@ -295,7 +295,7 @@ static struct clrtrace_error *observe_first_call(void *context, struct replay *r
 	size_t begun = vec_partition(&calls->compilations, item,
 				     item->tid == tid ? item->from_ns <= sample->time_ns
 						      : item->tid < tid);
-	const struct compilation *last = begun ? &calls->compilations.items[begun - 1] : NULL;
+	const struct jit_interval *last = begun ? &calls->compilations.items[begun - 1] : NULL;
 	if (!last || last->tid != tid || sample->time_ns >= last->version->load_ns)
 		return NULL;
 	const struct method *method = last->version->method;

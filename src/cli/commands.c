@@ -4,6 +4,7 @@
 #define COMMANDS(X) \
 	X(report) \
 	X(rejit) \
+	X(startup) \
 	X(verify) \
 	X(doctor) \
 	X(events) \

@@ -261,6 +261,42 @@ KIND(NOT_FINAL_TIER, not_final_tier, WARNING,
       "`--iterationTime`. A method must be called 30 times to leave Tier0. To "
       "measure without tiers, set `DOTNET_TieredCompilation=0`."})
 
+// ---- Start-up. Only `startup` raises these ----
+
+CODE(jitted_incomplete, NONE,
+     "`startup` may lack methods that were jitted. Its counts are lower bounds.")
+KIND(JITTED_WITHOUT_LOADS, jitted_incomplete, WARNING, "Jitted methods may be missing: %s.",
+     ALL_EVENTS)
+KIND(JITTED_BEFORE_START, jitted_incomplete, WARNING, "Jitted methods may be missing: %s.",
+     FROM_THE_START)
+KIND(JITTED_LOST, jitted_incomplete, WARNING, "Jitted methods may be missing: %s.",
+     {"Record all of the runtime's events without loss, and let the program exit by itself."})
+
+CODE(startup_end_unsure, NONE,
+     "The trace may lack the first use of a method that `--until` matches.")
+KIND(STARTUP_MAY_END_LATE, startup_end_unsure, WARNING,
+     "The trace does not show the first use of every method, so one that --until matches may have "
+     "run earlier.",
+     {"Give `--to MS` instead, or record with " RECORD "."})
+
+CODE(causes_unknown, NONE,
+     "`startup` cannot tell why some methods were jitted. The `detail` of each says what is "
+     "missing.")
+KIND(CAUSES_UNKNOWN, causes_unknown, INFO, "The cause is unknown for %s (%s).",
+     {"Where a detail names a missing image, pass the files that ran with `--images`. Where it "
+      "names missing events, record with " RECORD_WITH("--startup") "."})
+
+CODE(no_jit_callers, NONE, "The JIT's events have no stacks, so `startup` names no callers.")
+KIND(NO_JIT_CALLERS, no_jit_callers, INFO,
+     "The JIT's events have no stacks, so it is unknown who called each method.",
+     {"On Linux, record with " RECORD_WITH("--startup") ". Elsewhere, record with " DOTNET_TRACE
+							"."})
+
+CODE(jit_cost_is_wall_time, NONE, "`startup` has no true samples, and ranks by wall time.")
+KIND(JIT_COST_IS_WALL_TIME, jit_cost_is_wall_time, INFO,
+     "There are no true CPU samples, so costs are wall time, which a busy machine stretches.",
+     TRUE_SAMPLES)
+
 // ---- Images and symbols ----
 
 CODE(image_missing, INCOMPLETE,

@@ -52,6 +52,18 @@ def derive_checks(process: dict, random: Random, methods: int) -> list[dict]:
     return checks
 
 
+def derive_bounds(process: dict) -> list[dict]:
+    """The count of jitted methods that `startup` gives, and one less: of all, and of some modules, causes and times."""
+    methods = [method for method in process["methods"] if not method["from_tracing"]]
+    counts = [({}, len(methods))]
+    for key, spell in ("module", lambda name: f"^{re.escape(name)}$"), ("cause", str):
+        found = Counter(method[key] for method in methods if method[key] not in (None, "unknown"))
+        counts += [({key: spell(value)}, count) for value, count in found.most_common(4)]
+    for index in range(1, len(methods), max(1, len(methods) // 3)):
+        counts.append(({"until": f"^{re.escape(methods[index]['name'])}$"}, index + 1))
+    return [{"max_jitted": bound, **part} for part, count in counts for bound in (count, count - 1) if bound >= 0]
+
+
 class Answers:
     """All that is asked of one recording. A part is None where the tool says that it cannot answer."""
 
@@ -156,7 +168,10 @@ class Whole:
             view += ["--pid", answers.process["pid"]] * (answers.process["pid"] is not None)
             answers.options = view + self.images
             expect = folder / f"{name}-expect.json"
-            expect.write_text(json.dumps(derive_checks(answers.process, self.random, methods)))
+            checks = derive_checks(answers.process, self.random, methods)
+            for process in json.loads(run("startup", trace, "--json", *answers.options).stdout)["processes"][:1]:
+                checks += derive_bounds(process)
+            expect.write_text(json.dumps(checks))
             self.views.append((view, answers, expect, answers.verdicts(expect), answers.durations()))
 
     def write(self, name: str, files: dict[str, bytes]) -> Path:

@@ -196,6 +196,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		TRY(expect_file_read(option_text(invocation, "expect"),
 				     option_text(invocation, "encoding"), &checks));
 		batch.checks = &checks;
+		check_list_prepare(&checks, &batch.request.load);
 	}
 
 	batch.progress = progress_begin(option_given(invocation, "quiet"));

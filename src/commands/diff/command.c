@@ -1,5 +1,6 @@
 #include "commands/diff/diff.h"
 #include "commands/diff/inputs.h"
+#include "commands/diff/startups.h"
 #include "commands/report/report.h"
 #include "commands/request.h"
 #include "parsers/input/text_file.h"
@@ -138,9 +139,18 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	comparison.options.method = TAKE(request->selection.method);
 	comparison.options.module = TAKE(request->selection.module);
 
+	if (option_given(invocation, "startup") || option_given(invocation, "until"))
+		return diff_startups(request, comparison.paths, &comparison.options);
+
 	AUTO(out_close) struct out *out = NULL;
 	TRY(invocation_open_output(invocation, &out));
-	TRY(compare(&comparison));
+	// Stored start-ups are looked for only now, so that no stored report is read twice.
+	AUTO(clrtrace_error_free) struct clrtrace_error *error = compare(&comparison);
+	if (error && diff_has_stored_startup(invocation, comparison.paths)) {
+		out_close(TAKE(out));
+		return diff_startups(request, comparison.paths, &comparison.options);
+	}
+	TRY(TAKE(error));
 	const struct diff *diff = &comparison.diff;
 	if (invocation->format == FORMAT_JSON) {
 		write_diff_json(out, diff, request->top);
@@ -165,6 +175,8 @@ static const struct cli_option options[] = {
 	{.name = "fail-on-regression", .help = "exit with 1 if the run or any method regressed"},
 	{.name = "no-benchmark",
 	 .help = "compare whole runs, even if all have measured iterations"},
+	{.name = "startup", .help = "compare which methods were jitted, by cause"},
+	{.name = "until", .value = "RE", .help = "the same, up to the first use of a method"},
 	{0},
 };
 
@@ -181,7 +193,8 @@ const struct command diff_command = {
 		"  clrtrace diff before.nettrace after.nettrace\n"
 		"  clrtrace diff --base old/*.nettrace --compare new/*.nettrace\n"
 		"  clrtrace diff --base main/*.json --compare pr/*.json --fail-on-regression -o "
-		"diff.md\n",
+		"diff.md\n"
+		"  clrtrace diff --startup before.zip after.zip\n",
 	.max_operands = SIDES,
 	.shared = SHARED_ALL | SHARED_ENCODING,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,

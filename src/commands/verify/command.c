@@ -51,6 +51,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	// Here --method belongs to a check, and must not hide methods from the others.
 	pattern_free(TAKE(request.selection.method));
 
+	check_list_prepare(&checks, &request.load);
 	TRY(request_open(&request));
 	SCOPED(verification_deinit) struct verification verification = {0};
 	TRY(verify(request.analysis, &checks, &verification));

@@ -17,14 +17,19 @@ enum check_key {
 	KEY_FINAL_TIER,
 	KEY_TIERING,
 	KEY_MIN_NAMED,
+	KEY_MAX_JITTED,
+	KEY_MODULE,
+	KEY_CAUSE,
+	KEY_UNTIL,
 	KEY_COMMENT,
 	KEY_COUNT
 };
 
 #define HAS(key) (1U << KEY_##key)
 
-static const char *const key_names[KEY_COUNT] = {"method",     "sequence", "tier",	"min_share",
-						 "final_tier", "tiering",  "min_named", "comment"};
+static const char *const key_names[KEY_COUNT] = {
+	"method",    "sequence",   "tier",   "min_share", "final_tier", "tiering",
+	"min_named", "max_jitted", "module", "cause",	  "until",	"comment"};
 
 static const struct check_shape {
 	enum check_kind kind;
@@ -35,6 +40,7 @@ static const struct check_shape {
 	{CHECK_FINAL_TIER, HAS(FINAL_TIER), HAS(METHOD) | HAS(MIN_SHARE)},
 	{CHECK_TIERING, HAS(TIERING), 0},
 	{CHECK_NAMED, HAS(MIN_NAMED), 0},
+	{CHECK_JITTED, HAS(MAX_JITTED), HAS(METHOD) | HAS(MODULE) | HAS(CAUSE) | HAS(UNTIL)},
 };
 
 struct check_draft {
@@ -115,6 +121,44 @@ static struct clrtrace_error *take_tiering(const char *where, const char *text, 
 	return refuse(where, "\"enabled\" or \"disabled\"");
 }
 
+// A whole number, or the same in quotes.
+static struct clrtrace_error *take_count(const char *where, const json_t *value, uint64_t *count)
+{
+	double number = json_is_number(value) ? json_number_value(value) : NAN;
+	const char *text = json_string_value(value);
+	if (text) {
+		char *end;
+		number = strtod(text, &end);
+		number = end == text || end[strspn(end, " \t")] ? NAN : number;
+	}
+	if (!(number >= 0 && number <= UINT32_MAX) || number != floor(number))
+		return refuse(where, "a whole number, 0 or more");
+	*count = (uint64_t)number;
+	return NULL;
+}
+
+// "unknown" is no cause to bound: less data would make more of it.
+static struct clrtrace_error *take_cause(const char *where, const char *text, enum jit_cause *cause)
+{
+	SCOPED(text_deinit) struct text names = {0};
+	for (*cause = CAUSE_UNKNOWN + 1; *cause < CAUSE_COUNT; ++*cause) {
+		if (text && spells(text, jit_cause_name(*cause)))
+			return NULL;
+		text_printf(&names, "%s%s", names.size ? ", " : "one of ", jit_cause_name(*cause));
+	}
+	return refuse(where, text_string(&names));
+}
+
+static struct clrtrace_error *take_pattern(const char *where, const char *text, bool of_methods,
+					   struct pattern **pattern)
+{
+	if (text && strchr(text, '\b'))
+		return refuse(where, "written with each backslash twice: \\\\b, not \\b");
+	if (!text || !*text)
+		return refuse(where, "a regular expression in quotes");
+	return (of_methods ? method_pattern_compile : pattern_compile)(where, text, pattern);
+}
+
 // Errors leave out the file and the line.
 static struct clrtrace_error *take_member(enum check_key key, const json_t *value,
 					  struct check *check)
@@ -124,10 +168,15 @@ static struct clrtrace_error *take_member(enum check_key key, const json_t *valu
 	const char *text = json_string_value(value);
 	switch (key) {
 	case KEY_METHOD:
-		if (text && strchr(text, '\b'))
-			return refuse(where, "written with each backslash twice: \\\\b, not \\b");
-		return text && *text ? method_pattern_compile(where, text, &check->method)
-				     : refuse(where, "a regular expression in quotes");
+		return take_pattern(where, text, true, &check->method);
+	case KEY_MODULE:
+		return take_pattern(where, text, false, &check->jitted.module);
+	case KEY_UNTIL:
+		return take_pattern(where, text, true, &check->jitted.until);
+	case KEY_MAX_JITTED:
+		return take_count(where, value, &check->jitted.max);
+	case KEY_CAUSE:
+		return take_cause(where, text, &check->jitted.cause);
 	case KEY_SEQUENCE:
 		return take_sequence(where, value, check);
 	case KEY_TIER:
@@ -156,7 +205,8 @@ static struct clrtrace_error *read_check_member(void *context, struct json_reade
 		return json_reader_fail(
 			reader, at,
 			"a check has no key \"%.60s\"; the keys are method, sequence, "
-			"tier, min_share, final_tier, tiering, min_named and comment",
+			"tier, min_share, final_tier, tiering, min_named, max_jitted, module, "
+			"cause, until and comment",
 			name);
 	if (draft->keys >> key & 1)
 		return json_reader_fail(reader, at, "\"%s\" is given twice in one check", name);
@@ -189,12 +239,17 @@ static struct clrtrace_error *read_check(void *context, struct json_reader *read
 	for (const struct check_shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
 		if ((draft.keys & ~(shape->optional | HAS(COMMENT))) == shape->required) {
 			draft.check->kind = shape->kind;
+			// A bound is on a whole process, and its pattern only says which methods
+			// count.
+			if (shape->kind == CHECK_JITTED)
+				draft.check->jitted.method = TAKE(draft.check->method);
 			return NULL;
 		}
 	}
-	return json_reader_fail(reader, at,
-				"a check must be one of {method, sequence}, {method, tier, "
-				"min_share}, {final_tier}, {tiering} and {min_named}");
+	return json_reader_fail(
+		reader, at,
+		"a check must be one of {method, sequence}, {method, tier, "
+		"min_share}, {final_tier}, {tiering}, {min_named} and {max_jitted}");
 }
 
 static struct clrtrace_error *read_member(void *context, struct json_reader *reader,

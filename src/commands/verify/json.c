@@ -13,9 +13,13 @@ static void json_match(struct json *json, const struct check *check,
 		json_unknown(json, "sequence");
 	}
 	json_uint_if(json, "pid", match->process->pid != PID_UNKNOWN, match->process->pid);
-	json_uint_if(json, "samples", check->kind != CHECK_SEQUENCE && check->kind != CHECK_TIERING,
+	json_uint_if(json, "samples",
+		     check->kind != CHECK_SEQUENCE && check->kind != CHECK_TIERING &&
+			     check->kind != CHECK_JITTED,
 		     match->samples);
 	json_double(json, "share", match->share);
+	if (check->kind == CHECK_JITTED)
+		json_uint(json, "jitted", match->jitted);
 	json_text(json, "verdict", proof_name(match->verdict));
 	json_text(json, "reason", match->reason);
 	json_end_object(json);
@@ -23,8 +27,8 @@ static void json_match(struct json *json, const struct check *check,
 
 static void json_check(struct json *json, const struct check_result *result)
 {
-	static const char *const kinds[] = {"sequence", "tier", "final_tier", "tiering",
-					    "min_named"};
+	static const char *const kinds[] = {"sequence", "tier",	     "final_tier",
+					    "tiering",	"min_named", "max_jitted"};
 	const struct check *check = result->check;
 	json_begin_object(json, NULL);
 	json_text(json, "kind", kinds[check->kind]);

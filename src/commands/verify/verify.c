@@ -10,6 +10,13 @@ const char *proof_name(enum proof proof)
 	return names[proof];
 }
 
+static const char *describe_bound(struct arena *arena, const struct jitted_bound *bound)
+{
+	SCOPED(text_deinit) struct text text = {0};
+	text_add_jitted_bound(&text, bound);
+	return text.failed ? NULL : arena_string(arena, text_string(&text));
+}
+
 static const char *describe(struct arena *arena, const struct check *check)
 {
 	double percent = 100 * check->min_share;
@@ -25,6 +32,8 @@ static const char *describe(struct arena *arena, const struct check *check)
 		return arena_printf(
 			arena, "tiering %s",
 			tiering_state_name(&(struct tiering){.enabled = check->tiering}));
+	case CHECK_JITTED:
+		return describe_bound(arena, &check->jitted);
 	default:
 		return arena_printf(arena, "at least %g%% of samples named", percent);
 	}
@@ -54,6 +63,8 @@ static struct clrtrace_error *add_match(const struct analysis *analysis, struct 
 		match.verdict = prove_sequence(check->sequence, profile, method, &match.reason);
 	else if (check->kind == CHECK_TIERING)
 		match.verdict = prove_tiering(&profile->tiering, check->tiering, &reason);
+	else if (check->kind == CHECK_JITTED)
+		TRY(prove_max_jitted(analysis, checked, &check->jitted, &match, &reason));
 	else if (check->kind == CHECK_NAMED)
 		prove_named_share(checked, check, &match, &reason);
 	else
@@ -196,12 +207,39 @@ static struct clrtrace_error *choose_processes(const struct analysis *analysis,
 	return sample_doubts_fill(processes, analysis);
 }
 
+static bool counts_jitted(const check_list *checks)
+{
+	vec_each(check, checks) {
+		if (check->kind == CHECK_JITTED)
+			return true;
+	}
+	return false;
+}
+
+void check_list_prepare(const check_list *checks, struct load_options *load)
+{
+	if (counts_jitted(checks))
+		load->facts.startup = load->symbolize.jit_causes = true;
+}
+
+static void checked_list_deinit(checked_list *processes)
+{
+	vec_each(checked, processes)
+		jitted_list_deinit(&checked->jitted);
+	vec_free(processes);
+}
+
 struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 			      struct verification *verification)
 {
 	struct arena *arena = &verification->arena;
-	AUTO_VEC checked_list processes = {0};
+	SCOPED(checked_list_deinit) checked_list processes = {0};
 	TRY(choose_processes(analysis, &processes));
+	if (counts_jitted(checks)) {
+		vec_each(checked, &processes)
+			TRY(jitted_list_init(&checked->jitted, analysis->trace,
+					     checked->profile->process));
+	}
 	vec_each(check, checks) {
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
 		struct check_result *result = vec_last(&verification->results);
@@ -228,6 +266,9 @@ void check_list_deinit(check_list *checks)
 	vec_each(check, checks) {
 		pattern_free(check->method);
 		tier_pattern_free(check->sequence);
+		pattern_free(check->jitted.method);
+		pattern_free(check->jitted.module);
+		pattern_free(check->jitted.until);
 	}
 	vec_free(checks);
 }

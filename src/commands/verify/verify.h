@@ -4,6 +4,8 @@
 
 #include "commands/verify/tier_pattern.h"
 #include "profile/analysis.h"
+#include "profile/jitted.h"
+#include "profile/load.h"
 #include "render/page.h"
 
 enum check_kind {
@@ -12,10 +14,17 @@ enum check_kind {
 	CHECK_FINAL_TIER, // `min_share` of the samples fell in code that was at its final tier
 	CHECK_TIERING,	  // tiered compilation was as `tiering` says
 	CHECK_NAMED,	  // `min_share` of the samples have a method name
+	CHECK_JITTED,	  // no more methods were jitted first than `jitted` allows
 };
 
 // A few samples always fall in the harness, which runs too seldom to be promoted.
 #define FINAL_TIER_DEFAULT_SHARE 0.99
+
+struct jitted_bound {
+	uint64_t max;
+	struct pattern *method, *module, *until; // each may be NULL
+	enum jit_cause cause;			 // CAUSE_UNKNOWN for any
+};
 
 struct check {
 	enum check_kind kind;
@@ -24,6 +33,7 @@ struct check {
 	enum tier tier;
 	enum maybe tiering;
 	double min_share;
+	struct jitted_bound jitted;
 	size_t line; // in its file, or 0
 };
 
@@ -31,6 +41,9 @@ struct check {
 typedef VEC(struct check) check_list;
 
 void check_list_deinit(check_list *checks);
+
+// Sets what a trace must be loaded with for these checks.
+void check_list_prepare(const check_list *checks, struct load_options *load);
 
 // Adds the checks of a clrtrace.expect/1 file, or of a bare list of them. A fault in it is a usage
 // error that names the line.
@@ -54,6 +67,7 @@ struct check_match {
 	const char *reason;
 	uint64_t samples; // what `share` is a share of
 	double share;	  // by weight; or NaN
+	uint64_t jitted;  // the methods that surely count against a bound
 	bool idle;	  // it has no samples, and none that could fail the check are missing
 };
 
@@ -101,6 +115,7 @@ struct sample_doubts {
 struct checked_process {
 	const struct process_profile *profile;
 	struct sample_doubts doubts;
+	struct jitted_list jitted; // only if a check needs it
 };
 typedef VEC(struct checked_process) checked_list;
 
@@ -111,6 +126,12 @@ void prove_tier_share(const struct analysis *analysis, const struct checked_proc
 		      const struct check *check, struct check_match *match, struct text *reason);
 void prove_named_share(const struct checked_process *checked, const struct check *check,
 		       struct check_match *match, struct text *reason);
+
+MUST_USE struct clrtrace_error *prove_max_jitted(const struct analysis *analysis,
+						 const struct checked_process *checked,
+						 const struct jitted_bound *bound,
+						 struct check_match *match, struct text *reason);
+void text_add_jitted_bound(struct text *text, const struct jitted_bound *bound);
 
 // Whether a method that the trace does not list could have samples.
 bool may_have_hidden_samples(const struct checked_process *checked);

@@ -1,0 +1,83 @@
+// The methods that were jitted first, with what each cost, added up by cause. Those that only
+// tracing made the runtime compile are listed, and are in no sum.
+#pragma once
+
+#include "commands/startup/startup.h"
+#include "profile/jitted_window.h"
+#include "render/page.h"
+
+#define STARTUP_SCHEMA "clrtrace.startup/1"
+
+struct jit_cost {
+	uint64_t methods, timed; // `timed` of them have a JIT time
+	int64_t jit_ns;
+	// The compiling thread's, from a compilation's start to its load. One that began inside
+	// another has its samples to itself.
+	struct sample_tally samples;
+};
+
+struct startup_method {
+	const struct jitted_method *jitted;
+	const struct method *caller; // the nearest managed frame, or NULL
+	const char *remedy;	     // or NULL
+	struct jit_cost cost;
+	size_t rank; // from 0 for the costliest
+};
+
+// The part of a cause that has one module, or one remedy.
+struct cause_part {
+	const char *text; // NULL for an unknown module, and where nothing helps
+	struct jit_cost cost;
+};
+typedef VEC(struct cause_part) cause_part_list;
+
+// Each list has the costliest first.
+struct startup_cause {
+	enum jit_cause cause;
+	struct jit_cost cost;
+	VEC(const struct startup_method *) methods;
+	cause_part_list modules, remedies;
+};
+
+struct startup_process {
+	const struct process_profile *profile;
+	struct jitted_list jitted;
+	struct jitted_window window;
+	const char *incomplete;		    // why methods may be missing, or NULL
+	int64_t end_ns;			    // or TIME_UNKNOWN
+	bool sampled;			    // the costs have true samples, and are ranked by them
+	struct sample_tally samples;	    // all of the process's in the window, if `sampled`
+	VEC(struct startup_method) methods; // the selected ones, in order of first load
+	VEC(struct startup_cause) causes;   // the costliest first
+	struct jit_cost total, tracing;
+	uint64_t unselected; // how many more there are without --method and --module
+};
+
+struct startup {
+	struct analysis *analysis;
+	struct startup_bounds bounds;
+	VEC(struct startup_process)
+	processes; // those that ran .NET, and used the method of --until
+	const struct startup_process *primary; // or NULL
+};
+
+// Sets what a trace must be loaded with.
+void startup_prepare(struct load_options *load);
+
+// Adds its findings to `analysis`. `until` may be NULL. Start it as all zero, and deinit it always.
+MUST_USE struct clrtrace_error *startup_init(struct startup *startup, struct analysis *analysis,
+					     struct pattern *until);
+void startup_deinit(struct startup *startup);
+
+// ---- Steps of startup_init() ----
+
+MUST_USE struct clrtrace_error *startup_count_samples(struct startup *startup);
+MUST_USE struct clrtrace_error *startup_diagnose(struct startup *startup);
+
+// What to try so that the method is no longer jitted, or NULL if nothing is known to help.
+const char *startup_remedy(const struct process *process, const struct startup_method *method);
+
+// ---- Output. `top` is how many methods are listed: in all for JSON, else for each cause ----
+
+void write_startup_json(struct out *out, const struct startup *startup, size_t top);
+void write_startup_page(struct page *page, const struct startup *startup, size_t top);

@@ -1,0 +1,140 @@
+// A bound on jitted methods is refuted by those that surely count, and proved only by a list that
+// is complete, with every method counted that may.
+#include "commands/verify/verify.h"
+
+#include "base/brief.h"
+#include "profile/jitted_window.h"
+
+enum {
+	EXAMPLES_NAMED = 3
+};
+
+struct jitted_count {
+	const struct jitted_bound *bound;
+	struct jitted_window window;
+	enum pattern_reading reading;
+	uint64_t sure, doubtful;
+	const struct method *examples[EXAMPLES_NAMED]; // of the sure ones
+};
+
+static bool module_matches(const struct jitted_count *count, const char *name)
+{
+	return pattern_matches(count->bound->module, name) &&
+	       pattern_matches(count->window.selection->options->module, name);
+}
+
+static enum maybe counts(const struct jitted_count *count, const struct jitted_method *jitted)
+{
+	const struct jitted_bound *bound = count->bound;
+	const struct method *method = jitted->method;
+	const char *module = method->module ? method->module->name : NULL;
+	enum maybe answers[] = {jitted_window_holds(&count->window, jitted->version), MAYBE_YES,
+				MAYBE_YES, MAYBE_YES};
+	if (!module_matches(count, module))
+		answers[1] = module ? MAYBE_NO : MAYBE_UNKNOWN;
+	if (!method_matches(bound->method, count->reading, method))
+		answers[2] = method->name.method ? MAYBE_NO : MAYBE_UNKNOWN;
+	if (bound->cause != CAUSE_UNKNOWN && jitted->cause != bound->cause)
+		answers[3] = jitted->cause == CAUSE_UNKNOWN ? MAYBE_UNKNOWN : MAYBE_NO;
+	enum maybe all = MAYBE_YES;
+	for (size_t i = 0; i < COUNT_OF(answers); i++) {
+		if (answers[i] == MAYBE_NO)
+			return MAYBE_NO;
+		all = answers[i] == MAYBE_UNKNOWN ? MAYBE_UNKNOWN : all;
+	}
+	return all;
+}
+
+// A pattern that matches nothing may be misspelt, and must not pass.
+static const char *why_nothing_matches(const struct jitted_count *count)
+{
+	const struct process *process = count->window.process;
+	bool module = module_matches(count, NULL), method = !count->bound->method;
+	vec_each(each, &process->modules)
+		module = module || module_matches(count, (*each)->name);
+	vec_each(each, &process->methods)
+		method = method || method_matches(count->bound->method, count->reading, *each);
+	if (!module || !method)
+		return module ? "no method matches" : "no module matches";
+	return count->bound->until && !count->window.until
+		       ? "the trace shows no first use of a method that \"until\" matches"
+		       : NULL;
+}
+
+static void add_sure(struct text *reason, const struct jitted_count *count)
+{
+	text_printf(reason, "%s %s jitted", counted(count->sure, "method").text,
+		    count->sure == 1 ? "was" : "were");
+}
+
+static void add_examples(struct text *reason, const struct jitted_count *count)
+{
+	for (size_t i = 0; i < MIN(count->sure, EXAMPLES_NAMED); i++) {
+		text_add(reason, i ? ", " : count->sure > EXAMPLES_NAMED ? ", such as " : ": ");
+		text_add_method(reason, count->examples[i]);
+	}
+}
+
+static enum proof judge(const struct jitted_count *count, const char *incomplete,
+			struct text *reason)
+{
+	uint64_t max = count->bound->max;
+	bool refuted = count->sure > max && !count->window.may_end_late;
+	add_sure(reason, count);
+	if (refuted)
+		add_examples(reason, count);
+	else if (count->sure > max)
+		text_add(reason, ", but the trace may lack an earlier match of \"until\"");
+	else if (incomplete)
+		text_printf(reason, ", and perhaps more: %s", incomplete);
+	else if (count->sure + count->doubtful > max)
+		text_printf(reason, ", and %s more whose cause, module or name is unknown",
+			    commas(count->doubtful).text);
+	else
+		return PROOF_PROVED;
+	return refuted ? PROOF_REFUTED : PROOF_INCONCLUSIVE;
+}
+
+struct clrtrace_error *prove_max_jitted(const struct analysis *analysis,
+					const struct checked_process *checked,
+					const struct jitted_bound *bound, struct check_match *match,
+					struct text *reason)
+{
+	const struct process *process = checked->profile->process;
+	struct jitted_count count = {
+		.bound = bound, .reading = selection_reading(&analysis->selection, bound->method)};
+	TRY(jitted_window_init(&count.window, &analysis->selection, process, bound->until));
+	vec_each(jitted, &checked->jitted.methods) {
+		enum maybe counted = jitted->from_tracing ? MAYBE_NO : counts(&count, jitted);
+		if (counted == MAYBE_YES && count.sure < EXAMPLES_NAMED)
+			count.examples[count.sure] = jitted->method;
+		count.sure += counted == MAYBE_YES;
+		count.doubtful += counted == MAYBE_UNKNOWN;
+	}
+	const char *incomplete = why_jitted_may_be_missing(&count.window, &checked->jitted);
+	const char *unmatched = why_nothing_matches(&count);
+	match->jitted = count.sure;
+	if (unmatched) {
+		match->verdict = PROOF_INCONCLUSIVE;
+		match->reason = unmatched;
+		match->idle = !incomplete && !count.doubtful && process->coverage.entry_points;
+	} else {
+		match->verdict = judge(&count, incomplete, reason);
+	}
+	TRY(pattern_check(bound->method));
+	TRY(pattern_check(bound->module));
+	return selection_check(&analysis->selection);
+}
+
+void text_add_jitted_bound(struct text *text, const struct jitted_bound *bound)
+{
+	text_printf(text, "at most %s jitted", counted(bound->max, "method").text);
+	if (bound->method)
+		text_printf(text, " that match %s", pattern_source(bound->method));
+	if (bound->module)
+		text_printf(text, " in %s", pattern_source(bound->module));
+	if (bound->cause != CAUSE_UNKNOWN)
+		text_printf(text, " as %s", jit_cause_name(bound->cause));
+	if (bound->until)
+		text_printf(text, " until %s", pattern_source(bound->until));
+}

@@ -41,6 +41,8 @@ enum {
 	SHARED_TOP = 1 << 6,	   // --top
 	SHARED_ALL = (1 << 7) - 1, // all of the above, which are about a trace
 	SHARED_ENCODING = 1 << 7,  // --encoding
+	SHARED_TIER = 1 << 8,	   // --tier
+	SHARED_FOLD = 1 << 9,	   // --fold-native
 };
 
 enum output_format {

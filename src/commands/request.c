@@ -2,12 +2,39 @@
 
 #include "commands/terminal.h"
 
+static struct clrtrace_error *no_such_tier(const char *name, size_t size)
+{
+	SCOPED(text_deinit) struct text names = {0};
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+		text_printf(&names, "%s%s", tier ? ", " : "", tier_name(tier));
+	return error_new(CLRTRACE_ERROR_USAGE, "--tier: '%.*s' is no tier; there are %s", (int)size,
+			 name, text_string(&names));
+}
+
+static struct clrtrace_error *parse_tiers(const char *list, uint32_t *tiers)
+{
+	while (list) {
+		list += strspn(list, " ");
+		size_t size = strcspn(list, ",");
+		const char *next = list[size] ? list + size + 1 : NULL;
+		while (size && list[size - 1] == ' ')
+			size--;
+		enum tier tier = tier_from_name(list, size);
+		if (tier == TIER_COUNT)
+			return no_such_tier(list, size);
+		*tiers |= 1U << tier;
+		list = next;
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *parse_selection(const struct invocation *invocation,
 					      struct selection_options *options)
 {
 	TRY(option_method_pattern(invocation, "--method", &options->method));
 	TRY(option_pattern(invocation, "--module", &options->module));
 	TRY(option_pattern(invocation, "--process", &options->process));
+	TRY(parse_tiers(option_text(invocation, "tier"), &options->tiers));
 	uint64_t pid = 0;
 	TRY(option_uint(invocation, "pid", PID_KERNEL - 1, &pid));
 	AUTO(clrtrace_error_free)
@@ -22,6 +49,7 @@ static struct clrtrace_error *parse_selection(const struct invocation *invocatio
 	options->has_from = option_given(invocation, "from");
 	options->has_to = option_given(invocation, "to");
 	options->benchmark = option_given(invocation, "benchmark");
+	options->fold_native = option_given(invocation, "fold-native");
 	if (options->from_ms < 0 || options->to_ms < 0)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--from and --to count milliseconds from the start of the trace, "

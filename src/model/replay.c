@@ -23,6 +23,7 @@ struct replay {
 	struct stack_reader reader;
 	struct cached_answer *answers;
 	location_id *locations;
+	bool fold_native;
 	VEC(struct address) addresses;
 
 	struct idmap path_slots; // by process and stack, into `paths`
@@ -34,8 +35,10 @@ struct replay {
 	void *context;
 };
 
-static struct clrtrace_error *replay_init(struct replay *replay, const struct trace *trace)
+static struct clrtrace_error *replay_init(struct replay *replay, const struct trace *trace,
+					  const struct sample_filter *filter)
 {
+	replay->fold_native = filter && filter->fold_native;
 	replay->trace = trace;
 	replay->reader = stack_reader_of(trace->stacks);
 	replay->answers = new_array(trace->stacks->addresses.count, sizeof(*replay->answers));
@@ -66,6 +69,25 @@ look_up(struct replay *replay, const struct process *process, uint32_t id, int64
 	return answer;
 }
 
+static bool is_native(const struct trace *trace, location_id location)
+{
+	enum area area = trace->locations.items[location].area;
+	return area != AREA_MANAGED && area != AREA_UNKNOWN;
+}
+
+static void fold_native(const struct trace *trace, const uint32_t *ids, struct frames *frames)
+{
+	uint32_t native = 0;
+	while (native < frames->depth && is_native(trace, frames->locations[native]))
+		native++;
+	if (native == frames->depth ||
+	    trace->locations.items[frames->locations[native]].area != AREA_MANAGED)
+		return;
+	frames->locations += native;
+	frames->depth -= native;
+	frames->leaf_address = trace->stacks->addresses.items[ids[native]].lookup;
+}
+
 // Also finds the span of time in which the stack resolves this way.
 static struct clrtrace_error *resolve(struct replay *replay, const struct process *process,
 				      stack_id id, int64_t time_ns, struct frames *frames,
@@ -90,6 +112,8 @@ static struct clrtrace_error *resolve(struct replay *replay, const struct proces
 		// A stack deeper than the usual limit shows that the limit was raised.
 		.cut = (limit && depth == limit) || depth == LIMIT_STACK_DEPTH,
 	};
+	if (replay->fold_native)
+		fold_native(replay->trace, ids, frames);
 	*stable = span;
 	return NULL;
 }
@@ -111,7 +135,7 @@ struct clrtrace_error *replay_samples(const struct trace *trace, const struct sa
 	if (!trace->counter)
 		return NULL;
 	SCOPED(replay_deinit) struct replay replay = {.visit = visit, .context = context};
-	TRY(replay_init(&replay, trace));
+	TRY(replay_init(&replay, trace, filter));
 	return sample_log_scan(trace->counter, filter, visit_batch, &replay);
 }
 
@@ -124,6 +148,20 @@ location_id replay_leaf(struct replay *replay, const struct sample *sample, uint
 	if (!stack->depth)
 		return LOCATION_UNKNOWN;
 	return look_up(replay, sample->thread->process, stack->leaf, sample->time_ns)->location;
+}
+
+struct clrtrace_error *replay_charged_leaf(struct replay *replay, const struct sample *sample,
+					   location_id *leaf)
+{
+	*leaf = replay_leaf(replay, sample, NULL);
+	if (!replay->fold_native || !is_native(replay->trace, *leaf))
+		return NULL;
+	struct frames frames;
+	struct span stable;
+	TRY(resolve(replay, sample->thread->process, sample->stack, sample->time_ns, &frames,
+		    &stable));
+	*leaf = frames.locations[0];
+	return NULL;
 }
 
 struct clrtrace_error *replay_caller(struct replay *replay, const struct sample *sample,
@@ -191,7 +229,8 @@ static struct clrtrace_error *visit_stable(struct replay *replay, struct totalli
 		struct group *group = &totalling->groups.all.items[*index];
 		struct stack_total total = {
 			.process = replay->trace->processes.items[group->process_plus_one - 1],
-			.tally = group->tally};
+			.tally = group->tally,
+			.times = {group->first_ns, group->last_ns + 1}};
 		struct span stable;
 		TRY(resolve(replay, total.process, group->stack, group->first_ns, &total.frames,
 			    &stable));
@@ -211,7 +250,9 @@ static struct clrtrace_error *visit_unstable(void *context, struct replay *repla
 	struct totalling *totalling = context;
 	if (!groups_hold(&totalling->groups, sample->stack))
 		return NULL;
-	struct stack_total total = {.process = sample->thread->process, .tally = tally_of(sample)};
+	struct stack_total total = {.process = sample->thread->process,
+				    .tally = tally_of(sample),
+				    .times = {sample->time_ns, sample->time_ns + 1}};
 	struct group *group;
 	TRY(groups_touch(&totalling->groups, total.process->index, sample->stack, sample->time_ns,
 			 &group));
@@ -239,7 +280,7 @@ replay_stacks(const struct trace *trace, const struct sample_filter *filter,
 	totalling.groups.by_thread = by_thread;
 	SCOPED(replay_deinit)
 	struct replay replay = {.visit = visit_unstable, .context = &totalling};
-	TRY(replay_init(&replay, trace));
+	TRY(replay_init(&replay, trace, filter));
 	while (groups_have_more(&totalling.groups, trace)) {
 		TRY(groups_next_turn(&totalling.groups, trace));
 		TRY(groups_add_samples(&totalling.groups, trace->counter, filter));

@@ -6,7 +6,7 @@
 #include "model/model.h"
 #include "model/stacks.h"
 
-// Which samples count. All zero, or NULL, keeps every one.
+// Which samples count, and for which frame. All zero, or NULL, keeps every one.
 struct sample_filter {
 	const bool *threads; // by thread index; NULL for all
 	// By process index; NULL for all times. Each process's spans are sorted and disjoint.
@@ -18,6 +18,11 @@ struct sample_filter {
 	// kept.
 	const struct span_list *apart;
 	bool only_apart;
+	// If set, samples from this time on may be passed over. A visitor may lower it as it goes.
+	const int64_t *horizon_ns;
+	// A stack loses the native frames above its nearest managed one. It stays whole if it has
+	// no such frame, or if one between is unknown code, which may itself be managed.
+	bool fold_native;
 };
 
 struct sample {
@@ -79,6 +84,7 @@ struct stack_total {
 	const struct process *process;
 	struct frames frames;
 	struct sample_tally tally;
+	struct span times; // from the first to just after the last
 };
 
 // The fast way: each distinct stack is resolved once, unless an address in it came to hold other
@@ -98,10 +104,15 @@ replay_samples(const struct trace *trace, const struct sample_filter *filter,
 					       const struct sample *sample),
 	       void *context);
 
-// The top frame of a sample that has a stack. Cheap.
+// The top frame of a sample that has a stack, as it was recorded. Cheap.
 location_id replay_leaf(struct replay *replay, const struct sample *sample, uint64_t *address);
 
-// The frame that called it, or LOCATION_UNKNOWN if there is none. This reads the stack.
+// The same, but after `fold_native`.
+MUST_USE struct clrtrace_error *replay_charged_leaf(struct replay *replay,
+						    const struct sample *sample, location_id *leaf);
+
+// The frame that called the recorded one, or LOCATION_UNKNOWN if there is none. This reads the
+// stack.
 MUST_USE struct clrtrace_error *replay_caller(struct replay *replay, const struct sample *sample,
 					      location_id *caller);
 

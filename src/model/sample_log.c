@@ -121,6 +121,15 @@ static struct clrtrace_error *read_weight(const struct sample_log *log, struct s
 	return NULL;
 }
 
+static bool any_row_before(const struct sample_row *rows, size_t count, int64_t time_ns)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (rows[i].time_ns < time_ns)
+			return true;
+	}
+	return false;
+}
+
 struct clrtrace_error *sample_log_scan(
 	const struct counter *counter, const struct sample_filter *filter,
 	struct clrtrace_error *(*visit)(void *context, const struct sample *samples, size_t count),
@@ -137,6 +146,9 @@ struct clrtrace_error *sample_log_scan(
 		const void *bytes;
 		TRY(spill_read(&row_reader, first * sizeof(struct sample_row),
 			       count * sizeof(struct sample_row), &bytes));
+		if (filter && filter->horizon_ns &&
+		    !any_row_before(bytes, count, *filter->horizon_ns))
+			continue;
 		for (size_t i = 0; i < count; i++) {
 			const struct sample_row *row = (const struct sample_row *)bytes + i;
 			struct sample *sample = &batch[kept];

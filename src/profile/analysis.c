@@ -19,6 +19,20 @@ struct clrtrace_error *analysis_create(struct trace *trace, const struct selecti
 	return NULL;
 }
 
+struct clrtrace_error *analysis_find_warm_up(struct analysis *analysis)
+{
+	struct selection selection = analysis->selection;
+	SCOPED(profile_deinit) struct profile unfolded = {0};
+	const struct profile *profile = &analysis->profile;
+	// Folding would hide the JIT.
+	if (selection.filter.fold_native) {
+		selection.filter.fold_native = false;
+		TRY(profile_init(&unfolded, &selection, TRACING_APART));
+		profile = &unfolded;
+	}
+	return warm_ups_find(&selection, profile, &analysis->arena, &analysis->warm_ups);
+}
+
 struct clrtrace_error *analysis_include_tracing(struct analysis *analysis)
 {
 	struct profile *profile = &analysis->profile;

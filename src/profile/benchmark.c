@@ -59,9 +59,9 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 	uint64_t units = benchmark->weights_vary ? sample->weight : 1;
 	if (iteration->samples_lost && sample->thread == benchmark->busiest)
 		add_weight(&benchmark->lossy_units_of_busiest, units);
-	const struct version *version =
-		measuring->selection->trace->locations.items[replay_leaf(replay, sample, NULL)]
-			.version;
+	location_id leaf;
+	TRY(replay_charged_leaf(replay, sample, &leaf));
+	const struct version *version = measuring->selection->trace->locations.items[leaf].version;
 	if (!version) {
 		bool waits;
 		TRY(unnamed_sample_waits(measuring->selection->trace, replay, sample, &waits));

@@ -73,6 +73,10 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 	const struct frames *frames = &total->frames;
 	struct sample_tally tally = total->tally;
 	uint64_t stack = ++counting->stacks;
+	if (!profile->total)
+		profile->sampled = total->times;
+	profile->sampled.from_ns = MIN(profile->sampled.from_ns, total->times.from_ns);
+	profile->sampled.until_ns = MAX(profile->sampled.until_ns, total->times.until_ns);
 	ADD_TALLY(profile, total, tally);
 	profile->external += tally.external;
 	if (frames->cut)
@@ -196,6 +200,32 @@ static int compare_methods(const void *first, const void *second)
 	return by_name ? by_name : COMPARE(a->method->index, b->method->index);
 }
 
+struct sample_tally profile_self_in_tiers(const struct profile *profile,
+					  const struct selection_options *options,
+					  const struct method *method)
+{
+	struct sample_tally self = {0};
+	method_each_version(version, method) {
+		if (selection_has_tier(options, version->tier))
+			tally_add(&self, profile->locations[version->location]);
+	}
+	return self;
+}
+
+struct tier_ranking {
+	const struct profile *profile;
+	const struct selection_options *options;
+};
+
+static int compare_in_tiers(const void *first, const void *second, void *context)
+{
+	const struct method_row *a = first, *b = second;
+	const struct tier_ranking *by = context;
+	ORDER_BY(profile_self_in_tiers(by->profile, by->options, b->method).weight,
+		 profile_self_in_tiers(by->profile, by->options, a->method).weight);
+	return compare_methods(a, b);
+}
+
 static struct clrtrace_error *list_methods(const struct profile *all,
 					   const struct selection *selection,
 					   struct process_profile *profile)
@@ -218,7 +248,11 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 		if (row.inclusive && selection_has_method(selection, *method))
 			TRY(vec_push(&profile->methods, row));
 	}
-	vec_sort(&profile->methods, compare_methods);
+	if (selection->options->tiers && profile->methods.count)
+		qsort_r(profile->methods.items, profile->methods.count, sizeof(struct method_row),
+			compare_in_tiers, &(struct tier_ranking){all, selection->options});
+	else
+		vec_sort(&profile->methods, compare_methods);
 	vec_each(method, &profile->process->methods) {
 		struct method_row row = {.method = *method};
 		if (!all->inclusive[(*method)->index].samples && method_row_is_listed(&row) &&

@@ -48,6 +48,7 @@ struct process_profile {
 	uint64_t by_tier[TIER_COUNT], waiting_by_tier[TIER_COUNT], by_area[AREA_COUNT];
 	uint64_t unnamed_waiting[AREA_COUNT]; // the part of `waiting` whose top frame has no name
 	struct process_weights weights;
+	struct span sampled; // from the first sample to just after the last, if there is any
 	// The recorder's own work. It is in no other count, unless the profile includes it.
 	struct sample_tally tracing;
 	uint64_t tracing_named;
@@ -90,6 +91,11 @@ void profile_deinit(struct profile *profile);
 
 // The counts of any method, selected or not.
 struct method_row profile_row(const struct profile *profile, const struct method *method);
+
+// Its self samples in the tiers that the options select, by which it is then ranked.
+struct sample_tally profile_self_in_tiers(const struct profile *profile,
+					  const struct selection_options *options,
+					  const struct method *method);
 
 // False for an unsampled native symbol or mapped stub: tables name far more than ever ran.
 bool method_row_is_listed(const struct method_row *row);

@@ -45,10 +45,33 @@ static int compare_timed(const void *first, const void *second)
 	return COMPARE(a->location, b->location);
 }
 
+bool rejit_has_version(const struct selection *selection, const struct version *version)
+{
+	const struct selection_options *options = selection->options;
+	if (!selection_has_tier(options, version->tier))
+		return false;
+	return (!options->has_from && !options->has_to) ||
+	       (version->load_ns != TIME_UNKNOWN &&
+		span_holds(selection_window(options, selection->trace->start_ns),
+			   version->load_ns));
+}
+
+static bool rejit_has_method(const struct selection *selection, const struct method *method)
+{
+	method_each_version(version, method) {
+		if (rejit_has_version(selection, version))
+			return selection_has_method(selection, method);
+	}
+	return false;
+}
+
 static struct clrtrace_error *count_versions(struct rejit_summary *summary,
+					     const struct selection *selection,
 					     const struct method *method)
 {
 	method_each_version(version, method) {
+		if (!rejit_has_version(selection, version))
+			continue;
 		summary->versions_by_tier[version->tier]++;
 		if (version->jit_ns == TIME_UNKNOWN)
 			continue;
@@ -81,6 +104,19 @@ static struct clrtrace_error *pair_markers(tiering_interval_list *intervals,
 	return NULL;
 }
 
+// One that lacks its end lasts for good, and one that lacks its start is only its end.
+static void keep_in_window(tiering_interval_list *intervals, struct span window)
+{
+	size_t kept = 0;
+	vec_each(item, intervals) {
+		struct span span = {item->start_ns == TIME_UNKNOWN ? item->end_ns : item->start_ns,
+				    item->end_ns == TIME_UNKNOWN ? TIME_NEVER : item->end_ns + 1};
+		if (spans_meet(span, window))
+			intervals->items[kept++] = *item;
+	}
+	intervals->count = kept;
+}
+
 struct clrtrace_error *rejit_summary_init(struct rejit_summary *summary,
 					  const struct selection *selection,
 					  const struct process *process)
@@ -89,16 +125,19 @@ struct clrtrace_error *rejit_summary_init(struct rejit_summary *summary,
 	SCOPED(idmap_deinit) struct idmap known = {0};
 	vec_each(method, &process->methods) {
 		bool compiled = method_is_managed(*method) || (*method)->thunk == MAYBE_YES;
-		if (!compiled || !selection_has_method(selection, *method))
+		if (!compiled || !rejit_has_method(selection, *method))
 			continue;
 		TRY(vec_push(&summary->methods, *method));
 		TRY(count_sequence(summary, &known, *method));
-		TRY(count_versions(summary, *method));
+		TRY(count_versions(summary, selection, *method));
 	}
 	vec_sort(&summary->sequences, compare_counts);
 	vec_sort(&summary->timed, compare_timed);
 	TRY(pair_markers(&summary->pauses, process, MARKER_TIERING_PAUSE, MARKER_TIERING_RESUME));
 	TRY(pair_markers(&summary->batches, process, MARKER_BATCH_START, MARKER_BATCH_STOP));
+	struct span window = selection_window(selection->options, selection->trace->start_ns);
+	keep_in_window(&summary->pauses, window);
+	keep_in_window(&summary->batches, window);
 	return selection_check(selection);
 }
 

@@ -1,4 +1,5 @@
-// What the JIT did in one process, over the selected methods.
+// What the JIT did in one process, over the selected methods. --from, --to and --tier narrow it
+// to some of their versions.
 #pragma once
 
 #include "profile/analysis.h"
@@ -27,6 +28,9 @@ struct rejit_summary {
 	VEC(const struct version *) timed; // slowest first
 	int64_t jit_ns, jit_ns_by_tier[TIER_COUNT];
 };
+
+// A version without a time of load lies in no window of --from and --to.
+bool rejit_has_version(const struct selection *selection, const struct version *version);
 
 MUST_USE struct clrtrace_error *rejit_summary_init(struct rejit_summary *summary,
 						   const struct selection *selection,

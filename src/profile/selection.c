@@ -207,6 +207,7 @@ struct clrtrace_error *selection_init(struct selection *selection, const struct 
 				      const struct selection_options *options)
 {
 	*selection = (struct selection){.trace = trace, .options = options};
+	selection->filter.fold_native = options->fold_native;
 	selection->processes = new_array(trace->processes.count, sizeof(*selection->processes));
 	TRY_ALLOC(selection->processes);
 	TRY(select_processes(selection));
@@ -244,9 +245,19 @@ enum pattern_reading selection_reading(const struct selection *selection, struct
 	return READING_RUNTIME;
 }
 
+static bool has_selected_tier(const struct selection_options *options, const struct method *method)
+{
+	method_each_version(version, method) {
+		if (selection_has_tier(options, version->tier))
+			return true;
+	}
+	return false;
+}
+
 bool selection_has_method(const struct selection *selection, const struct method *method)
 {
-	return method_matches(selection->options->method, selection->method_reading, method) &&
+	return (!selection->options->tiers || has_selected_tier(selection->options, method)) &&
+	       method_matches(selection->options->method, selection->method_reading, method) &&
 	       pattern_matches(selection->options->module,
 			       method->module ? method->module->name : NULL);
 }

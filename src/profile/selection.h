@@ -1,5 +1,6 @@
 // What the shared filters select. Processes, threads, times and --benchmark choose samples.
-// Method and module patterns choose which methods are listed, and leave the totals alone.
+// Method and module patterns, and tiers, choose which methods are listed, and leave the totals
+// alone.
 #pragma once
 
 #include "model/replay.h"
@@ -14,9 +15,21 @@ struct selection_options {
 	const char *thread_name; // with `has_tid`: if not NULL, it stands in for `tid`
 	double from_ms, to_ms;
 	bool benchmark;
+	bool fold_native; // see struct sample_filter
+	uint32_t tiers;	  // a bit for each that --tier names
 	// A process that ran this benchmark is primary, however busy. It may be NULL.
 	const char *primary_benchmark;
 };
+
+static inline bool selection_has_tier(const struct selection_options *options, enum tier tier)
+{
+	return !options->tiers || options->tiers >> tier & 1;
+}
+
+static inline bool selection_narrows_methods(const struct selection_options *options)
+{
+	return options->method || options->module || options->tiers;
+}
 
 // Frees the patterns.
 void selection_options_deinit(struct selection_options *options);

@@ -1,6 +1,5 @@
 #include "profile/timeline.h"
 
-#include "profile/benchmark.h"
 #include "profile/iterations.h"
 #include "profile/leaves.h"
 
@@ -8,9 +7,6 @@ enum {
 	BUCKETS_AT_MOST = 240,
 	BUCKETS_AT_LEAST = 40,	// before the width is rounded up
 	SAMPLES_PER_BUCKET = 8, // fewer would show noise
-	// A steady state has so many managed samples, and one for so many of the warm-up's.
-	STEADY_SAMPLES = 20,
-	STEADY_RATIO = 50,
 };
 
 struct process_extent {
@@ -37,7 +33,9 @@ static struct clrtrace_error *find_leaf(const struct timeline_filling *filling,
 					struct replay *replay, const struct sample *sample,
 					frame_id *leaf, bool *waits)
 {
-	*leaf = frame_of_location(replay_leaf(replay, sample, NULL));
+	location_id location;
+	TRY(replay_charged_leaf(replay, sample, &location));
+	*leaf = frame_of_location(location);
 	*waits = filling->traits[*leaf].waiting;
 	return filling->traits[*leaf].named
 		       ? NULL
@@ -85,9 +83,6 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 		add_weight(&bucket->unnamed, weight);
 	} else {
 		add_weight(&bucket->by_tier[location->version->tier], weight);
-		add_weight(&bucket->managed, location->area == AREA_MANAGED ? weight : 0);
-		add_weight(&bucket->early, version_is_early(location->version) ? weight : 0);
-		bucket->managed_samples += location->area == AREA_MANAGED;
 	}
 	return NULL;
 }
@@ -111,6 +106,23 @@ static int64_t round_width(int64_t least)
 	}
 }
 
+struct time_grid time_grid_of(const struct trace *trace, struct span span, uint64_t samples,
+			      uint64_t at_most)
+{
+	uint64_t wanted = samples ? samples / SAMPLES_PER_BUCKET : at_most;
+	wanted = MAX(BUCKETS_AT_LEAST, MIN(wanted, at_most));
+	double interval_ms = trace->counter ? trace->counter->description.interval_ms : 0;
+	int64_t two_intervals = (int64_t)(2e6 * MIN(interval_ms, 1e3));
+	int64_t length = span.until_ns - span.from_ns;
+	struct time_grid grid = {.step_ns = round_width(MAX(length / (int64_t)wanted + 1,
+							    MAX(two_intervals, 1000)))};
+	int64_t excess = (span.from_ns - trace->start_ns) % grid.step_ns;
+	bool can_round = excess > 0 && span.from_ns > trace->start_ns;
+	grid.start_ns = span.from_ns - (can_round ? excess : 0);
+	grid.count = time_grid_step(grid, span.until_ns - 1) + 1;
+	return grid;
+}
+
 static struct clrtrace_error *make_buckets(const struct selection *selection,
 					   struct process_extent *extent)
 {
@@ -120,21 +132,13 @@ static struct clrtrace_error *make_buckets(const struct selection *selection,
 		method_each_version(version, *method)
 			if (is_shown_compilation(selection, version))
 				widen(&extent->span, version->load_ns);
-	int64_t length = extent->span.until_ns - extent->span.from_ns;
 	if (extent->span.from_ns == extent->span.until_ns)
 		return NULL;
 
-	uint64_t wanted = extent->running ? extent->running / SAMPLES_PER_BUCKET : BUCKETS_AT_MOST;
-	wanted = MAX(BUCKETS_AT_LEAST, MIN(wanted, BUCKETS_AT_MOST));
-	double interval_ms = trace->counter ? trace->counter->description.interval_ms : 0;
-	int64_t two_intervals = (int64_t)(2e6 * MIN(interval_ms, 1e3));
-	timeline->bucket_ns =
-		round_width(MAX(length / (int64_t)wanted + 1, MAX(two_intervals, 1000)));
-	int64_t excess = (extent->span.from_ns - trace->start_ns) % timeline->bucket_ns;
-	bool can_round = excess > 0 && extent->span.from_ns > trace->start_ns;
-	timeline->start_ns = extent->span.from_ns - (can_round ? excess : 0);
-	for (int64_t i = (extent->span.until_ns - 1 - timeline->start_ns) / timeline->bucket_ns;
-	     i >= 0; i--)
+	struct time_grid grid = time_grid_of(trace, extent->span, extent->running, BUCKETS_AT_MOST);
+	timeline->start_ns = grid.start_ns;
+	timeline->bucket_ns = grid.step_ns;
+	while (timeline->buckets.count < grid.count)
 		TRY(vec_push(&timeline->buckets, (struct time_bucket){0}));
 
 	vec_each(method, &timeline->process->methods)
@@ -143,30 +147,6 @@ static struct clrtrace_error *make_buckets(const struct selection *selection,
 				bucket_at(timeline, version->load_ns)
 					->compilations[version->tier]++;
 	return NULL;
-}
-
-static void find_warm_up(struct timeline *timeline)
-{
-	struct warm_up *warm_up = &timeline->warm_up;
-	double excess = 0, most = 0;
-	for (size_t i = 0; i < timeline->buckets.count; i++) {
-		const struct time_bucket *bucket = &timeline->buckets.items[i];
-		excess += (double)bucket->early * 100 - (double)bucket->managed * WARM_PERCENT;
-		if (excess > most) {
-			most = excess;
-			warm_up->buckets = i + 1;
-		}
-	}
-	uint64_t samples[2] = {0};
-	for (size_t i = 0; i < timeline->buckets.count; i++) {
-		const struct time_bucket *bucket = &timeline->buckets.items[i];
-		bool after = i >= warm_up->buckets;
-		add_weight(&warm_up->early[after], bucket->early);
-		add_weight(&warm_up->managed[after], bucket->managed);
-		samples[after] += bucket->managed_samples;
-	}
-	warm_up->over = warm_up->buckets && samples[1] >= STEADY_SAMPLES &&
-			samples[1] * STEADY_RATIO >= samples[0];
 }
 
 static struct clrtrace_error *find_iterations(struct timeline *timeline)
@@ -196,10 +176,8 @@ struct clrtrace_error *timelines_fill(struct timelines *timelines,
 	vec_each(timeline, &timelines->all)
 		TRY(make_buckets(selection, &extents[timeline->process->index]));
 	TRY(replay_samples(trace, &selection->filter, count_sample, &filling));
-	vec_each(timeline, &timelines->all) {
-		find_warm_up(timeline);
+	vec_each(timeline, &timelines->all)
 		TRY(find_iterations(timeline));
-	}
 	return NULL;
 }
 

@@ -4,33 +4,41 @@
 #include "profile/frames.h"
 #include "profile/profile.h"
 
+// Equal steps of a round width, which cover a span.
+struct time_grid {
+	int64_t start_ns, step_ns;
+	size_t count;
+};
+
+// About as many steps as `samples` fill without noise, and about `at_most`. `span` is not empty.
+struct time_grid time_grid_of(const struct trace *trace, struct span span, uint64_t samples,
+			      uint64_t at_most);
+
+static inline int64_t time_grid_edge(struct time_grid grid, size_t step)
+{
+	int64_t edge_ns;
+	bool overflows = __builtin_mul_overflow(step, grid.step_ns, &edge_ns) ||
+			 __builtin_add_overflow(edge_ns, grid.start_ns, &edge_ns);
+	return overflows ? TIME_MAX + 1 : MIN(edge_ns, TIME_MAX + 1);
+}
+
+static inline size_t time_grid_step(struct time_grid grid, int64_t time_ns)
+{
+	return (size_t)((time_ns - grid.start_ns) / grid.step_ns);
+}
+
 struct time_bucket {
 	uint64_t running; // a count of samples
 	// Each sample's shown_weight() is in one of these: waiting, in the JIT itself, unnamed, or
 	// else by its tier.
 	uint64_t waiting, in_jit, unnamed, by_tier[TIER_COUNT];
-	uint64_t managed, early; // of those by tier; see version_is_early()
-	uint64_t managed_samples;
 	uint64_t compilations[TIER_COUNT]; // bodies that the JIT finished
-};
-
-// Warm-up ends where the early weight so far most exceeds this share of the managed one. So from
-// there on, however far one looks, early code has no more than this share.
-enum {
-	WARM_PERCENT = 10
-};
-
-struct warm_up {
-	size_t buckets;		       // 0 if the process was warm from the start
-	uint64_t early[2], managed[2]; // during it, and after it
-	bool over;		       // a few samples at the very end do not show a steady state
 };
 
 struct timeline {
 	const struct process *process;
 	int64_t start_ns, bucket_ns;
-	VEC(struct time_bucket) buckets; // none if nothing has a time
-	struct warm_up warm_up;
+	VEC(struct time_bucket) buckets;  // none if nothing has a time
 	VEC(struct iteration) iterations; // BenchmarkDotNet's, selected or not
 };
 

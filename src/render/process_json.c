@@ -70,6 +70,8 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 			     profile->tracing.weight);
 	}
 	json_uint(json, "cut", profile->cut);
+	if (analysis->selection.options->fold_native)
+		json_bool(json, "folded_native", true);
 	json_uint_if(json, "weight", counter && counter->description.weight_unit,
 		     profile->weights.total);
 	json_tier_counts(json, "by_tier", profile->by_tier);
@@ -172,10 +174,30 @@ static void json_benchmark(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
+static void json_warm_up(struct json *json, const struct trace *trace,
+			 const struct warm_up *warm_up)
+{
+	json_time(json, "warm_ms", trace, warm_up ? warm_up->end_ns : TIME_UNKNOWN);
+	if (!warm_up || warm_up->state == WARM_UP_UNKNOWN) {
+		json_unknown(json, "warm_up");
+		return;
+	}
+	json_begin_object(json, "warm_up");
+	json_text(json, "state", warm_up_state_name(warm_up->state));
+	json_time(json, "early_until_ms", trace, warm_up->early_until_ns);
+	json_time(json, "jit_until_ms", trace, warm_up->jit_until_ns);
+	json_uint(json, "samples", warm_up->during.running.samples);
+	json_uint(json, "early_samples", warm_up->during.early.samples);
+	json_uint_if(json, "jit_samples", !trace_samples_all_threads(trace),
+		     warm_up->during.jit.samples);
+	json_end_object(json);
+}
+
 void json_process_samples(struct json *json, const struct analysis *analysis,
 			  const struct process_profile *profile)
 {
 	json_samples(json, analysis, profile);
+	json_warm_up(json, analysis->trace, analysis_warm_up(analysis, profile->process));
 	json_begin_list(json, "threads");
 	vec_each(thread, &profile->threads) {
 		json_begin_object(json, NULL);

@@ -158,6 +158,8 @@ void page_header(struct page *page, const struct analysis *analysis,
 		page_field(page, "Samples", "%s",
 			   page_string(page, describe_samples, trace, profile));
 	}
+	if (analysis->selection.options->fold_native)
+		page_field(page, "Folded", "native code is charged to its nearest managed caller");
 	const char *others = page_string(page, describe_other_counters, trace);
 	if (*others)
 		page_field(page, "Also", "%s", others);

@@ -39,7 +39,7 @@ def test_the_graph_and_the_timeline_hold_the_samples_of_the_report():
 
 def test_warm_up_ends_where_the_final_code_arrives(tmp_path):
     timeline = page("report", pages.shop(tmp_path)).data["processes"][0]["timeline"]
-    assert timeline["start"] + timeline["step"] * timeline["warmUp"]["buckets"] == 200
+    assert (timeline["warmUp"]["state"], timeline["warmUp"]["end"]) == ("over", 200)
     assert (timeline["warmUp"]["early"], timeline["warmUp"]["managed"]) == ([100, 0], [100, 300])
     assert (timeline["pauses"], timeline["batches"]) == ([[20, 150, 7]], [[180, 199.5, 3]])
     assert timeline["iterations"] == [[299.5, 399.5, 1000]]

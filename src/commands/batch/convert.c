@@ -181,6 +181,7 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 		TRY(describe_subjects(analysis, input->relative, &arena, &entry));
 	if (batch->checks)
 		TRY(describe_checks(analysis, batch->checks, &arena, &entry));
+	TRY(analysis_find_warm_up(analysis));
 	TRY(analysis_include_tracing(analysis));
 	TRY(write_report(analysis, batch->request.top, path));
 	entry.report = task->output.text;

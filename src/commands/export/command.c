@@ -103,7 +103,7 @@ const struct command export_command = {
 		"app.svg\n",
 	.min_operands = 1,
 	.max_operands = 1,
-	.shared = SHARED_ALL & ~(SHARED_OUTPUT | SHARED_TOP),
+	.shared = (SHARED_ALL & ~(SHARED_OUTPUT | SHARED_TOP)) | SHARED_TIER | SHARED_FOLD,
 	.options = options,
 	.run = run,
 };

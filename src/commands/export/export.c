@@ -38,15 +38,16 @@ static void filling_deinit(struct export_filling *filling)
 static bool location_matches(const struct selection *selection, const struct location *location)
 {
 	if (location->version)
-		return selection_has_method(selection, location->version->method);
-	return !selection->options->method && location->module &&
+		return selection_has_tier(selection->options, location->version->tier) &&
+		       selection_has_method(selection, location->version->method);
+	return !selection->options->method && !selection->options->tiers && location->module &&
 	       pattern_matches(selection->options->module, location->module->name);
 }
 
 static bool is_wanted(struct export_filling *filling)
 {
 	const struct selection *selection = filling->export->selection;
-	if (!selection->options->method && !selection->options->module)
+	if (!selection_narrows_methods(selection->options))
 		return true;
 	vec_each(frame, &filling->frames) {
 		const struct location *location = frame_location(selection->trace, *frame);

@@ -6,6 +6,8 @@ static struct clrtrace_error *run_rejit(struct invocation *invocation)
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
 	TRY(request_open(&request));
+	if (invocation->format & (FORMAT_JSON | FORMAT_HTML))
+		TRY(analysis_find_warm_up(request.analysis));
 	if (invocation->format == FORMAT_JSON)
 		TRY(analysis_include_tracing(request.analysis));
 	if (invocation->format == FORMAT_HTML) {
@@ -30,13 +32,14 @@ const struct command rejit_command = {
 	.description =
 		"Shows what tiered compilation did: how many methods took each sequence of\n"
 		"tiers, the pauses and background batches, the time spent compiling, and every\n"
-		"method's versions with load time, JIT time and size.\n"
+		"method's versions with load time, JIT time and size. --from and --to keep the\n"
+		"versions that were loaded in that time.\n"
 		"\n"
 		"  clrtrace rejit app.nettrace --method 'SpinWait'\n"
 		"  clrtrace rejit app.nettrace -o rejit.json\n",
 	.min_operands = 1,
 	.max_operands = 1,
-	.shared = SHARED_ALL,
+	.shared = SHARED_ALL | SHARED_TIER,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
 	.run = run_rejit,
 };

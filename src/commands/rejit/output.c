@@ -133,9 +133,12 @@ static void page_steps(struct page *page, const struct analysis *analysis,
 	table_begin(page, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < count; i++) {
 		const struct method *method = summary->methods.items[i];
+		size_t rows = 0;
 		method_each_version(version, method) {
+			if (!rejit_has_version(&analysis->selection, version))
+				continue;
 			uint64_t self = analysis->profile.locations[version->location].samples;
-			if (version == method->versions)
+			if (!rows++)
 				table_text(page, page_string(page, add_marked_name, method));
 			else
 				table_empty_cells(page, 1);
@@ -158,19 +161,21 @@ void write_rejit_page(struct page *page, const struct analysis *analysis,
 	const struct rejit_summary *summary =
 		profile ? &summaries[profile - analysis->profile.processes.items] : NULL;
 	if (summary && summary->methods.count) {
-		// On a terminal the end stays in view, so the long list comes first.
-		page_steps(page, analysis, summary, top);
 		page_sequences(page, summary);
 		page_jit_time(page, summary);
 		page_slowest(page, summary);
 		page_intervals(page, analysis->trace, &summary->pauses, false);
 		page_intervals(page, analysis->trace, &summary->batches, true);
+		page_steps(page, analysis, summary, top);
 	} else {
 		const struct selection_options *options = analysis->selection.options;
-		page_paragraph(page, STYLE_PLAIN,
-			       options->method || options->module
-				       ? "No managed method matches."
-				       : "The trace names no managed method.");
+		page_paragraph(
+			page, STYLE_PLAIN,
+			options->has_from || options->has_to
+				? "No matching body is known to have been loaded in that time."
+			: selection_narrows_methods(options)
+				? "No managed method matches."
+				: "The trace names no managed method.");
 		if (options->method)
 			page_pattern_hint(page);
 	}

@@ -75,6 +75,7 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	SCOPED(call_query_deinit) struct call_query query = {0};
 	TRY(call_query_init(&query, &request));
 	TRY(request_open(&request));
+	TRY(analysis_find_warm_up(request.analysis));
 	if (invocation->format == FORMAT_JSON)
 		TRY(analysis_include_tracing(request.analysis));
 	TRY(write_report(&request, &query));
@@ -101,7 +102,7 @@ const struct command report_command = {
 		       "  clrtrace report bench.etl.zip --benchmark --images publish/\n",
 	.min_operands = 1,
 	.max_operands = 1,
-	.shared = SHARED_ALL,
+	.shared = SHARED_ALL | SHARED_TIER | SHARED_FOLD,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
 	.options = options,
 	.run = run_report,

@@ -146,6 +146,31 @@ static void write_counts(struct json *json, const char *key, const uint64_t *cou
 	json_end_list(json);
 }
 
+static void write_split(struct overview_writer *writer, const char *key, struct sample_tally during,
+			struct sample_tally all)
+{
+	json_begin_list(&writer->json, key);
+	write_weight(writer, NULL, during.samples, during.weight);
+	write_weight(writer, NULL, all.samples - during.samples, all.weight - during.weight);
+	json_end_list(&writer->json);
+}
+
+static void write_warm_up(struct overview_writer *writer, const struct warm_up *warm_up)
+{
+	struct json *json = &writer->json;
+	if (!warm_up || warm_up->state == WARM_UP_UNKNOWN)
+		return;
+	json_begin_object(json, "warmUp");
+	json_text(json, "state", warm_up_state_name(warm_up->state));
+	write_time(writer, "end", warm_up->end_ns);
+	json_bool(json, "jitLast", warm_up->jit_until_ns > warm_up->early_until_ns);
+	write_split(writer, "early", warm_up->during.early, warm_up->all.early);
+	write_split(writer, "managed", warm_up->during.managed, warm_up->all.managed);
+	write_split(writer, "jit", warm_up->during.jit, warm_up->all.jit);
+	write_split(writer, "running", warm_up->during.running, warm_up->all.running);
+	json_end_object(json);
+}
+
 static void write_timeline(struct overview_writer *writer, const struct process_overview *process)
 {
 	struct json *json = &writer->json;
@@ -166,12 +191,7 @@ static void write_timeline(struct overview_writer *writer, const struct process_
 		json_end_object(json);
 	}
 	json_end_list(json);
-	json_begin_object(json, "warmUp");
-	json_uint(json, "buckets", timeline->warm_up.buckets);
-	json_bool(json, "over", timeline->warm_up.over);
-	write_counts(json, "early", timeline->warm_up.early, 2);
-	write_counts(json, "managed", timeline->warm_up.managed, 2);
-	json_end_object(json);
+	write_warm_up(writer, analysis_warm_up(writer->overview->analysis, timeline->process));
 	write_intervals(writer, "pauses", &process->rejit.pauses);
 	write_intervals(writer, "batches", &process->rejit.batches);
 	json_begin_list(json, "iterations");
@@ -240,8 +260,9 @@ static void write_process(struct overview_writer *writer, const struct process_o
 	json_end_object(json);
 }
 
-static void write_filters(struct json *json, const struct selection_options *options)
+static void write_filters(struct overview_writer *writer, const struct selection_options *options)
 {
+	struct json *json = &writer->json;
 	json_begin_object(json, "filters");
 	if (options->thread_name)
 		json_text(json, "thread", options->thread_name);
@@ -251,6 +272,15 @@ static void write_filters(struct json *json, const struct selection_options *opt
 	json_double(json, "to", options->has_to ? options->to_ms : NAN);
 	json_text(json, "method", options->method ? pattern_source(options->method) : NULL);
 	json_text(json, "module", options->module ? pattern_source(options->module) : NULL);
+	text_cut(&writer->text, 0);
+	for (enum tier tier = 0; options->tiers && tier < TIER_COUNT; tier++) {
+		if (selection_has_tier(options, tier))
+			text_printf(&writer->text, "%s%s", writer->text.size ? "," : "",
+				    tier_name(tier));
+	}
+	out_fail(json->out, text_check(&writer->text));
+	json_text(json, "tier", options->tiers ? text_string(&writer->text) : NULL);
+	json_text(json, "fold-native", options->fold_native ? "" : NULL);
 	json_end_object(json);
 }
 
@@ -265,7 +295,7 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 			json_finding(&writer.json, finding);
 	}
 	json_end_list(&writer.json);
-	write_filters(&writer.json, analysis->selection.options);
+	write_filters(&writer, analysis->selection.options);
 	const struct counter *counter = analysis->trace->counter;
 	json_text(&writer.json, "counter", counter ? counter->description.name : NULL);
 	json_text(&writer.json, "weightUnit", counter ? shown_weight_unit(analysis->trace) : NULL);

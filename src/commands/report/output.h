@@ -8,6 +8,8 @@
 
 // `top` is how many methods are shown.
 void write_report_page(struct page *page, const struct analysis *analysis, size_t top);
+// Its sections on the warm-up of the primary process, after analysis_find_warm_up().
+void page_warm_up(struct page *page, const struct analysis *analysis, size_t top);
 // `view` is "report" or "rejit": the same data, in another order.
 void write_overview_html(struct out *out, const struct overview *overview, const char *view);
 

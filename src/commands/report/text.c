@@ -112,9 +112,11 @@ static void method_row(struct report_view *view, const struct method_row *row)
 	text_add_method(&view->text, row->method);
 	flush_cell(view);
 	uint64_t by_tier[TIER_COUNT] = {0};
-	method_each_version(version, row->method)
-		add_weight(&by_tier[version->tier],
-			   view->analysis->profile.locations[version->location].weight);
+	method_each_version(version, row->method) {
+		if (selection_has_tier(view->analysis->selection.options, version->tier))
+			add_weight(&by_tier[version->tier],
+				   view->analysis->profile.locations[version->location].weight);
+	}
 	add_tiers_by_share(&view->text, by_tier);
 	if (row->self.external > row->self.samples / 2 && row->self.weight >= view->running / 10) {
 		text_add(&view->text, " *");
@@ -151,16 +153,23 @@ static void page_methods(struct report_view *view, size_t top)
 		{"Self by tier", COLUMN_NOTE}};
 	const struct process_profile *profile = view->profile;
 	const struct selection_options *options = view->analysis->selection.options;
-	bool filtered = options->method || options->module;
+	bool filtered = selection_narrows_methods(options);
 	const struct unresolved_row *unresolved = profile->unresolved_rows.items;
 	size_t unresolved_count = filtered ? 0 : profile->unresolved_rows.count;
 	while (unresolved_count && !unresolved_running(&unresolved[unresolved_count - 1]).samples)
 		unresolved_count--;
 	size_t shown = 0, hidden = 0, next = 0;
-	page_heading(view->page, "Hot methods");
+	page_heading(view->page, options->tiers
+					 ? "Hot methods, by their self samples in the chosen tiers"
+					 : "Hot methods");
 	table_begin(view->page, columns, COUNT_OF(columns));
-	vec_each(row, &profile->methods) {
-		if (row->waiting || !(filtered ? row->inclusive : row->self.samples))
+	vec_each(whole, &profile->methods) {
+		struct method_row narrowed = *whole, *row = &narrowed;
+		if (options->tiers)
+			row->self = profile_self_in_tiers(&view->analysis->profile, options,
+							  row->method);
+		if (row->waiting ||
+		    !(filtered && !options->tiers ? row->inclusive : row->self.samples))
 			continue;
 		if (shown == top) {
 			hidden++;
@@ -230,7 +239,7 @@ static void page_waiting(struct report_view *view)
 	vec_each(row, &view->profile->unresolved_rows)
 		tally_add(&unnamed, row->waiting);
 	const struct selection_options *options = view->analysis->selection.options;
-	if (unnamed.samples && !options->method && !options->module) {
+	if (unnamed.samples && !selection_narrows_methods(options)) {
 		waiting_cells(view, unnamed, &shown);
 		table_cell(view->page, "[unnamed, under a blocking call]");
 	}
@@ -371,6 +380,7 @@ void write_report_page(struct page *page, const struct analysis *analysis, size_
 	if (profile && profile->total > profile->waiting) {
 		page_tiers(&view);
 		page_methods(&view, top);
+		page_warm_up(page, analysis, top);
 	}
 	if (profile && profile->total) {
 		page_waiting(&view);

@@ -40,18 +40,20 @@ function timelineEnd(data) {
  * The answer to "when did it warm up?".
  * @param {ProcessData} process
  */
-function warmUpSentence({ timeline, tiering }) {
-  const { buckets, early, managed } = timeline.warmUp;
+function warmUpSentence({ timeline }) {
+  if (!timeline.warmUp) return null;
+  const { state, end = 0, jitLast, early, managed, jit, running } = timeline.warmUp;
   const all = managed[0] + managed[1];
-  if (!all || (tiering !== "enabled" && !early[0] && !early[1])) return null;
   const what = "Code that was not yet at its final tier took";
-  const [verdict, evidence] = !buckets
-    ? ["No warm-up shows.", `${what} ${percent(early[1], all)} of ${weighedSamples(all, "managed sample")}.`]
-    : timeline.warmUp.over
-      ? [`Warm after ${duration(timeline.start + buckets * timeline.step, 4)}.`,
-        `${what} ${percent(early[0], managed[0])} of the managed samples until then, and ${percent(early[1], managed[1])} after.`]
-      : ["Not warm before the samples end, or only just.",
-        `${what} ${percent(early[0] + early[1], all)} of ${weighedSamples(all, "managed sample")}.`];
+  const overall = `${what} ${percent(early[0] + early[1], all)} of ${weighedSamples(all, "managed sample")}.`;
+  const jitShare = jit[0] ? ` The JIT took ${percent(jit[0], running[0])} of all samples` : "";
+  const [verdict, evidence] = state === "none"
+    ? ["No warm-up shows.", overall]
+    : state === "over"
+      ? [`Warm after ${duration(end, 4)}${jitLast ? ", when the JIT fell quiet" : ""}.`,
+        `${what} ${percent(early[0], managed[0])} of the managed samples until then, and ${percent(early[1], managed[1])} after.`
+          + (jitShare && `${jitShare} until then, and ${percent(jit[1], running[1])} after.`)]
+      : [`Not warm before the samples end, or only just${jitLast ? ": the JIT is still busy" : ""}.`, overall + (jitShare && `${jitShare}.`)];
   return el("p", { id: "warm-up" }, el("strong", {}, verdict), ` ${evidence}`);
 }
 
@@ -156,8 +158,8 @@ class Timeline {
       pen.fillText(duration(time, 6), x, bottom + 14);
     }
     pen.fillStyle = pen.strokeStyle = themeColour("ink");
-    if (warmUp.over) {
-      const x = edges[warmUp.buckets];
+    if (warmUp?.state === "over") {
+      const x = xOf(warmUp.end ?? start);
       pen.fillRect(x - 1, 3, 2, CHART_TOP + CHART_HEIGHT - 3);
       pen.textAlign = x > width - 60 ? "right" : "left";
       pen.fillText("  warm  ", x, 9);

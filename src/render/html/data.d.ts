@@ -90,7 +90,16 @@ interface TimelineData {
   step: number;
   buckets: Bucket[];
   /** Each pair is during the warm-up, and after it. */
-  warmUp: { buckets: number; over: boolean; early: [number, number]; managed: [number, number] };
+  warmUp?: {
+    state: "none" | "over" | "not_over";
+    end?: number;
+    /** The JIT fell quiet later than early code gave way. */
+    jitLast?: boolean;
+    early: [number, number];
+    managed: [number, number];
+    jit: [number, number];
+    running: [number, number];
+  };
   pauses: Interval[];
   batches: Interval[];
   iterations: Interval[];

@@ -26,6 +26,9 @@ const struct clr_event_type *clr_event_by_id(enum clr_provider provider, uint32_
 // By the manifest's name without its version suffix, as LTTng has it: "MethodLoadVerbose".
 const struct clr_event_type *clr_event_by_name(enum clr_provider provider, const char *name);
 
+// False for one that is only listed, and for NULL.
+bool clr_event_gives_facts(const struct clr_event_type *type);
+
 // Whether these facts, or their listing, have a use for the event. `type` may be NULL.
 bool clr_event_is_wanted(const struct clr_event_type *type, const struct facts *facts);
 
@@ -37,7 +40,8 @@ void clr_decoder_destroy(struct clr_decoder *decoder);
 DEFINE_AUTO(clr_decoder_destroy, struct clr_decoder)
 
 // Decodes one payload and emits its facts; a bad one is counted as a loss in `file`. The event
-// gives `at` and `version`; with a version of -1, the payload's length decides. Sets the event's
-// `name` and `fields`, lent until the next call. The caller counts and lists the event.
+// gives `at`, `payload_pointer_size` and `version`; with a version of -1, the payload's length
+// decides. Sets the event's `name` and `fields`, lent until the next call. The caller counts and
+// lists the event.
 void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, const char *file,
 		struct cursor payload, struct event *event);

@@ -1,7 +1,6 @@
 // Reads a payload by its layout. Later versions of an event only add fields, so bytes that are left
 // over are no fault.
 #include "parsers/clr/layouts.h"
-#include "parsers/fields.h"
 
 struct clr_decoder {
 	struct clr_payload payload;
@@ -41,92 +40,83 @@ static const char *read_string(struct clr_decoder *decoder, struct text *text, s
 	return text_string(text);
 }
 
+struct event_field clr_read_integer(const struct clr_field *spec, struct cursor *c)
+{
+	struct event_field field = {.name = spec->name, .kind = FIELD_UNSIGNED};
+	if (spec->type == CLR_HEX32 || spec->type == CLR_HEX64)
+		field.kind = FIELD_HEX;
+	else if (spec->type == CLR_BOOLEAN)
+		field.kind = FIELD_BOOLEAN;
+	if (spec->type == CLR_U8)
+		field.number = cursor_u8(c);
+	else if (spec->type == CLR_U16)
+		field.number = cursor_u16(c);
+	else if (spec->type == CLR_U64 || spec->type == CLR_HEX64)
+		field.number = cursor_u64(c);
+	else
+		field.number = cursor_u32(c);
+	return field;
+}
+
 static void read_field(struct clr_decoder *decoder, const struct clr_field *spec, size_t position,
 		       struct cursor *c)
 {
 	struct clr_payload *payload = &decoder->payload;
 	struct event_field *field = &payload->fields[position];
 	field->name = spec->name;
-	field->kind =
-		spec->type == CLR_HEX32 || spec->type == CLR_HEX64 ? FIELD_HEX : FIELD_UNSIGNED;
 	switch (spec->type) {
-	case CLR_U8:
-		field->number = cursor_u8(c);
-		break;
-	case CLR_U16:
-		field->number = cursor_u16(c);
-		break;
-	case CLR_U32:
-	case CLR_HEX32:
-		field->number = cursor_u32(c);
-		break;
-	case CLR_U64:
-	case CLR_HEX64:
-		field->number = cursor_u64(c);
-		break;
-	case CLR_BOOLEAN:
-		field->kind = FIELD_BOOLEAN;
-		field->number = cursor_u32(c);
-		break;
 	case CLR_STRING:
 		field->kind = FIELD_TEXT;
-		field->text = read_string(decoder, &decoder->strings[position], c,
-					  !spec->unused || facts_listing(payload->facts));
+		field->text = read_string(decoder, &decoder->strings[position], c, !spec->unused);
 		break;
 	case CLR_GUID:
 		field->kind = FIELD_GUID;
 		field->guid = cursor_guid(c);
 		break;
 	case CLR_IL_MAP:
+		field->kind = FIELD_UNSIGNED;
 		field->number = cursor_u16(c);
 		payload->il_offsets = cursor_take(c, field->number * 4);
 		payload->native_offsets = cursor_take(c, field->number * 4);
 		break;
+	default:
+		*field = clr_read_integer(spec, c);
 	}
 }
 
-// Returns how many fields the layout has. Without a stated version, a field that a later one added
-// is read whenever bytes are left.
-static size_t read_fields(struct clr_decoder *decoder, const struct clr_field *layout, int version,
-			  struct cursor *c)
+void clr_lose_payload(const struct clr_payload *payload, const struct cursor *c)
 {
+	facts_loss(payload->facts, LOSS_BAD_EVENT, 1, payload->file, cursor_offset(c),
+		   "the payload of %s is too short", payload->name);
+	facts_gap(payload->facts, gap_at(GAP_EVENTS, payload->at));
+}
+
+static void emit_facts(struct clr_decoder *decoder, const struct clr_event_type *type, int version,
+		       struct cursor c)
+{
+	struct clr_payload *payload = &decoder->payload;
+	payload->name = type->name;
+	payload->detail = type->detail;
+	payload->offset = cursor_offset(&c);
 	size_t count = 0;
-	for (const struct clr_field *spec = layout; spec->name; spec++, count++) {
-		if (spec->since <= MAX(version, 0) || (version < 0 && cursor_left(c)))
-			read_field(decoder, spec, count, c);
+	for (const struct clr_field *spec = type->layout; spec->name && spec->type != CLR_LIST;
+	     spec++, count++) {
+		if (clr_has_field(spec, version, &c))
+			read_field(decoder, spec, count, &c);
 		else
-			decoder->payload.fields[count] = (struct event_field){.guid = {{0}}};
+			payload->fields[count] = (struct event_field){.guid = {{0}}};
 	}
-	decoder->payload.fields[count].name = NULL;
-	return count;
+	payload->fields[count].name = NULL;
+	payload->list = c;
+	if (cursor_failed(&c))
+		clr_lose_payload(payload, &c);
+	else
+		type->emit(payload);
 }
 
-static void list_offsets(struct fields *listed, const char *name, struct cursor offsets)
+bool clr_event_gives_facts(const struct clr_event_type *type)
 {
-	field_number(listed, name, FIELD_LIST, 0);
-	while (cursor_left(&offsets))
-		field_number(listed, NULL, FIELD_SIGNED, (uint64_t)(int32_t)cursor_u32(&offsets));
-	field_number(listed, NULL, FIELD_END, 0);
-}
-
-static struct clrtrace_error *list_fields(struct clr_decoder *decoder,
-					  const struct clr_field *layout, size_t count,
-					  struct event *event)
-{
-	const struct clr_payload *payload = &decoder->payload;
-	decoder->listed.items.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (payload->fields[i].name)
-			fields_keep(&decoder->listed, payload->fields[i]);
-		if (layout[i].type == CLR_IL_MAP) {
-			list_offsets(&decoder->listed, "ILOffsets", payload->il_offsets);
-			list_offsets(&decoder->listed, "NativeOffsets", payload->native_offsets);
-		}
-	}
-	TRY(TAKE(decoder->listed.error));
-	event->fields = decoder->listed.items.items;
-	event->field_count = decoder->listed.items.count;
-	return NULL;
+	return type && type->use != CLR_FOR_LISTING;
 }
 
 static bool gives_facts(const struct clr_event_type *type, const struct facts *facts)
@@ -149,20 +139,9 @@ void clr_decode(struct clr_decoder *decoder, const struct clr_event_type *type, 
 	event->field_count = 0;
 	event->keeps_payload = type->keeps_payload;
 	decoder->payload.file = file;
-	decoder->payload.offset = cursor_offset(&payload);
-	size_t count = read_fields(decoder, type->layout, event->version, &payload);
-	if (cursor_failed(&payload)) {
-		if (!gives_facts(type, facts))
-			return;
-		facts_loss(facts, LOSS_BAD_EVENT, 1, file, cursor_offset(&payload),
-			   "the payload of %s is too short", type->name);
-		facts_gap(facts, gap_at(GAP_EVENTS, event->at));
-		return;
-	}
 	decoder->payload.at = event->at;
-	decoder->payload.detail = type->detail;
-	if (type->emit && gives_facts(type, facts))
-		type->emit(&decoder->payload);
+	if (gives_facts(type, facts))
+		emit_facts(decoder, type, event->version, payload);
 	if (facts_listing(facts))
-		facts_fail(facts, list_fields(decoder, type->layout, count, event));
+		facts_fail(facts, clr_list_fields(&decoder->listed, type->layout, payload, event));
 }

@@ -119,9 +119,13 @@ static const struct clr_event_type types[] = {
 	{RUNTIME, 284, "TieredCompilationBackgroundJitStop", batch_stop, emit_marker,
 	 .detail = MARKER_BATCH_STOP},
 
+	{RUNTIME, 15, "BulkType", clr_bulk_type_layout, clr_emit_bulk_type, .keeps_payload = true},
+	{RUNTIME, 72, "MethodDetails", clr_method_details_layout, clr_emit_method_details,
+	 .keeps_payload = true},
 	{RUNTIME, 73, "TypeLoadStart", clr_type_load_start_layout, clr_emit_start,
 	 INTERVAL_TYPE_LOAD, STARTUP},
-	{RUNTIME, 74, "TypeLoadStop", clr_type_load_stop_layout, clr_emit_type_load_stop, STARTUP},
+	{RUNTIME, 74, "TypeLoadStop", clr_type_load_stop_layout, clr_emit_type_load_stop,
+	 .keeps_payload = true},
 	{RUNTIME, 88, "ILStubGenerated", clr_il_stub_layout, clr_emit_il_stub, STARTUP},
 	{RUNTIME, 290, "AssemblyLoadStart", clr_assembly_load_start_layout, clr_emit_assembly_load,
 	 false, STARTUP},
@@ -154,22 +158,30 @@ static const struct clr_event_type types[] = {
 	 .detail = MARKER_ITERATION_START},
 	{BENCHMARK, 16, "WorkloadActualStop", iteration, emit_marker,
 	 .detail = MARKER_ITERATION_STOP},
+	{0},
 };
 
-const struct clr_event_type *clr_event_by_id(enum clr_provider provider, uint32_t id)
+// By name, unless that is NULL.
+static const struct clr_event_type *find_type(enum clr_provider provider, uint32_t id,
+					      const char *name)
 {
-	for (const struct clr_event_type *type = types; type < types + COUNT_OF(types); type++) {
-		if (type->provider == provider && type->id == id)
-			return type;
+	const struct clr_event_type *const tables[] = {types, clr_listed_types};
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		for (const struct clr_event_type *type = tables[i]; type->name; type++) {
+			if (type->provider == provider &&
+			    (name ? same_text(type->name, name) : type->id == id))
+				return type;
+		}
 	}
 	return NULL;
 }
 
+const struct clr_event_type *clr_event_by_id(enum clr_provider provider, uint32_t id)
+{
+	return find_type(provider, id, NULL);
+}
+
 const struct clr_event_type *clr_event_by_name(enum clr_provider provider, const char *name)
 {
-	for (const struct clr_event_type *type = types; type < types + COUNT_OF(types); type++) {
-		if (type->provider == provider && strcmp(type->name, name) == 0)
-			return type;
-	}
-	return NULL;
+	return find_type(provider, 0, name);
 }

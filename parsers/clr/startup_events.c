@@ -23,12 +23,14 @@ void clr_emit_start(const struct clr_payload *payload)
 
 const struct clr_field clr_type_load_stop_layout[] = {
 	{"TypeLoadStartID", CLR_U32, 0, false}, {"ClrInstanceID", CLR_U16, 0, true},
-	{"LoadLevel", CLR_U16, 0, true},	{"TypeID", CLR_HEX64, 0, true},
+	{"LoadLevel", CLR_U16, 0, true},	{"TypeID", CLR_HEX64, 0, false},
 	{"TypeName", CLR_STRING, 0, false},	{0},
 };
 
 void clr_emit_type_load_stop(const struct clr_payload *payload)
 {
+	facts_type_loaded(payload->facts, payload->at, payload->fields[3].number,
+			  payload->fields[4].text);
 	facts_interval(payload->facts, &(struct interval_fact){.at = payload->at,
 							       .kind = INTERVAL_TYPE_LOAD,
 							       .stop = true,

@@ -153,7 +153,8 @@ struct clrtrace_error *ctf_events_add(struct ctf_events *events,
 	uint32_t number = cursor_u32(wire);
 	if (number >= events->job_classes.count)
 		cursor_fail(wire);
-	struct event event = {.at = read_origin(wire, metadata)};
+	struct event event = {.at = read_origin(wire, metadata),
+			      .payload_pointer_size = metadata->long_size};
 	const char *thread_name = cursor_string(wire);
 	TRY(ctf_payload_read(&events->payload, wire));
 	if (cursor_failed(wire))

@@ -21,7 +21,7 @@ struct ctf_class ctf_classify(const char *name);
 
 static inline bool ctf_class_yields_facts(struct ctf_class class)
 {
-	return class.type || class.event_source;
+	return clr_event_gives_facts(class.type) || class.event_source;
 }
 
 // ---- payload.c ----

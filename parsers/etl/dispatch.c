@@ -83,6 +83,8 @@ static struct event event_of(const struct etl_record_type *type, const struct re
 		.version = record->version,
 		.payload = payload.at,
 		.payload_size = cursor_left(&payload),
+		.payload_pointer_size = record->pointer_size,
+		.stack_kind = type->provider ? STACK_OF_EVENT : STACK_OF_SYSTEM_SAMPLE,
 		.frames = record->frames.at,
 		.depth = cursor_left(&record->frames) / record->frame_size,
 		.pointer_size = record->frame_size,

@@ -208,7 +208,7 @@ static void list_event(struct nettrace_reader *reader, const struct resolved_row
 {
 	const struct event_type *type = row->type;
 	bool sample = type->role == ROLE_SAMPLE;
-	if (!event->name)
+	if (!event->name || (event->keeps_payload && type->name && *type->name))
 		event->name = sample ? "ThreadSample" : type->name;
 	if (!event->field_count || (event->keeps_payload && type->fields)) {
 		event->keeps_payload = false;
@@ -222,6 +222,8 @@ static void list_event(struct nettrace_reader *reader, const struct resolved_row
 	event->key = type->key;
 	event->payload = row->payload.at;
 	event->payload_size = cursor_left(&row->payload);
+	if (type->role != ROLE_UNIVERSAL)
+		event->stack_kind = sample ? STACK_OF_RUNTIME_SAMPLE : STACK_OF_EVENT;
 	event->frames = row->frames.at;
 	event->pointer_size = reader->file.pointer_size;
 	event->depth = cursor_left(&row->frames) / event->pointer_size;
@@ -250,7 +252,9 @@ static void emit_other(struct nettrace_reader *reader, const struct resolved_row
 
 static void emit_event(struct nettrace_reader *reader, const struct resolved_row *row)
 {
-	struct event event = {.at = row->at, .version = row->version};
+	struct event event = {.at = row->at,
+			      .version = row->version,
+			      .payload_pointer_size = reader->file.pointer_size};
 	if (row->type->role == ROLE_SAMPLE)
 		emit_sample(reader, row->at, row->stack, row->payload);
 	else if (row->type->role == ROLE_UNIVERSAL)

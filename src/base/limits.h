@@ -13,6 +13,8 @@ enum {
 	LIMIT_COUNTERS = 256,
 	LIMIT_ATTACHMENTS = 512,
 	LIMIT_DEMANGLED_BYTES = 16384, // a longer C++ name stays mangled
+	LIMIT_TYPE_NAME_BYTES = 8192,  // of a type from events, or of a method's type arguments
+	LIMIT_TYPE_PARTS = 256,	       // types that one type or instantiation is made of
 	LIMIT_PERF_EVENTS = 4096,
 	LIMIT_PERF_PROCESSORS = 1 << 16, // one with a higher number counts as unknown
 	LIMIT_PERF_EVENT_IDS = 1 << 22,

@@ -38,6 +38,13 @@ struct event_field {
 	};
 };
 
+enum stack_kind {
+	STACK_OF_SYSTEM_SAMPLE,
+	// These two go by the pid that the process knows as its own.
+	STACK_OF_RUNTIME_SAMPLE,
+	STACK_OF_EVENT, // its top frame is a return address too
+};
+
 struct event {
 	struct origin at; // its parts may be TIME_UNKNOWN, PID_UNKNOWN and TID_UNKNOWN
 	const char *key;  // as it is counted
@@ -47,10 +54,12 @@ struct event {
 	size_t field_count;
 	const void *payload; // listed in hex when there are no fields, or with `keeps_payload`
 	size_t payload_size;
+	unsigned payload_pointer_size;
 	// Release 1.0.0 did not decode it. So its payload is still listed, unless the container
 	// describes its fields: then those are.
 	bool keeps_payload;
 	const void *frames; // as for facts_stack()
 	size_t depth;
+	enum stack_kind stack_kind;
 	unsigned pointer_size;
 };

@@ -42,6 +42,9 @@ void facts_destroy(struct facts *facts)
 	vec_free(&facts->code);
 	vec_free(&facts->inlined);
 	vec_free(&facts->intervals);
+	vec_free(&facts->ids);
+	idmap_deinit(&facts->id_notes);
+	arena_deinit(&facts->id_arguments);
 	vec_free(&facts->modules);
 	vec_free(&facts->assemblies);
 	vec_free(&facts->runtimes);

@@ -366,6 +366,36 @@ struct il_stub {
 void facts_il_stub(struct facts *facts, struct origin at, uint64_t method_id,
 		   const struct il_stub *stub);
 
+// TypeIDs of 8 bytes each, little-endian, which need not be aligned.
+struct type_ids {
+	const void *ids;
+	uint32_t count;
+};
+
+struct type_fact {
+	struct origin at;
+	uint64_t type_id, module_id;
+	uint32_t token;
+	uint8_t element;  // of ECMA-335. An enum has that of its values.
+	const char *name; // with its arguments, but without the types around it
+	struct type_ids arguments;
+};
+
+void facts_type(struct facts *facts, const struct type_fact *type);
+
+// `name` is whole, with its arguments in angle brackets.
+void facts_type_loaded(struct facts *facts, struct origin at, uint64_t type_id, const char *name);
+
+// It comes before each event about the method's code.
+struct instantiation_fact {
+	struct origin at;
+	uint64_t method_id, type_id;
+	uint32_t token;
+	struct type_ids arguments; // the method's own
+};
+
+void facts_instantiation(struct facts *facts, const struct instantiation_fact *method);
+
 struct module_fact {
 	struct origin at;
 	enum event_kind kind;

@@ -13,6 +13,7 @@ static void process_deinit(struct process *process)
 	vec_free(&process->methods);
 	vec_free(&process->markers);
 	vec_free(&process->intervals);
+	vec_free(&process->types);
 	vec_free(&process->symbols);
 	code_map_deinit(&process->code);
 	code_map_deinit(&process->mapped);
@@ -35,6 +36,7 @@ void trace_destroy(struct trace *trace)
 	vec_free(&trace->attachments);
 	vec_free(&trace->counters);
 	vec_free(&trace->processes);
+	idmap_deinit(&trace->pid_aliases);
 	vec_free(&trace->locations);
 	vec_free(&trace->event_stacks);
 	stacks_destroy(trace->stacks);

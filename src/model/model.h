@@ -118,10 +118,11 @@ struct method {
 	// "type.method"; the bare method without a type; "module!token" when neither is known.
 	const char *full_name; // not pooled, as nearly all differ
 	struct method_name name;
-	const char *type_arguments;    // the method's own: "System.Int32,System.__Canon"
-	const struct module *module;   // or NULL
-	uint64_t method_id;	       // or 0
-	bool dynamic, generic, shared; // as in struct code_fact
+	const char *type_arguments; // the method's own: "System.Int32,System.__Canon"
+	const struct instantiation *instantiation;     // see model/types.h; or NULL
+	const struct module *module;		       // or NULL
+	uint64_t method_id;			       // or 0
+	bool dynamic, generic, shared;		       // as in struct code_fact
 	const struct version *versions, *last_version; // once sealed, in sequence order
 	// Its other bodies may be listed under a namesake, as nothing says which belong together.
 	bool unpaired;
@@ -178,11 +179,12 @@ struct process {
 	VEC(const struct thread *) threads;
 	VEC(const struct module *) modules;
 	VEC(const struct mapping *) mappings;
-	VEC(const struct method *) methods; // once sealed, in order of first load
-	VEC(struct marker) markers;	    // in time order
-	VEC(struct interval) intervals;	    // see model/startup.h
-	VEC(struct symbol_fact) symbols;    // in the order emitted; for the symbolizers only
-	const struct gap_index *gaps;	    // see model/gaps.h; NULL without any
+	VEC(const struct method *) methods;	// once sealed, in order of first load
+	VEC(struct marker) markers;		// in time order
+	VEC(const struct runtime_type *) types; // all that the methods' instantiations lead to
+	VEC(struct interval) intervals;		// see model/startup.h
+	VEC(struct symbol_fact) symbols;	// in the order emitted; for the symbolizers only
+	const struct gap_index *gaps;		// see model/gaps.h; NULL without any
 	// Where the samples go that a body's `withheld` keeps from it; 0 if there is no such body.
 	location_id withheld[WITHHELD_CAUSES];
 	struct idmap last_module_by_file; // by pool_id() of the name in lower case, into `modules`
@@ -242,6 +244,7 @@ struct trace {
 	const struct counter *counter; // the one that is replayed, or NULL without samples
 
 	VEC(const struct process *) processes; // by pid, then time
+	struct idmap pid_aliases;	       // see facts_pid_alias()
 	// The kernel's mappings and symbols. It is no member of `processes`: a process that needs
 	// one of its mappings gets a copy.
 	struct process kernel;

@@ -9,6 +9,7 @@
 	const struct module *: (struct module *)(pointer), \
 	const struct mapping *: (struct mapping *)(pointer), \
 	const struct method *: (struct method *)(pointer), \
+	const struct runtime_type *: (struct runtime_type *)(pointer), \
 	const struct version *: (struct version *)(pointer), \
 	const struct version_details *: (struct version_details *)(pointer))
 // clang-format on

@@ -36,13 +36,21 @@ static bool matches_as_shown(struct pattern *pattern, enum pattern_reading readi
 	bool parameters =
 		plain ? *source != '(' && strchr(source, '(') : strstr(source, "\\(") != NULL;
 	SCOPED(text_deinit) struct text shown = {0};
+	bool variables =
+		parameters && method->name.signature && strchr(method->name.signature, '!');
 	// diff shows no type arguments, so a name is also tried without them.
-	for (int with_arguments = 0; with_arguments <= arguments; with_arguments++) {
+	enum {
+		WITH_ARGUMENTS = 1,
+		NUMBERED = 2
+	};
+	for (int way = 0; way <= (WITH_ARGUMENTS | NUMBERED); way++) {
+		if ((way & WITH_ARGUMENTS && !arguments) || (way & NUMBERED && !variables))
+			continue;
 		struct spelled_method part = *method;
-		part.type_arguments = with_arguments ? method->type_arguments : NULL;
+		part.type_arguments = way & WITH_ARGUMENTS ? method->type_arguments : NULL;
 		part.name.signature = parameters ? method->name.signature : NULL;
 		text_cut(&shown, 0);
-		text_add_spelled_method(&shown, &part);
+		text_add_method_spelling(&shown, &part, way & NUMBERED);
 		if (shown.failed)
 			pattern_lacked_memory(pattern);
 		else if (plain ? strstr(text_string(&shown), source) != NULL

@@ -119,13 +119,72 @@ static size_t add_word(struct text *text, const char *at, const char *end, bool 
 	return size;
 }
 
+enum {
+	VARIABLES_MAX = 32,
+	// A longer argument is in the name already, and would only bury the parameters.
+	SHOWN_ARGUMENT_BYTES = 80
+};
+
+// The arguments for which a signature has "!0" and so on, or "!!0".
+struct type_variables {
+	char letter; // stands in for those that are not known
+	size_t count;
+	struct type_argument {
+		const char *at, *end;
+	} arguments[VARIABLES_MAX];
+};
+
+// `at` is a row of types, up to its end or a closing bracket; or NULL.
+static void find_arguments(struct type_variables *variables, const char *at)
+{
+	size_t depth = 0;
+	for (const char *start = at; at && variables->count < VARIABLES_MAX; at++) {
+		if (!*at || (!depth && (*at == ',' || *at == ']'))) {
+			variables->arguments[variables->count++] =
+				(struct type_argument){start, at};
+			if (*at != ',')
+				return;
+			start = at + 1;
+		}
+		depth += (size_t)((*at == '[') - (*at == ']'));
+		at += *at == '\\' && at[1];
+	}
+}
+
+static void add_types(struct text *text, const char *at, const char *end, bool qualified,
+		      const struct type_variables *variables);
+
+// `variables` are the type's and then the method's, or NULL.
+static size_t add_variable(struct text *text, const char *at, const char *end,
+			   const struct type_variables *variables)
+{
+	size_t marks = variables && *at == '!' ? 1 + (at[1] == '!') : 0;
+	if (!marks || !isdigit((unsigned char)at[marks]))
+		return 0;
+	char *after;
+	unsigned long number = strtoul(at + marks, &after, 10);
+	if (after > end || number > UINT16_MAX)
+		return 0;
+	const struct type_variables *own = &variables[marks - 1];
+	const struct type_argument *argument = number < own->count ? &own->arguments[number] : NULL;
+	if (argument && argument->end - argument->at <= SHOWN_ARGUMENT_BYTES)
+		add_types(text, argument->at, argument->end, false, NULL);
+	else if (number)
+		text_printf(text, "%c%lu", own->letter, number + 1);
+	else
+		text_add_char(text, own->letter);
+	return (size_t)(after - at);
+}
+
 // Types in a row. Only the outermost keep their namespace, and only if `qualified`.
-static void add_types(struct text *text, const char *at, const char *end, bool qualified)
+static void add_types(struct text *text, const char *at, const char *end, bool qualified,
+		      const struct type_variables *variables)
 {
 	uint64_t arguments = 0; // a bit for each open bracket: whether it holds type arguments
 	unsigned depth = 0;
 	while (at < end) {
-		size_t size = add_word(text, at, end, qualified && !depth);
+		size_t size = add_variable(text, at, end, variables);
+		size = size ? size : add_word(text, at, end, qualified && !depth);
 		at += size;
 		if (size)
 			continue;
@@ -169,25 +228,44 @@ static const char *parameters_of(const char *signature)
 	return NULL;
 }
 
-void text_add_readable_name(struct text *text, const struct method_name *name,
-			    const char *type_arguments)
+static void add_parameters(struct text *text, const char *parameters, const char *type,
+			   const char *type_arguments)
+{
+	const char *bracket = type ? strchr(type, '[') : NULL;
+	bool generic_type = type && strchr(type, '`');
+	struct type_variables variables[] = {{.letter = 'T'}, {.letter = generic_type ? 'U' : 'T'}};
+	find_arguments(&variables[0], bracket && generic_type ? bracket + 1 : NULL);
+	find_arguments(&variables[1], type_arguments);
+	add_types(text, parameters, strchr(parameters, 0), false, variables);
+}
+
+static void add_name(struct text *text, const struct method_name *name, const char *type_arguments,
+		     bool numbered)
 {
 	if (name->type && *name->type) {
-		add_types(text, name->type, strchr(name->type, 0), true);
+		add_types(text, name->type, strchr(name->type, 0), true, NULL);
 		text_add_char(text, '.');
 	}
 	text_add(text, name->method ? name->method : "?");
 	if (type_arguments) {
 		text_add_char(text, '<');
-		add_types(text, type_arguments, strchr(type_arguments, 0), false);
+		add_types(text, type_arguments, strchr(type_arguments, 0), false, NULL);
 		text_add_char(text, '>');
 	}
 	const char *parameters = name->signature ? parameters_of(name->signature) : NULL;
-	if (parameters)
-		add_types(text, parameters, strchr(parameters, 0), false);
+	if (parameters && (numbered || !strchr(parameters, '!')))
+		add_types(text, parameters, strchr(parameters, 0), false, NULL);
+	else if (parameters)
+		add_parameters(text, parameters, name->type, type_arguments);
 }
 
-void text_add_spelled_method(struct text *text, const struct spelled_method *method)
+void text_add_readable_name(struct text *text, const struct method_name *name,
+			    const char *type_arguments)
+{
+	add_name(text, name, type_arguments, false);
+}
+
+void text_add_method_spelling(struct text *text, const struct spelled_method *method, bool numbered)
 {
 	if (!method->name.method) {
 		text_add(text, method->full_name);
@@ -195,7 +273,12 @@ void text_add_spelled_method(struct text *text, const struct spelled_method *met
 	}
 	if (method->native_module)
 		text_printf(text, "%s!", method->native_module);
-	text_add_readable_name(text, &method->name, method->type_arguments);
+	add_name(text, &method->name, method->type_arguments, numbered);
+}
+
+void text_add_spelled_method(struct text *text, const struct spelled_method *method)
+{
+	text_add_method_spelling(text, method, false);
 }
 
 struct spelled_method spelled_method_of(const struct method *method)

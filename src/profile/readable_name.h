@@ -5,7 +5,8 @@
 #include "model/model.h"
 
 // "N.Cache<int>.Find<string>(long, ReadOnlySpan<char>)": C#'s words for types, the parameters
-// without namespaces, no return type. `type_arguments` and the parts of `name` may be NULL.
+// without namespaces, no return type. For a signature's "!0" or "!!0" it has the argument, or else
+// a letter such as T. `type_arguments` and the parts of `name` may be NULL.
 void text_add_readable_name(struct text *text, const struct method_name *name,
 			    const char *type_arguments);
 
@@ -21,3 +22,7 @@ struct spelled_method spelled_method_of(const struct method *method);
 // The same for any method, named or not. Native code is "module!symbol".
 void text_add_spelled_method(struct text *text, const struct spelled_method *method);
 void text_add_method(struct text *text, const struct method *method);
+
+// With `numbered` the parameters keep their "!0" and "!!0", as release 1.0.0 showed them.
+void text_add_method_spelling(struct text *text, const struct spelled_method *method,
+			      bool numbered);

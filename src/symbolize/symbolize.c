@@ -28,10 +28,9 @@ static struct clrtrace_error *run_symbolizers(struct trace *trace,
 					      const struct symbolize_options *options)
 {
 	static struct clrtrace_error *(*const stages[])(struct symbolizer *) = {
-		symbolize_images,     symbolize_from_symbol_facts,
-		symbolize_elf,	      symbolize_pdb,
-		symbolize_remaining,  symbolize_thunks,
-		symbolize_stub_heaps, symbolize_causes,
+		symbolize_type_names, symbolize_images,	    symbolize_from_symbol_facts,
+		symbolize_elf,	      symbolize_pdb,	    symbolize_remaining,
+		symbolize_thunks,     symbolize_stub_heaps, symbolize_causes,
 	};
 	SCOPED(image_cache_deinit) struct image_cache images = {0};
 	SCOPED(symbolizer_deinit)

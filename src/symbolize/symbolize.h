@@ -32,6 +32,9 @@ struct symbolizer {
 MUST_USE struct clrtrace_error *symbolize_trace(struct trace *trace,
 						const struct symbolize_options *options);
 
+// Names no code, but the type arguments by which the next one joins bodies to their methods.
+MUST_USE struct clrtrace_error *symbolize_type_names(struct symbolizer *symbolizer);
+
 // ReadyToRun code, from its image.
 MUST_USE struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer);
 

@@ -21,7 +21,7 @@ enum {
 
 static struct clrtrace_error *write_event(void *out, const struct event *event, int64_t start_ns)
 {
-	write_event_line(out, event, start_ns);
+	write_event_line(out, event, start_ns, NULL);
 	return NULL;
 }
 
@@ -116,6 +116,7 @@ static void read_recording(struct cursor memory, size_t variant)
 	struct load_options options = {
 		.input = {.path = "input", .memory = &memory},
 		.facts = {.il_maps = true,
+			  .startup = variant % 3 == 0,
 			  .list = variant % 2 ? write_event : NULL,
 			  .list_context = out},
 		.symbolize = {.no_images = true},

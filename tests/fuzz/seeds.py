@@ -9,6 +9,7 @@ import zlib
 
 from support import attach
 from support import clr as runtime
+from support import clr_startup as startup
 from support import ctf as lttng
 from support import etl as windows
 from support import perf as linux
@@ -39,7 +40,15 @@ WORK = [runtime.benchmark_start("App.Bench"), runtime.iteration_start(10), runti
         runtime.il_map(SECOND, [(0, -2), (4, 0)]), runtime.background_stop(1), runtime.load(DYNAMIC, verbose=False),
         runtime.unload(DYNAMIC), runtime.iteration_stop(10), runtime.benchmark_stop("App.Bench")]
 END = [runtime.unload(LIBRARY), *runtime.rundown(*BODIES[:4], runtime.APP, LIBRARY), runtime.process_info("dotnet App.dll")]
-LIVES = [START, WORK, END, START + WORK + END]
+PAIR = startup.Type("Pair`2[System.Int32,App.Outer+Inner]", 0x50, (0x10, 0x40))
+STARTUP = [startup.assembly_load_start("App"), runtime.load(runtime.APP), startup.assembly_load_stop("App", "/app/App.dll"),
+           startup.lookup_start(PRECOMPILED), startup.type_load_start(1),
+           startup.type_load_stop(1, "App.Outer+Pair`2<System.Int32,App.Outer+Inner>", type_id=PAIR.id),
+           runtime.entry_point(PRECOMPILED), startup.il_stub(DYNAMIC, FIRST), runtime.load(DYNAMIC),
+           *startup.instantiated(FIRST, PAIR, startup.Type("System.Int32", 0x10, element=startup.INT32),
+                                 startup.Type("Inner", 0x40)),
+           *(runtime.Event(runtime.RUNTIME, number, bytes(100), 4) for number in (1, 10, 39, 80, 91, 204, 205))]
+LIVES = [START, WORK, END, START + WORK + END, STARTUP]
 
 
 def sample(name, size=None):

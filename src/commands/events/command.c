@@ -10,6 +10,10 @@ struct event_listing {
 	bool stats;
 	size_t lines_left;
 	struct event_tally tally;
+	// Names come last in a trace, so it is read whole before the first stack is listed.
+	struct load_options naming;
+	bool names_sought;
+	struct trace *named; // or NULL
 };
 
 static void listing_deinit(struct event_listing *listing)
@@ -18,6 +22,7 @@ static void listing_deinit(struct event_listing *listing)
 	pattern_free(listing->event);
 	idmap_deinit(&listing->named_threads);
 	event_tally_deinit(&listing->tally);
+	trace_destroy(listing->named);
 }
 
 static bool keeps_all(const struct event_listing *listing)
@@ -53,6 +58,25 @@ static bool keeps(const struct event_listing *listing, const struct event *event
 	       pattern_matches(listing->event, event->name);
 }
 
+static bool can_be_read_twice(const char *path)
+{
+	return !same_text(path, "-") && path_status(path).kind != PATH_SPECIAL;
+}
+
+// If the trace fails to load, the listing goes on as far as it can, and then says why.
+static struct clrtrace_error *load_names(struct event_listing *listing)
+{
+	listing->names_sought = true;
+	const struct recording_input *input = &listing->naming.input;
+	bool twice = can_be_read_twice(input->path);
+	for (size_t i = 0; i < input->with_count; i++)
+		twice = twice && can_be_read_twice(input->with[i]);
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = twice ? trace_load(&listing->naming, &listing->named) : NULL;
+	return error && (error_is_fatal(error) || error->code == CLRTRACE_ERROR_USAGE) ? TAKE(error)
+										       : NULL;
+}
+
 static struct clrtrace_error *list_event(void *context, const struct event *event, int64_t start_ns)
 {
 	struct event_listing *listing = context;
@@ -62,7 +86,9 @@ static struct clrtrace_error *list_event(void *context, const struct event *even
 		return event_tally_add(&listing->tally, event->key, 1);
 	if (listing->lines_left) {
 		listing->lines_left--;
-		write_event_line(listing->out, event, start_ns);
+		if (event->depth && !listing->names_sought)
+			TRY(load_names(listing));
+		write_event_line(listing->out, event, start_ns, listing->named);
 	}
 	return listing->out->error ? out_commit(listing->out) : NULL;
 }
@@ -72,7 +98,7 @@ static struct clrtrace_error *find_named_threads(struct request *request,
 						 struct event_listing *listing)
 {
 	const char *path = request->invocation->operands.items[0];
-	if (same_text(path, "-") || path_status(path).kind == PATH_SPECIAL)
+	if (!can_be_read_twice(path))
 		return error_new(
 			CLRTRACE_ERROR_USAGE,
 			"--thread NAME reads the trace twice: give a file, or the thread's number");
@@ -107,6 +133,8 @@ static struct clrtrace_error *run_events(struct invocation *invocation)
 	TRY(option_pattern(invocation, "--event", &listing.event));
 	TRY(invocation_open_output(invocation, &listing.out));
 
+	listing.naming = request.load;
+	listing.naming.input.path = invocation->operands.items[0];
 	request.load.symbolize = (struct symbolize_options){.no_images = true};
 	if (request.selection.thread_name)
 		TRY(find_named_threads(&request, &listing));
@@ -138,7 +166,6 @@ static const struct cli_option options[] = {
 	{.name = "from", .value = "MS", .help = "only events from this time of the trace on"},
 	{.name = "to", .value = "MS", .help = "only events before this time"},
 	{.name = "top", .value = "N", .help = "list only the first N events"},
-	{.name = "no-images", .help = "has no effect: events are listed without images"},
 	{0},
 };
 
@@ -147,12 +174,13 @@ const struct command events_command = {
 	.operands = "TRACE",
 	.summary = "decoded events as JSON lines, or their counts",
 	.description = "Lists every record in the order of the file, which is not time order.\n"
+		       "The frames of stacks are named, unless the trace comes through a pipe.\n"
 		       "\n"
 		       "  clrtrace events app.nettrace --stats\n"
 		       "  clrtrace events app.nettrace --event MethodLoad --to 500\n",
 	.min_operands = 1,
 	.max_operands = 1,
-	.shared = SHARED_OUTPUT | SHARED_INPUT,
+	.shared = SHARED_OUTPUT | SHARED_INPUT | SHARED_IMAGES,
 	.formats = FORMAT_JSON,
 	.options = options,
 	.run = run_events,

@@ -4,6 +4,8 @@
 #include "model/model.h"
 #include "render/json.h"
 
-void write_event_line(struct out *out, const struct event *event, int64_t start_ns);
+// `named` is the whole trace, which names the frames of the stack; or NULL.
+void write_event_line(struct out *out, const struct event *event, int64_t start_ns,
+		      const struct trace *named);
 
 void write_event_counts(struct out *out, const struct event_tally *tally);

@@ -1,5 +1,8 @@
 #include "commands/events/events.h"
 
+// From here on, an entry of perf's call chains only says whose frames follow.
+#define FIRST_PERF_CONTEXT (UINT64_MAX - 4094)
+
 enum {
 	NESTING_MAX = 64
 };
@@ -62,7 +65,34 @@ static void json_payload(struct json *json, const uint8_t *bytes, size_t size)
 	out_fail(json->out, text_check(&hex));
 }
 
-void write_event_line(struct out *out, const struct event *event, int64_t start_ns)
+static void json_stack_names(struct json *json, const struct event *event,
+			     const struct trace *trace)
+{
+	uint32_t outer = event->stack_kind == STACK_OF_SYSTEM_SAMPLE
+				 ? ID_NONE
+				 : idmap_get(&trace->pid_aliases, event->at.pid);
+	int64_t time_ns = time_clamp(event->at.time_ns);
+	const struct process *process =
+		trace_process_at(trace, outer == ID_NONE ? event->at.pid : outer, time_ns);
+	struct cursor frames = cursor_over(event->frames, event->depth * event->pointer_size, 0);
+	json_begin_list(json, "stack_names");
+	bool is_return = event->stack_kind == STACK_OF_EVENT;
+	for (size_t i = 0; i < event->depth; i++) {
+		uint64_t address = cursor_pointer(&frames, event->pointer_size);
+		bool is_frame = address < FIRST_PERF_CONTEXT;
+		location_id location =
+			process && is_frame
+				? process_find(process, address - is_return, time_ns, NULL)
+				: LOCATION_UNKNOWN;
+		is_return |= is_frame;
+		const struct version *version = trace->locations.items[location].version;
+		json_text(json, NULL, version ? version->method->full_name : NULL);
+	}
+	json_end_list(json);
+}
+
+void write_event_line(struct out *out, const struct event *event, int64_t start_ns,
+		      const struct trace *named)
 {
 	struct json json = {.out = out};
 	const struct origin *at = &event->at;
@@ -87,6 +117,8 @@ void write_event_line(struct out *out, const struct event *event, int64_t start_
 		for (size_t i = 0; i < event->depth; i++)
 			json_hex(&json, NULL, cursor_pointer(&frames, event->pointer_size), 0);
 		json_end_list(&json);
+		if (named)
+			json_stack_names(&json, event, named);
 	}
 	json_end_object(&json);
 }

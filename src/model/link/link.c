@@ -72,9 +72,9 @@ static struct clrtrace_error *choose_counter(struct trace *trace, const char *na
 struct clrtrace_error *facts_link(struct facts *facts, const char *counter, struct trace **trace)
 {
 	static struct clrtrace_error *(*const stages[])(struct facts *) = {
-		link_parts,	link_perf,     link_processes, link_threads,   link_runtimes,
-		link_gaps,	link_modules,  link_methods,   link_inlinings, link_intervals,
-		link_lifetimes, link_mappings, link_coverage,
+		link_parts,	link_perf,    link_processes, link_threads,   link_runtimes,
+		link_gaps,	link_modules, link_methods,   link_inlinings, link_intervals,
+		link_lifetimes, link_types,   link_mappings,  link_coverage,
 	};
 	TRY(facts_check(facts));
 	stacks_close(facts->trace->stacks);
@@ -86,6 +86,8 @@ struct clrtrace_error *facts_link(struct facts *facts, const char *counter, stru
 		TRY(stages[i](facts));
 		TRY(interrupt_check());
 	}
+	facts->trace->pid_aliases = facts->pid_aliases;
+	facts->pid_aliases = (struct idmap){0};
 	*trace = TAKE(facts->trace);
 	return NULL;
 }

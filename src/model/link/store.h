@@ -28,6 +28,27 @@ struct inlined_note {
 	struct inlining inlining;
 };
 
+// One meaning of a TypeID or a MethodID. An id gets another after its assembly is unloaded.
+struct id_note {
+	uint32_t pid;
+	enum id_kind {
+		ID_OF_TYPE,	   // home: its ModuleID
+		ID_OF_LOADED_TYPE, // has only a name
+		ID_OF_METHOD,	   // home: its TypeID
+	} kind;
+	uint64_t id, home;
+	struct span seen; // from its first event to its last
+	uint32_t token, count;
+	const char *name;
+	const uint64_t *arguments; // `count` TypeIDs
+	uint8_t element;
+
+	// For link_types().
+	uint32_t parts;
+	const struct process *linked_for;
+	const struct runtime_type *type;
+};
+
 struct facts {
 	struct trace *trace;
 	struct facts_options options;
@@ -39,6 +60,10 @@ struct facts {
 	struct idmap event_stack_ids, pid_aliases;
 	struct idmap first_mentions; // by pid, into `processes`; for link_processes()
 
+	struct idmap id_notes; // by the hash of their content, into `ids`
+	struct arena id_arguments;
+
+	VEC(struct id_note) ids;
 	VEC(struct process_fact) processes;
 	VEC(struct thread_fact) threads;
 	VEC(struct mapping_fact) mappings;
@@ -74,6 +99,7 @@ MUST_USE struct clrtrace_error *link_methods(struct facts *facts);
 MUST_USE struct clrtrace_error *link_inlinings(struct facts *facts);
 MUST_USE struct clrtrace_error *link_intervals(struct facts *facts);
 MUST_USE struct clrtrace_error *link_lifetimes(struct facts *facts);
+MUST_USE struct clrtrace_error *link_types(struct facts *facts);
 MUST_USE struct clrtrace_error *link_mappings(struct facts *facts);
 MUST_USE struct clrtrace_error *link_coverage(struct facts *facts);
 

@@ -68,7 +68,7 @@ static struct clrtrace_error *join_managed(struct pdb_symbolizer *state, const c
 				 ? idmap_get(&index->first_by_key,
 					     token_key(state->module, name.token, name.type))
 				 : ID_NONE;
-	// Events do not give a method's own type arguments.
+	// .NET Framework's events do not give a method's own type arguments.
 	bool unique = first != ID_NONE && index->namesakes.items[first].next == ID_NONE &&
 		      !name.type_arguments;
 	struct join_query query = {index, first, UINT32_MAX, test_owner, &unique};

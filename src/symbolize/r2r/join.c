@@ -2,7 +2,8 @@
 //
 // That an image holds a body is no proof that it ran. It becomes a version only for an event at its
 // address, a frame inside it, or a later version that implies it. An image has no method ids, so a
-// body finds its method by module and names, which the instantiations of a generic method share.
+// body finds its method by module and names. The instantiations of a generic method share those,
+// unless events gave their type arguments.
 #include "model/join.h"
 #include "base/hash.h"
 #include "symbolize/r2r/resolver.h"
@@ -36,10 +37,13 @@ static bool has_canon(const char *types)
 	return types && strstr(types, "System.__Canon");
 }
 
-// All that events say of a method's own type arguments is whether its code is `shared`.
-static uint64_t match_key(const char *module, const struct method_name *name, bool shared)
+// Without a method's own type arguments, all that events say of them is whether its code is
+// `shared`.
+static uint64_t match_key(const char *module, const struct method_name *name,
+			  const char *type_arguments, bool shared)
 {
-	const char *parts[] = {name->type, name->method, name->signature};
+	const char *parts[] = {name->type, name->method, name->signature, type_arguments};
+	shared = shared && !type_arguments;
 	uint64_t hashes[1 + COUNT_OF(parts)] = {name_key(module) +
 						(shared || has_canon(name->type))};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -66,7 +70,8 @@ static bool lacks_body(const struct method *method)
 
 static struct clrtrace_error *expect_body(struct image_join *join, const struct method *method)
 {
-	uint64_t key = match_key(method->module->name, &method->name, method->shared);
+	uint64_t key = match_key(method->module->name, &method->name, method->type_arguments,
+				 method->shared);
 	TRY(method_index_add(&join->methods, key, method));
 	TRY(vec_push(&join->matches, (struct name_match){0}));
 	uint32_t row = token_row(method->token);
@@ -86,8 +91,12 @@ static uint32_t find_match(const struct image_join *join, const struct placement
 	    strcmp(module, placement_assembly(placement)) == 0)
 		module = placement->module->name;
 	struct method_name names = image_name_parts(name);
-	bool shared = has_canon(text_string(&name->type_arguments));
-	uint32_t first = idmap_get(&join->methods.first_by_key, match_key(module, &names, shared));
+	const char *arguments = text_string(&name->type_arguments);
+	const struct idmap *firsts = &join->methods.first_by_key;
+	uint32_t first = *arguments ? idmap_get(firsts, match_key(module, &names, arguments, false))
+				    : ID_NONE;
+	if (first == ID_NONE)
+		first = idmap_get(firsts, match_key(module, &names, NULL, has_canon(arguments)));
 	if (first == ID_NONE || !name->token)
 		return first;
 	return name->token == join->methods.namesakes.items[first].method->token ? first : ID_NONE;
@@ -207,7 +216,8 @@ static enum ownership test_owner(const void *context, const struct method *metho
 	const struct image_body_owner *wanted = context;
 	bool certain = method->module == wanted->module && lacks_body(method) &&
 		       (!method_is_generic_itself(method) ||
-			(wanted->bodies == 1 && method_implies_body(wanted->process, method)));
+			(wanted->bodies == 1 &&
+			 (method->type_arguments || method_implies_body(wanted->process, method))));
 	return certain ? OWNER_IF_ALONE : OWNER_POSSIBLE;
 }
 

@@ -7,13 +7,13 @@
 enum {
 	METHOD_PINVOKE = 0x2000,
 	IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
-	CALL_KIND = 0x0f,  // 0 is managed
-	ACCESS = 0x7,	   // of a method's flags, and of a type's
-	METHOD_FAMILY = 4, // and above: FamORAssem and Public
+	CALL_KIND = 0x0f, // 0 is managed
+	ACCESS = 0x7,	  // of a method's flags, and of a type's
+	METHOD_FAMILY = 4,
+	METHOD_PUBLIC = 6,
 	TYPE_PUBLIC = 1,
 	TYPE_NESTED_PUBLIC = 2,
 	TYPE_NESTED_FAMILY = 4,
-	TYPE_NESTED_FAMILY_OR_ASSEMBLY = 7,
 	FIRST_MAJOR_BY_VISIBILITY = 9,	      // .NET 8
 	FIRST_MAJOR_WITH_STABLE_VECTORS = 17, // after .NET 10
 };
@@ -140,17 +140,17 @@ static bool is_trimmable(const struct obstacle_search *search)
 	}
 }
 
-// Whether other assemblies can call it by name.
+// Whether other assemblies can call it by name. Crossgen2 takes `protected internal` for internal.
 static bool is_visible(const struct metadata *metadata, uint32_t row)
 {
 	uint32_t access = metadata_cell(metadata, TABLE_METHOD_DEF, row, METHOD_DEF_FLAGS) & ACCESS;
-	bool visible = access >= METHOD_FAMILY;
+	bool visible = access == METHOD_PUBLIC || access == METHOD_FAMILY;
 	uint32_t type = method_owner(metadata, row);
 	for (unsigned depth = 0; type && visible && depth <= TYPE_DEPTH_MAX; depth++) {
 		access = metadata_cell(metadata, TABLE_TYPE_DEF, token_row(type), TYPE_DEF_FLAGS) &
 			 ACCESS;
 		visible = access == TYPE_PUBLIC || access == TYPE_NESTED_PUBLIC ||
-			  access == TYPE_NESTED_FAMILY || access == TYPE_NESTED_FAMILY_OR_ASSEMBLY;
+			  access == TYPE_NESTED_FAMILY;
 		type = type_enclosing(metadata, type);
 	}
 	return visible;
@@ -162,8 +162,8 @@ static void read_visibility(struct obstacle_search *search)
 	if (search->image->major >= FIRST_MAJOR_BY_VISIBILITY &&
 	    !is_visible(search->metadata, search->row) && is_trimmable(search))
 		note(search, OBSTACLE_NOT_VISIBLE,
-		     "it is not public, its assembly is trimmable, and precompiled code inlines it "
-		     "or does not call it");
+		     "it is not public, and a trimmable assembly has such a method only if "
+		     "precompiled code calls it without inlining");
 }
 
 static void read_owner(struct obstacle_search *search)
@@ -194,26 +194,28 @@ static const char *unstable_type(struct obstacle_search *search, struct cursor b
 {
 	static const struct {
 		const char *spelled, *name;
+		bool even_in_core;
 	} types[] = {
-		{"value class System.Numerics.Vector`1", "Vector<T>"},
-		{"value class System.Runtime.Intrinsics.Vector64`1", "Vector64<T>"},
-		{"value class System.Runtime.Intrinsics.Vector128`1", "Vector128<T>"},
-		{"value class System.Runtime.Intrinsics.Vector256`1", "Vector256<T>"},
-		{"value class System.Runtime.Intrinsics.Vector512`1", "Vector512<T>"},
-		{"value class System.Int128", "Int128"},
-		{"value class System.UInt128", "UInt128"},
+		{"value class System.Numerics.Vector`1", "Vector<T>", false},
+		{"value class System.Runtime.Intrinsics.Vector64`1", "Vector64<T>", false},
+		{"value class System.Runtime.Intrinsics.Vector128`1", "Vector128<T>", false},
+		{"value class System.Runtime.Intrinsics.Vector256`1", "Vector256<T>", false},
+		{"value class System.Runtime.Intrinsics.Vector512`1", "Vector512<T>", false},
+		{"value class System.Int128", "Int128", true},
+		{"value class System.UInt128", "UInt128", true},
 	};
 	text_cut(&search->scratch, 0);
 	if (search->image->major >= FIRST_MAJOR_WITH_STABLE_VECTORS ||
-	    same_text(assembly_name(search->metadata), CORE_LIBRARY) ||
 	    !spell_signature(&search->scratch, search->metadata, blob))
 		return NULL;
+	bool core = same_text(assembly_name(search->metadata), CORE_LIBRARY);
 	// Only the parameters count, and not the result.
 	for (const char *at = strchr(text_string(&search->scratch), '('); at && *at;) {
 		const char *type = at + 1;
 		at = spelled_type_end(type);
 		for (size_t i = 0; i < COUNT_OF(types); i++) {
-			if (starts_with(type, types[i].spelled) && !strchr("&*]", at[-1]))
+			if ((!core || types[i].even_in_core) &&
+			    starts_with(type, types[i].spelled) && !strchr("&*]", at[-1]))
 				return types[i].name;
 		}
 	}
@@ -226,7 +228,7 @@ static void read_signature(struct obstacle_search *search)
 							       search->row, METHOD_DEF_SIGNATURE));
 	if (type)
 		note(search, OBSTACLE_UNSTABLE_SIGNATURE,
-		     "it takes a %s, whose calling convention is not fixed", type);
+		     "it takes %s, whose calling convention is not fixed", type);
 }
 
 // ---- IL ----
@@ -245,7 +247,7 @@ static void read_call(struct obstacle_search *search, uint32_t callee)
 				      defined ? METHOD_DEF_SIGNATURE : MEMBER_REF_SIGNATURE));
 	if (type)
 		note(search, OBSTACLE_UNSTABLE_CALL,
-		     "it passes a %s, whose calling convention is not fixed, to %s", type,
+		     "it passes %s, whose calling convention is not fixed, to %s", type,
 		     cell_text(search, callee, defined ? METHOD_DEF_NAME : MEMBER_REF_NAME));
 }
 

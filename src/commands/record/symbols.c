@@ -103,6 +103,7 @@ static struct clrtrace_error *store_symbols(const struct record_symbols_options 
 		.input.path = options->folder,
 		.symbolize = {.root = options->root,
 			      .all_images = options->code || options->sources,
+			      .jit_causes = true,
 			      .reached = &store.symbols},
 	};
 	AUTO(clrtrace_error_free) struct clrtrace_error *error = trace_load(&load, &store.trace);
@@ -117,7 +118,7 @@ static struct clrtrace_error *store_symbols(const struct record_symbols_options 
 			TRY(copy_pdbs(&store, *process));
 	}
 	if (!store.symbols.images.count && !store.symbols.libraries.count &&
-	    !store.symbols.members.count)
+	    !store.symbols.members.count && !store.symbols.causes.count)
 		return NULL;
 	AUTO(out_close) struct out *out = NULL;
 	TRY(out_open(path_printf("%s/" RECORD_SYMBOLS_NAME, options->folder).text, &out));

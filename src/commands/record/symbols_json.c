@@ -147,6 +147,18 @@ static void write_library(struct json *json, const struct stored_library *librar
 	json_end_object(json);
 }
 
+static void write_cause(struct json *json, const struct stored_cause *cause)
+{
+	json_begin_object(json, NULL);
+	json_uint(json, "pid", cause->pid);
+	put_number(json, "lifetime", cause->lifetime);
+	put_hex(json, "address", cause->address);
+	put_number(json, "token", cause->token);
+	json_text(json, "cause", jit_cause_name(cause->cause));
+	put_text(json, "detail", cause->detail);
+	json_end_object(json);
+}
+
 struct clrtrace_error *write_stored_symbols(struct out *out, const struct stored_symbols *symbols)
 {
 	struct json json = json_begin_document(out, RECORD_SYMBOLS_SCHEMA, 2);
@@ -171,6 +183,10 @@ struct clrtrace_error *write_stored_symbols(struct out *out, const struct stored
 	json_begin_list(&json, "libraries");
 	vec_each(library, &symbols->libraries)
 		write_library(&json, *library);
+	json_end_list(&json);
+	json_begin_list(&json, "causes");
+	vec_each(cause, &symbols->causes)
+		write_cause(&json, cause);
 	json_end_list(&json);
 	json_end_object(&json);
 	return out_commit(out);

@@ -1,4 +1,5 @@
 // The order in which the evidence is weighed.
+#include "base/hash.h"
 #include "model/startup.h"
 #include "parsers/r2r/obstacles.h"
 #include "symbolize/causes/explainer.h"
@@ -166,12 +167,10 @@ static struct clrtrace_error *explain_from_events(struct explainer *explainer,
 	return NULL;
 }
 
-static struct clrtrace_error *explain_in_module(struct explainer *explainer)
+static struct clrtrace_error *explain_anew(struct explainer *explainer, struct module_file *file)
 {
 	const struct method *method = explainer->method;
 	const struct module *module = method->module;
-	struct module_file *file;
-	TRY(file_of_module(explainer, module, &file));
 	if (module->described ? !module->ready_to_run
 			      : file->image && file->image->kind == IMAGE_IL)
 		return explain_module(explainer, file);
@@ -180,6 +179,52 @@ static struct clrtrace_error *explain_in_module(struct explainer *explainer)
 		TRY(file_find_method(explainer, file, &row));
 	return row ? explain_from_file(explainer, file, row) : explain_from_events(explainer, file);
 }
+
+// ---- Causes in an archive ----
+
+static uint64_t stored_key(const struct stored_cause *cause)
+{
+	const uint64_t parts[] = {cause->pid, cause->lifetime, cause->token, cause->address};
+	return hash_bytes(parts, sizeof(parts));
+}
+
+static struct clrtrace_error *keep_cause(const struct explainer *explainer,
+					 struct stored_cause cause)
+{
+	struct stored_symbols *reached = explainer->symbolizer->options->reached;
+	if (!reached || explainer->cause == CAUSE_UNKNOWN ||
+	    reached->causes.count >= LIMIT_STORED_FILES)
+		return NULL;
+	cause.cause = explainer->cause;
+	cause.detail = explainer->detail.size ? explainer->detail.bytes : NULL;
+	TRY(stored_keep_text(reached, &cause.detail));
+	return vec_push(&reached->causes, cause);
+}
+
+// What was stored comes first, unless the user gave images and the module's is found.
+static struct clrtrace_error *explain_in_module(struct explainer *explainer)
+{
+	const struct symbolizer *symbolizer = explainer->symbolizer;
+	struct stored_cause wanted = {.pid = explainer->process->pid,
+				      .lifetime = explainer->lifetime,
+				      .token = explainer->method->token,
+				      .address = explainer->version->address};
+	uint32_t position = idmap_get(explainer->stored, stored_key(&wanted));
+	if (position == ID_NONE || symbolizer->options->image_count) {
+		struct module_file *file;
+		TRY(file_of_module(explainer, explainer->method->module, &file));
+		TRY(explain_anew(explainer, file));
+		if (file->image && !file->guessed)
+			return keep_cause(explainer, wanted);
+	}
+	if (position != ID_NONE) {
+		const struct stored_cause *stored = &symbolizer->stored.causes.items[position];
+		conclude(explainer, stored->cause, "%s", stored->detail ? stored->detail : "");
+	}
+	return NULL;
+}
+
+// ---- A method ----
 
 static struct clrtrace_error *explain(struct explainer *explainer)
 {
@@ -263,11 +308,16 @@ static struct clrtrace_error *explain_method(struct explainer *explainer)
 }
 
 static struct clrtrace_error *explain_process(struct symbolizer *symbolizer,
+					      const struct idmap *stored,
 					      const struct process *process)
 {
 	SCOPED(explainer_deinit)
-	struct explainer explainer = {
-		.trace = symbolizer->trace, .process = process, .cache = symbolizer->images};
+	struct explainer explainer = {.trace = symbolizer->trace,
+				      .process = process,
+				      .cache = symbolizer->images,
+				      .symbolizer = symbolizer,
+				      .stored = stored,
+				      .lifetime = process_lifetime(symbolizer->trace, process)};
 	TRY(survey_modules(&explainer));
 	vec_each(method, &process->methods) {
 		explainer.method = *method;
@@ -283,7 +333,10 @@ struct clrtrace_error *symbolize_causes(struct symbolizer *symbolizer)
 {
 	if (!symbolizer->options->jit_causes)
 		return NULL;
+	SCOPED(idmap_deinit) struct idmap stored = {0};
+	for (uint32_t i = 0; i < symbolizer->stored.causes.count; i++)
+		TRY(idmap_put(&stored, stored_key(&symbolizer->stored.causes.items[i]), i));
 	vec_each(process, &symbolizer->trace->processes)
-		TRY(explain_process(symbolizer, *process));
+		TRY(explain_process(symbolizer, &stored, *process));
 	return NULL;
 }

@@ -32,6 +32,9 @@ struct explainer {
 	struct trace *trace;
 	const struct process *process;
 	struct image_cache *cache;
+	const struct symbolizer *symbolizer;
+	uint32_t lifetime;	      // see process_lifetime()
+	const struct idmap *stored;   // by stored_key(), into the stored causes
 	struct idmap modules;	      // see module_named()
 	struct idmap file_by_module;  // into `files`
 	struct idmap ran_precompiled; // the indexes of modules of which such a body is known

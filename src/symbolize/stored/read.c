@@ -9,7 +9,6 @@
 
 enum {
 	LIMIT_STORED_SYMBOLS_BYTES = 256 * 1024 * 1024,
-	LIMIT_STORED_FILES = 1 << 17, // in each list at the top
 };
 
 // A member that is absent or null is zero. One of the wrong type or range sets `bad`.
@@ -334,6 +333,21 @@ static struct clrtrace_error *read_library(struct symbols_reader *reader, const 
 	return NULL;
 }
 
+// A cause that a later release has added is passed over.
+static struct clrtrace_error *read_cause(struct symbols_reader *reader, const json_t *item,
+					 void *owner)
+{
+	struct stored_cause cause = {.pid = read_u32(reader, item, "pid"),
+				     .lifetime = read_u32(reader, item, "lifetime"),
+				     .token = read_u32(reader, item, "token"),
+				     .address = read_hex(reader, item, "address"),
+				     .cause = jit_cause_from_name(need_text(reader, item, "cause")),
+				     .detail = read_text(reader, item, "detail")};
+	if (cause.cause == CAUSE_COUNT)
+		return NULL;
+	return vec_push(&((struct stored_symbols *)owner)->causes, cause);
+}
+
 static struct clrtrace_error *read_document(struct stored_symbols *symbols)
 {
 	const struct file *file = symbols->file;
@@ -355,7 +369,8 @@ static struct clrtrace_error *read_document(struct stored_symbols *symbols)
 	} lists[] = {{"images", read_image},
 		     {"placements", read_placement},
 		     {"bundle_members", read_member},
-		     {"libraries", read_library}};
+		     {"libraries", read_library},
+		     {"causes", read_cause}};
 	struct symbols_reader reader = {.symbols = symbols};
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		if (json_array_size(json_object_get(root, lists[i].key)) > LIMIT_STORED_FILES)

@@ -23,6 +23,7 @@ void stored_symbols_deinit(struct stored_symbols *symbols)
 	vec_free(&symbols->placements);
 	vec_free(&symbols->members);
 	vec_free(&symbols->libraries);
+	vec_free(&symbols->causes);
 	file_close(symbols->file);
 	arena_deinit(&symbols->arena);
 	*symbols = (struct stored_symbols){0};

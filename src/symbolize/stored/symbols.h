@@ -79,12 +79,26 @@ struct stored_library {
 	struct idmap by_start;	  // only while recording
 };
 
+// Why a method was jitted, where a file had a say. This alone is a conclusion: the evidence would
+// be most of the assembly's metadata and IL.
+struct stored_cause {
+	uint32_t pid, lifetime, token;
+	uint64_t address; // of its first body
+	enum jit_cause cause;
+	const char *detail; // or NULL
+};
+
+enum {
+	LIMIT_STORED_FILES = 1 << 17, // in each list at the top
+};
+
 // All zero is empty. Strings and bytes live in `arena`.
 struct stored_symbols {
 	VEC(struct stored_image *) images;
 	VEC(struct stored_placement) placements; // by pid and lifetime
 	VEC(struct stored_member) members;
 	VEC(struct stored_library *) libraries;
+	VEC(struct stored_cause) causes;
 	struct file *file; // that they were read from, or NULL
 	struct arena arena;
 };

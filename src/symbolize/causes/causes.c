@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 
+#define NEEDS_FILE "only the file that its module ran would tell"
+
 void conclude(struct explainer *explainer, enum jit_cause cause, const char *detail, ...)
 {
 	explainer->cause = cause;
@@ -98,6 +100,11 @@ static struct clrtrace_error *explain_absent_body(struct explainer *explainer,
 		explainer->cause = CAUSE_INTEROP_STUB;
 	if (obstacle < OBSTACLE_INSTRUCTION_SET)
 		return NULL;
+	if (!file->bodies && !(method->module->ready_to_run && no_body_was_rejected(explainer))) {
+		conclude(explainer, CAUSE_UNKNOWN, NEEDS_FILE);
+		return NULL;
+	}
+	// That stops every instantiation, or none.
 	if (obstacle == OBSTACLE_INSTRUCTION_SET && file->bodies) {
 		TRY(file_find_body(explainer, file, row, search));
 		if (!search->namesake)
@@ -108,41 +115,42 @@ static struct clrtrace_error *explain_absent_body(struct explainer *explainer,
 	    (method_has_value_argument(method) || search->canonical ||
 	     method_lacks_arguments(method)))
 		return explain_instantiation(explainer, file);
-	if (!file->bodies)
-		conclude(explainer, CAUSE_UNKNOWN, "the composite %s was not found",
-			 file->image->owner ? file->image->owner : "");
-	else if (method->thunk == MAYBE_YES)
+	if (method->thunk == MAYBE_YES)
 		conclude(explainer, CAUSE_NOT_COMPILED,
 			 "it is a thunk of runtime-async, whose IL the runtime writes");
-	else if (obstacle == OBSTACLE_NONE && file->bodies->image->header.flags & R2R_PARTIAL)
+	else if (file->bodies && file->bodies->image->header.flags & R2R_PARTIAL)
 		conclude(explainer, CAUSE_NOT_COMPILED,
 			 "its image is partial: it has only the methods that a profile lists");
 	else if (obstacle == OBSTACLE_NONE)
 		conclude(explainer, CAUSE_UNKNOWN,
-			 "its image has no body for it; Crossgen2's --verbose would say why");
+			 "its image has no body for it; Crossgen2's --verbose may say why");
 	return NULL;
 }
 
 static struct clrtrace_error *explain_from_file(struct explainer *explainer,
 						struct module_file *file, uint32_t row)
 {
-	bool generic = method_is_instantiation(explainer->method);
+	const struct method *method = explainer->method;
 	bool rejected = explainer->version->rejection == REJECTED_BY_RUNTIME;
 	struct body_search search = {0};
 	// Most methods are such instantiations, and for them no table of bodies need be read.
-	if (no_body_was_rejected(explainer) && method_has_value_argument(explainer->method))
+	if (no_body_was_rejected(explainer) && method_has_value_argument(method))
 		return explain_absent_body(explainer, file, row, &search);
 	TRY(file_find_body(explainer, file, row, &search));
-	if (generic && !no_body_was_rejected(explainer))
+	if (method_is_instantiation(method) && !no_body_was_rejected(explainer))
 		TRY(search_other_images(explainer, row, &search));
-	if (search.ambiguous && no_body_was_rejected(explainer))
+	// Had the body been the method's own, it would have been used.
+	if (search.ambiguous &&
+	    (no_body_was_rejected(explainer) ||
+	     (!search.checked && module_ran_precompiled(explainer, method->module))))
 		search.body = NULL;
-	if (search.body && search.ambiguous && !rejected)
-		conclude(explainer, CAUSE_UNKNOWN, "the trace lacks its type arguments");
-	else if (search.body && !search.ambiguous)
+	if (search.body && !search.ambiguous)
 		return explain_unused_body(explainer, &search);
-	else if (!rejected)
+	if (rejected)
+		return NULL;
+	if (!search.body)
 		return explain_absent_body(explainer, file, row, &search);
+	conclude(explainer, CAUSE_UNKNOWN, "the trace lacks its type arguments");
 	return NULL;
 }
 
@@ -163,7 +171,7 @@ static struct clrtrace_error *explain_from_events(struct explainer *explainer,
 		conclude(explainer, CAUSE_UNKNOWN, "it was not found in %s",
 			 path_base(module->path));
 	else
-		conclude(explainer, CAUSE_UNKNOWN, "only the file of its module would show why");
+		conclude(explainer, CAUSE_UNKNOWN, NEEDS_FILE);
 	return NULL;
 }
 
@@ -174,9 +182,10 @@ static struct clrtrace_error *explain_anew(struct explainer *explainer, struct m
 	if (module->described ? !module->ready_to_run
 			      : file->image && file->image->kind == IMAGE_IL)
 		return explain_module(explainer, file);
-	uint32_t row = 0;
-	if (file->image && method->name.type && method->name.method && method->name.signature)
-		TRY(file_find_method(explainer, file, &row));
+	if (file->idle)
+		return explain_idle_module(explainer, file);
+	uint32_t row;
+	TRY(file_find_method(explainer, file, &row));
 	return row ? explain_from_file(explainer, file, row) : explain_from_events(explainer, file);
 }
 
@@ -291,6 +300,27 @@ static const struct version *first_jitted(const struct method *method)
 	return NULL;
 }
 
+// A module is idle if it ran no precompiled code, and one of its bodies was passed over unrejected.
+static struct clrtrace_error *test_for_idle_module(struct explainer *explainer)
+{
+	const struct method *method = explainer->method;
+	const struct module *module = method->module;
+	const struct coverage *coverage = &explainer->process->coverage;
+	if (!module || !module->ready_to_run || module_ran_precompiled(explainer, module) ||
+	    !(coverage->entry_points || coverage->rundown_complete) || method->dynamic ||
+	    !no_body_was_rejected(explainer) || method_is_instantiation(method))
+		return NULL;
+	struct module_file *file;
+	struct body_search search = {0};
+	uint32_t row;
+	TRY(file_of_module(explainer, module, &file));
+	TRY(file_find_method(explainer, file, &row));
+	if (row && !file->idle)
+		TRY(file_find_body(explainer, file, row, &search));
+	file->idle |= search.body != NULL;
+	return NULL;
+}
+
 // A damaged file takes the cause away, unless the runtime stated it.
 static struct clrtrace_error *explain_method(struct explainer *explainer)
 {
@@ -307,6 +337,21 @@ static struct clrtrace_error *explain_method(struct explainer *explainer)
 				explainer->detail.size ? explainer->detail.bytes : NULL);
 }
 
+static struct clrtrace_error *each_jitted(struct explainer *explainer,
+					  struct clrtrace_error *(*visit)(struct explainer *))
+{
+	vec_each(method, &explainer->process->methods) {
+		explainer->method = *method;
+		explainer->version = first_jitted(*method);
+		AUTO(clrtrace_error_free)
+		struct clrtrace_error *error = explainer->version ? visit(explainer) : NULL;
+		if (error && error_is_fatal(error))
+			return TAKE(error);
+		TRY(interrupt_check());
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *explain_process(struct symbolizer *symbolizer,
 					      const struct idmap *stored,
 					      const struct process *process)
@@ -319,14 +364,8 @@ static struct clrtrace_error *explain_process(struct symbolizer *symbolizer,
 				      .stored = stored,
 				      .lifetime = process_lifetime(symbolizer->trace, process)};
 	TRY(survey_modules(&explainer));
-	vec_each(method, &process->methods) {
-		explainer.method = *method;
-		explainer.version = first_jitted(*method);
-		if (explainer.version)
-			TRY(explain_method(&explainer));
-		TRY(interrupt_check());
-	}
-	return NULL;
+	TRY(each_jitted(&explainer, test_for_idle_module));
+	return each_jitted(&explainer, explain_method);
 }
 
 struct clrtrace_error *symbolize_causes(struct symbolizer *symbolizer)

@@ -23,7 +23,8 @@ struct module_file {
 	// Its IL is what ran, but it lay where only a guess leads. One IL can be left as it is, or
 	// be precompiled in several ways.
 	bool guessed;
-	struct body_index *bodies; // of `image` or of its composite; or NULL
+	bool idle;		   // the runtime loaded its precompiled code, and uses none of it
+	struct body_index *bodies; // of `image` or of its composite; NULL if that is `guessed`
 	uint32_t component;	   // in that composite, else 0
 	struct idmap types;	   // TypeDef rows by the hash of their names; filled on first use
 };
@@ -50,6 +51,12 @@ struct explainer {
 	struct text detail;
 };
 
+static inline bool module_ran_precompiled(const struct explainer *explainer,
+					  const struct module *module)
+{
+	return idmap_get(&explainer->ran_precompiled, module->index) != ID_NONE;
+}
+
 PRINTF_LIKE(3, 4)
 void conclude(struct explainer *explainer, enum jit_cause cause, const char *detail, ...);
 
@@ -73,6 +80,7 @@ MUST_USE struct clrtrace_error *file_find_method(struct explainer *explainer,
 struct body_search {
 	const struct image_body *body; // the method's own, or NULL
 	struct image *image;	       // that has it
+	bool checked;	// one of the bodies that may be its own has a check, which can fail
 	bool ambiguous; // it is that of a namesake, as the method's type arguments are not known
 	bool namesake;	// there is a body of the method, with whatever type arguments
 	bool canonical; // there is one whose type arguments are all System.__Canon
@@ -102,6 +110,10 @@ MUST_USE struct clrtrace_error *explain_instantiation(struct explainer *explaine
 // For a module whose precompiled code the runtime does not use.
 MUST_USE struct clrtrace_error *explain_module(struct explainer *explainer,
 					       const struct module_file *file);
+
+// For a module that is `idle`.
+MUST_USE struct clrtrace_error *explain_idle_module(struct explainer *explainer,
+						    const struct module_file *file);
 
 // For a method that was jitted although `search` found its body.
 MUST_USE struct clrtrace_error *explain_unused_body(struct explainer *explainer,

@@ -1,6 +1,7 @@
 // The files of modules, and a method's rows and bodies in them.
 #include "base/hash.h"
 #include "parsers/metadata/signature.h"
+#include "parsers/r2r/fixups.h"
 #include "symbolize/causes/explainer.h"
 #include "symbolize/r2r/resolver.h"
 
@@ -80,8 +81,9 @@ static bool is_same_name(const char *a, const char *b)
 	return size == strcspn(b, "@") && !strncmp(a, b, size);
 }
 
-static void compare_body(const struct explainer *explainer, const struct image_body *body,
-			 struct image *image, struct body_search *search)
+static struct clrtrace_error *compare_body(const struct explainer *explainer,
+					   const struct image_body *body, struct image *image,
+					   struct body_search *search)
 {
 	const struct image_name *name = &explainer->name;
 	const struct method *method = explainer->method;
@@ -93,15 +95,19 @@ static void compare_body(const struct explainer *explainer, const struct image_b
 	    strcspn(method->name.type, "[") != bare ||
 	    strncmp(type, method->name.type, bare) != 0 ||
 	    !same_text(bare_signature(&parts), bare_signature(&method->name)))
-		return;
+		return NULL;
 	search->namesake = true;
 	search->canonical |= all_canonical(type + bare + (type[bare] != 0)) && all_canonical(own);
 	if (!same_text(type, method->name.type) ||
 	    (method->type_arguments && !same_text(own, method->type_arguments)))
-		return;
+		return NULL;
+	struct fixup_checks checks;
+	TRY(image_read_checks(image, body->entry.fixups, &checks));
+	search->checked |= memcmp(&checks, &(struct fixup_checks){0}, sizeof(checks)) != 0;
 	search->ambiguous = *own && !method->type_arguments;
 	search->body = body;
 	search->image = image;
+	return NULL;
 }
 
 struct clrtrace_error *file_find_body(struct explainer *explainer, const struct module_file *file,
@@ -122,7 +128,7 @@ struct clrtrace_error *file_find_body(struct explainer *explainer, const struct 
 				continue;
 			TRY(image_name_body(index->image, body, &index->assemblies.source,
 					    &explainer->name));
-			compare_body(explainer, body, index->image, search);
+			TRY(compare_body(explainer, body, index->image, search));
 		}
 	}
 	return NULL;
@@ -155,6 +161,9 @@ struct clrtrace_error *file_find_method(struct explainer *explainer, struct modu
 {
 	const struct method *method = explainer->method;
 	const struct metadata *metadata = file->metadata;
+	*row = 0;
+	if (!file->image || !method->name.type || !method->name.method || !method->name.signature)
+		return NULL;
 	*row = token_table(method->token) == TABLE_METHOD_DEF ? token_row(method->token) : 0;
 	if (*row) {
 		*row = is_same_name(name_in_row(metadata, *row), method->name.method) ? *row : 0;
@@ -198,6 +207,13 @@ static bool names_contradict(const struct process *process, const struct module 
 	return false;
 }
 
+// Whether both are in installed copies of one version of a shared framework.
+static bool is_same_framework(const char *ran, const char *found)
+{
+	const char *a = strstr(ran, "/shared/Microsoft."), *b = strstr(found, "/shared/Microsoft.");
+	return a && b && same_text(a, b);
+}
+
 static struct clrtrace_error *try_module(void *context, struct file **opened)
 {
 	struct module_search *search = context;
@@ -221,7 +237,8 @@ static struct clrtrace_error *try_module(void *context, struct file **opened)
 	image_cache_pin(explainer->cache, image);
 	search->file->image = image;
 	search->file->metadata = metadata;
-	search->file->guessed = guessed && match != MATCH_SAME_CODE;
+	search->file->guessed = guessed && match != MATCH_SAME_CODE &&
+				!is_same_framework(module->path, image->file->name);
 	file_close(TAKE(*opened));
 	return NULL;
 }
@@ -254,9 +271,11 @@ static struct clrtrace_error *find_file(struct explainer *explainer, struct modu
 	if (!finder || !path || file->module->dynamic)
 		return NULL;
 	TRY(finder_search(finder, explainer->process, path, try_module, &search));
-	if (file->image && file->image->kind == IMAGE_PLAIN)
+	if (!file->image || file->guessed)
+		return NULL;
+	if (file->image->kind == IMAGE_PLAIN)
 		return attach_bodies(explainer, file, file->image);
-	if (!file->image || file->image->kind != IMAGE_COMPONENT)
+	if (file->image->kind != IMAGE_COMPONENT)
 		return NULL;
 	SCOPED(text_deinit) struct text owner = {0};
 	text_add_sibling(&owner, path, file->image->owner);

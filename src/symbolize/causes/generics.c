@@ -114,6 +114,23 @@ static struct clrtrace_error *is_in_bubble(struct explainer *explainer, struct m
 	return NULL;
 }
 
+// Assemblies share sources, and so have internal types of one name.
+static struct clrtrace_error *count_definitions(struct explainer *explainer,
+						const struct argument_walk *walk, unsigned *count)
+{
+	*count = 0;
+	vec_each(module, &explainer->process->modules) {
+		if (!(*module)->described && !(*module)->image.placed_by)
+			continue;
+		struct module_file *file;
+		bool found;
+		TRY(file_of_module(explainer, *module, &file));
+		TRY(defines(explainer, file, walk, &found));
+		*count += found;
+	}
+	return NULL;
+}
+
 struct shown_arguments {
 	struct argument_walk items[ARGUMENTS_SHOWN];
 	size_t count;
@@ -141,33 +158,47 @@ static void add_shown(struct text *text, const struct shown_arguments *shown)
 	text_add(text, shown->more ? " and others" : "");
 }
 
-struct clrtrace_error *explain_instantiation(struct explainer *explainer, struct module_file *file)
+// Sorts the arguments into those that are outside the bubble, and those that may be.
+static struct clrtrace_error *sort_arguments(struct explainer *explainer, struct module_file *file,
+					     struct shown_arguments *outside,
+					     struct shown_arguments *candidates)
 {
-	const struct method *method = explainer->method;
-	struct shown_arguments outside = {0};
-	for (struct argument_walk walk = arguments_of(method); next_argument(&walk);) {
+	for (struct argument_walk walk = arguments_of(explainer->method); next_argument(&walk);) {
 		bool inside = is_in_all_bubbles(&walk);
 		if (!inside && file->bodies)
 			TRY(is_in_bubble(explainer, file, &walk, &inside));
 		if (!inside)
-			show(&outside, &walk);
+			show(file->bodies ? outside : candidates, &walk);
 	}
+	for (struct argument_walk walk = arguments_of(explainer->method);
+	     file->bodies && !file->component && !outside->count && next_argument(&walk);) {
+		unsigned definitions = 0;
+		if (!is_in_all_bubbles(&walk))
+			TRY(count_definitions(explainer, &walk, &definitions));
+		if (definitions > 1)
+			show(candidates, &walk);
+	}
+	return NULL;
+}
+
+struct clrtrace_error *explain_instantiation(struct explainer *explainer, struct module_file *file)
+{
+	struct shown_arguments outside = {0}, candidates = {0};
 	struct text *detail = &explainer->detail;
-	conclude(explainer, CAUSE_GENERIC_INSTANTIATION, "%s", "");
-	if (outside.count && file->bodies) {
+	TRY(sort_arguments(explainer, file, &outside, &candidates));
+	conclude(explainer, CAUSE_GENERIC_INSTANTIATION, "%s",
+		 outside.count ? "" : "no image has it");
+	if (outside.count) {
 		add_shown(detail, &outside);
 		text_printf(detail, " %s outside the version bubble of %s",
 			    outside.count == 1 ? "is" : "are", assembly_name(file->metadata));
-	} else if (outside.count) {
-		text_add(detail,
-			 "no image has it; candidates for a type outside the version bubble: ");
-		add_shown(detail, &outside);
-	} else if (method_lacks_arguments(method)) {
-		text_add(detail, "no image has it, and the trace lacks its type arguments");
-	} else {
-		text_add(detail, file->bodies ? "no image has it, though its arguments are within "
-						"the version bubble"
-					      : "no image has it");
+	} else if (candidates.count) {
+		text_add(detail, "; candidates for a type outside the version bubble: ");
+		add_shown(detail, &candidates);
+	} else if (method_lacks_arguments(explainer->method)) {
+		text_add(detail, ", and the trace lacks its type arguments");
+	} else if (file->bodies) {
+		text_add(detail, ", though its arguments are within the version bubble");
 	}
 	return NULL;
 }

@@ -2,8 +2,6 @@
 #include "parsers/r2r/fixups.h"
 #include "symbolize/causes/explainer.h"
 
-#include <strings.h>
-
 // ---- Modules ----
 
 static const char *setting_value(const struct explainer *explainer, const char *name)
@@ -66,7 +64,6 @@ static struct clrtrace_error *explain_rejected_module(struct explainer *explaine
 						      const struct neighbours *neighbours)
 {
 	const struct module *module = file->module;
-	const char *excluded = setting_value(explainer, "ReadyToRun_ExcludeList");
 	const char *why = "the runtime does not use its precompiled code; "
 			  "DOTNET_ReadyToRunLogFile would say why";
 	if (same_text(setting_value(explainer, "ReadyToRun"), "0"))
@@ -78,10 +75,6 @@ static struct clrtrace_error *explain_rejected_module(struct explainer *explaine
 		why = "it was loaded into a collectible context";
 	else if (neighbours->same_file_in_use)
 		why = "it is a second load of its file, and only the first runs precompiled code";
-	else if (excluded && module->name && strstr(excluded, module->name))
-		why = "it is in DOTNET_ReadyToRun_ExcludeList";
-	else if (module->path && path_base(module->path) == module->path)
-		why = "it was loaded from bytes, and not from a file";
 	else if (file->image && neighbours->core) {
 		conclude(explainer, CAUSE_MODULE_REJECTED, "%s", why);
 		return compare_with_core(explainer, file->image, neighbours->core);
@@ -106,14 +99,12 @@ struct clrtrace_error *explain_module(struct explainer *explainer, const struct 
 	if (is_il && (!file->guessed || !rejectable))
 		conclude(explainer, CAUSE_MODULE_NOT_PRECOMPILED, "%s has only IL",
 			 path_base(module->path));
-	else if (module->collectible == MAYBE_YES)
-		conclude(explainer, CAUSE_UNKNOWN,
-			 "its module is collectible, and so runs no precompiled code; only its "
-			 "file shows whether it has any");
 	else
-		conclude(explainer, CAUSE_UNKNOWN,
-			 "its module runs no precompiled code; only its file shows whether it has "
-			 "any");
+		conclude(explainer, CAUSE_UNKNOWN, "candidates: its module has only IL, or %s",
+			 path_base(module->path) == module->path
+				 ? "was rejected as it was loaded from bytes"
+			 : module->collectible == MAYBE_YES ? "was rejected as it is collectible"
+							    : "was rejected; its file would tell");
 	return NULL;
 }
 
@@ -181,21 +172,27 @@ static unsigned add_checks(struct text *text, const struct fixup_checks *checks,
 }
 
 // An image whose eager checks fail stays loaded, and none of its code is used.
-static void explain_idle_image(struct explainer *explainer, const struct fixup_checks *eager)
+struct clrtrace_error *explain_idle_module(struct explainer *explainer,
+					   const struct module_file *file)
 {
-	struct text *checks = &explainer->scratch;
-	text_cut(checks, 0);
-	if (add_checks(checks, eager, &(struct fixup_checks){0}))
-		conclude(explainer, CAUSE_MODULE_REJECTED,
-			 "the CPU is not what it was compiled for; candidates: %s",
-			 text_string(checks));
+	struct fixup_checks eager;
+	struct text *list = &explainer->scratch;
+	TRY(image_read_eager_checks(file->bodies->image, &eager));
+	text_cut(list, 0);
+	unsigned count = add_checks(list, &eager, &(struct fixup_checks){0});
+	if (count)
+		conclude(explainer, CAUSE_MODULE_REJECTED, "it was compiled for another CPU; %s%s",
+			 count > 1 ? "candidates: " : "", text_string(list));
+	else
+		conclude(explainer, CAUSE_UNKNOWN,
+			 "its file has precompiled code, and none of it ran");
+	return NULL;
 }
 
 struct clrtrace_error *explain_unused_body(struct explainer *explainer,
 					   const struct body_search *search)
 {
 	const struct module *module = explainer->method->module;
-	const struct coverage *coverage = &explainer->process->coverage;
 	struct fixup_checks checks, eager;
 	TRY(image_read_checks(search->image, search->body->entry.fixups, &checks));
 	TRY(image_read_eager_checks(search->image, &eager));
@@ -204,16 +201,12 @@ struct clrtrace_error *explain_unused_body(struct explainer *explainer,
 	unsigned count = add_checks(list, &checks, &eager);
 	bool rejected = explainer->version->rejection == REJECTED_BY_RUNTIME;
 	bool stated = explainer->version->evidence == EVIDENCE_EVENT;
-	bool module_ran = idmap_get(&explainer->ran_precompiled, module->index) != ID_NONE;
+	bool module_ran = module_ran_precompiled(explainer, module);
 	if (count && (rejected || (!stated && module_ran)))
 		conclude(explainer, CAUSE_BODY_REJECTED, "%s%s", count > 1 ? "candidates: " : "",
 			 text_string(list));
-	if (rejected || explainer->cause == CAUSE_BODY_REJECTED)
-		return NULL;
-	conclude(explainer, CAUSE_UNKNOWN, "its image has a body for it, which was not used");
-	if (stated && !module_ran && module->ready_to_run &&
-	    !method_is_instantiation(explainer->method) &&
-	    (coverage->entry_points || coverage->rundown_complete))
-		explain_idle_image(explainer, &eager);
+	else if (!rejected)
+		conclude(explainer, CAUSE_UNKNOWN,
+			 "its image has a body for it, which was not used");
 	return NULL;
 }

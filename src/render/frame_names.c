@@ -7,10 +7,9 @@
 const char *mark_label(frame_id mark)
 {
 	static const char *const labels[FRAME_MARKS] = {
-		[FRAME_ALL] = "[all]",
-		[FRAME_CUT] = "[stack cut]",
-		[FRAME_NO_STACK] = "[no stack]",
-		[FRAME_MERGED] = "[merged]",
+		[FRAME_ALL] = "[all]",		 [FRAME_CUT] = "[stack cut]",
+		[FRAME_NO_STACK] = "[no stack]", [FRAME_MERGED] = "[merged]",
+		[FRAME_TRACING] = "[tracing]",
 	};
 	return labels[mark];
 }

@@ -63,9 +63,12 @@ def test_samples_and_top_methods(trace):
     assert "damaged" not in codes(result)
     process = process_of(result)
     samples = expected["samples"]
+    # TraceEvent charges earlier samples to dynamic code that only the rundown shows.
+    withheld = {"HeartRateMonitor.10068.nettrace": 3}.get(trace.name.removesuffix(".zip"), 0)
+    assert ("names_withheld" in codes(result)) or not withheld
     assert process["samples"].items() >= {
         "total": samples["total"], "external": samples["external"], "no_stack": samples["empty_stack"],
-        "unresolved": expected["unresolved_leaf_samples"]}.items()
+        "unresolved": expected["unresolved_leaf_samples"] + withheld}.items()
     module_is_known = "module" not in expected.get("known_wrong", {})
     merged = instantiations(process, module_is_known)
     assert_top(expected["top_self"], merged, "self", module_is_known)

@@ -34,12 +34,12 @@ def test_counts_agree(path):
     assert bool(data["processes"]) == bool(processes)
     for shown in data["processes"]:
         samples = next(each["samples"] for each in processes
-                       if (each["pid"], each["samples"]["total"]) == (shown["pid"], shown["total"]))
+                       if (each["pid"], each["samples"]["total"] - each["samples"]["tracing"]) == (shown["pid"], shown["total"]))
         counts = self_by_tier(data, shown)
-        assert sum(counts.values()) == samples["total"] == sum(
+        assert sum(counts.values()) == shown["total"] == sum(
             sum(bucket["tiers"]) + bucket["unnamed"] + bucket["inJit"] + bucket["waiting"]
             for bucket in shown["timeline"]["buckets"])
-        if not shown.get("flameWithWaits", shown["flame"])["merged"]:
+        if not shown.get("flameWithWaits", shown["flame"])["merged"] and not samples["tracing"]:
             # The page does not count the JIT's own code as Native.
             assert all(counts[tier] == count for tier, count in samples["by_tier"].items() if tier != "Native")
     for entry in (entry for process in processes for entry in process["callers"]):

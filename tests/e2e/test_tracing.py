@@ -64,8 +64,9 @@ def test_json_keeps_them_and_views_for_people_do_not(tmp_path):
     text = run("report", tmp_path).stdout
     assert "115 from perf" in text and "60 more were the recorder's own work" in text
     folded = [line.rsplit(" ", 1) for line in run("export", tmp_path, "--format", "folded").stdout.splitlines()]
-    assert sum(int(count) for stack, count in folded if "List" in stack) == 15
-    assert sum(int(count) for _, count in folded) == 115
+    assert sum(int(count) for stack, count in folded if "List" in stack and "[tracing];" not in stack) == 15
+    assert sum(int(count) for stack, count in folded if "[tracing];" in stack) == 60
+    assert sum(int(count) for _, count in folded) == 175
 
 
 @pytest.mark.parametrize("stored", [False, True])

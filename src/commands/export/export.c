@@ -15,12 +15,13 @@ struct known_frame {
 
 struct known_path {
 	uint32_t stack; // ID_NONE if the patterns reject it
-	bool waits;
+	bool apart;	// it waits, or is the recorder's
 };
 
 struct export_filling {
 	struct sample_export *export;
 	enum sample_detail detail;
+	bool tracing; // the recorder's own samples are being added
 	struct frame_traits *traits;
 	struct known_frame *known;
 	VEC(struct known_path) paths; // by path id
@@ -63,8 +64,14 @@ static bool is_wanted(struct export_filling *filling)
 static struct clrtrace_error *add_path(struct export_filling *filling, const struct frames *stack)
 {
 	TRY(frames_of_stack(stack, filling->traits, FOLD_NOTHING, &filling->frames));
-	struct known_path path = {ID_NONE,
-				  stack_waits(filling->export->trace, filling->traits, stack)};
+	if (filling->tracing) {
+		frame_list *frames = &filling->frames;
+		TRY(vec_push(frames, 0));
+		memmove(frames->items + 1, frames->items, (frames->count - 1) * sizeof(frame_id));
+		frames->items[0] = FRAME_TRACING;
+	}
+	struct known_path path = {ID_NONE, filling->tracing || stack_waits(filling->export->trace,
+									   filling->traits, stack)};
 	if (is_wanted(filling)) {
 		vec_each(frame, &filling->frames) {
 			struct known_frame *known = &filling->known[*frame];
@@ -98,7 +105,7 @@ static struct clrtrace_error *add_sample(void *context, struct replay *replay,
 	uint64_t weight = weights_vary ? sample->weight : 1;
 	track->thread = sample->thread;
 	add_weight(&track->weight, weight);
-	add_weight(&track->running, path.waits ? 0 : weight);
+	add_weight(&track->running, path.apart ? 0 : weight);
 	if (filling->detail == SAMPLES_TIMED) {
 		TRY(vec_push(&track->samples,
 			     (struct timed_sample){sample->time_ns, path.stack,
@@ -147,7 +154,12 @@ static struct clrtrace_error *fill_tracks(struct sample_export *export, enum sam
 	// While samples are added, the tracks stand by thread index.
 	for (uint32_t i = 0; i < trace->thread_count; i++)
 		TRY(vec_push(&export->tracks, (struct export_track){0}));
-	TRY(replay_samples(trace, &export->selection->filter, add_sample, &filling));
+	struct sample_filter filter = export->selection->filter;
+	TRY(replay_samples(trace, &filter, add_sample, &filling));
+	filling.paths.count = 0;
+	filter.only_apart = filling.tracing = true;
+	if (filter.apart)
+		TRY(replay_samples(trace, &filter, add_sample, &filling));
 	size_t kept = 0;
 	vec_each(track, &export->tracks) {
 		if (!is_in_order(track))

@@ -100,6 +100,8 @@ static struct clrtrace_error *add_process(struct startup *startup,
 		MIN(MIN(window->span.until_ns, profile->process->live.until_ns), trace->end_ns);
 	if (window->until)
 		process->end_ns = MIN(process->end_ns, window->until->versions->load_ns);
+	TRY(phases_measure(&process->phases, trace, profile->process, &process->jitted,
+			   (struct span){window->span.from_ns, process->end_ns}));
 	return list_methods(process);
 }
 

@@ -4,6 +4,7 @@
 
 #include "commands/startup/startup.h"
 #include "profile/jitted_window.h"
+#include "profile/phases.h"
 #include "render/page.h"
 
 #define STARTUP_SCHEMA "clrtrace.startup/1"
@@ -43,6 +44,7 @@ struct startup_process {
 	const struct process_profile *profile;
 	struct jitted_list jitted;
 	struct jitted_window window;
+	struct phases phases;
 	const char *incomplete;		    // why methods may be missing, or NULL
 	int64_t end_ns;			    // or TIME_UNKNOWN
 	bool sampled;			    // the costs have true samples, and are ranked by them

@@ -15,6 +15,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	SCOPED(startup_deinit) struct startup startup = {0};
 	TRY(startup_init(&startup, request.analysis, until));
 	if (invocation->format == FORMAT_JSON) {
+		TRY(analysis_find_warm_up(request.analysis));
 		write_startup_json(request.out, &startup, request.top);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);

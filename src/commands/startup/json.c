@@ -63,11 +63,20 @@ static void json_jitted(struct json *json, const struct startup_process *process
 	json_end_object(json);
 }
 
-static void json_time_spent(struct json *json, const struct startup_process *process)
+static void json_time_spent(struct json *json, const struct analysis *analysis,
+			    const struct startup_process *process)
 {
-	(void)process;
-	json_unknown(json, "warm_ms");
+	const struct warm_up *warm_up = analysis_warm_up(analysis, process->profile->process);
+	json_time(json, "warm_ms", analysis->trace, warm_up ? warm_up->end_ns : TIME_UNKNOWN);
+	json_time(json, "start_ms", analysis->trace, process->phases.span.from_ns);
 	json_begin_list(json, "time");
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+		json_begin_object(json, NULL);
+		json_text(json, "phase", phase_name(phase));
+		json_ms(json, "ms", process->phases.ns[phase]);
+		json_text(json, "note", process->phases.note[phase]);
+		json_end_object(json);
+	}
 	json_end_list(json);
 }
 
@@ -84,7 +93,7 @@ static void json_process(struct json *json, const struct startup *startup,
 	json_bool(json, "may_end_late", process->window.may_end_late);
 	json_text(json, "incomplete", process->incomplete);
 	json_uint_if(json, "samples", process->sampled, process->samples.samples);
-	json_time_spent(json, process);
+	json_time_spent(json, startup->analysis, process);
 	json_begin_object(json, "total");
 	json_sum(json, process, &process->total);
 	json_end_object(json);

@@ -209,6 +209,31 @@ static void page_cause(struct page *page, const struct startup_process *process,
 			       commas(cause->methods.count - top).text);
 }
 
+static void page_phases(struct page *page, const struct trace *trace, const struct phases *phases)
+{
+	static const struct column columns[] = {{"Time", COLUMN_NUMBER},
+						{"Share", COLUMN_NUMBER},
+						{"Phase", COLUMN_TEXT},
+						{"Note", COLUMN_NOTE}};
+	int64_t whole_ns = phases->span.until_ns - phases->span.from_ns;
+	if (!whole_ns)
+		return;
+	page_heading(page, "Where the time went: %s, from %.1f to %.1f ms",
+		     duration((double)whole_ns).text, trace_ms(trace, phases->span.from_ns),
+		     trace_ms(trace, phases->span.until_ns));
+	table_begin(page, columns, COUNT_OF(columns));
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+		int64_t ns = phases->ns[phase];
+		table_text(page, ns == TIME_UNKNOWN ? "unknown" : duration((double)ns).text);
+		table_text(page, ns == TIME_UNKNOWN
+					 ? ""
+					 : percent((uint64_t)ns, (uint64_t)whole_ns).text);
+		table_text(page, phase_title(phase));
+		table_text(page, phases->note[phase]);
+	}
+	table_end(page);
+}
+
 static bool bears_on_startup(const struct finding *finding)
 {
 	static const char *const codes[] = {
@@ -270,6 +295,7 @@ void write_startup_page(struct page *page, const struct startup *startup, size_t
 		page_causes(page, process);
 		vec_each(cause, &process->causes)
 			page_cause(page, process, cause, top);
+		page_phases(page, startup->analysis->trace, &process->phases);
 	}
 	page_other_startups(page, startup);
 	page_own_findings(page, startup->analysis, process ? process->profile->process : NULL);

@@ -52,7 +52,7 @@ static const struct {
 	{SHARED_IMAGES,
 	 {.name = "symbol-server",
 	  .value = "URL",
-	  .help = "fetch missing Windows images and PDBs from this server"}},
+	  .help = "fetch missing images, PDBs and ELF debug files from this server"}},
 	{SHARED_INPUT,
 	 {.name = "with",
 	  .value = "FILE",

@@ -6,7 +6,7 @@ import threading
 import uuid
 
 import pytest
-from support import clr, etl
+from support import clr, elf, etl, perf
 from support.images import with_checksum
 from support.tool import SAMPLES, codes, finding_of, process_of, report, run
 from support.windows_benchmark import PID, Benchmark, WindowsImage
@@ -210,3 +210,53 @@ def test_in_an_unmerged_trace_the_image_names_its_pdb(server, cache, mill, tmp_p
     app.image(2, BASE, mill.size, "\\Mill.dll", timestamp=mill.timestamp)
     app.sample(3, BASE + 0x1000)
     assert named(report(trace.write(tmp_path / "a.etl"), "--symbol-server", server.url)) == ["FromThePdb"]
+
+
+LIBRARY = 0x7F2000003000
+FUNCTIONS = {"hidden": (0x20, 0x10)}
+DEBUG = elf.library(FUNCTIONS, debug_only=True)
+DEBUG_KEY = f"_.debug/elf-buildid-sym-{elf.BUILD_ID.hex():0<40}/_.debug"
+DEBUGINFOD_KEY = f"buildid/{elf.BUILD_ID.hex()}/debuginfo"
+
+
+@pytest.fixture
+def read_perf(tmp_path, server, cache):
+    def fetching(binary=None, build_id=elf.BUILD_ID, options=("--symbol-server", server.url)):
+        if binary:
+            (tmp_path / "libnative.so").write_bytes(binary)
+        data = perf.Data().mmap(LIBRARY, elf.CODE_SIZE, str(tmp_path / "libnative.so"), elf.CODE_OFFSET, build_id)
+        data.mmap(0x10000, 0x1000, "/unsampled.so", build_id=bytes(range(5, 25))).sample(LIBRARY + 0x20)
+        return report(data.write(tmp_path / "perf.data"), *options, env={"HOME": str(tmp_path)})
+    return fetching
+
+
+@pytest.mark.parametrize("binary", [None, elf.library({}, stripped=True)], ids=["alone", "stripped"])
+@pytest.mark.parametrize("keys", [[DEBUG_KEY], [DEBUG_KEY, DEBUGINFOD_KEY]], ids=["dotnet", "debuginfod"])
+def test_an_elf_debug_file_is_fetched_by_build_id_and_kept(server, cache, read_perf, binary, keys):
+    server.answers[keys[-1]] = DEBUG
+    first = read_perf(binary)
+    assert named(first) == ["hidden"] and read_perf(binary) == first
+    assert server.requests == [f"/symbols/{key}" for key in keys] and files_in(cache) == [DEBUG_KEY]
+    assert named(read_perf(binary, options=["--images", cache])) == ["hidden"]
+
+
+def test_a_short_build_id_is_padded_for_the_dotnet_key_alone(server, read_perf):
+    short = bytes(range(1, 9))
+    read_perf(elf.library({}, short, stripped=True), short)
+    assert server.requests == [f"/symbols/_.debug/elf-buildid-sym-{short.hex()}{'00' * 12}/_.debug",
+                               f"/symbols/buildid/{short.hex()}/debuginfo"]
+
+
+@pytest.mark.parametrize("answer", [elf.library(FUNCTIONS, bytes(range(9, 29)), debug_only=True),
+                                    elf.library(FUNCTIONS, None, debug_only=True), DEBUG[:100], b"<html>"],
+                         ids=["other-build", "no-build-id", "cut", "html"])
+def test_a_wrong_elf_file_names_nothing_and_is_not_kept(server, cache, read_perf, answer):
+    server.answers[DEBUG_KEY] = answer
+    result = read_perf()
+    assert named(result) == [] and files_in(cache) == [] and "symbols_mismatch" not in codes(result)
+    assert "libnative.so" in finding_of(result, "symbol_server_failed")["message"]
+
+
+def test_no_elf_file_is_asked_for_without_need_or_without_a_build_id(server, read_perf):
+    assert named(read_perf(build_id=None)) == [] and named(read_perf(elf.library(FUNCTIONS))) == ["hidden"]
+    assert server.requests == []

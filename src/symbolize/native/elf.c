@@ -119,11 +119,14 @@ struct clrtrace_error *symbolize_elf(struct symbolizer *symbolizer)
 {
 	if (!symbolizer->finder && !symbolizer->stored.libraries.count)
 		return NULL;
+	AUTO(symbol_server_destroy) struct symbol_server *server = NULL;
+	TRY(symbol_server_create(symbolizer, &server));
 	SCOPED(elf_symbolizer_deinit)
 	struct elf_symbolizer state = {.symbolizer = symbolizer,
 				       .cache = {.trace = symbolizer->trace,
 						 .options = symbolizer->options,
 						 .finder = symbolizer->finder}};
+	state.cache.server = server;
 	vec_each(process, &symbolizer->trace->processes) {
 		// The stored symbols must serve every counter.
 		vec_each(observed, &symbolizer->survey.by_process[(*process)->index])

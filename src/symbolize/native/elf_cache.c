@@ -143,6 +143,40 @@ static struct clrtrace_error *look_by_build_id(struct elf_search *search)
 	return NULL;
 }
 
+static bool has_symbols(const struct elf_entry *entry)
+{
+	return entry->debug || is_complete(entry);
+}
+
+// The server keeps only a file that is taken, and reports any other itself.
+static struct clrtrace_error *try_fetched(void *context, struct file **file)
+{
+	struct elf_search *search = context;
+	size_t mismatch_size = search->other_build->size;
+	TRY(try_file(search, file));
+	text_cut(search->other_build, mismatch_size);
+	if (has_symbols(search->entry))
+		file_close(TAKE(*file));
+	return NULL;
+}
+
+static struct clrtrace_error *look_in_symbol_stores(struct elf_search *search)
+{
+	if (!cursor_left(&search->build_id))
+		return NULL;
+	const struct symbolize_options *options = search->cache->options;
+	SCOPED(text_deinit) struct text id = {0};
+	text_add_elf_debug_id(&id, search->build_id);
+	TRY(text_check(&id));
+	for (size_t i = 0; i < options->image_count; i++)
+		TRY(look(search, AT_PATH, "%s/" ELF_DEBUG_NAME "/%s/" ELF_DEBUG_NAME,
+			 options->images[i], id.bytes));
+	if (has_symbols(search->entry))
+		return NULL;
+	return symbol_server_search_elf(search->cache->server, path_base(search->module->path),
+					search->build_id, try_fetched, search);
+}
+
 static struct clrtrace_error *look_everywhere(struct elf_search *search)
 {
 	const char *path = search->module->path;
@@ -157,7 +191,8 @@ static struct clrtrace_error *look_everywhere(struct elf_search *search)
 	}
 	TRY(look(search, BY_NAME, "%s.dbg", path));
 	TRY(look(search, BY_NAME, "%s.debug", path));
-	return look_by_build_id(search);
+	TRY(look_by_build_id(search));
+	return look_in_symbol_stores(search);
 }
 
 static struct clrtrace_error *note_mismatch(const struct elf_search *search)

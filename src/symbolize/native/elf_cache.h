@@ -6,6 +6,7 @@
 #pragma once
 
 #include "parsers/elf/elf.h"
+#include "symbolize/search/symbol_server.h"
 #include "symbolize/symbolize.h"
 
 struct elf_entry {
@@ -13,11 +14,12 @@ struct elf_entry {
 	struct cursor aot_program;	 // see nativeaot_program()
 };
 
-// Give the first three, and leave the rest zero.
+// Give the first three, and perhaps `server`, and leave the rest zero.
 struct elf_cache {
 	const struct trace *trace;
 	const struct symbolize_options *options;
 	struct finder *finder;
+	struct symbol_server *server; // or NULL
 	VEC(struct elf_entry) entries;
 	struct idmap by_identity;
 	size_t mismatches; // modules for which only other builds were found

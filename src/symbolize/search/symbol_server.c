@@ -11,7 +11,9 @@
 #include <strings.h>
 
 enum {
-	ID_BYTES = 32 + 8 + 1,
+	BUILD_ID_MAX = 64,
+	BUILD_ID_PADDED = 20,
+	ID_BYTES = 2 * BUILD_ID_MAX + 32,
 	FAILURES_REPORTED = 5,
 };
 
@@ -25,16 +27,18 @@ struct symbol_server {
 	bool given_up;
 };
 
-// A file is at NAME/ID/NAME.
+// A file is at NAME/ID/NAME, or at NAME/ID/FILE.
 struct symbol_key {
 	char name[NAME_MAX + 1];
 	char id[ID_BYTES];
+	char file[sizeof("debuginfo")];
 };
 
 struct symbol_request {
 	// The spelling of the Simple Symbol Query Protocol, and that of SymStore, which a plain web
-	// server that minds letter case needs.
+	// server that minds letter case needs. For an ELF file the second is debuginfod's key.
 	struct symbol_key standard, stored;
+	const char *subject; // what a failure names; NULL for the key's own name
 	finder_visitor *visit;
 	void *context;
 };
@@ -98,12 +102,14 @@ static struct clrtrace_error *give_up(struct symbol_server *server, const char *
 }
 
 static struct clrtrace_error *raise_fetch_failure(struct symbol_server *server,
+						  const struct symbol_request *request,
 						  const struct symbol_key *key, const char *reason)
 {
 	if (++server->failures > FAILURES_REPORTED)
 		return NULL;
 	return trace_raise(server->trace, PID_UNKNOWN,
-			   FINDING(DOWNLOAD_FAILED, key->name, key->id, reason));
+			   FINDING(DOWNLOAD_FAILED, request->subject ? request->subject : key->name,
+				   key->id, reason));
 }
 
 // `*file` is NULL afterwards if the visitor took it.
@@ -136,7 +142,7 @@ static struct clrtrace_error *offer_fresh(struct symbol_server *server,
 	TRY(file_slice(fresh, 0, fresh->size, fresh->name, &file));
 	TRY(offer(request, &file));
 	if (file)
-		return raise_fetch_failure(server, &request->standard,
+		return raise_fetch_failure(server, request, &request->standard,
 					   "the server sent another file, or a damaged one");
 	if (server->cache.size == 0)
 		return NULL;
@@ -168,7 +174,7 @@ static void add_url(struct text *url, const char *server, const struct symbol_ke
 	text_add(url, query[-1] == '/' ? "" : "/");
 	add_escaped(url, key->name);
 	text_printf(url, "/%s/", key->id);
-	add_escaped(url, key->name);
+	add_escaped(url, key->file[0] ? key->file : key->name);
 	text_add(url, query);
 }
 
@@ -188,7 +194,7 @@ static struct clrtrace_error *fetch(struct symbol_server *server,
 	if (result.outcome == DOWNLOAD_UNREACHABLE)
 		return give_up(server, result.reason);
 	if (result.outcome == DOWNLOAD_FAILED)
-		return raise_fetch_failure(server, key, result.reason);
+		return raise_fetch_failure(server, request, key, result.reason);
 	return *not_found ? NULL : offer_fresh(server, request, file);
 }
 
@@ -272,5 +278,40 @@ struct clrtrace_error *symbol_server_search_pdb(struct symbol_server *server,
 		request.standard.id[length] = *digit;
 		request.stored.id[length++] = (char)toupper((uint8_t)*digit);
 	}
+	return search(server, &request);
+}
+
+static void add_hex(struct text *text, struct cursor bytes)
+{
+	while (cursor_left(&bytes))
+		text_printf(text, "%02x", cursor_u8(&bytes));
+}
+
+void text_add_elf_debug_id(struct text *text, struct cursor build_id)
+{
+	text_add(text, "elf-buildid-sym-");
+	add_hex(text, build_id);
+	for (size_t size = cursor_left(&build_id); size < BUILD_ID_PADDED; size++)
+		text_add(text, "00");
+}
+
+struct clrtrace_error *symbol_server_search_elf(struct symbol_server *server, const char *name,
+						struct cursor build_id, finder_visitor *visit,
+						void *context)
+{
+	if (!server || !cursor_left(&build_id) || cursor_left(&build_id) > BUILD_ID_MAX)
+		return NULL;
+	struct symbol_request request = {.standard = {.name = ELF_DEBUG_NAME},
+					 .stored = {.name = "buildid", .file = "debuginfo"},
+					 .subject = name,
+					 .visit = visit,
+					 .context = context};
+	SCOPED(text_deinit) struct text id = {0};
+	text_add_elf_debug_id(&id, build_id);
+	snprintf(request.standard.id, ID_BYTES, "%s", text_string(&id));
+	text_cut(&id, 0);
+	add_hex(&id, build_id);
+	snprintf(request.stored.id, ID_BYTES, "%s", text_string(&id));
+	TRY(text_check(&id));
 	return search(server, &request);
 }

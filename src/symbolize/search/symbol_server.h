@@ -1,12 +1,13 @@
-// Fetches Windows images and PDBs from the server that --symbol-server names, by their standard
-// keys, into a cache that is laid out as a symbol store. Without that option nothing here loads
-// libcurl, opens a socket or touches the cache.
+// Fetches Windows images, PDBs and ELF debug files from the server that --symbol-server names, by
+// their standard keys, into a cache that is laid out as a symbol store. Without that option nothing
+// here loads libcurl, opens a socket or touches the cache.
 //
 // A file is offered as the finder offers one: first the cached copy, then a fresh one. The visitor
 // checks its identity, and only a file that the visitor takes enters the cache. A server that fails
 // is a finding, and one that cannot be reached is not asked again.
 #pragma once
 
+#include "base/cursor.h"
 #include "symbolize/search/finder.h"
 
 struct symbol_server;
@@ -25,4 +26,13 @@ MUST_USE struct clrtrace_error *symbol_server_search_image(struct symbol_server 
 							   finder_visitor *visit, void *context);
 MUST_USE struct clrtrace_error *symbol_server_search_pdb(struct symbol_server *server,
 							 const struct pdb_identity *identity,
+							 finder_visitor *visit, void *context);
+
+// In a symbol store, an ELF debug file is at ELF_DEBUG_NAME/ID/ELF_DEBUG_NAME.
+#define ELF_DEBUG_NAME "_.debug"
+void text_add_elf_debug_id(struct text *text, struct cursor build_id);
+
+// By that key, and then by debuginfod's. `name` is the library's, for a finding.
+MUST_USE struct clrtrace_error *symbol_server_search_elf(struct symbol_server *server,
+							 const char *name, struct cursor build_id,
 							 finder_visitor *visit, void *context);

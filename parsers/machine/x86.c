@@ -169,6 +169,25 @@ static void track_registers(const struct zydis *zydis, struct sweep *sweep,
 	}
 }
 
+// Conditions have two names each. These are the ones in the JIT's listings.
+static void respell_condition(char *text)
+{
+	static const char *const stems[] = {"j", "set", "cmov"};
+	static const char *const conditions[][2] = {{"z ", "e "},   {"nz ", "ne "}, {"nb ", "ae "},
+						    {"nbe ", "a "}, {"nl ", "ge "}, {"nle ", "g "}};
+	for (size_t i = 0; i < COUNT_OF(stems); i++) {
+		for (size_t j = 0; j < COUNT_OF(conditions) && starts_with(text, stems[i]); j++) {
+			char *at = text + strlen(stems[i]);
+			size_t from = strlen(conditions[j][0]), to = strlen(conditions[j][1]);
+			if (!starts_with(at, conditions[j][0]))
+				continue;
+			memmove(at + to, at + from, strlen(at + from) + 1);
+			memcpy(at, conditions[j][1], to);
+			return;
+		}
+	}
+}
+
 static void decode(void *context, struct sweep *sweep, struct decoding *decoding)
 {
 	struct zydis *zydis = context;
@@ -186,6 +205,7 @@ static void decode(void *context, struct sweep *sweep, struct decoding *decoding
 		strcpy(decoding->text, "nop"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
 		return;
 	}
+	respell_condition(decoding->text);
 	for (size_t i = 0; i < instruction->operand_count_visible; i++) {
 		const ZydisDecodedOperand *operand = &zydis->operands[i];
 		const struct register_value *value = NULL;

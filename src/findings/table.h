@@ -439,6 +439,28 @@ KIND(NO_JIT_IL_MAP, no_il_map, WARNING,
      "The %s code of %s has no IL offsets, and so no source lines: the trace has no map for it.",
      ADD_IL_MAPS)
 
+CODE(no_code, NONE, "`--asm` lacks the bytes of a version, and gives only its offsets.")
+KIND(NO_JITDUMP, no_code, WARNING,
+     "The %s code of %s has no listing: the recording holds no jitted code.",
+     {"On Linux, record with " RECORD_WITH("--code") ".",
+      [RECORDER_ETW] = "An ETL cannot hold it. From .NET 7 on, `DOTNET_JitDisasm=METHOD` makes the "
+		       "JIT print its own listing."})
+KIND(NOT_IN_JITDUMP, no_code, WARNING,
+     "The %s code of %s has no listing: the jitdump has no whole record with its address, size, "
+     "name and time.",
+     {"A jitdump lacks what was freed before it began, or compiled after it ended. Record the "
+      "whole run, with " RECORD_WITH("--code") "."})
+KIND(NO_R2R_CODE, no_code, WARNING,
+     "The ReadyToRun code of %s has no listing: no image is shown to hold that body.",
+     {"Pass `--images` with the very image that the process ran."})
+KIND(NO_ELF_CODE, no_code, WARNING,
+     "%s has no listing: no ELF file is shown to be the one that ran.",
+     {"Pass `--images` with that very file. A debug file holds no code."})
+KIND(CODE_NOT_READ, no_code, WARNING, "%s has no listing.",
+     {"The code of NGEN images, native Windows files, the kernel and most stubs is not read."})
+KIND(CODE_UNREADABLE, no_code, WARNING, "The %s code of %s has no listing: %s.",
+     {"If a library cannot be loaded, install it. Otherwise no setting helps."})
+
 CODE(address_reused, NONE, "A perf map, which has no times, gives one address to several methods.")
 KIND(ADDRESS_REUSED, address_reused, WARNING,
      "An address recurs in the perf map, which has no times. %zu compiled bodies share theirs with "

@@ -161,6 +161,16 @@ static void fill_locations(struct trace *trace, const struct process *process)
 		trace->locations.items[(*mapping)->location] = location_of_mapping(*mapping);
 }
 
+// They have named what they can. Only their machine code is still of use.
+static void drop_symbols(struct process *process)
+{
+	vec_each(symbol, &process->symbols) {
+		if (symbol->code)
+			return;
+	}
+	vec_free(&process->symbols);
+}
+
 struct clrtrace_error *trace_seal(struct trace *trace)
 {
 	AUTO_VEC version_list scratch = {0};
@@ -174,7 +184,7 @@ struct clrtrace_error *trace_seal(struct trace *trace)
 		TRY(process_refresh(process));
 		TRY(mark_unread_single_files(process));
 		fill_locations(trace, process);
-		vec_free(&process->symbols);
+		drop_symbols(process);
 	}
 	return NULL;
 }

@@ -166,6 +166,10 @@ static struct clrtrace_error *name_in_library(struct callees *callees,
 	if (!module || !module->path || module->area == AREA_MANAGED || mapping->whole_image ||
 	    mapping->file_offset == OFFSET_NONE)
 		return NULL;
+	if (module->name)
+		TRY_ALLOC(callee->shown =
+				  arena_printf(&callees->texts, "%s+0x%" PRIx64, module->name,
+					       address - mapping->start + mapping->file_offset));
 	struct elf_entry entry;
 	TRY(elf_cache_find(&callees->libraries, process, module, &entry));
 	uint64_t bias;

@@ -7,7 +7,7 @@
 
 struct callee {
 	const char *name;  // in the runtime's spelling; NULL if nothing shows it
-	const char *shown; // for people
+	const char *shown; // for people; without a name, it may give a library and an offset
 	bool observed;	   // only the samples show it
 	uint32_t others;   // further methods that the samples show there
 };

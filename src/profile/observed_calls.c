@@ -33,6 +33,7 @@ static struct clrtrace_error *walk_sample(void *context, struct replay *replay,
 		return NULL;
 	struct sampled_stack stack = {.process = sample->thread->process,
 				      .locations = frames.locations,
+				      .number = path + 1,
 				      .tally = walk->tallies.items[path]};
 	TRY(replay_addresses(replay, sample, &stack.addresses, &stack.depth));
 	return walk->visit(walk->context, &stack);

@@ -30,6 +30,7 @@ struct sampled_stack {
 	const location_id *locations;
 	const struct address *addresses;
 	uint32_t depth;
+	uint32_t number; // from 1
 	struct sample_tally tally;
 };
 

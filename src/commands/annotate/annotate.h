@@ -43,6 +43,7 @@ struct annotated_version {
 	VEC(struct instruction) instructions;
 	line_list lines;
 	enum il_source il_source;
+	struct assembly *assembly; // see assembly.h; NULL without --asm or without the bytes
 	bool inlining_known;
 	VEC(struct inlinee_total) inlinees; // by name
 };
@@ -61,6 +62,7 @@ struct annotation {
 	size_t matched;			       // before `top` cut the list
 	size_t sampled;			       // the first so many have samples
 	const struct process_profile *profile; // of the process that has them all, or NULL
+	bool unfolded;			       // listings show their cold blocks too
 };
 
 // Start `annotation` as all zero. It borrows from the analysis and from `sources`. A selection
@@ -74,6 +76,9 @@ void annotation_deinit(struct annotation *annotation);
 MUST_USE struct clrtrace_error *annotation_add_findings(struct analysis *analysis,
 							const finding_list *findings);
 
+// Sets its IL offset and its line.
+void instruction_locate(struct instruction *instruction, const struct version *version,
+			const struct source_map *map);
 MUST_USE struct clrtrace_error *instructions_locate(struct annotated_version *annotated,
 						    const struct source_map *map);
 

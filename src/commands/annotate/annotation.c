@@ -1,4 +1,4 @@
-#include "commands/annotate/annotate.h"
+#include "commands/annotate/assembly.h"
 
 static int compare_methods(const void *first, const void *second)
 {
@@ -161,6 +161,7 @@ void annotation_deinit(struct annotation *annotation)
 		vec_each(annotated, &method->versions) {
 			vec_free(&annotated->instructions);
 			vec_free(&annotated->lines);
+			assembly_destroy(annotated->assembly);
 			vec_free(&annotated->inlinees);
 		}
 		vec_free(&method->versions);

@@ -14,6 +14,18 @@ static int32_t find_il_offset(const struct source_map *map, const struct version
 	return map->il.items[begun - 1].il_offset;
 }
 
+void instruction_locate(struct instruction *instruction, const struct version *version,
+			const struct source_map *map)
+{
+	instruction->il_offset = find_il_offset(map, version, instruction);
+	size_t begun = vec_partition(&map->points, point,
+				     point->il_offset <= (int64_t)instruction->il_offset);
+	if (!begun || !map->points.items[begun - 1].line)
+		return;
+	instruction->file = map->points.items[begun - 1].file;
+	instruction->line = map->points.items[begun - 1].line;
+}
+
 struct clrtrace_error *instructions_locate(struct annotated_version *annotated,
 					   const struct source_map *map)
 {
@@ -21,13 +33,9 @@ struct clrtrace_error *instructions_locate(struct annotated_version *annotated,
 		return NULL;
 	annotated->il_source = map->il_from_image ? IL_FROM_IMAGE : IL_FROM_TRACE;
 	vec_each(instruction, &annotated->instructions) {
-		instruction->il_offset = find_il_offset(map, annotated->version, instruction);
-		size_t begun = vec_partition(&map->points, point,
-					     point->il_offset <= (int64_t)instruction->il_offset);
-		if (!begun || !map->points.items[begun - 1].line)
+		instruction_locate(instruction, annotated->version, map);
+		if (!instruction->line)
 			continue;
-		instruction->file = map->points.items[begun - 1].file;
-		instruction->line = map->points.items[begun - 1].line;
 		TRY(vec_push(&annotated->lines,
 			     (struct line_total){instruction->file, instruction->line,
 						 instruction->self}));

@@ -1,4 +1,4 @@
-#include "commands/annotate/annotate.h"
+#include "commands/annotate/assembly.h"
 #include "render/trace_json.h"
 
 static void write_lines(struct json *json, const struct trace *trace, const line_list *lines)
@@ -84,6 +84,7 @@ static void write_version(struct json *json, const struct trace *trace,
 	vec_each(instruction, &annotated->instructions)
 		write_instruction(json, instruction, trace->counter->description.weight_unit);
 	json_end_list(json);
+	write_assembly_json(json, trace, annotated->assembly);
 	write_lines(json, trace, &annotated->lines);
 	write_inlinees(json, annotated);
 	json_end_object(json);

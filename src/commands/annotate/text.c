@@ -1,4 +1,4 @@
-#include "commands/annotate/annotate.h"
+#include "commands/annotate/assembly.h"
 #include "render/frame_names.h"
 #include "render/names.h"
 #include "render/trace_text.h"
@@ -117,7 +117,7 @@ static void write_inlinees(struct page *page, const struct annotated_version *an
 }
 
 static void write_version(struct page *page, const struct trace *trace,
-			  const struct annotated_version *annotated)
+			  const struct annotated_version *annotated, bool unfolded)
 {
 	const struct version *version = annotated->version;
 	struct text *about = page_scratch(page);
@@ -131,12 +131,15 @@ static void write_version(struct page *page, const struct trace *trace,
 			    commas(annotated->cold_samples).text);
 	page_paragraph(page, annotated->self.samples ? STYLE_STRONG : STYLE_FAINT, "%s: %s",
 		       tier_name(version->tier), text_string(about));
-	write_instructions(page, trace, annotated);
+	if (annotated->assembly)
+		write_assembly_page(page, annotated, unfolded);
+	else
+		write_instructions(page, trace, annotated);
 	write_inlinees(page, annotated);
 }
 
 static void write_method(struct page *page, const struct analysis *analysis,
-			 const struct annotated_method *method)
+			 const struct annotated_method *method, bool unfolded)
 {
 	page_heading(page, "%s", page_string(page, text_add_method, method->method));
 	page_field(page, "Samples", "%s", commas(method->self.samples).text);
@@ -149,7 +152,7 @@ static void write_method(struct page *page, const struct analysis *analysis,
 		page_field(page, "PDB", "%s", method->pdb);
 	write_lines(page, analysis->trace, method);
 	vec_each(annotated, &method->versions)
-		write_version(page, analysis->trace, annotated);
+		write_version(page, analysis->trace, annotated, unfolded);
 }
 
 // What is only for information concerns tiers and sequences, and is left to `report`.
@@ -182,6 +185,6 @@ void write_annotate_page(struct page *page, const struct analysis *analysis,
 			"No sample fell in a method that matches. Code that was inlined counts "
 			"as its caller's.");
 	for (size_t i = 0; i < shown; i++)
-		write_method(page, analysis, &annotation->methods.items[i]);
+		write_method(page, analysis, &annotation->methods.items[i], annotation->unfolded);
 	note_omitted(page, annotation->matched, shown, "method");
 }

@@ -11,7 +11,7 @@
 struct module_files {
 	bool image_sought, pdb_sought;
 	bool map_finding_raised[2]; // of jitted code, and of precompiled code
-	bool pdb_finding_raised;
+	bool pdb_finding_raised, code_finding_raised;
 	struct image *image; // the one that was placed
 	struct loaded_bytes debug_info;
 	struct portable_pdb *pdb;
@@ -38,6 +38,8 @@ struct sources {
 	struct source_map map;
 	struct text code;
 	struct dumped_bodies *dumped; // by process index
+	bool jit_finding_raised;
+	unsigned unreadable_bodies;
 	bool stored_sought;
 	struct stored_symbols stored;
 };

@@ -4,6 +4,10 @@
 #include "symbolize/native/symbol_name.h"
 #include "symbolize/source/store.h"
 
+enum {
+	UNREADABLE_RAISED = 5 // findings, each about one body
+};
+
 struct clrtrace_error *image_body_code(const struct image *image, const struct image_body *body,
 				       uint64_t base, struct text *buffer,
 				       struct machine_code *code)
@@ -210,4 +214,42 @@ struct clrtrace_error *sources_version_code(struct sources *sources, const struc
 	return code->source || version->cold_size || version->made_up
 		       ? NULL
 		       : from_jitdump(sources, process, version, code);
+}
+
+static struct clrtrace_error *raise_no_jitted_code(struct sources *sources,
+						   const struct process *process,
+						   const struct version *version)
+{
+	const char *tier = tier_name(version->tier), *name = version->method->full_name;
+	bool *raised = &sources->jit_finding_raised;
+	return sources->dumped[process->index].by_start.count
+		       ? sources_raise(sources, raised, process->pid,
+				       FINDING(NOT_IN_JITDUMP, tier, name))
+		       : sources_raise(sources, raised, process->pid,
+				       FINDING(NO_JITDUMP, tier, name));
+}
+
+struct clrtrace_error *sources_raise_no_code(struct sources *sources, const struct process *process,
+					     const struct version *version,
+					     const struct clrtrace_error *error)
+{
+	const struct method *method = version->method;
+	const char *tier = tier_name(version->tier), *name = method->full_name;
+	if (error)
+		return sources_raise(
+			sources, &(bool){++sources->unreadable_bodies > UNREADABLE_RAISED},
+			process->pid, FINDING(CODE_UNREADABLE, tier, name, error->message));
+	if (version->tier == TIER_UNSEEN)
+		return NULL;
+	if (tier_is_jitted(version->tier))
+		return raise_no_jitted_code(sources, process, version);
+	size_t index = method->module ? method->module->index : sources->trace->module_count;
+	bool *raised = &sources->modules[index].code_finding_raised;
+	if (version->tier == TIER_READY_TO_RUN)
+		return sources_raise(sources, raised, process->pid, FINDING(NO_R2R_CODE, name));
+	bool in_elf = sources->trace->recorder != RECORDER_ETW && method->module &&
+		      method->module->area != AREA_KERNEL &&
+		      (version->tier == TIER_NATIVE || version->tier == TIER_NATIVE_AOT);
+	return in_elf ? sources_raise(sources, raised, process->pid, FINDING(NO_ELF_CODE, name))
+		      : sources_raise(sources, raised, process->pid, FINDING(CODE_NOT_READ, name));
 }

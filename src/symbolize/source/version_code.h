@@ -32,3 +32,10 @@ MUST_USE struct clrtrace_error *sources_version_code(struct sources *sources,
 MUST_USE struct clrtrace_error *image_body_code(const struct image *image,
 						const struct image_body *body, uint64_t base,
 						struct text *buffer, struct machine_code *code);
+
+// Raises the finding that says why the version has no listing. `error` is what was wrong with its
+// bytes, or NULL if there are none.
+MUST_USE struct clrtrace_error *sources_raise_no_code(struct sources *sources,
+						      const struct process *process,
+						      const struct version *version,
+						      const struct clrtrace_error *error);

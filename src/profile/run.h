@@ -71,8 +71,9 @@ struct run {
 	double sample_interval_ms; // or 0
 	bool has_losses, not_final_tier;
 	bool iterations_lost, measured_samples_lost; // the findings of --benchmark
-	double lost;  // the most samples that its trace can have lost; may be infinite
-	bool partial; // a stored report that was cut by --top, --method or --module
+	double lost;	    // the most samples that its trace can have lost; may be infinite
+	bool partial;	    // a stored report that was cut by --top, --method or --module
+	bool folded_native; // by --fold-native
 	bool counts_by_iteration;
 	size_t benchmarks; // how many processes of its trace were measured
 	uint64_t total, named, waiting;

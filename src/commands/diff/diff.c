@@ -123,12 +123,29 @@ static enum diff_verdict overall_verdict(const struct diff *diff)
 	return level && unchanged > judged / 2 ? DIFF_UNCHANGED : DIFF_INCONCLUSIVE;
 }
 
+// Folding moves samples between methods, which would read as a change of their cost.
+static struct clrtrace_error *check_folded_alike(const struct diff *diff)
+{
+	const struct run *by_folding[2] = {0};
+	each_side(side) {
+		vec_each(run, &diff->sides[side].runs)
+			by_folding[(*run)->folded_native] = *run;
+	}
+	if (!by_folding[false] || !by_folding[true])
+		return NULL;
+	return error_new(CLRTRACE_ERROR_USAGE,
+			 "the report of %s was stored with --fold-native, and the run of %s is not "
+			 "folded. Use that option for all runs, or for none",
+			 by_folding[true]->path, by_folding[false]->path);
+}
+
 struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct run_set compare,
 				 const struct diff_options *options)
 {
 	*diff = (struct diff){.threshold = options->threshold,
 			      .listings = options->listings,
 			      .sides = {{.runs = base}, {.runs = compare}}};
+	TRY(check_folded_alike(diff));
 	SCOPED(diff_table_deinit) struct diff_table table = {0};
 	TRY(diff_table_init(&table, diff));
 	each_side(side)

@@ -273,6 +273,7 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 		run->total = count_without(&stored, stored.value, "total", "tracing");
 		run->named = count_without(&stored, stored.value, "named", "tracing_named");
 		run->waiting = count(&stored, stored.value, "waiting");
+		run->folded_native = json_is_true(json_object_get(stored.value, "folded_native"));
 		run->weight = number(&stored, stored.value, "weight", 0x1p64);
 		run->weight -=
 			fmin(run->weight, number(&stored, stored.value, "tracing_weight", 0x1p64));
@@ -460,6 +461,11 @@ struct clrtrace_error *report_file_read(const char *path, const char *encoding,
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "%s: --benchmark needs a report that was stored with --benchmark",
 				 path);
+	if (options->fold_native && !reading.best.run->folded_native)
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"%s: --fold-native needs a report that was stored with --fold-native",
+			path);
 	TRY(describe_trace(&reading, reading.best.run));
 	if (same_text(reading.best.run->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
 		run_mark_known_calls(reading.best.run);

@@ -66,10 +66,30 @@ static uint64_t shape_of(const char *text, uint64_t key, enum image_cpu cpu)
 	return key;
 }
 
-static struct clrtrace_error *list_instructions(struct code_listing *listing,
-						const struct disassembly *disassembly, bool jitted,
-						struct arena *arena)
+static struct clrtrace_error *keep_texts(struct code_listing *listing, struct arena *arena)
 {
+	vec_each(listed, listing) {
+		const char **texts[] = {&listed->text, &listed->callee.name, &listed->callee.shown};
+		for (size_t i = 0; i < COUNT_OF(texts); i++) {
+			if (*texts[i])
+				TRY_ALLOC(*texts[i] = arena_string(arena, *texts[i]));
+		}
+	}
+	return NULL;
+}
+
+struct clrtrace_error *code_listing_init(struct code_listing *listing,
+					 const struct machine_code *code,
+					 const struct disassembly *disassembly,
+					 const struct callee *callees, enum code_source source,
+					 struct arena *arena)
+{
+	*listing = (struct code_listing){.cpu = code->cpu,
+					 .source = source,
+					 .address = code->address,
+					 .cold_address = code->cold_address};
+	// Only jitted code holds constants of its process.
+	bool jitted = source == CODE_FROM_JITDUMP;
 	size_t count = disassembly->instructions.count;
 	AUTO(free) uint32_t *listed_as = new_array(count + 1, sizeof(*listed_as));
 	TRY_ALLOC(listed_as);
@@ -80,9 +100,9 @@ static struct clrtrace_error *list_instructions(struct code_listing *listing,
 		if (!from->normalized)
 			continue;
 		uint64_t key = key_of(from->normalized);
-		struct listed_instruction *listed = &listing->items[listing->count++];
-		*listed = (struct listed_instruction){
-			.text = arena_string(arena, from->text),
+		listing->items[listing->count++] = (struct listed_instruction){
+			.text = from->text,
+			.callee = callees ? callees[i] : (struct callee){0},
 			.key = key,
 			.shape = jitted ? shape_of(from->normalized, key, listing->cpu) : key,
 			.offset = from->offset,
@@ -91,24 +111,12 @@ static struct clrtrace_error *list_instructions(struct code_listing *listing,
 			.size = from->size,
 			.cold = from->cold,
 			.flow = from->flow};
-		TRY_ALLOC(listed->text);
 	}
 	vec_each(listed, listing) {
 		if (listed->target != ID_NONE)
 			listed->target = MIN(listed_as[listed->target], listing->count - 1);
 	}
-	return NULL;
-}
-
-struct clrtrace_error *code_listing_init(struct code_listing *listing,
-					 const struct machine_code *code, bool jitted,
-					 struct arena *arena)
-{
-	*listing = (struct code_listing){
-		.cpu = code->cpu, .address = code->address, .cold_address = code->cold_address};
-	SCOPED(disassembly_deinit) struct disassembly disassembly = {0};
-	TRY(disassemble(code, &disassembly));
-	return list_instructions(listing, &disassembly, jitted, arena);
+	return keep_texts(listing, arena);
 }
 
 struct clrtrace_error *code_listing_copy(struct code_listing *copy,
@@ -117,12 +125,7 @@ struct clrtrace_error *code_listing_copy(struct code_listing *copy,
 	*copy = *listing;
 	TRY_ALLOC(copy->items =
 			  arena_copy(arena, listing->items, listing->count * sizeof(*copy->items)));
-	vec_each(listed, copy) {
-		TRY_ALLOC(listed->text = arena_string(arena, listed->text));
-		if (listed->callee)
-			TRY_ALLOC(listed->callee = arena_string(arena, listed->callee));
-	}
-	return NULL;
+	return keep_texts(copy, arena);
 }
 
 void code_listing_add_samples(struct code_listing *listing, bool cold, uint64_t offset,

@@ -2,11 +2,11 @@
 // addresses, handles and branch distances have no part. docs/reference/code-diff.md has the rules.
 #pragma once
 
-#include "parsers/machine/disassembly.h"
+#include "profile/callees.h"
 
 struct listed_instruction {
 	const char *text;
-	const char *callee; // the name of what it calls, or NULL
+	struct callee callee;
 	uint64_t key;
 	uint64_t shape;	 // the key, without constants that may be one process's own
 	uint32_t offset; // from the start of its part
@@ -21,13 +21,16 @@ struct code_listing {
 	struct listed_instruction *items; // the hot part, and then the cold one
 	uint32_t count;
 	enum image_cpu cpu;
+	enum code_source source;
 	uint64_t address, cold_address;
 };
 
-// All of the listing lives in `arena`. Only `jitted` code holds constants of its process.
+// All of the listing lives in `arena`. `callees` is by instruction, or NULL.
 MUST_USE struct clrtrace_error *code_listing_init(struct code_listing *listing,
-						  const struct machine_code *code, bool jitted,
-						  struct arena *arena);
+						  const struct machine_code *code,
+						  const struct disassembly *disassembly,
+						  const struct callee *callees,
+						  enum code_source source, struct arena *arena);
 MUST_USE struct clrtrace_error *code_listing_copy(struct code_listing *copy,
 						  const struct code_listing *listing,
 						  struct arena *arena);
@@ -85,7 +88,8 @@ struct listing_diff {
 	size_t count;
 };
 
-// The rows live in `arena`, and borrow from the listings.
+// The rows live in `arena`, and borrow from the listings. Two calls also differ if their images
+// name different callees.
 MUST_USE struct clrtrace_error *listing_diff_init(struct listing_diff *diff,
 						  const struct code_listing *base,
 						  const struct code_listing *compare,

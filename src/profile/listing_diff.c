@@ -44,6 +44,22 @@ static struct clrtrace_error *part_other_branches(const struct code_listing *bas
 	return NULL;
 }
 
+static void part_other_calls(const struct code_listing *base, const struct code_listing *compare,
+			     uint32_t *partners)
+{
+	if (base->source != CODE_FROM_IMAGE || compare->source != CODE_FROM_IMAGE)
+		return;
+	for (uint32_t i = 0; i < base->count; i++) {
+		if (partners[i] == ID_NONE)
+			continue;
+		const struct callee *was = &base->items[i].callee;
+		const struct callee *now = &compare->items[partners[i]].callee;
+		if (was->name && now->name && !was->observed && !now->observed &&
+		    !same_text(was->name, now->name))
+			partners[i] = ID_NONE;
+	}
+}
+
 struct clrtrace_error *listing_diff_init(struct listing_diff *diff, const struct code_listing *base,
 					 const struct code_listing *compare, struct arena *arena)
 {
@@ -56,6 +72,7 @@ struct clrtrace_error *listing_diff_init(struct listing_diff *diff, const struct
 	TRY(align_keys((struct key_list){base_keys, base->count},
 		       (struct key_list){compare_keys, compare->count}, partners));
 	TRY(part_other_branches(base, compare, partners));
+	part_other_calls(base, compare, partners);
 
 	struct listing_row *rows =
 		arena_array(arena, (size_t)base->count + compare->count + 1, sizeof(*rows));

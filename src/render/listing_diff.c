@@ -28,7 +28,8 @@ static void json_row_side(struct json *json, const char *key,
 	json_text(json, "part", instruction->cold ? "cold" : "hot");
 	json_uint(json, "offset", instruction->offset);
 	json_double(json, "self", sampled ? instruction->self : (double)NAN);
-	json_text(json, "target", instruction->callee);
+	json_text(json, "target", instruction->callee.name);
+	json_bool(json, "observed", instruction->callee.observed);
 	json_end_object(json);
 }
 
@@ -81,8 +82,9 @@ static void write_row(struct page *page, const struct listing_row *row)
 	side_cells(page, row->base);
 	side_cells(page, row->compare);
 	table_text(page, row->base && row->compare ? "" : op_of(row));
-	table_cell(page, "%s%s%s", shown->text, shown->callee ? " ; " : "",
-		   shown->callee ? shown->callee : "");
+	const char *callee = shown->callee.shown;
+	table_cell(page, "%s%s%s%s", shown->text, callee ? " ; " : "", callee ? callee : "",
+		   shown->callee.observed ? " (observed)" : "");
 }
 
 struct listing_samples {

@@ -1,7 +1,11 @@
-#include "commands/image/image.h"
+#include "commands/image/code.h"
 #include "commands/request.h"
 
 #include <ctype.h>
+
+enum {
+	LISTINGS_SHOWN = 20
+};
 
 // Hex, with or without "0x", as debuggers and map files print it.
 static struct clrtrace_error *parse_rva(const char *text, struct image_query *query)
@@ -27,7 +31,12 @@ static struct clrtrace_error *parse_query(const struct request *request, struct 
 		.method = request->selection.method,
 		.module = request->selection.module,
 		.top = request->top,
+		.instructions = option_given(invocation, "asm"),
 	};
+	if (invocation->operands.count > 1 &&
+	    (!query->instructions || option_given(invocation, "rva")))
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "two images are compared with --asm, and without --rva");
 	if (option_given(invocation, "rva"))
 		TRY(parse_rva(option_text(invocation, "rva"), query));
 	if (query->has_rva && (query->method || query->module))
@@ -51,6 +60,48 @@ static void warn_of_unnamed(const struct invocation *invocation,
 				counted(listing->unnamed, "method").text);
 }
 
+static struct clrtrace_error *open_code(const struct invocation *invocation,
+					struct image_listing *listing,
+					const struct image_query *query)
+{
+	TRY(image_listing_init(listing, query));
+	const struct image *image = listing->image;
+	if ((query->has_rva || query->instructions) && image->kind == IMAGE_COMPONENT)
+		return error_new(CLRTRACE_ERROR_USAGE, "%s: its code is in %s, so ask that file",
+				 query->path, image->owner);
+	if (query->instructions && !image_has_code(image))
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "%s: has no ReadyToRun code for --asm to list", query->path);
+	warn_of_unnamed(invocation, listing);
+	return NULL;
+}
+
+static struct clrtrace_error *compare_images(const struct request *request,
+					     struct image_query query, struct out *out)
+{
+	const struct invocation *invocation = request->invocation;
+	query.top = SIZE_MAX;
+	struct image_query other = query;
+	other.path = invocation->operands.items[1];
+	SCOPED(image_listing_deinit) struct image_listing base = {0};
+	SCOPED(image_listing_deinit) struct image_listing compare = {0};
+	TRY(open_code(invocation, &base, &query));
+	TRY(open_code(invocation, &compare, &other));
+	if (base.image->cpu != compare.image->cpu)
+		return error_new(CLRTRACE_ERROR_USAGE, "%s and %s are for different processors",
+				 query.path, other.path);
+	SCOPED(image_comparison_deinit)
+	struct image_comparison comparison = {.base = &base, .compare = &compare};
+	TRY(image_comparison_init(&comparison));
+	if (invocation->format == FORMAT_JSON) {
+		write_comparison_json(out, &comparison, request->top);
+	} else {
+		SCOPED(page_end) struct page page = invocation_page(invocation, out);
+		write_comparison_page(&page, &comparison, request_top(request, LISTINGS_SHOWN));
+	}
+	return out_commit(out);
+}
+
 static struct clrtrace_error *run(struct invocation *invocation)
 {
 	SCOPED(request_deinit) struct request request = {0};
@@ -60,23 +111,22 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	TRY(parse_query(&request, &query));
 	TRY(invocation_open_output(invocation, &out));
-	TRY(image_listing_init(&listing, &query));
-	if (query.has_rva && listing.image->kind == IMAGE_COMPONENT)
-		return error_new(CLRTRACE_ERROR_USAGE, "%s: its code is in %s, so ask that file",
-				 query.path, listing.image->owner);
+	if (invocation->operands.count > 1)
+		return compare_images(&request, query, out);
+	TRY(open_code(invocation, &listing, &query));
 	if (invocation->format == FORMAT_JSON) {
 		write_image_json(out, &listing);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, out);
 		write_image_page(&page, &listing);
 	}
-	warn_of_unnamed(invocation, &listing);
 	return out_commit(out);
 }
 
 static const struct cli_option options[] = {
 	{"rva", "HEX", "show the method, part and offset at this address in the image", 0,
 	 ARITY_ONCE},
+	{"asm", NULL, "list the instructions, or with two files how they differ", 0, ARITY_ONCE},
 	{"images", "PATH", "also look here for the assemblies that its code belongs to", 0,
 	 ARITY_REPEATS},
 	{0},
@@ -84,7 +134,7 @@ static const struct cli_option options[] = {
 
 const struct command image_command = {
 	.name = "image",
-	.operands = "FILE",
+	.operands = "FILE [FILE]",
 	.summary = "list a ReadyToRun image's methods, or name one address in it",
 	.description = "Shows an assembly's header, and each precompiled method with its address "
 		       "and size.\n"
@@ -93,9 +143,11 @@ const struct command image_command = {
 		       "\n"
 		       "  clrtrace image System.Linq.dll --method Where\n"
 		       "  clrtrace image System.Private.CoreLib.dll --rva 0x2b2c90\n"
+		       "  clrtrace image App.dll --asm --method Parse\n"
+		       "  clrtrace image old/App.dll new/App.dll --asm\n"
 		       "  clrtrace image publish/app:App.dll --json\n",
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = 2,
 	.shared = SHARED_OUTPUT | SHARED_METHOD | SHARED_TOP,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN,
 	.options = options,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pattern.h"
+#include "render/json.h"
 #include "render/page.h"
 #include "symbolize/r2r/image_cache.h"
 
@@ -19,6 +20,7 @@ struct image_query {
 	struct symbolize_options search; // where else other assemblies may be
 	struct pattern *method, *module;
 	size_t top;
+	bool instructions; // --asm
 	bool has_rva;
 	uint32_t rva;
 };
@@ -44,6 +46,11 @@ struct image_listing {
 MUST_USE struct clrtrace_error *image_listing_init(struct image_listing *listing,
 						   const struct image_query *query);
 void image_listing_deinit(struct image_listing *listing);
+
+// The parts that a comparison shares. The second writes members of an open object.
+void json_image_header(struct json *json, const char *key, const struct image_listing *listing);
+void json_image_method(struct json *json, const struct image_method *method);
+void page_image_method_heading(struct page *page, const struct image_method *method);
 
 // As clrtrace.image/1, and for people.
 void write_image_json(struct out *out, const struct image_listing *listing);

@@ -1,4 +1,4 @@
-#include "commands/image/image.h"
+#include "commands/image/code.h"
 
 #include "render/json.h"
 #include "render/names.h"
@@ -41,10 +41,10 @@ static void json_guid(struct json *json, const char *key, const struct guid *gui
 	json_text(json, key, guid && guid_known(guid) ? guid_text(json->out, guid).text : NULL);
 }
 
-static void json_header(struct json *json, const struct image_listing *listing)
+void json_image_header(struct json *json, const char *key, const struct image_listing *listing)
 {
 	const struct image *image = listing->image;
-	json_begin_object(json, "image");
+	json_begin_object(json, key);
 	json_text(json, "file", image->file->name);
 	json_text(json, "kind", kinds[image->kind].key);
 	json_text(json, "assembly", listing->assembly);
@@ -62,10 +62,9 @@ static void json_header(struct json *json, const struct image_listing *listing)
 	json_end_object(json);
 }
 
-static void json_method(struct json *json, const struct image_method *method)
+void json_image_method(struct json *json, const struct image_method *method)
 {
 	const struct image_body *body = method->body;
-	json_begin_object(json, NULL);
 	json_text(json, "name", method->full_name);
 	json_text(json, "namespace", method->name.type);
 	json_text(json, "method", method->name.method);
@@ -79,13 +78,12 @@ static void json_method(struct json *json, const struct image_method *method)
 	json_uint(json, "cold_size", body->cold.size);
 	json_uint(json, "funclets", method->funclets);
 	json_bool(json, "shared", body->shared);
-	json_end_object(json);
 }
 
 void write_image_json(struct out *out, const struct image_listing *listing)
 {
 	struct json json = json_begin_document(out, "clrtrace.image/1", 2);
-	json_header(&json, listing);
+	json_image_header(&json, "image", listing);
 	if (listing->query->has_rva) {
 		json_begin_object(&json, "address");
 		json_hex(&json, "rva", listing->query->rva, 1);
@@ -96,8 +94,13 @@ void write_image_json(struct out *out, const struct image_listing *listing)
 		json_unknown(&json, "address");
 	}
 	json_begin_list(&json, "methods");
-	vec_each(method, &listing->methods)
-		json_method(&json, method);
+	vec_each(method, &listing->methods) {
+		json_begin_object(&json, NULL);
+		json_image_method(&json, method);
+		if (listing->query->instructions && !out->error)
+			json_method_instructions(&json, listing, method);
+		json_end_object(&json);
+	}
 	json_end_list(&json);
 	json_end_object(&json);
 }
@@ -161,6 +164,16 @@ static void page_methods(struct page *page, const struct image_listing *listing)
 	table_end(page);
 }
 
+void page_image_method_heading(struct page *page, const struct image_method *method)
+{
+	if (method->full_name)
+		page_heading(page, "%s",
+			     page_string(page, text_add_readable_name, &method->name,
+					 method->type_arguments));
+	else
+		page_heading(page, "The method at RVA 0x%" PRIx32, method->body->hot.rva);
+}
+
 void write_image_page(struct page *page, const struct image_listing *listing)
 {
 	const struct image_query *query = listing->query;
@@ -174,4 +187,8 @@ void write_image_page(struct page *page, const struct image_listing *listing)
 		page_paragraph(page, STYLE_STRONG, "RVA 0x%" PRIx32 " is %s.", query->rva,
 			       parts[listing->location.part].words);
 	page_methods(page, listing);
+	vec_each(method, &listing->methods) {
+		if (query->instructions && !page->out->error)
+			page_method_instructions(page, listing, method);
+	}
 }

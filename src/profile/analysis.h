@@ -10,6 +10,7 @@ struct analysis {
 	finding_list findings;		// worst first
 	struct arena arena;		// the findings' text, and the warm-ups
 	const struct warm_up *warm_ups; // see analysis_warm_up()
+	struct sampled_code **code;	// by location id; NULL before analysis_read_code()
 };
 
 // Takes over `trace`, even on failure. `options` must outlive the report.

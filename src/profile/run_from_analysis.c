@@ -2,6 +2,7 @@
 #include "model/gaps.h"
 #include "profile/benchmark.h"
 #include "profile/run.h"
+#include "profile/sampled_code.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -34,13 +35,25 @@ static struct clrtrace_error *add_method(struct run *run, const struct analysis 
 		.code.size = reported_size(last),
 	};
 	AUTO_VEC VEC(enum tier) sequence = {0};
+	AUTO_VEC VEC(struct run_body) bodies = {0};
 	method_each_version(version, from) {
+		const struct sampled_code *code = sampled_code_of(analysis, version);
+		if (code)
+			TRY(vec_push(&bodies,
+				     (struct run_body){
+					     version->tier,
+					     run_body_variant(from->type_arguments, version->tier,
+							      sequence.count),
+					     analysis->profile.locations[version->location].samples,
+					     code->fingerprint, code->listing}));
 		TRY(vec_push(&sequence, version->tier));
 		method.by_tier[version->tier] +=
 			analysis->profile.locations[version->location].samples;
 	}
 	method.code.sequence = sequence.items;
 	method.code.steps = sequence.count;
+	method.bodies = bodies.items;
+	method.body_count = bodies.count;
 
 	AUTO_VEC VEC(const char *) inlinees = {0};
 	SCOPED(text_deinit) struct text name = {0};

@@ -1,6 +1,7 @@
 #include "render/trace_json.h"
 
 #include "profile/benchmark.h"
+#include "profile/sampled_code.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -154,6 +155,31 @@ static void json_tracing(struct json *json, const struct analysis *analysis,
 		     all[version->location].weight);
 }
 
+static void json_fingerprint(struct json *json, const struct sampled_code *code)
+{
+	if (!code)
+		return;
+	const struct code_fingerprint *fingerprint = &code->fingerprint;
+	const struct hot_loop *loop = &fingerprint->loop;
+	json_begin_object(json, "fingerprint");
+	json_uint(json, "scheme", fingerprint->scheme);
+	json_hex(json, "code", fingerprint->code, 16);
+	json_hex(json, "shape", fingerprint->shape, 16);
+	json_hex(json, "layout", fingerprint->layout, 16);
+	if (loop->instructions) {
+		json_begin_object(json, "hot_loop");
+		json_uint(json, "first", loop->first);
+		json_uint(json, "instructions", loop->instructions);
+		json_uint(json, "offset", loop->offset);
+		json_uint(json, "size", loop->size);
+		json_hex(json, "address", loop->address, 0);
+		json_end_object(json);
+	} else {
+		json_unknown(json, "hot_loop");
+	}
+	json_end_object(json);
+}
+
 void json_method(struct json *json, const struct analysis *analysis,
 		 const struct process_profile *profile, const struct method_row *row)
 {
@@ -182,6 +208,7 @@ void json_method(struct json *json, const struct analysis *analysis,
 			    analysis->profile.locations[version->location].weight);
 		json_tracing(json, analysis, version);
 		json_inlined(json, profile->process, version);
+		json_fingerprint(json, sampled_code_of(analysis, version));
 		json_end_object(json);
 	}
 	json_end_list(json);

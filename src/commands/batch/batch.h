@@ -38,3 +38,7 @@ MUST_USE struct clrtrace_error *batch_merge(struct batch *batch);
 // Pairs the reports of the two sides by name, and diffs each pair.
 // Does nothing if no trace has a side.
 MUST_USE struct clrtrace_error *batch_pair_up(struct batch *batch);
+
+// For --asm, once the summary is finished. A listing that cannot be made is no error: its pair says
+// why.
+MUST_USE struct clrtrace_error *batch_list_regressions(struct batch *batch);

@@ -28,6 +28,7 @@ static const struct cli_option own_options[] = {
 	{"compare", "PATH", "traces from after it", 0, ARITY_MANY},
 	{"threshold", "PERCENT", "the least change that counts (default: 5)", 0, ARITY_ONCE},
 	{"fail-on-regression", NULL, "exit with 1 if a pair has regressed", 0, ARITY_ONCE},
+	{"asm", NULL, "write the listings of the 20 largest regressions", 0, ARITY_ONCE},
 	{"shard", "I/N", "do only the Ith of N parts, counting from 1", 0, ARITY_ONCE},
 	{"merge", NULL, "the paths are outputs of shards: join them", 0, ARITY_ONCE},
 	{0},
@@ -103,6 +104,9 @@ static const char *conflict(const struct invocation *invocation, const struct ba
 	if (paired && (batch->request.top != SIZE_MAX || batch->request.selection.method ||
 		       batch->request.selection.module))
 		return "pairing needs whole reports: leave out --top, --method and --module";
+	if (option_given(invocation, "asm") && (!paired || batch->summary.shard_count))
+		return "--asm reads the traces of both sides: it needs --base and --compare, "
+		       "without --shard or --merge";
 	bool judges = option_given(invocation, "threshold") ||
 		      option_given(invocation, "fail-on-regression");
 	if (judges && batch->summary.shard_count)
@@ -163,6 +167,8 @@ static struct clrtrace_error *fill_folder(struct batch *batch)
 	if (!batch->summary.shard_count)
 		TRY(batch_pair_up(batch));
 	batch_summary_finish(&batch->summary);
+	if (option_given(batch->request.invocation, "asm"))
+		TRY(batch_list_regressions(batch));
 	TRY(batch_folder_finish(batch->folder, &batch->summary, batch->merge));
 	// Only now, so that the summary in the folder never names a file that is gone.
 	vec_each(output, &batch->failed_outputs)

@@ -4,19 +4,22 @@
 #include "commands/report/report.h"
 #include "profile/analysis.h"
 #include "profile/benchmark.h"
+#include "profile/sampled_code.h"
 
 #include <stdio.h>
 
-static struct clrtrace_error *load(const struct batch *batch, const struct batch_input *input,
-				   struct trace **trace)
+struct clrtrace_error *batch_load(const struct batch *batch, const struct batch_input *input,
+				  const struct symbolize_options *images, struct trace **trace)
 {
 	// Reading a pipe or a device could block.
 	AUTO(file_close) struct file *regular = NULL;
 	if (!input->is_folder)
 		TRY(file_open(input->path, &regular));
 	struct load_options one = batch->request.load;
+	one.symbolize = *images;
 	one.input = (struct recording_input){
 		.path = input->path, .with = input->with, .with_count = input->with_count};
+	one.facts.code = true;
 	TRY(trace_load(&one, trace));
 	// A perf map or a jitdump can be read alone, but here it lies beside the trace it serves.
 	return (*trace)->parts.count
@@ -57,6 +60,14 @@ static bool has_measured_interval(const struct trace *trace)
 		}
 	}
 	return false;
+}
+
+struct selection_options batch_selection(const struct batch *batch, const struct batch_input *input,
+					 const struct trace *trace)
+{
+	struct selection_options selection = batch->request.selection;
+	selection.benchmark |= input->side && has_measured_interval(trace);
+	return selection;
 }
 
 static struct clrtrace_error *take_findings(const finding_list *findings, struct arena *arena,
@@ -159,7 +170,9 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 	struct batch_trace entry =
 		batch_trace_unread(input->path, input->side, BATCH_SKIPPED, NULL);
 	AUTO(trace_destroy) struct trace *trace = NULL;
-	AUTO(clrtrace_error_free) struct clrtrace_error *error = load(batch, input, &trace);
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error =
+		batch_load(batch, input, &batch->request.load.symbolize, &trace);
 	if (error) {
 		bool skip = false;
 		TRY(means_skip(error, task, &skip));
@@ -171,8 +184,7 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 		return NULL;
 	}
 
-	struct selection_options selection = batch->request.selection;
-	selection.benchmark |= input->side && has_measured_interval(trace);
+	struct selection_options selection = batch_selection(batch, input, trace);
 	AUTO(analysis_destroy) struct analysis *analysis = NULL;
 	TRY(analysis_create(TAKE(trace), &selection, &analysis));
 	SCOPED(arena_deinit) struct arena arena = {0};
@@ -182,6 +194,7 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 	if (batch->checks)
 		TRY(describe_checks(analysis, batch->checks, &arena, &entry));
 	TRY(analysis_find_warm_up(analysis));
+	TRY(analysis_read_code(analysis, &batch->request.load.symbolize, CODE_FINGERPRINTS));
 	TRY(analysis_include_tracing(analysis));
 	TRY(write_report(analysis, batch->request.top, path));
 	entry.report = task->output.text;

@@ -16,7 +16,8 @@ static const char *const subfolders[] = {".", "reports", "diffs", BATCH_STATE};
 
 // The label is for people, and safe in a shell, a link and any file system. The hash makes
 // the name unique.
-static struct batch_file name_file(const char *subfolder, const char *label, uint64_t hash)
+static struct batch_file name_file(const char *subfolder, const char *label, uint64_t hash,
+				   const char *extension)
 {
 	char safe[LABEL_BYTES + 1];
 	size_t size = 0;
@@ -27,7 +28,8 @@ static struct batch_file name_file(const char *subfolder, const char *label, uin
 	}
 	safe[size] = 0;
 	struct batch_file file;
-	snprintf(file.text, sizeof(file.text), "%s/%s-%016" PRIx64 ".json", subfolder, safe, hash);
+	snprintf(file.text, sizeof(file.text), "%s/%s-%016" PRIx64 ".%s", subfolder, safe, hash,
+		 extension);
 	return file;
 }
 
@@ -35,12 +37,17 @@ struct batch_file batch_report_file(const char *trace_path, const char *side)
 {
 	uint64_t seed = side ? hash_bytes(side, strlen(side)) : 0;
 	return name_file("reports", path_base(trace_path),
-			 hash_bytes_wide(trace_path, strlen(trace_path), seed).low);
+			 hash_bytes_wide(trace_path, strlen(trace_path), seed).low, "json");
 }
 
 struct batch_file batch_diff_file(const char *pair_name)
 {
-	return name_file("diffs", pair_name, hash_bytes(pair_name, strlen(pair_name)));
+	return name_file("diffs", pair_name, hash_bytes(pair_name, strlen(pair_name)), "json");
+}
+
+struct batch_file batch_listing_file(const char *pair_name)
+{
+	return name_file(BATCH_LISTINGS, pair_name, hash_bytes(pair_name, strlen(pair_name)), "md");
 }
 
 struct path_buffer batch_memo_path(const char *folder, const char *output)
@@ -76,6 +83,7 @@ void batch_folder_tidy(const char *folder)
 		return;
 	for (size_t i = 0; i < COUNT_OF(subfolders); i++)
 		out_remove_abandoned(batch_path_in(folder, subfolders[i]).text);
+	out_remove_abandoned(batch_path_in(folder, BATCH_LISTINGS).text);
 	remove(batch_path_in(folder, "diffs/").text); // the slash spares a link or a file
 }
 

@@ -1,7 +1,7 @@
 // A batch's output folder:
 //
 //	summary.json, summary.md, summary.html
-//	reports/NAME.json, diffs/NAME.json
+//	reports/NAME.json, diffs/NAME.json, listings/NAME.md
 //	.clrtrace-batch/   a memo for each report and diff, and the summary of each shard
 //
 // Shards on many machines may share it: each writes only its own files, and the summaries.
@@ -11,6 +11,7 @@
 #include "os/path.h"
 
 #define BATCH_STATE ".clrtrace-batch"
+#define BATCH_LISTINGS "listings"
 #define BATCH_SUMMARY "summary.json"
 
 // Relative to the folder. It depends on nothing but the arguments, and differs whenever they do.
@@ -20,6 +21,7 @@ struct batch_file {
 
 struct batch_file batch_report_file(const char *trace_path, const char *side);
 struct batch_file batch_diff_file(const char *pair_name);
+struct batch_file batch_listing_file(const char *pair_name);
 
 // Whether a stored summary may name this as a report: it cannot lead out of the folder.
 bool batch_is_report_file(const char *relative);

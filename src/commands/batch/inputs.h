@@ -19,6 +19,14 @@ typedef VEC(struct batch_input) batch_input_list;
 // Those of the batch's shard. They borrow from the summary's arena.
 MUST_USE struct clrtrace_error *batch_find_inputs(struct batch *batch, batch_input_list *inputs);
 
+// How one is read, and what of it is selected. The selection borrows from the batch.
+MUST_USE struct clrtrace_error *batch_load(const struct batch *batch,
+					   const struct batch_input *input,
+					   const struct symbolize_options *images,
+					   struct trace **trace);
+struct selection_options batch_selection(const struct batch *batch, const struct batch_input *input,
+					 const struct trace *trace);
+
 enum file_signature {
 	SIGNATURE_OTHER, // or is no regular file, or cannot be read
 	SIGNATURE_PACKED,

@@ -57,6 +57,10 @@ void json_batch_pair(struct json *json, const struct batch_pair *pair)
 	json_text(json, "method_change", pair->method_change);
 	json_text(json, "diff", pair->diff);
 	json_text(json, "error", pair->error);
+	if (pair->listing || pair->listing_error) {
+		json_text(json, "listing", pair->listing);
+		json_text(json, "listing_error", pair->listing_error);
+	}
 	json_end_object(json);
 }
 

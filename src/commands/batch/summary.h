@@ -58,10 +58,11 @@ struct batch_trace batch_trace_unread(const char *path, const char *side, enum b
 // The traces of one benchmark on both sides, and their diff.
 struct batch_pair {
 	const char *name;
-	uint64_t base_count, compare_count; // a pair with a 0 here has no diff
-	const char *diff;		    // relative to the summary's folder
-	const char *error;		    // why two sides have no diff
-	const char *verdict;		    // a diff's: "regressed", "improved", ...
+	uint64_t base_count, compare_count;  // a pair with a 0 here has no diff
+	const char *diff;		     // relative to the summary's folder
+	const char *error;		     // why two sides have no diff
+	const char *verdict;		     // a diff's: "regressed", "improved", ...
+	const char *listing, *listing_error; // with --asm: its file like `diff`, or why it has none
 	double base_ns_per_op, compare_ns_per_op;
 	double ratio;	 // of the whole run
 	double slowdown; // what the regressions add to the run, as a share of it: 0.25 is 25%

@@ -68,6 +68,23 @@ static void write_counts(struct page *page, const struct batch_summary *summary)
 			   commas(summary->pairs.count - summary->compared).text);
 }
 
+static void write_listings(struct page *page, const struct batch_summary *summary)
+{
+	static const struct column columns[] = {{"Benchmark", COLUMN_NAME},
+						{"File", COLUMN_TEXT},
+						{"Why there is none", COLUMN_NOTE}};
+	struct batch_section section = SECTION(page, "Listings", columns);
+	section.most = BATCH_TOP_REGRESSIONS;
+	vec_each(pair, &summary->pairs) {
+		if (!(pair->listing || pair->listing_error) || !begin_row(&section))
+			continue;
+		cell(page, pair->name);
+		cell(page, pair->listing);
+		cell(page, pair->listing_error);
+	}
+	end_section(&section);
+}
+
 static void write_regressions(struct page *page, const struct batch_summary *summary)
 {
 	static const struct column columns[] = {
@@ -91,6 +108,7 @@ static void write_regressions(struct page *page, const struct batch_summary *sum
 		cell(page, pair->method_change);
 	}
 	end_section(&section);
+	write_listings(page, summary);
 }
 
 // A message begins with its file's name, which the row has already.

@@ -104,6 +104,8 @@ static struct clrtrace_error *compare(struct comparison *comparison)
 {
 	const struct invocation *invocation = comparison->request.invocation;
 	struct diff_inputs *inputs = &comparison->inputs;
+	inputs->images = &comparison->request.load.symbolize;
+	inputs->code = comparison->options.listings ? CODE_LISTINGS : CODE_FINGERPRINTS;
 	inputs->with_flame = invocation->format == FORMAT_HTML;
 	inputs->as_selected =
 		option_given(invocation, "benchmark") || option_given(invocation, "no-benchmark");
@@ -133,13 +135,23 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	if (request->selection.benchmark && option_given(invocation, "no-benchmark"))
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--benchmark and --no-benchmark contradict each other");
+	comparison.options.listings = option_given(invocation, "asm");
+	if (comparison.options.listings && invocation->format == FORMAT_HTML)
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "--asm gives text, Markdown or JSON, and no HTML");
+	bool startups = option_given(invocation, "startup") || option_given(invocation, "until");
+	if (comparison.options.listings && startups)
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "--asm does not go with --startup or --until");
+	request->load.facts.code = !startups;
+	request->load.symbolize.all_images = comparison.options.listings;
 	TRY(parse_threshold(invocation, &comparison.options.threshold));
 	TRY(parse_paths(invocation, comparison.paths));
 	// The methods that are not asked for still serve as the reference.
 	comparison.options.method = TAKE(request->selection.method);
 	comparison.options.module = TAKE(request->selection.module);
 
-	if (option_given(invocation, "startup") || option_given(invocation, "until"))
+	if (startups)
 		return diff_startups(request, comparison.paths, &comparison.options);
 
 	AUTO(out_close) struct out *out = NULL;
@@ -173,6 +185,7 @@ static const struct cli_option options[] = {
 	{.name = "compare", .value = "TRACE", .help = "the runs after it", .arity = ARITY_MANY},
 	{.name = "threshold", .value = "PERCENT", .help = "the least change that counts (5%)"},
 	{.name = "fail-on-regression", .help = "exit with 1 if the run or any method regressed"},
+	{.name = "asm", .help = "list the instructions of each method whose code changed"},
 	{.name = "no-benchmark",
 	 .help = "compare whole runs, even if all have measured iterations"},
 	{.name = "startup", .help = "compare which methods were jitted, by cause"},

@@ -3,8 +3,9 @@
 #include "profile/benchmark.h"
 
 static struct clrtrace_error *read_report(struct diff_inputs *inputs, struct diff_reading *reading,
-					  enum side side, const struct analysis *analysis)
+					  enum side side, struct analysis *analysis)
 {
+	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
 	TRY(vec_push(&inputs->owned, NULL));
 	TRY(run_from_analysis(analysis, vec_last(&inputs->owned)));
 	TRY(vec_push(&reading->runs[side], *vec_last(&inputs->owned)));

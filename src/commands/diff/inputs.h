@@ -3,14 +3,17 @@
 #pragma once
 
 #include "commands/diff/flame.h"
+#include "profile/sampled_code.h"
 
 struct diff_reading {
 	VEC(const struct run *) runs[SIDES];
 	struct diff_flame flame;
 };
 
-// All zero is empty.
+// Start it with only `images` and the options set.
 struct diff_inputs {
+	const struct symbolize_options *images; // where the traces' code is looked for
+	enum code_detail code;
 	bool with_flame;
 	bool as_selected;	// do not look for measured iterations
 	const char *unmeasured; // the path of an input without them, or NULL

@@ -1,4 +1,5 @@
 #include "commands/diff/diff.h"
+#include "render/listing_diff.h"
 
 #include <math.h>
 
@@ -12,6 +13,23 @@ static void json_change(struct json *json, const struct change *change)
 	json_double(json, "ratio_high", change->high);
 	json_double(json, "p_value", change->p_value);
 	json_text(json, "reason", change->reason);
+}
+
+static void json_compared_body(struct json *json, const struct run_body *body)
+{
+	json_text(json, "code_tier", body ? tier_name(body->tier) : NULL);
+	if (!body || !body->fingerprint.loop.instructions) {
+		json_unknown(json, "hot_loop");
+		return;
+	}
+	const struct hot_loop *loop = &body->fingerprint.loop;
+	json_begin_object(json, "hot_loop");
+	json_uint(json, "offset", loop->offset);
+	json_uint(json, "size", loop->size);
+	json_hex(json, "address", loop->address, 0);
+	json_uint(json, "crosses_32", loop_crossings(loop, 32));
+	json_uint(json, "crosses_64", loop_crossings(loop, 64));
+	json_end_object(json);
 }
 
 static void json_method_side(struct json *json, const struct diff *diff,
@@ -31,6 +49,7 @@ static void json_method_side(struct json *json, const struct diff *diff,
 		json_unknown(json, "sequence");
 	json_uint_if(json, "size", code && code->size, code ? code->size : 0);
 	json_tier_counts(json, "by_tier", side->by_tier);
+	json_compared_body(json, side->body);
 	const struct run_code *other = method->sides[!which].code;
 	if (code && other && code->inlinees && other->inlinees) {
 		json_texts(json, "only_inlined_here", method->inlined_only[which].items,
@@ -73,8 +92,11 @@ static void json_method_diff(struct json *json, const struct diff *diff,
 	json_change(json, &method->change);
 	json_bool(json, "scaled", method->scaled);
 	json_what_changed(json, method);
+	json_text(json, "code", code_change_name(method->code));
 	each_side(side)
 		json_method_side(json, diff, method, side);
+	if (diff->listings)
+		json_listing_diff(json, &method->listing, true);
 	json_end_object(json);
 }
 

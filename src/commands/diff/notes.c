@@ -131,6 +131,56 @@ static struct clrtrace_error *doubt_unnamed_waits(struct diff *diff)
 		    "whole run. Compare traces, or store the older reports again.");
 }
 
+static bool has_code(const struct run *run, bool listed)
+{
+	vec_each(method, &run->methods) {
+		if (method->body_count && (!listed || method->bodies->listing.items))
+			return true;
+	}
+	return false;
+}
+
+static bool lacks_jitted_code(const struct run *run)
+{
+	bool sampled = false;
+	vec_each(method, &run->methods) {
+		for (size_t i = 0; i < method->body_count; i++) {
+			if (tier_is_jitted(method->bodies[i].tier))
+				return false;
+		}
+		for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+			sampled |= tier_is_jitted(tier) && method->by_tier[tier];
+	}
+	return sampled;
+}
+
+static struct clrtrace_error *note_missing_code(struct diff *diff, enum side side)
+{
+	const struct run_set *runs = &diff->sides[side].runs;
+	bool known = false, listed = false, jitted = false;
+	vec_each(run, runs) {
+		known |= has_code(*run, false);
+		listed |= has_code(*run, true);
+		jitted |= !lacks_jitted_code(*run);
+	}
+	const char *path = runs->items[0]->path;
+	if (known && !listed)
+		return note(diff, "no_code",
+			    "The report of %s holds no instructions to list. Give its trace.",
+			    path);
+	if (!jitted)
+		return note(diff, "no_code",
+			    "%s lacks the bytes of its jitted code. `clrtrace record --code` keeps "
+			    "them, on Linux.",
+			    path);
+	if (!known && run_working_samples(runs->items[0]))
+		return note(diff, "no_code",
+			    "No sampled code of %s was found. Precompiled code needs the trace and "
+			    "its images: see --images.",
+			    path);
+	return NULL;
+}
+
 struct clrtrace_error *add_notes(struct diff *diff)
 {
 	TRY(doubt_unnamed_waits(diff));
@@ -144,6 +194,8 @@ struct clrtrace_error *add_notes(struct diff *diff)
 			 "only measured against each other."));
 	const struct run *first = diff->sides[SIDE_BASE].runs.items[0];
 	each_side(side) {
+		if (diff->listings)
+			TRY(note_missing_code(diff, side));
 		vec_each(each, &diff->sides[side].runs) {
 			const struct run *run = *each;
 			TRY(note_run(diff, run));

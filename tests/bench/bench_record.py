@@ -15,6 +15,7 @@ OPTIONS = {
     "record --rundown": ["--rundown"],
     "record --code": ["--code"],
     "record --inlining": ["--inlining"],
+    "record --startup": ["--startup"],
     "record --provider": ["--provider", "System.Net.Http:0xff:4"],
     "record --frequency 4999": ["--frequency", "4999"],
     "record --sampler eventpipe": ["--sampler", "eventpipe"],

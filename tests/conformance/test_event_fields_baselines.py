@@ -1,10 +1,11 @@
-"""The fields of the runtime's GC, contention and exception events in public ETL files, against TraceEvent's baselines."""
+"""The fields of GC, contention and exception events in public ETL files, against TraceEvent's baselines."""
 import json
 import os
 import re
 from pathlib import Path
 
 import pytest
+
 from support.tool import run
 
 PUBLIC = Path(os.environ["CLRTRACE_TRACES"]) / "public"
@@ -20,13 +21,14 @@ def number(value):
 
 @pytest.mark.parametrize("name", ["gcevents", "net.4.5.2.x86", "net.4.5.2.x64"])
 def test_numbers_are_those_of_the_baseline(name):
-    listed = run("events", PUBLIC / f"etl/{name}.etl.zip", "--no-images", "--event", "^(GC|Contention|Exception|Finalize)")
+    trace, baseline = PUBLIC / f"etl/{name}.etl.zip", PUBLIC / f"baselines/{name}.baseline.txt"
+    listed = run("events", trace, "--no-images", "--event", "^(GC|Contention|Exception|Finalize)")
     ours = {}
     for line in map(json.loads, listed.stdout.splitlines()):
         key = round(line["time_ms"] * 1000), line["tid"], len(line.get("payload", "")) // 2
         ours[key] = {} if key in ours else line.get("fields", {})
     pairs = []
-    for time, tid, size, fields in PRINTED.findall((PUBLIC / f"baselines/{name}.baseline.txt").read_text(errors="replace")):
+    for time, tid, size, fields in PRINTED.findall(baseline.read_text(errors="replace")):
         own = ours.get((round(float(time.replace(",", "")) * 1000), int(tid), int(size)), {})
         pairs += [(field, number(own[field]), number(value))
                   for field, value in re.findall(r"(\w+)=(-?[\d,]+|0x[\da-f]+);", fields) if field in own]

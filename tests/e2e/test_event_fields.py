@@ -3,6 +3,7 @@ import json
 import struct
 
 import pytest
+
 from support import clr, ctf, perf
 from support.clr import INSTANCE, RUNTIME, Body, Event, load, utf16
 from support.clr_startup import INT32, Type, assembly_load_stop, bulk_type
@@ -46,7 +47,8 @@ def test_lists_and_booleans(tmp_path):
 def test_a_payload_that_is_too_short_stays_in_hex_and_is_no_loss(tmp_path):
     path = Trace().add(Event(RUNTIME, 10, tick("Q").payload[:20], 3)).write(tmp_path / "trace")
     line = only(lines(path, "--strict"))
-    assert (line["name"], line["payload"], "fields" in line) == ("GCAllocationTick", tick("Q").payload[:20].hex(), False)
+    assert (line["name"], line["payload"]) == ("GCAllocationTick", tick("Q").payload[:20].hex())
+    assert "fields" not in line
 
 
 def test_fields_that_lttng_spells_out_stay_its_own(tmp_path):
@@ -72,7 +74,8 @@ def test_frames_of_a_process_in_a_container(tmp_path):
     data = perf.Data()
     data.mmap(0x1000, 0x1000, "//anon").sample(FIRST.start + 8)
     data.write(tmp_path / "perf.data")
-    Trace(pid=1).add(load(FIRST), at=0).add(tick("Q"), stack=[FIRST]).sample(FIRST, at=5000).write(tmp_path / "a.nettrace")
+    trace = Trace(pid=1).add(load(FIRST), at=0).add(tick("Q"), stack=[FIRST]).sample(FIRST, at=5000)
+    trace.write(tmp_path / "a.nettrace")
     assert only(lines(tmp_path, "--event", "GCAllocationTick"))["stack_names"] == [FIRST.name]
 
 

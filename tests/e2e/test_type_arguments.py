@@ -3,6 +3,7 @@ import random
 import struct
 
 import pytest
+
 from support import clr, ctf
 from support.clr import APP, Body, load
 from support.clr_startup import CLASS, INT32, Type, bulk_type, instantiated, method_details, type_load_stop
@@ -15,12 +16,12 @@ MILL = Image("linux-x64")
 BASE = 0x7F1234560000
 INT, LONG = Type("System.Int32", 0x10, element=INT32), Type("System.Int64", 0x20, element=INT32 + 2)
 CANON = Type("System.__Canon", 0x30, element=CLASS)
-INNER = Type("Inner", 0x40)
+INNER, GO = Type("Inner", 0x40), Body("App.Outer+Inner.Go", 0x100)
 
 
 def generic(number=0, name="App.Program.Pick", signature="generic void  (!!0)", **more):
-    return Body(name, 0x9000 + 0x1000 * number, signature=signature, **{"flags": clr.GENERIC, "method_id": 0x70 + number,
-                                                                       **more})
+    more = {"flags": clr.GENERIC, "method_id": 0x70 + number, **more}
+    return Body(name, 0x9000 + 0x1000 * number, signature=signature, **more)
 
 
 def methods(tmp_path, *events):
@@ -47,7 +48,7 @@ def test_in_every_container(tmp_path):
     names = ["ModuleLoad_V2", "BulkType", "MethodDetails", "MethodLoadVerbose_V1"]
     linux = ctf.Trace()
     linux.packet(*(ctf.runtime_event(name, 1000 + index, [("all", "bytes", event.payload)], packed=True)
-                   for index, (name, event) in enumerate(zip(names, events))))
+                   for index, (name, event) in enumerate(zip(names, events, strict=True))))
     for path in windows.write(tmp_path / "app.etl"), linux.write(tmp_path / "lttng"):
         assert only(process_of(report(path, "--no-images", command="rejit"))["methods"])["type_arguments"] == INT.name
 
@@ -62,8 +63,7 @@ def test_in_every_container(tmp_path):
      [type_load_stop(1, "App.Job+<Run>d__1`1<System.Int32>", type_id=0x40)], "App.Job+<Run>d__1`1[System.Int32]"),
     (Type("<I<A,B>.Run>d__1", 0x40), [type_load_stop(1, r"App.Job+<I<A\,B>.Run>d__1", type_id=0x40)],
      r"App.Job+<I<A\,B>.Run>d__1"),
-    (INNER, [method_details(Body("App.Outer+Inner.Go", 0x100), owner=INNER.id), load(Body("App.Outer+Inner.Go", 0x100))],
-     "App.Outer+Inner"),
+    (INNER, [method_details(GO, owner=INNER.id), load(GO)], "App.Outer+Inner"),
     (Type("", 0x40), [], None),
 ])
 def test_a_nested_type_is_named_whole_or_not_at_all(tmp_path, own, evidence, expected):
@@ -84,15 +84,15 @@ def test_an_id_that_alternates_is_not_guessed(tmp_path):
     names = ["App.First", "App.Second"] * 2
     events = [event for number, name in enumerate(names) for event in instantiated(generic(number), Type(name, 0x40))]
     found = arguments(tmp_path, *events)
-    assert len(found) == 4 and all(got in (None, name) for got, name in zip(found, names))
+    assert all(got in (None, name) for got, name in zip(found, names, strict=True))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_types_may_form_cycles_and_long_chains(tmp_path, seed):
     rng = random.Random(seed)
     count = 20_000
-    types = [Type(f"App.T{n}`2[A,B]", n + 1, ((n + 1) % count + 1, rng.choice([n + 1, n + 2, rng.randrange(2 * count)])))
-             for n in range(count)]
+    types = [Type(f"App.T{n}`2[A,B]", n + 1,
+                  ((n + 1) % count + 1, rng.choice([n + 1, n + 2, rng.randrange(2 * count)]))) for n in range(count)]
     events = [bulk_type(*types[first:first + 400]) for first in range(0, count, 400)]
     huge = [method_details(generic(1), *[1] * 8000), load(generic(1))]
     assert arguments(tmp_path, *events, method_details(generic(), 1), load(generic()), *huge) == ["App.T0`2[A,B]", None]
@@ -124,7 +124,8 @@ def test_precompiled_bodies_join_their_instantiations(tmp_path):
 
 SHOWN = [
     ("App.P.Two", "generic void  (class System.Collections.Generic.List`1<!!1>,!!0[])", [INT, CANON],
-     "App.P.Two<int, __Canon>(List<__Canon>, int[])", "App.P.Two(List<T2>, T[])", "Two<int, __Canon>(List<!!1>, !!0[])"),
+     "App.P.Two<int, __Canon>(List<__Canon>, int[])", "App.P.Two(List<T2>, T[])",
+     "Two<int, __Canon>(List<!!1>, !!0[])"),
     ("App.Map`2[App.Pair`2[System.Int32,System.Byte],System.Int64].Put", "instance generic void  (!1&,!0,!!0)", [INT],
      "App.Map<Pair<int, byte>, long>.Put<int>(long&, Pair<int, byte>, int)", "Put(long&, Pair<int, byte>, U)",
      "Put(!1&, !0, !!0)"),

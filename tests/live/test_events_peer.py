@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import clr, dotnet, runtimes
 from support.tool import run
 
@@ -11,9 +12,9 @@ HERE = Path(__file__).parent
 # GC and its handles, the binder, modules, the JIT, interop, contention, exceptions, types and their names, waits,
 # and the events of start-up.
 KEYWORDS = 0x4E00108E01F
-PLANTED = {"GCStart", "GCEnd", "GCHeapStats", "GCAllocationTick", "GCTriggered", "GCGlobalHeapHistory", "FinalizeObject",
+PLANTED = {"GCStart", "GCEnd", "GCHeapStats", "GCAllocationTick", "GCTriggered", "GCGlobalHeapHistory",
            "ContentionStart", "ContentionStop", "ExceptionThrown", "ExceptionCatchStart", "ExceptionFinallyStart",
-           "ExceptionFilterStart", "MethodDetails", "TypeLoadStop", "AssemblyLoadStop"}
+           "ExceptionFilterStart", "MethodDetails", "TypeLoadStop", "AssemblyLoadStop", "FinalizeObject"}
 # TraceEvent turns the first two into numbers of its own, and gives the loader module under the last one's name.
 NOT_COMPARABLE = {"CompactMechanisms", "ExpandMechanisms", "LoaderModuleID", "TypeParameters"}
 
@@ -54,7 +55,8 @@ def test_frames(pairs):
     tops = set()
     for ours, theirs in pairs:
         own = [name for name in ours.get("stack_names", []) if name and name.startswith("Busy.")]
-        assert own == [frame["method"].split("(")[0] for frame in theirs["frames"] if frame["method"].startswith("Busy.")]
+        assert own == [frame["method"].split("(")[0] for frame in theirs["frames"]
+                       if frame["method"].startswith("Busy.")]
         tops |= {(ours["name"], name) for name in own[:1]}
     assert {("ExceptionThrown", "Busy.Fail"), ("GCAllocationTick", "Busy.Allocate"),
             ("ContentionStart", "Busy.Contend")} <= tops

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+
 from support import dotnet, real_perf, runtimes
 from support.tool import codes, process_of, report
 

@@ -25,7 +25,6 @@ static class Busy
         for (int i = 0; i < 4000; i++)
             Allocate(1000);
         Allocate(200_000);
-
         GC.Collect();
         GC.WaitForPendingFinalizers();
         var other = new Thread(Contend);

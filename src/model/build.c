@@ -243,10 +243,11 @@ const struct mapping *process_mapping_at(const struct process *process, uint64_t
 }
 
 struct clrtrace_error *method_set_cause(struct trace *trace, const struct method *method,
-					enum jit_cause cause, const char *detail)
+					enum jit_cause cause, const char *detail, bool tentative)
 {
 	TRY(trace_intern(trace, &detail));
 	WRITABLE(method)->cause = cause;
 	WRITABLE(method)->cause_detail = detail;
+	WRITABLE(method)->cause_is_tentative = tentative;
 	return NULL;
 }

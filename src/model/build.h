@@ -80,7 +80,8 @@ void method_mark_unpaired(const struct method *method);
 
 // `detail` may be NULL.
 MUST_USE struct clrtrace_error *method_set_cause(struct trace *trace, const struct method *method,
-						 enum jit_cause cause, const char *detail);
+						 enum jit_cause cause, const char *detail,
+						 bool tentative);
 
 // ---- Versions ----
 

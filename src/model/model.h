@@ -126,6 +126,8 @@ struct method {
 	const struct version *versions, *last_version; // once sealed, in sequence order
 	// Its other bodies may be listed under a namesake, as nothing says which belong together.
 	bool unpaired;
+	// Only events give `cause`. Metadata or IL could show another, which would then come first.
+	bool cause_is_tentative;
 	// It is the runtime's code around a runtime-async method: a thunk or a resumption stub.
 	enum maybe thunk;
 	// Why its first body was jitted, if that was asked: see profile/jitted.h.

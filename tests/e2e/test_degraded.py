@@ -141,6 +141,7 @@ def test_a_built_benchmark(write, count, tmp_path, request):
         ("untiered", None),
         ("collect-linux/orchard", None),
         ("precompiled/traces/linux-x64", "precompiled/images/linux-x64"),
+        ("startup/planted", "startup/images"),
     ],
 )
 def test_a_sample(name, images, tmp_path):

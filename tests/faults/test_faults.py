@@ -63,6 +63,7 @@ def test_each_allocation_of_a_reader_may_fail(scene, name):
         "annotate --method Work", "verify --method Work --sequence Tier0,Tier1+", "export --format speedscope",
         "export --format pprof", "export --format firefox"]),
     ("stored report", "diff --base INPUT --compare INPUT"),
+    ("nettrace", "startup --no-images INPUT"),
     ("image", "image INPUT"),
     ("precompiled", "report --json INPUT --images SAMPLES/precompiled/images/linux-x64"),
     ("precompiled", "annotate --json INPUT --method Mill --images SAMPLES/precompiled/images/linux-x64"),

@@ -1,6 +1,8 @@
-// What users keep in files: a report, which is then compared with itself, or expectations.
+// What users keep in files: a report, which is then compared with itself, a start-up, or
+// expectations.
 #include "commands/diff/diff.h"
 #include "commands/report/report.h"
+#include "commands/startup/startup.h"
 #include "commands/verify/verify.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -29,6 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	char path[64];
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file->fd);
 	fuzz_passed(compare(path, size % 2));
+	SCOPED(startup_run_deinit) struct startup_run startup = {0};
+	fuzz_passed(startup_run_from_file(&startup, path, NULL, &(struct selection_options){0}));
 	SCOPED(check_list_deinit) check_list checks = {0};
 	fuzz_passed(expect_file_read(path, NULL, &checks));
 	return 0;

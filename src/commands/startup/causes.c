@@ -39,6 +39,7 @@ static bool emits_code(const struct method *method)
 {
 	const char *type = method->name.type;
 	return (type && starts_with(type, "System.Reflection.Emit.")) ||
+	       (type && starts_with(type, "System.Linq.Expressions.")) ||
 	       same_text(type, "System.Runtime.CompilerServices.RuntimeHelpers");
 }
 
@@ -80,9 +81,9 @@ static struct clrtrace_error *list_methods(struct startup_process *process)
 			.cost = {.methods = 1,
 				 .timed = timed,
 				 .jit_ns = timed ? time_clamp(jitted->version->jit_ns) : 0}};
-		method.remedy = startup_remedy(process->window.process, &method);
 		TRY(vec_push(&process->methods, method));
 	}
+	startup_advise(process);
 	return selection_check(selection);
 }
 

@@ -76,8 +76,8 @@ void startup_deinit(struct startup *startup);
 MUST_USE struct clrtrace_error *startup_count_samples(struct startup *startup);
 MUST_USE struct clrtrace_error *startup_diagnose(struct startup *startup);
 
-// What to try so that the method is no longer jitted, or NULL if nothing is known to help.
-const char *startup_remedy(const struct process *process, const struct startup_method *method);
+// Gives each method what to try so that it is no longer jitted, if anything is known to help.
+void startup_advise(struct startup_process *process);
 
 // ---- Output. `top` is how many methods are listed: in all for JSON, else for each cause ----
 

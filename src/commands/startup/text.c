@@ -194,11 +194,13 @@ static void page_cause(struct page *page, const struct startup_process *process,
 		     page_string(page, add_cost, process, &cause->cost));
 	page_item(page, STYLE_STRONG, "In", "%s", page_string(page, add_modules, &cause->modules));
 	vec_each(remedy, &cause->remedies) {
-		if (!remedy->text)
-			continue;
-		page_item(page, STYLE_GOOD, "Try", "for %s",
-			  page_string(page, add_cost, process, &remedy->cost));
-		page_advice(page, remedy->text);
+		const char *cost = page_string(page, add_cost, process, &remedy->cost);
+		if (remedy->text) {
+			page_item(page, STYLE_GOOD, "Try", "for %s:", cost);
+			page_advice(page, remedy->text);
+		} else if (cause->cause != CAUSE_UNKNOWN) {
+			page_item(page, STYLE_FAINT, "No remedy", "is known for %s.", cost);
+		}
 	}
 	table_begin(page, columns, COUNT_OF(columns) - (page->markdown ? 0 : 2));
 	for (size_t i = 0; i < MIN(top, cause->methods.count); i++)
@@ -293,9 +295,9 @@ void write_startup_page(struct page *page, const struct startup *startup, size_t
 	} else {
 		page_answer(page, process);
 		page_causes(page, process);
+		page_phases(page, startup->analysis->trace, &process->phases);
 		vec_each(cause, &process->causes)
 			page_cause(page, process, cause, top);
-		page_phases(page, startup->analysis->trace, &process->phases);
 	}
 	page_other_startups(page, startup);
 	page_own_findings(page, startup->analysis, process ? process->profile->process : NULL);

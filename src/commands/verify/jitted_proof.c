@@ -23,6 +23,16 @@ static bool module_matches(const struct jitted_count *count, const char *name)
 	       pattern_matches(count->window.selection->options->module, name);
 }
 
+static enum maybe has_cause(const struct jitted_method *jitted, enum jit_cause cause)
+{
+	bool shown_by_file = cause == CAUSE_NOT_COMPILED || cause == CAUSE_INTEROP_STUB ||
+			     cause == CAUSE_AGGRESSIVE_OPTIMIZATION;
+	if (jitted->cause == CAUSE_UNKNOWN ||
+	    (jitted->method->cause_is_tentative && (shown_by_file || cause == jitted->cause)))
+		return MAYBE_UNKNOWN;
+	return maybe_from(jitted->cause == cause);
+}
+
 static enum maybe counts(const struct jitted_count *count, const struct jitted_method *jitted)
 {
 	const struct jitted_bound *bound = count->bound;
@@ -34,8 +44,8 @@ static enum maybe counts(const struct jitted_count *count, const struct jitted_m
 		answers[1] = module ? MAYBE_NO : MAYBE_UNKNOWN;
 	if (!method_matches(bound->method, count->reading, method))
 		answers[2] = method->name.method ? MAYBE_NO : MAYBE_UNKNOWN;
-	if (bound->cause != CAUSE_UNKNOWN && jitted->cause != bound->cause)
-		answers[3] = jitted->cause == CAUSE_UNKNOWN ? MAYBE_UNKNOWN : MAYBE_NO;
+	if (bound->cause != CAUSE_UNKNOWN)
+		answers[3] = has_cause(jitted, bound->cause);
 	enum maybe all = MAYBE_YES;
 	for (size_t i = 0; i < COUNT_OF(answers); i++) {
 		if (answers[i] == MAYBE_NO)

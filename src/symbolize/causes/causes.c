@@ -11,6 +11,7 @@
 void conclude(struct explainer *explainer, enum jit_cause cause, const char *detail, ...)
 {
 	explainer->cause = cause;
+	explainer->tentative = false;
 	text_cut(&explainer->detail, 0);
 	va_list arguments;
 	va_start(arguments, detail);
@@ -163,15 +164,17 @@ static struct clrtrace_error *explain_from_events(struct explainer *explainer,
 		return NULL;
 	bool in_use = module->ready_to_run && no_body_was_rejected(explainer);
 	// No other method starts at Tier1.
-	if (in_use && explainer->version->tier == TIER_1)
+	if (in_use && explainer->version->tier == TIER_1) {
 		conclude(explainer, CAUSE_AGGRESSIVE_OPTIMIZATION, "its first body is Tier1");
-	else if (in_use && method_has_value_argument(method))
-		return explain_instantiation(explainer, file);
-	else if (file->image)
+	} else if (in_use && method_has_value_argument(method)) {
+		TRY(explain_instantiation(explainer, file));
+		explainer->tentative = true;
+	} else if (file->image) {
 		conclude(explainer, CAUSE_UNKNOWN, "it was not found in %s",
 			 path_base(module->path));
-	else
+	} else {
 		conclude(explainer, CAUSE_UNKNOWN, NEEDS_FILE);
+	}
 	return NULL;
 }
 
@@ -334,7 +337,8 @@ static struct clrtrace_error *explain_method(struct explainer *explainer)
 	TRY(text_check(&explainer->scratch));
 	TRY(text_check(&explainer->detail));
 	return method_set_cause(explainer->trace, explainer->method, explainer->cause,
-				explainer->detail.size ? explainer->detail.bytes : NULL);
+				explainer->detail.size ? explainer->detail.bytes : NULL,
+				explainer->tentative);
 }
 
 static struct clrtrace_error *each_jitted(struct explainer *explainer,

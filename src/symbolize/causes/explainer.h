@@ -47,6 +47,7 @@ struct explainer {
 	// The method at hand, and the answer so far.
 	const struct method *method;
 	const struct version *version;
+	bool tentative; // see `cause_is_tentative` of struct method
 	enum jit_cause cause;
 	struct text detail;
 };

@@ -283,6 +283,13 @@ static struct type_head member_parent(const struct metadata *module, uint32_t ro
 	return (struct type_head){module, token};
 }
 
+uint32_t member_ref_owner(const struct metadata *metadata, uint32_t row)
+{
+	uint32_t token = member_parent(metadata, row).token;
+	return token_table(token) == TABLE_TYPE_DEF || token_table(token) == TABLE_TYPE_REF ? token
+											    : 0;
+}
+
 // Code from outside the image's version bubble is known by a reference, and so has no token.
 static bool name_member_ref(struct body_namer *n, const struct metadata *module, uint32_t row,
 			    struct type_head owner)

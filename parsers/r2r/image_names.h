@@ -63,6 +63,9 @@ MUST_USE struct clrtrace_error *image_name_signature(struct image *image, enum s
 MUST_USE struct clrtrace_error *image_name_token(const struct metadata *metadata, uint32_t token,
 						 struct image_name *name);
 
+// The TypeDef or TypeRef that a MemberRef belongs to, without its arguments; or 0.
+uint32_t member_ref_owner(const struct metadata *metadata, uint32_t row);
+
 // "" for a module that is no assembly.
 const char *assembly_name(const struct metadata *metadata);
 struct guid assembly_mvid(const struct metadata *metadata);

@@ -282,23 +282,35 @@ static void read_instructions(struct obstacle_search *search, struct cursor code
 	}
 }
 
-static struct clrtrace_error *read_il(struct obstacle_search *search)
+struct clrtrace_error *image_load_il(struct image *image, uint32_t row, struct loaded_bytes *code,
+				     bool *has_clauses)
 {
-	const struct pe *pe = search->image->pe;
-	uint32_t rva =
-		metadata_cell(search->metadata, TABLE_METHOD_DEF, search->row, METHOD_DEF_RVA);
-	if (!rva || search->intrinsic)
+	const struct metadata *metadata;
+	TRY(image_metadata(image, &metadata));
+	uint32_t rva = metadata_cell(metadata, TABLE_METHOD_DEF, row, METHOD_DEF_RVA);
+	if (!rva)
 		return NULL;
 	uint8_t buffer[IL_HEADER_BYTES_MAX];
 	struct cursor c;
-	TRY(pe_peek(pe, rva, buffer, sizeof(buffer), &c));
+	TRY(pe_peek(image->pe, rva, buffer, sizeof(buffer), &c));
 	struct il_header header = cursor_il_header(&c);
 	if (cursor_failed(&c))
-		return pe_damaged(pe, &c, "a method's IL");
+		return pe_damaged(image->pe, &c, "a method's IL");
+	if (has_clauses)
+		*has_clauses = header.has_clauses;
+	return pe_load(image->pe, (struct pe_range){rva + header.size, header.code_size},
+		       "a method's IL", code);
+}
+
+static struct clrtrace_error *read_il(struct obstacle_search *search)
+{
+	if (search->intrinsic)
+		return NULL;
 	SCOPED(loaded_bytes_deinit) struct loaded_bytes code = {0};
-	TRY(pe_load(pe, (struct pe_range){rva + header.size, header.code_size}, "a method's IL",
-		    &code));
-	read_instructions(search, code.cursor, !header.has_clauses);
+	bool has_clauses = false;
+	TRY(image_load_il(search->image, search->row, &code, &has_clauses));
+	if (code.memory)
+		read_instructions(search, code.cursor, !has_clauses);
 	return NULL;
 }
 

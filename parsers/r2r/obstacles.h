@@ -30,3 +30,7 @@ enum obstacle {
 // unless there is no obstacle.
 MUST_USE struct clrtrace_error *image_find_obstacle(struct image *image, uint32_t row,
 						    enum obstacle *obstacle, struct text *detail);
+
+// The IL of a MethodDef row; nothing if it has none. `has_clauses` may be NULL.
+MUST_USE struct clrtrace_error *image_load_il(struct image *image, uint32_t row,
+					      struct loaded_bytes *code, bool *has_clauses);

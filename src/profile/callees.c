@@ -244,7 +244,7 @@ struct clrtrace_error *callees_name(struct callees *callees, const struct proces
 			continue;
 		if (!callees->observed)
 			TRY(observed_calls_create(callees->trace, callees->sources,
-						  &callees->observed));
+						  callees->images.finder, &callees->observed));
 		const struct method *method = observed_callee(callees->observed, process, version,
 							      disassembly, i, &names[i].others);
 		names[i].observed = method != NULL;

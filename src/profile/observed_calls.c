@@ -2,6 +2,12 @@
 
 #include "base/hash.h"
 #include "parsers/machine/control_flow.h"
+#include "profile/tail_calls.h"
+
+enum {
+	CALLERS_KEPT = 4,
+	SETTLING_ROUNDS = 3,
+};
 
 // ---- Distinct stacks with their addresses ----
 
@@ -56,7 +62,7 @@ struct clrtrace_error *replay_sampled_stacks(
 struct call_key {
 	uint64_t hash; // 0 for no call
 	bool direct;   // it always reaches the same method
-	bool to_cell;
+	bool to_cell;  // or through a table
 };
 
 struct outlined_instruction {
@@ -72,16 +78,33 @@ struct body_outline {
 
 struct observation {
 	uint64_t call; // the hash of its key
+	const struct process *process;
 	const struct method *callee;
 	uint64_t samples;
 	bool direct;
 	bool refuted; // the method was reached by way of another's tail call
+	bool sure;    // it was not
+	const struct version *callers[CALLERS_KEPT];
 };
 
 struct jit_interval {
 	uint64_t tid;
 	int64_t from_ns;
 	const struct version *version;
+};
+
+struct frame_place {
+	const struct version *version; // or NULL
+	bool framed;
+	struct call_key call; // that the frame returns behind
+};
+
+// A sample in the JIT, below the innermost managed frame.
+struct first_call {
+	const struct process *process;
+	uint64_t entry; // the outermost frame in the runtime
+	struct frame_place caller;
+	const struct method *compiled;
 };
 
 struct observed_calls {
@@ -92,6 +115,8 @@ struct observed_calls {
 	VEC(struct observation) seen;	// at the end: by call, the most samples first
 	struct idmap by_pair;		// into `seen`, until it is sorted
 	struct idmap tail_jumped;	// the hashes of the keys of tail calls
+	struct idmap jumps_through;	// the same, each plus the index of its method
+	VEC(struct first_call) first_calls;
 	VEC(struct jit_interval) compilations; // by thread and time
 };
 
@@ -116,7 +141,7 @@ static struct call_key key_of(const struct process *process, const struct versio
 	const uint64_t parts[] = {process->index, shared ? ID_NONE : version->location,
 				  direct ? call->target : index};
 	return (struct call_key){hash_bytes(parts, sizeof(parts)) | 1, direct,
-				 call->target_kind == TARGET_CELL};
+				 call->target_kind == TARGET_CELL || strchr(call->text, '[')};
 }
 
 static struct clrtrace_error *fill_outline(struct observed_calls *calls,
@@ -139,11 +164,15 @@ static struct clrtrace_error *fill_outline(struct observed_calls *calls,
 		       (trace_samples_all_threads(calls->trace) || code.machine.cpu != CPU_X86);
 	for (uint32_t i = 0; i < count; i++) {
 		struct call_key call = key_of(process, version, disassembly, i);
-		outline->items[i] = (struct outlined_instruction){call, framed[i] || unwound};
+		// An image names its direct calls itself.
+		outline->items[i] = (struct outlined_instruction){
+			code.image && call.direct ? (struct call_key){0} : call,
+			framed[i] || unwound};
 		if (!call.hash || disassembly->instructions.items[i].flow == FLOW_CALL)
 			continue;
 		outline->tail_calls = true;
 		TRY(idmap_put(&calls->tail_jumped, call.hash, 0));
+		TRY(idmap_put(&calls->jumps_through, call.hash + version->method->index, 0));
 	}
 	arena_deinit(&disassembly->texts);
 	disassembly->texts = (struct arena){0};
@@ -168,12 +197,6 @@ static struct clrtrace_error *outline_of(struct observed_calls *calls,
 	*outline = *slot;
 	return NULL;
 }
-
-struct frame_place {
-	const struct version *version; // or NULL
-	bool framed;
-	struct call_key call; // that the frame returns behind
-};
 
 // A return address that follows no call is of a hardware exception, or is stale.
 static struct clrtrace_error *place_frame(struct observed_calls *calls,
@@ -206,25 +229,34 @@ static struct clrtrace_error *place_frame(struct observed_calls *calls,
 
 // ---- Observing ----
 
-static struct clrtrace_error *observe(struct observed_calls *calls, struct call_key call,
-				      const struct method *callee, uint64_t samples)
+static struct clrtrace_error *observe(struct observed_calls *calls, const struct process *process,
+				      const struct frame_place *caller, const struct method *callee,
+				      uint64_t samples)
 {
+	const struct call_key call = caller->call;
 	const uint64_t parts[] = {call.hash, callee->index};
 	uint32_t index;
 	TRY(idmap_intern(&calls->by_pair, hash_bytes(parts, sizeof(parts)), calls->seen.count,
 			 &index));
 	if (index == calls->seen.count)
-		TRY(vec_push(&calls->seen,
-			     (struct observation){call.hash, callee, .direct = call.direct}));
-	calls->seen.items[index].samples += samples;
+		TRY(vec_push(&calls->seen, (struct observation){call.hash, process, callee,
+								.direct = call.direct}));
+	struct observation *seen = &calls->seen.items[index];
+	seen->samples += samples;
+	size_t slot = 0;
+	while (slot < CALLERS_KEPT && seen->callers[slot] && seen->callers[slot] != caller->version)
+		slot++;
+	if (slot < CALLERS_KEPT)
+		seen->callers[slot] = caller->version;
 	return NULL;
 }
 
-// The runtime enters these by itself, on top of whatever call is under way.
+// The runtime enters these by itself, on top of whatever call is under way, or in its place.
 static bool is_entered_by_runtime(const struct method *method)
 {
 	const char *name = method->name.method;
-	return !name || same_text(name, ".cctor") || strstr(name, "PollGC");
+	return !name || same_text(name, ".cctor") || strstr(name, "PollGC") ||
+	       starts_with(name, "IL_STUB_");
 }
 
 static bool is_callee(const struct observed_calls *calls, const struct frame_place *caller,
@@ -254,7 +286,7 @@ static struct clrtrace_error *observe_stack(void *context, const struct sampled_
 		TRY(place_frame(calls, stack->process, stack->locations[i], stack->addresses[i],
 				&caller));
 		if (is_callee(calls, &caller, &callee))
-			TRY(observe(calls, caller.call, callee.version->method,
+			TRY(observe(calls, stack->process, &caller, callee.version->method,
 				    stack->tally.samples));
 		// What passes for an OSR body's return address has no frame of its own.
 		if (!calls->unwound && callee.version && callee.version->tier == TIER_1_OSR)
@@ -287,8 +319,8 @@ static struct clrtrace_error *list_compilations(struct observed_calls *calls)
 }
 
 // The first call of a method waits for the JIT, on the same thread.
-static struct clrtrace_error *observe_first_call(void *context, struct replay *replay,
-						 const struct sample *sample)
+static struct clrtrace_error *note_first_call(void *context, struct replay *replay,
+					      const struct sample *sample)
 {
 	struct observed_calls *calls = context;
 	const struct process *process = sample->thread->process;
@@ -317,8 +349,48 @@ static struct clrtrace_error *observe_first_call(void *context, struct replay *r
 		}
 		struct frame_place caller;
 		TRY(place_frame(calls, process, id, addresses[i], &caller));
-		bool calls_cell = caller.call.to_cell && caller.call.direct;
-		return in_jit && calls_cell ? observe(calls, caller.call, method, 1) : NULL;
+		if (!in_jit || !caller.call.to_cell)
+			return NULL;
+		// Entered again further in, the runtime compiles something that it calls itself.
+		uint64_t entry = addresses[i - 1].lookup;
+		for (uint32_t inner = 0; inner < i - 1; inner++) {
+			if (addresses[inner].lookup == entry)
+				return NULL;
+		}
+		return vec_push(&calls->first_calls,
+				(struct first_call){process, entry, caller, method});
+	}
+	return NULL;
+}
+
+static int compare_first_calls(const void *first, const void *second)
+{
+	const struct first_call *a = first, *b = second;
+	ORDER_BY(a->process->index, b->process->index);
+	return COMPARE(a->entry, b->entry);
+}
+
+// A P/Invoke into the runtime may compile something too. But all true first calls enter by one
+// stub, and most samples are theirs.
+static struct clrtrace_error *observe_first_calls(struct observed_calls *calls)
+{
+	vec_sort(&calls->first_calls, compare_first_calls);
+	const struct first_call *all = calls->first_calls.items;
+	for (size_t first = 0, end; first < calls->first_calls.count; first = end) {
+		const struct process *process = all[first].process;
+		end = vec_partition(&calls->first_calls, call,
+				    call->process->index <= process->index);
+		uint64_t entry = all[first + (end - first) / 2].entry;
+		size_t samples = 0, changes = 0;
+		for (size_t i = first; i < end; i++) {
+			changes += samples && all[i].entry == entry &&
+				   all[i].caller.call.hash != all[i - 1].caller.call.hash;
+			samples += all[i].entry == entry;
+		}
+		for (size_t i = first; i < end && changes && 2 * samples > end - first; i++) {
+			if (all[i].entry == entry)
+				TRY(observe(calls, process, &all[i].caller, all[i].compiled, 1));
+		}
 	}
 	return NULL;
 }
@@ -335,16 +407,15 @@ static int compare_observations(const void *first, const void *second)
 }
 
 // Optimized versions that were never sampled have tail calls too.
-static struct clrtrace_error *outline_optimized(struct observed_calls *calls)
+static struct clrtrace_error *outline_optimized(struct observed_calls *calls,
+						const struct process *process)
 {
-	vec_each(process, &calls->trace->processes) {
-		vec_each(method, &(*process)->methods) {
-			method_each_version(version, *method) {
-				const struct body_outline *outline;
-				if (tier_is_jitted(version->tier) && version->tier != TIER_0 &&
-				    version->tier != TIER_0_INSTRUMENTED)
-					TRY(outline_of(calls, *process, version, &outline));
-			}
+	vec_each(method, &process->methods) {
+		method_each_version(version, *method) {
+			const struct body_outline *outline;
+			if (method_is_managed(*method) && version->tier != TIER_0 &&
+			    version->tier != TIER_0_INSTRUMENTED)
+				TRY(outline_of(calls, process, version, &outline));
 		}
 	}
 	return NULL;
@@ -374,6 +445,66 @@ static void refute_by_call(struct observed_calls *calls)
 	}
 }
 
+struct cell_question {
+	const struct observed_calls *calls;
+	const struct idmap *cell_by_method; // into `seen`, for those whose own cell is sure
+	uint64_t call;
+};
+
+// A method that has another cell, or that jumps through this one, is not what this one is for.
+static bool is_ruled_out(const void *context, const struct method *jumper)
+{
+	const struct cell_question *question = context;
+	const struct observed_calls *calls = question->calls;
+	uint32_t own = idmap_get(question->cell_by_method, jumper->index);
+	return (own != ID_NONE && calls->seen.items[own].call != question->call) ||
+	       idmap_get(&calls->jumps_through, question->call + jumper->index) != ID_NONE;
+}
+
+// One caller that can have called nothing which jumps to the method is proof enough.
+static struct clrtrace_error *may_be_jumped_to(struct tail_calls *tail_calls,
+					       const struct observation *seen,
+					       const struct cell_question *cell, bool *may)
+{
+	*may = true;
+	for (size_t i = 0; i < CALLERS_KEPT && seen->callers[i] && *may; i++)
+		TRY(tail_calls_may_lead(
+			tail_calls,
+			&(struct tail_question){seen->callers[i], seen->callee, is_ruled_out, cell},
+			may));
+	return NULL;
+}
+
+// Each cell that proves to be a method's own may settle others.
+static struct clrtrace_error *refute_tail_targets(struct observed_calls *calls,
+						  const struct process *process,
+						  struct finder *finder)
+{
+	AUTO(tail_calls_destroy) struct tail_calls *tail_calls = NULL;
+	TRY(tail_calls_create(process, finder, &tail_calls));
+	vec_each(method, &process->methods) {
+		if (has_tail_call(calls, *method))
+			TRY(tail_calls_add(tail_calls, *method));
+	}
+	SCOPED(idmap_deinit) struct idmap cell_by_method = {0};
+	for (unsigned round = 1; round <= SETTLING_ROUNDS; round++) {
+		vec_each(seen, &calls->seen) {
+			if (seen->process != process || !seen->direct || seen->refuted ||
+			    seen->sure)
+				continue;
+			struct cell_question cell = {calls, &cell_by_method, seen->call};
+			bool may;
+			TRY(may_be_jumped_to(tail_calls, seen, &cell, &may));
+			seen->sure = !may;
+			seen->refuted = may && round == SETTLING_ROUNDS;
+			if (seen->sure)
+				TRY(idmap_put(&cell_by_method, seen->callee->index,
+					      (uint32_t)(seen - calls->seen.items)));
+		}
+	}
+	return NULL;
+}
+
 // A method has one cell. If it was seen behind several, the one that a tail call uses is its own.
 static struct clrtrace_error *refute_by_callee(struct observed_calls *calls)
 {
@@ -399,7 +530,7 @@ static struct clrtrace_error *refute_by_callee(struct observed_calls *calls)
 }
 
 struct clrtrace_error *observed_calls_create(const struct trace *trace, struct sources *sources,
-					     struct observed_calls **result)
+					     struct finder *finder, struct observed_calls **result)
 {
 	AUTO(observed_calls_destroy) struct observed_calls *calls = calloc(1, sizeof(*calls));
 	TRY_ALLOC(calls);
@@ -410,11 +541,23 @@ struct clrtrace_error *observed_calls_create(const struct trace *trace, struct s
 		calls->unwound = trace->counter->sampler != SAMPLER_PERF;
 		TRY(replay_sampled_stacks(trace, NULL, observe_stack, calls));
 		TRY(list_compilations(calls));
-		TRY(replay_samples(trace, NULL, observe_first_call, calls));
-		TRY(outline_optimized(calls));
+		TRY(replay_samples(trace, NULL, note_first_call, calls));
+		TRY(observe_first_calls(calls));
 	}
 	vec_sort(&calls->seen, compare_observations);
+	AUTO(free) bool *has_direct = new_array(trace->processes.count, sizeof(*has_direct));
+	TRY_ALLOC(has_direct);
+	vec_each(seen, &calls->seen)
+		has_direct[seen->process->index] |= seen->direct;
+	vec_each(process, &trace->processes) {
+		if (has_direct[(*process)->index])
+			TRY(outline_optimized(calls, *process));
+	}
 	refute_by_call(calls);
+	vec_each(process, &trace->processes) {
+		if (has_direct[(*process)->index])
+			TRY(refute_tail_targets(calls, *process, finder));
+	}
 	TRY(refute_by_callee(calls));
 	vec_sort(&calls->seen, compare_observations);
 	*result = TAKE(calls);
@@ -435,8 +578,10 @@ void observed_calls_destroy(struct observed_calls *calls)
 	free(calls->outlines);
 	vec_free(&calls->seen);
 	vec_free(&calls->compilations);
+	vec_free(&calls->first_calls);
 	idmap_deinit(&calls->by_pair);
 	idmap_deinit(&calls->tail_jumped);
+	idmap_deinit(&calls->jumps_through);
 	free(calls);
 }
 

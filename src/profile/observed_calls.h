@@ -8,11 +8,13 @@
 #include "model/replay.h"
 #include "symbolize/source/version_code.h"
 
+struct finder;
 struct observed_calls;
 
-// Goes through all samples, and decodes each version on their stacks. Both arguments are borrowed.
+// Goes through all samples, and decodes each version on their stacks. All arguments are borrowed.
 MUST_USE struct clrtrace_error *observed_calls_create(const struct trace *trace,
 						      struct sources *sources,
+						      struct finder *finder,
 						      struct observed_calls **calls);
 void observed_calls_destroy(struct observed_calls *calls);
 DEFINE_AUTO(observed_calls_destroy, struct observed_calls)

@@ -27,6 +27,7 @@ static void write_row_json(struct json *json, const struct trace *trace,
 	json_weight(json, "self_weight", trace, row->place.self.weight);
 	json_uint(json, "in_callee", row->in_callee.samples);
 	json_uint(json, "other_targets", row->callee.others);
+	json_text(json, "target_offset", row->callee.name ? NULL : row->callee.shown);
 	json_text(json, "bytes", bytes);
 	json_text(json, "kind", kinds[machine->flow]);
 	json_text(json, "label",

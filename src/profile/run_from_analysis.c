@@ -121,6 +121,7 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 	vec_each(process, &analysis->profile.processes)
 		run->benchmarks += process->benchmark != NULL;
 	TRY(run_keep_text(run, &run->path));
+	run->folded_native = analysis->selection.options->fold_native;
 	TRY(run_keep_settings(run, process_settings(trace, profile->process)));
 	TRY(run_keep_text(run, &run->counter));
 	TRY(run_keep_text(run, &run->weight_unit));

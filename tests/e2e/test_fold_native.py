@@ -49,3 +49,15 @@ def test_diff_never_compares_a_folded_report_with_an_unfolded_run(tmp_path):
     for inputs in ([folded, plain], [plain, folded], [folded, folder]):
         assert "was stored with --fold-native" in run("diff", *inputs, status=2).stderr
     assert json.loads(run("diff", folded, folded, "--json").stdout)["verdict"] != "regressed"
+    assert "needs a report that was stored with" in run("diff", plain, folder, "--fold-native", status=2).stderr
+    run("diff", folded, folder, "--fold-native")
+
+
+def test_diff_finds_the_method_whose_native_calls_grew(tmp_path):
+    inputs = recording(tmp_path / "a"), recording(tmp_path / "b", allocating=900)
+
+    def growth(*options):
+        result = json.loads(run("diff", *inputs, "--no-benchmark", "--json", *options).stdout)
+        work = next(method for method in result["methods"] if method["name"] == WORK.name)
+        return work["base"]["self"], work["compare"]["self"]
+    assert (growth(), growth("--fold-native")) == ((100, 100), (420, 1020))

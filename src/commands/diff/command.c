@@ -209,7 +209,7 @@ const struct command diff_command = {
 		"diff.md\n"
 		"  clrtrace diff --startup before.zip after.zip\n",
 	.max_operands = SIDES,
-	.shared = SHARED_ALL | SHARED_ENCODING,
+	.shared = SHARED_ALL | SHARED_ENCODING | SHARED_FOLD,
 	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
 	.options = options,
 	.run = run,

@@ -160,18 +160,44 @@ bool proc_find_listener(const struct proc *proc, const char *prefix, struct path
 }
 
 // Without openat2, which Linux has since 5.6, no link at all is followed.
-static int open_without_links(int from, char *folder)
+static int open_without_links(int from, char *path)
 {
 	int fd = fcntl(from, F_DUPFD_CLOEXEC, 0);
 	char *rest = NULL;
-	for (char *name = strtok_r(folder, "/", &rest); name && fd >= 0;
+	for (char *name = strtok_r(path, "/", &rest); name && fd >= 0;
 	     name = strtok_r(NULL, "/", &rest)) {
 		SCOPED_FD int above = fd;
-		fd = same_text(name, "..")
-			     ? fail_with(EXDEV)
-			     : openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		fd = same_text(name, "..") ? fail_with(EXDEV)
+					   : openat(above, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	}
 	return fd;
+}
+
+static int open_in_root(int root, struct path_buffer path)
+{
+	struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+	int fd = (int)syscall(SYS_openat2, root, path.text, &how, sizeof(how));
+	// EAGAIN: something was renamed meanwhile. EPERM: a filter that is older than the call.
+	return fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)
+		       ? open_without_links(root, path.text)
+		       : fd;
+}
+
+struct rooted_path rooted_path_resolve(const char *root, const char *path)
+{
+	struct path_buffer inside = path_printf("%s", path);
+	if (!root)
+		return (struct rooted_path){-1, inside};
+	SCOPED_FD int from = open(root, O_PATH | O_CLOEXEC);
+	int fd = from < 0 || !*inside.text ? -1 : open_in_root(from, inside);
+	return fd < 0 ? (struct rooted_path){.fd = -1}
+		      : (struct rooted_path){fd, path_of_descriptor(fd)};
+}
+
+void rooted_path_deinit(struct rooted_path *rooted)
+{
+	close_descriptor(&rooted->fd);
 }
 
 // The folder that holds `path`, as the process would find it.
@@ -182,14 +208,8 @@ static int open_parent(const struct proc *proc, const char *path, const char **n
 	struct path_buffer start = {0};
 	if (*path != '/' && readlinkat(proc->folder, "cwd", start.text, sizeof(start.text) - 1) < 0)
 		return -1;
-	struct path_buffer folder = path_printf("%s/%.*s", start.text, (int)(*name - path), path);
-	struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-	int fd = (int)syscall(SYS_openat2, proc->root, folder.text, &how, sizeof(how));
-	// EAGAIN: something was renamed meanwhile. EPERM: a filter that is older than the call.
-	return fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)
-		       ? open_without_links(proc->root, folder.text)
-		       : fd;
+	return open_in_root(proc->root,
+			    path_printf("%s/%.*s", start.text, (int)(*name - path), path));
 }
 
 // Holds an entry without opening it, so that it cannot be swapped between the check and the use.

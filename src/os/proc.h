@@ -26,6 +26,16 @@ bool proc_has_our_user(const struct proc *proc);
 // A path to its root for this process and its forks, or "" if that is our own root.
 struct path_buffer proc_root(const struct proc *proc);
 
+// What a process with that root finds at a path: neither a link nor ".." leads out of the root.
+struct rooted_path {
+	int fd;
+	struct path_buffer path; // reaches it until rooted_path_deinit(); "" if nothing is there
+};
+
+// Without a `root`, the path stays as it is.
+struct rooted_path rooted_path_resolve(const char *root, const char *path);
+void rooted_path_deinit(struct rooted_path *rooted);
+
 // Adds a file of /proc/PID, such as "environ".
 bool proc_read(const struct proc *proc, const char *name, struct text *text);
 

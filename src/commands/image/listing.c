@@ -17,7 +17,7 @@ static struct clrtrace_error *open_member(const char *holder, const char *member
 					  struct file **file)
 {
 	AUTO(directory_destroy) struct search_directory *directory = NULL;
-	TRY(directory_create(holder, false, &directory));
+	TRY(directory_create(NULL, holder, false, &directory));
 	if (directory->is_file)
 		TRY(directory_list_members(directory));
 	if (directory->damage)

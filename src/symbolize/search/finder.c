@@ -101,7 +101,7 @@ static bool is_wanted(const struct file_search *search, const char *name)
 static struct clrtrace_error *offer_item(struct file_search *search,
 					 const struct directory_item *item)
 {
-	struct path_status status = path_status(item->path);
+	struct path_status status = directory_item_status(item);
 	if (status.kind != PATH_FILE)
 		return NULL;
 	uint64_t place = item->holder == HELD_BY_FOLDER	  ? 0
@@ -135,6 +135,7 @@ enum search_scope {
 	SCOPE_FOLDER = 'f',  // its own files, and the members of those
 	SCOPE_TREE = 't',    // the same in every folder below it
 	SCOPE_INSTALL = 'i', // every folder below it, but no members
+	SCOPE_IN_ROOT = 'r', // as the first, but under the options' root
 };
 
 // `key` is the scope and then the path.
@@ -147,8 +148,9 @@ static struct clrtrace_error *get_directory(struct finder *finder, const char *k
 	if (pool_id(pooled) == finder->directories.count)
 		TRY(vec_push(&finder->directories, NULL));
 	struct search_directory **kept = &finder->directories.items[pool_id(pooled)];
+	const char *root = key[0] == SCOPE_IN_ROOT ? finder->options->root : NULL;
 	if (!*kept)
-		TRY(directory_create(key + 1, key[0] != SCOPE_FOLDER, kept));
+		TRY(directory_create(root, key + 1, !root && key[0] != SCOPE_FOLDER, kept));
 	*directory = *kept;
 	return NULL;
 }
@@ -228,10 +230,9 @@ static struct clrtrace_error *look_at_path(struct file_search *search, const cha
 		return NULL;
 	const char *root = search->finder->options->root;
 	if (root) {
-		struct path_buffer inside = path_printf("%s%s", root, path);
-		TRY(skip_on_error(
-			search, offer_item(search, &(struct directory_item){.path = inside.text})));
-		TRY(look_beside(search, inside.text));
+		TRY(skip_on_error(search, offer_item(search, &(struct directory_item){
+								     .path = path, .root = root})));
+		TRY(look_in(search, SCOPE_IN_ROOT, "%.*s", (int)(path_base(path) - path), path));
 	}
 	if (!search->done)
 		TRY(skip_on_error(search,

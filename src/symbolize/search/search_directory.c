@@ -4,7 +4,7 @@
 #include "base/idmap.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "os/path.h"
+#include "os/proc.h"
 #include "parsers/pe/package.h"
 
 #include <strings.h>
@@ -25,6 +25,7 @@ static int compare_items(const void *left, const void *right)
 static struct clrtrace_error *add_item(struct search_directory *directory,
 				       directory_item_list *items, struct directory_item item)
 {
+	item.root = directory->root;
 	directory->overfull |= items->count >= DIRECTORY_ITEMS_MAX;
 	return items->count < DIRECTORY_ITEMS_MAX ? vec_push(items, item) : NULL;
 }
@@ -46,7 +47,9 @@ static struct clrtrace_error *add_path(struct directory_walk *listing, const cha
 				       unsigned levels)
 {
 	struct search_directory *directory = listing->directory;
-	struct path_status status = path_status(path);
+	SCOPED(rooted_path_deinit)
+	struct rooted_path found = rooted_path_resolve(directory->root, path);
+	struct path_status status = path_status(found.path.text);
 	if (status.kind == PATH_FILE)
 		return add_file(directory, path);
 	uint64_t key = hash_bytes((uint64_t[]){status.device, status.inode}, 2 * sizeof(key));
@@ -57,20 +60,25 @@ static struct clrtrace_error *add_path(struct directory_walk *listing, const cha
 	directory->overfull |= listing->folders_seen.count > DIRECTORY_ITEMS_MAX;
 
 	AUTO_VEC folder_entry_list entries = {0};
-	TRY(folder_list(path, DIRECTORY_ITEMS_MAX, &directory->arena, &entries));
+	TRY(folder_list(found.path.text, DIRECTORY_ITEMS_MAX, &directory->arena, &entries));
 	for (size_t i = 0; i < entries.count && !directory->overfull; i++) {
 		const char *inner = entries.items[i].path;
+		if (directory->root)
+			TRY_ALLOC(inner = arena_printf(&directory->arena, "%s%s%s", path,
+						       ends_with_nocase(path, "/") ? "" : "/",
+						       entries.items[i].name));
 		TRY(entries.items[i].is_file ? add_file(directory, inner)
 					     : add_path(listing, inner, levels - 1));
 	}
 	return NULL;
 }
 
-struct clrtrace_error *directory_create(const char *path, bool deep,
+struct clrtrace_error *directory_create(const char *root, const char *path, bool deep,
 					struct search_directory **directory)
 {
 	AUTO(directory_destroy) struct search_directory *created = calloc(1, sizeof(*created));
 	TRY_ALLOC(created);
+	created->root = root;
 	path = arena_string(&created->arena, path);
 	TRY_ALLOC(path);
 	struct directory_walk listing = {.directory = created};
@@ -94,6 +102,24 @@ void directory_destroy(struct search_directory *directory)
 	free(directory);
 }
 
+struct path_status directory_item_status(const struct directory_item *item)
+{
+	SCOPED(rooted_path_deinit)
+	struct rooted_path found = rooted_path_resolve(item->root, item->path);
+	return path_status(found.path.text);
+}
+
+// Its name includes the root, as the host may have another file at the same path.
+static struct clrtrace_error *open_on_disk(const char *root, const char *path, struct file **file)
+{
+	if (!root)
+		return file_open(path, file);
+	SCOPED(rooted_path_deinit) struct rooted_path found = rooted_path_resolve(root, path);
+	AUTO(file_close) struct file *opened = NULL;
+	TRY(file_open(found.path.text, &opened));
+	return file_slice(opened, 0, opened->size, path_printf("%s%s", root, path).text, file);
+}
+
 struct member_listing {
 	struct search_directory *directory;
 	const char *path;
@@ -114,7 +140,7 @@ static struct clrtrace_error *add_members(struct search_directory *directory, co
 {
 	AUTO(file_close) struct file *file = NULL;
 	bool is_package;
-	TRY(file_open(path, &file));
+	TRY(open_on_disk(directory->root, path, &file));
 	TRY(package_detect(file, &is_package));
 	if (is_package)
 		return package_list(file, add_package_member,
@@ -140,7 +166,7 @@ static bool may_be_program(const struct directory_item *item)
 			return false;
 	}
 	return ends_with_nocase(item->name, ".exe") || !strchr(item->name, '.') ||
-	       (!strstr(item->name, ".so.") && path_status(item->path).executable);
+	       (!strstr(item->name, ".so.") && directory_item_status(item).executable);
 }
 
 struct clrtrace_error *directory_list_members(struct search_directory *directory)
@@ -172,9 +198,9 @@ size_t directory_seek(const directory_item_list *items, const char *name)
 struct clrtrace_error *directory_open(const struct directory_item *item, struct file **file)
 {
 	if (item->holder == HELD_BY_FOLDER)
-		return file_open(item->path, file);
+		return open_on_disk(item->root, item->path, file);
 	AUTO(file_close) struct file *holder = NULL;
-	TRY(file_open(item->path, &holder));
+	TRY(open_on_disk(item->root, item->path, &holder));
 	return item->holder == HELD_BY_BUNDLE
 		       ? bundle_open_member(holder, item->bundle_member, file)
 		       : package_open_member(holder, item->package_member, file);

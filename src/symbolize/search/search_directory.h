@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
-#include "os/file.h"
+#include "os/path.h"
 #include "parsers/pe/bundle.h"
 
 enum {
@@ -27,11 +27,13 @@ struct directory_item {
 		const struct bundle_member *bundle_member;
 		const char *package_member;
 	};
+	const char *root; // as in struct search_directory
 };
 
 typedef VEC(struct directory_item) directory_item_list;
 
 struct search_directory {
+	const char *root; // a container's, in which all paths are resolved; or NULL
 	directory_item_list files, members; // each by name, ignoring case
 	bool members_listed;
 	bool is_file;
@@ -41,7 +43,8 @@ struct search_directory {
 };
 
 // What cannot be read is left out, so a path that does not exist gives an empty directory.
-MUST_USE struct clrtrace_error *directory_create(const char *path, bool deep,
+// `root` is borrowed.
+MUST_USE struct clrtrace_error *directory_create(const char *root, const char *path, bool deep,
 						 struct search_directory **directory);
 void directory_destroy(struct search_directory *directory);
 DEFINE_AUTO(directory_destroy, struct search_directory)
@@ -51,6 +54,9 @@ MUST_USE struct clrtrace_error *directory_list_members(struct search_directory *
 
 // The index of the first item whose name is not before `name`.
 size_t directory_seek(const directory_item_list *items, const char *name);
+
+// Of the file on disk.
+struct path_status directory_item_status(const struct directory_item *item);
 
 MUST_USE struct clrtrace_error *directory_open(const struct directory_item *item,
 					       struct file **file);

@@ -184,6 +184,17 @@ def test_a_map_or_jitdump_of_the_process_stays_as_it_was(target, settings):
     assert target.files()[target.jitdump.name] == without_times(1)
 
 
+@pytest.mark.parametrize("killed", [False, True])
+def test_its_own_perf_map_stands_in_for_the_rundown_of_a_process_that_is_killed(target, killed):
+    own = perf.perf_map(attach.BODIES[0][1:])
+    perf_map = target.dumps / f"perf-{target.start({'DOTNET_PerfMapEnabled': '3'}).pid}.map"
+    perf_map.write_bytes(own)
+    recorder = target.record_until_stopped()
+    (target.process.kill if killed else recorder.terminate)()
+    recorder.communicate(timeout=60)
+    assert target.files().get(perf_map.name) == (own if killed else None) and perf_map.read_bytes() == own
+
+
 @pytest.mark.parametrize("env", [{}, {"DOTNET_PerfMapEnabled": "2"}])
 @pytest.mark.parametrize("plant", [os.symlink, os.link])
 def test_a_link_in_the_jitdumps_place_is_not_read_written_or_removed(target, plant, env):

@@ -165,6 +165,17 @@ def test_a_perf_map_of_the_process_goes_on(tmp_path):
     assert not list(tmp_path.glob("jit-*"))
 
 
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_process_with_a_perf_map_ends_first(killed, tmp_path):
+    with mill(command(10), tmp_path, DOTNET_PerfMapEnabled=3, DOTNET_PerfMapJitDumpPath=tmp_path) as process:
+        recorder = start_recorder(process.pid, tmp_path / "a.zip")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            recorder.wait(timeout=1)
+        (process.kill if killed else process.stdin.close)()
+        recorder.communicate(timeout=120)
+    check_hot(tmp_path / "a.zip", process.pid, share=0.2)
+
+
 def test_eventpipe_takes_the_samples_on_request(tmp_path):
     with mill(command(10), tmp_path, DOTNET_PerfMapJitDumpPath=tmp_path) as process:
         record(process.pid, tmp_path / "a.zip", "--sampler", "eventpipe")

@@ -130,13 +130,22 @@ struct clrtrace_error *attach_wait(struct attach_target *target)
 	return NULL;
 }
 
+// A process that was killed gives no rundown, so only its own files can name its earlier code.
+static struct clrtrace_error *add_own_code(struct attach_target *target)
+{
+	TRY(tolerate(target,
+		     "the process's own perf map or jitdump stays on, and gives no code bytes",
+		     snapshot_copy_own(&target->snapshots, &target->client, target->folder)));
+	if (target->snapshots.merged || !has_ended(target))
+		return NULL;
+	return tolerate(target, "earlier code may have no name",
+			snapshot_copy_own_map(&target->client, target->folder));
+}
+
 static struct clrtrace_error *add_last_code(struct attach_target *target)
 {
 	if (target->has_own_map)
-		return tolerate(
-			target,
-			"the process's own perf map or jitdump stays on, and gives no code bytes",
-			snapshot_copy_own(&target->snapshots, &target->client, target->folder));
+		return add_own_code(target);
 	if (!target->takes_snapshots || has_ended(target) ||
 	    snapshot_would_disturb(&target->client))
 		return NULL;

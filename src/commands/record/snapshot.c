@@ -1,6 +1,7 @@
 #include "commands/record/snapshot.h"
 
 #include "base/hash.h"
+#include "os/out.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,11 +17,16 @@ enum {
 	ATTEMPTS = 3,
 };
 
-// TMPDIR does not move it.
-static struct path_buffer jitdump_path(const struct ipc_client *client)
+// Of the jitdump and the perf map. TMPDIR does not move it.
+static const char *map_folder(const struct ipc_client *client)
 {
 	const char *folder = ipc_client_knob(client, "PerfMapJitDumpPath");
-	return path_printf("%s/jit-%d.dump", folder ? folder : "/tmp", client->process.inner_pid);
+	return folder ? folder : "/tmp";
+}
+
+static struct path_buffer jitdump_path(const struct ipc_client *client)
+{
+	return path_printf("%s/jit-%d.dump", map_folder(client), client->process.inner_pid);
 }
 
 bool snapshot_would_disturb(const struct ipc_client *client)
@@ -31,7 +37,7 @@ bool snapshot_would_disturb(const struct ipc_client *client)
 	    !proc_list_descriptors(&client->process, &open_files))
 		return true;
 	// Another tool may have turned them on. A jitdump that is "(deleted)" is an earlier
-	// snapshot: the runtime never closes one.
+	// snapshot: .NET 8 never closes one.
 	char map[32], jitdump[32];
 	snprintf(map, sizeof(map), "perf-%d.map", client->process.inner_pid);
 	snprintf(jitdump, sizeof(jitdump), "jit-%d.dump", client->process.inner_pid);
@@ -128,6 +134,15 @@ struct clrtrace_error *snapshot_copy_own(struct code_snapshots *snapshots,
 	AUTO(file_close) struct file *file = NULL;
 	TRY(proc_open_file(&client->process, path.text, &file));
 	return merge(snapshots, file, path.text, folder);
+}
+
+struct clrtrace_error *snapshot_copy_own_map(const struct ipc_client *client, const char *folder)
+{
+	struct path_buffer path =
+		path_printf("%s/perf-%d.map", map_folder(client), client->process.inner_pid);
+	AUTO(file_close) struct file *file = NULL;
+	TRY(proc_open_file(&client->process, path.text, &file));
+	return out_copy_file(file, path_printf("%s/%s", folder, path_base(path.text)).text);
 }
 
 static struct clrtrace_error *take_once(struct code_snapshots *snapshots,

@@ -29,4 +29,8 @@ MUST_USE struct clrtrace_error *snapshot_copy_own(struct code_snapshots *snapsho
 						  const struct ipc_client *client,
 						  const char *folder);
 
+// Copies the process's own perf map, which has names and no bytes, to `folder`.
+MUST_USE struct clrtrace_error *snapshot_copy_own_map(const struct ipc_client *client,
+						      const char *folder);
+
 void code_snapshots_deinit(struct code_snapshots *snapshots);

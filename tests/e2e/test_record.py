@@ -108,6 +108,7 @@ def test_perf_follows_the_program_and_replaces_eventpipes_sampler(folder):
     pid, providers = done.stdout.split()
     arguments = " ".join(member("perf.data"))
     assert f"--pid {pid} " in arguments and "--freq 250" in arguments and "--clockid monotonic" in arguments
+    assert "--sample-cpu" in arguments
     assert "SampleProfiler" not in providers and manifest()["sampler"] == "perf"
 
 

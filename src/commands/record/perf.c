@@ -24,6 +24,7 @@ static int become_perf(void *context, int link)
 	snprintf(pid, sizeof(pid), "%d", perf->target);
 	snprintf(channel, sizeof(channel), "fd:%d,%d", control, control);
 	// The runtime's events are on the monotonic clock. BPF events would be the whole machine's.
+	// Each processor has its own buffer, so a loss began after that processor's last sample.
 	int failure =
 		child_exec((const char *[]){"perf",
 					    "record",
@@ -37,6 +38,7 @@ static int become_perf(void *context, int link)
 					    "fp",
 					    "--clockid",
 					    "monotonic",
+					    "--sample-cpu",
 					    "--no-bpf-event",
 					    perf->build_ids,
 					    "--control",

@@ -209,13 +209,26 @@ static enum image_evidence evidence_for(const struct placement *placement)
 	return is_by_vote_only(placement) ? BY_VOTE : VERIFIED;
 }
 
+// An image that no frame or event lies in, and that no method began in, gives no name to doubt.
+static bool is_in_use(const struct r2r_resolver *resolver, const struct placement *placement)
+{
+	uint64_t base = placement->base,
+		 end = add_saturating(base, placement->image->pe->image_size);
+	each_unresolved_in(unresolved, resolver, base, end)
+		return true;
+	each_event_in(event, resolver, base, end)
+		return true;
+	return placement->namesakes.count;
+}
+
 static struct clrtrace_error *raise_for_evidence(const struct r2r_resolver *resolver,
 						 enum image_evidence evidence)
 {
 	size_t count = 0;
 	SCOPED(text_deinit) struct text files = {0};
 	vec_each(item, &resolver->placed) {
-		if (evidence_for(*item) == evidence && count++ < FILES_LISTED)
+		if (evidence_for(*item) == evidence && is_in_use(resolver, *item) &&
+		    count++ < FILES_LISTED)
 			text_printf(&files, "%s%s", count > 1 ? ", " : " ",
 				    path_base((*item)->path));
 	}

@@ -12,29 +12,46 @@ static struct candidate_module *find_candidate(const struct r2r_resolver *resolv
 	return NULL;
 }
 
+static bool has_the_stored_bodies(const struct image *image, const struct stored_image *stored)
+{
+	vec_each(kept, &stored->bodies) {
+		const struct image_body *body = image_locate(image, kept->hot.rva).body;
+		if (!body || body->hot.rva != kept->hot.rva || body->hot.size != kept->hot.size)
+			return false;
+	}
+	return true;
+}
+
 static bool is_the_stored_one(const struct placement *found, const struct stored_placement *stored)
 {
 	const struct image *image = found->image;
 	const struct pe_section *code = pe_section_at(image->pe, image->code->extent.rva);
 	return found->base == stored->base && image->pe->image_size == stored->image->size &&
-	       code && code->memory.size == stored->image->code_section.size;
+	       code && code->memory.size == stored->image->code_section.size &&
+	       has_the_stored_bodies(image, stored->image);
 }
 
-// A file of this machine stays only if it is laid out as the one that ran. Returns whether one
-// does.
+// A file of this machine stays only if it is laid out as the one that ran, and with the same IL it
+// is then as sure as that was. Returns whether one stays.
 static bool yields_to_a_file(struct r2r_resolver *resolver, const struct stored_placement *stored,
 			     const struct candidate_module *candidate)
 {
 	for (size_t i = resolver->placed.count; i--;) {
-		const struct placement *found = resolver->placed.items[i];
+		struct placement *found = resolver->placed.items[i];
 		bool rival = found->candidate == candidate ||
 			     (stored->placed_by && spans_meet(found->live, stored->live) &&
 			      images_overlap(found->image, found->base, &stored->image->excerpt,
 					     stored->base));
 		if (!rival)
 			continue;
-		if (found->stored || !stored->placed_by || is_the_stored_one(found, stored))
+		if (found->stored || !stored->placed_by)
 			return true;
+		// Without an identity, it could have swapped two methods of one size.
+		bool less_sure = is_by_name_only(found) && !stored->unverified;
+		if (!less_sure && is_the_stored_one(found, stored)) {
+			found->unverified &= stored->unverified;
+			return true;
+		}
 		resolver_unplace(resolver, i);
 	}
 	vec_each(found, &resolver->unplaced) {

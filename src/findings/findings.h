@@ -74,7 +74,7 @@ struct finding_kind {
 	bool offers_images; // its remedy adds --images where that would help
 	bool json_only;	    // it cost nothing and has no remedy, so views for people leave it out
 	const char *remedies[RECORDER_COUNT]; // one that is NULL is the same as the first
-	struct special_remedy instead[4];     // the first that applies takes their place
+	struct special_remedy instead[6];     // the first that applies takes their place
 };
 
 enum finding_id {

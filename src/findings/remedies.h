@@ -21,8 +21,8 @@
 // the samples off.
 #define COLLECT_LINUX_WITH(keywords) \
 	"`dotnet-trace collect-linux --profile cpu-sampling --providers " RUNTIME ":" keywords ":" \
-											       "5" \
-											       "`"
+	"5" \
+	"`"
 #define COLLECT_LINUX COLLECT_LINUX_WITH(KEYWORDS)
 #define PERFVIEW \
 	"`PerfView /ClrEvents=Default+Compilation+CompilationDiagnostic /ClrEventLevel=Verbose " \
@@ -52,7 +52,20 @@
 		ALL_FROM_EVENTPIPE, ALL_FROM_ETW, ALL_FROM_PERF, ALL_FROM_COLLECT_LINUX, \
 			EVENTS_WERE_ON \
 	}
-#define IF_ATTACHED \
+// perf saw the process, but its runtime wrote no trace.
+#define IF_UNTRACED \
+	{ \
+		.without = RECORDED_FROM_START | RECORDED_LOADS | RECORDED_ENTRY_POINTS | \
+			   RECORDED_TIERING | RECORDED_MODULE_LOADS | RECORDED_RUNDOWN | \
+			   RECORDED_CUT, \
+		.remedies = { \
+			[RECORDER_CLRTRACE] = \
+				"This process wrote no trace, as after su, sudo or `env -i`. Put " \
+				"`clrtrace record` directly before it, or join it with " ATTACH \
+				"." \
+		} \
+	}
+#define IF_STARTED_LATE \
 	{ \
 		.without = RECORDED_FROM_START, .remedies = { \
 			[RECORDER_CLRTRACE] = \
@@ -61,6 +74,7 @@
 				"." \
 		} \
 	}
+#define IF_ATTACHED IF_UNTRACED, IF_STARTED_LATE
 #define ALL_EVENTS ALL_EVENTS_BY_RECORDER, .instead = {IF_ATTACHED}
 
 #define ANY_EVENTS \
@@ -109,6 +123,7 @@
 					      "No setting is missing. With tiering off " \
 					      "the runtime sends none, and the tiers of a longer " \
 					      "run tell."}}, \
+			IF_UNTRACED, \
 			{.with = RECORDED_TIERING, .remedies = FROM_THE_START}}
 
 #define LET_THE_TIERS_TELL \
@@ -178,6 +193,11 @@
 					       "and keep the program running until it is done.", \
 				       [RECORDER_CLRTRACE] = "It was on. Let the program end it " \
 							     "before it is killed."}}, \
+			 {.with = RECORDED_CUT | RECORDED_FROM_START, \
+			  .remedies = {[RECORDER_CLRTRACE] = \
+					       "A program that crashes or is killed writes none. " \
+					       "Let it exit by itself."}}, \
+			 IF_UNTRACED, \
 			 {.without = RECORDED_FROM_START, \
 			  .remedies = {[RECORDER_CLRTRACE] = "It was on. End the recording " \
 							     "before the process exits, " \
@@ -325,11 +345,21 @@
 		.instead = {{.with = RECORDED_RUNDOWN, \
 			     .remedies = {CHECK_THE_FILES "Or record for longer."}}}
 
+#define PASS_THE_PDB \
+	"Pass `--images` with the portable PDB of the build that ran, or with the assembly that " \
+	"embeds it."
 #define PORTABLE_PDB \
 	{ \
-		"Pass `--images` with the portable PDB of the build that ran, or with the " \
-		"assembly that " \
-		"embeds it." \
+		PASS_THE_PDB, \
+			[RECORDER_CLRTRACE] = PASS_THE_PDB \
+			" An archive holds the program's own PDBs only after `record --sources`." \
+	}
+#define PASS_THE_IMAGE "Pass `--images` with the very image that the process ran."
+#define IMAGE_FOR_IL_MAPS \
+	{ \
+		PASS_THE_IMAGE, [RECORDER_CLRTRACE] = PASS_THE_IMAGE \
+				" An archive holds the maps of precompiled code only after " \
+				"`record --sources`." \
 	}
 #define MERGE_FOR_PDBS \
 	{ \

@@ -96,6 +96,21 @@ def test_advice_on_samples_follows_the_sampler(tmp_path):
     assert "--frequency" in packed["events_lost"] and "perf record" not in packed["stacks_cut"]
 
 
+def test_a_process_that_wrote_no_trace_is_not_told_that_its_events_were_on(tmp_path):
+    (tmp_path / "clrtrace-record.json").write_text(json.dumps({"schema": "clrtrace.record/1"}))
+    data = perf.Data().comm("app").mmap(0x400000, 0x1000, "/dotnet/libcoreclr.so")
+    data.mmap(perf.HEAP, 0x1000, perf.JIT_MEMORY).sample(perf.HEAP + 1, count=9).write(tmp_path / "perf.data")
+    found = remedies(report(tmp_path, "--no-images"))
+    for code in ("no_rundown", "no_method_events", "no_tiering_settings"):
+        assert "wrote no trace" in found[code]
+
+
+def test_a_killed_program_is_not_offered_a_rundown(tmp_path):
+    trace = Trace().add(*started(), load(WORK)).sample(0x9000, count=10)
+    assert "--rundown" in archive(tmp_path, trace)["no_rundown"]
+    assert "--rundown" not in archive(tmp_path, trace, cut=True)["no_rundown"]
+
+
 # ---- What was already on ----
 
 

@@ -9,10 +9,12 @@ import zipfile
 
 import pytest
 
+from support import clr, perf
 from support.images import IMAGES, PRECOMPILED, Image, precompiled, withhold
+from support.nettrace import Trace
 from support.record import WRITE_TRACE
 from support.stored_symbols import BASE, NAME, lay_out, members, record, symbols_of
-from support.tool import finding_of, only, process_of, report, run, run_json
+from support.tool import codes, finding_of, only, process_of, report, run, run_json
 
 
 def without_files(result):
@@ -50,6 +52,58 @@ def test_precompiled_and_native_names_outlive_their_files(tmp_path, how):
         assert only(method["self"] for method in process["methods"] if method["method"] == "native_work") == 1
         assert without_files(result) == from_files
     assert from_files[1], "too little was sampled to verify the image, and every machine must say so"
+
+
+def verified(archive):
+    """As if the recorder had seen the very files mapped, which no other machine can tell."""
+    symbols = symbols_of(archive)
+    only(symbols["placements"])["verified"] = True
+    return symbols
+
+
+@pytest.mark.parametrize("identified", [True, False])
+def test_a_copy_of_the_image_casts_no_doubt_on_what_the_recorder_verified(tmp_path, identified):
+    lay_out(tmp_path, identified=identified)
+    archive = record(tmp_path)
+    copy = (tmp_path / "app").rename(tmp_path / "copy")
+    assert "image_unverified" in codes(report(archive, "--images", copy))
+    sure = repacked(archive, json.dumps(verified(archive)))
+    result = report(sure, "--images", copy)
+    assert "image_unverified" not in codes(result) and process_of(result)["samples"]["named"] == 6
+    # Without an identity, nothing but its layout speaks for the copy.
+    image = only(module["image"] for module in process_of(result)["modules"] if module["image"])
+    assert image["file"].endswith("Mill.dll" if identified else NAME)
+
+
+def test_an_image_with_other_bodies_does_not_replace_the_stored_one(tmp_path):
+    lay_out(tmp_path)
+    archive = record(tmp_path)
+    symbols = verified(archive)
+    only(symbols["images"])["bodies"][0]["size"] -= 1
+    process = process_of(report(repacked(archive, json.dumps(symbols)), "--images", tmp_path / "app"))
+    assert only(module["image"] for module in process["modules"] if module["image"])["file"].endswith(NAME)
+
+
+def test_an_image_that_names_nothing_is_not_doubted(tmp_path):
+    lay_out(tmp_path)
+    mill = Image("linux-x64")
+    start, size, offset = mill.code_mapping(BASE, 0)
+    data = perf.Data().comm("app").mmap(start, size, str(tmp_path / "app/Mill.dll"), offset)
+    data.sample(0x9000, count=3, at=10).write(tmp_path / "samples.data")
+    # An entry point that lies in no image has every module searched for.
+    elsewhere = clr.Body("App.Program.Work", 0x9000, "ReadyToRun")
+    events = clr.runtime_information(), clr.load(mill.module(f"{tmp_path}/app/")), clr.entry_point(elsewhere)
+    Trace().add(*events, at=0).add(clr.tiering_pause(), at=40).write(tmp_path / "trace")
+    archive = record(tmp_path)
+    assert not only(symbols_of(archive)["placements"]).get("verified")
+    assert "image_unverified" not in codes(report(archive))
+
+
+def test_annotate_names_the_option_that_stores_lines(tmp_path):
+    lay_out(tmp_path)
+    result = run_json("annotate", record(tmp_path), "--method", "^Mill", "--no-images")
+    for code in ("no_il_map", "pdb_missing"):
+        assert "`record --sources`" in finding_of(result, code)["remedy"]
 
 
 def test_only_what_was_reached_is_stored(tmp_path):

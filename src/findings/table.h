@@ -430,8 +430,7 @@ KIND(SERVER_UNREACHABLE, symbol_server_unreachable, WARNING, "The symbol server 
 
 CODE(no_il_map, NONE, "`annotate` has no IL offsets for a version.")
 KIND(NO_R2R_IL_MAP, no_il_map, WARNING,
-     "The ReadyToRun code of %s has no IL offsets, and so no source lines: %s.",
-     {"Pass `--images` with the very image that the process ran."})
+     "The ReadyToRun code of %s has no IL offsets, and so no source lines: %s.", IMAGE_FOR_IL_MAPS)
 KIND(NO_NGEN_IL_MAP, no_il_map, WARNING,
      "The NGEN code of %s has no IL offsets, and so no source lines: the trace has no map for it.",
      {"The maps in NGEN images are not read. With `COMPlus_ZapDisable=1` the code is jitted."})
@@ -513,6 +512,15 @@ CODE(damaged, LOSS,
 KIND(DAMAGED, damaged, WARNING, "%s",
      {"Copy the file again in binary mode and compare checksums, or record "
       "again."})
+
+CODE(stored_symbols_unused, LOSS,
+     "An archive's [stored symbols](reference/stored-symbols.md#the-format) are damaged, too large "
+     "or of a later version. Its events and samples are whole.")
+KIND(STORED_SYMBOLS_UNUSED, stored_symbols_unused, WARNING,
+     "The archive's stored symbols were not used: %s. Precompiled and native code is named only "
+     "from files that are found here.",
+     {"Pass the files that the process ran with `--images`. If the archive was damaged on its way, "
+      "copy it again."})
 
 #undef CODE
 #undef KIND

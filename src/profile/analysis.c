@@ -73,9 +73,9 @@ struct trace *analysis_release_trace(struct analysis *analysis)
 
 bool trace_has_losses(const struct trace *trace)
 {
-	// Damaged stored symbols raise this finding, and no counter.
+	// Stored symbols that were not used raise a finding, and no counter.
 	vec_each(finding, &trace->findings) {
-		if (finding->id == FINDING_DAMAGED)
+		if (finding_is_a_loss(finding))
 			return true;
 	}
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {

@@ -17,11 +17,8 @@ static struct clrtrace_error *read_stored(struct symbolizer *symbolizer)
 	if (!error || error_is_fatal(error))
 		return TAKE(error);
 	// No counter of losses rises: those say that events or samples are missing.
-	const char *message =
-		arena_printf(&symbolizer->stored.arena,
-			     "The archive's stored symbols were not used: %s.", error->message);
-	TRY_ALLOC(message);
-	return trace_raise(symbolizer->trace, PID_UNKNOWN, FINDING(DAMAGED, message));
+	return trace_raise(symbolizer->trace, PID_UNKNOWN,
+			   FINDING(STORED_SYMBOLS_UNUSED, error->message));
 }
 
 static struct clrtrace_error *run_symbolizers(struct trace *trace,

@@ -100,8 +100,7 @@ def test_an_image_that_names_nothing_is_not_doubted(tmp_path):
 
 
 def test_annotate_names_the_option_that_stores_lines(tmp_path):
-    lay_out(tmp_path)
-    result = run_json("annotate", record(tmp_path), "--method", "^Mill", "--no-images")
+    result = run_json("annotate", recorded_sample(tmp_path, "linux-x64", []), "--method", "^Mill", "--no-images")
     for code in ("no_il_map", "pdb_missing"):
         assert "`record --sources`" in finding_of(result, code)["remedy"]
 
@@ -202,7 +201,8 @@ def test_damaged_symbols_cost_only_themselves(tmp_path, damage):
     symbols = symbols_of(archive)
     damaged = repacked(archive, DAMAGE[damage](json.dumps(symbols), symbols) or json.dumps(symbols))
     result = report(damaged, "--no-images")
-    assert NAME in finding_of(result, "damaged")["message"]
+    finding = finding_of(result, "stored_symbols_unused")
+    assert NAME in finding["message"] and "--images" in finding["remedy"] and "damaged" not in codes(result)
     assert [process_of(result)["samples"][key] for key in ("total", "named")] == [6, 0]
     assert process_of(report(damaged))["samples"]["named"] == 6
     run("report", "--strict", archive)

@@ -110,6 +110,12 @@ def image():
         yield sized(path.with_name(other).read_bytes() if other else b"") + path.read_bytes()
 
 
+def obstacles():
+    for path in (SAMPLES / "startup/images/Planted.dll", SAMPLES / "runtime-async/Flow.dll",
+                 *sorted(SAMPLES.glob("precompiled/images/*/Mill.dll"))):
+        yield path.read_bytes()
+
+
 def source_maps():
     folder = SAMPLES / "precompiled/images"
     for name in ("symbols/Mill.pdb", "linux-x64/Mill.dll", "hot-cold/Mill.dll", "composite/Mill.r2r.dll"):
@@ -239,6 +245,7 @@ def symbols():
     document = {
         "schema": "clrtrace.symbols/1", "placements": [placement],
         "images": [{"cpu": "x64", "size": 0x2000, "code_rva": 0x1000, "code_size": 0x1000, "bodies": [body], "stubs": [0x1900]}],
+        "causes": [{"pid": 100, "address": "0x1000", "token": 0x06000001, "cause": "not_compiled", "detail": "why"}],
         "bundle_members": [{"program": "/app/App", "path": "Library.dll", "offset": "0x1000", "size": "0x2000"}],
         "libraries": [{"path": "/app/App", "build": "inode 0", "aot_program": "App",
                        "functions": [{"offset": "0x0", "size": 32, "name": "App_App_Program__Work", "managed": True}]}]}

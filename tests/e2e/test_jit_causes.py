@@ -1,4 +1,5 @@
 """The cause of a jitted method, from built traces and the images of samples/startup, whose source plants them."""
+
 import shutil
 
 import pytest
@@ -21,8 +22,9 @@ def module(name, folder="/app/", **changes):
 
 def body(name, signature="int32  ()", of=None, tier="Tier0", **more):
     """Without a token, as in a perf map, a method is found by its name."""
-    return Body(name, perf.HEAP + 0x1000, tier, module=of or module("Planted"), signature=signature,
-                **{"token": 0, **more})
+    return Body(
+        name, perf.HEAP + 0x1000, tier, module=of or module("Planted"), signature=signature, **{"token": 0, **more}
+    )
 
 
 def trace(jitted, *events):
@@ -40,31 +42,43 @@ def assert_explained(answer, cause, words=""):
     assert answer[0] == cause and words in answer[1], answer
 
 
-@pytest.mark.parametrize(("name", "signature", "flags", "cause", "words"), [
-    ("Planted.Bodies.Wide", "int32  ()", REJECTED, "body_rejected", "without AVX2"),
-    ("Planted.Bodies.Width", "int32  ()", REJECTED, "body_rejected", "Vector<T> of 128 bits"),
-    ("Planted.Bodies.Ordinary", "int32  (int32)", REJECTED_BY_PROFILER, "body_rejected", "profiler"),
-    ("Planted.Bodies.Ordinary", "int32  (int32)", 0, "unknown", "has a body"),
-    ("Planted.Bodies.Aggressive", "int32  (int32)", 0, "aggressive_optimization", ""),
-    ("Planted.Bodies.Throws", "void  ()", 0, "not_compiled", "throws"),
-    ("Planted.Bodies.Bypassed", "int32  (int32)", 0, "not_compiled", "BypassReadyToRun"),
-    ("Planted.Bodies.CallUnstable", "int64  ()", 0, "not_compiled", "Vector<T>"),
-    ("Planted.Interop.Length", "int  (class System.String)", 0, "interop_stub", "P/Invoke"),
-    ("Planted.Shelf`1[System.Guid].Put", "instance void  (!0)", 0, "generic_instantiation", "System.Guid is outside"),
-    ("Planted.Shelf`1[System.Int32].Put", "instance void  (!0)", 0, "generic_instantiation", "within"),
-    ("Planted.Bodies.Absent", "void  ()", 0, "unknown", "not found"),
-])
+@pytest.mark.parametrize(
+    ("name", "signature", "flags", "cause", "words"),
+    [
+        ("Planted.Bodies.Wide", "int32  ()", REJECTED, "body_rejected", "without AVX2"),
+        ("Planted.Bodies.Width", "int32  ()", REJECTED, "body_rejected", "Vector<T> of 128 bits"),
+        ("Planted.Bodies.Ordinary", "int32  (int32)", REJECTED_BY_PROFILER, "body_rejected", "profiler"),
+        ("Planted.Bodies.Ordinary", "int32  (int32)", 0, "unknown", "has a body"),
+        ("Planted.Bodies.Aggressive", "int32  (int32)", 0, "aggressive_optimization", ""),
+        ("Planted.Bodies.Throws", "void  ()", 0, "not_compiled", "throws"),
+        ("Planted.Bodies.Bypassed", "int32  (int32)", 0, "not_compiled", "BypassReadyToRun"),
+        ("Planted.Bodies.CallUnstable", "int64  ()", 0, "not_compiled", "Vector<T>"),
+        ("Planted.Interop.Length", "int  (class System.String)", 0, "interop_stub", "P/Invoke"),
+        (
+            "Planted.Shelf`1[System.Guid].Put",
+            "instance void  (!0)",
+            0,
+            "generic_instantiation",
+            "System.Guid is outside",
+        ),
+        ("Planted.Shelf`1[System.Int32].Put", "instance void  (!0)", 0, "generic_instantiation", "within"),
+        ("Planted.Bodies.Absent", "void  ()", 0, "unknown", "not found"),
+    ],
+)
 def test_the_image_decides(name, signature, flags, cause, words):
     assert_explained(explain(body(name, signature, flags=flags)), cause, words)
 
 
-@pytest.mark.parametrize(("name", "changes", "cause", "words"), [
-    ("Planted.Bodies.Wide", {"flags": REJECTED}, "body_rejected", ""),
-    ("Planted.Bodies.Aggressive", {"tier": "Tier1"}, "aggressive_optimization", "Tier1"),
-    ("Planted.Shelf`1[System.Guid].Put", {}, "generic_instantiation", "candidates"),
-    ("Planted.Shelf`1[System.__Canon].Put", {}, "unknown", "file"),
-    ("Planted.Bodies.Throws", {}, "unknown", "file"),
-])
+@pytest.mark.parametrize(
+    ("name", "changes", "cause", "words"),
+    [
+        ("Planted.Bodies.Wide", {"flags": REJECTED}, "body_rejected", ""),
+        ("Planted.Bodies.Aggressive", {"tier": "Tier1"}, "aggressive_optimization", "Tier1"),
+        ("Planted.Shelf`1[System.Guid].Put", {}, "generic_instantiation", "candidates"),
+        ("Planted.Shelf`1[System.__Canon].Put", {}, "unknown", "file"),
+        ("Planted.Bodies.Throws", {}, "unknown", "file"),
+    ],
+)
 def test_without_the_file_only_events_decide(name, changes, cause, words):
     assert_explained(explain(body(name, **changes), images=None), cause, words)
 

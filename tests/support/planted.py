@@ -1,7 +1,8 @@
 """The program in samples/startup, which plants each cause of a jitted method. It needs .NET.
 
-    subprocess.run([runtimes.host(10), planted.build(10)], env=dotnet.environment())
+subprocess.run([runtimes.host(10), planted.build(10)], env=dotnet.environment())
 """
+
 import shutil
 
 from support import dotnet, runtimes
@@ -39,13 +40,23 @@ def build(major, edit=None, precompile=("Planted", "Plugin"), crossgen2_options=
 
     `edit` is a pair of texts: the second replaces the first in Planted.cs.
     """
+
     def make(folder):
         for name, il in assemblies.items():
             shutil.copy(il, folder)
             shutil.copy(il.with_suffix(".pdb"), folder)
             if name in precompile:
-                log = runtimes.crossgen2(major, il, "-r", assemblies["Plain"], "--map", "--verbose",
-                                         "-o", folder / il.name, *crossgen2_options)
+                log = runtimes.crossgen2(
+                    major,
+                    il,
+                    "-r",
+                    assemblies["Plain"],
+                    "--map",
+                    "--verbose",
+                    "-o",
+                    folder / il.name,
+                    *crossgen2_options,
+                )
                 (folder / f"{name}.log").write_text(log)
         shutil.copy(assemblies["Planted"].with_suffix(".runtimeconfig.json"), folder)
 
@@ -53,7 +64,8 @@ def build(major, edit=None, precompile=("Planted", "Plugin"), crossgen2_options=
     if edit:
         assert edit[0] in program["Planted.cs"]
         program["Planted.cs"] = program["Planted.cs"].replace(*edit)
-    assemblies = {name: runtimes.compile(major, name, sources(f"{name}.cs"), "-target:library")
-                  for name in ("Plain", "Plugin")}
+    assemblies = {
+        name: runtimes.compile(major, name, sources(f"{name}.cs"), "-target:library") for name in ("Plain", "Plugin")
+    }
     assemblies["Planted"] = runtimes.compile(major, "Planted", program, f"-r:{assemblies['Plain']}")
     return dotnet.cached("planted", (assemblies, precompile, crossgen2_options), make) / "Planted.dll"

@@ -204,8 +204,7 @@ static struct clrtrace_error *keep_cause(const struct explainer *explainer,
 					 struct stored_cause cause)
 {
 	struct stored_symbols *reached = explainer->symbolizer->options->reached;
-	if (!reached || explainer->cause == CAUSE_UNKNOWN ||
-	    reached->causes.count >= LIMIT_STORED_FILES)
+	if (!reached || reached->causes.count >= LIMIT_STORED_FILES)
 		return NULL;
 	cause.cause = explainer->cause;
 	cause.detail = explainer->detail.size ? explainer->detail.bytes : NULL;

@@ -31,6 +31,7 @@ const char *first_tier_reason_text(enum first_tier_reason reason)
 		[STAYED_COUNTING_PAUSED] = "call counting was paused until the trace ended",
 		[STAYED_FEW_CALLS] = "called too seldom",
 		[STAYED_FEW_CALLS_OR_RUN_ENDED] = "called too seldom, or the trace ended first",
+		[STAYED_MAY_BE_PINVOKE] = "a P/Invoke, which is not tiered, or not called enough",
 	};
 	return texts[reason];
 }
@@ -105,6 +106,16 @@ static enum first_tier_reason why_not_tiered(const struct tiering *tiering,
 	return tiering->quick_jit == MAYBE_NO ? STAYED_QUICK_JIT_OFF : STAYED_OPTIMIZED_AT_ONCE;
 }
 
+// Events do not tell a precompiled P/Invoke from a method. Its time is in native code.
+static bool may_be_pinvoke(const struct selection *selection, const struct method_row *row)
+{
+	const struct method *method = row->method;
+	return method->versions->tier == TIER_READY_TO_RUN &&
+	       (selection->filter.fold_native || row->self.external > row->self.samples / 2 ||
+		starts_with(method->full_name, "Interop+") ||
+		strstr(method->full_name, "__PInvoke|"));
+}
+
 static bool has_only_first_body(const struct process *process, const struct method *method)
 {
 	const struct version *version = method->versions;
@@ -145,6 +156,8 @@ struct clrtrace_error *first_tier_methods_find(const struct selection *selection
 		const struct version *version = row->method->versions;
 		enum first_tier_reason reason = why_not_tiered(&profile->tiering, row->method);
 		struct span sampled = timelines->sampled[frame_of_location(version->location)];
+		if (reason == STAYED_UNKNOWN && may_be_pinvoke(selection, row))
+			reason = STAYED_MAY_BE_PINVOKE;
 		if (reason == STAYED_UNKNOWN && version->tier != TIER_FULL_OPTS)
 			reason = why_not_promoted(&counting, version, sampled);
 		TRY(vec_push(methods, (struct first_tier_method){row, reason}));

@@ -346,8 +346,9 @@ static void leave_unknown(struct phases *phases, enum phase phase, const char *n
 	phases->note[phase] = note;
 }
 
-static void add_notes(struct phases *phases, const struct process *process,
-		      const struct milestones *at, const struct phase_evidence *evidence)
+static void add_notes(struct phases *phases, const struct trace *trace,
+		      const struct process *process, const struct milestones *at,
+		      const struct phase_evidence *evidence)
 {
 	bool from_start = process->coverage.from_start;
 	const char *late = "over before the recording began";
@@ -360,18 +361,20 @@ static void add_notes(struct phases *phases, const struct process *process,
 			      from_start
 				      ? "no event shows the program's load; counted as managed code"
 				      : late);
+	// Where type loads were recorded, all that `record --startup` turns on was.
+	bool can_record = !trace->format->windows && !evidence->timed[PHASE_TYPE_LOAD];
 	for (enum phase phase = PHASE_ASSEMBLY_LOAD; phase <= PHASE_JIT; phase++) {
 		if (!evidence->timed[phase])
 			leave_unknown(
 				phases, phase,
-				phase == PHASE_JIT
-					? "no compilation was timed; counted in the other phases"
-					: "counted in the other phases; record --startup times it");
+				can_record
+					? "counted in the other phases; record --startup times it"
+					: "no event times it; counted in the other phases");
 		else if (evidence->untimed[phase] || !process->coverage.lossless)
 			phases->note[phase] = "at least this much: some may lack their events";
 	}
 	phases->note[PHASE_MANAGED] = "with what it calls, and its waits";
-	if (from_start && !process->coverage.entry_points)
+	if (from_start && !process->coverage.entry_points && !process->runtime.framework)
 		phases->note[PHASE_TRACING] = "at least this much: without look-ups, runtime start "
 					      "holds the set-up of event sources";
 }
@@ -399,6 +402,6 @@ struct clrtrace_error *phases_measure(struct phases *phases, const struct trace 
 	AUTO_VEC phase_edge_list edges = {0};
 	TRY(nest(&work, &edges));
 	TRY(sweep(phases, &edges, &at));
-	add_notes(phases, process, &at, &evidence);
+	add_notes(phases, trace, process, &at, &evidence);
 	return NULL;
 }

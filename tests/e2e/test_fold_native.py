@@ -29,7 +29,8 @@ def test_native_samples_go_to_the_nearest_managed_frame_that_is_sure(tmp_path):
     plain, folded = (process_of(report(recording(tmp_path), *options)) for options in ([], ["--fold-native"]))
     assert [method_of(process, WORK.name)["self"] for process in (plain, folded)] == [100, 420]
     assert [method_of(process, MAIN.name)["inclusive"] for process in (plain, folded)] == [435, 435]
-    assert folded["samples"]["by_area"] == {"managed": 427, "jit": 0, "runtime": 11, "kernel": 0, "native": 5, "unknown": 3}
+    assert folded["samples"]["by_area"] == {
+        "managed": 427, "jit": 0, "runtime": 11, "kernel": 0, "native": 5, "unknown": 3}
     assert "folded_native" not in plain["samples"] and folded["samples"]["folded_native"]
     assert "nearest managed caller" in run("report", tmp_path, "--fold-native").stdout
 

@@ -22,7 +22,8 @@ def compiled(trace, body, since, until, tid=1):
 
 
 def type_load(trace, number, since, until, tid=1):
-    return between(trace, clr_startup.type_load_start(number), clr_startup.type_load_stop(number, "T"), since, until, tid)
+    start, stop = clr_startup.type_load_start(number), clr_startup.type_load_stop(number, "T")
+    return between(trace, start, stop, since, until, tid)
 
 
 def begun():
@@ -55,8 +56,9 @@ def test_each_moment_goes_to_the_innermost_work(tmp_path):
     between(trace, clr_startup.assembly_load_start("Lib"), clr_startup.assembly_load_stop("Lib"), 43, 44)
     between(trace, clr_startup.lookup_start(FOUND), clr.entry_point(FOUND), 60, 63)
     path = ended(trace, tmp_path)
-    assert phases(path) == {"host": None, "runtime_start": 17, "assembly_load": 5, "type_load": 5, "lookup": 4, "jit": 6,
-                            "managed": 53, "tracing": 10}
+    assert phases(path) == {
+        "host": None, "runtime_start": 17, "assembly_load": 5, "type_load": 5, "lookup": 4, "jit": 6, "managed": 53,
+        "tracing": 10}
     assert phases(path, "--from", 41, "--to", 45) == {
         "host": None, "runtime_start": 0, "assembly_load": 1, "type_load": 2, "lookup": 0, "jit": 1, "managed": 0,
         "tracing": 0}
@@ -89,8 +91,9 @@ def test_the_host_lasts_until_it_maps_the_runtime(tmp_path):
 
 def test_what_was_not_recorded_is_unknown(tmp_path):
     trace = compiled(begun().add(clr.load(clr.APP), at=30), MAIN, 40, 50)
-    assert phases(ended(trace, tmp_path)) == {"host": None, "runtime_start": 30, "assembly_load": None, "type_load": None,
-                                              "lookup": None, "jit": 10, "managed": 60, "tracing": 0}
+    assert phases(ended(trace, tmp_path)) == {
+        "host": None, "runtime_start": 30, "assembly_load": None, "type_load": None, "lookup": None, "jit": 10,
+        "managed": 60, "tracing": 0}
 
 
 def test_a_late_recording_has_no_start(tmp_path):

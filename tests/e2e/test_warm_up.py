@@ -141,6 +141,14 @@ def test_a_busy_jit_leaves_the_reason_open(tmp_path):
     assert reasons(pages.finished(trace, tmp_path, RARE)) == {"Rare": "called too seldom, or the trace ended first"}
 
 
+@pytest.mark.parametrize("external, why", [(False, "called too seldom"),
+                                           (True, "a P/Invoke, which is not tiered, or not called enough")])
+def test_precompiled_code_that_runs_native_code_may_be_a_pinvoke(tmp_path, external, why):
+    body = clr.Body("App.Call", 0x2000, "ReadyToRun")
+    trace = pages.loaded(RARE).add(clr.tiering_resume(), at=100).sample(body, at=10, count=500, external=external)
+    assert reasons(pages.finished(trace, tmp_path, RARE, body)) == {"Call": why}
+
+
 def test_with_tiering_off_that_is_the_reason(tmp_path):
     bodies = [clr.Body(f"App.M{index}", 0x1000 * (index + 1), "FullOpts") for index in range(8)]
     trace = Trace().add(clr.load(clr.APP), *map(clr.load, bodies), at=1).sample(bodies[0], count=600)

@@ -26,17 +26,16 @@ static void add_verdict(struct text *text, const struct trace *trace, const stru
 {
 	const struct warm_up_samples *during = &warm_up->during, *all = &warm_up->all;
 	bool over = warm_up->state == WARM_UP_OVER;
+	bool jit_last = warm_up->jit_until_ns > warm_up->early_until_ns;
 	if (over)
-		text_printf(text, "Warm after %s%s. Until then early code took ",
-			    moment(trace, warm_up->end_ns).text,
-			    warm_up->jit_until_ns > warm_up->early_until_ns
-				    ? ", when the JIT fell quiet"
-				    : "");
+		text_printf(text, "Warm after %s%s.", moment(trace, warm_up->end_ns).text,
+			    jit_last ? ", when the JIT fell quiet" : "");
 	else
-		text_printf(
-			text, "Not warm before the samples end, or only just%s. Early code took ",
-			warm_up->jit_until_ns > warm_up->early_until_ns ? ": the JIT is still busy"
-									: "");
+		text_printf(text, "Not warm before the samples end, or only just%s.",
+			    jit_last ? ": the JIT is still busy" : "");
+	if (!all->early.samples && !all->jit.samples)
+		return;
+	text_add(text, over ? " Until then early code took " : " Early code took ");
 	add_cost(text, trace, during->early, during->running);
 	if (all->jit.samples) {
 		text_add(text, " and the JIT ");

@@ -15,7 +15,8 @@ enum pattern_reading {
 	READING_COUNT
 };
 
-// As pattern_compile(), but a name with parameters need not be a regular expression.
+// As pattern_compile(), but Type.Method(parameters) is only plain text, and another name with
+// parameters need not be a regular expression.
 MUST_USE struct clrtrace_error *method_pattern_compile(const char *what, const char *source,
 						       struct pattern **pattern);
 

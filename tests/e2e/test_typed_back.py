@@ -72,6 +72,40 @@ def test_each_command_selects_the_same_methods(trace, tmp_path, pattern, bodies)
     assert sum(int(line.split()[-1]) for line in stacks) == 10 * len(BODIES if MAIN in bodies else bodies)
 
 
+# Read as a regular expression, or as any part of a name, each of the first four matches another.
+LOOKALIKES = {
+    "Job.Run()": Body("Job.Run", 0x1000, signature="void  ()"),
+    "Job.Read(Token)": Body("Job.Read", 0x2000, signature="void  (class Token)"),
+    "Job.<Main>g__Step|1_0()": Body("Job.<Main>g__Step|1_0", 0x3000, signature="void  ()"),
+    "Job..ctor()": Body("Job..ctor", 0x4000, signature="instance void  ()"),
+    "Job.Run(int)": Body("Job.Run", 0x5000, signature="void  (int32)"),
+    "Job.RunOnce()": Body("Job.RunOnce", 0x6000, signature="void  ()"),
+    "BigJob.Run()": Body("BigJob.Run", 0x7000, signature="void  ()"),
+    "Job.ReadToken()": Body("Job.ReadToken", 0x8000, signature="void  ()"),
+    "Other.<Go>g__Next|1_0()": Body("Other.<Go>g__Next|1_0", 0x9000, signature="void  ()"),
+    "Job..ctor(int)": Body("Job..ctor", 0xA000, signature="instance void  (int32)"),
+}
+
+
+def matched(path, bodies, pattern, status=0):
+    Trace().add(clr.runtime_information("9.0.4"), load(APP), *map(load, bodies)).write(path)
+    result = run_json("verify", path, "--method", pattern, "--sequence", "Tier1", status=status)
+    return names(only(result["checks"])["matches"])
+
+
+@pytest.mark.parametrize("shown", LOOKALIKES)
+def test_a_name_with_parameters_selects_its_method_or_none(tmp_path, shown):
+    assert matched(tmp_path / "all.nettrace", LOOKALIKES.values(), shown) == built([LOOKALIKES[shown]])
+    others = [body for name, body in LOOKALIKES.items() if name != shown]
+    assert matched(tmp_path / "others.nettrace", others, shown, status=4) == []
+
+
+@pytest.mark.parametrize("pattern", ["Job.R(unOnce|eadToken)", "Job.RunOnce|Job.Read(Token)", "J.*[ed](Token|$)(?<!d)"])
+def test_a_regular_expression_may_still_end_with_a_group(tmp_path, pattern):
+    expected = built([LOOKALIKES["Job.RunOnce()"], LOOKALIKES["Job.ReadToken()"]])
+    assert matched(tmp_path / "all.nettrace", LOOKALIKES.values(), pattern) == expected
+
+
 @pytest.mark.parametrize("pattern", ["Parser", "(Parser)", ".*Parser", "Read(long[])"])
 def test_a_parameter_alone_selects_nothing(trace, pattern):
     assert process_of(report(trace, "--method", pattern))["methods"] == []

@@ -105,14 +105,17 @@ static struct clrtrace_error *name_thread(struct script_reader *reader)
 	struct origin at = reader->sample.at;
 	uint64_t key = idmap_pair(at.pid, (uint32_t)at.tid);
 	uint32_t known = idmap_get(&reader->command_by_thread, key);
-	if (known == pool_id(reader->command) || !at.pid || at.pid == PID_UNKNOWN)
+	if (known == pool_id(reader->command) || !at.pid || at.tid == TID_UNKNOWN ||
+	    (at.pid == PID_UNKNOWN && !at.tid))
 		return NULL;
 	struct facts *facts = reader->session->facts;
 	facts_thread(facts, &(struct thread_fact){LIFE_SEEN, at, reader->command});
 	// If its main thread is never sampled, a process goes by the name of another.
 	bool main = at.tid == at.pid;
-	facts_process(facts, &(struct process_fact){LIFE_SEEN, main ? at.time_ns : TIME_UNKNOWN,
-						    at.pid, .name = reader->command});
+	if (at.pid != PID_UNKNOWN)
+		facts_process(facts,
+			      &(struct process_fact){LIFE_SEEN, main ? at.time_ns : TIME_UNKNOWN,
+						     at.pid, .name = reader->command});
 	return idmap_put(&reader->command_by_thread, key, pool_id(reader->command));
 }
 

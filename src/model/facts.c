@@ -239,7 +239,8 @@ void facts_thread(struct facts *facts, const struct thread_fact *thread)
 	struct thread_fact copy = *thread;
 	intern_unless_empty(facts, &copy.name);
 	clamp_known_time(&copy.at.time_ns);
-	if (copy.at.pid < PID_KERNEL)
+	// Without a process it gives only a name.
+	if (copy.at.pid < PID_KERNEL || (copy.at.pid == PID_UNKNOWN && copy.name))
 		KEEP(facts, &facts->threads, copy);
 }
 

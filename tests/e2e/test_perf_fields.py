@@ -29,7 +29,7 @@ def test_any_thread_name_with_any_fields(fields, chains):
     result = report("-", "--no-images", stdin=text.encode())
     process = process_of(result)
     assert {thread["tid"]: thread["name"] or "" for thread in process["threads"]} == {
-        tid: name * ("pid" in fields) for tid, name in enumerate(NAMES, 7)}
+        tid: name for tid, name in enumerate(NAMES, 7)}
     assert leaves(process) == {("spin", "Native"): len(NAMES)} and "damaged" not in codes(result)
 
 

@@ -55,8 +55,10 @@ static struct clrtrace_error *mention_all(struct facts *facts)
 		if (event_stack->pid < PID_KERNEL)
 			mention_own(facts, &event_stack->pid, event_stack->first_ns);
 	}
-	vec_each(thread, &facts->threads)
-		mention(facts, thread->at.pid, thread->at.time_ns);
+	vec_each(thread, &facts->threads) {
+		if (thread->at.pid != PID_UNKNOWN)
+			mention(facts, thread->at.pid, thread->at.time_ns);
+	}
 	vec_each(mapping, &facts->mappings)
 		mention(facts, mapping->pid, mapping->time_ns);
 	vec_each(counter, &facts->trace->counters) {

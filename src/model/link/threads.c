@@ -50,6 +50,8 @@ static struct clrtrace_error *split_lifetimes(struct thread_linker *linker, stru
 	vec_sort(&facts->threads, compare_facts);
 	struct thread *thread = NULL;
 	vec_each(fact, &facts->threads) {
+		if (fact->at.pid == PID_UNKNOWN)
+			continue;
 		const struct process *process = process_of(facts, fact->at);
 		int64_t time_ns = fact->at.time_ns;
 		bool same_tid = thread && thread->tid == fact->at.tid;
@@ -134,6 +136,17 @@ static struct clrtrace_error *link_log(struct thread_linker *linker, struct samp
 	return NULL;
 }
 
+// The text of perf script can name a thread without saying whose it is. The last name holds.
+static void name_inferred(struct thread_linker *linker, const struct facts *facts)
+{
+	vec_each(thread, &linker->inferred) {
+		size_t end = vec_partition(&facts->threads, fact, fact->at.tid <= (*thread)->tid);
+		const struct thread_fact *last = end ? &facts->threads.items[end - 1] : NULL;
+		if (last && last->at.tid == (*thread)->tid && last->at.pid == PID_UNKNOWN)
+			(*thread)->name = last->name;
+	}
+}
+
 struct clrtrace_error *link_threads(struct facts *facts)
 {
 	struct trace *trace = facts->trace;
@@ -141,5 +154,6 @@ struct clrtrace_error *link_threads(struct facts *facts)
 	TRY(split_lifetimes(&linker, facts));
 	vec_each(counter, &trace->counters)
 		TRY(link_log(&linker, counter->log));
+	name_inferred(&linker, facts);
 	return NULL;
 }

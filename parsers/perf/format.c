@@ -2,6 +2,7 @@
 // session.h.
 #include "base/limits.h"
 #include "parsers/perf/data.h"
+#include "parsers/perf/scan.h"
 #include "parsers/perf/script.h"
 
 enum file_kind {
@@ -81,8 +82,20 @@ static struct clrtrace_error *add_image_loads(struct perf_session *session, stru
 	for (struct cursor line; stream_line(stream, &line);) {
 		struct image_load load = {.own_pid = own_pid};
 		TRY(perfinfo_read_line(line, &session->strings, &load));
-		if (load.path)
+		struct cursor text = scan_trimmed(line);
+		bool blank = !cursor_left(&text);
+		// The start of a load address would pass for another.
+		bool cut = line_is_cut(stream, line) && !blank && !scan_suffix(&text, ";") &&
+			   !scan_suffix(&text, "}");
+		if (cut)
+			facts_loss(session->facts, LOSS_TRUNCATED, 1, stream->name,
+				   cursor_offset(&line), "the map ends inside a line");
+		else if (load.path)
 			TRY(image_load_add(session, &load));
+		else if (!blank)
+			facts_loss(session->facts, LOSS_BAD_LINE, 1, stream->name,
+				   cursor_offset(&line),
+				   "the line is not ImageLoad;PATH;{GUID};BASE;");
 		TRY(interrupt_check());
 	}
 	return NULL;

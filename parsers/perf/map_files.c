@@ -8,6 +8,11 @@
 // An r2rmap starts with lines that have a token in place of the address.
 #define FIRST_R2RMAP_TOKEN UINT64_C(0xfffffff0)
 
+// .NET 11 buffers its perf map, so a process that is killed or still runs has written whole blocks.
+enum {
+	MAP_BLOCK_BYTES = 4096
+};
+
 // "ADDRESS SIZE NAME". Leaves the name in `line`.
 static bool scan_entry(struct cursor *line, struct code_entry *entry)
 {
@@ -148,6 +153,11 @@ struct clrtrace_error *map_file_read(struct stream *stream, struct pool *strings
 			TRY(read_line(list, strings, bare));
 		TRY(interrupt_check());
 	}
+	uint64_t size = stream_offset(stream);
+	if (list->kind == CODE_PERF_MAP && !list->loss.count && size && size % MAP_BLOCK_BYTES == 0)
+		code_list_lose(
+			list, LOSS_TRUNCATED, size,
+			"the map ends at a multiple of 4,096 bytes, as a killed process's does");
 	if (transient_lost)
 		drop_transient(list);
 	return NULL;

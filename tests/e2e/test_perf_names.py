@@ -53,7 +53,7 @@ def test_a_jitdump_gives_sequences_and_times_and_the_map_does_not_double_them(tm
 def test_a_perf_map_shows_that_a_first_body_is_missing(tmp_path):
     files = {"perf-100.map": perf_map((B, 8, symbol("Work", "InstrumentedTierOptimized")), (A, 8, symbol("Work")))}
     work = method_of(process_of(reported(tmp_path, program().sample(A), files)), "App.Program.Work")
-    assert work["sequence"] == ["Unseen", "Tier1Instrumented", "Tier1"]
+    assert work["sequence"] == ["ReadyToRun", "Tier1Instrumented", "Tier1"]
 
 
 GENERIC = "void [App] App.Program::Pick(!!0)[%s]"

@@ -15,6 +15,25 @@ static tier_set unknown_tiers(bool first)
 	return tiers;
 }
 
+// Whether a perf map or a jitdump would list a successor of the method's precompiled body. An image
+// spells names in its own way, so a promotion under the same bare name may be that successor.
+static bool successor_would_be_listed(const struct process *process, const struct method *method)
+{
+	if (method->last_version->tier != TIER_READY_TO_RUN || !method->name.method)
+		return false;
+	bool listed = false;
+	vec_each(other, &process->methods) {
+		const struct version *first = (*other)->versions;
+		bool lacks_start = first->evidence == EVIDENCE_IMPLIED || first->tier == TIER_JIT ||
+				   tier_is_promotion(first->tier);
+		if ((*other)->name.method == method->name.method && lacks_start)
+			return false;
+		const struct version *last = (*other)->last_version;
+		listed |= tier_is_jitted(last->tier) && version_listed_with_all(last);
+	}
+	return listed;
+}
+
 // Why the trace would not show a body that followed the last one that is known, or NULL.
 static const char *why_end_is_hidden(const struct process_profile *profile,
 				     const struct method *method)
@@ -36,7 +55,10 @@ static const char *why_end_is_hidden(const struct process_profile *profile,
 	if (coverage->exit_unloads || version_listed_with_all(last))
 		return NULL;
 	if (!coverage->method_loads)
-		return "the trace has neither method loads nor a rundown to show a later version";
+		return successor_would_be_listed(profile->process, method)
+			       ? NULL
+			       : "the trace has neither method loads nor a rundown to show a later "
+				 "version";
 	bool observed = last->load_ns != TIME_UNKNOWN || last->in_rundown;
 	if (observed || process_saw_every_load(profile->process, method))
 		return NULL;

@@ -136,13 +136,16 @@ static struct clrtrace_error *find_recurring(struct body_merge *merge)
 	return NULL;
 }
 
-// Instrumented and replaced code is never a method's first. A perf map omits precompiled code.
+// Instrumented and replaced code is never a method's first. A perf map omits precompiled code,
+// from which alone the runtime makes Tier1Instrumented code.
 static struct clrtrace_error *mark_unseen_starts(struct body_merge *merge, size_t first_method)
 {
 	const struct process *process = merge->methods.process;
 	for (size_t i = first_method; i < process->methods.count; i++) {
 		const struct method *method = process->methods.items[i];
-		struct version unseen = version_draft(TIER_UNSEEN, EVIDENCE_IMPLIED);
+		bool precompiled = method->versions->tier == TIER_1_INSTRUMENTED;
+		struct version unseen = version_draft(precompiled ? TIER_READY_TO_RUN : TIER_UNSEEN,
+						      EVIDENCE_IMPLIED);
 		if (!method_has_first_body(method) && method->versions->tier != TIER_1)
 			TRY(method_add_version(merge->methods.trace, process, method, &unseen,
 					       NULL));

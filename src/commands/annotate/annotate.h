@@ -55,6 +55,7 @@ struct annotated_method {
 	const char *pdb;			// the file that gave its lines, or NULL
 	line_list lines;			// over all its versions
 	VEC(struct annotated_version) versions; // in sequence order
+	struct version_pair *pair;		// see version_pair.h; NULL without --versions
 };
 
 struct annotation {

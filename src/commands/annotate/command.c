@@ -1,4 +1,4 @@
-#include "commands/annotate/assembly.h"
+#include "commands/annotate/version_pair.h"
 #include "commands/request.h"
 
 enum {
@@ -12,7 +12,11 @@ static struct clrtrace_error *run(struct invocation *invocation)
 				 "annotate needs --method, a pattern for the method's name");
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
-	bool with_assembly = option_given(invocation, "asm");
+	const char *versions = option_text(invocation, "versions");
+	struct version_choice choices[2];
+	if (versions)
+		TRY(parse_version_choices(versions, choices));
+	bool with_assembly = versions || option_given(invocation, "asm");
 	if (!with_assembly && option_given(invocation, "unfold"))
 		return error_new(CLRTRACE_ERROR_USAGE, "--unfold needs --asm");
 	request.load.facts.code = with_assembly;
@@ -33,6 +37,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		TRY(annotation_add_assembly(&annotation, request.analysis, sources, callees));
 		annotation.unfolded = option_given(invocation, "unfold") || !annotation.sampled;
 	}
+	if (versions)
+		TRY(annotation_pair_versions(&annotation, choices, &request.analysis->arena));
 	TRY(annotation_add_findings(request.analysis, sources_findings(sources)));
 
 	if (json) {
@@ -48,6 +54,8 @@ static const struct cli_option options[] = {
 	{"asm", NULL, "list the instructions, with their samples and what they call", 0,
 	 ARITY_ONCE},
 	{"unfold", NULL, "with --asm, also list the blocks that have next to no samples", 0,
+	 ARITY_ONCE},
+	{"versions", "A,B", "align the instructions of two versions, such as ReadyToRun,Tier1", 0,
 	 ARITY_ONCE},
 	{0},
 };

@@ -1,4 +1,4 @@
-#include "commands/annotate/assembly.h"
+#include "commands/annotate/version_pair.h"
 #include "render/trace_json.h"
 
 static void write_lines(struct json *json, const struct trace *trace, const line_list *lines)
@@ -101,6 +101,8 @@ static void write_method(struct json *json, const struct trace *trace,
 	json_sequence(json, method->method);
 	json_text(json, "pdb", method->pdb);
 	write_lines(json, trace, &method->lines);
+	if (method->pair)
+		write_version_pair_json(json, method);
 	json_begin_list(json, "versions");
 	vec_each(annotated, &method->versions)
 		write_version(json, trace, annotated);

@@ -1,4 +1,4 @@
-#include "commands/annotate/assembly.h"
+#include "commands/annotate/version_pair.h"
 #include "render/frame_names.h"
 #include "render/names.h"
 #include "render/trace_text.h"
@@ -150,6 +150,10 @@ static void write_method(struct page *page, const struct analysis *analysis,
 			   page_string(page, text_add_process, method->process));
 	if (method->pdb)
 		page_field(page, "PDB", "%s", method->pdb);
+	if (method->pair) {
+		write_version_pair_page(page, method);
+		return;
+	}
 	write_lines(page, analysis->trace, method);
 	vec_each(annotated, &method->versions)
 		write_version(page, analysis->trace, annotated, unfolded);

@@ -85,8 +85,15 @@ struct clrtrace_error *request_init(struct request *request, struct invocation *
 	return NULL;
 }
 
+void request_keep_code(struct request *request)
+{
+	request->load.facts.code = true;
+	request->load.symbolize.kept_images = &request->kept_images;
+}
+
 void request_deinit(struct request *request)
 {
+	image_cache_deinit(&request->kept_images);
 	analysis_destroy(request->analysis);
 	out_close(request->out);
 	vec_free(&request->with);

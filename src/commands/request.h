@@ -5,6 +5,7 @@
 #include "profile/analysis.h"
 #include "profile/load.h"
 #include "render/page.h"
+#include "symbolize/r2r/image_cache.h"
 
 // The shared options, parsed. Start it as all zero.
 struct request {
@@ -13,6 +14,7 @@ struct request {
 	struct load_options load; // all but the path; a command may set `facts`
 	struct selection_options selection;
 	size_t top; // SIZE_MAX unless --top was given
+	struct image_cache kept_images;
 	// After request_open().
 	struct out *out;
 	struct analysis *analysis;
@@ -21,6 +23,9 @@ struct request {
 MUST_USE struct clrtrace_error *request_init(struct request *request,
 					     struct invocation *invocation);
 void request_deinit(struct request *request);
+
+// Has traces read so that analysis_read_code() finds their code, and opens no image twice.
+void request_keep_code(struct request *request);
 
 // Loads a trace, with progress on a terminal. With --strict, a loss sets the exit status.
 MUST_USE struct clrtrace_error *request_trace(struct request *request, const char *path,

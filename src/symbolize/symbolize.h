@@ -14,6 +14,9 @@ struct symbolize_options {
 	const char *symbol_server; // or NULL
 	bool all_images; // also read those that would add no name, for their debug information
 	bool jit_causes; // ask the images why methods were jitted, for profile/jitted.h
+	// If set, the images that a trace needed stay open here until the next is read, for
+	// source/sources.h to borrow.
+	struct image_cache *kept_images;
 	// For `record`. Both may be NULL.
 	const char *root;		// a folder under which the trace's paths are tried first
 	struct stored_symbols *reached; // gets what the files gave

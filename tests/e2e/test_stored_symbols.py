@@ -22,6 +22,10 @@ def without_files(result):
         for module in process["modules"]:
             if module["image"]:
                 del module["image"]["file"]
+        # Only --code stores the bytes that a fingerprint is made of.
+        for method in process["methods"]:
+            for version in method["versions"]:
+                version.pop("fingerprint", None)
     return result["processes"], [finding for finding in result["findings"] if finding["code"] == "image_unverified"]
 
 
@@ -128,6 +132,20 @@ def test_a_real_trace_gives_what_its_images_give(tmp_path, form, withheld):
     alone = without_files(report(archive, "--no-images"))
     assert alone == without_files(report(repacked(archive, None), "--images", IMAGES / form))
     assert alone != without_files(report(repacked(archive, None), "--no-images"))
+
+
+def test_stored_code_has_the_fingerprints_of_its_images(tmp_path):
+    def fingerprints(*arguments):
+        return {
+            method["name"]: method["versions"][0].get("fingerprint")
+            for method in process_of(report(*arguments, "--module", "^Mill$"))["methods"]
+            if method["versions"][0]["self"]
+        }
+
+    archive = recorded_sample(tmp_path, "hot-cold", ["rundown"], "--code")
+    stored = fingerprints(archive, "--no-images")
+    assert stored["Mill.Stones.Grind"]
+    assert stored == fingerprints(repacked(archive, None), "--images", IMAGES / "hot-cold")
 
 
 def test_code_holds_the_hot_and_cold_bytes_of_sampled_methods(tmp_path):

@@ -196,6 +196,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	SCOPED(batch_deinit)
 	struct batch batch = {.seconds = DEFAULT_SECONDS, .megabytes = DEFAULT_MEGABYTES};
 	TRY(request_init(&batch.request, invocation));
+	request_keep_code(&batch.request);
 	TRY(parse(invocation, &batch));
 	SCOPED(check_list_deinit) check_list checks = {0};
 	if (option_given(invocation, "expect")) {

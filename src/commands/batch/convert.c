@@ -19,7 +19,6 @@ struct clrtrace_error *batch_load(const struct batch *batch, const struct batch_
 	one.symbolize = *images;
 	one.input = (struct recording_input){
 		.path = input->path, .with = input->with, .with_count = input->with_count};
-	one.facts.code = true;
 	TRY(trace_load(&one, trace));
 	// A perf map or a jitdump can be read alone, but here it lies beside the trace it serves.
 	return (*trace)->parts.count

@@ -143,7 +143,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	if (comparison.options.listings && startups)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--asm does not go with --startup or --until");
-	request->load.facts.code = !startups;
+	if (!startups)
+		request_keep_code(request);
 	request->load.symbolize.all_images = comparison.options.listings;
 	TRY(parse_threshold(invocation, &comparison.options.threshold));
 	TRY(parse_paths(invocation, comparison.paths));

@@ -1,4 +1,5 @@
 #include "commands/report/output.h"
+#include "profile/sampled_code.h"
 
 enum {
 	METHODS_SHOWN = 20,
@@ -74,10 +75,15 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	SCOPED(call_query_deinit) struct call_query query = {0};
 	TRY(call_query_init(&query, &request));
+	if (invocation->format == FORMAT_JSON)
+		request_keep_code(&request);
 	TRY(request_open(&request));
 	TRY(analysis_find_warm_up(request.analysis));
-	if (invocation->format == FORMAT_JSON)
+	if (invocation->format == FORMAT_JSON) {
+		TRY(analysis_read_code(request.analysis, &request.load.symbolize,
+				       CODE_FINGERPRINTS));
 		TRY(analysis_include_tracing(request.analysis));
+	}
 	TRY(write_report(&request, &query));
 	return out_commit(request.out);
 }

@@ -22,16 +22,31 @@ void image_cache_deinit(struct image_cache *cache)
 	vec_free(&cache->entries);
 }
 
+void image_cache_move(struct image_cache *from, struct image_cache *to)
+{
+	image_cache_deinit(to);
+	to->entries = from->entries;
+	memset(&from->entries, 0, sizeof(from->entries));
+}
+
+struct image *image_cache_find(const struct image_cache *cache, const struct file *file)
+{
+	vec_each(entry, &cache->entries) {
+		struct image *image = entry->image;
+		// A damaged file in the symbol cache gives way to a fresh one of its name and size.
+		if (image->verified && image->file->size == file->size &&
+		    !strcmp(image->file->name, file->name))
+			return image;
+	}
+	return NULL;
+}
+
 struct clrtrace_error *image_cache_open(struct image_cache *cache, const struct file *file,
 					struct image **image)
 {
-	vec_each(entry, &cache->entries) {
-		*image = entry->image;
-		// A damaged file in the symbol cache gives way to a fresh one of its name and size.
-		if ((*image)->verified && (*image)->file->size == file->size &&
-		    !strcmp((*image)->file->name, file->name))
-			return NULL;
-	}
+	*image = image_cache_find(cache, file);
+	if (*image)
+		return NULL;
 	TRY(vec_reserve(&cache->entries, 1));
 	TRY(image_open(file, image));
 	return vec_push(&cache->entries, (struct image_cache_entry){*image, false});

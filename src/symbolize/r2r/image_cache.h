@@ -21,6 +21,10 @@ void image_cache_deinit(struct image_cache *cache);
 // The image lives until image_cache_trim(), or longer if it is pinned.
 MUST_USE struct clrtrace_error *image_cache_open(struct image_cache *cache, const struct file *file,
 						 struct image **image);
+// The same if it is open already, else NULL.
+struct image *image_cache_find(const struct image_cache *cache, const struct file *file);
+// Closes the images of `to`, and gives it those of `from`.
+void image_cache_move(struct image_cache *from, struct image_cache *to);
 void image_cache_pin(struct image_cache *cache, const struct image *image);
 void image_cache_unpin_all(struct image_cache *cache);
 

@@ -351,7 +351,10 @@ struct clrtrace_error *symbolize_images(struct symbolizer *symbolizer)
 			TRY(resolve_process(symbolizer, cache, *process));
 	}
 	cache->server = NULL;
-	if (!symbolizer->options->jit_causes)
-		image_cache_deinit(cache);
+	if (symbolizer->options->jit_causes)
+		return NULL;
+	if (symbolizer->options->kept_images)
+		image_cache_move(cache, symbolizer->options->kept_images);
+	image_cache_deinit(cache);
 	return NULL;
 }

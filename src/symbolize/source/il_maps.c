@@ -1,5 +1,6 @@
 // A version's IL map: the trace's own, else that of the ReadyToRun image in which it lies.
 #include "parsers/r2r/debug_info.h"
+#include "symbolize/r2r/image_cache.h"
 #include "symbolize/source/store.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
 struct image_search {
 	const char *name;
 	struct module_files *files;
+	const struct image_cache *kept; // or NULL
 };
 
 static struct clrtrace_error *take_placed_image(void *context, struct file **file)
@@ -17,6 +19,13 @@ static struct clrtrace_error *take_placed_image(void *context, struct file **fil
 	if (!same_text((*file)->name, search->name) ||
 	    ends_with_nocase(search->name, RECORD_SYMBOLS_NAME))
 		return NULL;
+	struct image *kept = search->kept ? image_cache_find(search->kept, *file) : NULL;
+	if (kept && kept->code) {
+		search->files->image = kept;
+		search->files->image_borrowed = true;
+		file_close(TAKE(*file));
+		return NULL;
+	}
 	AUTO(image_close) struct image *image = NULL;
 	TRY(image_open(*file, &image));
 	if (!image_has_code(image))
@@ -31,7 +40,7 @@ struct clrtrace_error *sources_image(struct sources *sources, const struct proce
 				     const struct module *module, struct image **image)
 {
 	struct module_files *files = &sources->modules[module->index];
-	struct image_search search = {module->image.file, files};
+	struct image_search search = {module->image.file, files, sources->options->kept_images};
 	// The name of a member of a bundle or package is no path, so the module's own is tried too.
 	const char *paths[] = {module->image.file, module->path};
 	for (size_t i = 0; i < COUNT_OF(paths) && !files->image_sought && !files->image; i++) {

@@ -22,7 +22,8 @@ void sources_destroy(struct sources *sources)
 		return;
 	for (uint32_t i = 0; sources->modules && i < sources->trace->module_count; i++) {
 		struct module_files *files = &sources->modules[i];
-		image_close(files->image);
+		if (!files->image_borrowed)
+			image_close(files->image);
 		loaded_bytes_deinit(&files->debug_info);
 		portable_pdb_close(files->pdb);
 		free(files->documents);

@@ -13,6 +13,7 @@ struct module_files {
 	bool map_finding_raised[2]; // of jitted code, and of precompiled code
 	bool pdb_finding_raised, code_finding_raised;
 	struct image *image; // the one that was placed
+	bool image_borrowed; // from the options' `kept_images`
 	struct loaded_bytes debug_info;
 	struct portable_pdb *pdb;
 	const char *pdb_name;

@@ -4,10 +4,11 @@ SHOW = @show() { printf '\n$$ clrtrace %s\n' "$$*"; $(TOOL) "$$@"; }; show
 NO_RUNDOWN := samples/precompiled/no-rundown.nettrace.gz
 
 .PHONY: demo
-demo: all ## run report, rejit, verify and startup on the samples
+demo: all ## run report, rejit, verify, annotate and startup on the samples
 	$(SHOW) report samples/tiers.nettrace.gz --top 8
 	$(SHOW) rejit samples/tiers.nettrace.gz --method Orchard.Press
 	$(SHOW) verify samples/tiers.nettrace.gz --expect samples/expect.json
+	$(SHOW) annotate samples/assembly/loom.zip --method Loom.Weave --asm
 	@printf '\nA ReadyToRun program traced without a rundown: first alone, then with its images.\n'
 	$(SHOW) report $(NO_RUNDOWN) --top 5 --no-images
 	$(SHOW) report $(NO_RUNDOWN) --top 5 --images samples/precompiled/images/linux-x64

@@ -153,6 +153,8 @@ static struct register_value read_arm64_value(struct sweep *sweep, uint32_t word
 		    decoding->address + 4 * signed_field(word, 5, 19));
 		bool vector = field(word, 26, 1);
 		decoding->read_size = 4U << (vector ? word >> 30 : word >> 30 == 1);
+	} else if ((word & 0xffe0ffe0) == 0xaa0003e0) { // mov
+		made = sweep->registers[field(word, 16, 5)];
 	} else if ((word & 0xff800000) == 0xd2800000) { // movz
 		made.kind = TARGET_CODE;
 		made.value = (uint64_t)field(word, 5, 16) << shift;
@@ -186,8 +188,11 @@ static void decode_arm64(void *context, struct sweep *sweep, struct decoding *de
 {
 	struct cursor c = cursor_over(decoding->bytes, decoding->left, 0);
 	uint32_t word = cursor_u32(&c);
-	if (cursor_failed(&c) || !spell(context, decoding) ||
-	    read_arm64_flow(sweep, word, decoding))
+	if (cursor_failed(&c) ||
+	    !(spell_arm64_atomic(word, decoding->text) || spell(context, decoding)))
+		return;
+	decoding->size = sizeof(word);
+	if (read_arm64_flow(sweep, word, decoding))
 		return;
 	struct register_value made = read_arm64_value(sweep, word, decoding);
 	// Any other load or store may write the registers of its other fields too.

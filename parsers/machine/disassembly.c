@@ -177,6 +177,17 @@ static void add_instruction(struct sweep *sweep, const struct decoding *decoding
 	error_keep(&sweep->error, vec_push(&sweep->origins, decoding->origin));
 }
 
+// On arm64 an address often waits in a register that calls preserve.
+static void forget_registers(struct sweep *sweep, enum instruction_flow flow)
+{
+	for (size_t i = 0; i < TRACKED_REGISTERS && (flow == FLOW_CALL || !flow_goes_on(flow));
+	     i++) {
+		bool preserved = sweep->code->cpu == CPU_ARM64 && i >= 19 && i <= 28;
+		if (flow != FLOW_CALL || !preserved)
+			sweep->registers[i] = (struct register_value){0};
+	}
+}
+
 struct clrtrace_error *sweep_body(struct sweep *sweep, unsigned unit, instruction_decoder *decode,
 				  void *decoder)
 {
@@ -195,8 +206,7 @@ struct clrtrace_error *sweep_body(struct sweep *sweep, unsigned unit, instructio
 		};
 		decode_next(sweep, &decoding, sweep->marks + at, unit, decode, decoder);
 		add_instruction(sweep, &decoding, cold, offset);
-		if (decoding.flow != FLOW_NEXT && decoding.flow != FLOW_PADDING)
-			memset(sweep->registers, 0, sizeof(sweep->registers));
+		forget_registers(sweep, decoding.flow);
 		at += decoding.size;
 	}
 	return TAKE(sweep->error);

@@ -9,7 +9,7 @@ enum {
 	INSTRUCTION_TEXT_BYTES = 256,
 };
 
-// What a register is known to hold, within one run of instructions without a jump.
+// What a register is known to hold, within one run of instructions without a label.
 struct register_value {
 	enum target_kind kind; // TARGET_CODE for `value` itself, TARGET_CELL for what is there
 	uint64_t value;
@@ -63,3 +63,6 @@ void decoding_follow(struct decoding *decoding, const struct register_value *val
 
 MUST_USE struct clrtrace_error *sweep_x86(struct sweep *sweep);
 MUST_USE struct clrtrace_error *sweep_arm(struct sweep *sweep);
+
+// False if `word` is no such instruction.
+bool spell_arm64_atomic(uint32_t word, char text[INSTRUCTION_TEXT_BYTES]);

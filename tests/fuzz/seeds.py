@@ -99,6 +99,16 @@ def xpress():
         yield struct.pack("<HI", 1000, 0x10000000) + b"abc" + match + b"more letters"
 
 
+def machine():
+    # A processor, the size of the hot part, and code: a loop, a call through a cell, and a constant.
+    for cpu, code in [(1, "554889e5ffcf75fcff1500100000f20f1005020000005dc30000000000000000"),
+                      (2, "5589e54975fdff15001040005dc3"),
+                      (3, "fd7bbfa9fd0300910b0000906b210091700140f900023fd6600000582000e1b8c0ffffb50000000000000000"),
+                      (4, "10b541f21a64c0f202047c44236898470138fdd1004810bd00000000")]:
+        for hot in (len(code) // 2, 8):
+            yield struct.pack("<BH", cpu, hot) + bytes.fromhex(code)
+
+
 def ipc():
     yield from (attach.process_info("10.0.1"), attach.reply(bytes(range(8))), attach.refusal(0x80131385))
 

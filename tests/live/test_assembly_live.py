@@ -1,14 +1,15 @@
 """`annotate --asm` against the JIT's own listings of the same run, and on the framework's images."""
 
+import json
 import re
+import subprocess
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import pytest
 
-from support import clr, dotnet, real_perf, runtimes
-from support.nettrace import Trace
-from support.tool import run, run_json
+from support import dotnet, real_perf, runtimes
+from support.tool import TOOL, only, run, run_json
 
 SOURCE = """
 using System.Runtime.CompilerServices;
@@ -149,7 +150,6 @@ def calls_of(bodies):
 
 def test_boundaries_and_bytes_are_the_jits(bodies):
     tiers = Counter(tier for _, tier, _ in bodies)
-    print(tiers)
     assert len(bodies) >= 200
     assert set(tiers) == {"FullOpts"} or set(tiers) >= set(TIERS.values()) - {"FullOpts"}
     for _, _, rows in bodies:
@@ -170,7 +170,6 @@ def test_no_direct_call_has_another_name_than_the_jits(bodies):
         else:
             named += 1
             assert plain(ours["target"]) == jit_name(theirs), (line, ours)
-    print(named, helpers)
     assert named >= 100
     # The JIT has its own names for helpers, which are methods of the core library.
     assert all(len(names) == 1 and min(names).startswith("System.") for names in helpers.values()), helpers
@@ -181,9 +180,10 @@ def test_most_sampled_calls_have_a_name(bodies):
     sampled = [(line, ours) for line, ours in calls_of(bodies) if ours["in_callee"]]
     native = [ours for _, ours in sampled if (ours["target_offset"] or "").startswith("libcoreclr.so+")]
     unnamed = [line.text for line, ours in sampled if not ours["target"] and ours not in native]
-    weight = sum(ours["in_callee"] for _, ours in sampled if ours["target"]) / sum(ours["in_callee"] for _, ours in sampled)
-    print(f"{weight:.1%} by samples; {len(sampled)} sampled calls: {len(native)} of native helpers, and unnamed: {len(unnamed)} {unnamed}")
-    assert len(sampled) - len(native) >= 50 and len(unnamed) <= (len(sampled) - len(native)) / 10
+    named = sum(ours["in_callee"] for _, ours in sampled if ours["target"])
+    print(f"{len(sampled)} sampled calls: {len(native)} of native helpers, {len(unnamed)} others without a name")
+    print(f"Named calls have {named / sum(ours['in_callee'] for _, ours in sampled):.1%} of the samples in callees")
+    assert len(sampled) - len(native) >= 50 and len(unnamed) <= (len(sampled) - len(native)) / 10, unnamed
 
 
 def test_funclets_and_loops(bodies):
@@ -192,3 +192,17 @@ def test_funclets_and_loops(bodies):
             assert sum(ours["funclet"] for _, ours in rows) == 2
         if name in ("Work.Guarded", "Work.Pick", "Work.Spin", "Work.Leaves"):
             assert max(ours["loop_depth"] for _, ours in rows) == (name in ("Work.Spin", "Work.Leaves"))
+
+
+@pytest.mark.parametrize("arch", ["x64", "arm64"])
+def test_every_byte_of_the_core_library_decodes(arch):
+    pack = dotnet.package(f"{runtimes.CORE}.Runtime.linux-{arch}", runtimes.VERSIONS[10])
+    methods = 0
+    command = [TOOL, "image", only(pack.rglob("System.Private.CoreLib.dll")), "--asm", "--method", ".", "--json"]
+    # A method is a line. All of them at once would take a gigabyte.
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as tool:
+        for method in (json.loads(line.rstrip(",\n")) for line in tool.stdout if '"instructions"' in line):
+            methods += 1
+            assert sum(one["size"] for one in method["instructions"]) == method["size"]
+            assert not [one for one in method["instructions"] if one["text"].startswith("db ")], method["name"]
+    assert tool.returncode == 0 and methods > 40_000

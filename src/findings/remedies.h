@@ -211,6 +211,7 @@
 
 #define SAMPLER_WAS_ON \
 	"The sampler was on, but the run was too short or idle, or its event never came."
+#define AFTER_THE_CUT "They may have come after the cut: read or record a whole trace."
 #define ADD_SAMPLES \
 	{"Add the sampler: " DOTNET_TRACE ". In BenchmarkDotNet use " \
 	 "`EventPipeProfile.CpuSampling`. Samples from perf join with `--with perf.data`.", \
@@ -220,7 +221,12 @@
 	 "Pass the run's samples with `--with perf.data`, or record with " RECORD ".", \
 	 "Add the profile, which `--providers` alone turns off: " COLLECT_LINUX ".", \
 	 SAMPLER_WAS_ON " Record a longer one, or raise `--frequency`."}, \
-		.instead = {{.with = RECORDED_PERF_SAMPLES, \
+		.instead = {{.with = RECORDED_CUT, \
+			     .only = 1 << RECORDER_CLRTRACE, \
+			     .remedies = {AFTER_THE_CUT}}, \
+			    {.with = RECORDED_CUT | RECORDED_PERF_SAMPLES, \
+			     .remedies = {AFTER_THE_CUT}}, \
+			    {.with = RECORDED_PERF_SAMPLES, \
 			     .only = 1 << RECORDER_EVENTPIPE | 1 << RECORDER_PERF, \
 			     .remedies = {SAMPLER_WAS_ON " Record a longer one, or raise the " \
 							 "rate with `perf record -F`."}}}
@@ -288,7 +294,8 @@
 	 "let the program exit, or stop dotnet-trace with Enter. For a program that may " \
 	 "be killed, set `DOTNET_EventPipeOutputStreaming=1`.", \
 	 IF_COPIED "let the recorder stop and merge, and check its disk space.", \
-	 IF_COPIED "stop the recorder with Ctrl-C and let it finish, and check its disk space.", \
+	 IF_COPIED "stop the recorder with Ctrl-C and let it finish, and check its disk space. " \
+		   "For a whole perf map, let the program exit by itself.", \
 	 IF_COPIED "stop collect-linux with Enter or `--duration` and let it finish, and check " \
 		   "its disk space.", \
 	 IF_COPIED \

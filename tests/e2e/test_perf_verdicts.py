@@ -33,6 +33,17 @@ def test_a_map_that_ends_with_a_block_may_be_a_killed_processs(tmp_path, size, v
     check(tmp_path / "perf-100.map", "Work$", "ReadyToRun .* Tier1", verdict)
 
 
+def test_the_remedy_for_a_cut_map_lies_with_the_program(tmp_path):
+    (tmp_path / "perf-100.map").write_bytes(perf_map(INSTRUMENTED, OPTIMIZED)[:-9])
+    assert "let the program exit" in finding_of(report(tmp_path / "perf-100.map"), "truncated")["remedy"]
+
+
+def test_a_recording_that_is_cut_before_its_samples_is_not_called_too_short(tmp_path):
+    path = Data().comm("app").sample(HEAP).write(tmp_path / "perf.data")
+    path.write_bytes(path.read_bytes()[: path.read_bytes().index(HEAP.to_bytes(8, "little"))])
+    assert "after the cut" in finding_of(report(path), "no_samples")["remedy"]
+
+
 GUID = "{00000000-0000-0000-0000-000000000001}"
 LOAD = f"ImageLoad;/none/App.dll;{GUID};{IMAGE:#x};\n"
 

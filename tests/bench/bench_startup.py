@@ -4,7 +4,6 @@ import subprocess
 from pathlib import Path
 
 import measure
-
 from support import dotnet, runtimes
 from support.tool import TOOL
 

@@ -283,8 +283,8 @@ CODE(causes_unknown, NONE,
      "`startup` cannot tell why some methods were jitted. The `detail` of each says what is "
      "missing.")
 KIND(CAUSES_UNKNOWN, causes_unknown, INFO, "The cause is unknown for %s (%s).",
-     {"Where a detail names a missing image, pass the files that ran with `--images`. Where it "
-      "names missing events, record with " RECORD_WITH("--startup") "."})
+     {"Where a detail asks for a module's file, pass the files that ran with `--images`. Where the "
+      "trace lacks something, record with " RECORD_WITH("--startup") "."})
 
 CODE(no_jit_callers, NONE, "The JIT's events have no stacks, so `startup` names no callers.")
 KIND(NO_JIT_CALLERS, no_jit_callers, INFO,

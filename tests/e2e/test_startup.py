@@ -118,6 +118,13 @@ def test_a_list_that_may_be_incomplete_says_so(reason):
     assert "At least 4 methods were jitted" in run("startup", "-", stdin=LESSER[reason]).stdout
 
 
+def test_a_few_timed_compilations_do_not_rank_the_causes_of_a_rundown():
+    trace = story([COMPILED[2]], start=False).add(*clr.rundown(APP, EMITTED, OUTER, INNER, LATE, MADE))
+    process = only(startup(trace.bytes())["processes"])
+    assert [(row["methods"], row["jit_ms"]) for row in process["causes"]] == [(3, None), (1, None)]
+    assert method_of(process, "Made.Type.Run")["jit_ms"] == 30
+
+
 @pytest.mark.parametrize("form", ["text", "markdown"])
 def test_names_stay_text(form):
     body = Body("App.<b>|\x1b[31m", 0x1000, "Tier0")
@@ -241,3 +248,11 @@ def test_type_arguments_tell_methods_apart_only_if_both_sides_have_them(runs):
 def test_diff_refuses_what_was_stored_of_another_selection(runs, options, words):
     run("startup", "many", *options, "-o", "part.json", cwd=runs)
     assert words in run("diff", "few.json", "part.json", cwd=runs, status=2).stderr
+
+
+def test_the_addresses_in_a_dynamic_methods_signature_make_no_new_method(tmp_path):
+    for name in "7F0000001000", "7F0000002000":
+        body = Body("dynamicClass.Get", 0x1000, "FullOpts", signature=f"void  (pMT: 0x{name})", flags=clr.DYNAMIC)
+        (tmp_path / name).write_bytes(story([(body, MAIN, 10, 11)]).bytes())
+    diff = compared(tmp_path, "--startup", "7F0000001000", "7F0000002000")
+    assert diff["base"]["methods"] == 1 and diff["newly_jitted"] == []

@@ -191,3 +191,15 @@ def test_precompiled_code_that_is_switched_off(recorded):
 
 def test_a_composite_is_not_told_to_become_one(recorded):
     assert not [remedy for remedy in remedies(recorded(composite())) if remedy and "Composite=true" in remedy]
+
+
+def test_the_sdk_takes_the_options_as_a_remedy_spells_them(recorded):
+    remedy = only(remedies(recorded(original()), "--method", "Bodies.Width"))
+    files = {
+        "Vectors.csproj": '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>'
+        f"<TargetFramework>net{MAJOR}.0</TargetFramework></PropertyGroup></Project>",
+        "Vectors.cs": "System.Console.WriteLine(System.Numerics.Vector<float>.Count);",
+    }
+    options = only(re.findall("`(.*?)`", remedy)).split()
+    folder = dotnet.build_files("Vectors", files, "-r", "linux-x64", *options, PublishReadyToRun="true")
+    assert jitted("Program:<Main>", folder / "Vectors.dll") == []

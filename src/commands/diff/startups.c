@@ -188,7 +188,11 @@ static const char *name_part(const struct jitted_entry *entry, enum matched_part
 	case PART_NAME:
 		return spelled->full_name;
 	case PART_SIGNATURE:
-		return spelled->name.signature ? bare_signature(&spelled->name) : NULL;
+		// That of a dynamic method may have the addresses of types, which differ between
+		// runs.
+		return spelled->name.signature && !strstr(spelled->name.signature, "pMT:")
+			       ? bare_signature(&spelled->name)
+			       : NULL;
 	case PART_MODULE:
 		return entry->method->module;
 	default:

@@ -184,7 +184,8 @@ static void merge_parts(cause_part_list *parts)
 }
 
 static struct clrtrace_error *add_to_cause(struct startup_process *process,
-					   const struct startup_method *method)
+					   const struct startup_method *method,
+					   const struct jit_cost *cost)
 {
 	size_t i = 0;
 	while (i < process->causes.count && process->causes.items[i].cause != method->jitted->cause)
@@ -194,26 +195,32 @@ static struct clrtrace_error *add_to_cause(struct startup_process *process,
 			     (struct startup_cause){.cause = method->jitted->cause}));
 	struct startup_cause *cause = &process->causes.items[i];
 	const struct module *module = method->jitted->method->module;
-	cost_add(&cause->cost, &method->cost);
-	TRY(vec_push(&cause->modules,
-		     (struct cause_part){module ? module->name : NULL, method->cost}));
-	TRY(vec_push(&cause->remedies, (struct cause_part){method->remedy, method->cost}));
+	cost_add(&cause->cost, cost);
+	TRY(vec_push(&cause->modules, (struct cause_part){module ? module->name : NULL, *cost}));
+	TRY(vec_push(&cause->remedies, (struct cause_part){method->remedy, *cost}));
 	return vec_push(&cause->methods, method);
 }
 
 static struct clrtrace_error *add_up(struct startup_process *process)
 {
 	AUTO_VEC VEC(struct startup_method *) ranked = {0};
-	vec_each(method, &process->methods)
+	size_t timed = 0;
+	vec_each(method, &process->methods) {
 		TRY(vec_push(&ranked, method));
+		timed += method->cost.timed;
+	}
+	// Where a rundown gives most methods, the cost of the few others would rank the causes.
+	bool counts_only = 2 * timed < ranked.count;
+	process->sampled &= !counts_only;
 	vec_sort(&ranked, compare_methods);
 	for (size_t i = 0; i < ranked.count; i++) {
 		struct startup_method *method = ranked.items[i];
 		method->rank = i;
+		struct jit_cost cost = counts_only ? (struct jit_cost){.methods = 1} : method->cost;
 		bool tracing = method->jitted->from_tracing;
-		cost_add(tracing ? &process->tracing : &process->total, &method->cost);
+		cost_add(tracing ? &process->tracing : &process->total, &cost);
 		if (!tracing)
-			TRY(add_to_cause(process, method));
+			TRY(add_to_cause(process, method, &cost));
 	}
 	vec_each(cause, &process->causes) {
 		merge_parts(&cause->modules);

@@ -48,11 +48,11 @@ static struct clrtrace_error *judge_methods(struct analysis *analysis,
 					percent(cause->cost.methods, process->total.methods)
 						.text)));
 	}
-	if (!process->total.methods)
+	if (!process->total.timed)
 		return NULL;
 	if (!callers)
 		TRY(add(analysis, process, FINDING(NO_JIT_CALLERS)));
-	if (!process->sampled && process->total.timed &&
+	if (!process->sampled &&
 	    (!analysis->trace->counter || trace_samples_all_threads(analysis->trace)))
 		TRY(add(analysis, process, FINDING(JIT_COST_IS_WALL_TIME)));
 	return NULL;

@@ -10,6 +10,7 @@ enum circumstance {
 	IN_JSON = 1 << 3,	// System.Text.Json
 	FROM_BYTES = 1 << 4,	// its module has no file
 	ON_NET_FRAMEWORK = 1 << 5,
+	NO_DETAIL = 1 << 6,
 };
 
 #define COMPOSITE "--self-contained -p:PublishReadyToRun=true -p:PublishReadyToRunComposite=true"
@@ -37,7 +38,7 @@ static const struct cause_remedy {
 	 "Precompile the module: publish with `-p:PublishReadyToRun=true`. That covers packages "
 	 "too, "
 	 "unless they are in `PublishReadyToRunExclude`."},
-	{CAUSE_MODULE_NOT_PRECOMPILED, NULL, 0, FROM_BYTES,
+	{CAUSE_MODULE_NOT_PRECOMPILED, NULL, 0, FROM_BYTES | IN_FRAMEWORK,
 	 "Precompile the assembly with `ngen install`."},
 
 	{CAUSE_MODULE_REJECTED, "DOTNET_ReadyToRun is 0", 0, 0, "Unset `DOTNET_ReadyToRun`."},
@@ -64,6 +65,9 @@ static const struct cause_remedy {
 	{CAUSE_BODY_REJECTED, "it needs ", 0, IN_FRAMEWORK, TARGET_THE_CPU},
 	{CAUSE_BODY_REJECTED, "Vector<T> of", 0, 0, TARGET_THE_CPU_WITH_FRAMEWORK},
 	{CAUSE_BODY_REJECTED, "compiled without", 0, 0, TARGET_THE_CPU_WITH_FRAMEWORK},
+	{CAUSE_BODY_REJECTED, NULL, NO_DETAIL, IN_FRAMEWORK,
+	 "Pass the module's file with `--images` for the reason. Usually it is the instruction "
+	 "set. " TARGET_THE_CPU},
 
 	{CAUSE_AGGRESSIVE_OPTIMIZATION, NULL, 0, IN_FRAMEWORK,
 	 "Drop `MethodImplOptions.AggressiveOptimization`. A hot method reaches Tier1 without it."},
@@ -119,6 +123,7 @@ static unsigned circumstances_of(const struct process *process, const struct sta
 	       (module && same_text(module->name, "System.Text.Json") ? IN_JSON : 0) |
 	       (path && path_base(path) == path && !ends_with_nocase(path, ".dll") ? FROM_BYTES
 										   : 0) |
+	       (method->jitted->detail ? 0 : NO_DETAIL) |
 	       (process->runtime.framework ? ON_NET_FRAMEWORK : 0);
 }
 

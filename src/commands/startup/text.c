@@ -238,18 +238,28 @@ static void page_phases(struct page *page, const struct trace *trace, const stru
 
 static bool bears_on_startup(const struct finding *finding)
 {
-	static const char *const codes[] = {
-		"no_method_events", "jitted_incomplete",    "startup_end_unsure",
-		"causes_unknown",   "no_jit_callers",	    "jit_cost_is_wall_time",
-		"image_missing",    "image_mismatch",	    "image_damaged",
-		"image_untested",   "image_unverified",	    "clocks_differ",
-		"file_ignored",	    "symbol_server_failed", "symbol_server_unreachable",
-		"no_process_ids",   "costly_recording",	    "ended_early"};
+	static const char *const codes[] = {"jitted_incomplete",
+					    "startup_end_unsure",
+					    "causes_unknown",
+					    "no_jit_callers",
+					    "jit_cost_is_wall_time",
+					    "image_missing",
+					    "image_mismatch",
+					    "image_damaged",
+					    "image_untested",
+					    "image_unverified",
+					    "clocks_differ",
+					    "file_ignored",
+					    "symbol_server_failed",
+					    "symbol_server_unreachable",
+					    "no_process_ids",
+					    "costly_recording",
+					    "ended_early"};
 	for (size_t i = 0; i < COUNT_OF(codes); i++) {
 		if (same_text(finding->code, codes[i]))
 			return true;
 	}
-	return finding_is_a_loss(finding);
+	return finding_is_a_loss(finding) || finding->id == FINDING_NO_RUNTIME_EVENTS;
 }
 
 static void page_own_findings(struct page *page, const struct analysis *analysis,

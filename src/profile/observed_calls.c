@@ -73,7 +73,7 @@ struct outlined_instruction {
 struct body_outline {
 	struct disassembly disassembly; // without its texts; empty without the bytes
 	struct outlined_instruction *items;
-	bool tail_calls;
+	bool tail_calls, jumps_by_cell;
 };
 
 struct observation {
@@ -171,6 +171,7 @@ static struct clrtrace_error *fill_outline(struct observed_calls *calls,
 		if (!call.hash || disassembly->instructions.items[i].flow == FLOW_CALL)
 			continue;
 		outline->tail_calls = true;
+		outline->jumps_by_cell |= call.direct && tier_is_jitted(version->tier);
 		TRY(idmap_put(&calls->tail_jumped, call.hash, 0));
 		TRY(idmap_put(&calls->jumps_through, call.hash + version->method->index, 0));
 	}
@@ -483,8 +484,13 @@ static struct clrtrace_error *refute_tail_targets(struct observed_calls *calls,
 	AUTO(tail_calls_destroy) struct tail_calls *tail_calls = NULL;
 	TRY(tail_calls_create(process, finder, &tail_calls));
 	vec_each(method, &process->methods) {
+		bool by_cell = false;
+		method_each_version(version, *method) {
+			const struct body_outline *outline = calls->outlines[version->location];
+			by_cell |= outline && outline->jumps_by_cell;
+		}
 		if (has_tail_call(calls, *method))
-			TRY(tail_calls_add(tail_calls, *method));
+			TRY(tail_calls_add(tail_calls, *method, by_cell));
 	}
 	SCOPED(idmap_deinit) struct idmap cell_by_method = {0};
 	for (unsigned round = 1; round <= SETTLING_ROUNDS; round++) {

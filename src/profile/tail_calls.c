@@ -39,7 +39,7 @@ struct il_method {
 struct jumper {
 	const struct method *method;
 	uint64_t key, any;
-	bool is_helper;
+	bool is_helper, by_cell;
 };
 
 struct tail_calls {
@@ -53,14 +53,18 @@ struct tail_calls {
 	// Of the question at hand.
 	uint32_t number;
 	struct idmap mentioned;
+	bool inlines_unknown; // a virtual call may have been inlined, with calls of its own
 };
 
 // Of a type, only its own name counts: no namespace, outer type or arguments. "" is any type.
+// An explicit implementation has the interface in front of its name.
 static uint64_t call_name_key(const char *type, const char *method)
 {
 	size_t end = strcspn(type, "["), start = end;
 	while (start && type[start - 1] != '.' && type[start - 1] != '+')
 		start--;
+	const char *dot = strrchr(method, '.');
+	method = dot && dot != method ? dot + 1 : method;
 	return hash_bytes(type + start, end - start) * 31 +
 	       hash_bytes(method, strcspn(method, "@"));
 }
@@ -117,15 +121,16 @@ static bool may_be_helper(const char *type)
 	return false;
 }
 
-struct clrtrace_error *tail_calls_add(struct tail_calls *calls, const struct method *jumper)
+struct clrtrace_error *tail_calls_add(struct tail_calls *calls, const struct method *jumper,
+				      bool by_cell)
 {
 	const struct method_name *name = &jumper->name;
 	if (!name->type || !name->method)
 		return NULL;
 	return vec_push(&calls->jumpers,
 			(struct jumper){jumper, call_name_key(name->type, name->method),
-					call_name_key("", name->method),
-					may_be_helper(name->type)});
+					call_name_key("", name->method), may_be_helper(name->type),
+					by_cell});
 }
 
 // ---- The calls in a method's IL ----
@@ -289,6 +294,7 @@ static struct clrtrace_error *mention_callees(struct tail_calls *calls, struct i
 	vec_each(call, &method->calls) {
 		TRY(idmap_put(&calls->mentioned, call->key, 0));
 		TRY(idmap_put(&calls->mentioned, call->any, 0));
+		calls->inlines_unknown |= inlines && call->any != call->key;
 		struct il_method *callee = NULL;
 		if (inlines)
 			TRY(il_of_callee(calls, method, call, &callee));
@@ -318,7 +324,8 @@ static struct clrtrace_error *ends_in(struct tail_calls *calls, struct il_method
 
 static bool is_mentioned(const struct tail_calls *calls, const struct jumper *jumper)
 {
-	return jumper->is_helper || idmap_get(&calls->mentioned, jumper->key) != ID_NONE ||
+	return jumper->is_helper || (calls->inlines_unknown && jumper->by_cell) ||
+	       idmap_get(&calls->mentioned, jumper->key) != ID_NONE ||
 	       idmap_get(&calls->mentioned, jumper->any) != ID_NONE;
 }
 
@@ -331,6 +338,7 @@ struct clrtrace_error *tail_calls_may_lead(struct tail_calls *calls,
 	if (!name->type || !name->method)
 		return NULL;
 	calls->number++;
+	calls->inlines_unknown = false;
 	idmap_clear(&calls->mentioned);
 	struct il_method *il = NULL;
 	if (caller)

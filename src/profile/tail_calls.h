@@ -14,8 +14,9 @@ void tail_calls_destroy(struct tail_calls *calls);
 DEFINE_AUTO(tail_calls_destroy, struct tail_calls)
 
 // Notes a method of which some version has a tail call. Without its assembly it leads nowhere.
+// `by_cell` is for jitted code that jumps through a cell which other calls can share.
 MUST_USE struct clrtrace_error *tail_calls_add(struct tail_calls *calls,
-					       const struct method *jumper);
+					       const struct method *jumper, bool by_cell);
 
 struct tail_question {
 	const struct version *caller; // NULL for any

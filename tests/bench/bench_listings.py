@@ -19,13 +19,21 @@ def bench_listings():
 
     base = drawn(ADD, 4000)
     pairs = {
-        "one in 100 differs": (base, [new if index % 100 == 50 else old for index, (old, new) in enumerate(zip(base, drawn(SUB, 4000), strict=True))]),
+        "one in 100 differs": (
+            base,
+            [
+                new if index % 100 == 50 else old
+                for index, (old, new) in enumerate(zip(base, drawn(SUB, 4000), strict=True))
+            ],
+        ),
         "all differ": (base, drawn(SUB, 4000)),
         "eight kinds, in random order": (drawn(ADD, 8), drawn(ADD, 8)),
     }
     for number, (label, sides) in enumerate(pairs.items()):
         folders = [
-            measure.cached(f"listing-{number}-{side}", lambda path, code=code: recording(path, Body("Work", b"".join(code))))
+            measure.cached(
+                f"listing-{number}-{side}", lambda path, code=code: recording(path, Body("Work", b"".join(code)))
+            )
             for side, code in enumerate(sides)
         ]
         cost = measure.clrtrace("diff", "--asm", "--json", *folders, label=label)

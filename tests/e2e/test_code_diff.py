@@ -1,4 +1,5 @@
 """`code` and `listing`, on instructions that are encoded here after Intel's manual, and on Crossgen2's images."""
+
 import json
 import re
 import shutil
@@ -33,8 +34,13 @@ def sides(tmp_path, base, compare):
     """Each run is a Body, or a tuple of them."""
     words = []
     for side, runs in ("base", base), ("compare", compare):
-        words += [f"--{side}", *(recording(tmp_path / side / str(index), *(each if isinstance(each, tuple) else [each]))
-                                 for index, each in enumerate(runs))]
+        words += [
+            f"--{side}",
+            *(
+                recording(tmp_path / side / str(index), *(each if isinstance(each, tuple) else [each]))
+                for index, each in enumerate(runs)
+            ),
+        ]
     return words
 
 
@@ -49,26 +55,42 @@ def work(tmp_path, base, compare, *options):
 def rows(method):
     def side(row, name):
         return row[name] and (row[name]["offset"], row[name]["self"])
+
     return [(row["op"], row["text"], side(row, "base"), side(row, "compare")) for row in method["listing"]]
 
 
 def test_an_added_instruction_is_listed_with_its_samples(tmp_path):
-    method = work(tmp_path, [Body("Work", loop(), {2: 7, 4: 3})], [Body("Work", loop(ADD + IMUL), {2: 6, 4: 30})], "--asm")
+    method = work(
+        tmp_path, [Body("Work", loop(), {2: 7, 4: 3})], [Body("Work", loop(ADD + IMUL), {2: 6, 4: 30})], "--asm"
+    )
     assert method["code"] == "changed"
-    assert rows(method) == [("=", "xor eax, eax", (0, 0), (0, 0)), ("=", "add eax, edi", (2, 7), (2, 6)),
-                            ("+", "imul eax, eax", None, (4, 30)), ("=", "dec esi", (4, 3), (7, 0)),
-                            ("=", "jne L0002", (6, 0), (9, 0)), ("=", "ret", (8, 0), (11, 0))]
+    assert rows(method) == [
+        ("=", "xor eax, eax", (0, 0), (0, 0)),
+        ("=", "add eax, edi", (2, 7), (2, 6)),
+        ("+", "imul eax, eax", None, (4, 30)),
+        ("=", "dec esi", (4, 3), (7, 0)),
+        ("=", "jne L0002", (6, 0), (9, 0)),
+        ("=", "ret", (8, 0), (11, 0)),
+    ]
 
 
 def test_a_listings_samples_are_means_over_the_runs(tmp_path):
-    method = work(tmp_path, [Body("Work", loop(), {2: count}) for count in (10, 21)],
-                  [Body("Work", loop(INC), {2: 4}), Body("Work", loop(INC, NOP), {2: 2, 3: 6})], "--asm")
+    method = work(
+        tmp_path,
+        [Body("Work", loop(), {2: count}) for count in (10, 21)],
+        [Body("Work", loop(INC), {2: 4}), Body("Work", loop(INC, NOP), {2: 2, 3: 6})],
+        "--asm",
+    )
     assert [(op, base and base[1], compare and compare[1]) for op, _, base, compare in rows(method) if op != "="] == [
-        ("-", 15.5, None), ("+", None, 6)]
+        ("-", 15.5, None),
+        ("+", None, 6),
+    ]
 
 
-@pytest.mark.parametrize("form, row", [("text", r"L0004 +30 +\+ +imul eax, eax"),
-                                       ("markdown", r"\| L0004 \| 30 \| \\\+ \| `imul eax, eax` \|")])
+@pytest.mark.parametrize(
+    "form, row",
+    [("text", r"L0004 +30 +\+ +imul eax, eax"), ("markdown", r"\| L0004 \| 30 \| \\\+ \| `imul eax, eax` \|")],
+)
 def test_people_see_what_changed_and_not_the_rest(tmp_path, form, row):
     tail = INC * 100 + RET
     words = sides(tmp_path, [Body("Work", loop() + tail)], [Body("Work", loop(ADD + IMUL) + tail, {4: 30})])
@@ -81,9 +103,16 @@ def test_people_see_what_changed_and_not_the_rest(tmp_path, form, row):
 def test_addresses_handles_and_the_way_of_a_call_are_no_change(tmp_path):
     def code(handle, call):
         return struct.pack("<HQ", 0xBF48, perf.HEAP + handle) + call + RET  # mov rdi, handle
+
     base = code(0x123450, b"\xff\x15" + struct.pack("<i", 0x4000))
-    assert work(tmp_path / "a", [Body("Work", base)], [Body("Work", code(0x9000, b"\xff\x15" + bytes(3) + b"\1"))])["code"] == "same"
-    assert work(tmp_path / "b", [Body("Work", base)], [Body("Work", code(0x9000, b"\xe8" + bytes(3) + b"\1"))])["code"] == "relocated"
+    assert (
+        work(tmp_path / "a", [Body("Work", base)], [Body("Work", code(0x9000, b"\xff\x15" + bytes(3) + b"\1"))])["code"]
+        == "same"
+    )
+    assert (
+        work(tmp_path / "b", [Body("Work", base)], [Body("Work", code(0x9000, b"\xe8" + bytes(3) + b"\1"))])["code"]
+        == "relocated"
+    )
 
 
 def test_a_branch_to_another_place_is_a_change(tmp_path):
@@ -92,12 +121,16 @@ def test_a_branch_to_another_place_is_a_change(tmp_path):
     assert [row[:2] for row in rows(method) if row[0] != "="] == [("-", "jne L0004"), ("+", "jne L0002")]
 
 
-@pytest.mark.parametrize("shift, padding, crossings", [(16, b"", (0, 0)), (28, b"", (1, 0)), (48, NOP3 * 4, (1, 1)),
-                                                       (0, NOP3 * 8, (0, 0)), (0, NOP3 * 8 + NOP, (1, 0))])
+@pytest.mark.parametrize(
+    "shift, padding, crossings",
+    [(16, b"", (0, 0)), (28, b"", (1, 0)), (48, NOP3 * 4, (1, 1)), (0, NOP3 * 8, (0, 0)), (0, NOP3 * 8 + NOP, (1, 0))],
+)
 def test_relocated_code_says_how_its_hot_loop_lies(tmp_path, shift, padding, crossings):
     """The loop has six bytes."""
     at = 2 + len(padding)
-    words = sides(tmp_path, [Body("Work", loop(), {2: 20})], [Body("Work", loop(before=padding), {at: 20}, shift=shift)])
+    words = sides(
+        tmp_path, [Body("Work", loop(), {2: 20})], [Body("Work", loop(before=padding), {at: 20}, shift=shift)]
+    )
     method = only(diff(*words, "--asm")["methods"])
     was, now = method["base"]["hot_loop"], method["compare"]["hot_loop"]
     assert (method["code"], method["listing"]) == ("relocated", None)
@@ -116,16 +149,38 @@ def test_the_hot_loop_is_the_sampled_one_and_a_jump_back_from_a_rare_path_is_non
     assert method_of(result, "App.Program.Rare")["compare"]["hot_loop"] is None
 
 
-CODE = {"A": loop(), "B": loop(INC), "C": loop(IMUL), "D": loop(XOR), "s": constant(0x1234_5678),
-        "t": constant(0x9ABC_DEF0), "u": constant(0x0FED_CBA9), "v": constant(0x7777_0001), "1": constant(1),
-        "2": constant(2)}
+CODE = {
+    "A": loop(),
+    "B": loop(INC),
+    "C": loop(IMUL),
+    "D": loop(XOR),
+    "s": constant(0x1234_5678),
+    "t": constant(0x9ABC_DEF0),
+    "u": constant(0x0FED_CBA9),
+    "v": constant(0x7777_0001),
+    "1": constant(1),
+    "2": constant(2),
+}
 
 
-@pytest.mark.parametrize("base, compare, wanted", [
-    ("A", "A", "same"), ("A", "B", "changed"), ("AAA", "BBB", "changed"), ("AAC", "BBD", "changed"),
-    ("AAB", "BBB", "same"), ("AB", "CD", None), ("AB", "C", None), ("1", "2", "changed"),
-    # Large constants may be seeds or stack cookies.
-    ("s", "t", None), ("ss", "tt", "changed"), ("st", "uv", "same"), ("s", "s", "same")])
+@pytest.mark.parametrize(
+    "base, compare, wanted",
+    [
+        ("A", "A", "same"),
+        ("A", "B", "changed"),
+        ("AAA", "BBB", "changed"),
+        ("AAC", "BBD", "changed"),
+        ("AAB", "BBB", "same"),
+        ("AB", "CD", None),
+        ("AB", "C", None),
+        ("1", "2", "changed"),
+        # Large constants may be seeds or stack cookies.
+        ("s", "t", None),
+        ("ss", "tt", "changed"),
+        ("st", "uv", "same"),
+        ("s", "s", "same"),
+    ],
+)
 def test_a_difference_that_occurs_within_a_side_is_no_change(tmp_path, base, compare, wanted):
     assert work(tmp_path, *([Body("Work", CODE[run]) for run in side] for side in (base, compare)))["code"] == wanted
 
@@ -138,22 +193,31 @@ def test_an_alignment_that_both_sides_have_is_no_relocation(tmp_path):
 def test_only_versions_that_timing_cannot_have_set_apart_are_compared(tmp_path):
     def tiered(quick, optimized):
         return [(Body("Work", loop(), {0: quick}, "QuickJitted"), Body("Work", loop(INC), {0: optimized}))]
+
     assert work(tmp_path / "a", tiered(30, 0), tiered(0, 30))["code"] is None
     assert work(tmp_path / "b", tiered(30, 1), tiered(1, 30))["code"] is None
     assert work(tmp_path / "c", tiered(16, 14), tiered(10, 30))["code"] == "same"
     method = work(tmp_path / "d", tiered(1, 30), [Body("Work", loop(IMUL), tier="Optimized")])
-    assert (method["code"], method["base"]["code_tier"], method["compare"]["code_tier"]) == ("changed", "Tier1", "FullOpts")
+    assert (method["code"], method["base"]["code_tier"], method["compare"]["code_tier"]) == (
+        "changed",
+        "Tier1",
+        "FullOpts",
+    )
 
 
 def test_few_samples_in_different_namesakes_show_no_change(tmp_path):
     def both(first, second):
         return [(Body("Work", loop(), {0: first}, "Optimized"), Body("Work", loop(INC), {0: second}, "Optimized"))]
+
     assert work(tmp_path, both(2, 0), both(0, 2))["code"] is None
 
 
 def test_a_stored_report_gives_the_same_code_but_no_listing(tmp_path):
-    _, base, _, compare = sides(tmp_path, [(Body("Work", loop()), Body("Same", loop(), {2: 5}), Body("Moved", loop(), {2: 5}))],
-                                [(Body("Work", loop(INC)), Body("Same", loop(), {2: 5}), Body("Moved", loop(), {2: 5}, shift=28))])
+    _, base, _, compare = sides(
+        tmp_path,
+        [(Body("Work", loop()), Body("Same", loop(), {2: 5}), Body("Moved", loop(), {2: 5}))],
+        [(Body("Work", loop(INC)), Body("Same", loop(), {2: 5}), Body("Moved", loop(), {2: 5}, shift=28))],
+    )
     report = schemas.validate("report", run_json("report", base))
     stored = tmp_path / "base.json"
     stored.write_text(json.dumps(report))
@@ -193,7 +257,10 @@ def test_batch_keeps_the_listings_of_the_twenty_largest_regressions(tmp_path):
     names = [f"<b>|{index} $x" for index in range(22)]
     for index, name in enumerate(names):
         steady = Body("Steady", loop(), {2: 600})
-        for side, body in ("base", Body("Work", loop(), {2: 60})), ("compare", Body("Work", loop(IMUL), {2: 200 + 20 * index})):
+        for side, body in (
+            ("base", Body("Work", loop(), {2: 60})),
+            ("compare", Body("Work", loop(IMUL), {2: 200 + 20 * index})),
+        ):
             folder = recording(tmp_path / "parts" / side / name, body, steady)
             shutil.make_archive(tmp_path / side / f"{name}.trace", "zip", folder)
     words = "batch", "--base", tmp_path / "base", "--compare", tmp_path / "compare", "-o", tmp_path / "out", "--asm"
@@ -203,6 +270,7 @@ def test_batch_keeps_the_listings_of_the_twenty_largest_regressions(tmp_path):
         found = {pair["name"]: tmp_path / "out" / pair["listing"] for pair in pairs if pair.get("listing")}
         assert set(found.values()) == set((tmp_path / "out/listings").iterdir())
         return found
+
     files = listings()
     assert set(files) == set(names[2:])
     for path in files.values():
@@ -239,11 +307,14 @@ def test_two_images_differ_where_a_call_was_inlined():
 
 
 def test_annotate_aligns_two_versions_of_a_method(tmp_path):
-    folder = recording(tmp_path / "a", Body("Work", loop(ADD + IMUL), {4: 3}, "QuickJitted"), Body("Work", loop(), {2: 9}))
+    folder = recording(
+        tmp_path / "a", Body("Work", loop(ADD + IMUL), {4: 3}, "QuickJitted"), Body("Work", loop(), {2: 9})
+    )
 
     def annotated(versions):
         result = run_json("annotate", folder, "--method", "Work", "--versions", versions)
         return only(schemas.validate("annotate", result)["methods"])
+
     method = annotated("Tier0,Tier1")
     assert method["compared"] == [0, 1] and method == annotated("1,2")
     assert rows(method)[1:3] == [("=", "add eax, edi", (2, 0), (2, 9)), ("-", "imul eax, eax", (4, 3), None)]

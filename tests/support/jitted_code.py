@@ -1,4 +1,5 @@
 """Recordings of x64 code that a test spells out: a folder with perf.data and a jitdump."""
+
 import struct
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -3,7 +3,9 @@
 #include <math.h>
 
 enum {
-	KINDS_TRIED = 8 // of the hottest bodies of each run
+	// Of the hottest bodies of a method in each run.
+	KINDS_TRIED = 8,
+	BODIES_COMPARED = 64,
 };
 
 // Of a side's samples, for a body that stayed the same to speak for its method.
@@ -51,7 +53,7 @@ static struct clrtrace_error *gather(const struct diff_table *table, const struc
 	for (size_t i = 0; i < table->runs[side].count; i++) {
 		const struct run_method *method = row->by_run[side][i];
 		bool leads = true;
-		for (size_t j = 0; method && j < method->body_count; j++) {
+		for (size_t j = 0; method && j < MIN(method->body_count, BODIES_COMPARED); j++) {
 			const struct run_body *body = &method->bodies[j];
 			if (!same_kind(body, kind))
 				continue;

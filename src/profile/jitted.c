@@ -53,6 +53,13 @@ static void mark_tracing(struct jitted_list *list, const struct process *process
 		jitted->from_tracing = reads_event_attribute(jitted->method) ||
 				       (is_before(jitted, end_ns) && !program_searches &&
 					searches_text(jitted->method));
+	bool module_loads = false;
+	vec_each(module, &process->modules)
+		module_loads |= (*module)->load_seen;
+	vec_each(jitted, &list->methods)
+		jitted->tracing_unknown =
+			!(list->complete && module_loads) &&
+			(searches_text(jitted->method) || !jitted->method->name.method);
 }
 
 struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct trace *trace,
@@ -67,7 +74,7 @@ struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct t
 		if (version_is_first_jitted(method->versions))
 			TRY(vec_push(&list->methods,
 				     (struct jitted_method){method, method->versions, method->cause,
-							    method->cause_detail, false}));
+							    method->cause_detail, false, false}));
 	}
 	mark_tracing(list, process);
 	return NULL;

@@ -11,7 +11,8 @@ struct jitted_method {
 	enum jit_cause cause;
 	// A phrase that narrows the cause, or NULL. With CAUSE_UNKNOWN, what is missing.
 	const char *detail;
-	bool from_tracing; // an untraced run would not have compiled it
+	bool from_tracing;    // an untraced run would not have compiled it
+	bool tracing_unknown; // the trace may lack the events that decide that
 };
 
 struct jitted_list {

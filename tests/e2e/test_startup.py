@@ -256,3 +256,14 @@ def test_the_addresses_in_a_dynamic_methods_signature_make_no_new_method(tmp_pat
         (tmp_path / name).write_bytes(story([(body, MAIN, 10, 11)]).bytes())
     diff = compared(tmp_path, "--startup", "7F0000001000", "7F0000002000")
     assert diff["base"]["methods"] == 1 and diff["newly_jitted"] == []
+
+
+def test_what_may_be_tracings_fails_no_check_after_a_loss(runs):
+    """Setting up event sources searches text, and only other events show that this was part of it."""
+    search = Body("System.Buffers.SearchValues.Create", perf.HEAP + 0x5000, "Tier0", module=CORELIB)
+    content = lossy(story([*COMPILED[:2], (search, MAIN, 2.2, 2.4)])).bytes()
+    assert verdict(runs, content, {"max_jitted": 2}) == "inconclusive"
+    (runs / "lossy").write_bytes(content)
+    run("startup", "lossy", "--no-images", "-o", "lossy.json", cwd=runs)
+    validate("startup", json.loads((runs / "lossy.json").read_text()))
+    assert {compared(runs, "few.json", name)["verdict"] for name in ("lossy", "lossy.json")} == {"inconclusive"}

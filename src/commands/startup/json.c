@@ -60,6 +60,8 @@ static void json_jitted(struct json *json, const struct startup_process *process
 	json_text(json, "detail", jitted->detail);
 	json_text(json, "caller", method->caller ? method->caller->full_name : NULL);
 	json_bool(json, "from_tracing", jitted->from_tracing);
+	if (jitted->tracing_unknown)
+		json_bool(json, "tracing_unknown", true);
 	json_end_object(json);
 }
 

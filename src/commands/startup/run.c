@@ -35,6 +35,12 @@ static struct clrtrace_error *add_method(struct startup_run *run, struct startup
 
 static struct clrtrace_error *keep_description(struct startup_run *run)
 {
+	// What may be tracing's is left out, so that a count stays a lower bound.
+	vec_each(method, &run->methods) {
+		method->from_tracing |= method->tracing_unknown;
+		if (method->tracing_unknown && !run->incomplete)
+			run->incomplete = "it does not show which methods only tracing needed";
+	}
 	TRY(keep(run, &run->path));
 	TRY(keep(run, &run->bounds.until));
 	return keep(run, &run->incomplete);
@@ -69,7 +75,8 @@ struct clrtrace_error *startup_run_from_trace(struct startup_run *run, struct re
 			.caller = method->caller ? method->caller->full_name : NULL,
 			.cause = jitted->cause,
 			.jit_ns = jitted->version->jit_ns,
-			.from_tracing = jitted->from_tracing};
+			.from_tracing = jitted->from_tracing,
+			.tracing_unknown = jitted->tracing_unknown};
 		TRY(add_method(run, kept));
 	}
 	return keep_description(run);
@@ -130,7 +137,8 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.caller = member_text(from, "caller"),
 		.cause = jit_cause_from_name(cause),
 		.jit_ns = jit_ms >= 0 ? time_after_ms(0, jit_ms) : TIME_UNKNOWN,
-		.from_tracing = json_is_true(json_object_get(from, "from_tracing"))};
+		.from_tracing = json_is_true(json_object_get(from, "from_tracing")),
+		.tracing_unknown = json_is_true(json_object_get(from, "tracing_unknown"))};
 	method.cause = method.cause == CAUSE_COUNT ? CAUSE_UNKNOWN : method.cause;
 	return add_method(context, method);
 }

@@ -20,7 +20,7 @@ struct startup_run_method {
 	const char *module, *detail, *caller;
 	enum jit_cause cause;
 	int64_t jit_ns; // or TIME_UNKNOWN
-	bool from_tracing;
+	bool from_tracing, tracing_unknown;
 };
 
 // Owns all that it points to. Start it as all zero.

@@ -115,7 +115,11 @@ struct clrtrace_error *prove_max_jitted(const struct analysis *analysis,
 		.bound = bound, .reading = selection_reading(&analysis->selection, bound->method)};
 	TRY(jitted_window_init(&count.window, &analysis->selection, process, bound->until));
 	vec_each(jitted, &checked->jitted.methods) {
-		enum maybe counted = jitted->from_tracing ? MAYBE_NO : counts(&count, jitted);
+		enum maybe counted = counts(&count, jitted);
+		if (jitted->tracing_unknown && counted == MAYBE_YES)
+			counted = MAYBE_UNKNOWN;
+		else if (jitted->from_tracing && !jitted->tracing_unknown)
+			counted = MAYBE_NO;
 		if (counted == MAYBE_YES && count.sure < EXAMPLES_NAMED)
 			count.examples[count.sure] = jitted->method;
 		count.sure += counted == MAYBE_YES;

@@ -452,6 +452,10 @@ KIND(NOT_IN_JITDUMP, no_code, WARNING,
 KIND(NO_R2R_CODE, no_code, WARNING,
      "The ReadyToRun code of %s has no listing: no image is shown to hold that body.",
      {"Pass `--images` with the very image that the process ran."})
+KIND(UNVERIFIED_CODE, no_code, WARNING,
+     "The ReadyToRun code of %s has no listing: its image may be another compilation than the one "
+     "that ran.",
+     {"Record for longer and with stacks, or with a rundown."})
 KIND(NO_ELF_CODE, no_code, WARNING,
      "%s has no listing: no ELF file is shown to be the one that ran.",
      {"Pass `--images` with that very file. A debug file holds no code."})

@@ -116,7 +116,7 @@ def test_an_etl_has_only_its_precompiled_code(tmp_path, stacks):
     code = "".join(row["bytes"] for row in first["instructions"] or [])
     assert code == image.read(start, size).hex() * stacks and second["instructions"] is None
     remedies = " ".join(one["remedy"] for one in result["findings"] if one["code"] == "no_code")
-    assert "JitDisasm" in remedies and "record --code" not in remedies
+    assert "JitDisasm" in remedies and "--" not in remedies and ("with stacks" in remedies) != stacks
 
 
 # ---- Jitted code ----

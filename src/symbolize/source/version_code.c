@@ -204,11 +204,11 @@ struct clrtrace_error *sources_version_code(struct sources *sources, const struc
 					    struct version_code *code)
 {
 	*code = (struct version_code){0};
-	if (!version->address || !version->size || version->unverified)
+	if (!version->address || !version->size)
 		return NULL;
 	if (version->tier == TIER_NATIVE || version->tier == TIER_NATIVE_AOT)
 		return from_elf(sources, process, version, code);
-	if (version->tier == TIER_READY_TO_RUN)
+	if (version->tier == TIER_READY_TO_RUN && !version->unverified)
 		TRY(from_image(sources, process, version, code));
 	// A jitdump has no cold parts.
 	return code->source || version->cold_size || version->made_up
@@ -245,6 +245,8 @@ struct clrtrace_error *sources_raise_no_code(struct sources *sources, const stru
 		return raise_no_jitted_code(sources, process, version);
 	size_t index = method->module ? method->module->index : sources->trace->module_count;
 	bool *raised = &sources->modules[index].code_finding_raised;
+	if (version->unverified)
+		return sources_raise(sources, raised, process->pid, FINDING(UNVERIFIED_CODE, name));
 	if (version->tier == TIER_READY_TO_RUN)
 		return sources_raise(sources, raised, process->pid, FINDING(NO_R2R_CODE, name));
 	bool in_elf = sources->trace->recorder != RECORDER_ETW && method->module &&

@@ -50,6 +50,7 @@ struct tail_calls {
 	VEC(struct jumper) jumpers;
 	struct idmap assembly_by_module, method_by_row;
 	struct idmap known_by_name; // into the process's methods
+	bool has_tokens;
 	// Of the question at hand.
 	uint32_t number;
 	struct idmap mentioned;
@@ -78,6 +79,7 @@ struct clrtrace_error *tail_calls_create(const struct process *process, struct f
 	calls->images.finder = finder;
 	for (uint32_t i = 0; i < process->methods.count; i++) {
 		const struct method_name *name = &process->methods.items[i]->name;
+		calls->has_tokens |= process->methods.items[i]->token != 0;
 		if (name->type && name->method)
 			TRY(idmap_put(&calls->known_by_name,
 				      call_name_key(name->type, name->method), i));
@@ -357,6 +359,9 @@ struct clrtrace_error *tail_calls_may_lead(struct tail_calls *calls,
 			continue;
 		TRY(il_of_method(calls, jumper->method, &il));
 		TRY(ends_in(calls, il, &seen, 0, may));
+		// What is compiled after the last event has no token, and so no IL to clear it.
+		*may |= calls->has_tokens && !jumper->method->token && !jumper->method->dynamic &&
+			caller && !caller->method->token;
 	}
 	return interrupt_check();
 }

@@ -81,7 +81,7 @@ struct observation {
 	const struct process *process;
 	const struct method *callee;
 	uint64_t samples;
-	bool direct;
+	bool direct, to_cell;
 	bool refuted; // the method was reached by way of another's tail call
 	bool sure;    // it was not
 	const struct version *callers[CALLERS_KEPT];
@@ -240,8 +240,9 @@ static struct clrtrace_error *observe(struct observed_calls *calls, const struct
 	TRY(idmap_intern(&calls->by_pair, hash_bytes(parts, sizeof(parts)), calls->seen.count,
 			 &index));
 	if (index == calls->seen.count)
-		TRY(vec_push(&calls->seen, (struct observation){call.hash, process, callee,
-								.direct = call.direct}));
+		TRY(vec_push(&calls->seen,
+			     (struct observation){call.hash, process, callee, .direct = call.direct,
+						  .to_cell = call.to_cell}));
 	struct observation *seen = &calls->seen.items[index];
 	seen->samples += samples;
 	size_t slot = 0;
@@ -503,7 +504,8 @@ static struct clrtrace_error *refute_tail_targets(struct observed_calls *calls,
 			TRY(may_be_jumped_to(tail_calls, seen, &cell, &may));
 			seen->sure = !may;
 			seen->refuted = may && round == SETTLING_ROUNDS;
-			if (seen->sure)
+			// A call by address says nothing of the cell, which others may still use.
+			if (seen->sure && seen->to_cell)
 				TRY(idmap_put(&cell_by_method, seen->callee->index,
 					      (uint32_t)(seen - calls->seen.items)));
 		}

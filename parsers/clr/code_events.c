@@ -171,18 +171,32 @@ void clr_emit_entry_point(const struct clr_payload *payload)
 }
 
 const struct clr_field clr_inlining_layout[] = {
-	NAME_FIELDS("MethodBeingCompiled", "NameSignature", true),
+	NAME_FIELDS("MethodBeingCompiled", "NameSignature", false),
 	NAME_FIELDS("Inliner", "NameSignature", false),
 	NAME_FIELDS("Inlinee", "NameSignature", false),
 	{"ClrInstanceID", CLR_U16, 0, true},
 	{0},
 };
 
+const struct clr_field clr_refusal_layout[] = {
+	NAME_FIELDS("MethodBeingCompiled", "NameSignature", false),
+	NAME_FIELDS("Inliner", "NameSignature", false),
+	NAME_FIELDS("Inlinee", "NameSignature", false),
+	{"FailAlways", CLR_BOOLEAN, 0, true},
+	{"FailReason", CLR_REASON, 0, false},
+	{"ClrInstanceID", CLR_U16, 0, true},
+	{0},
+};
+
 void clr_emit_inlining(const struct clr_payload *payload)
 {
-	struct method_name inliner = name_at(&payload->fields[3]),
-			   inlinee = name_at(&payload->fields[6]);
-	facts_inlined(payload->facts, payload->at, &inliner, &inlinee);
+	const struct event_field *fields = payload->fields;
+	struct method_name compiled = name_at(&fields[0]);
+	struct inlining inlining = {.inliner = name_at(&fields[3]),
+				    .inlinee = name_at(&fields[6]),
+				    .refusal = payload->detail ? fields[10].text : NULL};
+	inlining.nested = !same_method_name(&compiled, &inlining.inliner);
+	facts_inlining(payload->facts, payload->at, &inlining);
 }
 
 const struct clr_field clr_il_map_layout[] = {

@@ -66,8 +66,12 @@ static void read_field(struct clr_decoder *decoder, const struct clr_field *spec
 	field->name = spec->name;
 	switch (spec->type) {
 	case CLR_STRING:
+	case CLR_REASON:
 		field->kind = FIELD_TEXT;
-		field->text = read_string(decoder, &decoder->strings[position], c, !spec->unused);
+		field->text = spec->type == CLR_REASON && clr_reason_is_ansi(c)
+				      ? cursor_string(c)
+				      : read_string(decoder, &decoder->strings[position], c,
+						    !spec->unused);
 		break;
 	case CLR_GUID:
 		field->kind = FIELD_GUID;

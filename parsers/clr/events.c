@@ -78,6 +78,7 @@ static void emit_marker(const struct clr_payload *payload)
 #define IL_MAP clr_il_map_layout, clr_emit_il_map
 #define MODULE clr_module_layout, clr_emit_module
 #define ASSEMBLY clr_assembly_layout, clr_emit_assembly
+#define REFUSAL clr_refusal_layout, clr_emit_inlining, .detail = true, .keeps_payload = true
 #define RUNTIME CLR_PROVIDER_RUNTIME
 #define RUNDOWN CLR_PROVIDER_RUNDOWN
 #define BENCHMARK CLR_PROVIDER_BENCHMARK
@@ -105,9 +106,11 @@ static const struct clr_event_type types[] = {
 	 INTERVAL_LOOKUP, .use = CLR_FOR_STARTUP},
 	{RUNTIME, 185, "MethodJitInliningSucceeded", clr_inlining_layout, clr_emit_inlining,
 	 .detail = 0},
+	{RUNTIME, 186, "MethodJitInliningFailedAnsi", REFUSAL},
 	{RUNTIME, 187, "RuntimeInformationStart", clr_runtime_layout, clr_emit_runtime,
 	 .detail = true},
 	{RUNTIME, 190, "MethodILToNativeMap", IL_MAP, .detail = false},
+	{RUNTIME, 192, "MethodJitInliningFailed", REFUSAL},
 	{RUNTIME, 280, "TieredCompilationSettings", settings, emit_marker,
 	 .detail = MARKER_TIERING_SETTINGS},
 	{RUNTIME, 281, "TieredCompilationPause", pause, emit_marker,

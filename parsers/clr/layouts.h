@@ -13,6 +13,9 @@ enum clr_field_type {
 	CLR_HEX64,
 	CLR_BOOLEAN, // four bytes
 	CLR_STRING,  // UTF-16, ending in a zero unit
+	// A text with only ClrInstanceID behind it: UTF-16, or ANSI in an event's older form. LTTng
+	// has given both forms one name.
+	CLR_REASON,
 	CLR_GUID,
 	CLR_IL_MAP, // a u16 count, then that many u32 IL offsets, then as many native ones
 	CLR_COUNT,  // a u32, of the items or bytes that follow
@@ -59,6 +62,13 @@ static inline bool clr_has_field(const struct clr_field *spec, int version, cons
 	return spec->since <= MAX(version, 0) || (version < 0 && cursor_left(c));
 }
 
+// For a CLR_REASON. In UTF-16 some zero byte comes earlier than three from the end.
+static inline bool clr_reason_is_ansi(const struct cursor *c)
+{
+	size_t left = cursor_left(c);
+	return left >= 3 && strnlen((const char *)c->at, left) == left - 3;
+}
+
 // For the types from CLR_U8 to CLR_BOOLEAN, and CLR_COUNT.
 struct event_field clr_read_integer(const struct clr_field *spec, struct cursor *c);
 
@@ -90,13 +100,14 @@ extern const struct clr_event_type clr_listed_types[]; // the last has no name
 
 // Each `emit` stands beside its layout, so that it can name the fields by position.
 extern const struct clr_field clr_method_layout[], clr_verbose_method_layout[],
-	clr_jitting_layout[], clr_entry_point_layout[], clr_inlining_layout[], clr_il_map_layout[];
+	clr_jitting_layout[], clr_entry_point_layout[], clr_inlining_layout[], clr_refusal_layout[],
+	clr_il_map_layout[];
 void clr_emit_method(const struct clr_payload *payload);	 // detail: enum event_kind
 void clr_emit_verbose_method(const struct clr_payload *payload); // the same
 void clr_emit_jitting(const struct clr_payload *payload);
 void clr_emit_entry_point(const struct clr_payload *payload);
-void clr_emit_inlining(const struct clr_payload *payload);
-void clr_emit_il_map(const struct clr_payload *payload); // detail: whether it comes first
+void clr_emit_inlining(const struct clr_payload *payload); // detail: whether it failed
+void clr_emit_il_map(const struct clr_payload *payload);   // detail: whether it comes first
 
 extern const struct clr_field clr_lookup_start_layout[], clr_type_load_start_layout[],
 	clr_type_load_stop_layout[], clr_assembly_load_start_layout[],

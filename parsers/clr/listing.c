@@ -49,6 +49,12 @@ static void list_field(struct payload_lister *lister, const struct clr_field *sp
 	case CLR_STRING:
 		field_wide_string(listed, spec->name, c);
 		break;
+	case CLR_REASON:
+		if (clr_reason_is_ansi(c))
+			field_text(listed, spec->name, cursor_string(c));
+		else
+			field_wide_string(listed, spec->name, c);
+		break;
 	case CLR_GUID:
 		field_guid(listed, spec->name, c);
 		break;

@@ -86,6 +86,8 @@ static struct clrtrace_error *counter_of(struct data_reader *reader, const struc
 		.frequency = event->by_frequency ? event->period : 0,
 		.period = event->by_frequency ? 0 : event->period,
 		.depth_limit = event->depth_limit,
+		.frame_pointers =
+			(event->sample_fields & SAMPLE_CALLCHAIN) && !event->lacks_user_chain,
 		.weighted = !event->by_frequency ||
 			    (event->sample_fields & (SAMPLE_PERIOD | SAMPLE_READ)),
 	};

@@ -56,6 +56,7 @@ counter_id perf_counter(struct facts *facts, const char *name, const struct perf
 	struct counter_fact description = {
 		.name = name,
 		.depth_limit = sampling->depth_limit,
+		.frame_pointers = sampling->frame_pointers,
 		.measures_cpu = clock || cycles,
 	};
 	if (sampling->weighted)

@@ -33,6 +33,7 @@ enum {
 struct perf_sampling {
 	uint64_t frequency, period;
 	uint32_t depth_limit;
+	bool frame_pointers; // as in struct counter_fact
 	bool weighted;
 };
 

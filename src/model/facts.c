@@ -390,10 +390,10 @@ void facts_compile_began(struct facts *facts, struct origin at, uint64_t method_
 		     .kind = NOTE_COMPILE_BEGAN});
 }
 
-void facts_inlined(struct facts *facts, struct origin at, const struct method_name *inliner,
-		   const struct method_name *inlinee)
+void facts_inlining(struct facts *facts, struct origin at, const struct inlining *inlining)
 {
-	struct inlined_note note = {runtime_origin(at), {*inliner, *inlinee}};
+	struct inlined_note note = {runtime_origin(at), *inlining, facts->inlined.count};
+	intern(facts, &note.inlining.refusal);
 	intern_name(facts, &note.inlining.inliner);
 	// What was inlined is worth keeping even so, and writers expect every method to have a
 	// name.

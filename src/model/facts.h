@@ -218,6 +218,7 @@ struct counter_fact {
 	uint64_t interval;	 // events between samples, for a counter that does not count time
 	const char *weight_unit; // NULL if its samples have no weight
 	uint32_t depth_limit;	 // where the producer cuts stacks, or 0
+	bool frame_pointers;	 // its stacks are known to be walks of frame pointers
 	bool measures_cpu;	 // CPU time or cycles: shown by default
 };
 
@@ -276,6 +277,12 @@ struct method_name {
 	const char *type, *method, *signature;
 };
 
+static inline bool same_method_name(const struct method_name *a, const struct method_name *b)
+{
+	return !compare_text(a->method, b->method) && !compare_text(a->type, b->type) &&
+	       !compare_text(a->signature, b->signature);
+}
+
 // Why a body was jitted although a precompiled one exists.
 enum rejection {
 	NOT_REJECTED,
@@ -302,9 +309,15 @@ void facts_code(struct facts *facts, const struct code_fact *code);
 void facts_compile_began(struct facts *facts, struct origin at, uint64_t method_id,
 			 uint32_t il_size);
 
-// The compilation under way on this thread took in `inlinee`.
-void facts_inlined(struct facts *facts, struct origin at, const struct method_name *inliner,
-		   const struct method_name *inlinee);
+// What the JIT decided about one call site.
+struct inlining {
+	struct method_name inliner, inlinee;
+	const char *refusal; // the JIT's reason, or NULL if it inlined the call
+	bool nested;	     // the inliner is not the method that is being compiled
+};
+
+// For the compilation under way on this thread.
+void facts_inlining(struct facts *facts, struct origin at, const struct inlining *inlining);
 
 enum {
 	IL_NO_MAPPING = -1,

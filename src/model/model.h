@@ -63,10 +63,6 @@ struct mapping {
 	location_id location;
 };
 
-struct inlining {
-	struct method_name inliner, inlinee;
-};
-
 // Why a body that can be freed is not live for as long as its own events suggest: its addresses may
 // have been another's.
 enum withheld {
@@ -103,8 +99,8 @@ struct version_details {
 	uint64_t compiler_tid;
 	uint32_t il_size;
 	uint32_t inlining_count, il_map_count;
-	const struct inlining *inlinings;
-	const struct il_mapping *il_map; // by native offset
+	const struct inlining *inlinings; // with the refusals, as the JIT reported them
+	const struct il_mapping *il_map;  // by native offset
 	// These three only with `facts_options.startup`.
 	stack_id caller_stack; // for version_callers(), or STACK_NONE
 	bool lookup_missed;    // the runtime looked for precompiled code, and had none to use

@@ -86,6 +86,8 @@ static void fold_native(const struct trace *trace, const uint32_t *ids, struct f
 	frames->locations += native;
 	frames->depth -= native;
 	frames->leaf_address = trace->stacks->addresses.items[ids[native]].lookup;
+	frames->kernel_depth = 0;
+	frames->user_address = frames->leaf_address;
 }
 
 // Also finds the span of time in which the stack resolves this way.
@@ -112,6 +114,9 @@ static struct clrtrace_error *resolve(struct replay *replay, const struct proces
 		// A stack deeper than the usual limit shows that the limit was raised.
 		.cut = (limit && depth == limit) || depth == LIMIT_STACK_DEPTH,
 	};
+	frames->user_address = frames->leaf_address;
+	while (is_kernel_address(frames->user_address) && ++frames->kernel_depth < depth)
+		frames->user_address = stacks->addresses.items[ids[frames->kernel_depth]].lookup;
 	if (replay->fold_native)
 		fold_native(replay->trace, ids, frames);
 	*stable = span;

@@ -76,6 +76,8 @@ struct frames {
 	const location_id *locations;
 	uint32_t depth;
 	uint64_t leaf_address;
+	uint32_t kernel_depth; // so many frames at the top are the kernel's
+	uint64_t user_address; // of the frame below those, if there is one
 	bool cut; // the producer stopped at its limit, so the last frame is not the root
 };
 

@@ -12,6 +12,7 @@ enum {
 	FRAME_NO_STACK, // all that a sample without a stack has
 	FRAME_MERGED,	// the callees or callers that a pruned tree shows as one
 	FRAME_TRACING,	// in an export, the root of the recorder's own samples
+	FRAME_MISSING,	// a caller that the walk of the stack skipped
 	FRAME_MARKS
 };
 

@@ -47,6 +47,25 @@ static struct clrtrace_error *keep_inlinees(struct run *run, struct run_code *co
 	return NULL;
 }
 
+int run_refusal_order(const void *first, const void *second)
+{
+	const struct run_refusal *a = first, *b = second;
+	ORDER_BY(strcmp(a->name, b->name), 0);
+	return strcmp(a->reason, b->reason);
+}
+
+static struct clrtrace_error *keep_refusals(struct run *run, struct run_code *code)
+{
+	TRY_ALLOC(code->refusals = arena_copy(&run->arena, code->refusals,
+					      code->refusal_count * sizeof(*code->refusals)));
+	for (size_t i = 0; i < code->refusal_count; i++) {
+		TRY(run_keep_text(run, &code->refusals[i].name));
+		TRY(run_keep_text(run, &code->refusals[i].reason));
+	}
+	qsort(code->refusals, code->refusal_count, sizeof(*code->refusals), run_refusal_order);
+	return NULL;
+}
+
 uint64_t run_body_variant(const char *type_arguments, enum tier tier, size_t step)
 {
 	const char *text = type_arguments ? type_arguments : "";
@@ -84,6 +103,8 @@ struct clrtrace_error *run_add_method(struct run *run, struct run_method method)
 	code->sequence = sequence;
 	if (code->inlinees)
 		TRY(keep_inlinees(run, code));
+	if (code->refusal_count)
+		TRY(keep_refusals(run, code));
 	if (method.body_count)
 		TRY(keep_bodies(run, &method));
 	else

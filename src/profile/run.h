@@ -18,6 +18,15 @@ struct run_body {
 // in its sequence, and `type_arguments` may be NULL.
 uint64_t run_body_variant(const char *type_arguments, enum tier tier, size_t step);
 
+// A call that the JIT did not inline.
+struct run_refusal {
+	const char *name, *reason;
+};
+
+typedef VEC(struct run_refusal) refusal_list;
+
+int run_refusal_order(const void *first, const void *second);
+
 // A method as traces are matched: by module, name and signature. Those that share all three are
 // added up, and the code is that of the one with the most samples.
 struct run_method {
@@ -39,6 +48,9 @@ struct run_method {
 		uint64_t size;		     // of the last version, or 0
 		const char *const *inlinees; // of the same, sorted; NULL without inlining events
 		size_t inlinee_count;
+		struct run_refusal
+			*refusals; // of the same, one for each call site; in run_refusal_order()
+		size_t refusal_count;
 	} code;
 
 	struct run_body *bodies; // of its namesakes too, the hottest first
@@ -100,7 +112,7 @@ DEFINE_AUTO(run_destroy, struct run)
 MUST_USE struct clrtrace_error *run_keep_text(struct run *run, const char **text);
 MUST_USE struct clrtrace_error *run_keep_settings(struct run *run, const struct settings *settings);
 
-// Copies all that `method` points to. Its inlinees may repeat, in any order.
+// Copies all that `method` points to. Its inlinees and refusals may repeat, in any order.
 MUST_USE struct clrtrace_error *run_add_method(struct run *run, struct run_method method);
 void run_add_finding(struct run *run, const char *code);
 MUST_USE struct clrtrace_error *run_finish(struct run *run);

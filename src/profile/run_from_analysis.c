@@ -1,6 +1,7 @@
 // commands/report/stored.c must give the same run from the report's JSON.
 #include "model/gaps.h"
 #include "profile/benchmark.h"
+#include "profile/inlining_tree.h"
 #include "profile/run.h"
 #include "profile/sampled_code.h"
 
@@ -57,16 +58,25 @@ static struct clrtrace_error *add_method(struct run *run, const struct analysis 
 
 	AUTO_VEC VEC(const char *) inlinees = {0};
 	SCOPED(text_deinit) struct text name = {0};
-	if (version_inlinings_known(profile->process, last))
+	AUTO_VEC refusal_list refusals = {0};
+	AUTO_VEC inlining_tree tree = {0};
+	if (version_inlinings_known(profile->process, last)) {
 		TRY(vec_reserve(&inlinees, 1));
-	for (size_t i = 0; inlinees.items && last->details && i < last->details->inlining_count;
-	     i++) {
-		text_cut(&name, 0);
-		text_add_full_name(&name, &last->details->inlinings[i].inlinee);
-		TRY(text_check(&name));
-		TRY(vec_push(&inlinees, text_string(&name)));
-		TRY(run_keep_text(run, vec_last(&inlinees)));
+		TRY(inlining_tree_fill(&tree, last));
 	}
+	vec_each(node, &tree) {
+		text_cut(&name, 0);
+		text_add_full_name(&name, &node->inlining->inlinee);
+		TRY(text_check(&name));
+		const char *kept = text_string(&name), *reason = node->inlining->refusal;
+		TRY(run_keep_text(run, &kept));
+		if (reason)
+			TRY(vec_push(&refusals, (struct run_refusal){kept, reason}));
+		else
+			TRY(vec_push(&inlinees, kept));
+	}
+	method.code.refusals = refusals.items;
+	method.code.refusal_count = refusals.count;
 	method.code.inlinees = inlinees.items;
 	method.code.inlinee_count = inlinees.count;
 	return run_add_method(run, method);

@@ -1,5 +1,7 @@
 #include "profile/stack_tree.h"
 
+#include "profile/missing_frames.h"
+
 void stack_tree_deinit(struct stack_tree *tree)
 {
 	vec_free(&tree->nodes);
@@ -60,12 +62,34 @@ struct tree_filling {
 	const struct frame_traits *traits;
 	enum frame_folding folding;
 	frame_list *frames;
+	struct missing_frames *missing;
 };
+
+static struct clrtrace_error *list_frames(const struct tree_filling *filling,
+					  const struct stack_total *total)
+{
+	struct frames stack = total->frames;
+	bool lacks = false;
+	if (filling->missing)
+		TRY(stack_lacks_caller(filling->missing, total, &lacks));
+	if (!lacks)
+		return frames_of_stack(&stack, filling->traits, filling->folding, filling->frames);
+	struct frames top = {.locations = stack.locations, .depth = stack.kernel_depth + 1};
+	stack.locations += top.depth;
+	stack.depth -= top.depth;
+	TRY(frames_of_stack(&stack, filling->traits, filling->folding, filling->frames));
+	TRY(vec_push(filling->frames, FRAME_MISSING));
+	AUTO_VEC frame_list above = {0};
+	TRY(frames_of_stack(&top, filling->traits, filling->folding, &above));
+	vec_each(frame, &above)
+		TRY(vec_push(filling->frames, *frame));
+	return NULL;
+}
 
 static struct clrtrace_error *add_total(void *context, const struct stack_total *total)
 {
 	const struct tree_filling *filling = context;
-	TRY(frames_of_stack(&total->frames, filling->traits, filling->folding, filling->frames));
+	TRY(list_frames(filling, total));
 	struct stack_sum sum = {
 		.owner = total->process->index & INT32_MAX,
 		.series = stack_waits(filling->trace, filling->traits, &total->frames),
@@ -77,10 +101,10 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 
 struct clrtrace_error *stack_tree_fill(struct stack_tree *tree, const struct selection *selection,
 				       const struct frame_traits *traits,
-				       enum frame_folding folding)
+				       enum frame_folding folding, struct missing_frames *missing)
 {
 	AUTO_VEC frame_list frames = {0};
-	struct tree_filling filling = {tree, selection->trace, traits, folding, &frames};
+	struct tree_filling filling = {tree, selection->trace, traits, folding, &frames, missing};
 	return replay_stacks(selection->trace, &selection->filter, NULL, add_total, &filling);
 }
 

@@ -47,11 +47,15 @@ MUST_USE struct clrtrace_error *stack_tree_intern(struct stack_tree *tree, const
 						  uint32_t *stack);
 MUST_USE struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum more);
 
-// Adds the selected samples with their shown_weight(). Each is owned by its process's index.
+struct missing_frames;
+
+// Adds the selected samples with their shown_weight(). Each is owned by its process's index. With
+// `missing`, which may be NULL, a stack that lacks a caller gets a FRAME_MISSING in its place.
 MUST_USE struct clrtrace_error *stack_tree_fill(struct stack_tree *tree,
 						const struct selection *selection,
 						const struct frame_traits *traits,
-						enum frame_folding folding);
+						enum frame_folding folding,
+						struct missing_frames *missing);
 
 static inline frame_id node_frame(const struct stack_tree *tree, uint32_t node)
 {

@@ -9,7 +9,7 @@ const char *mark_label(frame_id mark)
 	static const char *const labels[FRAME_MARKS] = {
 		[FRAME_ALL] = "[all]",		 [FRAME_CUT] = "[stack cut]",
 		[FRAME_NO_STACK] = "[no stack]", [FRAME_MERGED] = "[merged]",
-		[FRAME_TRACING] = "[tracing]",
+		[FRAME_TRACING] = "[tracing]",	 [FRAME_MISSING] = "[missing frame]",
 	};
 	return labels[mark];
 }

@@ -1,6 +1,7 @@
 #include "render/trace_json.h"
 
 #include "profile/benchmark.h"
+#include "profile/inlining_tree.h"
 #include "profile/sampled_code.h"
 
 #include <math.h>
@@ -126,6 +127,14 @@ void json_version_identity(struct json *json, const struct trace *trace,
 	json_text(json, "source", evidence_name(version->evidence));
 }
 
+void json_refusal(struct json *json, const char *name, const char *reason)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "name", name);
+	json_text(json, "reason", reason);
+	json_end_object(json);
+}
+
 static void json_inlined(struct json *json, const struct process *process,
 			 const struct version *version)
 {
@@ -136,9 +145,22 @@ static void json_inlined(struct json *json, const struct process *process,
 	SCOPED(text_deinit) struct text name = {0};
 	json_begin_list(json, "inlined");
 	for (size_t i = 0; version->details && i < version->details->inlining_count; i++) {
+		if (version->details->inlinings[i].refusal)
+			continue;
 		text_cut(&name, 0);
 		text_add_full_name(&name, &version->details->inlinings[i].inlinee);
 		json_text(json, NULL, text_string(&name));
+	}
+	json_end_list(json);
+	AUTO_VEC inlining_tree tree = {0};
+	out_fail(json->out, inlining_tree_fill(&tree, version));
+	json_begin_list(json, "not_inlined");
+	vec_each(node, &tree) {
+		if (!node->inlining->refusal)
+			continue;
+		text_cut(&name, 0);
+		text_add_full_name(&name, &node->inlining->inlinee);
+		json_refusal(json, text_string(&name), node->inlining->refusal);
 	}
 	json_end_list(json);
 	out_fail(json->out, text_check(&name));

@@ -56,3 +56,6 @@ void json_process_samples(struct json *json, const struct analysis *analysis,
 // "sequences", "jit", "pauses" and "batches".
 void json_rejit_summary(struct json *json, const struct trace *trace,
 			const struct rejit_summary *summary);
+
+// An item of a list "not_inlined".
+void json_refusal(struct json *json, const char *name, const char *reason);

@@ -169,6 +169,13 @@ def inlined(compiled, inlinee, inliner=None):
     return Event(RUNTIME, 185, compiled.names() + (inliner or compiled).names() + inlinee.names() + INSTANCE)
 
 
+def not_inlined(compiled, inlinee, reason, inliner=None, ansi=False):
+    """As inlined(), for a refusal. `ansi` gives the older event."""
+    names = compiled.names() + (inliner or compiled).names() + inlinee.names()
+    text = reason.encode("latin-1") + b"\0" if ansi else utf16(reason)
+    return Event(RUNTIME, 186 if ansi else 192, names + bytes(4) + text + INSTANCE)
+
+
 def il_map(body, entries, in_rundown=False):
     """`entries` are (native offset, IL offset); the latter is -1 for none, -2 for prolog, -3 for epilog."""
     count = len(entries)

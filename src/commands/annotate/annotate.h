@@ -2,6 +2,8 @@
 #pragma once
 
 #include "profile/analysis.h"
+#include "profile/inlining_tree.h"
+#include "render/json.h"
 #include "render/page.h"
 #include "symbolize/source/sources.h"
 
@@ -27,7 +29,10 @@ typedef VEC(struct line_total) line_list; // heaviest first
 struct inlinee_total {
 	struct inlining inlining;
 	uint32_t times;
+	struct sample_tally callee; // of a refusal: its inclusive samples, from any caller
 };
+
+typedef VEC(struct inlinee_total) inlinee_list;
 
 enum il_source {
 	IL_FROM_NOWHERE,
@@ -45,7 +50,10 @@ struct annotated_version {
 	enum il_source il_source;
 	struct assembly *assembly; // see assembly.h; NULL without --asm or without the bytes
 	bool inlining_known;
-	VEC(struct inlinee_total) inlinees; // by name
+	bool inlining_lost; // the process has inlining events, but not all of this compilation's
+	inlining_tree inlining;
+	inlinee_list inlinees; // by name
+	inlinee_list refusals; // the heaviest callee first
 };
 
 struct annotated_method {
@@ -86,8 +94,14 @@ MUST_USE struct clrtrace_error *instructions_locate(struct annotated_version *an
 // Merges equal lines, and puts the heaviest first.
 void lines_merge(line_list *lines);
 
-MUST_USE struct clrtrace_error *inlinees_total(struct annotated_version *annotated,
-					       const struct process *process);
+MUST_USE struct clrtrace_error *annotation_add_inlining(struct annotation *annotation,
+							const struct analysis *analysis);
+void write_inlining_json(struct json *json, const struct annotated_version *annotated);
+void write_inlining_page(struct page *page, const struct trace *trace,
+			 const struct annotated_version *annotated);
+
+// Says how many rows a table left out, if any.
+void note_omitted(struct page *page, size_t count, size_t shown, const char *noun);
 
 // As clrtrace.annotate/1, and for people.
 void write_annotate_json(struct out *out, const struct analysis *analysis,

@@ -36,11 +36,9 @@ static struct clrtrace_error *list_methods(struct annotation *annotation,
 			annotation->profile = profile;
 	}
 	vec_each(method, &annotation->methods) {
-		method_each_version(version, method->method) {
+		method_each_version(version, method->method)
 			TRY(vec_push(&method->versions,
 				     (struct annotated_version){.version = version}));
-			TRY(inlinees_total(vec_last(&method->versions), method->process));
-		}
 	}
 	return NULL;
 }
@@ -149,6 +147,7 @@ struct clrtrace_error *annotation_init(struct annotation *annotation,
 				       struct sources *sources)
 {
 	TRY(list_methods(annotation, analysis, top));
+	TRY(annotation_add_inlining(annotation, analysis));
 	TRY(count_instructions(annotation, analysis));
 	vec_each(method, &annotation->methods)
 		TRY(locate(method, sources));
@@ -162,7 +161,9 @@ void annotation_deinit(struct annotation *annotation)
 			vec_free(&annotated->instructions);
 			vec_free(&annotated->lines);
 			assembly_destroy(annotated->assembly);
+			vec_free(&annotated->inlining);
 			vec_free(&annotated->inlinees);
+			vec_free(&annotated->refusals);
 		}
 		vec_free(&method->versions);
 		vec_free(&method->lines);

@@ -1,5 +1,20 @@
 #include "commands/annotate/annotate.h"
 
+// Optimized code shares an epilog among its returns, and the map gives it to any one of them. Only
+// the end of the method stands for them all.
+static bool is_unrelated_to_epilog(const struct source_map *map, const struct version *version,
+				   size_t index)
+{
+	if (version->tier == TIER_0 || version->tier == TIER_0_INSTRUMENTED ||
+	    version->tier == TIER_MIN_OPTS || !il_entry_is_epilog(map, index))
+		return false;
+	vec_each(entry, &map->il) {
+		if (entry->il_offset > map->il.items[index].il_offset)
+			return true;
+	}
+	return false;
+}
+
 // Of entries at one offset, all but the last cover no code.
 static int32_t find_il_offset(const struct source_map *map, const struct version *version,
 			      const struct instruction *instruction)
@@ -11,7 +26,8 @@ static int32_t find_il_offset(const struct source_map *map, const struct version
 	size_t begun = vec_partition(&map->il, entry, entry->native_offset <= offset);
 	if (!begun || offset >= map->il_end || map->il.items[begun - 1].il_offset < IL_EPILOG)
 		return IL_NO_MAPPING;
-	return map->il.items[begun - 1].il_offset;
+	return is_unrelated_to_epilog(map, version, begun - 1) ? IL_EPILOG
+							       : map->il.items[begun - 1].il_offset;
 }
 
 void instruction_locate(struct instruction *instruction, const struct version *version,
@@ -70,39 +86,4 @@ void lines_merge(line_list *lines)
 	}
 	lines->count = kept;
 	vec_sort(lines, compare_weights);
-}
-
-static int compare_names(const struct method_name *a, const struct method_name *b)
-{
-	ORDER_BY(compare_text(a->type, b->type), 0);
-	ORDER_BY(compare_text(a->method, b->method), 0);
-	return compare_text(a->signature, b->signature);
-}
-
-static int compare_inlinees(const void *first, const void *second)
-{
-	const struct inlinee_total *a = first, *b = second;
-	ORDER_BY(compare_names(&a->inlining.inlinee, &b->inlining.inlinee), 0);
-	return compare_names(&a->inlining.inliner, &b->inlining.inliner);
-}
-
-struct clrtrace_error *inlinees_total(struct annotated_version *annotated,
-				      const struct process *process)
-{
-	const struct version_details *details = annotated->version->details;
-	annotated->inlining_known = version_inlinings_known(process, annotated->version);
-	for (uint32_t i = 0; details && i < details->inlining_count; i++)
-		TRY(vec_push(&annotated->inlinees,
-			     (struct inlinee_total){details->inlinings[i], 1}));
-	vec_sort(&annotated->inlinees, compare_inlinees);
-	struct inlinee_total *all = annotated->inlinees.items;
-	size_t kept = 0;
-	vec_each(inlinee, &annotated->inlinees) {
-		if (kept && compare_inlinees(&all[kept - 1], inlinee) == 0)
-			all[kept - 1].times++;
-		else
-			all[kept++] = *inlinee;
-	}
-	annotated->inlinees.count = kept;
-	return NULL;
 }

@@ -38,36 +38,6 @@ static void write_instruction(struct json *json, const struct instruction *instr
 	json_end_object(json);
 }
 
-static void write_name(struct json *json, const char *key, const struct method_name *name)
-{
-	SCOPED(text_deinit) struct text full = {0};
-	text_add_full_name(&full, name);
-	out_fail(json->out, text_check(&full));
-	json_begin_object(json, key);
-	json_text(json, "name", text_string(&full));
-	json_text(json, "namespace", name->type);
-	json_text(json, "method", name->method);
-	json_text(json, "signature", name->signature);
-	json_end_object(json);
-}
-
-static void write_inlinees(struct json *json, const struct annotated_version *annotated)
-{
-	if (!annotated->inlining_known) {
-		json_unknown(json, "inlinees");
-		return;
-	}
-	json_begin_list(json, "inlinees");
-	vec_each(total, &annotated->inlinees) {
-		json_begin_object(json, NULL);
-		write_name(json, "inlinee", &total->inlining.inlinee);
-		write_name(json, "inliner", &total->inlining.inliner);
-		json_uint(json, "times", total->times);
-		json_end_object(json);
-	}
-	json_end_list(json);
-}
-
 static void write_version(struct json *json, const struct trace *trace,
 			  const struct annotated_version *annotated)
 {
@@ -86,7 +56,7 @@ static void write_version(struct json *json, const struct trace *trace,
 	json_end_list(json);
 	write_assembly_json(json, trace, annotated->assembly);
 	write_lines(json, trace, &annotated->lines);
-	write_inlinees(json, annotated);
+	write_inlining_json(json, annotated);
 	json_end_object(json);
 }
 

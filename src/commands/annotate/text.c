@@ -7,7 +7,6 @@
 enum {
 	LINES_SHOWN = 15,
 	INSTRUCTIONS_SHOWN = 25,
-	INLINEES_SHOWN = 40,
 	BAR_LENGTH = 20,
 };
 
@@ -23,7 +22,7 @@ static void share_cells(struct page *page, const struct trace *trace, struct sam
 	table_cell(page, "%.*s", page->markdown ? 0 : length, bar);
 }
 
-static void note_omitted(struct page *page, size_t count, size_t shown, const char *noun)
+void note_omitted(struct page *page, size_t count, size_t shown, const char *noun)
 {
 	if (count > shown)
 		page_paragraph(page, STYLE_FAINT, "Left out: %s, which --json lists.",
@@ -93,29 +92,6 @@ static void write_instructions(struct page *page, const struct trace *trace,
 			"The trace does not say where this code starts, so it has no offsets.");
 }
 
-static void write_inlinees(struct page *page, const struct annotated_version *annotated)
-{
-	static const struct column columns[] = {
-		{"Times", COLUMN_NUMBER}, {"Inlined", COLUMN_NAME}, {"By way of", COLUMN_NAME}};
-	const struct method_name *own = &annotated->version->method->name;
-	table_begin(page, columns, COUNT_OF(columns));
-	for (size_t i = 0; i < MIN(annotated->inlinees.count, INLINEES_SHOWN); i++) {
-		const struct inlinee_total *total = &annotated->inlinees.items[i];
-		const struct method_name *inliner = &total->inlining.inliner;
-		table_cell(page, "%" PRIu32, total->times);
-		table_text(page, page_string(page, text_add_readable_name, &total->inlining.inlinee,
-					     NULL));
-		if (same_text(inliner->type, own->type) &&
-		    same_text(inliner->method, own->method) &&
-		    same_text(inliner->signature, own->signature))
-			table_empty_cells(page, 1);
-		else
-			table_text(page, page_string(page, text_add_readable_name, inliner, NULL));
-	}
-	table_end(page);
-	note_omitted(page, annotated->inlinees.count, INLINEES_SHOWN, "inlinee");
-}
-
 static void write_version(struct page *page, const struct trace *trace,
 			  const struct annotated_version *annotated, bool unfolded)
 {
@@ -135,7 +111,7 @@ static void write_version(struct page *page, const struct trace *trace,
 		write_assembly_page(page, annotated, unfolded);
 	else
 		write_instructions(page, trace, annotated);
-	write_inlinees(page, annotated);
+	write_inlining_page(page, trace, annotated);
 }
 
 static void write_method(struct page *page, const struct analysis *analysis,

@@ -120,6 +120,30 @@ static bool is_inlined_only_on(const struct diff_table *table, const struct diff
 	return true;
 }
 
+static size_t count_refusals(const struct run_code *code, const struct run_refusal *refusal)
+{
+	refusal_list all = {code->refusals, code->refusal_count, 0};
+	return vec_partition(&all, item, run_refusal_order(item, refusal) <= 0) -
+	       vec_partition(&all, item, run_refusal_order(item, refusal) < 0);
+}
+
+// A refusal that the other side has as often is of another call site or overload, and explains
+// nothing.
+static struct clrtrace_error *explain_refusals(struct method_diff *method, enum side side)
+{
+	const struct run_code *code = method->sides[side].code;
+	const name_list *names = &method->inlined_only[!side];
+	for (size_t i = 0, times; i < code->refusal_count; i += times) {
+		const struct run_refusal *refusal = &code->refusals[i];
+		times = count_refusals(code, refusal);
+		size_t at = vec_partition(names, name, strcmp(*name, refusal->name) < 0);
+		if (at < names->count && same_text(names->items[at], refusal->name) &&
+		    times > count_refusals(method->sides[!side].code, refusal))
+			TRY(vec_push(&method->refused[side], *refusal));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *describe_method(const struct diff_table *table, const struct diff_row *row,
 				       const struct diff *diff, struct method_diff *method)
 {
@@ -155,6 +179,7 @@ struct clrtrace_error *describe_method(const struct diff_table *table, const str
 			if (is_inlined_only_on(table, row, side, code->inlinees[i]))
 				TRY(vec_push(&method->inlined_only[side], code->inlinees[i]));
 		}
+		TRY(explain_refusals(method, !side));
 	}
 	return NULL;
 }

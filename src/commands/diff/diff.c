@@ -160,8 +160,10 @@ struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct 
 void diff_deinit(struct diff *diff)
 {
 	vec_each(method, &diff->methods) {
-		each_side(side)
+		each_side(side) {
 			vec_free(&method->inlined_only[side]);
+			vec_free(&method->refused[side]);
+		}
 	}
 	vec_free(&diff->methods);
 	vec_free(&diff->notes);

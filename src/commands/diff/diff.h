@@ -57,6 +57,7 @@ struct method_diff {
 	// What else changed. A difference that also occurs within one side does not count.
 	bool sequence_changed, size_changed, tiers_changed;
 	name_list inlined_only[SIDES];
+	refusal_list refused[SIDES]; // why this side did not inline those of the other
 	enum code_change code;
 	struct listing_diff listing; // of changed code, if a run of each side has its listing
 };

@@ -1,5 +1,6 @@
 #include "commands/diff/diff.h"
 #include "render/listing_diff.h"
+#include "render/trace_json.h"
 
 #include <math.h>
 
@@ -54,6 +55,10 @@ static void json_method_side(struct json *json, const struct diff *diff,
 	if (code && other && code->inlinees && other->inlinees) {
 		json_texts(json, "only_inlined_here", method->inlined_only[which].items,
 			   method->inlined_only[which].count);
+		json_begin_list(json, "not_inlined");
+		vec_each(refusal, &method->refused[which])
+			json_refusal(json, refusal->name, refusal->reason);
+		json_end_list(json);
 	} else {
 		json_unknown(json, "only_inlined_here");
 	}

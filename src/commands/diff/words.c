@@ -68,12 +68,28 @@ void text_add_tier_split(struct text *text, const uint64_t by_tier[TIER_COUNT])
 	}
 }
 
-static void add_inlinees(struct text *text, const name_list *names)
+static void add_inlinees(struct text *text, const name_list *names, const refusal_list *refusals,
+			 const char *verb)
 {
-	for (size_t i = 0; i < MIN(names->count, INLINEES_NAMED); i++)
-		text_printf(text, "%s%s", i ? ", " : "", names->items[i]);
-	if (names->count > INLINEES_NAMED)
-		text_printf(text, " and %zu more", names->count - INLINEES_NAMED);
+	// Those with a reason come first: the others have often only gone with their caller.
+	size_t named = 0;
+	for (int explained = 1; explained >= 0; explained--) {
+		for (size_t i = 0; i < names->count && named < INLINEES_NAMED; i++) {
+			const char *name = names->items[i];
+			size_t first = vec_partition(refusals, item, strcmp(item->name, name) < 0);
+			size_t end = vec_partition(refusals, item, strcmp(item->name, name) <= 0);
+			if ((first < end) != explained)
+				continue;
+			text_printf(text, "%s%s", named++ ? ", " : "", name);
+			if (explained)
+				text_printf(text, " (%s: ", verb);
+			for (size_t at = first; at < end; at++)
+				text_printf(text, "%s%s", refusals->items[at].reason,
+					    at + 1 < end ? ", " : ")");
+		}
+	}
+	if (names->count > named)
+		text_printf(text, " and %zu more", names->count - named);
 }
 
 static void begin_clause(struct text *text, size_t start, const char *words)
@@ -116,6 +132,7 @@ void text_add_code_changes(struct text *text, const struct method_diff *method)
 			continue;
 		begin_clause(text, start,
 			     side == SIDE_BASE ? "no longer inlines " : "now inlines ");
-		add_inlinees(text, &method->inlined_only[side]);
+		add_inlinees(text, &method->inlined_only[side], &method->refused[!side],
+			     side == SIDE_BASE ? "refused" : "was refused");
 	}
 }

@@ -86,14 +86,17 @@ static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack
 }
 
 struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *analysis,
-				  const struct call_query *query)
+				  const struct call_query *query,
+				  const struct symbolize_options *options)
 {
 	calls->trace = analysis->trace;
 	calls->query = query;
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(analysis->trace, &traits));
 	SCOPED(stack_tree_deinit) struct stack_tree tree = {0};
-	TRY(stack_tree_fill(&tree, &analysis->selection, traits, FOLD_ALL));
+	AUTO(missing_frames_destroy) struct missing_frames *missing = NULL;
+	TRY(missing_frames_create(analysis->trace, options, &missing));
+	TRY(stack_tree_fill(&tree, &analysis->selection, traits, FOLD_ALL, missing));
 	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		if (!query->patterns[direction])
 			continue;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/analysis.h"
+#include "profile/missing_frames.h"
 #include "profile/stack_tree.h"
 
 struct call_query {
@@ -33,8 +34,10 @@ struct calls {
 	size_t matched[DIRECTION_COUNT]; // methods with samples, before `top` cut them
 };
 
+// The trace was read with its code and its IL maps.
 MUST_USE struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *analysis,
-					   const struct call_query *query);
+					   const struct call_query *query,
+					   const struct symbolize_options *options);
 void calls_deinit(struct calls *calls);
 
 const char *direction_name(enum call_direction direction); // "callers", "callees"

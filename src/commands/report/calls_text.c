@@ -85,6 +85,15 @@ static void write_method(struct page *page, const struct analysis *analysis,
 		       : direction == CALLERS	  ? " No caller was sampled."
 						  : " No callee was sampled.");
 	out_fail(page->out, write_tree(page, analysis->trace, item, direction));
+	vec_each(node, &item->tree.nodes) {
+		if (node->frame != FRAME_MISSING)
+			continue;
+		page_paragraph(page, STYLE_FAINT,
+			       "%s is a caller that perf skipped, as its callee had no frame at "
+			       "that instruction.",
+			       mark_label(FRAME_MISSING));
+		break;
+	}
 	if (item->tree.merged_weight)
 		page_paragraph(page, STYLE_FAINT,
 			       "[merged] and ... stand for branches of %s than %s.",

@@ -55,7 +55,7 @@ static struct clrtrace_error *write_report(const struct request *request,
 	SCOPED(calls_deinit) struct calls calls = {0};
 	bool with_calls = query->patterns[CALLERS] || query->patterns[CALLEES];
 	if (with_calls)
-		TRY(calls_init(&calls, request->analysis, query));
+		TRY(calls_init(&calls, request->analysis, query, &request->load.symbolize));
 	if (format == FORMAT_JSON) {
 		write_report_json(request->out, request->analysis, request->top,
 				  with_calls ? &calls : NULL);
@@ -75,7 +75,9 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	SCOPED(call_query_deinit) struct call_query query = {0};
 	TRY(call_query_init(&query, &request));
-	if (invocation->format == FORMAT_JSON)
+	bool with_calls = query.patterns[CALLERS] || query.patterns[CALLEES];
+	request.load.facts.il_maps = with_calls;
+	if (with_calls || invocation->format == FORMAT_JSON)
 		request_keep_code(&request);
 	TRY(request_open(&request));
 	TRY(analysis_find_warm_up(request.analysis));

@@ -5,7 +5,7 @@
 
 // A tree of callers or callees can hold no other marks.
 static const char *const mark_kinds[FRAME_MARKS] = {
-	[FRAME_CUT] = "stack_cut", [FRAME_MERGED] = "merged"};
+	[FRAME_CUT] = "stack_cut", [FRAME_MERGED] = "merged", [FRAME_MISSING] = "missing_frame"};
 
 static void json_node(struct json *json, const struct trace *trace, const struct pruned_node *node)
 {

@@ -202,7 +202,7 @@ struct clrtrace_error *overview_init(struct overview *overview, const struct ana
 	TRY(choose_processes(overview));
 	TRY(timelines_fill(&overview->timelines, &analysis->selection, overview->traits));
 	SCOPED(stack_tree_deinit) struct stack_tree tree = {0};
-	TRY(stack_tree_fill(&tree, &analysis->selection, overview->traits, FOLD_UNRESOLVED));
+	TRY(stack_tree_fill(&tree, &analysis->selection, overview->traits, FOLD_UNRESOLVED, NULL));
 	TRY(fill_processes(overview, &tree, top));
 	TRY(link_methods(overview, &tree));
 	return find_mentions(overview);

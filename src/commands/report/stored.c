@@ -171,11 +171,22 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		TRY(vec_push(&inlinees, json_string_value(json_array_get(inlined, i))));
 		require(&stored, *vec_last(&inlinees), "inlined");
 	}
+	AUTO_VEC refusal_list refusals = {0};
+	const json_t *refused = json_object_get(version, "not_inlined");
+	for (size_t i = 0; i < json_array_size(refused); i++) {
+		const json_t *item = json_array_get(refused, i);
+		struct run_refusal refusal = {member_text(item, "name"),
+					      member_text(item, "reason")};
+		require(&stored, refusal.name && refusal.reason, "not_inlined");
+		TRY(vec_push(&refusals, refusal));
+	}
 	method.code = (struct run_code){.sequence = sequence.items,
 					.steps = sequence.count,
 					.size = count(&stored, version, "size"),
 					.inlinees = inlinees.items,
-					.inlinee_count = inlinees.count};
+					.inlinee_count = inlinees.count,
+					.refusals = refusals.items,
+					.refusal_count = refusals.count};
 	method.bodies = bodies.items;
 	method.body_count = bodies.count;
 	TRY(value_check(&stored, "a method"));

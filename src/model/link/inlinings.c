@@ -28,7 +28,7 @@ static int compare_notes(const void *first, const void *second)
 {
 	const struct inlined_note *a = first, *b = second;
 	ORDER_BY(compare_origins(&a->at, &b->at), 0);
-	return compare_text(a->inlining.inlinee.method, b->inlining.inlinee.method);
+	return COMPARE(a->arrival, b->arrival);
 }
 
 static struct clrtrace_error *list_compilations(const struct process *process,

@@ -26,6 +26,7 @@ struct code_note {
 struct inlined_note {
 	struct origin at;
 	struct inlining inlining;
+	size_t arrival; // orders those of one clock tick
 };
 
 // One meaning of a TypeID or a MethodID. An id gets another after its assembly is unloaded.

@@ -74,12 +74,17 @@ static struct clrtrace_error *read_image_map(struct sources *sources, const stru
 	AUTO_VEC image_bound_list bounds = {0};
 	TRY(image_read_bounds(image, section->cursor, body, &bounds));
 	vec_each(bound, &bounds) {
-		// As in a trace's map, a `ret` wins over the epilog that starts with it.
-		bool hidden = bound != bounds.items && bound->il_offset < 0 &&
-			      bound[-1].native_offset == bound->native_offset;
-		if (!hidden)
-			TRY(vec_push(&sources->map.il,
-				     (struct il_mapping){bound->native_offset, bound->il_offset}));
+		struct il_mapping entry = {bound->native_offset, bound->il_offset};
+		if (bound != bounds.items && bound->il_offset < 0 &&
+		    bound[-1].native_offset == bound->native_offset) {
+			if (bound->il_offset != IL_EPILOG)
+				continue;
+			// As in a trace's map, an epilog comes before the `ret` that starts with
+			// it.
+			entry = *vec_last(&sources->map.il);
+			vec_last(&sources->map.il)->il_offset = IL_EPILOG;
+		}
+		TRY(vec_push(&sources->map.il, entry));
 	}
 	sources->map.il_from_image = true;
 	return NULL;

@@ -57,8 +57,10 @@ struct clrtrace_error *sources_raise(struct sources *sources, bool *raised, uint
 	return error;
 }
 
-struct clrtrace_error *sources_map(struct sources *sources, const struct process *process,
-				   const struct version *version, const struct source_map **map)
+struct clrtrace_error *sources_map_without_lines(struct sources *sources,
+						 const struct process *process,
+						 const struct version *version,
+						 const struct source_map **map)
 {
 	sources->map.il.count = sources->map.points.count = 0;
 	sources->map.pdb = NULL;
@@ -67,7 +69,14 @@ struct clrtrace_error *sources_map(struct sources *sources, const struct process
 	if (version->tier == TIER_NATIVE || version->tier == TIER_NATIVE_AOT ||
 	    version->tier == TIER_STUB || method->thunk == MAYBE_YES)
 		return NULL;
-	TRY(sources_map_il(sources, process, version));
+	return sources_map_il(sources, process, version);
+}
+
+struct clrtrace_error *sources_map(struct sources *sources, const struct process *process,
+				   const struct version *version, const struct source_map **map)
+{
+	TRY(sources_map_without_lines(sources, process, version, map));
+	const struct method *method = version->method;
 	if (sources->map.il.count && method->module && method->token && !method->dynamic)
 		TRY(sources_map_lines(sources, process, method));
 	return NULL;

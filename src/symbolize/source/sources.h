@@ -20,6 +20,14 @@ struct source_map {
 	const char *pdb;		 // the file that gave the points, or NULL
 };
 
+// Whether the code of that entry is an epilog, though it may have the IL offset of a `ret` too.
+static inline bool il_entry_is_epilog(const struct source_map *map, size_t index)
+{
+	const struct il_mapping *entry = &map->il.items[index];
+	return entry->il_offset == IL_EPILOG || (index && entry[-1].il_offset == IL_EPILOG &&
+						 entry[-1].native_offset == entry->native_offset);
+}
+
 struct sources;
 
 // Both arguments are borrowed. The trace is sealed, and was read with its IL maps.
@@ -34,6 +42,12 @@ DEFINE_AUTO(sources_destroy, struct sources)
 MUST_USE struct clrtrace_error *sources_map(struct sources *sources, const struct process *process,
 					    const struct version *version,
 					    const struct source_map **map);
+
+// The same, but no PDB is looked for.
+MUST_USE struct clrtrace_error *sources_map_without_lines(struct sources *sources,
+							  const struct process *process,
+							  const struct version *version,
+							  const struct source_map **map);
 
 // The bytes of a ReadyToRun version.
 struct precompiled_code {

@@ -80,7 +80,8 @@ static const struct cause_remedy {
 	{CAUSE_NOT_COMPILED, "settles its instruction sets", 0, 0, TARGET_THE_CPU_WITH_FRAMEWORK},
 
 	{CAUSE_INTEROP_STUB, "a callback", 0, 0, NULL},
-	{CAUSE_INTEROP_STUB, "COM", 0, 0, NULL},
+	{CAUSE_INTEROP_STUB, "a call to COM", 0, 0, NULL},
+	{CAUSE_INTEROP_STUB, "a call from COM", 0, 0, NULL},
 	{CAUSE_INTEROP_STUB, NULL, 0, IN_FRAMEWORK | FOR_FRAMEWORK | ON_NET_FRAMEWORK,
 	 "Declare the call with `[LibraryImport]`, whose source generator writes the marshalling, "
 	 "and "

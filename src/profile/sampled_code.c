@@ -12,6 +12,7 @@ struct code_reader {
 	struct callees *callees;	  // only for listings
 	VEC(struct hot_version) versions; // of one process
 	struct arena listings;		  // those that are not kept
+	uint64_t bytes_read;
 	bool needs_offsets;
 };
 
@@ -81,16 +82,19 @@ static struct clrtrace_error *read_process(struct code_reader *reader,
 					   const struct process_profile *profile)
 {
 	TRY(list_versions(reader, profile));
-	uint64_t left = reader->detail == CODE_LISTINGS ? UINT64_MAX : FINGERPRINTED_BYTES;
+	uint64_t limit =
+		reader->detail == CODE_LISTINGS
+			? UINT64_MAX
+			: MIN(reader->bytes_read + FINGERPRINTED_BYTES, FINGERPRINTED_TRACE_BYTES);
 	vec_each(hot, &reader->versions) {
-		if (version_size(hot->version) > left)
+		if (version_size(hot->version) > limit - reader->bytes_read)
 			continue;
 		AUTO(clrtrace_error_free)
 		struct clrtrace_error *error = read_version(reader, profile->process, hot->version);
 		if (error && error_is_fatal(error))
 			return TAKE(error);
 		if (sampled_code_of(reader->analysis, hot->version))
-			left -= version_size(hot->version);
+			reader->bytes_read += version_size(hot->version);
 	}
 	return NULL;
 }
@@ -116,8 +120,13 @@ static struct clrtrace_error *count_sample(void *context, struct replay *replay,
 static struct clrtrace_error *read_code(struct code_reader *reader)
 {
 	struct analysis *analysis = reader->analysis;
-	vec_each(profile, &analysis->profile.processes)
-		TRY(read_process(reader, profile));
+	const struct process_profile *primary = analysis->profile.primary;
+	if (primary)
+		TRY(read_process(reader, primary));
+	vec_each(profile, &analysis->profile.processes) {
+		if (profile != primary && reader->detail == CODE_FINGERPRINTS)
+			TRY(read_process(reader, profile));
+	}
 	if (reader->needs_offsets)
 		TRY(replay_samples(analysis->trace, &analysis->selection.filter, count_sample,
 				   analysis));

@@ -7,7 +7,9 @@
 #include "symbolize/symbolize.h"
 
 enum {
-	FINGERPRINTED_BYTES = 128 * 1024 // of a process, the hottest versions first
+	FINGERPRINTED_BYTES = 128 * 1024, // of a process, the hottest versions first
+	// Of a trace: the primary process first, and then the heaviest.
+	FINGERPRINTED_TRACE_BYTES = 4 * 1024 * 1024,
 };
 
 struct sampled_code {
@@ -17,7 +19,7 @@ struct sampled_code {
 
 enum code_detail {
 	CODE_FINGERPRINTS,
-	CODE_LISTINGS, // for every sampled version, whatever their size
+	CODE_LISTINGS, // for every sampled version of the primary process, whatever their size
 };
 
 // Fills `analysis->code`. Jitted code needs a trace that was read with `facts_options.code`.

@@ -90,7 +90,7 @@ struct clrtrace_error *image_comparison_init(struct image_comparison *comparison
 		struct namesakes other = find_namesakes(&compare, method);
 		struct image_pair pair = {
 			method, own.count == 1 && other.count == 1 ? other.first : NULL,
-			.alone = own.count && !other.count && !comparison->compare->unnamed};
+			.alone = own.count && !other.count && !comparison->compare->any_unnamed};
 		if (pair.compare)
 			TRY(compare_pair(comparison, &pair));
 		TRY(vec_push(&comparison->pairs, pair));
@@ -99,7 +99,7 @@ struct clrtrace_error *image_comparison_init(struct image_comparison *comparison
 		size_t own = find_namesakes(&compare, method).count;
 		size_t other = find_namesakes(&base, method).count;
 		struct image_pair pair = {.compare = method,
-					  .alone = own && !other && !comparison->base->unnamed};
+					  .alone = own && !other && !comparison->base->any_unnamed};
 		if (own != 1 || other != 1)
 			TRY(vec_push(&comparison->pairs, pair));
 	}

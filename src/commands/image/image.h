@@ -34,6 +34,7 @@ struct image_listing {
 	VEC(const char *) components;
 	VEC(struct image_method) methods; // by RVA
 	size_t unnamed;			  // of them
+	bool any_unnamed;		  // also among those that the patterns left out
 	struct clrtrace_error *damage;	  // that may make names wrong, or NULL
 	struct image_location location;	  // of the query's RVA
 

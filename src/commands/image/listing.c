@@ -122,6 +122,7 @@ static struct clrtrace_error *list_body(struct image_listing *listing,
 		text_add(&name->method, THUNK_SUFFIX);
 	if (name->known)
 		TRY(keep_names(&listing->arena, name, &method));
+	listing->any_unnamed |= !name->known;
 	struct spelled_method spelled = {method.full_name, method.name, method.type_arguments,
 					 NULL};
 	if (!spelled_method_matches(listing->query->method, reading, &spelled) ||

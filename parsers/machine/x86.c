@@ -188,7 +188,8 @@ static void respell_condition(char *text)
 	}
 }
 
-static void decode(void *context, struct sweep *sweep, struct decoding *decoding)
+__attribute__((nonnull)) static void decode(void *context, struct sweep *sweep,
+					    struct decoding *decoding)
 {
 	struct zydis *zydis = context;
 	ZydisDecodedInstruction *instruction = &zydis->instruction;

@@ -28,6 +28,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(sources_create(request.analysis->trace, &request.load.symbolize, &sources));
 	AUTO(callees_destroy) struct callees *callees = NULL;
 	bool json = invocation->format == FORMAT_JSON;
+	if (json)
+		TRY(analysis_include_tracing(request.analysis));
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
 	TRY(annotation_init(&annotation, request.analysis,
 			    request_top(&request, json ? SIZE_MAX : METHODS_SHOWN), sources));

@@ -30,17 +30,20 @@ static uint64_t body_key(uint32_t row, const char *method)
 static struct clrtrace_error *fill_index(struct explainer *explainer, struct body_index *index)
 {
 	const struct image_code *code = index->image->code;
-	TRY_ALLOC(index->next =
-			  arena_array(&explainer->arena, code->bodies.count + 1, sizeof(uint32_t)));
+	uint32_t *next = arena_array(&explainer->arena, code->bodies.count + 1, sizeof(uint32_t));
+	TRY_ALLOC(next);
+	idmap_clear(&index->first);
 	for (uint32_t i = 0; i < code->bodies.count; i++) {
 		const struct image_body *body = &code->bodies.items[i];
 		if (!body->entry.row)
 			TRY(image_name_body(index->image, body, &index->assemblies.source,
 					    &explainer->name));
 		uint64_t key = body_key(body->entry.row, text_string(&explainer->name.method));
-		index->next[i] = idmap_get(&index->first, key);
+		next[i] = idmap_get(&index->first, key);
 		TRY(idmap_put(&index->first, key, i));
 	}
+	// Only now, as a part of the index would make bodies seem absent.
+	index->next = next;
 	return NULL;
 }
 

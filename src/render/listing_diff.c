@@ -76,15 +76,42 @@ static void side_cells(struct page *page, const struct listed_instruction *instr
 		table_empty_cells(page, 1);
 }
 
-static void write_row(struct page *page, const struct listing_row *row)
+// What the base calls, if the row would not show that.
+static const struct callee *former_callee(const struct listing_row *row)
+{
+	const struct callee *was = row->base && row->compare ? &row->base->callee : NULL;
+	return was && was->name && was->shown && !same_text(was->name, row->compare->callee.name)
+		       ? was
+		       : NULL;
+}
+
+static void text_add_callee(struct text *text, const struct callee *callee)
+{
+	text_printf(text, "%s%s", callee->shown, callee->observed ? " (observed)" : "");
+}
+
+static void text_add_instruction(struct text *text, const struct listing_row *row,
+				 const char *base_title)
 {
 	const struct listed_instruction *shown = shown_of(row);
+	text_add(text, shown->text);
+	if (shown->callee.shown) {
+		text_add(text, " ; ");
+		text_add_callee(text, &shown->callee);
+	}
+	const struct callee *was = former_callee(row);
+	if (was) {
+		text_printf(text, " ; in %s: ", base_title);
+		text_add_callee(text, was);
+	}
+}
+
+static void write_row(struct page *page, const struct listing_row *row, const char *base_title)
+{
 	side_cells(page, row->base);
 	side_cells(page, row->compare);
 	table_text(page, row->base && row->compare ? "" : op_of(row));
-	const char *callee = shown->callee.shown;
-	table_cell(page, "%s%s%s%s", shown->text, callee ? " ; " : "", callee ? callee : "",
-		   shown->callee.observed ? " (observed)" : "");
+	table_text(page, page_string(page, text_add_instruction, row, base_title));
 }
 
 struct listing_samples {
@@ -127,7 +154,7 @@ void page_listing_diff(struct page *page, const struct listing_diff *diff, const
 		while (i + folded < diff->count && !is_shown(diff, i + folded, all))
 			folded++;
 		if (folded < 2) {
-			write_row(page, &diff->items[i++]);
+			write_row(page, &diff->items[i++], base_title);
 			continue;
 		}
 		table_empty_cells(page, COUNT_OF(columns) - 1);

@@ -185,6 +185,33 @@ def test_a_difference_that_occurs_within_a_side_is_no_change(tmp_path, base, com
     assert work(tmp_path, *([Body("Work", CODE[run]) for run in side] for side in (base, compare)))["code"] == wanted
 
 
+def test_a_large_constant_is_shown_though_one_run_a_side_gives_no_verdict(tmp_path):
+    def bounded(limit, samples):
+        return Body("Work", constant(limit), {0: samples}), Body("Steady", loop(), {2: 600})
+
+    def noted(*words):
+        return "large_constants" in {note["code"] for note in diff(*words)["notes"]}
+
+    slower = sides(tmp_path / "a", [bounded(100_000, 100)], [bounded(200_000, 400)])
+    assert noted(*slower) and "large constants differ" in run("diff", *slower).stdout
+    alike = sides(tmp_path / "b", [bounded(100_000, 100)], [bounded(200_000, 100)])
+    assert not noted(*alike) and noted(*alike, "--asm")
+    method = method_of(diff(*alike, "--asm"), "App.Program.Work")
+    assert method["code"] is None
+    assert [row[:2] for row in rows(method)] == [("-", "mov eax, 0x186a0"), ("+", "mov eax, 0x30d40"), ("=", "ret")]
+    assert "No listing" not in run("diff", *alike, "--asm").stdout
+    seeds = sides(tmp_path / "c", [bounded(100_000, 100), bounded(300_000, 100)], [bounded(200_000, 400)])
+    assert not noted(*seeds, "--asm")
+
+
+def test_a_call_keeps_the_name_that_only_the_base_has(tmp_path):
+    def calling(*others):
+        return [(Body("Work", b"\xe8" + struct.pack("<i", 3 * 64 - 5) + (IMUL if others else ADD) + RET), *others)]
+
+    shown = run("diff", *sides(tmp_path, calling(Body("Leaf", RET)), calling()), "--asm").stdout
+    assert re.search(r"call \S+ ; in Base: App.Program.Leaf", shown)
+
+
 def test_an_alignment_that_both_sides_have_is_no_relocation(tmp_path):
     runs = ([Body("Work", loop(), shift=shift) for shift in side] for side in ((0, 32), (32, 32)))
     assert work(tmp_path, *runs)["code"] == "same"
@@ -251,6 +278,38 @@ def test_precompiled_code_is_compared_from_the_images_that_ran():
     loads = method_of(result, "Mill.Program.Loads")
     assert loads["code"] == "changed"
     assert any(row["op"] == "-" and (row["base"]["target"] or "").endswith(".ctor") for row in loads["listing"])
+
+
+def test_precompiled_code_that_calls_another_method_has_changed(tmp_path):
+    """The first call of Loads is made to go through the cell of its last."""
+    for side in "base", "compare":
+        shutil.copytree(IMAGES / "linux-x64", tmp_path / side)
+        shutil.copy(SAMPLES / "precompiled/traces/linux-x64.nettrace.gz", tmp_path / side)
+    words = *(tmp_path / side / "linux-x64.nettrace.gz" for side in ("base", "compare")), "--asm"
+    assert method_of(diff(*words), "Mill.Program.Loads")["code"] == "same"
+
+    listed = run_json("annotate", words[0], "--method", r"Program\.Loads$", "--asm")
+    instructions = only(listed["methods"])["versions"][0]["instructions"]
+    first, *_, last = (each for each in instructions if each["bytes"].startswith("ff15"))
+    code = bytes.fromhex("".join(each["bytes"] for each in instructions))
+    path = tmp_path / "compare/Mill.dll"
+    data = bytearray(path.read_bytes())
+    distance = struct.unpack("<2xi", bytes.fromhex(last["bytes"]))[0] + last["offset"] - first["offset"]
+    struct.pack_into("<i", data, data.index(code) + first["offset"] + 2, distance)
+    path.write_bytes(data)
+    loads = method_of(diff(*words), "Mill.Program.Loads")
+    assert loads["code"] == "changed"
+    assert [(row["op"], (row["base"] or row["compare"])["target"]) for row in loads["listing"] if row["op"] != "="] == [
+        ("-", first["target"]),
+        ("+", last["target"]),
+    ]
+
+
+def test_a_note_names_precompiled_code_whose_image_is_missing():
+    traces = [SAMPLES / f"precompiled/traces/{form}.nettrace.gz" for form in ("hot-cold", "bubble")]
+    notes = diff(*traces, "--asm", "--images", IMAGES / "hot-cold")["notes"]
+    lacking = [note["message"] for note in notes if "precompiled code, as of Mill." in note["message"]]
+    assert "bubble.nettrace.gz" in only(lacking)
 
 
 def test_batch_keeps_the_listings_of_the_twenty_largest_regressions(tmp_path):

@@ -218,7 +218,7 @@ static struct steadiness steadiness_of(const struct body_sets *sets, body_likene
 	return result;
 }
 
-static enum code_change judge_instructions(const struct body_sets *sets)
+static enum code_change judge_instructions(const struct body_sets *sets, bool *constants_differ)
 {
 	const struct body_set *base = &sets->sides[SIDE_BASE],
 			      *compare = &sets->sides[SIDE_COMPARE];
@@ -240,6 +240,7 @@ static enum code_change judge_instructions(const struct body_sets *sets)
 	struct steadiness constants = steadiness_of(sets, same_code);
 	if (constants.repeats)
 		return changed;
+	*constants_differ = !constants.varies && changed == CODE_CHANGED;
 	return constants.varies && !steadiness_of(sets, same_shape).varies ? CODE_SAME
 									   : CODE_UNKNOWN;
 }
@@ -286,6 +287,29 @@ static struct clrtrace_error *list_changes(const struct diff_table *table,
 				 arena);
 }
 
+// A fingerprint does not hold what is called, but the listings from two images do.
+static struct clrtrace_error *list_other_calls(const struct diff_table *table,
+					       const struct body_sets *sets, struct arena *arena,
+					       struct method_diff *method)
+{
+	each_side(side) {
+		const struct body_set *set = &sets->sides[side];
+		const struct code_listing *listing = &set->hottest->listing;
+		if (set->several || !listing->items || listing->source != CODE_FROM_IMAGE)
+			return NULL;
+	}
+	const struct run_body *base = sets->sides[SIDE_BASE].hottest;
+	if (!same_code(base, sets->sides[SIDE_COMPARE].hottest))
+		return NULL;
+	struct method_diff listed = *method;
+	TRY(list_changes(table, sets, arena, &listed));
+	if (listed.listing.count > base->listing.count) {
+		*method = listed;
+		method->code = CODE_CHANGED;
+	}
+	return NULL;
+}
+
 struct clrtrace_error *compare_code(const struct diff_table *table, const struct diff_row *row,
 				    struct arena *arena, struct method_diff *method)
 {
@@ -295,12 +319,15 @@ struct clrtrace_error *compare_code(const struct diff_table *table, const struct
 	TRY(choose_bodies(table, row, method, &sets));
 	if (!sets.sides[SIDE_BASE].hottest || !sets.sides[SIDE_COMPARE].hottest)
 		return NULL;
-	enum code_change change = judge_instructions(&sets);
-	if (change == CODE_CHANGED) {
+	enum code_change change = judge_instructions(&sets, &method->constants_differ);
+	if (change == CODE_CHANGED || method->constants_differ) {
 		method->code = change;
 		return list_changes(table, &sets, arena, method);
 	}
-	if (change == CODE_UNKNOWN || lesser_share(row, &sets) < SHARE_TO_BE_SAME)
+	if (change == CODE_UNKNOWN)
+		return NULL;
+	TRY(list_other_calls(table, &sets, arena, method));
+	if (method->code == CODE_CHANGED || lesser_share(row, &sets) < SHARE_TO_BE_SAME)
 		return NULL;
 	method->code = find_shared(&sets, same_layout) ? CODE_SAME : CODE_RELOCATED;
 	body_likeness *alike = method->code == CODE_SAME ? same_layout : same_shape;

@@ -64,7 +64,7 @@ void write_diff_listings(struct page *page, const struct diff *diff, size_t top)
 	size_t listed = 0, known = 0, changed = 0;
 	vec_each(method, &diff->methods) {
 		known += method->code != CODE_UNKNOWN;
-		changed += method->code == CODE_CHANGED;
+		changed += method->code == CODE_CHANGED || method->constants_differ;
 		if (method->listing.items && listed++ < top)
 			write_listing(page, method);
 	}

@@ -59,7 +59,10 @@ struct method_diff {
 	name_list inlined_only[SIDES];
 	refusal_list refused[SIDES]; // why this side did not inline those of the other
 	enum code_change code;
-	struct listing_diff listing; // of changed code, if a run of each side has its listing
+	// The code is unknown, as only large constants differ and no side has runs to tell whether
+	// each process has its own.
+	bool constants_differ;
+	struct listing_diff listing; // of that or of changed code, if a run of each side has one
 };
 
 static inline bool method_moved(const struct method_diff *method)
@@ -90,6 +93,7 @@ static inline bool method_code_changed(const struct method_diff *method)
 {
 	return method->code == CODE_CHANGED || method_loop_realigned(method) ||
 	       (method->code == CODE_RELOCATED && method_moved(method)) ||
+	       (method->constants_differ && (method_moved(method) || method->listing.items)) ||
 	       method->sequence_changed || method->size_changed || method->tiers_changed ||
 	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
 }

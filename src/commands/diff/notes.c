@@ -154,14 +154,31 @@ static bool lacks_jitted_code(const struct run *run)
 	return sampled;
 }
 
+// The hottest method whose precompiled code was sampled and not found, or NULL.
+static const struct run_method *lacking_precompiled_code(const struct run *run)
+{
+	const struct run_method *hottest = NULL;
+	vec_each(method, &run->methods) {
+		uint64_t samples = method->by_tier[TIER_READY_TO_RUN];
+		for (size_t i = 0; i < method->body_count; i++) {
+			if (method->bodies[i].tier == TIER_READY_TO_RUN)
+				samples = 0;
+		}
+		if (samples > (hottest ? hottest->by_tier[TIER_READY_TO_RUN] : 0))
+			hottest = method;
+	}
+	return hottest;
+}
+
 static struct clrtrace_error *note_missing_code(struct diff *diff, enum side side)
 {
 	const struct run_set *runs = &diff->sides[side].runs;
-	bool known = false, listed = false, jitted = false;
+	bool known = false, listed = false, jitted = false, precompiled = false;
 	vec_each(run, runs) {
 		known |= has_code(*run, false);
 		listed |= has_code(*run, true);
 		jitted |= !lacks_jitted_code(*run);
+		precompiled |= !lacking_precompiled_code(*run);
 	}
 	const char *path = runs->items[0]->path;
 	if (known && !listed)
@@ -169,15 +186,34 @@ static struct clrtrace_error *note_missing_code(struct diff *diff, enum side sid
 			    "The report of %s holds no instructions to list. Give its trace.",
 			    path);
 	if (!jitted)
-		return note(diff, "no_code",
-			    "%s lacks the bytes of its jitted code. `clrtrace record --code` keeps "
-			    "them, on Linux.",
-			    path);
-	if (!known && run_working_samples(runs->items[0]))
+		TRY(note(diff, "no_code",
+			 "%s lacks the bytes of its jitted code. `clrtrace record --code` keeps "
+			 "them, on Linux.",
+			 path));
+	if (!precompiled)
+		return note(
+			diff, "no_code",
+			"%s lacks the bytes of precompiled code, as of %s. That needs the trace "
+			"and the images that ran: see --images.",
+			path, lacking_precompiled_code(runs->items[0])->full_name);
+	if (jitted && !known && run_working_samples(runs->items[0]))
 		return note(diff, "no_code",
 			    "No sampled code of %s was found. Precompiled code needs the trace and "
 			    "its images: see --images.",
 			    path);
+	return NULL;
+}
+
+static struct clrtrace_error *note_large_constants(struct diff *diff)
+{
+	vec_each(method, &diff->methods) {
+		if (method->constants_differ && method_code_changed(method))
+			return note(diff, "large_constants",
+				    "The code of %s differs only in large constants. They may be "
+				    "each process's own, as hash seeds and stack cookies are. Two "
+				    "runs a side tell.",
+				    method->method->full_name);
+	}
 	return NULL;
 }
 
@@ -186,6 +222,7 @@ struct clrtrace_error *add_notes(struct diff *diff)
 	TRY(doubt_unnamed_waits(diff));
 	TRY(note_method_of_test(diff));
 	TRY(note_plain_costs(diff));
+	TRY(note_large_constants(diff));
 	TRY(note_difference(diff, "different_counters", "counters, which cannot be compared",
 			    diff->different_counters[0], diff->different_counters[1]));
 	if (diff->unknown_period)

@@ -123,6 +123,8 @@ void text_add_code_changes(struct text *text, const struct method_diff *method)
 	}
 	if (method->code == CODE_CHANGED)
 		begin_clause(text, start, "instructions changed");
+	if (method->constants_differ)
+		begin_clause(text, start, "large constants differ");
 	if (method->code == CODE_RELOCATED && method_code_changed(method)) {
 		begin_clause(text, start, "");
 		text_add_relocation(text, method);

@@ -171,8 +171,11 @@ bool script_parse_heading(struct cursor line, struct script_heading *heading)
 	if (!cursor_left(&line) || *line.at == '\t')
 		return false;
 	enum heading_fit best = FIT_NONE;
+	struct cursor words = line;
+	scan_blanks(&words);
 	for (struct cursor rest = line; cursor_left(&rest); scan_word(&rest)) {
-		struct script_heading tried = {.command = scan_trimmed(before(line, rest.at))};
+		struct script_heading tried = {
+			.command = scan_trimmed(before(words, MAX(words.at, rest.at)))};
 		if (cursor_left(&tried.command) > COMMAND_BYTES && (best || *line.at == '#'))
 			break;
 		enum heading_fit fit = parse_fields(rest, &tried);

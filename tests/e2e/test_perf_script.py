@@ -34,6 +34,11 @@ def test_a_text_that_is_cut_inside_a_name_gives_no_shorter_name():
     assert "truncated" in codes(result)
 
 
+def test_a_long_line_of_blanks_and_words_is_one_bad_line():
+    result = of_text(TEXT + " " * 500_000 + "a " * 250_000 + "\n")
+    assert (leaves(process_of(result)), result["trace"]["losses"]["bad_lines"]) == (LEAVES, 1)
+
+
 def test_a_wild_time_does_not_stretch_the_text():
     trace = of_text(TEXT + script(IN_WORK, at=1e12))["trace"]
     assert (trace["duration_ms"], trace["losses"]["bad_times"]) == (2, 1)

@@ -1,5 +1,7 @@
 """A NativeAOT program's nettrace, which has a load address and nothing else, and `doctor` on such a program."""
+import json
 import os
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from support import clr, elf
 from support.nettrace import START_TIME, Trace
 from support.perf import Data, leaves
+from support.stored_symbols import NAME
 from support.tool import codes, finding_of, process_of, report, run, run_json
 
 BASE = 0x55D000000000
@@ -111,3 +114,12 @@ def test_doctor_says_nativeaot_and_what_would_name_it(tmp_path, recording):
     result = run_json("doctor", *files, "--images", app, "--images", debug.rename(app.with_suffix(".dbg")))
     assert process_of(result)["can_show"]["managed_names"]["answer"] == "yes"
     assert "nativeaot_unnamed" not in codes(result)
+
+
+def test_no_images_seeks_no_program_although_the_archive_has_symbols(tmp_path):
+    library = {"path": "/none/libwork.so", "build": "inode 1", "functions": []}
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(nettrace(tmp_path), "a.nettrace")
+        archive.writestr(NAME, json.dumps({"schema": "clrtrace.symbols/1", "libraries": [library]}))
+    process = process_of(report(tmp_path / "a.zip", "--no-images"))
+    assert (process["methods"], process["samples"]["total"]) == ([], len(RETURNS))

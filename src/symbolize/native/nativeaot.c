@@ -208,7 +208,8 @@ static struct clrtrace_error *add_program(struct symbolizer *symbolizer,
 struct clrtrace_error *nativeaot_add_mappings(struct symbolizer *symbolizer,
 					      const struct process *process)
 {
-	if (process->mappings.count || !symbolizer->survey.by_process[process->index].count)
+	if (!symbolizer->finder || process->mappings.count ||
+	    !symbolizer->survey.by_process[process->index].count)
 		return NULL;
 	size_t count = process->modules.count, programs = 0;
 	for (size_t i = 0; i < count && programs < MOST_PROGRAMS; i++) {

@@ -114,6 +114,16 @@ def test_only_the_benchmark_processes_are_kept(record, tmp_path):
     assert process_of(report("a.zip"), 10)["samples"]["total"] == 11
 
 
+def test_the_other_processes_leave_no_jitdump_and_no_perf_map(record, tmp_path):
+    Trace(pid=20).add(clr.benchmark_start("Bench.Sort"), at=1).write(tmp_path / "20")
+    dumps = 'for p in 10 20; do trace $p $p; echo x > "$DOTNET_PerfMapJitDumpPath/jit-$p.dump"; done; '
+    record(dumps + "echo x > perf-10.map", "--benchmarks-only", "--code", "--sampler", "eventpipe",
+           TMPDIR=str(tmp_path))
+    with zipfile.ZipFile("a.zip") as archive:
+        assert [name for name in archive.namelist() if name.endswith(".dump")] == ["jit-20.dump"]
+    assert not (tmp_path / "perf-10.map").exists()
+
+
 def test_the_defaults_cause_no_finding(record, tmp_path):
     """Not even for a precompiled program that jits nothing."""
     body = clr.Body("App.Program.Work", 0x1000)

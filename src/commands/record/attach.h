@@ -1,12 +1,11 @@
 // The runtime's side of recording a process that already runs. The steps, in their order:
 //
-//	open      finds the runtime, and changes nothing
-//	prepare   starts the events, then takes a snapshot of the code, so that no body falls
-// between 	          (perf starts here, and so samples none of that work) 	start settles the
-// session, now that the sampler is known 	wait      saves events until the time is up, a
-// signal comes or the
-// process ends 	          (perf stops here) 	finish    takes a second snapshot, for the
-// bytes of new code, and ends the session
+//  1. open: finds the runtime, and changes nothing.
+//  2. prepare: starts the events, then takes a snapshot of the code, so that no body falls between.
+//     perf starts after this, and so samples none of that work.
+//  3. start: settles the session, now that the sampler is known.
+//  4. wait: saves events until the time is up, a signal comes or the process ends. Then perf stops.
+//  5. finish: takes a second snapshot, for the bytes of new code, and ends the session.
 //
 // Signals must be held from `prepare` on, so that none cuts the clean-up short.
 #pragma once

@@ -1,6 +1,7 @@
 #include "commands/record/benchmarks.h"
 
 #include "commands/record/folder.h"
+#include "commands/record/record.h"
 #include "parsers/perf/data_filter.h"
 #include "profile/iterations.h"
 #include "profile/load.h"
@@ -55,7 +56,10 @@ struct clrtrace_error *record_keep_benchmarks(const char *folder,
 		return NULL;
 	}
 	TRY(filter_samples(folder, &pids));
-	vec_each(path, &others)
+	vec_each(path, &others) {
 		remove(*path);
+		remove(path_printf("%s/jit-%d.dump", folder, record_trace_pid(path_base(*path)))
+			       .text);
+	}
 	return NULL;
 }

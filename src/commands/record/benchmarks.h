@@ -3,7 +3,7 @@
 
 #include "commands/command.h"
 
-// Removes from the work folder the traces and the samples of each process that ran no benchmark.
-// If none ran one, all is kept, with a warning.
+// Removes from the work folder the trace, jitdump and samples of each process that ran no
+// benchmark. If none ran one, all is kept, with a warning.
 MUST_USE struct clrtrace_error *record_keep_benchmarks(const char *folder,
 						       const struct invocation *invocation);

@@ -77,8 +77,6 @@ static struct clrtrace_error *parse_target(const struct invocation *invocation,
 		return error_new(CLRTRACE_ERROR_USAGE, "--duration needs -p PID");
 	if (attaches && options->benchmarks_only)
 		return error_new(CLRTRACE_ERROR_USAGE, "--benchmarks-only needs -- COMMAND...");
-	if (attaches && options->benchmarks_only)
-		return error_new(CLRTRACE_ERROR_USAGE, "--benchmarks-only needs -- COMMAND...");
 	uint64_t pid = 0;
 	double seconds = 0;
 	TRY(option_uint(invocation, "pid", INT32_MAX, &pid));

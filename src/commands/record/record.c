@@ -105,12 +105,23 @@ static void describe_archive(const struct record_session *session, const struct 
 				session->output, perf ? "only perf's samples" : "no samples");
 }
 
+// For a failure that is no reason to give up the recording.
+static void warn_of(const struct record_session *session, struct clrtrace_error *error)
+{
+	if (error)
+		invocation_warn(session->options->invocation, "%s", error->message);
+	clrtrace_error_free(error);
+}
+
 static void complete_folder(struct record_session *session)
 {
 	const struct record_options *options = session->options;
 	const char *folder = session->folder.text;
 	if (options->code && !options->pid)
 		record_remove_perf_maps(folder, session->began);
+	// After that, as only its trace shows that a process's map is ours.
+	if (options->benchmarks_only && session->manifest.end)
+		warn_of(session, record_keep_benchmarks(folder, options->invocation));
 	struct path_buffer root = {""};
 	if (options->pid)
 		root = proc_root(&session->running.client.process);
@@ -231,14 +242,6 @@ static void stop_perf(struct record_session *session)
 				session->perf.failure);
 }
 
-// For a failure that is no reason to give up the recording.
-static void warn_of(const struct record_session *session, struct clrtrace_error *error)
-{
-	if (error)
-		invocation_warn(session->options->invocation, "%s", error->message);
-	clrtrace_error_free(error);
-}
-
 static struct child_exit follow_program(struct record_session *session)
 {
 	struct record_watch *watch = &session->watch;
@@ -266,10 +269,7 @@ static struct clrtrace_error *conclude(struct record_session *session)
 	// Also after an error, so that the folder holds a finished perf.data.
 	stop_perf(session);
 	TRY(error);
-	const struct invocation *invocation = session->options->invocation;
-	warn_of(session, record_watch_conclude(&session->watch, invocation));
-	if (session->options->benchmarks_only)
-		warn_of(session, record_keep_benchmarks(session->folder.text, invocation));
+	warn_of(session, record_watch_conclude(&session->watch, session->options->invocation));
 	TRY(record_write_manifest(&session->manifest, session->folder.text));
 	return deliver(session);
 }

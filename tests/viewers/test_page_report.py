@@ -17,7 +17,8 @@ def shop(open_page, tmp_path):
 def test_findings_stand_at_the_top(open_page):
     page = open_page("report", SAMPLES / "default.nettrace.gz")
     assert page.all("section")[0].get_attribute("id") == "findings"
-    findings = report(SAMPLES / "default.nettrace.gz")["findings"]
+    findings = [finding for finding in report(SAMPLES / "default.nettrace.gz")["findings"]
+                if finding["code"] != "no_tiering_settings"]  # on .NET 10 it is only in JSON
     assert findings and all(page.one("#findings", finding["message"].replace("`", "")) for finding in findings)
 
 

@@ -40,7 +40,7 @@ void json_method_instructions(struct json *json, const struct image_listing *lis
 {
 	SCOPED(image_method_code_deinit) struct image_method_code code = {0};
 	out_fail(json->out, image_method_code_init(&code, listing, method));
-	if (code.error || json->out->error) {
+	if (code.error || !code.callees || json->out->error) {
 		json_unknown(json, "instructions");
 		return;
 	}

@@ -26,9 +26,11 @@ enum il_opcode {
 	OP_CALLVIRT = 0x6f,
 	OP_NEWOBJ = 0x73,
 	OP_THROW = 0x7a,
+	OP_REFANYVAL = 0xc2,
 	OP_LDFTN = 0xfe06,
 	OP_TAIL = 0xfe14,
 	OP_CONSTRAINED = 0xfe16,
+	OP_REFANYTYPE = 0xfe1d,
 };
 
 struct il_instruction {

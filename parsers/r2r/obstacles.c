@@ -5,7 +5,9 @@
 #include "parsers/r2r/image_names.h"
 
 enum {
+	METHOD_STATIC = 0x10,
 	METHOD_PINVOKE = 0x2000,
+	IMPL_SYNCHRONIZED = 0x20,
 	IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
 	CALL_KIND = 0x0f, // 0 is managed
 	ACCESS = 0x7,	  // of a method's flags, and of a type's
@@ -50,6 +52,21 @@ static const char *cell_text(const struct obstacle_search *search, uint32_t toke
 			     enum metadata_column column)
 {
 	return metadata_string(search->metadata, token_table(token), token_row(token), column);
+}
+
+static void read_flags(struct obstacle_search *search)
+{
+	const struct metadata *metadata = search->metadata;
+	uint32_t flags = metadata_cell(metadata, TABLE_METHOD_DEF, search->row, METHOD_DEF_FLAGS);
+	uint32_t impl =
+		metadata_cell(metadata, TABLE_METHOD_DEF, search->row, METHOD_DEF_IMPL_FLAGS);
+	if (impl & IMPL_AGGRESSIVE_OPTIMIZATION)
+		note(search, OBSTACLE_AGGRESSIVE_OPTIMIZATION,
+		     "it is marked AggressiveOptimization");
+	if (flags & METHOD_PINVOKE)
+		note(search, OBSTACLE_PINVOKE, "a P/Invoke that needs marshalling");
+	if (flags & METHOD_STATIC && impl & IMPL_SYNCHRONIZED)
+		note(search, OBSTACLE_STATIC_SYNCHRONIZED, "it is static and marked Synchronized");
 }
 
 // ---- Attributes ----
@@ -269,6 +286,8 @@ static void read_instructions(struct obstacle_search *search, struct cursor code
 			note(search, OBSTACLE_ALWAYS_THROWS, "it always throws");
 		if (now.opcode == OP_TAIL || now.opcode == OP_JMP)
 			note(search, OBSTACLE_TAIL_CALL, "it makes an explicit tail call");
+		if (now.opcode == OP_REFANYVAL || now.opcode == OP_REFANYTYPE)
+			note(search, OBSTACLE_TYPED_REFERENCE, "it reads a TypedReference");
 		if (now.opcode == OP_CALLI)
 			read_indirect_call(search, now.operand);
 		if ((now.opcode == OP_CALL || now.opcode == OP_LDFTN) &&
@@ -323,13 +342,7 @@ struct clrtrace_error *image_find_obstacle(struct image *image, uint32_t row,
 	TRY(image_metadata(image, &search.metadata));
 	if (!metadata_has_row(search.metadata, TABLE_METHOD_DEF, row))
 		return NULL;
-	if (metadata_cell(search.metadata, TABLE_METHOD_DEF, row, METHOD_DEF_IMPL_FLAGS) &
-	    IMPL_AGGRESSIVE_OPTIMIZATION)
-		note(&search, OBSTACLE_AGGRESSIVE_OPTIMIZATION,
-		     "it is marked AggressiveOptimization");
-	if (metadata_cell(search.metadata, TABLE_METHOD_DEF, row, METHOD_DEF_FLAGS) &
-	    METHOD_PINVOKE)
-		note(&search, OBSTACLE_PINVOKE, "a P/Invoke that needs marshalling");
+	read_flags(&search);
 	read_attributes(&search);
 	read_owner(&search);
 	read_visibility(&search);

@@ -3,6 +3,7 @@
 #include "commands/verify/verify.h"
 
 #include "base/brief.h"
+#include "model/cause_details.h"
 #include "profile/jitted_window.h"
 
 enum {
@@ -23,8 +24,20 @@ static bool module_matches(const struct jitted_count *count, const char *name)
 	       pattern_matches(count->window.selection->options->module, name);
 }
 
+// Of a method whose cause is unknown.
+static bool is_ruled_out(const struct jitted_method *jitted, enum jit_cause cause)
+{
+	const struct module *module = jitted->method->module;
+	if (same_text(jitted->detail, DETAIL_NO_BODY))
+		return cause != CAUSE_NOT_COMPILED && cause != CAUSE_GENERIC_INSTANTIATION;
+	return cause == CAUSE_MODULE_NOT_PRECOMPILED && module && module->described &&
+	       module->ready_to_run;
+}
+
 static enum maybe has_cause(const struct jitted_method *jitted, enum jit_cause cause)
 {
+	if (jitted->cause == CAUSE_UNKNOWN && is_ruled_out(jitted, cause))
+		return MAYBE_NO;
 	bool shown_by_file = cause == CAUSE_NOT_COMPILED || cause == CAUSE_INTEROP_STUB ||
 			     cause == CAUSE_AGGRESSIVE_OPTIMIZATION;
 	if (jitted->cause == CAUSE_UNKNOWN ||

@@ -1,5 +1,6 @@
 // The order in which the evidence is weighed.
 #include "base/hash.h"
+#include "model/cause_details.h"
 #include "model/startup.h"
 #include "parsers/r2r/obstacles.h"
 #include "symbolize/causes/explainer.h"
@@ -123,8 +124,7 @@ static struct clrtrace_error *explain_absent_body(struct explainer *explainer,
 		conclude(explainer, CAUSE_NOT_COMPILED,
 			 "its image is partial: it has only the methods that a profile lists");
 	else if (obstacle == OBSTACLE_NONE)
-		conclude(explainer, CAUSE_UNKNOWN,
-			 "its image has no body for it; Crossgen2's --verbose may say why");
+		conclude(explainer, CAUSE_UNKNOWN, DETAIL_NO_BODY);
 	return NULL;
 }
 

@@ -186,6 +186,9 @@ static void add_types(struct text *text, const char *at, const char *end, bool q
 		size_t size = add_variable(text, at, end, variables);
 		size = size ? size : add_word(text, at, end, qualified && !depth);
 		at += size;
+		// A type nested in a generic one has arguments and no arity: "Tables<!0,!1>".
+		if (size && at < end && *at == '<' && !ends_word(at[-1]))
+			text_add_char(text, *at++);
 		if (size)
 			continue;
 		char mark = *at++;

@@ -11,6 +11,7 @@ enum circumstance {
 	FROM_BYTES = 1 << 4,	// its module has no file
 	ON_NET_FRAMEWORK = 1 << 5,
 	NO_DETAIL = 1 << 6,
+	FOR_ENDPOINT = 1 << 7, // ASP.NET Core made it to call the handler of a minimal API
 };
 
 #define COMPOSITE "--self-contained -p:PublishReadyToRun=true -p:PublishReadyToRunComposite=true"
@@ -95,6 +96,9 @@ static const struct cause_remedy {
 	 "Set `Switch.System.Reflection.ForceInterpretedInvoke` to true in runtimeconfig.json. "
 	 "Each "
 	 "later call by reflection is then slower."},
+	{CAUSE_DYNAMIC, "expression tree", FOR_ENDPOINT, 0,
+	 "Use the source generator for minimal APIs: build with "
+	 "`-p:EnableRequestDelegateGenerator=true` (.NET 8 and later)."},
 	{CAUSE_DYNAMIC, "expression tree", 0, FOR_FRAMEWORK,
 	 "Where your code compiles the expression, write a plain lambda instead."},
 	{CAUSE_DYNAMIC, "a stub of the runtime", 0, 0, NULL},
@@ -119,11 +123,14 @@ static unsigned circumstances_of(const struct process *process, const struct sta
 {
 	const struct module *module = method->jitted->method->module;
 	const char *path = module ? module->path : NULL;
+	const char *caller = method->caller ? method->caller->name.type : NULL;
 	return (is_framework(module) ? IN_FRAMEWORK : 0) |
 	       (method->caller && is_framework(method->caller->module) ? FOR_FRAMEWORK : 0) |
 	       (module && same_text(module->name, "System.Text.Json") ? IN_JSON : 0) |
 	       (path && path_base(path) == path && !ends_with_nocase(path, ".dll") ? FROM_BYTES
 										   : 0) |
+	       (same_text(caller, "Microsoft.AspNetCore.Http.RequestDelegateFactory") ? FOR_ENDPOINT
+										      : 0) |
 	       (method->jitted->detail ? 0 : NO_DETAIL) |
 	       (process->runtime.framework ? ON_NET_FRAMEWORK : 0);
 }

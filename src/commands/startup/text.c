@@ -105,6 +105,15 @@ static void add_left_out(struct text *text, const struct startup_process *proces
 		text_printf(text, "Not matching: %s.", counted(process->unselected, "method").text);
 }
 
+static bool has_selected_module(const struct jitted_window *window)
+{
+	vec_each(module, &window->process->modules) {
+		if (pattern_matches(window->selection->options->module, (*module)->name))
+			return true;
+	}
+	return false;
+}
+
 static void page_answer(struct page *page, const struct startup_process *process)
 {
 	page_paragraph(page, STYLE_STRONG, "%s", page_string(page, add_answer, process));
@@ -115,6 +124,10 @@ static void page_answer(struct page *page, const struct startup_process *process
 		page_paragraph(page, STYLE_FAINT, "%s", page_string(page, add_left_out, process));
 	if (process->window.selection->options->method && !process->methods.count)
 		page_pattern_hint(page);
+	if (process->window.selection->options->module && !has_selected_module(&process->window))
+		page_paragraph(page, STYLE_WARNING,
+			       "--module matches no module. An assembly's name has no folder and "
+			       "no \".dll\".");
 }
 
 static struct brief share_of(const struct startup_process *process, const struct jit_cost *cost)

@@ -91,3 +91,14 @@ def test_the_handler_of_a_minimal_api_has_a_source_generator(maker, advised):
     events = Trace().add(clr.runtime_information(), load(http), load(made.module), load(caller))
     content = events.add(clr.jitting_started(made), stack=[caller]).add(load(made)).bytes()
     assert ("EnableRequestDelegateGenerator" in run("startup", "-", "--no-images", stdin=content).stdout) is advised
+
+
+def test_the_given_files_come_before_a_later_publish_to_the_same_folder(tmp_path):
+    changed(tmp_path, FLAGS, b"\x08\x00\x96\x00")
+    module = Image(FOLDER, "Planted").module(f"{tmp_path}/")
+    body = Body("Planted.Bodies.Aggressive", perf.HEAP, "Tier0", module=module, signature="int32  (int32)", token=0)
+
+    def cause(*options):
+        return only(only(run_json("startup", "-", *options, stdin=trace(body))["processes"])["methods"])["cause"]
+
+    assert (cause(), cause("--images", FOLDER)) == ("unknown", "aggressive_optimization")

@@ -273,7 +273,10 @@ static struct clrtrace_error *find_file(struct explainer *explainer, struct modu
 	const char *path = file->module->path;
 	if (!finder || !path || file->module->dynamic)
 		return NULL;
-	TRY(finder_search(finder, explainer->process, path, try_module, &search));
+	// A later publish may have put another precompilation of the same IL at the path.
+	TRY(finder_search_given(finder, path, try_module, &search));
+	if (!file->image)
+		TRY(finder_search(finder, explainer->process, path, try_module, &search));
 	if (!file->image || file->guessed)
 		return NULL;
 	if (file->image->kind == IMAGE_PLAIN)
@@ -283,6 +286,9 @@ static struct clrtrace_error *find_file(struct explainer *explainer, struct modu
 	SCOPED(text_deinit) struct text owner = {0};
 	text_add_sibling(&owner, path, file->image->owner);
 	TRY(text_check(&owner));
+	TRY(finder_search_given(finder, owner.bytes, try_composite, &search));
+	if (file->bodies)
+		return NULL;
 	return finder_search(finder, explainer->process, owner.bytes, try_composite, &search);
 }
 

@@ -347,6 +347,14 @@ struct clrtrace_error *finder_search(struct finder *finder, const struct process
 	return look_in_nuget_cache(&search);
 }
 
+struct clrtrace_error *finder_search_given(struct finder *finder, const char *path,
+					   finder_visitor *visit, void *context)
+{
+	SCOPED(search_deinit)
+	struct file_search search = begin(finder, path_base(path), visit, context);
+	return finder->options->no_images ? NULL : look_in_options(&search);
+}
+
 struct clrtrace_error *finder_search_all(struct finder *finder, const struct process *process,
 					 finder_visitor *visit, void *context)
 {

@@ -25,6 +25,10 @@ MUST_USE struct clrtrace_error *finder_search(struct finder *finder, const struc
 					      const char *path, finder_visitor *visit,
 					      void *context);
 
+// The same, of the files under --images alone.
+MUST_USE struct clrtrace_error *finder_search_given(struct finder *finder, const char *path,
+						    finder_visitor *visit, void *context);
+
 // Offers every .dll that came with the trace, is under --images or lies beside the runtime of
 // `process`: for code whose module the trace does not name.
 MUST_USE struct clrtrace_error *finder_search_all(struct finder *finder,

@@ -29,7 +29,9 @@ static struct tiering_counts count_evidence(const struct process *process)
 		const struct method *method = *item;
 		bool eligible = !method->dynamic && method->token &&
 				!(method->module && method->module->collectible == MAYBE_YES);
-		counts.recompiled += method->versions != method->last_version;
+		// The stubs of one kind share a name.
+		counts.recompiled += method->versions != method->last_version &&
+				     method->versions->tier != TIER_STUB;
 		method_each_version(version, method) {
 			counts.by_tier[version->tier]++;
 			counts.promoted += version->tier == TIER_1 && version != method->versions;

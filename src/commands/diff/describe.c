@@ -159,6 +159,9 @@ struct clrtrace_error *describe_method(const struct diff_table *table, const str
 		method->may_be_lost = lossy;
 		return NULL;
 	}
+	// The stubs of one kind share a name, and are no versions of each other.
+	if (base->steps && base->sequence[0] == TIER_STUB)
+		return NULL;
 	// A loss can change which of several namesakes stands for them all.
 	if (lossy && (base->has_namesakes || compare->has_namesakes))
 		return NULL;

@@ -4,9 +4,22 @@
 
 const char *diff_verdict_name(enum diff_verdict verdict)
 {
-	static const char *const names[] = {"regressed", "improved", "inconclusive", "unchanged",
-					    NULL};
+	static const char *const names[] = {"regressed", "improved", "inconclusive",
+					    "unchanged", "moved",    NULL};
 	return names[verdict];
+}
+
+const char *diff_area_name(enum diff_area area)
+{
+	static const char *const names[] = {"jit", "runtime", "stubs", "kernel", "native"};
+	return names[area];
+}
+
+const char *diff_area_title(enum diff_area area)
+{
+	static const char *const titles[] = {"the JIT", "the runtime", "stubs", "the kernel",
+					     "other native code"};
+	return titles[area];
 }
 
 static void describe_side(const struct diff_table *table, struct diff *diff, enum side side)
@@ -90,7 +103,7 @@ static double share_of(const struct method_diff *method)
 static double impact_of(const struct method_diff *method)
 {
 	double ratio = method->change.ratio;
-	if (!method_moved(method))
+	if (!method_changed(method))
 		return share_of(method);
 	return ratio > 1 ? method->sides[SIDE_COMPARE].weighted * (1 - 1 / ratio)
 			 : method->sides[SIDE_BASE].weighted * (1 - ratio);
@@ -166,6 +179,10 @@ void diff_deinit(struct diff *diff)
 		}
 	}
 	vec_free(&diff->methods);
+	vec_each(group, &diff->groups)
+		vec_free(&group->members);
+	vec_free(&diff->groups);
+	vec_free(&diff->areas);
 	vec_free(&diff->notes);
 	arena_deinit(&diff->arena);
 }

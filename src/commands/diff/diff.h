@@ -19,6 +19,7 @@ enum diff_verdict {
 	DIFF_IMPROVED,
 	DIFF_INCONCLUSIVE,
 	DIFF_UNCHANGED,
+	DIFF_MOVED,	 // only of a method or an area: its work went to or came from another
 	DIFF_NO_VERDICT, // its name is NULL
 };
 
@@ -26,10 +27,46 @@ const char *diff_verdict_name(enum diff_verdict verdict);
 
 struct change {
 	double ratio;	  // infinite for a cost that was 0
+	double raw_ratio; // as measured, where `ratio` has the machine's speed taken out
 	double low, high; // its 95% confidence interval; `high` may be infinite
 	double p_value;	  // corrected for the number of tests
 	enum diff_verdict verdict;
 	const char *reason; // a few words on a verdict that is inconclusive or missing, or NULL
+	size_t runs_needed; // on each side, to decide an inconclusive change of this size; or 0
+};
+
+// What some code costs on one side, as a mean over the runs.
+struct cost {
+	double self;  // samples
+	double share; // of the weight that was not waiting, named or not
+	double ns_per_op;
+};
+
+enum diff_area {
+	DIFF_AREA_JIT,
+	DIFF_AREA_RUNTIME,
+	DIFF_AREA_STUBS,
+	DIFF_AREA_KERNEL,
+	DIFF_AREA_NATIVE,
+	DIFF_AREAS
+};
+
+const char *diff_area_name(enum diff_area area);  // "jit"
+const char *diff_area_title(enum diff_area area); // "the JIT"
+
+// All samples in one kind of code that is not managed, named or not.
+struct area_diff {
+	enum diff_area area;
+	struct cost sides[SIDES];
+	struct change change;
+};
+
+// Methods that are judged together, as work moved between them.
+struct method_group {
+	const char *cause;			// "inlining", "outlining" or "rename"
+	VEC(const struct run_method *) members; // the hottest first
+	struct cost sides[SIDES];
+	struct change change;
 };
 
 struct method_side {
@@ -39,6 +76,7 @@ struct method_side {
 	double weight;		     // the same, in the counter's unit
 	double share;		     // of the weight that was not waiting
 	double ns_per_op;
+	struct cost inclusive;	      // with all that it calls
 	uint64_t by_tier[TIER_COUNT]; // summed over the runs
 	const struct run_body *body;  // the one that the method's `code` is about, or NULL
 };
@@ -49,8 +87,9 @@ struct method_diff {
 	const struct run_method *method; // for its names
 	struct method_side sides[SIDES];
 	struct change change;
-	bool unknown;	  // a stored report that lists only some methods lacks it
-	bool may_be_lost; // a side lacks it, and some run lost events
+	const struct method_group *group; // or NULL
+	bool unknown;			  // a stored report that lists only some methods lacks it
+	bool may_be_lost;		  // a side lacks it, and some run lost events
 	bool scaled; // the ratio is against the methods that did not move, and not of plain costs
 	bool may_be_hidden; // one side's unnamed samples could explain its change
 
@@ -65,7 +104,7 @@ struct method_diff {
 	struct listing_diff listing; // of that or of changed code, if a run of each side has one
 };
 
-static inline bool method_moved(const struct method_diff *method)
+static inline bool method_changed(const struct method_diff *method)
 {
 	return method->change.verdict == DIFF_REGRESSED || method->change.verdict == DIFF_IMPROVED;
 }
@@ -92,8 +131,8 @@ bool method_loop_realigned(const struct method_diff *method);
 static inline bool method_code_changed(const struct method_diff *method)
 {
 	return method->code == CODE_CHANGED || method_loop_realigned(method) ||
-	       (method->code == CODE_RELOCATED && method_moved(method)) ||
-	       (method->constants_differ && (method_moved(method) || method->listing.items)) ||
+	       (method->code == CODE_RELOCATED && method_changed(method)) ||
+	       (method->constants_differ && (method_changed(method) || method->listing.items)) ||
 	       method->sequence_changed || method->size_changed || method->tiers_changed ||
 	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
 }
@@ -115,6 +154,7 @@ struct diff_side {
 	bool has_losses;	 // some run's trace does
 	const char *weight_unit; // NULL unless all its runs have weights of one unit
 	double ns_per_op;
+	double cpu_ns_per_op;	      // of all threads; NaN unless the samples measure CPU time
 	uint64_t by_tier[TIER_COUNT]; // not waiting, summed over the runs
 };
 
@@ -123,7 +163,7 @@ struct diff_note {
 };
 
 struct diff {
-	enum diff_verdict verdict; // never DIFF_NO_VERDICT
+	enum diff_verdict verdict; // never DIFF_MOVED or DIFF_NO_VERDICT
 	double threshold;
 	bool listings;		  // they were asked for
 	bool per_operation;	  // the runs have measured intervals
@@ -142,6 +182,10 @@ struct diff {
 	// first, then improved ones, each by the time they gained or lost; then the rest by
 	// samples.
 	VEC(struct method_diff) methods;
+	VEC(struct area_diff) areas; // those with samples
+	VEC(struct method_group) groups;
+	size_t runs_needed; // on each side, if the verdict is inconclusive and more runs would
+			    // help; or 0
 	VEC(struct diff_note) notes; // what the reader should know before trusting it
 	struct arena arena;
 };
@@ -154,8 +198,9 @@ static inline bool diff_mixes_counters(const struct diff *diff)
 #define DIFF_DEFAULT_THRESHOLD 0.05
 
 struct diff_options {
-	double threshold;		 // the least change that counts, as a fraction
-	bool listings;			 // the traces were read with CODE_LISTINGS
+	double threshold;   // the least change that counts, as a fraction
+	size_t comparisons; // how many diffs share the 5% chance of a false alarm; 0 means 1
+	bool listings;	    // the traces were read with CODE_LISTINGS
 	struct pattern *method, *module; // which methods are judged and listed; NULL for all
 };
 
@@ -172,6 +217,9 @@ void write_diff_json(struct out *out, const struct diff *diff, size_t top);
 
 // The member "notes".
 void json_diff_notes(struct json *json, const struct diff *diff);
+
+// One line on what happened and its likeliest cause. It begins with the verdict: "Regressed: ...".
+void text_add_diff_headline(struct text *text, const struct diff *diff);
 
 // `top` is how many methods each table shows.
 void write_diff_page(struct page *page, const struct diff *diff, size_t top);

@@ -80,7 +80,7 @@ static const char *mismatch_of(const struct diff_tests *tests)
 static void judge_method(const struct diff_tests *tests, const struct diff_row *row)
 {
 	struct change *change = &row->listed->change;
-	*change = (struct change){NAN, NAN, NAN, NAN, DIFF_INCONCLUSIVE, NULL};
+	*change = (struct change){NAN, NAN, NAN, NAN, NAN, DIFF_INCONCLUSIVE, NULL, 0};
 	if (row_samples(row) > 0 && !row->unknown && !diff_mixes_counters(tests->diff))
 		test_method(tests, row, row->listed);
 	if (row->any->waiting || row->any->safepoint)
@@ -118,7 +118,8 @@ static struct clrtrace_error *judge_whole(const struct diff_tests *tests, struct
 	struct estimate a = {0}, b = {0};
 	TRY(estimate_whole(tests, SIDE_BASE, &a));
 	TRY(estimate_whole(tests, SIDE_COMPARE, &b));
-	*change = (struct change){b.mean / a.mean, NAN, NAN, NAN, DIFF_NO_VERDICT, NULL};
+	*change = (struct change){
+		b.mean / a.mean, b.mean / a.mean, NAN, NAN, NAN, DIFF_NO_VERDICT, NULL, 0};
 	const struct diff *diff = tests->diff;
 	if (!diff->per_operation &&
 	    (diff_mixes_counters(diff) || diff->unknown_period || tests->table->no_whole_iteration))
@@ -326,13 +327,13 @@ struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff
 		withhold(&diff->whole, DIFF_INCONCLUSIVE, doubt);
 	vec_each(method, &diff->methods) {
 		give_verdict(&method->change, diff->threshold);
-		method->may_be_hidden = method_moved(method) &&
+		method->may_be_hidden = method_changed(method) &&
 					!run_method_is_native(method->method) &&
 					may_be_hidden(diff, method);
 		if (method->may_be_hidden)
 			withhold(&method->change, DIFF_INCONCLUSIVE,
 				 "one side's unnamed samples could explain it");
-		else if (method_moved(method) && may_be_lost(table, diff, method))
+		else if (method_changed(method) && may_be_lost(table, diff, method))
 			withhold(&method->change, DIFF_INCONCLUSIVE,
 				 "missing samples or names could explain it");
 	}

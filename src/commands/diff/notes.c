@@ -77,7 +77,7 @@ static struct clrtrace_error *note_method_of_test(struct diff *diff)
 static struct clrtrace_error *note_plain_costs(struct diff *diff)
 {
 	vec_each(method, &diff->methods) {
-		if (!method->scaled && method_moved(method))
+		if (!method->scaled && method_changed(method))
 			return note(diff, "unscaled",
 				    "%s is compared by its plain cost, as too few other methods "
 				    "were steady "

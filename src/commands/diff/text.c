@@ -109,7 +109,7 @@ static bool is_hot(const struct method_diff *method)
 
 static bool is_ranked(const struct method_diff *method)
 {
-	return method_moved(method) || is_hot(method);
+	return method_changed(method) || is_hot(method);
 }
 
 static void write_costs(struct page *page, const struct diff *diff, size_t top)

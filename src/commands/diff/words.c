@@ -138,3 +138,11 @@ void text_add_code_changes(struct text *text, const struct method_diff *method)
 			     side == SIDE_BASE ? "refused" : "was refused");
 	}
 }
+
+void text_add_diff_headline(struct text *text, const struct diff *diff)
+{
+	static const char *const verdicts[] = {"Regressed", "Improved", "Inconclusive",
+					       "Unchanged"};
+	text_printf(text, "%s: %s in all.", verdicts[diff->verdict],
+		    ratio_as_change(diff->whole.ratio).text);
+}

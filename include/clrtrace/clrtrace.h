@@ -28,7 +28,7 @@ struct clrtrace_method;
 struct clrtrace_version;
 struct clrtrace_sample;
 
-// The version of the library that is running, such as "1.0.0".
+// The version of the library that is running, such as "1.1.0".
 CLRTRACE_API const char *clrtrace_library_version(void);
 
 // ---- Traces ----
@@ -39,11 +39,13 @@ struct clrtrace_options {
 	const char *const *with;   // other files of the same recording, ending with NULL; or NULL
 	const char *const *images; // folders, bundles and packages with images, likewise
 	const char *counter;	   // the source of samples; NULL picks the best for CPU time
-	uint64_t flags;		   // CLRTRACE_NO_IMAGES, or 0
+	uint64_t flags;		   // any of the flags below, or 0
 };
 
 // Use no image or symbol file: only the trace names code.
 #define CLRTRACE_NO_IMAGES UINT64_C(1)
+// Find out why each method was jitted. That opens the images of modules without samples too.
+#define CLRTRACE_JIT_CAUSES UINT64_C(2)
 
 // `path` is a file, an archive, a folder, or "-" for standard input. `options` may be NULL. A cut
 // or damaged trace opens, with findings. On failure `*trace` is NULL.
@@ -61,6 +63,10 @@ CLRTRACE_API double clrtrace_duration_ms(const struct clrtrace *trace);
 CLRTRACE_API bool clrtrace_is_complete(const struct clrtrace *trace);
 CLRTRACE_API uint64_t clrtrace_events_lost(const struct clrtrace *trace);
 
+// A sample weighs its period or its duration in this unit, such as "ns". If it is NULL, each weighs
+// 1. Compare weights and not counts: with `perf record -F` or context switches, samples differ.
+CLRTRACE_API const char *clrtrace_weight_unit(const struct clrtrace *trace);
+
 // ---- Findings: what the trace cannot show, worst first ----
 
 CLRTRACE_API size_t clrtrace_finding_count(const struct clrtrace *trace);
@@ -76,7 +82,7 @@ CLRTRACE_API int64_t clrtrace_finding_pid(const struct clrtrace_finding *finding
 CLRTRACE_API const char *clrtrace_finding_message(const struct clrtrace_finding *finding);
 CLRTRACE_API const char *clrtrace_finding_remedy(const struct clrtrace_finding *finding);
 
-// ---- Processes, most samples first ----
+// ---- Processes, the heaviest first ----
 
 CLRTRACE_API size_t clrtrace_process_count(const struct clrtrace *trace);
 CLRTRACE_API const struct clrtrace_process *clrtrace_process_at(const struct clrtrace *trace,
@@ -87,6 +93,7 @@ CLRTRACE_API int64_t clrtrace_process_pid(const struct clrtrace_process *process
 CLRTRACE_API const char *clrtrace_process_name(const struct clrtrace_process *process);
 CLRTRACE_API const char *clrtrace_process_command_line(const struct clrtrace_process *process);
 CLRTRACE_API uint64_t clrtrace_process_samples(const struct clrtrace_process *process);
+CLRTRACE_API uint64_t clrtrace_process_weight(const struct clrtrace_process *process);
 
 // "enabled", "disabled" or "unknown".
 CLRTRACE_API const char *clrtrace_process_tiering(const struct clrtrace_process *process);
@@ -96,7 +103,7 @@ CLRTRACE_API const char *clrtrace_process_tiering(const struct clrtrace_process 
 CLRTRACE_API const struct clrtrace_version *
 clrtrace_process_resolve(const struct clrtrace_process *process, uint64_t address, double time_ms);
 
-// ---- Methods, most self samples first ----
+// ---- Methods, the greatest self weight first ----
 
 CLRTRACE_API size_t clrtrace_method_count(const struct clrtrace_process *process);
 CLRTRACE_API const struct clrtrace_method *
@@ -109,10 +116,19 @@ CLRTRACE_API const char *clrtrace_method_type_arguments(const struct clrtrace_me
 CLRTRACE_API const char *clrtrace_method_module(const struct clrtrace_method *method);
 CLRTRACE_API uint64_t clrtrace_method_self(const struct clrtrace_method *method);
 CLRTRACE_API uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method);
+CLRTRACE_API uint64_t clrtrace_method_self_weight(const struct clrtrace_method *method);
+CLRTRACE_API uint64_t clrtrace_method_inclusive_weight(const struct clrtrace_method *method);
 // A known blocking call: its samples are of threads that EventPipe found waiting.
 CLRTRACE_API bool clrtrace_method_is_waiting(const struct clrtrace_method *method);
 // Its other bodies may be listed under a namesake, so its versions need not be its whole sequence.
 CLRTRACE_API bool clrtrace_method_is_unpaired(const struct clrtrace_method *method);
+
+// Why its first body came from the JIT, in the words of `clrtrace startup`: "unknown", or a cause
+// such as "generic_instantiation". NULL if the trace shows no such body, and for every method
+// without CLRTRACE_JIT_CAUSES.
+CLRTRACE_API const char *clrtrace_method_jit_cause(const struct clrtrace_method *method);
+// A phrase for people that narrows the cause, or says what is missing to tell it.
+CLRTRACE_API const char *clrtrace_method_jit_cause_detail(const struct clrtrace_method *method);
 
 // ---- Versions: a method's bodies, in the order of its sequence ----
 
@@ -134,6 +150,7 @@ CLRTRACE_API uint64_t clrtrace_version_size(const struct clrtrace_version *versi
 CLRTRACE_API double clrtrace_version_load_ms(const struct clrtrace_version *version);
 CLRTRACE_API double clrtrace_version_jit_ms(const struct clrtrace_version *version);
 CLRTRACE_API uint64_t clrtrace_version_self(const struct clrtrace_version *version);
+CLRTRACE_API uint64_t clrtrace_version_self_weight(const struct clrtrace_version *version);
 
 // ---- Samples ----
 
@@ -149,6 +166,7 @@ clrtrace_sample_process(const struct clrtrace_sample *sample);
 // UINT64_MAX if the trace does not say.
 CLRTRACE_API uint64_t clrtrace_sample_tid(const struct clrtrace_sample *sample);
 CLRTRACE_API double clrtrace_sample_time_ms(const struct clrtrace_sample *sample);
+CLRTRACE_API uint64_t clrtrace_sample_weight(const struct clrtrace_sample *sample);
 
 // Frame 0 is the leaf. Past the depth, the address is 0. The version is NULL for an unnamed frame.
 CLRTRACE_API size_t clrtrace_sample_depth(const struct clrtrace_sample *sample);

@@ -25,6 +25,7 @@ struct clrtrace_version {
 
 struct clrtrace {
 	struct analysis *analysis;
+	bool jit_causes;
 	struct clrtrace_process *processes; // by process index
 	struct clrtrace_method *methods;    // by method index
 	struct clrtrace_version *versions;  // by location id

@@ -46,6 +46,16 @@ uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method)
 	return method->owner->analysis->profile.inclusive[method->method->index].samples;
 }
 
+uint64_t clrtrace_method_self_weight(const struct clrtrace_method *method)
+{
+	return profile_row(&method->owner->analysis->profile, method->method).self.weight;
+}
+
+uint64_t clrtrace_method_inclusive_weight(const struct clrtrace_method *method)
+{
+	return method->owner->analysis->profile.inclusive[method->method->index].weight;
+}
+
 bool clrtrace_method_is_waiting(const struct clrtrace_method *method)
 {
 	return profile_row(&method->owner->analysis->profile, method->method).waiting;
@@ -54,6 +64,21 @@ bool clrtrace_method_is_waiting(const struct clrtrace_method *method)
 bool clrtrace_method_is_unpaired(const struct clrtrace_method *method)
 {
 	return method->method->unpaired;
+}
+
+static bool has_jit_cause(const struct clrtrace_method *method)
+{
+	return method->owner->jit_causes && version_is_first_jitted(method->method->versions);
+}
+
+const char *clrtrace_method_jit_cause(const struct clrtrace_method *method)
+{
+	return has_jit_cause(method) ? jit_cause_name(method->method->cause) : NULL;
+}
+
+const char *clrtrace_method_jit_cause_detail(const struct clrtrace_method *method)
+{
+	return has_jit_cause(method) ? method->method->cause_detail : NULL;
 }
 
 const struct clrtrace_version *clrtrace_version_first(const struct clrtrace_method *method)
@@ -108,4 +133,9 @@ double clrtrace_version_jit_ms(const struct clrtrace_version *version)
 uint64_t clrtrace_version_self(const struct clrtrace_version *version)
 {
 	return version->owner->analysis->profile.locations[version->version->location].samples;
+}
+
+uint64_t clrtrace_version_self_weight(const struct clrtrace_version *version)
+{
+	return version->owner->analysis->profile.locations[version->version->location].weight;
 }

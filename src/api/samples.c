@@ -52,6 +52,11 @@ double clrtrace_sample_time_ms(const struct clrtrace_sample *sample)
 	return trace_ms(sample->owner->analysis->trace, sample->sample->time_ns);
 }
 
+uint64_t clrtrace_sample_weight(const struct clrtrace_sample *sample)
+{
+	return sample->sample->weight;
+}
+
 size_t clrtrace_sample_depth(const struct clrtrace_sample *sample)
 {
 	return sample->depth;

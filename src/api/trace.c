@@ -29,7 +29,7 @@ static struct clrtrace_error *take_options(const struct clrtrace_options *given,
 		return error_new(CLRTRACE_ERROR_USAGE, "clrtrace_options.size is not set");
 	struct clrtrace_options options = {0};
 	memcpy(&options, given, MIN(given->size, sizeof(options)));
-	bool unknown = options.flags & ~CLRTRACE_NO_IMAGES;
+	bool unknown = options.flags & ~(CLRTRACE_NO_IMAGES | CLRTRACE_JIT_CAUSES);
 	for (size_t i = sizeof(options); i < given->size; i++)
 		unknown |= ((const char *)given)[i] != 0;
 	if (unknown)
@@ -42,6 +42,8 @@ static struct clrtrace_error *take_options(const struct clrtrace_options *given,
 		(struct symbolize_options){.no_images = options.flags & CLRTRACE_NO_IMAGES,
 					   .images = options.images,
 					   .image_count = count_paths(options.images)};
+	if (options.flags & CLRTRACE_JIT_CAUSES)
+		load_with_jit_causes(load);
 	return NULL;
 }
 
@@ -78,6 +80,7 @@ struct clrtrace_error *clrtrace_open(const char *path, const struct clrtrace_opt
 	TRY(take_options(options, &load));
 	AUTO(clrtrace_close) struct clrtrace *opened = calloc(1, sizeof(*opened));
 	TRY_ALLOC(opened);
+	opened->jit_causes = load.symbolize.jit_causes;
 	struct trace *model = NULL;
 	TRY(trace_load(&load, &model));
 	TRY(analysis_create(model, &everything, &opened->analysis));
@@ -117,6 +120,12 @@ bool clrtrace_is_complete(const struct clrtrace *trace)
 uint64_t clrtrace_events_lost(const struct clrtrace *trace)
 {
 	return trace_events_lost(trace->analysis->trace);
+}
+
+const char *clrtrace_weight_unit(const struct clrtrace *trace)
+{
+	const struct counter *counter = trace->analysis->trace->counter;
+	return counter ? counter->description.weight_unit : NULL;
 }
 
 size_t clrtrace_finding_count(const struct clrtrace *trace)
@@ -192,6 +201,11 @@ const char *clrtrace_process_command_line(const struct clrtrace_process *process
 uint64_t clrtrace_process_samples(const struct clrtrace_process *process)
 {
 	return process->profile->total;
+}
+
+uint64_t clrtrace_process_weight(const struct clrtrace_process *process)
+{
+	return process->profile->weights.total;
 }
 
 const char *clrtrace_process_tiering(const struct clrtrace_process *process)

@@ -62,10 +62,8 @@ static void mark_tracing(struct jitted_list *list, const struct process *process
 			(searches_text(jitted->method) || !jitted->method->name.method);
 }
 
-struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct trace *trace,
-					const struct process *process)
+struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct process *process)
 {
-	(void)trace;
 	const struct coverage *coverage = &process->coverage;
 	*list = (struct jitted_list){.complete = coverage->method_loads && coverage->lossless &&
 						 coverage->from_start && !coverage->loads_missed};

@@ -1,5 +1,5 @@
 // The methods of one process whose first body came from the JIT, and why each did.
-// Load the trace with `symbolize.jit_causes`: without it every cause is unknown.
+// Load the trace with load_with_jit_causes(): without it every cause is unknown.
 // A cause is never a guess.
 #pragma once
 
@@ -23,6 +23,5 @@ struct jitted_list {
 };
 
 MUST_USE struct clrtrace_error *jitted_list_init(struct jitted_list *list,
-						 const struct trace *trace,
 						 const struct process *process);
 void jitted_list_deinit(struct jitted_list *list);

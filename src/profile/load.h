@@ -12,5 +12,11 @@ struct load_options {
 	const char *counter;
 };
 
+static inline void load_with_jit_causes(struct load_options *options)
+{
+	options->facts.startup = true;
+	options->symbolize.jit_causes = true;
+}
+
 MUST_USE struct clrtrace_error *trace_load(const struct load_options *options,
 					   struct trace **trace);

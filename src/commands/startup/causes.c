@@ -13,12 +13,6 @@ struct startup_bounds startup_bounds_of(const struct selection_options *options,
 				       .until = until ? pattern_source(until) : NULL};
 }
 
-void startup_prepare(struct load_options *load)
-{
-	load->facts.startup = true;
-	load->symbolize.jit_causes = true;
-}
-
 static void cost_add(struct jit_cost *sum, const struct jit_cost *more)
 {
 	sum->methods += more->methods;
@@ -95,7 +89,7 @@ static struct clrtrace_error *add_process(struct startup *startup,
 	TRY(vec_push(&startup->processes,
 		     (struct startup_process){.profile = profile, .window = *window}));
 	struct startup_process *process = vec_last(&startup->processes);
-	TRY(jitted_list_init(&process->jitted, trace, profile->process));
+	TRY(jitted_list_init(&process->jitted, profile->process));
 	process->incomplete = why_jitted_may_be_missing(window, &process->jitted);
 	process->end_ns =
 		MIN(MIN(window->span.until_ns, profile->process->live.until_ns), trace->end_ns);

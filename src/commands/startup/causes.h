@@ -63,10 +63,8 @@ struct startup {
 	const struct startup_process *primary; // or NULL
 };
 
-// Sets what a trace must be loaded with.
-void startup_prepare(struct load_options *load);
-
-// Adds its findings to `analysis`. `until` may be NULL. Start it as all zero, and deinit it always.
+// Needs load_with_jit_causes(), and adds its findings to `analysis`. `until` may be NULL. Start it
+// as all zero, and deinit it always.
 MUST_USE struct clrtrace_error *startup_init(struct startup *startup, struct analysis *analysis,
 					     struct pattern *until);
 void startup_deinit(struct startup *startup);

@@ -10,7 +10,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(request_init(&request, invocation));
 	AUTO(pattern_free) struct pattern *until = NULL;
 	TRY(option_method_pattern(invocation, "--until", &until));
-	startup_prepare(&request.load);
+	load_with_jit_causes(&request.load);
 	TRY(request_open(&request));
 	SCOPED(startup_deinit) struct startup startup = {0};
 	TRY(startup_init(&startup, request.analysis, until));

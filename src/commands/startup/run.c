@@ -49,7 +49,7 @@ static struct clrtrace_error *keep_description(struct startup_run *run)
 struct clrtrace_error *startup_run_from_trace(struct startup_run *run, struct request *request,
 					      const char *path, struct pattern *until)
 {
-	startup_prepare(&request->load);
+	load_with_jit_causes(&request->load);
 	struct trace *trace = NULL;
 	TRY(request_trace(request, path, &trace));
 	AUTO(analysis_destroy) struct analysis *analysis = NULL;

@@ -219,7 +219,7 @@ static bool counts_jitted(const check_list *checks)
 void check_list_prepare(const check_list *checks, struct load_options *load)
 {
 	if (counts_jitted(checks))
-		load->facts.startup = load->symbolize.jit_causes = true;
+		load_with_jit_causes(load);
 }
 
 static void checked_list_deinit(checked_list *processes)
@@ -237,8 +237,7 @@ struct clrtrace_error *verify(const struct analysis *analysis, const check_list 
 	TRY(choose_processes(analysis, &processes));
 	if (counts_jitted(checks)) {
 		vec_each(checked, &processes)
-			TRY(jitted_list_init(&checked->jitted, analysis->trace,
-					     checked->profile->process));
+			TRY(jitted_list_init(&checked->jitted, checked->profile->process));
 	}
 	vec_each(check, checks) {
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));

@@ -1,4 +1,5 @@
 #include "commands/annotate/annotate.h"
+#include "commands/annotate/assembly.h"
 #include "commands/doctor/doctor.h"
 #include "commands/events/events.h"
 #include "commands/export/export.h"
@@ -6,6 +7,8 @@
 #include "commands/report/output.h"
 #include "commands/report/overview.h"
 #include "commands/report/report.h"
+#include "commands/startup/causes.h"
+#include "profile/sampled_code.h"
 #include "render/trace_json.h"
 #include "render/trace_text.h"
 #include "symbolize/source/sources.h"
@@ -58,13 +61,36 @@ static struct clrtrace_error *write_export(struct out *out, const struct analysi
 	return export.tracks.count ? format->write(out, &export) : NULL;
 }
 
-static struct clrtrace_error *write_annotation(struct out *out, const struct analysis *analysis)
+static struct clrtrace_error *write_startup(struct out *out, struct analysis *analysis)
 {
-	const struct symbolize_options options = {.no_images = true};
+	SCOPED(startup_deinit) struct startup startup = {0};
+	TRY(startup_init(&startup, analysis, NULL));
+	write_startup_json(out, &startup, SIZE_MAX);
+	struct page page = page_begin(out, false);
+	write_startup_page(&page, &startup, ROWS_SHOWN);
+	page_end(&page);
+	return NULL;
+}
+
+static const struct symbolize_options no_images = {.no_images = true};
+
+static struct clrtrace_error *write_json(struct out *out, struct analysis *analysis)
+{
+	TRY(analysis_read_code(analysis, &no_images, CODE_FINGERPRINTS));
+	TRY(analysis_include_tracing(analysis));
+	write_report_json(out, analysis, SIZE_MAX, NULL);
+	return NULL;
+}
+
+static struct clrtrace_error *write_annotation(struct out *out, struct analysis *analysis)
+{
 	AUTO(sources_destroy) struct sources *sources = NULL;
-	TRY(sources_create(analysis->trace, &options, &sources));
+	TRY(sources_create(analysis->trace, &no_images, &sources));
+	AUTO(callees_destroy) struct callees *callees = NULL;
+	TRY(callees_create(analysis->trace, &no_images, sources, &callees));
 	SCOPED(annotation_deinit) struct annotation annotation = {0};
 	TRY(annotation_init(&annotation, analysis, SIZE_MAX, sources));
+	TRY(annotation_add_assembly(&annotation, analysis, sources, callees));
 	write_annotate_json(out, analysis, &annotation);
 	struct page page = page_begin(out, false);
 	write_annotate_page(&page, analysis, &annotation);
@@ -73,8 +99,7 @@ static struct clrtrace_error *write_annotation(struct out *out, const struct ana
 }
 
 // One view for each input keeps the runs short.
-static struct clrtrace_error *write_view(struct out *out, const struct analysis *analysis,
-					 size_t view)
+static struct clrtrace_error *write_view(struct out *out, struct analysis *analysis, size_t view)
 {
 	static const struct export_format *const formats_written[] = {
 		&speedscope_export, &folded_export,   &pprof_export,
@@ -85,6 +110,11 @@ static struct clrtrace_error *write_view(struct out *out, const struct analysis 
 	}
 	if (!view--)
 		return write_annotation(out, analysis);
+	TRY(analysis_find_warm_up(analysis));
+	if (!view--)
+		return write_startup(out, analysis);
+	if (!view--)
+		return write_json(out, analysis);
 	return view ? write_report(out, analysis, view % 2) : write_html(out, analysis);
 }
 
@@ -116,11 +146,13 @@ static void read_recording(struct cursor memory, size_t variant)
 	struct load_options options = {
 		.input = {.path = "input", .memory = &memory},
 		.facts = {.il_maps = true,
-			  .startup = variant % 3 == 0,
+			  .code = true,
 			  .list = variant % 2 ? write_event : NULL,
 			  .list_context = out},
-		.symbolize = {.no_images = true},
+		.symbolize = no_images,
 	};
+	if (variant % 5)
+		load_with_jit_causes(&options);
 	struct trace *trace = NULL;
 	if (fuzz_passed(trace_load(&options, &trace)))
 		fuzz_report(trace, variant);

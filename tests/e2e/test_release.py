@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from support import library
 from support.tool import ROOT, SAMPLES, TOOL, run, run_json
 
-RELEASES = sorted(path for path in (ROOT / "tests/releases").iterdir() if path.is_dir())
+RELEASES = sorted((ROOT / "tests/releases").glob("[0-9]*"))
 TRACE = SAMPLES / "tiers.nettrace.gz"
 
 
@@ -60,3 +61,11 @@ def test_its_options_and_exports_are_still_there(release):
     assert [pair for pair in options if not re.search(rf"^ +(-\w, )?{pair[1]}\s", helps[pair[0]], re.M)] == []
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", Path(TOOL).with_name("libclrtrace.so")], text=True)
     assert set((release / "exports.txt").read_text().split()) <= set(re.findall(r" T (\w+)@@CLRTRACE_", symbols))
+
+
+def test_a_program_built_with_its_headers_runs(release, tmp_path):
+    kept = release.parent / "programs" / release.name
+    text = library.build(kept / "example.c", tmp_path / "example", include=kept)(TRACE)
+    (process,) = json.loads(gzip.decompress((release / "report.json.gz").read_bytes()))["processes"]
+    assert "Orchard.Grove.Pick: Tier0 Tier0Instrumented Tier1\n" in text
+    assert f"{process['samples']['total']} samples, tiering enabled" in text

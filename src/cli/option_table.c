@@ -35,6 +35,10 @@ static const struct {
 	{SHARED_SAMPLES,
 	 {.name = "benchmark", .help = "only samples in BenchmarkDotNet's measured iterations"}},
 	{SHARED_SAMPLES,
+	 {.name = "case",
+	  .value = "RE",
+	  .help = "the same, of the cases whose name, parameters or job match"}},
+	{SHARED_SAMPLES,
 	 {.name = "counter",
 	  .value = "NAME",
 	  .help = "the source of samples, in a trace that has several"}},
@@ -93,13 +97,13 @@ struct option_set options_of(const struct command *command)
 
 const char *format_name(enum output_format format)
 {
-	static const char *const names[] = {"text", "json", "markdown", "html"};
+	static const char *const names[] = {"text", "json", "markdown", "html", "junit"};
 	return names[__builtin_ctz(format)];
 }
 
 void text_add_formats(struct text *text, unsigned formats)
 {
-	for (unsigned format = FORMAT_TEXT; format <= FORMAT_HTML; format <<= 1) {
+	for (unsigned format = FORMAT_TEXT; format <= FORMAT_JUNIT; format <<= 1) {
 		if (formats & format)
 			text_printf(text, "%s%s", formats & (format - 1) ? "|" : "",
 				    format_name(format));

@@ -37,7 +37,7 @@ enum {
 	SHARED_IMAGES = 1 << 2,	   // --images, --no-images, --symbol-server
 	SHARED_PROCESS = 1 << 3,   // --process, --pid
 	SHARED_METHOD = 1 << 4,	   // --method, --module
-	SHARED_SAMPLES = 1 << 5,   // --thread, --from, --to, --benchmark, --counter
+	SHARED_SAMPLES = 1 << 5,   // --thread, --from, --to, --benchmark, --case, --counter
 	SHARED_TOP = 1 << 6,	   // --top
 	SHARED_ALL = (1 << 7) - 1, // all of the above, which are about a trace
 	SHARED_ENCODING = 1 << 7,  // --encoding
@@ -50,6 +50,7 @@ enum output_format {
 	FORMAT_JSON = 1 << 1,
 	FORMAT_MARKDOWN = 1 << 2,
 	FORMAT_HTML = 1 << 3,
+	FORMAT_JUNIT = 1 << 4,
 };
 
 struct invocation {

@@ -48,7 +48,10 @@ static struct clrtrace_error *parse_selection(const struct invocation *invocatio
 	options->has_tid = option_given(invocation, "thread");
 	options->has_from = option_given(invocation, "from");
 	options->has_to = option_given(invocation, "to");
-	options->benchmark = option_given(invocation, "benchmark");
+	const char *cases = option_text(invocation, "case");
+	if (cases)
+		TRY(case_pattern_compile("--case", cases, &options->benchmark_case));
+	options->benchmark = cases || option_given(invocation, "benchmark");
 	options->fold_native = option_given(invocation, "fold-native");
 	if (options->from_ms < 0 || options->to_ms < 0)
 		return error_new(CLRTRACE_ERROR_USAGE,

@@ -200,7 +200,8 @@ static struct clrtrace_error *begin_benchmark(struct measuring *measuring,
 	struct benchmark *benchmark = profile->benchmark = calloc(1, sizeof(*benchmark));
 	TRY_ALLOC(benchmark);
 	measuring->by_process[profile->process->index] = benchmark;
-	benchmark->name = selected->benchmark_name;
+	benchmark->name = selected->measured.name;
+	benchmark->job = selected->measured.job;
 	benchmark->weights_vary = !trace_uniform_weight(measuring->selection->trace);
 	double measured_ns = 0;
 	vec_each(iteration, &selected->iterations) {

@@ -23,7 +23,7 @@ struct iteration_profile {
 };
 
 struct benchmark {
-	const char *name; // or NULL
+	const char *name, *job; // see benchmark_case_of()
 	uint64_t operations;
 	double ns_per_op; // NaN without operations
 	// What a unit of self weight adds to a method's ns_per_op, or NaN. Where all samples weigh
@@ -42,6 +42,11 @@ struct benchmark {
 	uint64_t early_samples, early_weight;
 	const struct version *hottest_early; // or NULL
 };
+
+static inline struct benchmark_case benchmark_case_of(const struct benchmark *benchmark)
+{
+	return (struct benchmark_case){benchmark->name, benchmark->job};
+}
 
 // Gives each process of the profile that has iterations its `benchmark`.
 MUST_USE struct clrtrace_error *benchmarks_measure(struct profile *profile,

@@ -1,32 +1,5 @@
 #include "profile/iterations.h"
 
-// A session that attached after BenchmarkStart still has the name in the command line.
-static struct clrtrace_error *name_from_arguments(struct arena *arena, const char *command,
-						  const char **name)
-{
-	static const char option[] = "--benchmarkName ";
-	const char *start = command ? strstr(command, option) : NULL;
-	if (!start)
-		return NULL;
-	start += strlen(option);
-	const char *end = strstr(start, " --job");
-	size_t size = end ? (size_t)(end - start) : strcspn(start, " ");
-	size_t quoted = size >= 2 && start[0] == '"' && start[size - 1] == '"';
-	*name = arena_copy(arena, start + quoted, size - 2 * quoted);
-	TRY_ALLOC(*name);
-	return NULL;
-}
-
-static struct clrtrace_error *several_benchmarks(const struct trace *trace, const char *first,
-						 const char *second, int64_t between_ns)
-{
-	return error_new(CLRTRACE_ERROR_USAGE,
-			 "%s: one process ran several benchmarks: %s before %.0f ms, then %s. "
-			 "Choose one with --from and --to",
-			 trace->path, first ? first : "one without a name",
-			 trace_ms(trace, between_ns), second ? second : "one without a name");
-}
-
 static const struct marker *first_marker(const struct process *process, enum marker_kind kind)
 {
 	vec_each(marker, &process->markers) {
@@ -60,32 +33,95 @@ bool iteration_ends_at(const struct marker *marker, const struct marker **start,
 	return true;
 }
 
+// A session that attached after BenchmarkStart has the name at the end, or in the command line.
+struct clrtrace_error *process_cases(const struct process *process, struct arena *arena,
+				     case_list *cases)
+{
+	size_t first = cases->count;
+	const struct marker *open = NULL, *running = NULL, *measured = NULL;
+	vec_each(marker, &process->markers) {
+		struct measured_case *last = cases->count > first ? vec_last(cases) : NULL;
+		if (marker->kind == MARKER_BENCHMARK_START)
+			running = marker;
+		if (marker->kind == MARKER_BENCHMARK_STOP && last && !last->id.name && !running)
+			last->id.name = marker->name;
+		struct iteration iteration;
+		if (!iteration_ends_at(marker, &open, &iteration))
+			continue;
+		if (last && (running == measured || same_text(running->name, last->id.name)))
+			last->span.until_ns = iteration.span.until_ns;
+		else
+			TRY(vec_push(cases,
+				     (struct measured_case){{running ? running->name : NULL, NULL},
+							    process,
+							    iteration.span}));
+		measured = running;
+	}
+	if (cases->count == first && process->coverage.iterations_lost)
+		TRY(vec_push(cases, (struct measured_case){{process_first_benchmark(process), NULL},
+							   process,
+							   {TIME_DAWN, TIME_NEVER}}));
+	for (size_t i = first; i < cases->count; i++)
+		TRY(benchmark_case_complete(&cases->items[i].id, process->command_line, arena));
+	return NULL;
+}
+
+struct clrtrace_error *trace_cases(const struct trace *trace, struct arena *arena, case_list *cases)
+{
+	vec_each(process, &trace->processes)
+		TRY(process_cases(*process, arena, cases));
+	return NULL;
+}
+
+static struct clrtrace_error *several_benchmarks(const struct trace *trace,
+						 struct benchmark_case first,
+						 const struct measured_case *second)
+{
+	return error_new(CLRTRACE_ERROR_USAGE,
+			 "%s: one process ran several benchmarks: %s before %.0f ms, then %s. "
+			 "Choose one with --case, or with --from and --to",
+			 trace->path, first.name ? first.name : "one without a name",
+			 trace_ms(trace, second->span.from_ns),
+			 second->id.name ? second->id.name : "one without a name");
+}
+
+static bool is_wanted(const struct selection_options *options, struct benchmark_case measured)
+{
+	return case_matches(options->benchmark_case, measured) &&
+	       (!options->only_case || !benchmark_case_order(*options->only_case, measured));
+}
+
 struct clrtrace_error *iterations_find(struct selection *selection, const struct process *process,
 				       struct span window, struct selected_process *selected)
 {
-	const struct marker *open = NULL, *running = NULL, *measured = NULL;
+	AUTO_VEC case_list cases = {0};
+	TRY(process_cases(process, &selection->arena, &cases));
+	const struct measured_case *current = cases.items;
+	if (!current) {
+		selected->selected = false;
+		return NULL;
+	}
+	bool wanted = is_wanted(selection->options, current->id);
+	const struct marker *open = NULL;
 	vec_each(marker, &process->markers) {
-		if (marker->kind == MARKER_BENCHMARK_START)
-			running = marker;
-		if (marker->kind == MARKER_BENCHMARK_STOP && selected->iterations.count &&
-		    !selected->benchmark_name && !running)
-			selected->benchmark_name = marker->name;
 		struct iteration iteration;
-		if (!iteration_ends_at(marker, &open, &iteration) ||
-		    iteration.span.from_ns < window.from_ns ||
+		if (!iteration_ends_at(marker, &open, &iteration))
+			continue;
+		while (current < vec_last(&cases) &&
+		       iteration.span.until_ns > current->span.until_ns)
+			wanted = is_wanted(selection->options, (++current)->id);
+		if (!wanted || iteration.span.from_ns < window.from_ns ||
 		    iteration.span.until_ns > window.until_ns)
 			continue;
-		if (running && selected->iterations.count && running != measured &&
-		    !same_text(running->name, selected->benchmark_name))
-			return several_benchmarks(selection->trace, selected->benchmark_name,
-						  running->name, running->at.time_ns);
-		measured = running;
-		if (running)
-			selected->benchmark_name = running->name;
+		if (selected->iterations.count &&
+		    benchmark_case_order(selected->measured, current->id))
+			return several_benchmarks(selection->trace, selected->measured, current);
+		selected->measured = current->id;
 		TRY(vec_push(&selected->iterations, iteration));
 	}
-	if (selected->benchmark_name || !selected->iterations.count)
-		return NULL;
-	return name_from_arguments(&selection->arena, process->command_line,
-				   &selected->benchmark_name);
+	if (!selected->iterations.count) {
+		selected->measured = current->id;
+		selected->selected = wanted && process->coverage.iterations_lost;
+	}
+	return pattern_check(selection->options->benchmark_case);
 }

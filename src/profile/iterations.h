@@ -13,8 +13,24 @@ const char *process_first_benchmark(const struct process *process);
 bool iteration_ends_at(const struct marker *marker, const struct marker **start,
 		       struct iteration *iteration);
 
-// Fills in the whole iterations of `process` that lie in `window`, and the benchmark's name.
-// Iterations of several benchmarks are a usage error, since their costs cannot be added.
+// One launch of a case.
+struct measured_case {
+	struct benchmark_case id;
+	const struct process *process;
+	struct span span; // of its iterations; all time if none of them is left whole
+};
+
+typedef VEC(struct measured_case) case_list;
+
+// These add the cases that were measured, by process and then by time. Their texts are the trace's,
+// or in `arena`.
+MUST_USE struct clrtrace_error *process_cases(const struct process *process, struct arena *arena,
+					      case_list *cases);
+MUST_USE struct clrtrace_error *trace_cases(const struct trace *trace, struct arena *arena,
+					    case_list *cases);
+
+// Fills in the selected case of `process` and its whole iterations in `window`, or deselects it.
+// Iterations of several cases are a usage error, since their costs cannot be added.
 MUST_USE struct clrtrace_error *iterations_find(struct selection *selection,
 						const struct process *process, struct span window,
 						struct selected_process *selected);

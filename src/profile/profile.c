@@ -328,7 +328,7 @@ static int compare_processes(const void *first, const void *second)
 static int standing(const struct selection *selection, const struct process *process)
 {
 	const char *wanted = selection->options->primary_benchmark;
-	if (wanted && same_text(wanted, selection->processes[process->index].benchmark_name))
+	if (wanted && same_text(wanted, selection->processes[process->index].measured.name))
 		return 3;
 	return process_has_iterations(process) ? 2 : process->runtime.present;
 }

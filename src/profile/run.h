@@ -77,6 +77,7 @@ struct iteration_count {
 struct run {
 	const char *path;					      // of the trace
 	const char *runtime_version, *sample_source, *benchmark_name; // or NULL
+	const char *benchmark_job;				      // or NULL
 	const char *counter, *weight_unit;			      // or NULL
 	const char *settings;	   // as text_add_settings() has them, or NULL
 	double weight;		   // of `total`; 0 without a weight_unit
@@ -104,8 +105,17 @@ struct run {
 // Of the primary process. The analysis must list every method: no --method, no --module.
 MUST_USE struct clrtrace_error *run_from_analysis(const struct analysis *analysis,
 						  struct run **run);
+// The same of any of its processes.
+MUST_USE struct clrtrace_error *run_from_process(const struct analysis *analysis,
+						 const struct process_profile *profile,
+						 struct run **run);
 void run_destroy(struct run *run);
 DEFINE_AUTO(run_destroy, struct run)
+
+static inline struct benchmark_case run_case(const struct run *run)
+{
+	return (struct benchmark_case){run->benchmark_name, run->benchmark_job};
+}
 
 // To build one, fill a zeroed run with these and `iterations` and `counts`, and finish it.
 // The texts are copied. Each may be NULL.

@@ -17,9 +17,9 @@ static double as_stored(double value)
 }
 
 static struct clrtrace_error *add_method(struct run *run, const struct analysis *analysis,
+					 const struct process_profile *profile,
 					 const struct method_row *row)
 {
-	const struct process_profile *profile = analysis->profile.primary;
 	const struct method *from = row->method;
 	const struct version *last = from->last_version;
 	struct run_method method = {
@@ -85,7 +85,9 @@ static struct clrtrace_error *add_method(struct run *run, const struct analysis 
 static struct clrtrace_error *add_iterations(struct run *run, const struct benchmark *benchmark)
 {
 	run->benchmark_name = benchmark->name;
+	run->benchmark_job = benchmark->job;
 	TRY(run_keep_text(run, &run->benchmark_name));
+	TRY(run_keep_text(run, &run->benchmark_job));
 	run->counts_by_iteration = true;
 	vec_each(profile, &benchmark->iterations) {
 		const struct iteration *iteration = &profile->iteration;
@@ -101,10 +103,10 @@ static struct clrtrace_error *add_iterations(struct run *run, const struct bench
 	return NULL;
 }
 
-static struct clrtrace_error *describe(struct run *run, const struct analysis *analysis)
+static struct clrtrace_error *describe(struct run *run, const struct analysis *analysis,
+				       const struct process_profile *profile)
 {
 	const struct trace *trace = analysis->trace;
-	const struct process_profile *profile = analysis->profile.primary;
 	const struct counter *counter = trace->counter;
 	*run = (struct run){
 		.path = trace->path,
@@ -144,11 +146,17 @@ struct clrtrace_error *run_from_analysis(const struct analysis *analysis, struct
 	if (!profile)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: there is no process to compare",
 				 analysis->trace->path);
+	return run_from_process(analysis, profile, run);
+}
+
+struct clrtrace_error *run_from_process(const struct analysis *analysis,
+					const struct process_profile *profile, struct run **run)
+{
 	AUTO(run_destroy) struct run *made = calloc(1, sizeof(*made));
 	TRY_ALLOC(made);
-	TRY(describe(made, analysis));
+	TRY(describe(made, analysis, profile));
 	vec_each(row, &profile->methods)
-		TRY(add_method(made, analysis, row));
+		TRY(add_method(made, analysis, profile, row));
 	if (profile->benchmark)
 		TRY(add_iterations(made, profile->benchmark));
 	TRY(run_finish(made));

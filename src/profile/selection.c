@@ -11,6 +11,7 @@ void selection_options_deinit(struct selection_options *options)
 	pattern_free(TAKE(options->method));
 	pattern_free(TAKE(options->module));
 	pattern_free(TAKE(options->process));
+	pattern_free(TAKE(options->benchmark_case));
 }
 
 struct span selection_window(const struct selection_options *options, int64_t start_ns)
@@ -80,6 +81,36 @@ static const char *why_no_iterations(const struct selection *selection)
 	       "the provider BenchmarkDotNet.EngineEventSource";
 }
 
+static int compare_cases(const void *first, const void *second)
+{
+	const struct measured_case *a = first, *b = second;
+	return benchmark_case_order(a->id, b->id);
+}
+
+static struct clrtrace_error *check_case_exists(struct selection *selection)
+{
+	AUTO_VEC case_list cases = {0};
+	TRY(trace_cases(selection->trace, &selection->arena, &cases));
+	vec_sort(&cases, compare_cases);
+	SCOPED(text_deinit) struct text list = {0};
+	size_t count = 0;
+	vec_each(each, &cases) {
+		if (case_matches(selection->options->benchmark_case, each->id))
+			return NULL;
+		if ((each == cases.items || compare_cases(each, each - 1)) &&
+		    count++ < CHOICES_LISTED) {
+			text_add(&list, list.size ? "; " : "");
+			text_add_case(&list, each->id);
+		}
+	}
+	if (count > CHOICES_LISTED)
+		text_printf(&list, "; and %zu more", count - CHOICES_LISTED);
+	return count ? error_new(CLRTRACE_ERROR_USAGE,
+				 "%s: no benchmark case matches; the trace has %s",
+				 selection->trace->path, text_string(&list))
+		     : NULL;
+}
+
 static struct clrtrace_error *select_iterations(struct selection *selection, struct span window)
 {
 	const struct trace *trace = selection->trace;
@@ -88,17 +119,17 @@ static struct clrtrace_error *select_iterations(struct selection *selection, str
 		struct selected_process *selected = &selection->processes[(*process)->index];
 		if (selected->selected)
 			TRY(iterations_find(selection, *process, window, selected));
-		selected->selected &=
-			selected->iterations.count || (*process)->coverage.iterations_lost;
 		any |= selected->selected;
 		vec_each(iteration, &selected->iterations)
 			TRY(vec_push(&selected->spans, iteration->span));
 	}
 	if (any)
 		return NULL;
+	TRY(check_case_exists(selection));
 	return error_new(CLRTRACE_ERROR_USAGE,
-			 "%s: --benchmark needs BenchmarkDotNet's WorkloadActual intervals, and %s",
-			 trace->path, why_no_iterations(selection));
+			 "%s: %s needs BenchmarkDotNet's WorkloadActual intervals, and %s",
+			 trace->path, selection->options->benchmark_case ? "--case" : "--benchmark",
+			 why_no_iterations(selection));
 }
 
 static struct clrtrace_error *select_times(struct selection *selection)

@@ -1,9 +1,10 @@
-// What the shared filters select. Processes, threads, times and --benchmark choose samples.
+// What the shared filters select. Processes, threads, times and benchmarks choose samples.
 // Method and module patterns, and tiers, choose which methods are listed, and leave the totals
 // alone.
 #pragma once
 
 #include "model/replay.h"
+#include "profile/benchmark_case.h"
 #include "profile/method_pattern.h"
 
 // All zero selects everything.
@@ -15,6 +16,9 @@ struct selection_options {
 	const char *thread_name; // with `has_tid`: if not NULL, it stands in for `tid`
 	double from_ms, to_ms;
 	bool benchmark;
+	// With `benchmark`: only the cases that match, and only this one. Each may be NULL.
+	struct pattern *benchmark_case;
+	const struct benchmark_case *only_case;
 	bool fold_native; // see struct sample_filter
 	uint32_t tiers;	  // a bit for each that --tier names
 	// A process that ran this benchmark is primary, however busy. It may be NULL.
@@ -43,7 +47,7 @@ struct iteration {
 struct selected_process {
 	bool selected;
 	// With --benchmark: the whole iterations within --from and --to, in time order.
-	const char *benchmark_name; // or NULL
+	struct benchmark_case measured;
 	VEC(struct iteration) iterations;
 	VEC(struct span) spans;
 };

@@ -155,6 +155,21 @@ static void json_iteration(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
+void json_case(struct json *json, struct benchmark_case measured)
+{
+	SCOPED(text_deinit) struct text text = {0};
+	size_t size = 0;
+	const char *parameters = benchmark_case_parameters(measured, &size);
+	if (parameters)
+		text_add_bytes(&text, parameters, size);
+	json_text(json, "parameters", text.bytes);
+	json_text(json, "job", measured.job);
+	text_cut(&text, 0);
+	text_add_case(&text, measured);
+	json_text(json, "case", text_string(&text));
+	out_fail(json->out, text_check(&text));
+}
+
 static void json_benchmark(struct json *json, const struct trace *trace,
 			   const struct benchmark *benchmark)
 {
@@ -164,6 +179,7 @@ static void json_benchmark(struct json *json, const struct trace *trace,
 	}
 	json_begin_object(json, "benchmark");
 	json_text(json, "name", benchmark->name);
+	json_case(json, benchmark_case_of(benchmark));
 	json_double(json, "ns_per_op", benchmark->ns_per_op);
 	json_uint(json, "operations", benchmark->operations);
 	json_uint(json, "early_samples", benchmark->early_samples);

@@ -59,3 +59,6 @@ void json_rejit_summary(struct json *json, const struct trace *trace,
 
 // An item of a list "not_inlined".
 void json_refusal(struct json *json, const char *name, const char *reason);
+
+// The members "parameters", "job" and "case", which is its label.
+void json_case(struct json *json, struct benchmark_case measured);

@@ -127,9 +127,8 @@ static void describe_losses(struct text *text, const struct trace *trace)
 
 static void describe_benchmark(struct text *text, const struct benchmark *benchmark)
 {
-	text_printf(text, "%s: %s an operation, over %s",
-		    benchmark->name ? benchmark->name : "unnamed",
-		    duration(benchmark->ns_per_op).text,
+	text_add_case(text, benchmark_case_of(benchmark));
+	text_printf(text, ": %s an operation, over %s", duration(benchmark->ns_per_op).text,
 		    counted(benchmark->iterations.count, "iteration").text);
 }
 

@@ -108,3 +108,26 @@ def test_the_iterations_that_are_left_out_hide_no_step_to_another_tier():
         return {int(row[0]): row[-1] for row in rows if row and row[0].isdigit() and row[-1].startswith("Tier")}
     assert listed() == {**dict.fromkeys([*range(1, 31), 44], "Tier0"), 45: "Tier1", 60: "Tier1"}
     assert list(listed("--top", 60)) == list(range(1, 61))
+
+
+@pytest.mark.parametrize("arguments, name, parameters, job, label", [
+    ("B.Sum --job Default", "B.Sum", None, "Default", "B.Sum"),
+    ("B.Sum(N: 1, S: a --job b) --job .NET 8.0", "B.Sum(N: 1, S: a --job b)", "N: 1, S: a --job b", ".NET 8.0",
+     "B.Sum(N: 1, S: a --job b), job .NET 8.0"),
+    (r'"B.Sum(S: \"(x)\")" --job "WarmupCount=1, Jit=RyuJit"', 'B.Sum(S: "(x)")', 'S: "(x)"', "WarmupCount=1, Jit=RyuJit",
+     'B.Sum(S: "(x)"), job WarmupCount=1, Jit=RyuJit'),
+    ("B.sum (fast) --job", "B.sum (fast)", None, None, "B.sum (fast)")])
+def test_a_case_has_a_name_parameters_and_a_job(arguments, name, parameters, job, label):
+    trace = iterate(Trace().add(load(APP), load(FAST)), 100, FAST)
+    trace.add(clr.process_info(f"dotnet B.dll --benchmarkName {arguments} --benchmarkId 3"))
+    found = process_of(measure(trace, "--case", label))["benchmark"]
+    assert [found[key] for key in ("name", "parameters", "job", "case")] == [name, parameters, job, label]
+
+
+def test_a_case_of_an_in_process_run_is_chosen_by_name():
+    both = iterate(benchmark().add(clr.benchmark_start("Bench.Other"), at=650), 700, FAST).bytes()
+    for pattern, starts in ("Other$", [700]), ("Sum(N: 1)", [300, 500]):
+        found = process_of(report("-", "--case", pattern, stdin=both))["benchmark"]
+        assert [iteration["start_ms"] for iteration in found["iterations"]] == starts
+    error = run("report", "-", "--case", "Absent", stdin=both, status=2).stderr
+    assert "no benchmark case matches; the trace has Bench.Other; Bench.Sum(N: 1)" in error

@@ -108,7 +108,7 @@ static struct clrtrace_error *compare(struct comparison *comparison)
 	inputs->code = comparison->options.listings ? CODE_LISTINGS : CODE_FINGERPRINTS;
 	inputs->with_flame = invocation->format == FORMAT_HTML;
 	inputs->as_selected =
-		option_given(invocation, "benchmark") || option_given(invocation, "no-benchmark");
+		comparison->request.selection.benchmark || option_given(invocation, "no-benchmark");
 	each_side(side) {
 		vec_each(path, &comparison->paths[side])
 			TRY(add_input(comparison, side, *path));

@@ -114,7 +114,7 @@ static struct clrtrace_error *take_words(struct invocation *invocation, int coun
 	return NULL;
 }
 
-static unsigned format_of_path(const char *path)
+static unsigned format_of_path(const char *path, unsigned offered)
 {
 	static const struct {
 		const char *extension;
@@ -126,12 +126,12 @@ static unsigned format_of_path(const char *path)
 		if (ends_with_nocase(path, known[i].extension))
 			return known[i].format;
 	}
-	return 0;
+	return path && ends_with_nocase(path, ".xml") ? offered & FORMAT_JUNIT : 0;
 }
 
 static unsigned format_by_name(const char *name)
 {
-	for (unsigned format = FORMAT_TEXT; format <= FORMAT_HTML; format <<= 1) {
+	for (unsigned format = FORMAT_TEXT; format <= FORMAT_JUNIT; format <<= 1) {
 		if (strcasecmp(name, format_name(format)) == 0)
 			return format;
 	}
@@ -147,7 +147,7 @@ static struct clrtrace_error *choose_format(struct invocation *invocation)
 	bool json = option_given(invocation, "json");
 	unsigned format = name	 ? format_by_name(name)
 			  : json ? FORMAT_JSON
-				 : format_of_path(option_text(invocation, "output"));
+				 : format_of_path(option_text(invocation, "output"), offered);
 	if (name && json && format != FORMAT_JSON)
 		return usage_error("--json and --format %s contradict each other", name);
 	invocation->format = format || name ? format : offered & -offered;

@@ -47,7 +47,7 @@ static struct clrtrace_error *write_html(struct out *out, const struct analysis 
 {
 	SCOPED(overview_deinit) struct overview overview = {0};
 	TRY(overview_init(&overview, analysis, SIZE_MAX));
-	write_overview_html(out, &overview, "report");
+	write_overview_html(out, &overview, "report", NULL);
 	return NULL;
 }
 

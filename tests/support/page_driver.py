@@ -8,6 +8,7 @@ FLAME_ROW = 20
 class Page:
     def __init__(self, browser, path):
         self.browser, self.url = browser, path.as_uri()
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
         browser.open(self.url)
         browser.until(lambda: self.all("footer") or self.check())
         self.settle()
@@ -19,6 +20,27 @@ class Page:
 
     def settle(self):
         self.browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+    def reload(self):
+        self.browser.refresh()
+        self.browser.until(lambda: self.all("footer") or self.check())
+        self.settle()
+
+    def back(self):
+        self.browser.back()
+        self.settle()
+
+    def resize(self, width):
+        """Until the next page is opened."""
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                     {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False})
+        self.settle()
+
+    def scrolls_sideways(self):
+        """Whether the page does, or a table in it."""
+        return self.browser.execute_script(
+            "return [document.documentElement, ...document.querySelectorAll('.scroll')]"
+            ".some(box => box.scrollWidth > box.clientWidth)")
 
     def all(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)

@@ -23,10 +23,8 @@ function asChange(ratio) {
  */
 function batchSection(id, title, columns, rows) {
   const table = new DataTable(columns.filter((column) => rows.some((row) => (column.key?.(row) ?? null) !== null)), rows, { pageSize: 20 });
-  const search = searchBox(`Filter ${title.toLowerCase()}`, (query) => {
-    const test = matcher(query);
-    table.filter((row) => columns.some((column) => typeof column.key?.(row) === "string" && test(String(column.key(row)))));
-  });
+  const search = searchBox(`Filter ${title.toLowerCase()}`, (query) =>
+    table.search(query, (row) => columns.map((column) => column.key?.(row)).filter((key) => typeof key === "string")));
   return rows.length > 0 && section(id, title, [search], table.element);
 }
 
@@ -94,3 +92,5 @@ function batchPage(data) {
     ]),
     pairSection(pairs), traceSection(traces, folder))];
 }
+
+pages.batch = batchPage;

@@ -111,7 +111,7 @@ function changeSource(data, table) {
   const cost = (node, i) => (data.perOperation ? nanoseconds : commas)(node.samples[i] * data.sides[i].sampleCost);
   return {
     name, method,
-    searchText: name,
+    searchTexts: (id) => [name(id), method(id)?.module],
     look: (node) => changeLook(method(node.frame), data.sides),
     opener: (id) => {
       const row = method(id);
@@ -158,10 +158,8 @@ function diffPage(data) {
   const flame = new FlameGraph(source, data.flame, (samples) => samples[1]);
   const width = el("select", { "aria-label": "Widths", change: () => flame.show(data.flame, (samples) => samples[width.selectedIndex]) },
     SIDE_NAMES.map((side, i) => el("option", { selected: i === 1 }, `Widths of ${side.toLowerCase()}`)));
-  const search = searchBox("Filter by name, module or verdict", (query) => {
-    const test = matcher(query);
-    table.filter((method) => [method.name, method.module ?? "", method.verdict ?? ""].some(test));
-  });
+  const search = searchBox("Filter by name, module or verdict", (query) =>
+    table.search(query, (method) => [method.name, method.module, method.verdict]), "filter");
   const [facts, sides] = diffSummary(data);
   const leftOut = data.methodCount - data.methods.length;
   const firsts = data.sides.map((side) => side.paths[0]);
@@ -178,3 +176,5 @@ function diffPage(data) {
       table.element,
       leftOut > 0 && note(`The page leaves out the last ${counted(leftOut, "method")}. --json lists all.`)))];
 }
+
+pages.diff = diffPage;

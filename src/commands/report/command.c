@@ -14,7 +14,7 @@ struct clrtrace_error *write_overview(const struct request *request)
 {
 	SCOPED(overview_deinit) struct overview overview = {0};
 	TRY(overview_init(&overview, request->analysis, request->top));
-	write_overview_html(request->out, &overview, request->invocation->command->name);
+	write_overview_html(request->out, &overview, request->invocation->command->name, NULL);
 	return NULL;
 }
 

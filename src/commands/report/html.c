@@ -12,6 +12,7 @@ struct overview_writer {
 	struct json json;
 	const struct overview *overview;
 	const struct trace *trace;
+	const struct overview_extra *extra;
 	struct text text;
 };
 
@@ -257,6 +258,8 @@ static void write_process(struct overview_writer *writer, const struct process_o
 	vec_each(listed, &process->methods)
 		write_method(writer, profile, listed);
 	json_end_list(json);
+	if (writer->extra)
+		writer->extra->write(json, process, writer->extra->context);
 	json_end_object(json);
 }
 
@@ -284,10 +287,12 @@ static void write_filters(struct overview_writer *writer, const struct selection
 	json_end_object(json);
 }
 
-void write_overview_html(struct out *out, const struct overview *overview, const char *view)
+void write_overview_html(struct out *out, const struct overview *overview, const char *view,
+			 const struct overview_extra *extra)
 {
 	const struct analysis *analysis = overview->analysis;
-	struct overview_writer writer = {html_begin(out, view), overview, analysis->trace, {0}};
+	struct overview_writer writer = {
+		html_begin(out, view), overview, analysis->trace, extra, {0}};
 	json_trace(&writer.json, analysis->trace);
 	json_begin_list(&writer.json, "findings");
 	vec_each(finding, &analysis->findings) {

@@ -18,15 +18,16 @@ function readFrames({ frames, tiers }) {
 
 /**
  * @param {MethodData} data
+ * @param {number} index In the methods of its process.
  * @param {string[]} tiers
  * @param {Frames} frames
  */
-function readMethod([subject, self, inclusive, waiting, nsPerOp, versionData, callers, callees, name, module], tiers, frames) {
+function readMethod([subject, self, inclusive, waiting, nsPerOp, versionData, callers, callees, name, module], index, tiers, frames) {
   const versions = versionData.map(([tier, source, address, size, load, unload, jit, samples, first, last]) =>
     ({ tier: tiers[tier], source, address, size, load, unload, jit, samples, first, last }));
   const timed = versions.filter((version) => version.jit !== null);
   return {
-    subject, self, inclusive, waiting, nsPerOp, versions, callers, callees,
+    index, subject, self, inclusive, waiting, nsPerOp, versions, callers, callees,
     name: name ?? frames.get(subject)?.name ?? "",
     module: module ?? frames.get(subject)?.module ?? null,
     sequence: versions.map((version) => version.tier),
@@ -43,20 +44,21 @@ class MethodTable {
    * @param {(subject: number) => (() => void) | undefined} flameOpener
    */
   constructor(data, process, frames, flameOpener) {
+    this.data = data;
     this.process = process;
     this.frames = frames;
     this.flameOpener = flameOpener;
     this.rejit = data.view === "rejit";
-    this.methods = process.methods.map((method) => readMethod(method, data.tiers, frames));
+    this.methods = process.methods.map((method, index) => readMethod(method, index, data.tiers, frames));
     this.bySubject = new Map(this.methods.filter((method) => method.subject).map((method) => [method.subject, method]));
     this.withWaiting = false;
     /** @type {string | null} */
     this.sequence = null;
-    this.search = searchBox("Filter by name, module or tier", () => this.refresh());
+    this.search = searchBox("Filter by name, module or tier", () => this.refresh(), "filter");
     this.narrowing = el("span");
     this.controls = [this.narrowing, this.search];
     this.table = new DataTable(this.columns(), this.methods,
-      { sortBy: this.rejit || !process.total ? "First load" : "Self", detail: (method) => this.detail(method) });
+      { sortBy: this.rejit || !process.total ? "First load" : "Self", detail: (method) => this.detail(method), inAddress: ["open", (method) => method.name] });
   }
 
   /** @returns {(Column<Method> | false)[]} */
@@ -85,13 +87,12 @@ class MethodTable {
   }
 
   refresh() {
-    const query = this.search.value;
-    const test = matcher(query);
+    const query = this.search.value.trim();
+    const found = matching(query, this.methods, (method) => [method.name, method.module, ...method.sequence.flatMap(tierTexts)]);
     // A blocking call stays out of the ranking, but can be looked for.
     const showWaiting = this.withWaiting || this.rejit || query !== "" || this.sequence !== null;
     this.table.filter((method) => (showWaiting || !method.waiting)
-      && (this.sequence === null || method.sequence.join(" ") === this.sequence)
-      && (!query || [method.name, method.module ?? "", method.sequence.join(" ")].some(test)));
+      && (this.sequence === null || method.sequence.join(" ") === this.sequence) && found.has(method));
   }
 
   /** @param {boolean} withWaiting */
@@ -119,7 +120,8 @@ class MethodTable {
     return el("div", {},
       detailHead(method.name, method.subject ? this.flameOpener(method.subject) : undefined),
       versionTable(method.versions, this.process.timeline),
-      method.inclusive > 0 && el("div", { class: "links" }, this.links("Callers", method.callers, method), this.links("Callees", method.callees, method)));
+      method.inclusive > 0 && el("div", { class: "links" }, this.links("Callers", method.callers, method), this.links("Callees", method.callees, method)),
+      methodPanels.flatMap((panel) => panel(method, this.process, this.data)));
   }
 
   /**

@@ -4,14 +4,22 @@
 #include "commands/report/calls.h"
 #include "commands/report/overview.h"
 #include "commands/report/report.h"
+#include "render/json.h"
 #include "render/trace_text.h"
 
 // `top` is how many methods are shown.
 void write_report_page(struct page *page, const struct analysis *analysis, size_t top);
 // Its sections on the warm-up of the primary process, after analysis_find_warm_up().
 void page_warm_up(struct page *page, const struct analysis *analysis, size_t top);
-// `view` is "report" or "rejit": the same data, in another order.
-void write_overview_html(struct out *out, const struct overview *overview, const char *view);
+// More keys for each process of the HTML page.
+struct overview_extra {
+	void (*write)(struct json *json, const struct process_overview *process, void *context);
+	void *context;
+};
+
+// `extra` may be NULL. `view` is "report" or "rejit": the same data, in another order.
+void write_overview_html(struct out *out, const struct overview *overview, const char *view,
+			 const struct overview_extra *extra);
 
 // The trees of --callers and --callees.
 void write_calls_page(struct page *page, const struct analysis *analysis,

@@ -36,7 +36,7 @@ function tierSource(frames, opener) {
   const frame = (id) => frames.get(id) ?? { subject: 0, tier: NO_TIER, name: "", module: null };
   return {
     name: (id) => frame(id).name,
-    searchText: (id) => `${frame(id).name} ${frame(id).tier === NO_TIER ? "" : frame(id).tier}`.trim(),
+    searchTexts: (id) => [frame(id).name, frame(id).module, ...tierTexts(frame(id).tier)],
     look: (node) => TIER_LOOKS[frame(node.frame).tier],
     opener: (id) => opener(frame(id).subject),
     describe: (node, root) => {
@@ -121,6 +121,7 @@ function overviewPage(data) {
   /** @param {ProcessData} [process] */
   const show = (process) => fill(main, overviewFacts(data, process),
     findingList(data.findings.filter(({ pid }) => pid === null || !process || pid === process.pid)),
+    process && processPanels.flatMap((panel) => panel(process, data)),
     process && processSections(data, process, frames),
     data.processesLeftOut > 0 && note(`The page leaves out ${counted(data.processesLeftOut, "quieter process", "quieter processes")}. --pid picks one.`));
   const chooser = el("select", { "aria-label": "Process", change: () => show(data.processes[chooser.selectedIndex]) },
@@ -128,3 +129,5 @@ function overviewPage(data) {
   show(data.processes[0]);
   return [pageHeader(data, fileName(data.trace.path), data.processes.length > 1 && chooser), main];
 }
+
+pages.report = pages.rejit = overviewPage;

@@ -81,32 +81,6 @@ function checkbox(label, checked, change) {
 }
 
 /**
- * Text matches if it holds the query, or the query as a regular expression, in any letter case.
- * @param {string} query
- * @returns {(text: string) => boolean}
- */
-function matcher(query) {
-  const plain = query.toLowerCase();
-  try {
-    const pattern = new RegExp(query, "i");
-    return (text) => text.toLowerCase().includes(plain) || pattern.test(text);
-  } catch {
-    return (text) => text.toLowerCase().includes(plain);
-  }
-}
-
-/**
- * @param {string} label
- * @param {(query: string) => void} change
- */
-function searchBox(label, change) {
-  const input = el("input", {
-    type: "search", placeholder: label, "aria-label": label, spellcheck: "false", input: () => change(input.value),
-  });
-  return input;
-}
-
-/**
  * A canvas that is repainted when its size or the theme changes. `paint` draws in CSS pixels.
  * @param {Attributes} attributes
  * @param {(pen: CanvasRenderingContext2D, width: number, height: number) => void} paint

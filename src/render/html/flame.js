@@ -14,7 +14,7 @@
  * What the frames of one graph mean.
  * @typedef {object} FlameSource
  * @property {(frame: number) => string} name
- * @property {(frame: number) => string} searchText
+ * @property {(frame: number) => (string | null | undefined)[]} searchTexts
  * @property {(node: FlameNode) => Look} look
  * @property {(node: FlameNode, root: FlameNode) => Child[]} describe
  * @property {(frame: number) => (() => void) | undefined} opener What shows the frame's method, if anything does.
@@ -79,7 +79,7 @@ class FlameGraph {
     this.viewport = el("div", { class: "flame", tabindex: -1, scroll: repaint }, this.sheet);
     this.status = el("p", { class: "status", role: "status" });
     this.matches = el("span", { class: "matches", role: "status" });
-    this.search = searchBox("Search frames", () => this.find());
+    this.search = searchBox("Search frames", () => this.find(), "search");
     configure(this.search, { keydown: (event) => event.key === "Enter" && this.nextMatch() });
     this.reset = el("button", { click: () => { this.zoom(this.root); canvas.focus(); } }, "Zoom out");
     this.controls = [this.matches, this.search, this.reset];
@@ -166,9 +166,8 @@ class FlameGraph {
   }
 
   find() {
-    const test = matcher(this.search.value);
     const frames = [...new Set(this.nodes.slice(1).map((node) => node.frame))];
-    this.found = this.search.value ? new Set(frames.filter((frame) => test(this.source.searchText(frame)))) : null;
+    this.found = this.search.value.trim() ? matching(this.search.value, frames, this.source.searchTexts) : null;
     const sum = this.found ? this.outermostMatches().reduce((total, node) => total + node.value, 0) : 0;
     fill(this.matches, this.found && (sum ? `${percent(sum, this.root.value)} of the graph matches` : "No match"));
     this.repaint();

@@ -1,5 +1,14 @@
 // What every page has: its header, its facts and its findings.
 
+/** @type {Record<string, (data: any) => Node[]>} What draws each view. A command's script adds its own. */
+const pages = {};
+
+/** @type {((method: Method, process: ProcessData, data: OverviewData) => Child | Child[])[]} More for an opened method of a report. */
+const methodPanels = [];
+
+/** @type {((process: ProcessData, data: OverviewData) => Child | Child[])[]} More sections for a report, under its findings. */
+const processPanels = [];
+
 /**
  * Also names the document, and keeps the theme.
  * @param {PageData} data

@@ -63,6 +63,14 @@ function painted(look, kind, text) {
   return el("span", { class: `${kind} ${look.pattern ?? ""}`, style: `background-color:${look.colour}` }, text);
 }
 
+/**
+ * What a search finds a tier by: its name and its tag.
+ * @param {string} tier
+ */
+function tierTexts(tier) {
+  return [tier, TIER_LOOKS[tier].tag];
+}
+
 /** @param {string} tier */
 function tierChip(tier) {
   return painted(TIER_LOOKS[tier], "chip", tier);

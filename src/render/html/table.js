@@ -13,14 +13,35 @@
 const ROWS_AT_FIRST = 30;
 const ROWS_AT_ONCE = 200;
 
+/**
+ * The name of each row, with a number after it where an earlier row has the same.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} nameOf
+ */
+function distinctNames(rows, nameOf) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  return new Map(rows.map((row) => {
+    const name = nameOf(row);
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    return [row, count > 1 ? `${name} #${count}` : name];
+  }));
+}
+
 /** @template Row */
 class DataTable {
   /**
    * @param {(Column<Row> | false)[]} columns
    * @param {Row[]} rows
-   * @param {{sortBy?: string, detail?: (row: Row) => Node, pageSize?: number}} options
+   * @param {object} options
+   * @param {string} [options.sortBy]
+   * @param {(row: Row) => Node} [options.detail] What a row opens to.
+   * @param {[key: string, name: (row: Row) => string]} [options.inAddress] Keeps the names of the opened rows in the address.
+   * @param {number} [options.pageSize]
    */
-  constructor(columns, rows, { sortBy, detail, pageSize = ROWS_AT_FIRST } = {}) {
+  constructor(columns, rows, { sortBy, detail, inAddress, pageSize = ROWS_AT_FIRST } = {}) {
     this.columns = columns.filter((column) => column !== false);
     this.rows = [...rows];
     this.detail = detail;
@@ -40,6 +61,21 @@ class DataTable {
     const first = this.columns.find((column) => column.title === sortBy);
     if (first) this.sort(first);
     else this.draw();
+    this.addressKey = inAddress?.[0];
+    this.names = inAddress ? distinctNames(rows, inAddress[1]) : new Map();
+    if (this.addressKey) address.watch(this.addressKey, (names) => this.open(rows.filter((row) => names.includes(this.names.get(row)))));
+  }
+
+  /** @param {Row[]} rows All that are to be open. The first that would not be seen goes to the top. */
+  open(rows) {
+    const seen = this.rows.filter(this.keep).slice(0, this.shown);
+    this.opened = new Set(rows);
+    this.pinned = rows.find((row) => !seen.includes(row));
+    this.draw();
+  }
+
+  recordOpened() {
+    if (this.addressKey) address.record({ [this.addressKey]: [...this.opened].map((row) => this.names.get(row)) });
   }
 
   /** @param {Column<Row>} column */
@@ -65,12 +101,23 @@ class DataTable {
   }
 
   /**
+   * Keeps the rows that match what was typed.
+   * @param {string} query
+   * @param {(row: Row) => (string | null | undefined)[]} textsOf
+   */
+  search(query, textsOf) {
+    const found = matching(query, this.rows, textsOf);
+    this.filter((row) => found.has(row));
+  }
+
+  /**
    * Opens a row at the top of the table, and moves the focus to it.
    * @param {Row} row
    */
   reveal(row) {
     this.pinned = row;
     this.opened = new Set([row]);
+    this.recordOpened();
     this.draw();
     this.body.querySelector("button")?.focus({ preventScroll: true });
     this.element.parentElement?.scrollIntoView();
@@ -113,6 +160,7 @@ class DataTable {
           line.after(below);
         }
         configure(opener, { "aria-expanded": String(this.opened.has(row)) });
+        this.recordOpened();
       },
     });
     if (!this.opened.has(row)) return [line];

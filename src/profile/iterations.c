@@ -85,12 +85,6 @@ static struct clrtrace_error *several_benchmarks(const struct trace *trace,
 			 second->id.name ? second->id.name : "one without a name");
 }
 
-static bool is_wanted(const struct selection_options *options, struct benchmark_case measured)
-{
-	return case_matches(options->benchmark_case, measured) &&
-	       (!options->only_case || !benchmark_case_order(*options->only_case, measured));
-}
-
 struct clrtrace_error *iterations_find(struct selection *selection, const struct process *process,
 				       struct span window, struct selected_process *selected)
 {
@@ -101,7 +95,7 @@ struct clrtrace_error *iterations_find(struct selection *selection, const struct
 		selected->selected = false;
 		return NULL;
 	}
-	bool wanted = is_wanted(selection->options, current->id);
+	bool wanted = selection_has_case(selection->options, current->id);
 	const struct marker *open = NULL;
 	vec_each(marker, &process->markers) {
 		struct iteration iteration;
@@ -109,7 +103,7 @@ struct clrtrace_error *iterations_find(struct selection *selection, const struct
 			continue;
 		while (current < vec_last(&cases) &&
 		       iteration.span.until_ns > current->span.until_ns)
-			wanted = is_wanted(selection->options, (++current)->id);
+			wanted = selection_has_case(selection->options, (++current)->id);
 		if (!wanted || iteration.span.from_ns < window.from_ns ||
 		    iteration.span.until_ns > window.until_ns)
 			continue;

@@ -18,6 +18,13 @@ void run_destroy(struct run *run)
 	free(run);
 }
 
+void run_list_deinit(run_list *runs)
+{
+	vec_each(run, runs)
+		run_destroy(*run);
+	vec_free(runs);
+}
+
 struct clrtrace_error *run_keep_text(struct run *run, const char **text)
 {
 	if (*text)

@@ -78,6 +78,8 @@ struct run {
 	const char *path;					      // of the trace
 	const char *runtime_version, *sample_source, *benchmark_name; // or NULL
 	const char *benchmark_job;				      // or NULL
+	const char *process_name, *command_line;		      // or NULL
+	uint32_t pid;						      // or PID_UNKNOWN
 	const char *counter, *weight_unit;			      // or NULL
 	const char *settings;	   // as text_add_settings() has them, or NULL
 	double weight;		   // of `total`; 0 without a weight_unit
@@ -111,6 +113,10 @@ MUST_USE struct clrtrace_error *run_from_process(const struct analysis *analysis
 						 struct run **run);
 void run_destroy(struct run *run);
 DEFINE_AUTO(run_destroy, struct run)
+
+// It owns its runs. One may be NULL.
+typedef VEC(struct run *) run_list;
+void run_list_deinit(run_list *runs);
 
 static inline struct benchmark_case run_case(const struct run *run)
 {

@@ -110,6 +110,9 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 	const struct counter *counter = trace->counter;
 	*run = (struct run){
 		.path = trace->path,
+		.process_name = profile->process->name,
+		.command_line = profile->process->command_line,
+		.pid = profile->process->pid,
 		.runtime_version = profile->process->runtime.version,
 		.sample_source = counter ? sampler_name(counter->sampler) : NULL,
 		.sample_interval_ms = counter ? as_stored(counter->description.interval_ms) : 0,
@@ -133,6 +136,8 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 	vec_each(process, &analysis->profile.processes)
 		run->benchmarks += process->benchmark != NULL;
 	TRY(run_keep_text(run, &run->path));
+	TRY(run_keep_text(run, &run->process_name));
+	TRY(run_keep_text(run, &run->command_line));
 	run->folded_native = analysis->selection.options->fold_native;
 	TRY(run_keep_settings(run, process_settings(trace, profile->process)));
 	TRY(run_keep_text(run, &run->counter));

@@ -30,6 +30,13 @@ static inline bool selection_has_tier(const struct selection_options *options, e
 	return !options->tiers || options->tiers >> tier & 1;
 }
 
+static inline bool selection_has_case(const struct selection_options *options,
+				      struct benchmark_case measured)
+{
+	return case_matches(options->benchmark_case, measured) &&
+	       (!options->only_case || !benchmark_case_order(*options->only_case, measured));
+}
+
 static inline bool selection_narrows_methods(const struct selection_options *options)
 {
 	return options->method || options->module || options->tiers;

@@ -20,14 +20,6 @@ struct pair_group {
 
 typedef VEC(struct pair_member) member_list;
 typedef VEC(struct pair_group) group_list;
-typedef VEC(struct run *) run_list;
-
-static void run_list_deinit(run_list *runs)
-{
-	vec_each(run, runs)
-		run_destroy(*run);
-	vec_free(runs);
-}
 
 static size_t group_size(const struct pair_group *group)
 {

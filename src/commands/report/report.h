@@ -15,7 +15,13 @@ void write_report_json(struct out *out, const struct analysis *analysis, size_t 
 MUST_USE struct clrtrace_error *write_overview(const struct request *request);
 
 // Gives what run_from_analysis() gave when the report was written. Of `options`, the process, the
-// pid and `benchmark` count; a choice of threads or times is a usage error. `encoding` may be NULL.
+// pid and the benchmarks count; a choice of threads or times is a usage error. `encoding` may be
+// NULL.
 MUST_USE struct clrtrace_error *report_file_read(const char *path, const char *encoding,
 						 const struct selection_options *options,
 						 struct run **run);
+// The same for each process that has measured iterations, in the report's order; or, if none has,
+// for the primary one. It adds at least one run.
+MUST_USE struct clrtrace_error *report_file_read_all(const char *path, const char *encoding,
+						     const struct selection_options *options,
+						     run_list *runs);

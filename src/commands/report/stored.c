@@ -9,9 +9,9 @@
 
 // One entry of "processes".
 struct stored_process {
-	struct run *run;     // finished, but without what the report says of the whole trace
-	json_t *description; // its short members: "pid", "name" and the like
-	bool managed;
+	struct run *run; // finished, but without what the report says of the whole trace
+	enum maybe managed;
+	bool primary;
 };
 
 // Above this a double no longer holds every whole number.
@@ -229,10 +229,13 @@ static struct clrtrace_error *read_benchmark_member(void *context, struct json_r
 		return json_read_items(reader, read_iteration, run);
 	json_auto_t *value = NULL;
 	TRY(json_read_value(reader, &value));
-	if (!same_text(key, "name"))
+	const char **text = same_text(key, "name")  ? &run->benchmark_name
+			    : same_text(key, "job") ? &run->benchmark_job
+						    : NULL;
+	if (!text)
 		return NULL;
-	run->benchmark_name = json_string_value(value);
-	return run_keep_text(run, &run->benchmark_name);
+	*text = json_string_value(value);
+	return run_keep_text(run, text);
 }
 
 static struct clrtrace_error *count_hidden(struct stored_value *unnamed, struct run *run)
@@ -298,35 +301,53 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 		run->runtime_version = member_text(stored.value, "version");
 		return run_keep_text(run, &run->runtime_version);
 	}
-	if (!json_is_array(stored.value) &&
-	    json_object_set(process->description, key, stored.value))
-		return error_no_memory();
-	return NULL;
+	if (same_text(key, "pid") && json_is_number(stored.value))
+		run->pid = (uint32_t)fmin(fmax(json_number_value(stored.value), 0), PID_UNKNOWN);
+	if (same_text(key, "primary"))
+		process->primary = json_is_true(stored.value);
+	if (same_text(key, "dotnet"))
+		process->managed = maybe_from(json_is_true(stored.value));
+	const char **text = same_text(key, "name")	     ? &run->process_name
+			    : same_text(key, "command_line") ? &run->command_line
+							     : NULL;
+	if (!text)
+		return NULL;
+	*text = json_string_value(stored.value);
+	return run_keep_text(run, text);
 }
 
 static struct clrtrace_error *stored_process_read(struct json_reader *reader,
 						  struct stored_process *process)
 {
-	TRY_ALLOC(process->run = calloc(1, sizeof(*process->run)));
-	TRY_ALLOC(process->description = json_object());
+	struct run *run = process->run = calloc(1, sizeof(*run));
+	TRY_ALLOC(run);
+	run->pid = PID_UNKNOWN;
 	TRY(json_read_members(reader, read_process_member, process));
-	const json_t *dotnet = json_object_get(process->description, "dotnet");
-	process->managed = dotnet ? json_is_true(dotnet) : process->run->runtime_version != NULL;
-	return run_finish(process->run);
+	if (process->managed == MAYBE_UNKNOWN)
+		process->managed = maybe_from(run->runtime_version);
+	// Release 1.0.0 stored no job.
+	struct benchmark_case measured = run_case(run);
+	if (run->iterations.count)
+		TRY(benchmark_case_complete(&measured, run->command_line, &run->arena));
+	run->benchmark_name = measured.name;
+	run->benchmark_job = measured.job;
+	return run_finish(run);
 }
 
 static void stored_process_deinit(struct stored_process *process)
 {
 	run_destroy(TAKE(process->run));
-	json_decref(TAKE(process->description));
 }
 
 struct report_reader {
 	const struct selection_options *options;
 	struct json_reader reader;
-	json_t *head; // the members "schema", "trace" and "findings"
+	json_t *head;	 // the members "schema", "trace" and "findings"
+	bool every_case; // the measured processes go to `runs`, and not to `best`
 	struct stored_process best;
-	size_t processes, benchmarks;
+	run_list runs;
+	size_t processes, measured; // of the whole report
+	size_t benchmarks;	    // measured, and wanted
 };
 
 static void reading_deinit(struct report_reader *reading)
@@ -334,16 +355,18 @@ static void reading_deinit(struct report_reader *reading)
 	json_reader_deinit(&reading->reader);
 	json_decref(reading->head);
 	stored_process_deinit(&reading->best);
+	run_list_deinit(&reading->runs);
 }
 
-static bool is_wanted(const struct report_reader *reading, const struct stored_process *process)
+static bool is_wanted(const struct selection_options *options, const struct run *run)
 {
-	const struct selection_options *options = reading->options;
-	const json_t *about = process->description, *pid = json_object_get(about, "pid");
-	if (options->has_pid && !(json_is_number(pid) && json_number_value(pid) == options->pid))
+	if (options->has_pid && run->pid != options->pid)
 		return false;
-	return pattern_matches(options->process, member_text(about, "name")) ||
-	       pattern_matches(options->process, member_text(about, "command_line"));
+	if (run->iterations.count ? !selection_has_case(options, run_case(run))
+				  : options->benchmark_case || options->only_case)
+		return false;
+	return pattern_matches(options->process, run->process_name) ||
+	       pattern_matches(options->process, run->command_line);
 }
 
 // As a profile picks its primary process. A report that is stored without --benchmark shows only by
@@ -353,8 +376,7 @@ static int process_rank(const struct report_reader *reading, const struct stored
 	const char *wanted = reading->options->primary_benchmark;
 	if (wanted && same_text(wanted, process->run->benchmark_name))
 		return 3;
-	return json_is_true(json_object_get(process->description, "primary")) ? 2
-									      : process->managed;
+	return process->primary ? 2 : process->managed == MAYBE_YES;
 }
 
 static bool is_better(const struct report_reader *reading, const struct stored_process *process)
@@ -373,9 +395,15 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 	SCOPED(stored_process_deinit) struct stored_process process = {0};
 	TRY(stored_process_read(reader, &process));
 	reading->processes++;
-	if (!is_wanted(reading, &process))
+	bool measured = process.run->iterations.count;
+	reading->measured += measured;
+	if (!is_wanted(reading->options, process.run)) {
+		TRY(pattern_check(reading->options->benchmark_case));
 		return pattern_check(reading->options->process);
-	reading->benchmarks += process.run->iterations.count > 0;
+	}
+	reading->benchmarks += measured;
+	if (measured && reading->every_case)
+		return vec_push(&reading->runs, TAKE(process.run));
 	if (is_better(reading, &process)) {
 		struct stored_process worse = reading->best;
 		reading->best = process;
@@ -432,12 +460,11 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 			    : (double)INFINITY;
 
 	const json_t *findings = json_object_get(reading->head, "findings");
-	const json_t *own_pid = json_object_get(reading->best.description, "pid");
 	for (size_t i = 0; i < json_array_size(findings); i++) {
 		const json_t *finding = json_array_get(findings, i);
 		const json_t *pid = json_object_get(finding, "pid");
 		if (member_text(finding, "code") &&
-		    (!json_is_number(pid) || json_equal(pid, own_pid)))
+		    (!json_is_number(pid) || json_number_value(pid) == run->pid))
 			run_add_finding(run, member_text(finding, "code"));
 	}
 	TRY(run_keep_text(run, &run->path));
@@ -446,40 +473,68 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 	return run_keep_text(run, &run->sample_source);
 }
 
-struct clrtrace_error *report_file_read(const char *path, const char *encoding,
-					const struct selection_options *options, struct run **run)
+static struct clrtrace_error *finish_run(const struct report_reader *reading, struct run *run)
 {
+	if (reading->options->fold_native && !run->folded_native)
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"%s: --fold-native needs a report that was stored with --fold-native",
+			reading->reader.path);
+	TRY(describe_trace(reading, run));
+	if (same_text(run->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
+		run_mark_known_calls(run);
+	return NULL;
+}
+
+// Leaves at least one run in `runs`.
+static struct clrtrace_error *read_report(struct report_reader *reading, const char *path,
+					  const char *encoding)
+{
+	const struct selection_options *options = reading->options;
 	if (options->has_tid || options->has_from || options->has_to)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "%s: a stored report cannot be narrowed by --thread, --from or "
 				 "--to; give them to `report` instead",
 				 path);
-	SCOPED(reading_deinit)
-	struct report_reader reading = {
-		.options = options,
-		.reader = {.path = path, .encoding = encoding, .code = CLRTRACE_ERROR_INPUT},
-		.head = json_object()};
-	TRY_ALLOC(reading.head);
-	TRY(json_reader_load(&reading.reader, LIMIT_STORED_REPORT_BYTES));
-	TRY(json_read_members(&reading.reader, read_member, &reading));
-	TRY(json_read_end(&reading.reader));
-	TRY(check_schema(&reading));
-	if (!reading.processes)
+	reading->reader = (struct json_reader){
+		.path = path, .encoding = encoding, .code = CLRTRACE_ERROR_INPUT};
+	TRY_ALLOC(reading->head = json_object());
+	TRY(json_reader_load(&reading->reader, LIMIT_STORED_REPORT_BYTES));
+	TRY(json_read_members(&reading->reader, read_member, reading));
+	TRY(json_read_end(&reading->reader));
+	TRY(check_schema(reading));
+	if (!reading->processes)
 		return error_new(CLRTRACE_ERROR_INPUT, "%s: there is no process to compare", path);
-	if (!reading.best.run)
-		return error_new(CLRTRACE_ERROR_USAGE, "%s: no process matches", path);
-	if (options->benchmark && !reading.best.run->iterations.count)
+	if (options->benchmark && !reading->measured)
 		return error_new(CLRTRACE_ERROR_USAGE,
-				 "%s: --benchmark needs a report that was stored with --benchmark",
-				 path);
-	if (options->fold_native && !reading.best.run->folded_native)
-		return error_new(
-			CLRTRACE_ERROR_USAGE,
-			"%s: --fold-native needs a report that was stored with --fold-native",
-			path);
-	TRY(describe_trace(&reading, reading.best.run));
-	if (same_text(reading.best.run->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
-		run_mark_known_calls(reading.best.run);
-	*run = TAKE(reading.best.run);
+				 "%s: %s needs a report that was stored with --benchmark", path,
+				 options->benchmark_case ? "--case" : "--benchmark");
+	if (!reading->runs.count && reading->best.run)
+		TRY(vec_push(&reading->runs, TAKE(reading->best.run)));
+	if (!reading->runs.count || (options->benchmark && !reading->benchmarks))
+		return error_new(CLRTRACE_ERROR_USAGE, "%s: no %s matches", path,
+				 options->benchmark_case ? "benchmark case" : "process");
+	vec_each(run, &reading->runs)
+		TRY(finish_run(reading, *run));
+	return NULL;
+}
+
+struct clrtrace_error *report_file_read(const char *path, const char *encoding,
+					const struct selection_options *options, struct run **run)
+{
+	SCOPED(reading_deinit) struct report_reader reading = {.options = options};
+	TRY(read_report(&reading, path, encoding));
+	*run = TAKE(reading.runs.items[0]);
+	return NULL;
+}
+
+struct clrtrace_error *report_file_read_all(const char *path, const char *encoding,
+					    const struct selection_options *options, run_list *runs)
+{
+	SCOPED(reading_deinit)
+	struct report_reader reading = {.options = options, .every_case = true};
+	TRY(read_report(&reading, path, encoding));
+	vec_each(run, &reading.runs)
+		TRY(vec_push(runs, TAKE(*run)));
 	return NULL;
 }

@@ -91,6 +91,11 @@ struct clrtrace_error *pattern_check(const struct pattern *pattern)
 		pattern->source, MATCH_LIMIT);
 }
 
+bool pattern_is_text(const struct pattern *pattern)
+{
+	return !pattern->code;
+}
+
 const char *pattern_source(const struct pattern *pattern)
 {
 	return pattern->source;

@@ -22,4 +22,5 @@ void pattern_lacked_memory(struct pattern *pattern);
 MUST_USE struct clrtrace_error *pattern_check(const struct pattern *pattern);
 
 // Lives as long as the pattern.
+bool pattern_is_text(const struct pattern *pattern);
 const char *pattern_source(const struct pattern *pattern);

@@ -40,6 +40,20 @@ def test_the_truth_is_proved_and_more_than_the_truth_is_not(case, tmp_path):
     assert (true, false) == ({"proved"} | doubt, {"refuted"} | doubt)
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_the_last_size_is_that_of_the_runtimes_log(case, tmp_path):
+    sizes = defaultdict(list)
+    for method in json.loads((TRACES / "recorded" / case / "truth.json").read_text())["methods"]:
+        last = method["tiers"].index("Tier1") if "Tier1" in method["tiers"] else -1
+        sizes[f"{method['type']}.{method['name']}"].append(method["sizes"][last])
+    for less, verdict in (0, "proved"), (1, "refuted"):
+        checks = [{"method": f"^{re.escape(name)}$", "max_size": max(each) - less} for name, each in sizes.items()]
+        (tmp_path / "expect.json").write_text(json.dumps(checks))
+        result = run_json("verify", trace_of(case), "--expect", tmp_path / "expect.json", status=(0, 1, 4))
+        doubt = {"inconclusive"} if case == "killed-10" else set()
+        assert {check["verdict"] for check in result["checks"] if check["matches"]} == {verdict} | doubt
+
+
 @pytest.mark.parametrize("case", ["tiers-10", "tiers-8", "default-10", "flood-10", "attach-10"])
 def test_no_cut_refutes_the_truth(case, tmp_path):
     whole, seen = gzip.decompress(trace_of(case).read_bytes()), set()

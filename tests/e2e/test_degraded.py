@@ -30,8 +30,8 @@ def story(random):
         (4, MAIN, rest),
         (5, MAIN, steady),
         (150, WORKER, counting),
-        (250, WORKER, counting.then("Tier1", perf.HEAP + 0x5000)),
-        (350, WORKER, helper.then("Tier1", perf.HEAP + 0x6000)),
+        (250, WORKER, counting.then("Tier1", perf.HEAP + 0x5000, size=0x80)),
+        (350, WORKER, helper.then("Tier1", perf.HEAP + 0x6000, size=0x180)),
         (850, WORKER, rest.then("Tier1", perf.HEAP + 0x7000)),
     ]
     events = [
@@ -54,6 +54,8 @@ def story(random):
         ]
     for at, tid, body in loads:
         events += [(at - 0.2, tid, clr.jitting_started(body)), (at, tid, clr.load(body))]
+        if body.tier in ("Tier1", "FullOpts"):
+            events.append((at - 0.1, tid, clr.inlined(body, random.choice([work, helper]))))
     for at in range(10, 1010, 25):
         events += [(at, MAIN, clr.iteration_start(100)), (at + 24 + random.random() / 5, MAIN, clr.iteration_stop(100))]
     alive = [helper, *(body for _, _, body in loads[:7]), loads[-1][2]]

@@ -8,44 +8,15 @@ import pytest
 
 from support import clr, perf
 from support.nettrace import Trace
-from support.schemas import validate
 from support.tool import SAMPLES, only, run, run_json
 from support.universal import Machine
-
-STATUS = {"proved": 0, "refuted": 1, "inconclusive": 4}
-LIBRARY = clr.Module("/app/Library.dll", ready_to_run=True)
-CORE = clr.Module("/dotnet/System.Private.CoreLib.dll", ready_to_run=True)
+from support.verifying import CORE, LIBRARY, expect, finish, recording, verify
 
 
 def bodies(*tiers, name="App.Program.Work", start=0x10000, module=clr.APP):
     """A tier of None is a body that the trace never hears of."""
     return [clr.Body(name, start + 0x100 * number, tier, rejit_id=number, module=module)
             for number, tier in enumerate(tiers) if tier]
-
-
-def recording(versions, late=False):
-    modules = [] if late else [CORE, clr.APP, LIBRARY]
-    return Trace().add(*map(clr.load, modules + versions))
-
-
-def finish(trace, versions, ending, path):
-    if "lossy" in ending:
-        trace.drop(5).add(clr.tiering_pause())
-    if "rundown" in ending:
-        trace.add(*clr.rundown(*versions, CORE, clr.APP, LIBRARY))
-    return trace.write(path, cut="cut" in ending)
-
-
-def verify(*arguments):
-    done = run("verify", "--json", *arguments, status=(0, 1, 4))
-    result = validate("verify", json.loads(done.stdout))
-    assert done.returncode == STATUS[result["verdict"]]
-    return result
-
-
-def expect(tmp_path, trace, *checks, options=()):
-    (tmp_path / "expect.json").write_text(json.dumps(validate("expect", {"checks": list(checks)})))
-    return verify(trace, "--expect", tmp_path / "expect.json", *options)
 
 
 PROMOTED = ("Tier0", "Tier0Instrumented", "Tier1")

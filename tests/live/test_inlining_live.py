@@ -1,5 +1,7 @@
-"""A planted NoInlining has its reason in `annotate` and `diff`, and the tree has as many inlinees as the JIT counts."""
+"""A planted NoInlining has its reason in `annotate`, `diff` and `verify`, which agree with the JIT's listing."""
 import re
+
+import pytest
 
 from support import dotnet, runtimes
 from support.tool import method_of, only, run, run_json
@@ -55,3 +57,16 @@ def test_a_planted_refusal_has_its_reason(tmp_path):
     assert method["base"]["only_inlined_here"] == ["Kiln.Vent"]
     refusal = only(method["compare"]["not_inlined"])
     assert refusal["name"] == "Kiln.Vent" and "noinline" in refusal["reason"]
+
+
+@pytest.mark.parametrize("options", [(), ("-define:PLANTED",)])
+def test_verify_agrees_with_the_listing(tmp_path, options):
+    path = recorded(tmp_path / "a.zip", *options)
+    listing = path.with_suffix(".txt").read_text()
+    size = int(re.search(r"Total bytes of code (\d+)", listing)[1])
+    for bound in size, size - 1:
+        run("verify", path, "--method", "Kiln.Fire", "--max-size", bound, status=int(bound < size))
+    called = set(re.findall(r"call\s+\[?Kiln:(\w+)", listing))
+    assert called == ({"Glaze", "Vent"} if options else {"Glaze"})
+    for name in "Glaze", "Twice", "Stoke", "Vent":
+        run("verify", path, "--method", "Kiln.Fire", "--inlines", f"Kiln.{name}", status=int(name in called))

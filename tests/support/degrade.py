@@ -35,6 +35,7 @@ Choice = Callable[[Item], bool]
 SETTINGS = {
     "entry points": {159},
     "tiering events": set(range(280, 285)),
+    "inlining": {185, 186, 192},
     "level 5": {141, 142, 143, 144, 145, 185, 190},
 }
 

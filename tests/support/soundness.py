@@ -37,6 +37,9 @@ def derive_checks(process: dict, random: Random, methods: int) -> list[dict]:
             [steps[0], ".*"],
         ]
         checks += [{"method": name, "sequence": " ".join(pattern)} for pattern in patterns if pattern]
+        sizes = {version["size"] for version in method["versions"] if version["size"]}
+        checks += [{"method": name, "max_size": bound} for size in sorted(sizes) for bound in (size, size - 1)]
+        checks += [{"method": name, "inlines": inlinee} for inlinee in (".", "[a-m]$", "[n-z]$")]
         if not method["self"]:
             continue
         checks += [{"method": name, "final_tier": True, "min_share": share} for share in (0.5, 0.99)]
@@ -132,6 +135,9 @@ def moved_costs(whole: dict, less: dict) -> Iterator[str]:
             sum(entry["self"] for entry in each["methods"] if entry["id"] == method["id"])
             for each in whole["benchmark"]["iterations"]
         ]
+        # Intact iterations are neighbours, and so no fair sample of a method that runs in one phase only.
+        if not statistics.median(counts):
+            continue
         mean = statistics.mean(counts)
         slack = SIGMAS * (error + math.sqrt(max(mean, statistics.pvariance(counts)) / max(1, intact)) / mean)
         ratio = other["ns_per_op"] / method["ns_per_op"]

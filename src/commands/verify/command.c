@@ -9,23 +9,48 @@ static struct clrtrace_error *add_check(check_list *checks, enum check_kind kind
 		      : NULL;
 }
 
-static struct clrtrace_error *gather_checks(const struct invocation *invocation, check_list *checks)
+// Those that the options ask for.
+static struct clrtrace_error *add_option_checks(const struct invocation *invocation,
+						check_list *checks)
 {
+	static const char *const need_method[] = {"sequence", "max-size", "inlines"};
 	const char *method = option_text(invocation, "method");
+	for (size_t i = 0; !method && i < COUNT_OF(need_method); i++) {
+		if (option_given(invocation, need_method[i]))
+			return error_new(CLRTRACE_ERROR_USAGE, "--%s needs --method",
+					 need_method[i]);
+	}
 	const char *sequence = option_text(invocation, "sequence");
-	if (sequence && !method)
-		return error_new(CLRTRACE_ERROR_USAGE, "--sequence needs --method");
 	if (sequence) {
 		TRY(add_check(checks, CHECK_SEQUENCE, method));
 		TRY(tier_pattern_compile("--sequence", sequence, &vec_last(checks)->sequence));
 	}
-	bool implied = option_given(invocation, "benchmark") && !sequence &&
+	if (option_given(invocation, "max-size")) {
+		TRY(add_check(checks, CHECK_SIZE, method));
+		TRY(option_uint(invocation, "max-size", UINT32_MAX, &vec_last(checks)->max_size));
+	}
+	AUTO_VEC text_list inlinees = {0};
+	TRY(option_list(invocation, "inlines", &inlinees));
+	vec_each(inlinee, &inlinees) {
+		if (!**inlinee)
+			return error_new(CLRTRACE_ERROR_USAGE, "--inlines needs a pattern");
+		TRY(add_check(checks, CHECK_INLINES, method));
+		TRY(method_pattern_compile("--inlines", *inlinee, &vec_last(checks)->inlinee));
+	}
+	bool implied = option_given(invocation, "benchmark") && !checks->count &&
 		       !option_given(invocation, "expect");
 	if (implied || option_given(invocation, "final-tier"))
 		TRY(add_check(checks, CHECK_FINAL_TIER, method));
 	if (method && !checks->count)
-		return error_new(CLRTRACE_ERROR_USAGE, "--method needs --sequence or --final-tier");
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"--method needs --sequence, --final-tier, --max-size or --inlines");
+	return NULL;
+}
 
+static struct clrtrace_error *gather_checks(const struct invocation *invocation, check_list *checks)
+{
+	TRY(add_option_checks(invocation, checks));
 	AUTO_VEC text_list files = {0};
 	TRY(option_list(invocation, "expect", &files));
 	vec_each(file, &files) {
@@ -74,6 +99,11 @@ static const struct cli_option options[] = {
 	{.name = "method", .value = "RE", .help = "the methods that must all hold"},
 	{.name = "sequence", .value = "PATTERN", .help = "the tiers that they went through"},
 	{.name = "final-tier", .help = "99% of the samples must be in code at its final tier"},
+	{.name = "max-size", .value = "BYTES", .help = "the largest size of their last version"},
+	{.name = "inlines",
+	 .value = "RE",
+	 .help = "a method that their last version must inline",
+	 .arity = ARITY_REPEATS},
 	{.name = "expect",
 	 .value = "FILE",
 	 .help = "a JSON file of checks",
@@ -92,6 +122,7 @@ const struct command verify_command = {
 		"\n"
 		"  clrtrace verify a.nettrace --method 'Grove\\.Pick$' --sequence 'Tier0 .* "
 		"Tier1'\n"
+		"  clrtrace verify a.zip --method 'Grove\\.Pick$' --max-size 200 --inlines Weigh\n"
 		"  clrtrace verify a.nettrace --benchmark --final-tier\n"
 		"  clrtrace verify a.nettrace --expect expect.json\n",
 	.min_operands = 1,

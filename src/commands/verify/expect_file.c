@@ -21,6 +21,8 @@ enum check_key {
 	KEY_MODULE,
 	KEY_CAUSE,
 	KEY_UNTIL,
+	KEY_MAX_SIZE,
+	KEY_INLINES,
 	KEY_COMMENT,
 	KEY_COUNT
 };
@@ -28,8 +30,8 @@ enum check_key {
 #define HAS(key) (1U << KEY_##key)
 
 static const char *const key_names[KEY_COUNT] = {
-	"method",    "sequence",   "tier",   "min_share", "final_tier", "tiering",
-	"min_named", "max_jitted", "module", "cause",	  "until",	"comment"};
+	"method",     "sequence", "tier",  "min_share", "final_tier", "tiering", "min_named",
+	"max_jitted", "module",	  "cause", "until",	"max_size",   "inlines", "comment"};
 
 static const struct check_shape {
 	enum check_kind kind;
@@ -41,6 +43,8 @@ static const struct check_shape {
 	{CHECK_TIERING, HAS(TIERING), 0},
 	{CHECK_NAMED, HAS(MIN_NAMED), 0},
 	{CHECK_JITTED, HAS(MAX_JITTED), HAS(METHOD) | HAS(MODULE) | HAS(CAUSE) | HAS(UNTIL)},
+	{CHECK_SIZE, HAS(METHOD) | HAS(MAX_SIZE), 0},
+	{CHECK_INLINES, HAS(METHOD) | HAS(INLINES), 0},
 };
 
 struct check_draft {
@@ -175,6 +179,10 @@ static struct clrtrace_error *take_member(enum check_key key, const json_t *valu
 		return take_pattern(where, text, true, &check->jitted.until);
 	case KEY_MAX_JITTED:
 		return take_count(where, value, &check->jitted.max);
+	case KEY_MAX_SIZE:
+		return take_count(where, value, &check->max_size);
+	case KEY_INLINES:
+		return take_pattern(where, text, true, &check->inlinee);
 	case KEY_CAUSE:
 		return take_cause(where, text, &check->jitted.cause);
 	case KEY_SEQUENCE:
@@ -206,7 +214,7 @@ static struct clrtrace_error *read_check_member(void *context, struct json_reade
 			reader, at,
 			"a check has no key \"%.60s\"; the keys are method, sequence, "
 			"tier, min_share, final_tier, tiering, min_named, max_jitted, module, "
-			"cause, until and comment",
+			"cause, until, max_size, inlines and comment",
 			name);
 	if (draft->keys >> key & 1)
 		return json_reader_fail(reader, at, "\"%s\" is given twice in one check", name);
@@ -246,10 +254,10 @@ static struct clrtrace_error *read_check(void *context, struct json_reader *read
 			return NULL;
 		}
 	}
-	return json_reader_fail(
-		reader, at,
-		"a check must be one of {method, sequence}, {method, tier, "
-		"min_share}, {final_tier}, {tiering}, {min_named} and {max_jitted}");
+	return json_reader_fail(reader, at,
+				"a check must be one of {method, sequence}, {method, tier, "
+				"min_share}, {final_tier}, {tiering}, {min_named}, {max_jitted}, "
+				"{method, max_size} and {method, inlines}");
 }
 
 static struct clrtrace_error *read_member(void *context, struct json_reader *reader,

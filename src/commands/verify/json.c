@@ -13,22 +13,22 @@ static void json_match(struct json *json, const struct check *check,
 		json_unknown(json, "sequence");
 	}
 	json_uint_if(json, "pid", match->process->pid != PID_UNKNOWN, match->process->pid);
-	json_uint_if(json, "samples",
-		     check->kind != CHECK_SEQUENCE && check->kind != CHECK_TIERING &&
-			     check->kind != CHECK_JITTED,
-		     match->samples);
+	json_uint_if(json, "samples", check_counts_samples(check), match->samples);
 	json_double(json, "share", match->share);
 	if (check->kind == CHECK_JITTED)
 		json_uint(json, "jitted", match->jitted);
+	if (check->kind == CHECK_SIZE)
+		json_uint_if(json, "size", match->size, match->size);
 	json_text(json, "verdict", proof_name(match->verdict));
 	json_text(json, "reason", match->reason);
 	json_end_object(json);
 }
 
-static void json_check(struct json *json, const struct check_result *result)
+static void json_check(struct json *json, const struct verification *verification,
+		       const struct check_result *result)
 {
-	static const char *const kinds[] = {"sequence", "tier",	     "final_tier",
-					    "tiering",	"min_named", "max_jitted"};
+	static const char *const kinds[] = {"sequence",	 "tier",       "final_tier", "tiering",
+					    "min_named", "max_jitted", "max_size",   "inlines"};
 	const struct check *check = result->check;
 	json_begin_object(json, NULL);
 	json_text(json, "kind", kinds[check->kind]);
@@ -38,7 +38,9 @@ static void json_check(struct json *json, const struct check_result *result)
 	json_text(json, "verdict", proof_name(result->verdict));
 	json_text(json, "reason", result->reason);
 	json_begin_list(json, "matches");
-	vec_each(match, &result->matches)
+	SCOPED(match_list_deinit) struct match_list all = {0};
+	out_fail(json->out, list_matches(verification, result, SIZE_MAX, &all));
+	vec_each(match, &all.matches)
 		json_match(json, check, match);
 	json_end_list(json);
 	json_texts(json, "near_names", result->near_names.items, result->near_names.count);
@@ -52,7 +54,7 @@ void write_verify_json(struct out *out, const struct analysis *analysis,
 	json_text(&json, "verdict", proof_name(verification->verdict));
 	json_begin_list(&json, "checks");
 	vec_each(result, &verification->results)
-		json_check(&json, result);
+		json_check(&json, verification, result);
 	json_end_list(&json);
 	json_trace(&json, analysis->trace);
 	json_findings(&json, analysis->findings.items, analysis->findings.count);

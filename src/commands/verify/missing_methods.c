@@ -29,10 +29,10 @@ static bool spells_out(const char *pattern, const struct method *method)
 			starts_with(rest + (*rest == '\\'), "("));
 }
 
-static bool means_one_method(const struct check_result *result)
+static bool means_one_method(const struct check_result *result, const struct match_list *all)
 {
 	const struct method *first = result->matches.items[0].method;
-	vec_each(match, &result->matches) {
+	vec_each(match, &all->matches) {
 		if (!same_text(match->method->full_name, first->full_name))
 			return false;
 	}
@@ -69,9 +69,30 @@ static bool lists_all_precompiled(const struct process *process)
 	       process_has_version(process, is_precompiled_in_jitdump);
 }
 
+struct clrtrace_error *listed_code_init(struct listed_code *listed, const struct process *process)
+{
+	listed->all_jitted = lists_all_jitted(process);
+	listed->all_precompiled = lists_all_precompiled(process);
+	if (process->coverage.method_loads)
+		return NULL;
+	vec_each(item, &process->methods) {
+		const struct method *method = *item;
+		const struct version *first = method->versions, *last = method->last_version;
+		listed->in_side_file |= tier_is_jitted(last->tier) && version_listed_with_all(last);
+		bool lacks_start = first->evidence == EVIDENCE_IMPLIED || first->tier == TIER_JIT ||
+				   tier_is_promotion(first->tier);
+		if (lacks_start && method->name.method)
+			TRY(idmap_put(&listed->names_without_start, pool_id(method->name.method),
+				      0));
+	}
+	return NULL;
+}
+
 // Whether a method that only ever ran precompiled code could fail the check.
 static bool precompiled_could_fail(const struct check *check)
 {
+	if (check->kind == CHECK_SIZE || check->kind == CHECK_INLINES)
+		return true;
 	if (check->kind != CHECK_SEQUENCE)
 		return check->kind == CHECK_TIER_SHARE && check->tier != TIER_READY_TO_RUN;
 	return !tier_pattern_accepts(check->sequence,
@@ -79,33 +100,33 @@ static bool precompiled_could_fail(const struct check *check)
 						       TIER_BIT(TIER_READY_TO_RUN)));
 }
 
-static bool may_lack_match(const struct checked_process *checked, const struct check_result *result)
+// The process's matches are the `count` at `matches`.
+static bool may_lack_match(const struct checked_process *checked, const struct check *check,
+			   const struct check_match *matches, size_t count)
 {
 	const struct process *process = checked->profile->process;
 	if (!process->runtime.present ||
-	    (result->check->kind != CHECK_SEQUENCE && !may_have_hidden_samples(checked)))
+	    (check_counts_samples(check) && !may_have_hidden_samples(checked)))
 		return false;
-	bool matched = false, in_image = false;
-	vec_each(match, &result->matches) {
-		const struct method *method = match->method;
-		if (match->process != process)
-			continue;
+	bool in_image = false;
+	for (size_t i = 0; i < count; i++) {
+		const struct method *method = matches[i].method;
 		// It has no JIT, and no tiers.
 		if (method->versions->tier == TIER_NATIVE_AOT)
 			return false;
-		matched = true;
 		in_image |= !method->module || !method->module->described ||
 			    method->module->ready_to_run;
 	}
 	// A whole trace of a machine has processes of which the recorder asked nothing.
-	if (!matched && process->coverage.lossless)
+	if (!count && process->coverage.lossless)
 		return false;
-	return !lists_all_jitted(process) || (in_image && precompiled_could_fail(result->check) &&
-					      !lists_all_precompiled(process));
+	return !checked->listed.all_jitted ||
+	       (in_image && precompiled_could_fail(check) && !checked->listed.all_precompiled);
 }
 
 const char *why_matches_may_be_missing(const checked_list *processes,
-				       const struct check_result *result)
+				       const struct check_result *result,
+				       const struct match_list *all)
 {
 	const struct method *first = result->matches.items[0].method;
 	if (!first || result->verdict == PROOF_INCONCLUSIVE)
@@ -113,10 +134,14 @@ const char *why_matches_may_be_missing(const checked_list *processes,
 	// Stubs and native symbols count only where no managed method matches.
 	bool stands_in = first->versions->tier == TIER_STUB ||
 			 (!method_is_managed(first) && result->verdict == PROOF_REFUTED);
-	if (!stands_in && (result->verdict == PROOF_REFUTED || means_one_method(result)))
+	if (!stands_in && (result->verdict == PROOF_REFUTED || means_one_method(result, all)))
 		return NULL;
+	const struct check_match *next = all->matches.items, *end = next + all->matches.count;
 	vec_each(checked, processes) {
-		if (may_lack_match(checked, result))
+		const struct check_match *own = next;
+		while (next < end && next->process == checked->profile->process)
+			next++;
+		if (may_lack_match(checked, result->check, own, (size_t)(next - own)))
 			return stands_in ? "only a stub or native code matches, and the trace may "
 					   "lack the method itself"
 					 : "the trace may lack other methods that match; a pattern "

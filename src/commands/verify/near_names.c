@@ -4,7 +4,8 @@
 
 enum {
 	NEAR_NAMES_MAX = 5,
-	LETTERS_MAX = 96
+	LETTERS_MAX = 96,
+	STEPS_MAX = 300 * 1000 * 1000 // pairs of letters compared; the search under way is finished
 };
 
 static bool is_letter(char character)
@@ -72,15 +73,19 @@ static void rank(struct near_names *ranking, struct near_name candidate)
 	ranking->count = MIN(ranking->count + 1, NEAR_NAMES_MAX);
 }
 
-struct clrtrace_error *find_near_names(const checked_list *processes, struct check_result *result)
+struct clrtrace_error *find_near_names(struct verification *verification,
+				       struct check_result *result)
 {
+	if (verification->near_name_steps > STEPS_MAX)
+		return NULL;
 	char letters[LETTERS_MAX];
 	size_t count = letters_of(pattern_source(result->check->method), letters);
 	struct near_names ranking = {0};
-	vec_each(checked, processes) {
+	vec_each(checked, &verification->processes) {
 		vec_each(method, &checked->profile->process->methods) {
 			const char *name = (*method)->full_name;
 			size_t distance = distance_within(letters, count, name);
+			verification->near_name_steps += (count + 1) * strlen(name);
 			if (count && distance <= (count + 1) / 3)
 				rank(&ranking, (struct near_name){name, distance, strlen(name)});
 		}

@@ -17,27 +17,18 @@ static tier_set unknown_tiers(bool first)
 
 // Whether a perf map or a jitdump would list a successor of the method's precompiled body. An image
 // spells names in its own way, so a promotion under the same bare name may be that successor.
-static bool successor_would_be_listed(const struct process *process, const struct method *method)
+static bool successor_would_be_listed(const struct listed_code *listed, const struct method *method)
 {
-	if (method->last_version->tier != TIER_READY_TO_RUN || !method->name.method)
-		return false;
-	bool listed = false;
-	vec_each(other, &process->methods) {
-		const struct version *first = (*other)->versions;
-		bool lacks_start = first->evidence == EVIDENCE_IMPLIED || first->tier == TIER_JIT ||
-				   tier_is_promotion(first->tier);
-		if ((*other)->name.method == method->name.method && lacks_start)
-			return false;
-		const struct version *last = (*other)->last_version;
-		listed |= tier_is_jitted(last->tier) && version_listed_with_all(last);
-	}
-	return listed;
+	return method->last_version->tier == TIER_READY_TO_RUN && method->name.method &&
+	       listed->in_side_file &&
+	       idmap_get(&listed->names_without_start, pool_id(method->name.method)) == ID_NONE;
 }
 
 // Why the trace would not show a body that followed the last one that is known, or NULL.
-static const char *why_end_is_hidden(const struct process_profile *profile,
+static const char *why_end_is_hidden(const struct checked_process *checked,
 				     const struct method *method)
 {
+	const struct process_profile *profile = checked->profile;
 	const struct coverage *coverage = &profile->process->coverage;
 	const struct version *last = method->last_version;
 	if (method->unpaired)
@@ -55,7 +46,7 @@ static const char *why_end_is_hidden(const struct process_profile *profile,
 	if (coverage->exit_unloads || version_listed_with_all(last))
 		return NULL;
 	if (!coverage->method_loads)
-		return successor_would_be_listed(profile->process, method)
+		return successor_would_be_listed(&checked->listed, method)
 			       ? NULL
 			       : "the trace has neither method loads nor a rundown to show a later "
 				 "version";
@@ -65,14 +56,13 @@ static const char *why_end_is_hidden(const struct process_profile *profile,
 	return "the trace began late and has no rundown, so a later version may be missing";
 }
 
-// Why the method may have been compiled again after its last known body, or NULL if it was not.
 // Where a profiler is seen to ask for ReJITs, no tier is final.
-static const char *why_end_is_open(const struct process_profile *profile,
-				   const struct method *method)
+const char *why_end_is_open(const struct checked_process *checked, const struct method *method)
 {
+	const struct process_profile *profile = checked->profile;
 	bool final = tier_is_final(method->last_version->tier, &profile->tiering) &&
 		     !profile->tiering.rejit_requested;
-	return method->dynamic || final ? NULL : why_end_is_hidden(profile, method);
+	return method->dynamic || final ? NULL : why_end_is_hidden(checked, method);
 }
 
 // A perf map neither numbers bodies nor lists precompiled ones. These tiers can follow one.
@@ -87,9 +77,8 @@ static bool start_is_open(const struct process_profile *profile, const struct me
 	       profile->tiering.enabled != MAYBE_NO;
 }
 
-// Why steps may be missing that leave no gap, as the bodies after them have no numbers; or NULL.
-static const char *why_steps_may_be_missing(const struct process_profile *profile,
-					    const struct method *method)
+const char *why_steps_may_be_missing(const struct process_profile *profile,
+				     const struct method *method)
 {
 	const struct coverage *coverage = &profile->process->coverage;
 	if (method->versions->tier == TIER_STUB)
@@ -111,12 +100,13 @@ static const char *why_steps_may_be_missing(const struct process_profile *profil
 	return NULL;
 }
 
-bool may_end_in_late_osr(const struct process_profile *profile, const struct method *method)
+bool may_end_in_late_osr(const struct checked_process *checked, const struct method *method)
 {
 	enum tier first = method->versions->tier, last = method->last_version->tier;
 	bool first_body = !method->last_version->rejit_id;
 	return last == TIER_1 && !first_body && !tier_is_precompiled(first) &&
-	       (why_end_is_hidden(profile, method) || why_steps_may_be_missing(profile, method));
+	       (why_end_is_hidden(checked, method) ||
+		why_steps_may_be_missing(checked->profile, method));
 }
 
 // A call that began in Tier0 can get an OSR body after Tier1, which a pattern may leave out.
@@ -182,15 +172,16 @@ static enum proof because(enum proof proof, const char *why, const char **reason
 	return proof;
 }
 
-enum proof prove_sequence(const struct tier_pattern *pattern, const struct process_profile *profile,
+enum proof prove_sequence(const struct tier_pattern *pattern, const struct checked_process *checked,
 			  const struct method *method, const char **reason)
 {
+	const struct process_profile *profile = checked->profile;
 	if (method->versions->unverified && method->versions->evidence == EVIDENCE_IMAGE &&
 	    !method_has_tier(method, TIER_1_INSTRUMENTED))
 		return because(PROOF_INCONCLUSIVE,
 			       "only an unverified image says that its precompiled code ran",
 			       reason);
-	const char *open_end = why_end_is_open(profile, method);
+	const char *open_end = why_end_is_open(checked, method);
 	bool open_start = start_is_open(profile, method);
 	const char *gaps = why_steps_may_be_missing(profile, method);
 	tier_progress precompiled =
@@ -201,7 +192,7 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 	tier_progress end =
 		open_end ? tier_pattern_steps(pattern, known, unknown_tiers(false)) : known;
 	bool only_with_late_osr = !tier_pattern_accepts(pattern, end);
-	if (may_end_in_late_osr(profile, method))
+	if (may_end_in_late_osr(checked, method))
 		end = tier_pattern_steps(pattern, end, TIER_BIT(TIER_1_OSR));
 	if (!tier_pattern_accepts(pattern, end))
 		return because(PROOF_REFUTED,
@@ -234,18 +225,14 @@ enum proof prove_sequence(const struct tier_pattern *pattern, const struct proce
 	return because(PROOF_PROVED, "the whole sequence matches", reason);
 }
 
-bool may_have_later_version(const struct process_profile *profile, const struct method *method)
+bool may_have_hidden_code(const struct checked_process *checked, const struct method *method)
 {
-	return why_end_is_open(profile, method);
-}
-
-bool may_have_hidden_code(const struct process_profile *profile, const struct method *method)
-{
+	const struct process_profile *profile = checked->profile;
 	method_each_version(version, method) {
 		if (version->tier == TIER_UNSEEN || !version->address || !version->size ||
 		    version->unverified)
 			return true;
 	}
-	return why_end_is_open(profile, method) || start_is_open(profile, method) ||
+	return why_end_is_open(checked, method) || start_is_open(profile, method) ||
 	       why_steps_may_be_missing(profile, method);
 }

@@ -27,7 +27,7 @@ static bool is_all_final(const struct check *check, const struct process_profile
 	return check->kind == CHECK_FINAL_TIER && profile->tiering.enabled == MAYBE_NO;
 }
 
-static enum maybe is_wanted(const struct check *check, const struct process_profile *profile,
+static enum maybe is_wanted(const struct check *check, const struct checked_process *checked,
 			    const struct version *version)
 {
 	if (check->kind == CHECK_TIER_SHARE && version->tier == check->tier)
@@ -37,10 +37,10 @@ static enum maybe is_wanted(const struct check *check, const struct process_prof
 										: MAYBE_NO;
 	if (version_is_early(version))
 		return MAYBE_NO;
-	bool never_tiered = profile->tiering.enabled == MAYBE_NO;
+	bool never_tiered = checked->profile->tiering.enabled == MAYBE_NO;
 	bool may_be_replaced =
-		version->tier == TIER_JIT || (version->tier == TIER_READY_TO_RUN &&
-					      may_have_later_version(profile, version->method));
+		version->tier == TIER_JIT ||
+		(version->tier == TIER_READY_TO_RUN && why_end_is_open(checked, version->method));
 	return may_be_replaced && !never_tiered ? MAYBE_UNKNOWN : MAYBE_YES;
 }
 
@@ -63,17 +63,18 @@ static void keep_worst(const struct profile *all, const struct method *method, t
 	}
 }
 
-static void count_method(const struct analysis *analysis, const struct process_profile *profile,
+static void count_method(const struct analysis *analysis, const struct checked_process *checked,
 			 const struct check *check, const struct method *method,
 			 struct share_count *count)
 {
 	tier_set unwanted = 0;
 	method_each_version(version, method) {
 		struct sample_tally self = analysis->profile.locations[version->location];
-		enum maybe wanted = is_wanted(check, profile, version);
+		enum maybe wanted = is_wanted(check, checked, version);
 		double weight = (double)shown_weight(analysis->trace, self.samples, self.weight);
 		// Without tiers, a process's code is final under any name.
-		if (version->unverified && (check->method || !is_all_final(check, profile))) {
+		if (version->unverified &&
+		    (check->method || !is_all_final(check, checked->profile))) {
 			count->unverified_here += weight;
 			count->samples += self.samples;
 			continue;
@@ -91,12 +92,12 @@ static void count_method(const struct analysis *analysis, const struct process_p
 }
 
 static void count_working_methods(const struct analysis *analysis,
-				  const struct process_profile *profile, const struct check *check,
+				  const struct checked_process *checked, const struct check *check,
 				  struct share_count *count)
 {
-	vec_each(row, &profile->methods) {
+	vec_each(row, &checked->profile->methods) {
 		if (!row->waiting && !row->safepoint)
-			count_method(analysis, profile, check, row->method, count);
+			count_method(analysis, checked, check, row->method, count);
 	}
 }
 
@@ -192,12 +193,12 @@ void prove_tier_share(const struct analysis *analysis, const struct checked_proc
 	const struct method *method = match->method;
 	struct share_count count = {0};
 	if (method)
-		count_method(analysis, profile, check, method, &count);
+		count_method(analysis, checked, check, method, &count);
 	else
-		count_working_methods(analysis, profile, check, &count);
+		count_working_methods(analysis, checked, check, &count);
 	bool hidden_code =
-		!is_all_final(check, profile) && (!method || may_have_hidden_code(profile, method));
-	bool hidden_osr = method && !hidden_code && may_end_in_late_osr(profile, method);
+		!is_all_final(check, profile) && (!method || may_have_hidden_code(checked, method));
+	bool hidden_osr = method && !hidden_code && may_end_in_late_osr(checked, method);
 	if (hidden_code || hidden_osr)
 		count_unnamed(analysis, profile, method, &count);
 	struct sample_tally unverified = checked->doubts.unverified;

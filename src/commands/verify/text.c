@@ -6,19 +6,20 @@ static const enum style styles[] = {[PROOF_PROVED] = STYLE_GOOD,
 				    [PROOF_INCONCLUSIVE] = STYLE_WARNING,
 				    [PROOF_REFUTED] = STYLE_BAD};
 
-static void write_matches(struct page *page, const struct analysis *analysis,
+static void write_matches(struct page *page, const struct verification *verification,
 			  const struct check_result *result, size_t top)
 {
 	static const struct column columns[] = {
 		{"Verdict", COLUMN_TEXT},  {"Process", COLUMN_TEXT}, {"Method", COLUMN_NAME},
 		{"Sequence", COLUMN_TEXT}, {"Why", COLUMN_NOTE},
 	};
-	size_t shown = MIN(top, result->matches.count);
+	SCOPED(match_list_deinit) struct match_list shown = {0};
+	out_fail(page->out, list_matches(verification, result, top, &shown));
 	table_begin(page, columns, COUNT_OF(columns));
-	for (size_t i = 0; i < shown; i++) {
-		const struct check_match *match = &result->matches.items[i];
+	vec_each(match, &shown.matches) {
 		table_text(page, proof_name(match->verdict));
-		bool with_process = !match->method || analysis->profile.processes.count > 1;
+		bool with_process =
+			!match->method || verification->analysis->profile.processes.count > 1;
 		table_text(page,
 			   with_process ? page_string(page, text_add_process, match->process) : "");
 		if (match->method) {
@@ -32,9 +33,9 @@ static void write_matches(struct page *page, const struct analysis *analysis,
 		table_text(page, evident ? "" : match->reason);
 	}
 	table_end(page);
-	if (shown < result->matches.count)
+	if (top < result->match_count)
 		page_paragraph(page, STYLE_FAINT, "%s more; --top shows them.",
-			       commas(result->matches.count - shown).text);
+			       commas(result->match_count - top).text);
 }
 
 // What a regular expression would not take literally is escaped, so that a name can be pasted.
@@ -55,7 +56,7 @@ static void write_near_names(struct page *page, const struct check_result *resul
 	table_end(page);
 }
 
-static void write_check(struct page *page, const struct analysis *analysis,
+static void write_check(struct page *page, const struct verification *verification,
 			const struct check_result *result, bool alone, size_t top)
 {
 	const struct check *check = result->check;
@@ -72,7 +73,7 @@ static void write_check(struct page *page, const struct analysis *analysis,
 	page_item(page, styles[result->verdict], proof_name(result->verdict), "%s",
 		  text_string(text));
 	if (detailed)
-		write_matches(page, analysis, result, top);
+		write_matches(page, verification, result, top);
 	write_near_names(page, result);
 	if (check->method && !result->matches.count && !result->near_names.count && alone)
 		page_pattern_hint(page);
@@ -84,7 +85,7 @@ void write_verify_page(struct page *page, const struct analysis *analysis,
 	size_t checks = verification->results.count, counts[COUNT_OF(styles)] = {0};
 	bool inconclusive = false;
 	vec_each(result, &verification->results) {
-		write_check(page, analysis, result, checks == 1, top);
+		write_check(page, verification, result, checks == 1, top);
 		counts[result->verdict]++;
 		inconclusive |= result->verdict == PROOF_INCONCLUSIVE && !result->near_names.count;
 	}

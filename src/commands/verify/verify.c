@@ -1,5 +1,6 @@
 #include "commands/verify/verify.h"
 
+#include "base/brief.h"
 #include "profile/iterations.h"
 
 #include <math.h>
@@ -34,6 +35,10 @@ static const char *describe(struct arena *arena, const struct check *check)
 			tiering_state_name(&(struct tiering){.enabled = check->tiering}));
 	case CHECK_JITTED:
 		return describe_bound(arena, &check->jitted);
+	case CHECK_SIZE:
+		return arena_printf(arena, "at most %s", counted(check->max_size, "byte").text);
+	case CHECK_INLINES:
+		return arena_printf(arena, "inlines %s", pattern_source(check->inlinee));
 	default:
 		return arena_printf(arena, "at least %g%% of samples named", percent);
 	}
@@ -50,47 +55,30 @@ static enum proof prove_tiering(const struct tiering *tiering, enum maybe wanted
 	return tiering->enabled == MAYBE_UNKNOWN ? PROOF_INCONCLUSIVE : PROOF_REFUTED;
 }
 
-static struct clrtrace_error *add_match(const struct analysis *analysis, struct arena *arena,
-					struct check_result *result,
-					const struct checked_process *checked,
-					const struct method *method)
+static struct clrtrace_error *add_match(const struct analysis *analysis, const struct check *check,
+					struct checked_method subject, struct match_list *list)
 {
+	const struct checked_process *checked = subject.checked;
 	const struct process_profile *profile = checked->profile;
-	const struct check *check = result->check;
+	const struct method *method = subject.method;
 	struct check_match match = {.process = profile->process, .method = method, .share = NAN};
 	SCOPED(text_deinit) struct text reason = {0};
 	if (check->kind == CHECK_SEQUENCE)
-		match.verdict = prove_sequence(check->sequence, profile, method, &match.reason);
+		match.verdict = prove_sequence(check->sequence, checked, method, &match.reason);
 	else if (check->kind == CHECK_TIERING)
 		match.verdict = prove_tiering(&profile->tiering, check->tiering, &reason);
 	else if (check->kind == CHECK_JITTED)
 		TRY(prove_max_jitted(analysis, checked, &check->jitted, &match, &reason));
+	else if (check->kind == CHECK_SIZE || check->kind == CHECK_INLINES)
+		TRY(prove_last_version(checked, check, &match, &reason));
 	else if (check->kind == CHECK_NAMED)
 		prove_named_share(checked, check, &match, &reason);
 	else
 		prove_tier_share(analysis, checked, check, &match, &reason);
 	TRY(text_check(&reason));
 	if (!match.reason)
-		TRY_ALLOC(match.reason = arena_string(arena, text_string(&reason)));
-	return vec_push(&result->matches, match);
-}
-
-static struct clrtrace_error *add_matches(const struct analysis *analysis,
-					  const checked_list *processes, struct arena *arena,
-					  struct check_result *result)
-{
-	struct pattern *pattern = result->check->method;
-	enum pattern_reading reading = selection_reading(&analysis->selection, pattern);
-	vec_each(checked, processes) {
-		if (!pattern)
-			TRY(add_match(analysis, arena, result, checked, NULL));
-		vec_each(row, &checked->profile->methods) {
-			if (pattern && method_matches(pattern, reading, row->method))
-				TRY(add_match(analysis, arena, result, checked, row->method));
-		}
-		TRY(interrupt_check());
-	}
-	return pattern ? pattern_check(pattern) : NULL;
+		TRY_ALLOC(match.reason = arena_string(&list->reasons, text_string(&reason)));
+	return vec_push(&list->matches, match);
 }
 
 // A machine's trace has processes that never ran .NET.
@@ -110,15 +98,37 @@ static bool may_have_run(const struct check_match *match)
 }
 
 // Drops the other matches, unless that would leave none.
-static void prefer(struct check_result *result, bool (*wanted)(const struct check_match *))
+static void prefer(struct match_list *list, bool (*wanted)(const struct check_match *))
 {
 	size_t kept = 0;
-	vec_each(match, &result->matches) {
+	vec_each(match, &list->matches) {
 		if (wanted(match))
-			result->matches.items[kept++] = *match;
+			list->matches.items[kept++] = *match;
 	}
 	if (kept)
-		result->matches.count = kept;
+		list->matches.count = kept;
+}
+
+// The matches that decide a check, in the order of their processes.
+static struct clrtrace_error *judge_matches(const struct verification *verification,
+					    const struct check *check, struct match_list *list)
+{
+	AUTO_VEC checked_method_list subjects = {0};
+	if (check->method) {
+		TRY(find_methods(verification, check->method, &subjects));
+	} else {
+		vec_each(checked, &verification->processes)
+			TRY(vec_push(&subjects, (struct checked_method){.checked = checked}));
+	}
+	vec_each(subject, &subjects)
+		TRY(add_match(verification->analysis, check, *subject, list));
+	prefer(list, is_managed);
+	// A match without samples matters only if it alone stands in the way of a proof.
+	bool settled = false;
+	vec_each(match, &list->matches)
+		settled |= match->samples && match->verdict != PROOF_PROVED;
+	prefer(list, settled ? has_samples : may_have_run);
+	return interrupt_check();
 }
 
 static int compare_matches(const void *first, const void *second)
@@ -132,10 +142,54 @@ static int compare_matches(const void *first, const void *second)
 	return COMPARE(a->method->index, b->method->index);
 }
 
-static struct clrtrace_error *conclude_without_matches(const struct profile *profile,
-						       const checked_list *processes,
+// Keeps the worst MATCHES_KEPT, in order, by insertion.
+static struct clrtrace_error *keep_worst(const struct match_list *all, struct arena *arena,
+					 struct check_result *result)
+{
+	const struct check_match *worst[MATCHES_KEPT + 1];
+	size_t count = 0;
+	vec_each(match, &all->matches) {
+		size_t at = count;
+		for (; at && compare_matches(match, worst[at - 1]) < 0; at--)
+			worst[at] = worst[at - 1];
+		worst[at] = match;
+		count = MIN(count + 1, MATCHES_KEPT);
+	}
+	result->match_count = all->matches.count;
+	for (size_t i = 0; i < count; i++) {
+		TRY(vec_push(&result->matches, *worst[i]));
+		TRY_ALLOC(vec_last(&result->matches)->reason =
+				  arena_string(arena, worst[i]->reason));
+	}
+	return NULL;
+}
+
+struct clrtrace_error *list_matches(const struct verification *verification,
+				    const struct check_result *result, size_t count,
+				    struct match_list *list)
+{
+	if (MIN(count, result->match_count) > result->matches.count) {
+		TRY(judge_matches(verification, result->check, list));
+		vec_sort(&list->matches, compare_matches);
+	} else {
+		vec_each(match, &result->matches)
+			TRY(vec_push(&list->matches, *match));
+	}
+	list->matches.count = MIN(list->matches.count, count);
+	return NULL;
+}
+
+void match_list_deinit(struct match_list *list)
+{
+	vec_free(&list->matches);
+	arena_deinit(&list->reasons);
+}
+
+static struct clrtrace_error *conclude_without_matches(struct verification *verification,
 						       struct check_result *result)
 {
+	const struct profile *profile = &verification->analysis->profile;
+	const checked_list *processes = &verification->processes;
 	result->verdict = PROOF_INCONCLUSIVE;
 	result->reason = "the trace has no process";
 	if (!result->check->method)
@@ -148,39 +202,36 @@ static struct clrtrace_error *conclude_without_matches(const struct profile *pro
 						 : "no benchmark ran such a method; --process "
 						   "chooses other processes";
 	}
-	return find_near_names(processes, result);
+	return find_near_names(verification, result);
 }
 
-static struct clrtrace_error *conclude(const struct analysis *analysis,
-				       const checked_list *processes, struct arena *arena,
-				       struct check_result *result)
+static struct clrtrace_error *judge(struct verification *verification, struct check_result *result)
 {
-	prefer(result, is_managed);
-	// A match without samples matters only if it alone stands in the way of a proof.
-	bool settled = false;
-	vec_each(match, &result->matches)
-		settled |= match->samples && match->verdict != PROOF_PROVED;
-	prefer(result, settled ? has_samples : may_have_run);
-	vec_sort(&result->matches, compare_matches);
+	struct arena *arena = &verification->arena;
+	SCOPED(match_list_deinit) struct match_list all = {0};
+	TRY(judge_matches(verification, result->check, &all));
+	TRY(keep_worst(&all, arena, result));
 	if (!result->matches.count)
-		return conclude_without_matches(&analysis->profile, processes, result);
+		return conclude_without_matches(verification, result);
 	result->verdict = result->matches.items[0].verdict;
-	result->reason = why_matches_may_be_missing(processes, result);
+	result->reason = why_matches_may_be_missing(&verification->processes, result, &all);
 	if (result->reason) {
 		result->verdict = PROOF_INCONCLUSIVE;
 		return NULL;
 	}
 
 	const struct check_match *worst = result->matches.items;
-	size_t alike = vec_partition(&result->matches, match, match->verdict == worst->verdict);
+	size_t alike = 0;
+	vec_each(match, &all.matches)
+		alike += match->verdict == worst->verdict;
 	const char *nouns = worst->method ? "methods" : "processes";
-	if (result->matches.count == 1)
+	if (result->match_count == 1)
 		result->reason = worst->reason;
 	else if (worst->verdict == PROOF_PROVED)
 		result->reason = arena_printf(arena, "it holds for all %zu %s", alike, nouns);
 	else
 		result->reason = arena_printf(arena, "for %zu of %zu %s: %s", alike,
-					      result->matches.count, nouns, worst->reason);
+					      result->match_count, nouns, worst->reason);
 	TRY_ALLOC(result->reason);
 	return NULL;
 }
@@ -222,29 +273,24 @@ void check_list_prepare(const check_list *checks, struct load_options *load)
 		load_with_jit_causes(load);
 }
 
-static void checked_list_deinit(checked_list *processes)
-{
-	vec_each(checked, processes)
-		jitted_list_deinit(&checked->jitted);
-	vec_free(processes);
-}
-
 struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 			      struct verification *verification)
 {
-	struct arena *arena = &verification->arena;
-	SCOPED(checked_list_deinit) checked_list processes = {0};
-	TRY(choose_processes(analysis, &processes));
-	if (counts_jitted(checks)) {
-		vec_each(checked, &processes)
-			TRY(jitted_list_init(&checked->jitted, checked->profile->process));
+	verification->analysis = analysis;
+	TRY(choose_processes(analysis, &verification->processes));
+	bool jitted = counts_jitted(checks);
+	vec_each(checked, &verification->processes) {
+		const struct process *process = checked->profile->process;
+		TRY(listed_code_init(&checked->listed, process));
+		if (jitted)
+			TRY(jitted_list_init(&checked->jitted, process));
 	}
+	TRY(prepare_matching(verification, checks));
 	vec_each(check, checks) {
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
 		struct check_result *result = vec_last(&verification->results);
-		TRY_ALLOC(result->expected = describe(arena, check));
-		TRY(add_matches(analysis, &processes, arena, result));
-		TRY(conclude(analysis, &processes, arena, result));
+		TRY_ALLOC(result->expected = describe(&verification->arena, check));
+		TRY(judge(verification, result));
 		verification->verdict = MAX(verification->verdict, result->verdict);
 	}
 	return NULL;
@@ -257,6 +303,13 @@ void verification_deinit(struct verification *verification)
 		vec_free(&result->near_names);
 	}
 	vec_free(&verification->results);
+	vec_each(checked, &verification->processes) {
+		idmap_deinit(&checked->listed.names_without_start);
+		jitted_list_deinit(&checked->jitted);
+	}
+	vec_free(&verification->processes);
+	name_index_deinit(&verification->names);
+	free((void *)verification->process_by_method);
 	arena_deinit(&verification->arena);
 }
 
@@ -264,6 +317,7 @@ void check_list_deinit(check_list *checks)
 {
 	vec_each(check, checks) {
 		pattern_free(check->method);
+		pattern_free(check->inlinee);
 		tier_pattern_free(check->sequence);
 		pattern_free(check->jitted.method);
 		pattern_free(check->jitted.module);

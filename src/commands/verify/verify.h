@@ -2,6 +2,7 @@
 // event could overturn; all else is inconclusive.
 #pragma once
 
+#include "commands/verify/name_index.h"
 #include "commands/verify/tier_pattern.h"
 #include "profile/analysis.h"
 #include "profile/jitted.h"
@@ -15,6 +16,8 @@ enum check_kind {
 	CHECK_TIERING,	  // tiered compilation was as `tiering` says
 	CHECK_NAMED,	  // `min_share` of the samples have a method name
 	CHECK_JITTED,	  // no more methods were jitted first than `jitted` allows
+	CHECK_SIZE,	  // each method's last version has at most `max_size` bytes
+	CHECK_INLINES,	  // each method's last version inlines a method that `inlinee` matches
 };
 
 // A few samples always fall in the harness, which runs too seldom to be promoted.
@@ -34,8 +37,16 @@ struct check {
 	enum maybe tiering;
 	double min_share;
 	struct jitted_bound jitted;
+	uint64_t max_size;
+	struct pattern *inlinee;
 	size_t line; // in its file, or 0
 };
+
+static inline bool check_counts_samples(const struct check *check)
+{
+	return check->kind == CHECK_TIER_SHARE || check->kind == CHECK_FINAL_TIER ||
+	       check->kind == CHECK_NAMED;
+}
 
 // Owns the patterns of its checks. All zero is empty.
 typedef VEC(struct check) check_list;
@@ -68,7 +79,13 @@ struct check_match {
 	uint64_t samples; // what `share` is a share of
 	double share;	  // by weight; or NaN
 	uint64_t jitted;  // the methods that surely count against a bound
+	uint64_t size;	  // of the last version, or 0 if that is unknown
 	bool idle;	  // it has no samples, and none that could fail the check are missing
+};
+
+// Each of many checks may match every method, so a result keeps only so many matches.
+enum {
+	MATCHES_KEPT = 20
 };
 
 struct check_result {
@@ -76,13 +93,44 @@ struct check_result {
 	const char *expected; // in words; of a sequence check, its pattern
 	enum proof verdict;
 	const char *reason;
-	VEC(struct check_match) matches; // worst first
+	size_t match_count;
+	VEC(struct check_match) matches; // the worst of them, in that order
 	VEC(const char *) near_names;	 // if the pattern matched no method
 };
+
+// What the trace does not say about the selected samples of one process.
+struct sample_doubts {
+	double lost, lost_weight; // the most that may be missing; infinite if nothing bounds it
+	struct sample_tally unverified; // named by an image that may not be the build that ran
+};
+
+// Which of a process's code the trace lists.
+struct listed_code {
+	bool all_jitted, all_precompiled;
+	// Without method loads: whether a perf map or a jitdump lists jitted code, and the
+	// pool_id() of each bare name under which a method lacks its first body.
+	bool in_side_file;
+	struct idmap names_without_start;
+};
+
+// A process that the checks apply to.
+struct checked_process {
+	const struct process_profile *profile;
+	struct sample_doubts doubts;
+	struct listed_code listed;
+	struct jitted_list jitted; // only if a check needs it
+};
+typedef VEC(struct checked_process) checked_list;
 
 struct verification {
 	enum proof verdict;
 	VEC(struct check_result) results; // one for each check
+
+	const struct analysis *analysis;
+	checked_list processes;
+	struct name_index names; // filled only for many checks, as is the next
+	const struct checked_process **process_by_method; // NULL for one that is not checked
+	uint64_t near_name_steps;
 	struct arena arena;
 };
 
@@ -91,33 +139,57 @@ MUST_USE struct clrtrace_error *verify(const struct analysis *analysis, const ch
 				       struct verification *verification);
 void verification_deinit(struct verification *verification);
 
-// ---- The proofs, for verify.c ----
+// One check's matches, with their reasons. All zero is empty.
+struct match_list {
+	VEC(struct check_match) matches;
+	struct arena reasons;
+};
 
-enum proof prove_sequence(const struct tier_pattern *pattern, const struct process_profile *profile,
+void match_list_deinit(struct match_list *list);
+
+// The worst `count` matches of a result, in that order. Past those that it keeps, they are judged
+// again.
+MUST_USE struct clrtrace_error *list_matches(const struct verification *verification,
+					     const struct check_result *result, size_t count,
+					     struct match_list *list);
+
+// ---- Matching and the proofs, for verify.c ----
+
+struct checked_method {
+	const struct checked_process *checked;
+	const struct method *method;
+};
+typedef VEC(struct checked_method) checked_method_list;
+
+MUST_USE struct clrtrace_error *prepare_matching(struct verification *verification,
+						 const check_list *checks);
+MUST_USE struct clrtrace_error *find_methods(const struct verification *verification,
+					     struct pattern *pattern, checked_method_list *found);
+
+MUST_USE struct clrtrace_error *listed_code_init(struct listed_code *listed,
+						 const struct process *process);
+
+enum proof prove_sequence(const struct tier_pattern *pattern, const struct checked_process *checked,
 			  const struct method *method, const char **reason);
 
-// Whether the trace could have missed a body that followed the method's last known one.
-bool may_have_later_version(const struct process_profile *profile, const struct method *method);
+// Why the method may have been compiled again after its last known body, or NULL if it was not.
+const char *why_end_is_open(const struct checked_process *checked, const struct method *method);
 
-// Whether it could have missed an OSR body after Tier1, which serves a call that began in Tier0.
-bool may_end_in_late_osr(const struct process_profile *profile, const struct method *method);
+// Why steps may be missing that leave no gap, as the bodies after them have no numbers; or NULL.
+const char *why_steps_may_be_missing(const struct process_profile *profile,
+				     const struct method *method);
+
+// Whether the trace could have missed an OSR body after Tier1, which serves a call that began in
+// Tier0.
+bool may_end_in_late_osr(const struct checked_process *checked, const struct method *method);
 
 // Whether the method may have any other body whose addresses the trace does not give.
-bool may_have_hidden_code(const struct process_profile *profile, const struct method *method);
+bool may_have_hidden_code(const struct checked_process *checked, const struct method *method);
 
-// What the trace does not say about the selected samples of one process.
-struct sample_doubts {
-	double lost, lost_weight; // the most that may be missing; infinite if nothing bounds it
-	struct sample_tally unverified; // named by an image that may not be the build that ran
-};
-
-// A process that the checks apply to.
-struct checked_process {
-	const struct process_profile *profile;
-	struct sample_doubts doubts;
-	struct jitted_list jitted; // only if a check needs it
-};
-typedef VEC(struct checked_process) checked_list;
+// For `max_size` and `inlines`.
+MUST_USE struct clrtrace_error *prove_last_version(const struct checked_process *checked,
+						   const struct check *check,
+						   struct check_match *match, struct text *reason);
 
 MUST_USE struct clrtrace_error *sample_doubts_fill(checked_list *processes,
 						   const struct analysis *analysis);
@@ -138,10 +210,12 @@ bool may_have_hidden_samples(const struct checked_process *checked);
 
 // Why a method that the trace does not list could change the verdict on the matches, or NULL.
 const char *why_matches_may_be_missing(const checked_list *processes,
-				       const struct check_result *result);
+				       const struct check_result *result,
+				       const struct match_list *all);
 
 // For a pattern that matched nothing: fills `near_names` with those it was probably meant for.
-MUST_USE struct clrtrace_error *find_near_names(const checked_list *processes,
+// Once that has taken long, further patterns get none.
+MUST_USE struct clrtrace_error *find_near_names(struct verification *verification,
 						struct check_result *result);
 
 // As clrtrace.verify/1, and for people.

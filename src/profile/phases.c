@@ -302,26 +302,50 @@ static enum phase stage_at(const struct milestones *at, int64_t time_ns)
 									   : PHASE_RUNTIME_START;
 }
 
-static void charge(struct phases *phases, const int64_t threads[PHASE_COUNT], enum phase stage,
+static void charge(int64_t ns[PHASE_COUNT], const int64_t threads[PHASE_COUNT], enum phase stage,
 		   int64_t length_ns)
 {
 	int64_t busy = 0;
 	for (enum phase phase = 0; phase < PHASE_COUNT && stage != PHASE_TRACING; phase++)
 		busy += threads[phase];
 	if (!busy)
-		phases->ns[stage] += length_ns;
+		ns[stage] += length_ns;
 	for (enum phase phase = 0; busy; phase++) {
 		// The last phase takes what the divisions leave.
 		int64_t share =
 			threads[phase] == busy ? length_ns : length_ns / busy * threads[phase];
-		phases->ns[phase] += share;
+		ns[phase] += share;
 		length_ns -= share;
 		busy -= threads[phase];
 	}
 }
 
+// Their borders are multiples of 1, 2 or 5 times a power of ten, from the start of the trace.
+static void lay_out_slices(struct phase_slices *slices, int64_t origin_ns, struct span span)
+{
+	int64_t step_ns = 1000;
+	for (int i = 0; (span.until_ns - span.from_ns) / step_ns > PHASE_SLICES - 2; i++)
+		step_ns = i % 3 == 1 ? step_ns / 2 * 5 : step_ns * 2;
+	slices->step_ns = step_ns;
+	slices->start_ns =
+		span.from_ns - ((span.from_ns - origin_ns) % step_ns + step_ns) % step_ns;
+}
+
+static void charge_slices(struct phase_slices *slices, const int64_t threads[PHASE_COUNT],
+			  enum phase stage, struct span span)
+{
+	while (span.from_ns < span.until_ns) {
+		int64_t offset_ns = span.from_ns - slices->start_ns;
+		int64_t length_ns = MIN(span.until_ns - span.from_ns,
+					slices->step_ns - offset_ns % slices->step_ns);
+		slices->count = (size_t)(offset_ns / slices->step_ns) + 1;
+		charge(slices->ns[slices->count - 1], threads, stage, length_ns);
+		span.from_ns += length_ns;
+	}
+}
+
 static struct clrtrace_error *sweep(struct phases *phases, phase_edge_list *edges,
-				    const struct milestones *at)
+				    const struct milestones *at, struct phase_slices *slices)
 {
 	const int64_t stops[] = {at->runtime_ns, at->session_ns, at->program_ns,
 				 at->exit_rundown_ns, phases->span.until_ns};
@@ -332,7 +356,11 @@ static struct clrtrace_error *sweep(struct phases *phases, phase_edge_list *edge
 	vec_each(edge, edges) {
 		int64_t next_ns = MIN(edge->time_ns, phases->span.until_ns);
 		if (next_ns > now_ns) {
-			charge(phases, threads, stage_at(at, now_ns), next_ns - now_ns);
+			enum phase stage = stage_at(at, now_ns);
+			charge(phases->ns, threads, stage, next_ns - now_ns);
+			if (slices)
+				charge_slices(slices, threads, stage,
+					      (struct span){now_ns, next_ns});
 			now_ns = next_ns;
 		}
 		threads[edge->phase] += edge->change;
@@ -381,7 +409,8 @@ static void add_notes(struct phases *phases, const struct trace *trace,
 
 struct clrtrace_error *phases_measure(struct phases *phases, const struct trace *trace,
 				      const struct process *process,
-				      const struct jitted_list *jitted, struct span window)
+				      const struct jitted_list *jitted, struct span window,
+				      struct phase_slices *slices)
 {
 	struct milestones at = find_milestones(trace, process);
 	struct span life = {at.process_ns != TIME_UNKNOWN ? at.process_ns
@@ -393,6 +422,8 @@ struct clrtrace_error *phases_measure(struct phases *phases, const struct trace 
 	life.from_ns = time_clamp(life.from_ns);
 	life.until_ns = MAX(life.from_ns, time_clamp(life.until_ns));
 	*phases = (struct phases){.span = life};
+	if (slices)
+		lay_out_slices(slices, trace->start_ns, life);
 
 	struct phase_evidence evidence = {0};
 	AUTO_VEC phase_work_list work = {0};
@@ -401,7 +432,7 @@ struct clrtrace_error *phases_measure(struct phases *phases, const struct trace 
 	TRY(add_rundowns(&work, process));
 	AUTO_VEC phase_edge_list edges = {0};
 	TRY(nest(&work, &edges));
-	TRY(sweep(phases, &edges, &at));
+	TRY(sweep(phases, &edges, &at, slices));
 	add_notes(phases, trace, process, &at, &evidence);
 	return NULL;
 }

@@ -30,8 +30,19 @@ struct phases {
 	const char *note[PHASE_COUNT];
 };
 
-// Of the part of the process's life that lies in `window`.
+enum {
+	PHASE_SLICES = 500
+};
+
+// The same time, in slices of one round length. The first and the last may reach beyond the span.
+struct phase_slices {
+	int64_t start_ns, step_ns;
+	size_t count;
+	int64_t ns[PHASE_SLICES][PHASE_COUNT];
+};
+
+// Of the part of the process's life that lies in `window`. `slices` is all zero, or NULL.
 MUST_USE struct clrtrace_error *phases_measure(struct phases *phases, const struct trace *trace,
 					       const struct process *process,
-					       const struct jitted_list *jitted,
-					       struct span window);
+					       const struct jitted_list *jitted, struct span window,
+					       struct phase_slices *slices);

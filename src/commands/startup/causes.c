@@ -95,8 +95,11 @@ static struct clrtrace_error *add_process(struct startup *startup,
 		MIN(MIN(window->span.until_ns, profile->process->live.until_ns), trace->end_ns);
 	if (window->until)
 		process->end_ns = MIN(process->end_ns, window->until->versions->load_ns);
+	if (startup->sliced && (startup->processes.count <= STARTUP_PAGE_PROCESSES ||
+				profile == startup->analysis->profile.primary))
+		TRY_ALLOC(process->slices = calloc(1, sizeof(*process->slices)));
 	TRY(phases_measure(&process->phases, trace, profile->process, &process->jitted,
-			   (struct span){window->span.from_ns, process->end_ns}));
+			   (struct span){window->span.from_ns, process->end_ns}, process->slices));
 	return list_methods(process);
 }
 
@@ -247,6 +250,7 @@ void startup_deinit(struct startup *startup)
 		vec_free(&process->causes);
 		vec_free(&process->methods);
 		jitted_list_deinit(&process->jitted);
+		free(process->slices);
 	}
 	vec_free(&startup->processes);
 }

@@ -9,6 +9,10 @@
 
 #define STARTUP_SCHEMA "clrtrace.startup/1"
 
+enum {
+	STARTUP_PAGE_PROCESSES = 23 // beside the primary one
+};
+
 struct jit_cost {
 	uint64_t methods, timed; // `timed` of them have a JIT time
 	int64_t jit_ns;
@@ -45,6 +49,7 @@ struct startup_process {
 	struct jitted_list jitted;
 	struct jitted_window window;
 	struct phases phases;
+	struct phase_slices *slices;	    // NULL unless the HTML page shows this process
 	const char *incomplete;		    // why methods may be missing, or NULL
 	int64_t end_ns;			    // or TIME_UNKNOWN
 	bool sampled;			    // the costs have true samples, and are ranked by them
@@ -58,6 +63,7 @@ struct startup_process {
 struct startup {
 	struct analysis *analysis;
 	struct startup_bounds bounds;
+	bool sliced; // set it before startup_init(), for the HTML page
 	VEC(struct startup_process)
 	processes; // those that ran .NET, and used the method of --until
 	const struct startup_process *primary; // or NULL
@@ -81,3 +87,11 @@ void startup_advise(struct startup_process *process);
 
 void write_startup_json(struct out *out, const struct startup *startup, size_t top);
 void write_startup_page(struct page *page, const struct startup *startup, size_t top);
+void write_startup_html(struct out *out, const struct startup *startup, size_t top);
+
+// What the text and the HTML page both say.
+const char *cause_meaning(enum jit_cause cause);
+struct brief cause_share(const struct startup_process *process, const struct jit_cost *cost);
+void text_add_startup_answer(struct text *text, const struct startup_process *process);
+void text_add_startup_left_out(struct text *text, const struct startup_process *process);
+bool finding_bears_on_startup(const struct finding *finding);

@@ -12,11 +12,14 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(option_method_pattern(invocation, "--until", &until));
 	load_with_jit_causes(&request.load);
 	TRY(request_open(&request));
-	SCOPED(startup_deinit) struct startup startup = {0};
+	SCOPED(startup_deinit)
+	struct startup startup = {.sliced = invocation->format == FORMAT_HTML};
 	TRY(startup_init(&startup, request.analysis, until));
 	if (invocation->format == FORMAT_JSON) {
 		TRY(analysis_find_warm_up(request.analysis));
 		write_startup_json(request.out, &startup, request.top);
+	} else if (invocation->format == FORMAT_HTML) {
+		write_startup_html(request.out, &startup, request.top);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
 		write_startup_page(&page, &startup, request_top(&request, METHODS_SHOWN));
@@ -40,11 +43,12 @@ const struct command startup_command = {
 		"\n"
 		"  clrtrace record --startup -o app.zip -- ./App\n"
 		"  clrtrace startup app.zip --until 'Program\\.Serve$'\n"
-		"  clrtrace startup app.zip --module '^App$' --top 50\n",
+		"  clrtrace startup app.zip --module '^App$' --top 50\n"
+		"  clrtrace startup app.zip -o startup.html\n",
 	.min_operands = 1,
 	.max_operands = 1,
 	.shared = SHARED_ALL,
-	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN,
+	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
 	.options = options,
 	.run = run,
 };

@@ -20,6 +20,11 @@ static const char *const meanings[CAUSE_COUNT] = {
 	[CAUSE_DYNAMIC] = "the IL was emitted at run time",
 };
 
+const char *cause_meaning(enum jit_cause cause)
+{
+	return meanings[cause];
+}
+
 static struct brief samples_text(const struct startup_process *process, struct sample_tally samples)
 {
 	const struct trace *trace = process->window.selection->trace;
@@ -69,10 +74,14 @@ static void add_times(struct text *text, const struct startup_process *process)
 	}
 }
 
-static void add_answer(struct text *text, const struct startup_process *process)
+void text_add_startup_answer(struct text *text, const struct startup_process *process)
 {
 	const struct selection_options *options = process->window.selection->options;
 	const struct jit_cost *total = &process->total;
+	if (process_is_nativeaot(process->profile->process)) {
+		text_add(text, "No method was jitted: NativeAOT has no JIT.");
+		return;
+	}
 	const char *matching = options->method || options->module ? "matching " : "";
 	if (total->methods)
 		text_printf(text, "%s%s %s%s jitted", process->incomplete ? "At least " : "",
@@ -94,7 +103,7 @@ static void add_answer(struct text *text, const struct startup_process *process)
 			    jit_cause_name(process->causes.items[0].cause));
 }
 
-static void add_left_out(struct text *text, const struct startup_process *process)
+void text_add_startup_left_out(struct text *text, const struct startup_process *process)
 {
 	if (process->tracing.methods) {
 		text_add(text, "Left out, as only tracing needed them: ");
@@ -116,12 +125,14 @@ static bool has_selected_module(const struct jitted_window *window)
 
 static void page_answer(struct page *page, const struct startup_process *process)
 {
-	page_paragraph(page, STYLE_STRONG, "%s", page_string(page, add_answer, process));
+	page_paragraph(page, STYLE_STRONG, "%s",
+		       page_string(page, text_add_startup_answer, process));
 	if (process->incomplete)
 		page_paragraph(page, STYLE_WARNING, "The list may be incomplete: %s.",
 			       process->incomplete);
 	if (process->tracing.methods || process->unselected)
-		page_paragraph(page, STYLE_FAINT, "%s", page_string(page, add_left_out, process));
+		page_paragraph(page, STYLE_FAINT, "%s",
+			       page_string(page, text_add_startup_left_out, process));
 	if (process->window.selection->options->method && !process->methods.count)
 		page_pattern_hint(page);
 	if (process->window.selection->options->module && !has_selected_module(&process->window))
@@ -130,7 +141,7 @@ static void page_answer(struct page *page, const struct startup_process *process
 			       "no \".dll\".");
 }
 
-static struct brief share_of(const struct startup_process *process, const struct jit_cost *cost)
+struct brief cause_share(const struct startup_process *process, const struct jit_cost *cost)
 {
 	const struct jit_cost *total = &process->total;
 	if (total->samples.weight)
@@ -147,11 +158,11 @@ static void page_causes(struct page *page, const struct startup_process *process
 		{"Meaning", COLUMN_NOTE}};
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(cause, &process->causes) {
-		table_text(page, share_of(process, &cause->cost).text);
+		table_text(page, cause_share(process, &cause->cost).text);
 		cost_cells(page, process, &cause->cost);
 		table_text(page, commas(cause->cost.methods).text);
 		table_text(page, jit_cause_name(cause->cause));
-		table_text(page, meanings[cause->cause]);
+		table_text(page, cause_meaning(cause->cause));
 	}
 	table_end(page);
 }
@@ -249,7 +260,7 @@ static void page_phases(struct page *page, const struct trace *trace, const stru
 	table_end(page);
 }
 
-static bool bears_on_startup(const struct finding *finding)
+bool finding_bears_on_startup(const struct finding *finding)
 {
 	static const char *const codes[] = {"jitted_incomplete",
 					    "startup_end_unsure",
@@ -280,7 +291,7 @@ static void page_own_findings(struct page *page, const struct analysis *analysis
 {
 	bool any = false;
 	vec_each(finding, &analysis->findings) {
-		if (!finding_concerns(finding, process) || !bears_on_startup(finding))
+		if (!finding_concerns(finding, process) || !finding_bears_on_startup(finding))
 			continue;
 		if (!any)
 			page_heading(page, "Findings");
@@ -314,7 +325,8 @@ void write_startup_page(struct page *page, const struct startup *startup, size_t
 		page_paragraph(page, STYLE_STRONG,
 			       "No selected process is known to have run .NET.");
 	} else if (process_is_nativeaot(process->profile->process)) {
-		page_paragraph(page, STYLE_STRONG, "No method was jitted: NativeAOT has no JIT.");
+		page_paragraph(page, STYLE_STRONG, "%s",
+			       page_string(page, text_add_startup_answer, process));
 	} else {
 		page_answer(page, process);
 		page_causes(page, process);

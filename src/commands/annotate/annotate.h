@@ -3,6 +3,7 @@
 
 #include "profile/analysis.h"
 #include "profile/inlining_tree.h"
+#include "profile/load.h"
 #include "render/json.h"
 #include "render/page.h"
 #include "symbolize/source/sources.h"
@@ -49,6 +50,7 @@ struct annotated_version {
 	line_list lines;
 	enum il_source il_source;
 	struct assembly *assembly; // see assembly.h; NULL without --asm or without the bytes
+	char *unreadable;	   // what is wrong with its bytes, or NULL
 	bool inlining_known;
 	bool inlining_lost; // the process has inlining events, but not all of this compilation's
 	inlining_tree inlining;
@@ -79,6 +81,10 @@ struct annotation {
 MUST_USE struct clrtrace_error *annotation_init(struct annotation *annotation,
 						const struct analysis *analysis, size_t top,
 						struct sources *sources);
+// The same for methods that the caller has put in the list.
+MUST_USE struct clrtrace_error *annotation_fill(struct annotation *annotation,
+						const struct analysis *analysis,
+						struct sources *sources);
 void annotation_deinit(struct annotation *annotation);
 
 // Adds `findings` to the analysis, and with EventPipe's samples the warning about safe points.
@@ -108,3 +114,37 @@ void write_annotate_json(struct out *out, const struct analysis *analysis,
 			 const struct annotation *annotation);
 void write_annotate_page(struct page *page, const struct analysis *analysis,
 			 const struct annotation *annotation);
+
+// ---- The listings and inlining trees that the methods of an HTML page open to ----
+
+struct offered_method {
+	const struct process *process;
+	const struct method_row *row;
+	size_t position; // among the page's methods of its process
+	uint64_t interest, code_size;
+};
+
+// Start it as all zero.
+struct page_listings {
+	const struct analysis *analysis;
+	struct sources *sources;
+	struct callees *callees;
+	VEC(struct offered_method) methods; // once filled, those of the annotation
+	struct annotation annotation;	    // the heaviest first
+};
+
+// Sets what a trace must be loaded with.
+void page_listings_prepare(struct load_options *load);
+
+MUST_USE struct clrtrace_error *page_listings_offer(struct page_listings *listings,
+						    const struct process *process,
+						    const struct method_row *row, size_t position);
+// Annotates the heaviest of those that were offered.
+MUST_USE struct clrtrace_error *page_listings_fill(struct page_listings *listings,
+						   const struct analysis *analysis,
+						   const struct symbolize_options *options);
+void page_listings_deinit(struct page_listings *listings);
+
+// A process's member "listings", which data.d.ts describes.
+void write_listings_html(struct json *json, const struct page_listings *listings,
+			 const struct process *process);

@@ -35,11 +35,6 @@ static struct clrtrace_error *list_methods(struct annotation *annotation,
 		if (annotation->methods.count && profile->process == only)
 			annotation->profile = profile;
 	}
-	vec_each(method, &annotation->methods) {
-		method_each_version(version, method->method)
-			TRY(vec_push(&method->versions,
-				     (struct annotated_version){.version = version}));
-	}
 	return NULL;
 }
 
@@ -147,6 +142,17 @@ struct clrtrace_error *annotation_init(struct annotation *annotation,
 				       struct sources *sources)
 {
 	TRY(list_methods(annotation, analysis, top));
+	return annotation_fill(annotation, analysis, sources);
+}
+
+struct clrtrace_error *annotation_fill(struct annotation *annotation,
+				       const struct analysis *analysis, struct sources *sources)
+{
+	vec_each(method, &annotation->methods) {
+		method_each_version(version, method->method)
+			TRY(vec_push(&method->versions,
+				     (struct annotated_version){.version = version}));
+	}
 	TRY(annotation_add_inlining(annotation, analysis));
 	TRY(count_instructions(annotation, analysis));
 	vec_each(method, &annotation->methods)
@@ -161,6 +167,7 @@ void annotation_deinit(struct annotation *annotation)
 			vec_free(&annotated->instructions);
 			vec_free(&annotated->lines);
 			assembly_destroy(annotated->assembly);
+			free(annotated->unreadable);
 			vec_free(&annotated->inlining);
 			vec_free(&annotated->inlinees);
 			vec_free(&annotated->refusals);

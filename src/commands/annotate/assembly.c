@@ -152,6 +152,8 @@ struct clrtrace_error *annotation_add_assembly(struct annotation *annotation,
 			struct clrtrace_error *error = list_version(annotated, &in);
 			if (error && error_is_fatal(error))
 				return TAKE(error);
+			if (error)
+				TRY_ALLOC(annotated->unreadable = strdup(error->message));
 			if (annotated->assembly &&
 			    trace->locations.items[version->location].version == version)
 				versions[version->location] = annotated;

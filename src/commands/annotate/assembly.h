@@ -37,5 +37,9 @@ MUST_USE struct clrtrace_error *annotation_add_assembly(struct annotation *annot
 void write_assembly_json(struct json *json, const struct trace *trace,
 			 const struct assembly *assembly);
 
+// Marks each row that is in a block with samples to speak of, or near one. Without any samples it
+// marks none, and returns false.
+bool assembly_mark_hot(const struct annotated_version *annotated, bool *kept);
+
 // Unless `whole`, blocks with next to no samples are folded.
 void write_assembly_page(struct page *page, const struct annotated_version *annotated, bool whole);

@@ -70,8 +70,7 @@ enum {
 
 struct assembly_writer {
 	struct page *page;
-	const struct assembly *assembly;
-	struct sample_tally self, in_callees;
+	struct sample_tally self;
 	const struct instruction *last_line; // or NULL
 };
 
@@ -87,9 +86,10 @@ static bool is_hot(struct sample_tally part, struct sample_tally whole)
 	return part.samples && part.weight >= whole.weight / HOT_ONE_IN;
 }
 
-static void keep_hot_blocks(const struct assembly_writer *writer, bool *kept)
+static void keep_hot_blocks(const struct annotated_version *annotated,
+			    struct sample_tally all_in_callees, bool *kept)
 {
-	const struct assembly *assembly = writer->assembly;
+	const struct assembly *assembly = annotated->assembly;
 	for (size_t first = 0, end; first < assembly->count; first = end) {
 		struct sample_tally self = {0}, in_callees = {0};
 		end = first;
@@ -98,7 +98,7 @@ static void keep_hot_blocks(const struct assembly_writer *writer, bool *kept)
 			tally_add(&in_callees, assembly->rows[end].in_callee);
 		} while (++end < assembly->count && !starts_block(&assembly->rows[end]));
 		memset(kept + first,
-		       is_hot(self, writer->self) || is_hot(in_callees, writer->in_callees),
+		       is_hot(self, annotated->self) || is_hot(in_callees, all_in_callees),
 		       end - first);
 	}
 }
@@ -121,6 +121,23 @@ static void keep_context(const struct assembly *assembly, bool *kept)
 		if (end - first < SHORTEST_FOLD)
 			memset(kept + first, true, end - first);
 	}
+}
+
+bool assembly_mark_hot(const struct annotated_version *annotated, bool *kept)
+{
+	const struct assembly *assembly = annotated->assembly;
+	struct sample_tally in_callees = {0};
+	for (size_t i = 0; i < assembly->count; i++)
+		tally_add(&in_callees, assembly->rows[i].in_callee);
+	if (!annotated->self.samples && !in_callees.samples)
+		return false;
+	if (assembly->count <= SHORT_BODY) {
+		memset(kept, true, assembly->count);
+	} else {
+		keep_hot_blocks(annotated, in_callees, kept);
+		keep_context(assembly, kept);
+	}
+	return true;
 }
 
 // All the cells before the instruction's.
@@ -213,21 +230,15 @@ static bool starts_part(const struct assembly_row *row)
 void write_assembly_page(struct page *page, const struct annotated_version *annotated, bool whole)
 {
 	const struct assembly *assembly = annotated->assembly;
-	struct assembly_writer writer = {page, assembly, .self = annotated->self};
+	struct assembly_writer writer = {page, .self = annotated->self};
 	AUTO(free) bool *kept = new_array(assembly->count, sizeof(*kept));
 	if (!kept) {
 		out_fail(page->out, error_no_memory());
 		return;
 	}
-	for (size_t i = 0; i < assembly->count; i++)
-		tally_add(&writer.in_callees, assembly->rows[i].in_callee);
-	bool sampled = writer.self.samples || writer.in_callees.samples;
-	if (whole || (sampled && assembly->count <= SHORT_BODY)) {
+	if (whole) {
 		memset(kept, true, assembly->count);
-	} else if (sampled) {
-		keep_hot_blocks(&writer, kept);
-		keep_context(assembly, kept);
-	} else {
+	} else if (!assembly_mark_hot(annotated, kept)) {
 		page_paragraph(page, STYLE_FAINT, "Left out: %s, which --unfold lists.",
 			       counted(assembly->count, "instruction").text);
 		return;

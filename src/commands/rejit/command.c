@@ -5,13 +5,15 @@ static struct clrtrace_error *run_rejit(struct invocation *invocation)
 {
 	SCOPED(request_deinit) struct request request = {0};
 	TRY(request_init(&request, invocation));
+	if (invocation->format == FORMAT_HTML)
+		overview_prepare(&request);
 	TRY(request_open(&request));
 	if (invocation->format & (FORMAT_JSON | FORMAT_HTML))
 		TRY(analysis_find_warm_up(request.analysis));
 	if (invocation->format == FORMAT_JSON)
 		TRY(analysis_include_tracing(request.analysis));
 	if (invocation->format == FORMAT_HTML) {
-		TRY(write_overview(&request));
+		TRY(write_overview(&request, "rejit"));
 		return out_commit(request.out);
 	}
 	SCOPED(rejit_summaries_deinit) rejit_summary_list summaries = {0};

@@ -1,3 +1,4 @@
+#include "commands/annotate/annotate.h"
 #include "commands/report/output.h"
 #include "profile/sampled_code.h"
 
@@ -10,11 +11,32 @@ enum {
 	JSON_NODES = 100000
 };
 
-struct clrtrace_error *write_overview(const struct request *request)
+static void write_extra(struct json *json, const struct process_overview *process, void *context)
+{
+	const struct page_listings *listings = context;
+	write_benchmark_html(json, listings->analysis->trace, process->profile);
+	write_listings_html(json, listings, process->profile->process);
+}
+
+void overview_prepare(struct request *request)
+{
+	request_keep_code(request);
+	page_listings_prepare(&request->load);
+}
+
+struct clrtrace_error *write_overview(const struct request *request, const char *view)
 {
 	SCOPED(overview_deinit) struct overview overview = {0};
 	TRY(overview_init(&overview, request->analysis, request->top));
-	write_overview_html(request->out, &overview, request->invocation->command->name, NULL);
+	SCOPED(page_listings_deinit) struct page_listings listings = {0};
+	vec_each(process, &overview.processes) {
+		for (size_t i = 0; i < process->methods.count; i++)
+			TRY(page_listings_offer(&listings, process->profile->process,
+						process->methods.items[i].row, i));
+	}
+	TRY(page_listings_fill(&listings, request->analysis, &request->load.symbolize));
+	write_overview_html(request->out, &overview, view,
+			    &(struct overview_extra){write_extra, &listings});
 	return NULL;
 }
 
@@ -51,7 +73,7 @@ static struct clrtrace_error *write_report(const struct request *request,
 {
 	enum output_format format = request->invocation->format;
 	if (format == FORMAT_HTML)
-		return write_overview(request);
+		return write_overview(request, "report");
 	SCOPED(calls_deinit) struct calls calls = {0};
 	bool with_calls = query->patterns[CALLERS] || query->patterns[CALLEES];
 	if (with_calls)
@@ -79,6 +101,8 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 	request.load.facts.il_maps = with_calls;
 	if (with_calls || invocation->format == FORMAT_JSON)
 		request_keep_code(&request);
+	if (invocation->format == FORMAT_HTML)
+		overview_prepare(&request);
 	TRY(request_open(&request));
 	TRY(analysis_find_warm_up(request.analysis));
 	if (invocation->format == FORMAT_JSON) {

@@ -21,6 +21,10 @@ struct overview_extra {
 void write_overview_html(struct out *out, const struct overview *overview, const char *view,
 			 const struct overview_extra *extra);
 
+// A process's member "measured" or "cases".
+void write_benchmark_html(struct json *json, const struct trace *trace,
+			  const struct process_profile *profile);
+
 // The trees of --callers and --callees.
 void write_calls_page(struct page *page, const struct analysis *analysis,
 		      const struct calls *calls);

@@ -11,8 +11,10 @@ struct calls; // the trees of --callers and --callees
 // `top` cuts each list of methods; SIZE_MAX keeps all. `calls` may be NULL.
 void write_report_json(struct out *out, const struct analysis *analysis, size_t top,
 		       const struct calls *calls);
-// The page of one trace, which opens with what the request's command is about.
-MUST_USE struct clrtrace_error *write_overview(const struct request *request);
+// The page of one trace, whose request is prepared before the trace is loaded. `view` is "report"
+// or "rejit".
+void overview_prepare(struct request *request);
+MUST_USE struct clrtrace_error *write_overview(const struct request *request, const char *view);
 
 // Gives what run_from_analysis() gave when the report was written. Of `options`, the process, the
 // pid and the benchmarks count; a choice of threads or times is a usage error. `encoding` may be

@@ -216,17 +216,21 @@ struct clrtrace_error *sources_version_code(struct sources *sources, const struc
 		       : from_jitdump(sources, process, version, code);
 }
 
-static struct clrtrace_error *raise_no_jitted_code(struct sources *sources,
-						   const struct process *process,
-						   const struct version *version)
+enum finding_id sources_why_no_code(const struct sources *sources, const struct process *process,
+				    const struct version *version)
 {
-	const char *tier = tier_name(version->tier), *name = version->method->full_name;
-	bool *raised = &sources->jit_finding_raised;
-	return sources->dumped[process->index].by_start.count
-		       ? sources_raise(sources, raised, process->pid,
-				       FINDING(NOT_IN_JITDUMP, tier, name))
-		       : sources_raise(sources, raised, process->pid,
-				       FINDING(NO_JITDUMP, tier, name));
+	if (tier_is_jitted(version->tier))
+		return sources->dumped[process->index].by_start.count ? FINDING_NOT_IN_JITDUMP
+								      : FINDING_NO_JITDUMP;
+	if (version->unverified)
+		return FINDING_UNVERIFIED_CODE;
+	if (version->tier == TIER_READY_TO_RUN)
+		return FINDING_NO_R2R_CODE;
+	const struct module *module = version->method->module;
+	bool in_elf = sources->trace->recorder != RECORDER_ETW && module &&
+		      module->area != AREA_KERNEL &&
+		      (version->tier == TIER_NATIVE || version->tier == TIER_NATIVE_AOT);
+	return in_elf ? FINDING_NO_ELF_CODE : FINDING_CODE_NOT_READ;
 }
 
 struct clrtrace_error *sources_raise_no_code(struct sources *sources, const struct process *process,
@@ -241,17 +245,22 @@ struct clrtrace_error *sources_raise_no_code(struct sources *sources, const stru
 			process->pid, FINDING(CODE_UNREADABLE, tier, name, error->message));
 	if (version->tier == TIER_UNSEEN)
 		return NULL;
-	if (tier_is_jitted(version->tier))
-		return raise_no_jitted_code(sources, process, version);
 	size_t index = method->module ? method->module->index : sources->trace->module_count;
-	bool *raised = &sources->modules[index].code_finding_raised;
-	if (version->unverified)
-		return sources_raise(sources, raised, process->pid, FINDING(UNVERIFIED_CODE, name));
-	if (version->tier == TIER_READY_TO_RUN)
-		return sources_raise(sources, raised, process->pid, FINDING(NO_R2R_CODE, name));
-	bool in_elf = sources->trace->recorder != RECORDER_ETW && method->module &&
-		      method->module->area != AREA_KERNEL &&
-		      (version->tier == TIER_NATIVE || version->tier == TIER_NATIVE_AOT);
-	return in_elf ? sources_raise(sources, raised, process->pid, FINDING(NO_ELF_CODE, name))
-		      : sources_raise(sources, raised, process->pid, FINDING(CODE_NOT_READ, name));
+	bool *raised = tier_is_jitted(version->tier) ? &sources->jit_finding_raised
+						     : &sources->modules[index].code_finding_raised;
+	uint32_t pid = process->pid;
+	switch (sources_why_no_code(sources, process, version)) {
+	case FINDING_NOT_IN_JITDUMP:
+		return sources_raise(sources, raised, pid, FINDING(NOT_IN_JITDUMP, tier, name));
+	case FINDING_NO_JITDUMP:
+		return sources_raise(sources, raised, pid, FINDING(NO_JITDUMP, tier, name));
+	case FINDING_UNVERIFIED_CODE:
+		return sources_raise(sources, raised, pid, FINDING(UNVERIFIED_CODE, name));
+	case FINDING_NO_R2R_CODE:
+		return sources_raise(sources, raised, pid, FINDING(NO_R2R_CODE, name));
+	case FINDING_NO_ELF_CODE:
+		return sources_raise(sources, raised, pid, FINDING(NO_ELF_CODE, name));
+	default:
+		return sources_raise(sources, raised, pid, FINDING(CODE_NOT_READ, name));
+	}
 }

@@ -33,6 +33,10 @@ MUST_USE struct clrtrace_error *image_body_code(const struct image *image,
 						const struct image_body *body, uint64_t base,
 						struct text *buffer, struct machine_code *code);
 
+// The finding for a version of which sources_version_code() has no bytes.
+enum finding_id sources_why_no_code(const struct sources *sources, const struct process *process,
+				    const struct version *version);
+
 // Raises the finding that says why the version has no listing. `error` is what was wrong with its
 // bytes, or NULL if there are none.
 MUST_USE struct clrtrace_error *sources_raise_no_code(struct sources *sources,

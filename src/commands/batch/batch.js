@@ -67,16 +67,6 @@ function traceSection(traces, folder) {
   ], [...traces].sort((a, b) => rank(a) - rank(b)));
 }
 
-/**
- * "2 failed · 5 ok", without the words that have no count.
- * @param {(string | null)[]} values
- * @param {string[]} words
- */
-function tally(values, words) {
-  return words.filter((word) => values.includes(word))
-    .map((word) => `${commas(values.filter((value) => value === word).length)} ${word}`).join(" · ");
-}
-
 /** @param {BatchData} data */
 function batchPage(data) {
   const { traces, pairs } = data;

@@ -34,7 +34,7 @@ struct comparison {
 	text_list paths[SIDES];
 	struct diff_inputs inputs;
 	struct diff diff;
-	const struct diff_flame *flame;
+	struct diff_flame *flame;
 };
 
 static void comparison_deinit(struct comparison *comparison)
@@ -105,8 +105,9 @@ static struct clrtrace_error *compare(struct comparison *comparison)
 	const struct invocation *invocation = comparison->request.invocation;
 	struct diff_inputs *inputs = &comparison->inputs;
 	inputs->images = &comparison->request.load.symbolize;
-	inputs->code = comparison->options.listings ? CODE_LISTINGS : CODE_FINGERPRINTS;
 	inputs->with_flame = invocation->format == FORMAT_HTML;
+	inputs->code = comparison->options.listings || inputs->with_flame ? CODE_LISTINGS
+									  : CODE_FINGERPRINTS;
 	inputs->as_selected =
 		comparison->request.selection.benchmark || option_given(invocation, "no-benchmark");
 	each_side(side) {
@@ -136,16 +137,14 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--benchmark and --no-benchmark contradict each other");
 	comparison.options.listings = option_given(invocation, "asm");
-	if (comparison.options.listings && invocation->format == FORMAT_HTML)
-		return error_new(CLRTRACE_ERROR_USAGE,
-				 "--asm gives text, Markdown or JSON, and no HTML");
 	bool startups = option_given(invocation, "startup") || option_given(invocation, "until");
 	if (comparison.options.listings && startups)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--asm does not go with --startup or --until");
 	if (!startups)
 		request_keep_code(request);
-	request->load.symbolize.all_images = comparison.options.listings;
+	request->load.symbolize.all_images =
+		comparison.options.listings || invocation->format == FORMAT_HTML;
 	TRY(parse_threshold(invocation, &comparison.options.threshold));
 	TRY(parse_paths(invocation, comparison.paths));
 	// The methods that are not asked for still serve as the reference.
@@ -168,7 +167,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	if (invocation->format == FORMAT_JSON) {
 		write_diff_json(out, diff, request->top);
 	} else if (invocation->format == FORMAT_HTML) {
-		write_diff_html(out, diff, comparison.flame, request->top);
+		write_diff_html(out, &(struct shown_diff){.diff = diff, .flame = comparison.flame},
+				1, request->top);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, out);
 		write_diff_page(&page, diff, request_top(request, 20));

@@ -227,6 +227,17 @@ void write_diff_page(struct page *page, const struct diff *diff, size_t top);
 // The part of that page with the listings.
 void write_diff_listings(struct page *page, const struct diff *diff, size_t top);
 
+// One comparison of an HTML page: the only one, or that of a benchmark case.
+struct shown_diff {
+	const char *label;	  // of the case, or NULL
+	const struct diff *diff;  // NULL if it was not compared
+	const char *remark;	  // why not, or NULL
+	struct diff_flame *flame; // the stacks of its runs (see flame.h), or NULL
+};
+
+// `top` cuts each list of methods; SIZE_MAX leaves that to the page's own bound.
+void write_diff_html(struct out *out, const struct shown_diff *cases, size_t count, size_t top);
+
 struct brief ratio_as_change(double ratio);		   // "+98.2%", "x12.5", "new", or empty
 struct brief change_interval(const struct change *change); // "+80% to +115%", or empty
 

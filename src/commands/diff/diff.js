@@ -8,6 +8,7 @@ const CHANGE_LOOKS = {
   Slower: { colour: "#fac492", tag: "▲" },
   Faster: { colour: "#b0d6f8", tag: "▼" },
   "Faster by a third or more": { colour: "#62adf0", tag: "▼" },
+  Moved: { colour: "#d9cdf7", tag: "⇄" },
   Inconclusive: { colour: "#e4e0cf", tag: "?", pattern: "hatched" },
   "Unchanged, too small, or not judged": { colour: "#d5d9df", tag: "" },
 };
@@ -17,8 +18,9 @@ const CHANGE_LOOKS = {
  * @param {DiffSide[]} sides
  */
 function changeLook(method, sides) {
-  const [muchSlower, slower, faster, muchFaster, inconclusive, unchanged] = Object.values(CHANGE_LOOKS);
+  const [muchSlower, slower, faster, muchFaster, moved, inconclusive, unchanged] = Object.values(CHANGE_LOOKS);
   const ratio = method?.ratio ?? 1;
+  if (method?.verdict === "moved") return moved;
   if (method?.verdict !== "regressed" && method?.verdict !== "improved") {
     const matters = method?.sides.some((side, i) => side && side.self >= sides[i].samples / 100);
     return matters && method?.verdict === "inconclusive" ? inconclusive : unchanged;
@@ -35,7 +37,7 @@ function meanCount(samples) {
 /** @param {Verdict} verdict */
 function verdictBadge(verdict) {
   const kinds = /** @type {const} */ ({ regressed: "error", improved: "good", inconclusive: "unsure", unchanged: "info" });
-  return verdict && badge(kinds[verdict], verdict);
+  return verdict === "moved" ? el("span", { class: "badge moved" }, verdict) : verdict && badge(kinds[verdict], verdict);
 }
 
 /** @param {Record<string, number>} byTier */
@@ -60,44 +62,111 @@ function sidesTable(sides, columns) {
 }
 
 /**
+ * @param {Comparison} data
+ * @param {Cost} cost
+ */
+function costText({ perOperation }, cost) {
+  return perOperation ? nanoseconds(cost.nsPerOp) : meanCount(cost.self);
+}
+
+/** @param {Change} change */
+function changeText({ change, interval }) {
+  return change && interval ? `${change} (${interval})` : change;
+}
+
+/** @param {Change} change */
+function whyUndecided({ reason, runsNeeded }) {
+  return [reason, runsNeeded && `about ${counted(runsNeeded, "run")} a side would decide`].filter(Boolean).join("; ");
+}
+
+/**
+ * @param {Comparison} data
  * @param {DiffMethod} method
  * @param {(() => void) | undefined} showFlame
  */
-function diffDetail(method, showFlame) {
+function diffDetail(data, method, showFlame) {
+  const group = data.groups[method.group ?? -1];
   return el("div", {}, detailHead(method.name, showFlame),
-    sidesTable(method.sides, [
+    el("div", { class: "scroll" }, sidesTable(method.sides, [
       ["Self", "number", (side) => meanCount(side.self)],
       ["Per op", "number", (side) => nanoseconds(side.nsPerOp)],
+      ["With callees", "number", (side) => side.inclusive && costText(data, side.inclusive)],
       ["Bytes", "number", (side) => side.size !== null && commas(side.size)],
       ["Self by tier", "", (side) => tierSplit(side.byTier)],
-      ["Versions", "wide", (side) => sequenceChips(side.sequence)],
+      ["Versions", "rest", (side) => sequenceChips(side.sequence, true)],
+    ])),
+    factList([
+      ["Module", method.module],
+      ["Raw change", method.scaled ? method.raw : changeText(method)],
+      ["Scaled change", method.scaled && changeText(method)],
+      ["Corrected p-value", method.pValue?.toPrecision(2)],
+      ["Code", method.code ?? "unknown"],
+      ["Why no verdict", whyUndecided(method)],
+      [`Judged with others, for ${group?.cause}`, group && [verdictBadge(group.verdict), ` ${changeText(group)} together`]],
+      ["Also changed", method.alsoChanged],
     ]),
-    factList([["Module", method.module], ["Corrected p-value", method.pValue?.toPrecision(2)], ["Why no verdict", method.reason], ["Also changed", method.alsoChanged]]));
+    codeComparison(data, method));
 }
 
 /**
- * @param {DiffData} data
+ * @template {CostChange} Row
+ * @param {Comparison} data
+ * @param {Row[]} rows
+ * @returns {(Column<Row> | false)[]}
+ */
+function changeColumns({ perOperation }, rows) {
+  const order = new Map(rows.map((row, i) => [row, i]));
+  return [
+    { title: "Verdict", key: (row) => order.get(row) ?? null, cell: (row) => verdictBadge(row.verdict) },
+    ...SIDE_NAMES.map((title, side) => (perOperation
+      ? numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.nsPerOp ?? null, nanoseconds)
+      : numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.self ?? null, meanCount))),
+    rows.some(({ raw, change }) => raw && raw !== change) && { title: "Raw", kind: "number", cell: (row) => el("span", { class: "faint" }, row.raw) },
+    { title: "Change", kind: "number", key: (row) => row.ratio, cell: (row) => row.change },
+    { title: "95% interval", kind: "number", cell: (row) => el("span", { class: "faint" }, row.interval) },
+  ];
+}
+
+/**
+ * @param {Comparison} data
  * @param {(method: DiffMethod) => Node} detail
  */
 function diffTable(data, detail) {
-  /** @type {(side: number) => Column<DiffMethod>} */
-  const cost = (side) => (data.perOperation
-    ? numberColumn(SIDE_NAMES[side], (method) => method.sides[side]?.nsPerOp ?? null, nanoseconds)
-    : numberColumn(SIDE_NAMES[side], (method) => method.sides[side]?.self ?? null, meanCount));
-  const order = new Map(data.methods.map((method, i) => [method, i]));
   return new DataTable([
     methodColumn(),
-    { title: "Verdict", key: (method) => order.get(method) ?? null, cell: (method) => verdictBadge(method.verdict) },
-    cost(0),
-    cost(1),
-    { title: "Change", kind: "number", key: (method) => method.ratio, cell: (method) => method.change },
-    { title: "95% interval", kind: "number", cell: (method) => el("span", { class: "faint" }, method.interval) },
+    ...changeColumns(data, data.methods),
+    data.methods.some((method) => method.code) && textColumn("Code", (method) => method.code),
     data.methods.some((method) => method.alsoChanged) && textColumn("Also changed", (method) => method.alsoChanged || null, "wrap"),
-  ], data.methods, { sortBy: "Verdict", detail });
+  ], data.methods, { sortBy: "Verdict", detail, inAddress: ["open", (method) => method.name] });
+}
+
+/** @param {Comparison} data */
+function areaSection(data) {
+  const table = new DataTable([{ title: "Area", kind: "wide", cell: (area) => area.title }, ...changeColumns(data, data.areas)], data.areas);
+  return data.areas.length > 0 && section("areas", "Outside managed code", [], table.element);
 }
 
 /**
- * @param {DiffData} data
+ * @param {Comparison} data
+ * @param {DataTable<DiffMethod>} methods
+ */
+function movedSection(data, methods) {
+  /** @type {(name: string, index: number) => HTMLElement} */
+  const member = (name, index) => {
+    const method = data.methods.find((other) => other.group === index && other.name === name);
+    return el("div", { class: "member", title: name },
+      method ? el("button", { class: "plain opens", click: () => methods.reveal(method) }, nameElement(name)) : nameElement(name));
+  };
+  const table = new DataTable([
+    { title: "Methods", kind: "wide", cell: (group) => group.members.map((name) => member(name, data.groups.indexOf(group))) },
+    { title: "By", cell: (group) => group.cause },
+    ...changeColumns(data, data.groups),
+  ], data.groups, { pageSize: 5 });
+  return data.groups.length > 0 && section("moved", "Work that moved", [el("span", { class: "faint" }, "The methods of a row are judged together")], table.element);
+}
+
+/**
+ * @param {Comparison} data
  * @param {DataTable<DiffMethod>} table
  * @returns {FlameSource & {method: (frame: number) => DiffMethod | undefined}}
  */
@@ -125,56 +194,79 @@ function changeSource(data, table) {
   };
 }
 
-/** @param {DiffData} data */
-function diffSummary({ verdict, whole, sides, methods, methodCount, threshold, perOperation }) {
-  /** @param {Verdict} wanted */
-  const count = (wanted) => commas(methods.filter((method) => method.verdict === wanted).length);
+/** @param {Comparison} data */
+function diffAnswer({ verdict, headline, whole, methods, methodCount, threshold, perOperation }) {
+  const counts = tally(methods.map((method) => method.verdict), ["regressed", "improved", "moved", "inconclusive", "unchanged"]);
+  return el("section", { id: "answer", "aria-label": "Answer" },
+    el("p", { class: "answer" }, headline),
+    whole.withinNoise && el("p", { id: "noise" }, `The whole run's change of ${whole.change} is within the noise.`),
+    factList([
+      ["Verdict", verdictBadge(verdict)],
+      [perOperation ? "Time per operation" : "Samples", changeText(whole)],
+      ["Why the whole run has no verdict", !whole.withinNoise && whyUndecided(whole)],
+      [methods.length < methodCount ? "Listed methods" : "Methods", counts],
+      ["Threshold", `${Number((threshold * 100).toPrecision(6))}%`],
+    ]));
+}
+
+/** @param {DiffSide[]} sides */
+function sideSection(sides) {
   const folder = commonFolder(sides.flatMap((side) => side.paths));
   /** @param {string[]} paths */
   const traces = (paths) => el("span", { title: paths.join(", ") }, paths.length > 1 && `${paths.length} runs: `,
     paths.map((path) => path.slice(folder.length)).join(", "));
-  return [
-    factList([
-      ["Verdict", verdictBadge(verdict)],
-      [perOperation ? "Time per operation" : "Samples", whole.change && `${whole.change}${whole.interval && ` (${whole.interval})`}`],
-      [methods.length < methodCount ? "Listed methods" : "Methods", `${count("regressed")} regressed · ${count("improved")} improved · ${count("inconclusive")} inconclusive`],
-      ["Threshold", `${Number((threshold * 100).toPrecision(6))}%`],
-    ]),
-    el("section", { id: "sides", "aria-label": "The two sides" }, sidesTable(sides, [
-      ["Per op", "number", (side) => nanoseconds(side.nsPerOp)],
-      ["Samples a run", "number", (side) => commas(side.samples)],
-      ["By tier", "", (side) => tierSplit(side.byTier)],
-      ["Runtime", "", (side) => side.runtime],
-      ["Traces", "wide", (side) => traces(side.paths)],
-    ])),
-  ];
+  return el("section", { id: "sides", class: "scroll", "aria-label": "The two sides" }, sidesTable(sides, [
+    ["Per op", "number", (side) => nanoseconds(side.nsPerOp)],
+    ["Samples a run", "number", (side) => commas(side.samples)],
+    ["By tier", "", (side) => tierSplit(side.byTier)],
+    ["Runtime", "", (side) => side.runtime],
+    ["Traces", "rest", (side) => traces(side.paths)],
+  ]));
 }
 
-/** @param {DiffData} data */
-function diffPage(data) {
+/** @param {Comparison} data */
+function comparisonSections(data) {
   /** @type {DataTable<DiffMethod>} */
-  const table = diffTable(data, (method) => diffDetail(method, flame.opener((frame) => source.method(frame) === method)));
+  const table = diffTable(data, (method) => diffDetail(data, method, flame.opener((frame) => source.method(frame) === method)));
   const source = changeSource(data, table);
   const flame = new FlameGraph(source, data.flame, (samples) => samples[1]);
-  const width = el("select", { "aria-label": "Widths", change: () => flame.show(data.flame, (samples) => samples[width.selectedIndex]) },
-    SIDE_NAMES.map((side, i) => el("option", { selected: i === 1 }, `Widths of ${side.toLowerCase()}`)));
-  const search = searchBox("Filter by name, module or verdict", (query) =>
-    table.search(query, (method) => [method.name, method.module, method.verdict]), "filter");
-  const [facts, sides] = diffSummary(data);
+  const showWidths = () => flame.show(data.flame, (samples) => samples[width.selectedIndex]);
+  const width = el("select", {
+    "aria-label": "Widths",
+    change: () => {
+      showWidths();
+      address.record({ widths: width.selectedIndex ? null : "base" });
+    },
+  }, SIDE_NAMES.map((side, i) => el("option", { selected: i === 1 }, `Widths of ${side.toLowerCase()}`)));
+  address.watch("widths", ([side]) => {
+    width.selectedIndex = side === "base" ? 0 : 1;
+    showWidths();
+  });
+  const search = searchBox("Filter by name or verdict", (query) =>
+    table.search(query, (method) => [method.name, method.module, method.verdict, method.code]), "filter");
   const leftOut = data.methodCount - data.methods.length;
-  const firsts = data.sides.map((side) => side.paths[0]);
-  const names = firsts.map((path) => path.slice(commonFolder(firsts).length).split("/")[0] || fileName(path));
-  return [pageHeader(data, names.join(" → ")), el("main", {}, facts,
-    findingList(data.notes.map((item) => ({ ...item, severity: "warning", remedy: null }))), sides,
+  return [diffAnswer(data), findingList(data.notes.map((item) => ({ ...item, severity: "warning", remedy: null }))), sideSection(data.sides),
     data.sides.some((side) => side.samples) && section("flame", "Flame graph", [width, ...flame.controls], flame.elements,
       el("p", { class: "legend" }, Object.entries(CHANGE_LOOKS).map(([label, look]) => legendItem(look, `${look.tag} ${label}`.trim()))),
       data.byModule && note("A stored report has no stacks, so methods stand under their modules."),
       note(`A colour is the verdict on the method's own cost, wherever it is called. ${FLAME_KEYS}`)),
+    movedSection(data, table), areaSection(data),
     section("methods", "Methods", [search],
       note(`Base and Compare are ${data.perOperation ? "self time for an operation" : "self samples of the mean run"}.`,
-        data.methods.some((method) => method.scaled) && ` Changes are measured against the methods that did not move, which stand at ${data.scale}.`),
+        data.methods.some((method) => method.scaled) && ` Raw is as measured. Change is scaled by the methods that did not move, which stand at ${data.scale}.`),
       table.element,
-      leftOut > 0 && note(`The page leaves out the last ${counted(leftOut, "method")}. --json lists all.`)))];
+      leftOut > 0 && note(`The page leaves out the last ${counted(leftOut, "method")}. --json lists all.`))];
+}
+
+/** @param {DiffData} data */
+function diffPage(data) {
+  const compared = data.cases.flatMap(({ diff }) => diff ?? []);
+  const firsts = compared[0]?.sides.map((side) => side.paths[0]) ?? [];
+  const names = firsts.map((path) => path.slice(commonFolder(firsts).length).split("/")[0] || fileName(path));
+  const [{ label, diff }] = data.cases;
+  return data.cases.length === 1 && diff
+    ? [pageHeader(data, label ?? names.join(" → ")), el("main", {}, comparisonSections(diff))]
+    : [pageHeader(data, names.join(" → ") || "Nothing was compared"), el("main", {}, caseSections(data.cases))];
 }
 
 pages.diff = diffPage;

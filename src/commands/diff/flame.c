@@ -1,7 +1,5 @@
 #include "commands/diff/flame.h"
 
-#include "render/html/shell.h"
-
 #include <math.h>
 
 static struct clrtrace_error *find_frame(struct diff_flame *flame, struct diff_frame wanted,
@@ -51,6 +49,7 @@ struct flame_filling {
 	struct diff_flame *flame;
 	enum side side;
 	const struct analysis *analysis;
+	const struct process *process;
 	const struct frame_traits *traits;
 	frame_id *renamed; // by frame of the trace: the flame graph's, or 0
 	frame_list *frames;
@@ -59,7 +58,7 @@ struct flame_filling {
 static struct clrtrace_error *add_total(void *context, const struct stack_total *total)
 {
 	const struct flame_filling *filling = context;
-	if (total->process != filling->analysis->profile.primary->process)
+	if (total->process != filling->process)
 		return NULL;
 	TRY(frames_of_stack(&total->frames, filling->traits, FOLD_ALL, filling->frames));
 	if (stack_waits(filling->analysis->trace, filling->traits, &total->frames))
@@ -76,11 +75,12 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 }
 
 struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
-				      const struct analysis *analysis)
+				      const struct analysis *analysis,
+				      const struct process_profile *profile)
 {
 	const struct trace *trace = analysis->trace;
 	flame->traces++;
-	if (!analysis->profile.primary)
+	if (!profile)
 		return NULL;
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(trace, &traits));
@@ -88,7 +88,8 @@ struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
 	AUTO(free) frame_id *renamed = new_array(frame_count(trace), sizeof(*renamed));
 	TRY_ALLOC(renamed);
 	AUTO_VEC frame_list frames = {0};
-	struct flame_filling filling = {flame, side, analysis, traits, renamed, &frames};
+	struct flame_filling filling = {flame,	side,	 analysis, profile->process,
+					traits, renamed, &frames};
 	return replay_stacks(trace, &analysis->selection.filter, NULL, add_total, &filling);
 }
 
@@ -136,7 +137,8 @@ static void find_mean_weights(struct stack_tree *stacks, double means[SIDES])
 		means[side] = uniform || !(weights[side] > 0) ? 1 : weights[side] / samples[side];
 }
 
-struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct diff *diff)
+struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct diff *diff,
+					 size_t nodes)
 {
 	const struct diff_side *sides = diff->sides;
 	flame->by_module =
@@ -158,7 +160,7 @@ struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct 
 		TRY(find_frame(flame, frame_of_method(method->method), &frame));
 		flame->frames.items[frame - FRAME_MARKS].method = method;
 	}
-	TRY(stack_tree_flame(&flame->stacks, 0, true, HTML_NODES, &flame->tree));
+	TRY(stack_tree_flame(&flame->stacks, 0, true, nodes, &flame->tree));
 	double unit = fmax(means[SIDE_BASE], 1);
 	flame->tree.min_weight = (uint64_t)ceil((double)flame->tree.min_weight / unit);
 	flame->tree.merged_weight = (uint64_t)ceil((double)flame->tree.merged_weight / unit);

@@ -30,15 +30,12 @@ struct diff_flame {
 	struct text key;
 };
 
-// Keeps the stacks of the primary process. The analysis can be freed afterwards.
+// Keeps the stacks of one process, which may be NULL. The analysis can be freed afterwards.
 MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
-					       const struct analysis *analysis);
+					       const struct analysis *analysis,
+					       const struct process_profile *profile);
 
-// Makes the tree. It borrows from the diff.
-MUST_USE struct clrtrace_error *diff_flame_finish(struct diff_flame *flame,
-						  const struct diff *diff);
+// Makes the tree, of about so many nodes at most. It borrows from the diff.
+MUST_USE struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct diff *diff,
+						  size_t nodes);
 void diff_flame_deinit(struct diff_flame *flame);
-
-// `top` cuts the list of methods; SIZE_MAX leaves that to the page's own bound.
-void write_diff_html(struct out *out, const struct diff *diff, const struct diff_flame *flame,
-		     size_t top);

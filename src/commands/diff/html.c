@@ -1,5 +1,4 @@
-// The data of a diff's page.
-#include "commands/diff/diff.h"
+// The data of a diff's page, which data.d.ts describes.
 #include "commands/diff/flame.h"
 #include "render/frame_names.h"
 #include "render/html/shell.h"
@@ -7,9 +6,22 @@
 
 #include <math.h>
 
-// A method of a diff takes more of the page than one of a report.
+// Of all cases together.
 enum {
-	DIFF_METHODS = HTML_METHODS / 2
+	DIFF_METHODS = HTML_METHODS / 2, // one takes more of the page than one of a report
+	LISTED_INSTRUCTIONS = 40000,
+};
+
+enum {
+	LEAST_METHODS = 3, // of a case
+	LEAST_NODES = 16,
+	CHANGED_CASE_PARTS = 8, // of the room, where an unchanged case has one
+};
+
+struct diff_writer {
+	struct json json;
+	struct text text;
+	size_t methods, nodes, instructions; // the room of the case
 };
 
 static void write_change(struct json *json, const struct change *change)
@@ -18,8 +30,29 @@ static void write_change(struct json *json, const struct change *change)
 	json_text(json, "reason", change->reason);
 	json_double(json, "ratio", isinf(change->ratio) ? 1e9 : change->ratio);
 	json_text(json, "change", ratio_as_change(change->ratio).text);
+	json_text(json, "raw", ratio_as_change(change->raw_ratio).text);
 	json_text(json, "interval", change_interval(change).text);
 	json_double(json, "pValue", change->p_value);
+	if (change->runs_needed)
+		json_uint(json, "runsNeeded", change->runs_needed);
+}
+
+static void write_cost(struct json *json, const char *key, struct cost cost)
+{
+	json_begin_object(json, key);
+	json_double(json, "self", cost.self);
+	json_double(json, "nsPerOp", cost.ns_per_op);
+	json_end_object(json);
+}
+
+static void write_costs(struct json *json, const struct cost sides[SIDES],
+			const struct change *change)
+{
+	write_change(json, change);
+	json_begin_list(json, "sides");
+	each_side(side)
+		write_cost(json, NULL, sides[side]);
+	json_end_list(json);
 }
 
 static void write_side(struct json *json, const struct diff_side *side, double sample_cost)
@@ -46,27 +79,124 @@ static void write_method_side(struct json *json, const struct method_side *side)
 	json_begin_object(json, NULL);
 	json_double(json, "self", side->self);
 	json_double(json, "nsPerOp", side->ns_per_op);
+	if (side->inclusive.self > 0)
+		write_cost(json, "inclusive", side->inclusive);
 	json_uint_if(json, "size", side->code->size, side->code->size);
 	json_tiers(json, "sequence", side->code->sequence, side->code->steps);
 	json_tier_counts(json, "byTier", side->by_tier);
 	json_end_object(json);
 }
 
-static void write_method(struct json *json, const struct method_diff *method, struct text *text)
+// Code that is the same has no diff of its listings, so its rows are those of the two bodies.
+static size_t listing_rows(const struct method_diff *method)
 {
+	if (method->listing.items || method->code == CODE_UNKNOWN || method->code == CODE_CHANGED)
+		return method->listing.count;
+	return MIN(method->sides[SIDE_BASE].body->listing.count,
+		   method->sides[SIDE_COMPARE].body->listing.count);
+}
+
+static void write_instruction(struct json *json, const struct listed_instruction *instruction)
+{
+	if (!instruction) {
+		json_unknown(json, NULL);
+		return;
+	}
+	json_begin_list(json, NULL);
+	json_text(json, NULL, label_name(instruction->cold, instruction->offset).text);
+	json_text(json, NULL, instruction->text);
+	json_double(json, NULL, instruction->self);
+	if (instruction->callee.shown) {
+		json_text(json, NULL, instruction->callee.shown);
+		json_uint(json, NULL,
+			  instruction->callee.observed + (uint64_t)instruction->callee.others);
+	}
+	json_end_list(json);
+}
+
+static void write_listing(struct diff_writer *writer, const struct method_diff *method)
+{
+	struct json *json = &writer->json;
+	const struct run_body *base = method->sides[SIDE_BASE].body;
+	const struct run_body *compare = method->sides[SIDE_COMPARE].body;
+	size_t count = listing_rows(method);
+	if (!count)
+		return;
+	json_begin_object(json, "listing");
+	json_tiers(json, "tiers", (enum tier[]){base->tier, compare->tier}, SIDES);
+	json_bool(json, "mean", method->listing.items);
+	if (SIDES * count <= writer->instructions) {
+		writer->instructions -= SIDES * count;
+		json_begin_list(json, "rows");
+		for (size_t i = 0; i < count; i++) {
+			struct listing_row row =
+				method->listing.items
+					? method->listing.items[i]
+					: (struct listing_row){&base->listing.items[i],
+							       &compare->listing.items[i]};
+			json_begin_list(json, NULL);
+			write_instruction(json, row.base);
+			write_instruction(json, row.compare);
+			json_end_list(json);
+		}
+		json_end_list(json);
+	}
+	json_end_object(json);
+}
+
+static void write_method(struct diff_writer *writer, const struct diff *diff,
+			 const struct method_diff *method)
+{
+	struct json *json = &writer->json;
 	json_begin_object(json, NULL);
-	text_add_run_method(text, method->method);
-	html_take_text(json, "name", text);
+	text_add_run_method(&writer->text, method->method);
+	html_take_text(json, "name", &writer->text);
 	json_text(json, "module", method->method->module);
 	write_change(json, &method->change);
 	json_bool(json, "scaled", method->scaled);
-	text_add_code_changes(text, method);
-	html_take_text(json, "alsoChanged", text);
+	if (method->group)
+		json_int(json, "group", method->group - diff->groups.items);
+	json_text(json, "code", code_change_name(method->code));
+	json_bool(json, "sameTiers", !method->sequence_changed && !method->tiers_changed);
+	text_add_code_changes(&writer->text, method);
+	html_take_text(json, "alsoChanged", &writer->text);
 	json_begin_list(json, "sides");
 	each_side(side)
 		write_method_side(json, &method->sides[side]);
 	json_end_list(json);
+	write_listing(writer, method);
 	json_end_object(json);
+}
+
+static void write_areas(struct json *json, const struct diff *diff)
+{
+	json_begin_list(json, "areas");
+	vec_each(area, &diff->areas) {
+		json_begin_object(json, NULL);
+		json_text(json, "title", diff_area_title(area->area));
+		write_costs(json, area->sides, &area->change);
+		json_end_object(json);
+	}
+	json_end_list(json);
+}
+
+static void write_groups(struct diff_writer *writer, const struct diff *diff)
+{
+	struct json *json = &writer->json;
+	json_begin_list(json, "groups");
+	vec_each(group, &diff->groups) {
+		json_begin_object(json, NULL);
+		json_text(json, "cause", group->cause);
+		json_begin_list(json, "members");
+		vec_each(member, &group->members) {
+			text_add_run_method(&writer->text, *member);
+			html_take_text(json, NULL, &writer->text);
+		}
+		json_end_list(json);
+		write_costs(json, group->sides, &group->change);
+		json_end_object(json);
+	}
+	json_end_list(json);
 }
 
 static void add_frame_name(struct text *text, const struct diff_frame *frame)
@@ -104,30 +234,69 @@ static void write_frames(struct json *json, const struct diff *diff, const struc
 	json_end_list(json);
 }
 
-void write_diff_html(struct out *out, const struct diff *diff, const struct diff_flame *flame,
-		     size_t top)
+static struct clrtrace_error *write_comparison(struct diff_writer *writer, const struct diff *diff,
+					       struct diff_flame *flame)
 {
-	SCOPED(text_deinit) struct text text = {0};
-	struct json json = html_begin(out, "diff");
-	json_text(&json, "verdict", diff_verdict_name(diff->verdict));
-	json_double(&json, "threshold", diff->threshold);
-	json_bool(&json, "perOperation", diff->per_operation);
-	json_text(&json, "scale", ratio_as_change(diff->scale).text);
-	json_begin_object(&json, "whole");
-	write_change(&json, &diff->whole);
-	json_end_object(&json);
-	json_diff_notes(&json, diff);
-	json_begin_list(&json, "sides");
+	struct json *json = &writer->json;
+	TRY(diff_flame_finish(flame, diff, writer->nodes));
+	json_begin_object(json, "diff");
+	json_text(json, "verdict", diff_verdict_name(diff->verdict));
+	text_add_diff_headline(&writer->text, diff);
+	html_take_text(json, "headline", &writer->text);
+	json_double(json, "threshold", diff->threshold);
+	json_bool(json, "perOperation", diff->per_operation);
+	json_text(json, "scale", ratio_as_change(diff->scale).text);
+	json_begin_object(json, "whole");
+	write_change(json, &diff->whole);
+	json_bool(json, "withinNoise", diff->whole.low <= 1 && 1 <= diff->whole.high);
+	json_end_object(json);
+	json_diff_notes(json, diff);
+	json_begin_list(json, "sides");
 	each_side(side)
-		write_side(&json, &diff->sides[side], flame->sample_costs[side]);
-	json_end_list(&json);
-	json_bool(&json, "byModule", flame->by_module);
-	write_frames(&json, diff, flame, &text);
-	html_flame(&json, "flame", &flame->tree);
-	json_uint(&json, "methodCount", diff->methods.count);
-	json_begin_list(&json, "methods");
-	for (size_t i = 0; i < MIN(diff->methods.count, MIN(top, DIFF_METHODS)); i++)
-		write_method(&json, &diff->methods.items[i], &text);
-	json_end_list(&json);
-	html_end(&json);
+		write_side(json, &diff->sides[side], flame->sample_costs[side]);
+	json_end_list(json);
+	write_areas(json, diff);
+	write_groups(writer, diff);
+	json_bool(json, "byModule", flame->by_module);
+	write_frames(json, diff, flame, &writer->text);
+	html_flame(json, "flame", &flame->tree);
+	json_uint(json, "methodCount", diff->methods.count);
+	json_begin_list(json, "methods");
+	for (size_t i = 0; i < MIN(diff->methods.count, writer->methods); i++)
+		write_method(writer, diff, &diff->methods.items[i]);
+	json_end_list(json);
+	json_end_object(json);
+	return NULL;
+}
+
+static size_t parts_of(const struct diff *diff)
+{
+	return !diff ? 0 : diff->verdict == DIFF_UNCHANGED ? 1 : CHANGED_CASE_PARTS;
+}
+
+void write_diff_html(struct out *out, const struct shown_diff *cases, size_t count, size_t top)
+{
+	struct diff_writer writer = {.json = html_begin(out, "diff")};
+	size_t parts = 0;
+	for (size_t i = 0; i < count; i++)
+		parts += parts_of(cases[i].diff);
+	json_begin_list(&writer.json, "cases");
+	for (const struct shown_diff *shown = cases; shown < cases + count; shown++) {
+		json_begin_object(&writer.json, NULL);
+		json_text(&writer.json, "label", shown->label);
+		json_text(&writer.json, "remark", shown->remark);
+		if (shown->diff) {
+			size_t own = parts_of(shown->diff);
+			writer.methods = MIN(top, MAX(DIFF_METHODS * own / parts, LEAST_METHODS));
+			writer.nodes = MAX(HTML_NODES * own / parts, LEAST_NODES);
+			writer.instructions = LISTED_INSTRUCTIONS * own / parts;
+			SCOPED(diff_flame_deinit) struct diff_flame flat = {0};
+			out_fail(out, write_comparison(&writer, shown->diff,
+						       shown->flame ? shown->flame : &flat));
+		}
+		json_end_object(&writer.json);
+	}
+	json_end_list(&writer.json);
+	html_end(&writer.json);
+	text_deinit(&writer.text);
 }

@@ -9,7 +9,9 @@ static struct clrtrace_error *read_report(struct diff_inputs *inputs, struct dif
 	TRY(vec_push(&inputs->owned, NULL));
 	TRY(run_from_analysis(analysis, vec_last(&inputs->owned)));
 	TRY(vec_push(&reading->runs[side], *vec_last(&inputs->owned)));
-	return inputs->with_flame ? diff_flame_add(&reading->flame, side, analysis) : NULL;
+	return inputs->with_flame
+		       ? diff_flame_add(&reading->flame, side, analysis, analysis->profile.primary)
+		       : NULL;
 }
 
 static struct clrtrace_error *read_measured(struct diff_inputs *inputs, enum side side,
@@ -71,7 +73,7 @@ bool diff_inputs_are_mixed(const struct diff_inputs *inputs)
 
 struct clrtrace_error *diff_inputs_compare(struct diff_inputs *inputs,
 					   const struct diff_options *options, struct diff *diff,
-					   const struct diff_flame **flame)
+					   struct diff_flame **flame)
 {
 	struct diff_reading *reading =
 		inputs->as_selected || inputs->unmeasured ? &inputs->selected : &inputs->measured;
@@ -80,7 +82,7 @@ struct clrtrace_error *diff_inputs_compare(struct diff_inputs *inputs,
 		sets[side] = (struct run_set){reading->runs[side].items, reading->runs[side].count};
 	TRY(diff_init(diff, sets[SIDE_BASE], sets[SIDE_COMPARE], options));
 	*flame = &reading->flame;
-	return inputs->with_flame ? diff_flame_finish(&reading->flame, diff) : NULL;
+	return NULL;
 }
 
 static void diff_reading_deinit(struct diff_reading *reading)

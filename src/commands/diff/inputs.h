@@ -37,6 +37,5 @@ bool diff_inputs_are_mixed(const struct diff_inputs *inputs);
 // `diff` and `*flame` borrow from the inputs. The flame is empty unless `with_flame` was set.
 MUST_USE struct clrtrace_error *diff_inputs_compare(struct diff_inputs *inputs,
 						    const struct diff_options *options,
-						    struct diff *diff,
-						    const struct diff_flame **flame);
+						    struct diff *diff, struct diff_flame **flame);
 void diff_inputs_deinit(struct diff_inputs *inputs);

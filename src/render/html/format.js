@@ -107,3 +107,13 @@ function nameElement(name) {
   const [space, core, parameters] = nameParts(name);
   return el("span", { class: "name" }, el("span", { class: "faint" }, space), core, el("span", { class: "faint" }, parameters));
 }
+
+/**
+ * "2 failed · 5 ok", without the words that have no count.
+ * @param {(string | null)[]} values
+ * @param {string[]} words
+ */
+function tally(values, words) {
+  return words.filter((word) => values.includes(word))
+    .map((word) => `${commas(values.filter((value) => value === word).length)} ${word}`).join(" · ");
+}

@@ -66,8 +66,12 @@ static struct clrtrace_error *read_manifest(struct reading *reading, struct stre
 	facts_wrapper(reading->facts, stream->name, NULL);
 	facts_recorder(reading->facts, RECORDER_CLRTRACE);
 
+	struct cursor text = stream_take(stream, LIMIT_MANIFEST_BYTES + 1);
+	if (cursor_left(&text) > LIMIT_MANIFEST_BYTES)
+		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is larger than the limit of %d MiB",
+				 stream->name, LIMIT_MANIFEST_BYTES >> 20);
 	json_auto_t *manifest = NULL;
-	TRY(json_parse(stream->name, stream_take(stream, LIMIT_MANIFEST_BYTES), &manifest));
+	TRY(json_parse(stream->name, text, &manifest));
 	if (!same_text(member_text(manifest, "schema"), RECORD_SCHEMA))
 		return error_new(CLRTRACE_ERROR_UNSUPPORTED,
 				 "%s: its schema is not " RECORD_SCHEMA

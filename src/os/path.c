@@ -79,12 +79,17 @@ bool path_truncate(const char *path)
 
 bool folder_create(struct path_buffer path)
 {
+	int above = 0; // why the first folder on the way could not be made
 	for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
 		*slash = 0;
-		mkdir(path.text, 0777);
+		if (mkdir(path.text, 0777) != 0 && errno != EEXIST && !above)
+			above = errno;
 		*slash = '/';
 	}
-	return (mkdir(path.text, 0777) == 0 || errno == EEXIST) && access(path.text, W_OK) == 0;
+	if (mkdir(path.text, 0777) == 0 || errno == EEXIST)
+		return access(path.text, W_OK) == 0;
+	errno = above ? above : errno;
+	return false;
 }
 
 bool folder_create_private(struct path_buffer wanted, struct path_buffer *created)

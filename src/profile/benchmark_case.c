@@ -1,16 +1,23 @@
 #include "profile/benchmark_case.h"
 
+// NULL for the default job, and for an unknown one.
+static const char *own_job(struct benchmark_case measured)
+{
+	return same_text(measured.job, "Default") || same_text(measured.job, "DefaultJob")
+		       ? NULL
+		       : measured.job;
+}
+
 int benchmark_case_order(struct benchmark_case a, struct benchmark_case b)
 {
 	int order = compare_text(a.name, b.name);
-	return order ? order : compare_text(a.job, b.job);
+	return order ? order : compare_text(own_job(a), own_job(b));
 }
 
 void text_add_case(struct text *text, struct benchmark_case measured)
 {
 	text_add(text, measured.name ? measured.name : "unnamed");
-	if (measured.job && !same_text(measured.job, "Default") &&
-	    !same_text(measured.job, "DefaultJob"))
+	if (own_job(measured))
 		text_printf(text, ", job %s", measured.job);
 }
 

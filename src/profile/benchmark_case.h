@@ -12,7 +12,7 @@ struct benchmark_case {
 	const char *job;  // its id, or else its settings: "PgoOn", "Default", "WarmupCount=1"
 };
 
-// By name, then by job. 0 if they are one case.
+// By name, then by job. 0 if they are one case. An unknown job counts as the default one.
 int benchmark_case_order(struct benchmark_case a, struct benchmark_case b);
 
 // Its label: "App.Bench.Sum(N: 100), job PgoOn". The default job is left out.

@@ -48,19 +48,23 @@ struct clrtrace_error *process_cases(const struct process *process, struct arena
 		struct iteration iteration;
 		if (!iteration_ends_at(marker, &open, &iteration))
 			continue;
-		if (last && (running == measured || same_text(running->name, last->id.name)))
-			last->span.until_ns = iteration.span.until_ns;
-		else
-			TRY(vec_push(cases,
-				     (struct measured_case){{running ? running->name : NULL, NULL},
-							    process,
-							    iteration.span}));
+		if (!last || (running != measured && !same_text(running->name, last->id.name)))
+			TRY(vec_push(cases, (struct measured_case){
+						    .id.name = running ? running->name : NULL,
+						    .process = process,
+						    .span = iteration.span}));
+		last = vec_last(cases);
+		last->span.until_ns = iteration.span.until_ns;
+		last->iterations++;
+		last->ns += (double)(iteration.span.until_ns - iteration.span.from_ns);
+		last->operations += (double)iteration.operations;
 		measured = running;
 	}
 	if (cases->count == first && process->coverage.iterations_lost)
-		TRY(vec_push(cases, (struct measured_case){{process_first_benchmark(process), NULL},
-							   process,
-							   {TIME_DAWN, TIME_NEVER}}));
+		TRY(vec_push(cases,
+			     (struct measured_case){.id.name = process_first_benchmark(process),
+						    .process = process,
+						    .span = {TIME_DAWN, TIME_NEVER}}));
 	for (size_t i = first; i < cases->count; i++)
 		TRY(benchmark_case_complete(&cases->items[i].id, process->command_line, arena));
 	return NULL;

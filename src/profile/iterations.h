@@ -18,6 +18,8 @@ struct measured_case {
 	struct benchmark_case id;
 	const struct process *process;
 	struct span span; // of its iterations; all time if none of them is left whole
+	size_t iterations;
+	double ns, operations; // of those
 };
 
 typedef VEC(struct measured_case) case_list;

@@ -66,6 +66,16 @@ static inline uint64_t running_weight(const struct process_profile *profile)
 	return profile->weights.total - profile->weights.waiting;
 }
 
+// The method with most self weight that is no blocking call, or NULL.
+static inline const struct method_row *hottest_row(const struct process_profile *profile)
+{
+	vec_each(row, &profile->methods) {
+		if (row->self.samples && !row->waiting)
+			return row;
+	}
+	return NULL;
+}
+
 struct profile {
 	bool all_threads; // the sampler takes every thread at a safe point, running or not
 	struct sample_tally *locations; // self, by location id

@@ -118,6 +118,9 @@ DEFINE_AUTO(run_destroy, struct run)
 typedef VEC(struct run *) run_list;
 void run_list_deinit(run_list *runs);
 
+// Adds a run for each process of an analysis with --benchmark, and else for the primary one.
+MUST_USE struct clrtrace_error *runs_from_analysis(const struct analysis *analysis, run_list *runs);
+
 static inline struct benchmark_case run_case(const struct run *run)
 {
 	return (struct benchmark_case){run->benchmark_name, run->benchmark_job};

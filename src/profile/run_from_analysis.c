@@ -168,3 +168,16 @@ struct clrtrace_error *run_from_process(const struct analysis *analysis,
 	*run = TAKE(made);
 	return NULL;
 }
+
+struct clrtrace_error *runs_from_analysis(const struct analysis *analysis, run_list *runs)
+{
+	if (!analysis->selection.options->benchmark || !analysis->profile.primary) {
+		TRY(vec_push(runs, NULL));
+		return run_from_analysis(analysis, vec_last(runs));
+	}
+	vec_each(profile, &analysis->profile.processes) {
+		TRY(vec_push(runs, NULL));
+		TRY(run_from_process(analysis, profile, vec_last(runs)));
+	}
+	return NULL;
+}

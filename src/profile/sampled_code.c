@@ -124,7 +124,8 @@ static struct clrtrace_error *read_code(struct code_reader *reader)
 	if (primary)
 		TRY(read_process(reader, primary));
 	vec_each(profile, &analysis->profile.processes) {
-		if (profile != primary && reader->detail == CODE_FINGERPRINTS)
+		if (profile != primary &&
+		    (reader->detail == CODE_FINGERPRINTS || profile->benchmark))
 			TRY(read_process(reader, profile));
 	}
 	if (reader->needs_offsets)

@@ -17,6 +17,7 @@ from support.tool import SAMPLES, TOOL, only, process_of, run
 from support.waiting import wait_until
 
 STATE = [".clrtrace-batch"]
+WITHOUT_PRIVILEGES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
 
 
 @pytest.fixture(autouse=True)
@@ -142,18 +143,25 @@ def test_a_second_run_redoes_only_what_changed_or_failed():
 
 
 def test_a_file_that_could_not_be_opened_is_tried_again_once_it_can():
-    without_privileges = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
-
     def as_a_user():
-        subprocess.run([*without_privileges, TOOL, "batch", "in", "-o", "out"], check=True)
+        subprocess.run([*WITHOUT_PRIVILEGES, TOOL, "batch", "in", "-o", "out"], check=True)
         return statuses(summary_of("out"))["in/nameless"]
     write_folder(Path("in"), {"nameless": small_trace()})
     os.chmod("in/nameless", 0)
-    if subprocess.run([*without_privileges, "test", "!", "-r", "in/nameless"]).returncode:
+    if subprocess.run([*WITHOUT_PRIVILEGES, "test", "!", "-r", "in/nameless"]).returncode:
         pytest.skip("root cannot give up its right to read here")
     assert as_a_user() == "skipped"
     os.chmod("in/nameless", 0o644)
     assert as_a_user() == "ok"
+
+
+def test_a_folder_that_cannot_be_made_has_its_true_cause():
+    write_folder(Path("in"), {"a.nettrace": small_trace()})
+    Path("closed").mkdir(0o555)
+    if subprocess.run([*WITHOUT_PRIVILEGES, "test", "!", "-w", "closed"]).returncode:
+        pytest.skip("root cannot give up its right to write here")
+    done = subprocess.run([*WITHOUT_PRIVILEGES, TOOL, "batch", "in", "-o", "closed/new/out"], capture_output=True, text=True)
+    assert done.returncode == 3 and "closed/new/out: Permission denied" in done.stderr
 
 
 def test_a_damaged_memo_is_made_again():

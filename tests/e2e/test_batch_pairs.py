@@ -1,12 +1,12 @@
 """`clrtrace batch --base --compare`."""
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from support import clr
 from support.batch import files_of, small_trace, summary_of
+from support.benchmark_cases import benchmark, ns_per_op, whole_run
 from support.ctf import write_folder
-from support.nettrace import Trace
 from support.schemas import validate
 from support.tool import only, run
 
@@ -16,20 +16,6 @@ SIDES = ["--base", "base", "--compare", "compare"]
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def benchmark(name, sort=100, size=0x100, pid=100):
-    """Three iterations of 1,000 operations. In each, Sort takes `sort` ms and three other methods 40 ms each."""
-    others = [clr.Body(f"App.Shop.Other{n}", 0x2000 * n) for n in (1, 2, 3)]
-    body = clr.Body("App.Shop.Sort", 0x1000, size=size)
-    trace = Trace(pid=pid).add(clr.runtime_information(), clr.load(clr.APP), *map(clr.load, [body, *others]))
-    trace.add(clr.benchmark_start(name)).sample(others[0], count=30)
-    for _ in range(3):
-        trace.add(clr.iteration_start(1000)).sample(body, count=sort)
-        for other in others:
-            trace.sample(other, count=40)
-        trace.add(clr.iteration_stop(1000))
-    return trace.add(clr.benchmark_stop(name)).bytes()
 
 
 def pairs(files, *options, **how):
@@ -104,3 +90,74 @@ def test_sides_with_nothing_in_common_warn():
     assert "nothing was compared" in run("batch", *SIDES, "-o", "out").stderr
     write_folder(Path(), {"compare/2.nettrace": benchmark("Gone")})
     assert "nothing was compared" not in run("batch", *SIDES, "-o", "out").stderr
+
+
+JOBS = [("Mixed", "PgoOn", 100), ("Mixed", "PgoOff", 300), ("Sum(N: 1)", "Default", 50)]
+
+
+def sides_of(pair):
+    return [(pair[side]["job"], pair[side]["traces"], pair[side]["ns_per_op"]) for side in ("base", "compare")]
+
+
+@pytest.mark.parametrize("options", [[], ["--benchmark"]])
+def test_each_case_has_a_row(options):
+    write_folder(Path(), whole_run("in", *JOBS))
+    text = run("batch", "in", "-o", "out", *options).stdout
+    cases = only(validate("batch", summary_of("out"))["traces"])["cases"]
+    assert [(case["case"], case["parameters"], case["pid"], case["iterations"]) for case in cases] == [
+        ("Mixed, job PgoOff", None, 2, 3), ("Mixed, job PgoOn", None, 1, 3), ("Sum(N: 1)", "N: 1", 3, 3)]
+    assert [case["ns_per_op"] for case in cases] == pytest.approx([ns_per_op(sort) for sort in (300, 100, 50)], rel=0.01)
+    assert ["Mixed", "PgoOff", "420", "us"] in [line.split()[:4] for line in text.splitlines()]
+
+
+def test_jobs_are_never_pooled():
+    slower = [("Mixed", "PgoOn", 400), *JOBS[1:], ("Mixed", "Server", 100)]
+    found = pairs(whole_run("base/run", *JOBS) | whole_run("compare/run", *slower))
+    assert [(pair["name"], pair["benchmark"], pair["verdict"] == "regressed") for pair in found] == [
+        ("Mixed, job PgoOn", "Mixed", True), ("Mixed, job PgoOff", "Mixed", False), ("Mixed, job Server", "Mixed", False),
+        ("Sum(N: 1)", "Sum(N: 1)", False)]
+    assert sides_of(found[0]) == [("PgoOn", 1, pytest.approx(ns_per_op(sort), rel=0.01)) for sort in (100, 400)]
+    assert sides_of(found[2]) == [(None, 0, None), ("Server", 1, None)]
+    named = {subject["name"] for trace in summary_of("out")["traces"] for subject in trace["paired_as"]}
+    assert named == {pair["name"] for pair in found}
+
+
+def test_one_job_a_side_pairs_whatever_it_is_called():
+    pair = only(pairs({"base/1": benchmark("Sort", job=".NET 8.0"), "compare/1": benchmark("Sort", job=".NET 10.0")}))
+    assert (pair["name"], pair["base"]["job"], pair["compare"]["job"]) == ("Sort", ".NET 8.0", ".NET 10.0") and pair["diff"]
+
+
+def test_a_summary_without_cases_gets_its_jobs_from_the_reports():
+    """As release 1.0.0 wrote them, in which only the command line names the job."""
+    wanted = pairs(whole_run("base/run", *JOBS) | whole_run("compare/run", *JOBS))
+    summary = summary_of("out")
+    for trace in summary["traces"]:
+        trace["paired_as"] = [{"name": case["name"], "pid": case["pid"]} for case in trace.pop("cases")]
+        report = json.loads(Path("out", trace["report"]).read_text())
+        for process in report["processes"]:
+            del process["benchmark"]["job"]
+        Path("out", trace["report"]).write_text(json.dumps(report))
+    Path("out/summary.json").write_text(json.dumps(summary))
+    run("batch", "--merge", "out", "-o", "merged")
+    assert summary_of("merged")["pairs"] == wanted
+
+
+def test_a_damaged_report_fails_all_its_pairs_and_no_other():
+    pairs(whole_run("base/run", *JOBS) | whole_run("compare/run", *JOBS) | {f"{side}/1": benchmark("Own") for side in ("base", "compare")})
+    report = next(trace["report"] for trace in summary_of("out")["traces"] if trace["path"] == "base/run")
+    Path("out", report).write_text("{")
+    run("batch", "--merge", "-o", "out", status=3)
+    assert {pair["name"]: report in (pair["error"] or "") for pair in summary_of("out")["pairs"]} == {
+        "Mixed, job PgoOff": True, "Mixed, job PgoOn": True, "Own": False, "Sum(N: 1)": True}
+
+
+def test_junit_has_a_test_for_each_pair_and_trace():
+    name = 'Slow(S: "<&]]>\x01\uffff")'
+    write_folder(Path(), {"base/1": benchmark(name), "compare/1": benchmark(name, sort=400), "base/2": benchmark("Gone"),
+                          "base/bad.nettrace": b"junk", "base/notes.txt": b"notes"})
+    suite = only(ElementTree.fromstring(run("batch", *SIDES, "-o", "out", "--format", "junit", status=3).stdout))
+    assert {test.get("name"): [child.tag for child in test if child.tag != "system-out"] for test in suite} == {
+        r'Slow(S: "<&]]>\x01\uffff")': ["failure"], "Gone": ["skipped"], "base/bad.nettrace": ["error"], "base/1": [], "base/2": [],
+        "compare/1": []}
+    assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["6", "1", "1", "1"]
+    assert suite[0][0].get("message").startswith("Regressed")

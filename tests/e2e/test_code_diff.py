@@ -336,6 +336,9 @@ def test_batch_keeps_the_listings_of_the_twenty_largest_regressions(tmp_path):
         assert re.fullmatch(r"[\w-]+\.md", path.name) and "`imul eax, eax`" in path.read_text()
         assert "<b>" not in path.read_text()
     assert listings() == files
+    run(*words[:-1])
+    assert not list((tmp_path / "out/listings").iterdir())
+    assert listings() == files
     assert listings("--threshold", "5000") == {}
     run("batch", tmp_path / "base", "-o", tmp_path / "out", "--asm", status=2)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from fuzz.seeds import zipped
 from support import clr, perf
 from support.nettrace import EVENTS, METADATA, THREADS, Trace, sized, string, varint
 from support.tool import ROOT, TOOL
@@ -62,7 +63,13 @@ def members():
     return gzip.compress(tarfile.TarInfo("empty").tobuf() * 2**12) * (2**8 + 1)
 
 
+def manifest():
+    text = b'{"schema": "clrtrace.record/1"}'.ljust(2**24 + 1)
+    return zipped({"1.nettrace": Trace().bytes(), "clrtrace-record.json": text})
+
+
 @pytest.mark.parametrize("make, words", [
+    (manifest, "clrtrace-record.json: is larger than the limit of 16 MiB"),
     (event_types, "limit of 1048576 event types"),
     (threads, "limit of 4194304 threads"),
     (processes, "limit of 262144 processes"),

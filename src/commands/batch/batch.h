@@ -8,6 +8,18 @@
 #include "commands/terminal.h"
 #include "commands/verify/verify.h"
 
+struct batch_input {
+	const char *path;
+	const char *relative; // to the path that the user gave; the same on every machine
+	const char *side;     // or NULL
+	bool is_folder;
+	bool wanted; // it is an error if it cannot be read, whatever its name
+	const char **with;
+	size_t with_count;
+};
+
+typedef VEC(struct batch_input) batch_input_list;
+
 struct batch {
 	struct request request; // how each trace is read, selected and reported
 	text_list inputs, base, compare;
@@ -21,10 +33,12 @@ struct batch {
 	double threshold;
 
 	struct progress progress;
+	batch_input_list found;	      // what batch_convert() worked on
+	struct pairing *pairing;      // filled in by batch_pair_up()
 	struct batch_summary summary; // its shard is set from the start
 	size_t reused;		      // reports and diffs that an earlier run left
 	// Files of the folder that an earlier summary may name, and this one does not.
-	VEC(struct batch_file) failed_outputs;
+	VEC(struct batch_file) stale_outputs;
 };
 
 // Turns each input into a report and an entry of the summary. A trace that cannot be read is no
@@ -35,10 +49,13 @@ MUST_USE struct clrtrace_error *batch_convert(struct batch *batch);
 // An error if one of a split's shards is missing, since the whole would then look clean.
 MUST_USE struct clrtrace_error *batch_merge(struct batch *batch);
 
-// Pairs the reports of the two sides by name, and diffs each pair.
+// Pairs the runs of the two sides by benchmark case, and diffs each pair.
 // Does nothing if no trace has a side.
 MUST_USE struct clrtrace_error *batch_pair_up(struct batch *batch);
 
 // For --asm, once the summary is finished. A listing that cannot be made is no error: its pair says
 // why.
 MUST_USE struct clrtrace_error *batch_list_regressions(struct batch *batch);
+
+// So that the folder, which a job keeps whole, shows no regression that is gone.
+MUST_USE struct clrtrace_error *batch_note_stale_listings(struct batch *batch);

@@ -1,6 +1,4 @@
-#include "commands/batch/batch.h"
-#include "commands/batch/tasks.h"
-#include "commands/diff/diff.h"
+#include "commands/batch/pairing.h"
 #include "commands/report/report.h"
 #include "os/child.h"
 #include "os/system.h"
@@ -24,7 +22,7 @@ static const struct cli_option own_options[] = {
 	{"force", NULL, "redo what an earlier run has done", 0, ARITY_ONCE},
 	{"strict", NULL, "exit with 4 if a trace is cut, damaged or lost events", 0, ARITY_ONCE},
 	{"expect", "FILE", "apply the checks of an expectation file to each trace", 0, ARITY_ONCE},
-	{"base", "PATH", "traces from before a change, to pair by benchmark", 0, ARITY_MANY},
+	{"base", "PATH", "traces from before a change, to pair by benchmark case", 0, ARITY_MANY},
 	{"compare", "PATH", "traces from after it", 0, ARITY_MANY},
 	{"threshold", "PERCENT", "the least change that counts (default: 5)", 0, ARITY_ONCE},
 	{"fail-on-regression", NULL, "exit with 1 if a pair has regressed", 0, ARITY_ONCE},
@@ -154,10 +152,11 @@ static void batch_deinit(struct batch *batch)
 {
 	progress_end(&batch->progress);
 	request_deinit(&batch->request);
+	vec_free(&batch->found);
 	vec_free(&batch->base);
 	vec_free(&batch->compare);
 	batch_summary_deinit(&batch->summary);
-	vec_free(&batch->failed_outputs);
+	vec_free(&batch->stale_outputs);
 }
 
 static struct clrtrace_error *fill_folder(struct batch *batch)
@@ -169,9 +168,10 @@ static struct clrtrace_error *fill_folder(struct batch *batch)
 	batch_summary_finish(&batch->summary);
 	if (option_given(batch->request.invocation, "asm"))
 		TRY(batch_list_regressions(batch));
+	TRY(batch_note_stale_listings(batch));
 	TRY(batch_folder_finish(batch->folder, &batch->summary, batch->merge));
 	// Only now, so that the summary in the folder never names a file that is gone.
-	vec_each(output, &batch->failed_outputs)
+	vec_each(output, &batch->stale_outputs)
 		remove(batch_path_in(batch->folder, output->text).text);
 	return NULL;
 }
@@ -187,14 +187,16 @@ static void warn(const struct invocation *invocation, const struct batch *batch)
 	if (summary->pairs.count && !summary->compared && !summary->failed_pairs &&
 	    !summary->counts[BATCH_FAILED])
 		invocation_warn(invocation,
-				"nothing was compared: no benchmark name or file name is on both "
+				"nothing was compared: no benchmark case or file name is on both "
 				"sides. `clrtrace diff` compares runs whatever their names");
 }
 
 static struct clrtrace_error *run(struct invocation *invocation)
 {
+	SCOPED(pairing_deinit) struct pairing pairing = {0};
 	SCOPED(batch_deinit)
-	struct batch batch = {.seconds = DEFAULT_SECONDS, .megabytes = DEFAULT_MEGABYTES};
+	struct batch batch = {
+		.seconds = DEFAULT_SECONDS, .megabytes = DEFAULT_MEGABYTES, .pairing = &pairing};
 	TRY(request_init(&batch.request, invocation));
 	request_keep_code(&batch.request);
 	TRY(parse(invocation, &batch));
@@ -235,7 +237,7 @@ const struct command batch_command = {
 		"  clrtrace batch --merge -o out\n",
 	.max_operands = SIZE_MAX,
 	.shared = (SHARED_ALL & ~SHARED_INPUT) | SHARED_ENCODING,
-	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
+	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML | FORMAT_JUNIT,
 	.options = own_options,
 	.run = run,
 };

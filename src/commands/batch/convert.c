@@ -4,6 +4,7 @@
 #include "commands/report/report.h"
 #include "profile/analysis.h"
 #include "profile/benchmark.h"
+#include "profile/iterations.h"
 #include "profile/sampled_code.h"
 
 #include <stdio.h>
@@ -87,10 +88,39 @@ static struct clrtrace_error *take_findings(const finding_list *findings, struct
 
 static const char *hottest_method(const struct process_profile *process)
 {
-	vec_each(row, &process->methods)
-		if (row->self.samples && !row->waiting)
-			return row->method->full_name;
+	const struct method_row *row = hottest_row(process);
+	return row ? row->method->full_name : NULL;
+}
+
+// Without --benchmark they come from the markers alone, and a process may have several.
+static struct clrtrace_error *add_cases(const struct process_profile *profile, struct arena *arena,
+					batch_case_list *cases)
+{
+	const struct benchmark *benchmark = profile->benchmark;
+	uint32_t pid = profile->process->pid;
+	if (benchmark)
+		return vec_push(cases,
+				(struct batch_case){benchmark_case_of(benchmark), pid,
+						    benchmark->iterations.count,
+						    benchmark->ns_per_op, hottest_method(profile)});
+	AUTO_VEC case_list found = {0};
+	TRY(process_cases(profile->process, arena, &found));
+	vec_each(each, &found) {
+		if (each->operations > 0)
+			TRY(vec_push(cases,
+				     (struct batch_case){each->id, pid, each->iterations,
+							 each->ns / each->operations, NULL}));
+	}
 	return NULL;
+}
+
+static struct clrtrace_error *describe_cases(const struct analysis *analysis, struct arena *arena,
+					     struct batch_trace *entry)
+{
+	AUTO_VEC batch_case_list cases = {0};
+	vec_each(profile, &analysis->profile.processes)
+		TRY(add_cases(profile, arena, &cases));
+	return batch_trace_keep_cases(entry, &cases, arena);
 }
 
 // Its status, findings and figures. The entry borrows from the analysis and from `arena`.
@@ -110,6 +140,7 @@ static struct clrtrace_error *describe_analysis(const struct analysis *analysis,
 		entry->benchmark = primary->benchmark->name;
 		entry->ns_per_op = primary->benchmark->ns_per_op;
 	}
+	TRY(describe_cases(analysis, arena, entry));
 	TRY(take_findings(&analysis->findings, arena, entry));
 	entry->status = entry->missing ? BATCH_INCOMPLETE : BATCH_OK;
 	return NULL;
@@ -201,8 +232,8 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 	return NULL;
 }
 
-static struct clrtrace_error *add_failure(struct batch_summary *summary,
-					  const struct batch_task *task, const char *cause)
+static struct clrtrace_error *add_failure(struct batch *batch, const struct batch_task *task,
+					  const char *cause)
 {
 	// By way of JSON, its text is repaired as all other entries' is, and so sorts as in a
 	// merge.
@@ -214,19 +245,18 @@ static struct clrtrace_error *add_failure(struct batch_summary *summary,
 	TRY(out_open_memory(&text, &out));
 	json_batch_trace(&(struct json){.out = out}, &entry);
 	TRY(out_commit(out));
-	return summary_add_trace(summary, text_string(&text));
+	return summary_add_trace(&batch->summary, text_string(&text));
 }
 
 struct clrtrace_error *batch_convert(struct batch *batch)
 {
 	static const struct task_kind conversion = {convert, summary_add_trace, add_failure};
-	AUTO_VEC batch_input_list inputs = {0};
-	TRY(batch_find_inputs(batch, &inputs));
+	TRY(batch_find_inputs(batch, &batch->found));
 	TRY(batch_folder_create(batch->folder));
 	if (batch->summary.shard_count)
 		TRY(batch_folder_begin_shard(batch->folder, &batch->summary));
 	AUTO_VEC task_list tasks = {0};
-	vec_each(input, &inputs) {
+	vec_each(input, &batch->found) {
 		struct batch_task task = {
 			.kind = &conversion,
 			.subject = input,

@@ -9,7 +9,8 @@
 #define SHARD_PREFIX "shard-"
 
 enum {
-	LABEL_BYTES = 100
+	LABEL_BYTES = 100,
+	HASH_DIGITS = 16
 };
 
 static const char *const subfolders[] = {".", "reports", "diffs", BATCH_STATE};
@@ -68,6 +69,13 @@ struct clrtrace_error *batch_folder_create(const char *folder)
 			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write in the folder %s",
 					   folder);
 	return NULL;
+}
+
+bool batch_is_own_name(const char *name, const char *extension)
+{
+	const char *hash = strrchr(name, '-');
+	return hash && strspn(hash + 1, "0123456789abcdef") == HASH_DIGITS &&
+	       same_text(hash + 1 + HASH_DIGITS, extension);
 }
 
 bool batch_is_report_file(const char *relative)

@@ -23,6 +23,9 @@ struct batch_file batch_report_file(const char *trace_path, const char *side);
 struct batch_file batch_diff_file(const char *pair_name);
 struct batch_file batch_listing_file(const char *pair_name);
 
+// Whether a file is named as those above are, and has the extension, such as ".md".
+bool batch_is_own_name(const char *name, const char *extension);
+
 // Whether a stored summary may name this as a report: it cannot lead out of the folder.
 bool batch_is_report_file(const char *relative);
 

@@ -4,18 +4,6 @@
 
 #include "commands/batch/batch.h"
 
-struct batch_input {
-	const char *path;
-	const char *relative; // to the path that the user gave; the same on every machine
-	const char *side;     // or NULL
-	bool is_folder;
-	bool wanted; // it is an error if it cannot be read, whatever its name
-	const char **with;
-	size_t with_count;
-};
-
-typedef VEC(struct batch_input) batch_input_list;
-
 // Those of the batch's shard. They borrow from the summary's arena.
 MUST_USE struct clrtrace_error *batch_find_inputs(struct batch *batch, batch_input_list *inputs);
 

@@ -1,4 +1,17 @@
 #include "commands/batch/summary.h"
+#include "render/trace_json.h"
+
+static void json_batch_case(struct json *json, const struct batch_case *each)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "name", each->id.name);
+	json_case(json, each->id);
+	json_uint_if(json, "pid", each->pid != PID_UNKNOWN, each->pid);
+	json_uint(json, "iterations", each->iterations);
+	json_double(json, "ns_per_op", each->ns_per_op);
+	json_text(json, "hottest", each->hottest);
+	json_end_object(json);
+}
 
 void json_batch_trace(struct json *json, const struct batch_trace *trace)
 {
@@ -20,6 +33,10 @@ void json_batch_trace(struct json *json, const struct batch_trace *trace)
 	json_text(json, "hottest", trace->hottest);
 	json_text(json, "benchmark", trace->benchmark);
 	json_double(json, "ns_per_op", trace->ns_per_op);
+	json_begin_list(json, "cases");
+	for (size_t i = 0; i < trace->case_count; i++)
+		json_batch_case(json, &trace->cases[i]);
+	json_end_list(json);
 	json_text(json, "verdict", trace->verdict);
 	json_text(json, "reason", trace->reason);
 	json_text(json, "side", trace->side);
@@ -35,11 +52,13 @@ void json_batch_trace(struct json *json, const struct batch_trace *trace)
 	json_end_object(json);
 }
 
-static void json_side(struct json *json, const char *key, uint64_t traces, double ns_per_op)
+static void json_side(struct json *json, const char *key, uint64_t traces, double ns_per_op,
+		      const char *job)
 {
 	json_begin_object(json, key);
 	json_uint(json, "traces", traces);
 	json_double(json, "ns_per_op", ns_per_op);
+	json_text(json, "job", job);
 	json_end_object(json);
 }
 
@@ -47,11 +66,13 @@ void json_batch_pair(struct json *json, const struct batch_pair *pair)
 {
 	json_begin_object(json, NULL);
 	json_text(json, "name", pair->name);
+	json_text(json, "benchmark", pair->benchmark);
 	json_text(json, "verdict", pair->verdict);
+	json_text(json, "headline", pair->headline);
 	json_double(json, "slowdown", pair->slowdown);
 	json_double(json, "ratio", pair->ratio);
-	json_side(json, "base", pair->base_count, pair->base_ns_per_op);
-	json_side(json, "compare", pair->compare_count, pair->compare_ns_per_op);
+	json_side(json, "base", pair->base_count, pair->base_ns_per_op, pair->base_job);
+	json_side(json, "compare", pair->compare_count, pair->compare_ns_per_op, pair->compare_job);
 	json_text(json, "method", pair->method);
 	json_double(json, "method_ratio", pair->method_ratio);
 	json_text(json, "method_change", pair->method_change);

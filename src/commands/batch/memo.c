@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static uint64_t stamp_number(uint64_t stamp, uint64_t number)
+uint64_t stamp_number(uint64_t stamp, uint64_t number)
 {
 	return hash_bytes_wide(&number, sizeof(number), stamp).low;
 }

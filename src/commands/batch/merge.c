@@ -1,6 +1,9 @@
 // Joins the summaries of other batches, and copies their reports into the output folder.
 #include "base/idmap.h"
 #include "commands/batch/tasks.h"
+#include "commands/report/report.h"
+
+#include <math.h>
 
 enum {
 	MISSING_SHARDS_NAMED = 20
@@ -129,6 +132,44 @@ static struct clrtrace_error *copy_outputs(struct batch_trace *trace,
 	return NULL;
 }
 
+static struct clrtrace_error *add_case(batch_case_list *cases, const struct run *run,
+				       struct arena *arena)
+{
+	struct batch_case added = {
+		.id = run_case(run), .pid = run->pid, .iterations = run->iterations.count};
+	double ns = 0, operations = 0;
+	vec_each(iteration, &run->iterations) {
+		ns += iteration->ns;
+		operations += iteration->operations;
+	}
+	added.ns_per_op = operations > 0 ? ns / operations : (double)NAN;
+	if (added.id.name)
+		TRY_ALLOC(added.id.name = arena_string(arena, added.id.name));
+	if (added.id.job)
+		TRY_ALLOC(added.id.job = arena_string(arena, added.id.job));
+	return vec_push(cases, added);
+}
+
+// A summary of release 1.0.0 lists no cases, so their jobs would be pooled. Its reports have them.
+// One that cannot be read fails its pairs later.
+static struct clrtrace_error *recover_cases(struct batch_trace *trace, const char *folder,
+					    struct arena *arena)
+{
+	if (trace->case_count || !trace->benchmark || !trace->report)
+		return NULL;
+	SCOPED(run_list_deinit) run_list runs = {0};
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error =
+		report_file_read_all(batch_path_in(folder, trace->report).text, NULL,
+				     &(struct selection_options){.benchmark = true}, &runs);
+	if (error)
+		return error_is_fatal(error) ? TAKE(error) : NULL;
+	AUTO_VEC batch_case_list cases = {0};
+	vec_each(run, &runs)
+		TRY(add_case(&cases, *run, arena));
+	return batch_trace_keep_cases(trace, &cases, arena);
+}
+
 // Of two entries for one trace, the later source's stands.
 static struct clrtrace_error *drop_repeats(struct batch_summary *summary)
 {
@@ -163,6 +204,8 @@ struct clrtrace_error *batch_merge(struct batch *batch)
 			TRY(interrupt_check());
 			TRY(copy_outputs(&summary->traces.items[next], source, batch->folder,
 					 &summary->arena));
+			TRY(recover_cases(&summary->traces.items[next], batch->folder,
+					  &summary->arena));
 		}
 	}
 	return drop_repeats(summary);

@@ -39,6 +39,29 @@ static double real_at(const json_t *object, const char *key)
 	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+static uint32_t pid_at(const json_t *object)
+{
+	return json_is_integer(json_object_get(object, "pid")) ? (uint32_t)count_at(object, "pid")
+							       : PID_UNKNOWN;
+}
+
+static struct clrtrace_error *read_cases(struct summary_reader *reader, const json_t *cases,
+					 struct batch_trace *trace)
+{
+	TRY_ALLOC(trace->cases = arena_array(&reader->summary->arena, json_array_size(cases) + 1,
+					     sizeof(*trace->cases)));
+	for (size_t i = 0; i < json_array_size(cases); i++) {
+		const json_t *each = json_array_get(cases, i);
+		trace->cases[trace->case_count++] = (struct batch_case){
+			.id = {text_at(reader, each, "name"), text_at(reader, each, "job")},
+			.pid = pid_at(each),
+			.iterations = count_at(each, "iterations"),
+			.ns_per_op = real_at(each, "ns_per_op"),
+			.hottest = text_at(reader, each, "hottest")};
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *read_lists(struct summary_reader *reader, const json_t *entry,
 					 struct batch_trace *trace)
 {
@@ -56,12 +79,11 @@ static struct clrtrace_error *read_lists(struct summary_reader *reader, const js
 	for (size_t i = 0; i < json_array_size(subjects); i++) {
 		const json_t *subject = json_array_get(subjects, i);
 		const char *name = text_at(reader, subject, "name");
-		bool has_pid = json_is_integer(json_object_get(subject, "pid"));
 		if (name)
-			trace->subjects[trace->subject_count++] = (struct batch_subject){
-				name, has_pid ? (uint32_t)count_at(subject, "pid") : PID_UNKNOWN};
+			trace->subjects[trace->subject_count++] =
+				(struct batch_subject){name, pid_at(subject)};
 	}
-	return NULL;
+	return read_cases(reader, json_object_get(entry, "cases"), trace);
 }
 
 static struct clrtrace_error *read_trace(struct summary_reader *reader, const json_t *entry)
@@ -100,6 +122,10 @@ static struct clrtrace_error *read_pair(struct summary_reader *reader, const jso
 	const json_t *compare = json_object_get(entry, "compare");
 	struct batch_pair pair = {
 		.name = text_at(reader, entry, "name"),
+		.benchmark = text_at(reader, entry, "benchmark"),
+		.base_job = text_at(reader, base, "job"),
+		.compare_job = text_at(reader, compare, "job"),
+		.headline = text_at(reader, entry, "headline"),
 		.base_count = count_at(base, "traces"),
 		.compare_count = count_at(compare, "traces"),
 		.diff = text_at(reader, entry, "diff"),

@@ -15,6 +15,33 @@ struct batch_trace batch_trace_unread(const char *path, const char *side, enum b
 		.path = path, .side = side, .status = status, .error = error, .ns_per_op = NAN};
 }
 
+static int compare_cases(const void *left, const void *right)
+{
+	const struct batch_case *a = left, *b = right;
+	int order = benchmark_case_order(a->id, b->id);
+	if (order)
+		return order;
+	ORDER_BY(a->pid, b->pid);
+	return COMPARE(a->ns_per_op, b->ns_per_op);
+}
+
+struct clrtrace_error *batch_trace_keep_cases(struct batch_trace *trace, batch_case_list *cases,
+					      struct arena *arena)
+{
+	vec_sort(cases, compare_cases);
+	TRY_ALLOC(trace->cases = arena_array(arena, cases->count + 1, sizeof(*trace->cases)));
+	vec_each(each, cases)
+		trace->cases[trace->case_count++] = *each;
+	return NULL;
+}
+
+const char *batch_outcome(const struct batch_pair *pair)
+{
+	if (!pair->base_count || !pair->compare_count)
+		return pair->base_count ? "only in the base" : "not in the base";
+	return pair->verdict ? pair->verdict : "failed";
+}
+
 void batch_summary_deinit(struct batch_summary *summary)
 {
 	vec_free(&summary->traces);
@@ -72,6 +99,8 @@ struct clrtrace_error *batch_summary_write(const struct batch_summary *summary,
 		write_batch_json(out, summary);
 	else if (format == FORMAT_HTML)
 		write_batch_html(out, summary);
+	else if (format == FORMAT_JUNIT)
+		write_batch_junit(out, summary);
 	else
 		write_batch_page(out, summary, format == FORMAT_MARKDOWN);
 	return out_commit(out);

@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "commands/command.h"
 #include "model/terms.h"
+#include "profile/benchmark_case.h"
 #include "render/json.h"
 #include "render/page.h"
 
@@ -28,6 +29,15 @@ struct batch_subject {
 	uint32_t pid; // of the benchmark, or PID_UNKNOWN for a trace without one
 };
 
+// One launch of a benchmark case.
+struct batch_case {
+	struct benchmark_case id;
+	uint32_t pid;
+	uint64_t iterations;
+	double ns_per_op;
+	const char *hottest; // in its measured iterations; known only with --benchmark or pairing
+};
+
 struct batch_trace {
 	const char *path;
 	const char *side; // "base" or "compare", or NULL
@@ -44,6 +54,8 @@ struct batch_trace {
 	const char *hottest; // the primary process's hottest method that is no blocking call
 	const char *benchmark;
 	double ns_per_op;
+	struct batch_case *cases; // in benchmark_case_order()
+	size_t case_count;
 	struct batch_subject *subjects; // only with a side
 	size_t subject_count;
 
@@ -51,13 +63,22 @@ struct batch_trace {
 	const char *reason;  // the first check that was not proved
 };
 
+typedef VEC(struct batch_case) batch_case_list;
+
+// Sorts the cases, and gives the trace a copy of the list in `arena`.
+MUST_USE struct clrtrace_error *batch_trace_keep_cases(struct batch_trace *trace,
+						       batch_case_list *cases, struct arena *arena);
+
 // The entry of a trace that failed or was skipped.
 struct batch_trace batch_trace_unread(const char *path, const char *side, enum batch_status status,
 				      const char *error);
 
-// The traces of one benchmark on both sides, and their diff.
+// The runs of one benchmark case on both sides, and their diff.
 struct batch_pair {
-	const char *name;
+	const char *name;      // its label, which no other pair has
+	const char *benchmark; // NULL if it is paired by file name
+	const char *base_job, *compare_job;
+	const char *headline;		     // the diff's
 	uint64_t base_count, compare_count;  // a pair with a 0 here has no diff
 	const char *diff;		     // relative to the summary's folder
 	const char *error;		     // why two sides have no diff
@@ -72,6 +93,9 @@ struct batch_pair {
 	double method_ratio;
 	const char *method_change; // what else changed in it, in words
 };
+
+// Its verdict, or why it has none: "only in the base".
+const char *batch_outcome(const struct batch_pair *pair);
 
 enum {
 	BATCH_TOP_REGRESSIONS = 20
@@ -112,6 +136,8 @@ MUST_USE struct clrtrace_error *batch_summary_write(const struct batch_summary *
 						    enum output_format format, const char *path);
 
 void write_batch_json(struct out *out, const struct batch_summary *summary);
+
+void write_batch_junit(struct out *out, const struct batch_summary *summary);
 
 // One member of "traces", and one of "pairs".
 void json_batch_trace(struct json *json, const struct batch_trace *trace);

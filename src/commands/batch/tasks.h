@@ -1,6 +1,6 @@
 // A task makes one file of the output folder, and one entry of the summary. Its memo keeps that
 // entry beside a stamp, so a later run can reuse both. A task that fails leaves no memo, and its
-// file is noted in the batch's `failed_outputs`.
+// file is noted in the batch's `stale_outputs`.
 #pragma once
 
 #include "commands/batch/batch.h"
@@ -9,6 +9,7 @@
 // and by whether they may be read. Stamps are stored, so their recipe must not change.
 
 // Returns `stamp` with one more thing in it. `text` may be NULL.
+uint64_t stamp_number(uint64_t stamp, uint64_t number);
 uint64_t stamp_text(uint64_t stamp, const char *text);
 
 // Adds a file, or all files below a folder, to `*stamp`, and their sizes to `*bytes`.
@@ -20,6 +21,9 @@ struct batch_task {
 	struct batch_file output;
 	uint64_t stamp;
 	uint64_t bytes; // of its input: large tasks go first, so that workers end together
+	// Tasks that share a bundle other than 0 read the same files, so one worker does them in
+	// turn. They have the same `bytes`.
+	size_t bundle;
 };
 
 typedef VEC(struct batch_task) task_list;
@@ -30,8 +34,8 @@ struct task_kind {
 				      const char *path, struct json *entry);
 	// Each adds an entry to the summary: one that `run` wrote, or one for a failure.
 	struct clrtrace_error *(*add)(struct batch_summary *summary, const char *entry);
-	struct clrtrace_error *(*add_failure)(struct batch_summary *summary,
-					      const struct batch_task *task, const char *cause);
+	struct clrtrace_error *(*add_failure)(struct batch *batch, const struct batch_task *task,
+					      const char *cause);
 };
 
 // Adds the memo's entry to the summary. An error means that the task must be done again.

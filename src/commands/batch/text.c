@@ -167,18 +167,13 @@ static void write_traces(struct page *page, const struct batch_summary *summary,
 		cell(page, trace->path);
 		cell(page, commas(trace->samples).text);
 		cell(page, trace->samples ? percent(trace->named, trace->samples).text : NULL);
-		time_cell(page, trace->ns_per_op);
-		cell(page, status == BATCH_OK ? trace->hottest : NULL);
+		// Those of one process would pass for the whole trace's.
+		bool has_several = trace->case_count > 1;
+		time_cell(page, has_several ? (double)NAN : trace->ns_per_op);
+		cell(page, status == BATCH_OK && !has_several ? trace->hottest : NULL);
 		cell(page, trace->missing);
 	}
 	end_section(&section);
-}
-
-static const char *outcome_of(const struct batch_pair *pair)
-{
-	if (!pair->base_count || !pair->compare_count)
-		return pair->base_count ? "only in the base" : "not in the base";
-	return pair->verdict ? pair->verdict : "failed";
 }
 
 static void write_other_pairs(struct page *page, const struct batch_summary *summary)
@@ -193,10 +188,35 @@ static void write_other_pairs(struct page *page, const struct batch_summary *sum
 		if (!begin_row(&section))
 			continue;
 		cell(page, pair->name);
-		cell(page, outcome_of(pair));
+		cell(page, batch_outcome(pair));
 		time_cell(page, pair->base_ns_per_op);
 		time_cell(page, pair->compare_ns_per_op);
 		cell(page, ratio_as_change(pair->ratio).text);
+	}
+	end_section(&section);
+}
+
+// Pairs have their own tables.
+static void write_cases(struct page *page, const struct batch_summary *summary)
+{
+	static const struct column columns[] = {
+		{"Benchmark", COLUMN_NAME},	  {"Job", COLUMN_NAME},
+		{"Per operation", COLUMN_NUMBER}, {"Iterations", COLUMN_NUMBER},
+		{"Hottest method", COLUMN_NAME},  {"Trace", COLUMN_NAME},
+	};
+	struct batch_section section = SECTION(page, "Benchmark cases", columns);
+	vec_each(trace, &summary->traces) {
+		for (size_t i = 0; i < trace->case_count && !summary->pairs.count; i++) {
+			const struct batch_case *each = &trace->cases[i];
+			if (!begin_row(&section))
+				continue;
+			cell(page, each->id.name ? each->id.name : "unnamed");
+			cell(page, each->id.job);
+			time_cell(page, each->ns_per_op);
+			cell(page, commas(each->iterations).text);
+			cell(page, each->hottest);
+			cell(page, trace->path);
+		}
 	}
 	end_section(&section);
 }
@@ -211,6 +231,7 @@ void write_batch_page(struct out *out, const struct batch_summary *summary, bool
 	write_traces(&page, summary, "Missing data", BATCH_INCOMPLETE);
 	write_checks(&page, summary, "Inconclusive checks", "inconclusive");
 	write_other_pairs(&page, summary);
+	write_cases(&page, summary);
 	write_traces(&page, summary, "Complete traces", BATCH_OK);
 	page_end(&page);
 }

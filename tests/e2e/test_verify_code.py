@@ -1,4 +1,5 @@
 """verify: the size of a method's last version, and what it inlines."""
+
 import dataclasses
 import re
 
@@ -107,7 +108,9 @@ def test_only_the_last_versions_inlinees_count(tmp_path, inlinee, verdict, reaso
     assert check_of(compiled(tmp_path / "a", lost=1), "--inlines", inlinee)["verdict"] == "inconclusive"
 
 
-@pytest.mark.parametrize("tier, verdict, words", [("Tier0", "refuted", "not optimized"), ("Tier1", "inconclusive", "--inlining")])
+@pytest.mark.parametrize(
+    "tier, verdict, words", [("Tier0", "refuted", "not optimized"), ("Tier1", "inconclusive", "--inlining")]
+)
 def test_without_inlining_events(tmp_path, tier, verdict, words):
     check = check_of(recording(sized((tier, 100))).write(tmp_path / "a"), "--inlines", "Add")
     assert check["verdict"] == verdict and words in check["reason"]

@@ -1,4 +1,5 @@
 """verify with many checks, and with many matches. Python's `re` gives the expected matches."""
+
 import re
 from random import Random
 

@@ -37,8 +37,9 @@ static struct clrtrace_error *add_option_checks(const struct invocation *invocat
 		TRY(add_check(checks, CHECK_INLINES, method));
 		TRY(method_pattern_compile("--inlines", *inlinee, &vec_last(checks)->inlinee));
 	}
-	bool implied = option_given(invocation, "benchmark") && !checks->count &&
-		       !option_given(invocation, "expect");
+	bool implied =
+		(option_given(invocation, "benchmark") || option_given(invocation, "case")) &&
+		!checks->count && !option_given(invocation, "expect");
 	if (implied || option_given(invocation, "final-tier"))
 		TRY(add_check(checks, CHECK_FINAL_TIER, method));
 	if (method && !checks->count)
@@ -83,10 +84,13 @@ static struct clrtrace_error *run(struct invocation *invocation)
 
 	if (invocation->format == FORMAT_JSON) {
 		write_verify_json(request.out, request.analysis, &verification);
+	} else if (invocation->format == FORMAT_JUNIT) {
+		write_verify_junit(request.out, request.analysis, &verification,
+				   request_top(&request, MATCHES_KEPT));
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(invocation, request.out);
 		write_verify_page(&page, request.analysis, &verification,
-				  request_top(&request, 20));
+				  request_top(&request, MATCHES_KEPT));
 		request_warn_of_losses(&request);
 	}
 	if (verification.verdict != PROOF_PROVED)
@@ -128,7 +132,7 @@ const struct command verify_command = {
 	.min_operands = 1,
 	.max_operands = 1,
 	.shared = SHARED_ALL | SHARED_ENCODING,
-	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN,
+	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_JUNIT,
 	.options = options,
 	.run = run,
 };

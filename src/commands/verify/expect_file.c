@@ -23,6 +23,7 @@ enum check_key {
 	KEY_UNTIL,
 	KEY_MAX_SIZE,
 	KEY_INLINES,
+	KEY_CASE,
 	KEY_COMMENT,
 	KEY_COUNT
 };
@@ -30,8 +31,9 @@ enum check_key {
 #define HAS(key) (1U << KEY_##key)
 
 static const char *const key_names[KEY_COUNT] = {
-	"method",     "sequence", "tier",  "min_share", "final_tier", "tiering", "min_named",
-	"max_jitted", "module",	  "cause", "until",	"max_size",   "inlines", "comment"};
+	"method",  "sequence",	"tier",	      "min_share", "final_tier",
+	"tiering", "min_named", "max_jitted", "module",	   "cause",
+	"until",   "max_size",	"inlines",    "case",	   "comment"};
 
 static const struct check_shape {
 	enum check_kind kind;
@@ -153,14 +155,17 @@ static struct clrtrace_error *take_cause(const char *where, const char *text, en
 	return refuse(where, text_string(&names));
 }
 
-static struct clrtrace_error *take_pattern(const char *where, const char *text, bool of_methods,
-					   struct pattern **pattern)
+typedef struct clrtrace_error *pattern_compiler(const char *what, const char *source,
+						struct pattern **pattern);
+
+static struct clrtrace_error *take_pattern(const char *where, const char *text,
+					   pattern_compiler *compile, struct pattern **pattern)
 {
 	if (text && strchr(text, '\b'))
 		return refuse(where, "written with each backslash twice: \\\\b, not \\b");
 	if (!text || !*text)
 		return refuse(where, "a regular expression in quotes");
-	return (of_methods ? method_pattern_compile : pattern_compile)(where, text, pattern);
+	return compile(where, text, pattern);
 }
 
 // Errors leave out the file and the line.
@@ -172,17 +177,19 @@ static struct clrtrace_error *take_member(enum check_key key, const json_t *valu
 	const char *text = json_string_value(value);
 	switch (key) {
 	case KEY_METHOD:
-		return take_pattern(where, text, true, &check->method);
+		return take_pattern(where, text, method_pattern_compile, &check->method);
 	case KEY_MODULE:
-		return take_pattern(where, text, false, &check->jitted.module);
+		return take_pattern(where, text, pattern_compile, &check->jitted.module);
 	case KEY_UNTIL:
-		return take_pattern(where, text, true, &check->jitted.until);
+		return take_pattern(where, text, method_pattern_compile, &check->jitted.until);
 	case KEY_MAX_JITTED:
 		return take_count(where, value, &check->jitted.max);
 	case KEY_MAX_SIZE:
 		return take_count(where, value, &check->max_size);
 	case KEY_INLINES:
-		return take_pattern(where, text, true, &check->inlinee);
+		return take_pattern(where, text, method_pattern_compile, &check->inlinee);
+	case KEY_CASE:
+		return take_pattern(where, text, case_pattern_compile, &check->benchmark_case);
 	case KEY_CAUSE:
 		return take_cause(where, text, &check->jitted.cause);
 	case KEY_SEQUENCE:
@@ -214,7 +221,7 @@ static struct clrtrace_error *read_check_member(void *context, struct json_reade
 			reader, at,
 			"a check has no key \"%.60s\"; the keys are method, sequence, "
 			"tier, min_share, final_tier, tiering, min_named, max_jitted, module, "
-			"cause, until, max_size, inlines and comment",
+			"cause, until, max_size, inlines, case and comment",
 			name);
 	if (draft->keys >> key & 1)
 		return json_reader_fail(reader, at, "\"%s\" is given twice in one check", name);
@@ -245,7 +252,8 @@ static struct clrtrace_error *read_check(void *context, struct json_reader *read
 	struct check_draft draft = {.check = vec_last(checks)};
 	TRY(json_read_members(reader, read_check_member, &draft));
 	for (const struct check_shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
-		if ((draft.keys & ~(shape->optional | HAS(COMMENT))) == shape->required) {
+		if ((draft.keys & ~(shape->optional | HAS(CASE) | HAS(COMMENT))) ==
+		    shape->required) {
 			draft.check->kind = shape->kind;
 			// A bound is on a whole process, and its pattern only says which methods
 			// count.

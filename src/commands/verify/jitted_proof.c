@@ -13,10 +13,15 @@ enum {
 struct jitted_count {
 	const struct jitted_bound *bound;
 	struct jitted_window window;
-	enum pattern_reading reading;
+	struct idmap named; // the indexes of the methods that the bound's pattern matches
 	uint64_t sure, doubtful;
 	const struct method *examples[EXAMPLES_NAMED]; // of the sure ones
 };
+
+static void jitted_count_deinit(struct jitted_count *count)
+{
+	idmap_deinit(&count->named);
+}
 
 static bool module_matches(const struct jitted_count *count, const char *name)
 {
@@ -51,12 +56,13 @@ static enum maybe counts(const struct jitted_count *count, const struct jitted_m
 	const struct jitted_bound *bound = count->bound;
 	const struct method *method = jitted->method;
 	const char *module = method->module ? method->module->name : NULL;
+	bool named = !bound->method || idmap_get(&count->named, method->index) != ID_NONE;
+	if (!named && method->name.method)
+		return MAYBE_NO;
 	enum maybe answers[] = {jitted_window_holds(&count->window, jitted->version), MAYBE_YES,
-				MAYBE_YES, MAYBE_YES};
+				named ? MAYBE_YES : MAYBE_UNKNOWN, MAYBE_YES};
 	if (!module_matches(count, module))
 		answers[1] = module ? MAYBE_NO : MAYBE_UNKNOWN;
-	if (!method_matches(bound->method, count->reading, method))
-		answers[2] = method->name.method ? MAYBE_NO : MAYBE_UNKNOWN;
 	if (bound->cause != CAUSE_UNKNOWN)
 		answers[3] = has_cause(jitted, bound->cause);
 	enum maybe all = MAYBE_YES;
@@ -72,11 +78,10 @@ static enum maybe counts(const struct jitted_count *count, const struct jitted_m
 static const char *why_nothing_matches(const struct jitted_count *count)
 {
 	const struct process *process = count->window.process;
-	bool module = module_matches(count, NULL), method = !count->bound->method;
+	bool module = module_matches(count, NULL),
+	     method = !count->bound->method || count->named.count;
 	vec_each(each, &process->modules)
 		module = module || module_matches(count, (*each)->name);
-	vec_each(each, &process->methods)
-		method = method || method_matches(count->bound->method, count->reading, *each);
 	if (!module || !method)
 		return module ? "no method matches" : "no module matches";
 	return count->bound->until && !count->window.until
@@ -118,14 +123,15 @@ static enum proof judge(const struct jitted_count *count, const char *incomplete
 	return refuted ? PROOF_REFUTED : PROOF_INCONCLUSIVE;
 }
 
-struct clrtrace_error *prove_max_jitted(const struct analysis *analysis,
-					const struct checked_process *checked,
-					const struct jitted_bound *bound, struct check_match *match,
-					struct text *reason)
+struct clrtrace_error *prove_max_jitted(const struct jitted_bound *bound, struct indexed_run named,
+					struct check_match *match, struct text *reason)
 {
-	const struct process *process = checked->profile->process;
-	struct jitted_count count = {
-		.bound = bound, .reading = selection_reading(&analysis->selection, bound->method)};
+	const struct checked_process *checked = match->checked;
+	const struct analysis *analysis = checked->analysis;
+	const struct process *process = match->process;
+	SCOPED(jitted_count_deinit) struct jitted_count count = {.bound = bound};
+	vec_each(each, &named)
+		TRY(idmap_put(&count.named, each->method->index, 0));
 	TRY(jitted_window_init(&count.window, &analysis->selection, process, bound->until));
 	vec_each(jitted, &checked->jitted.methods) {
 		enum maybe counted = counts(&count, jitted);
@@ -148,7 +154,6 @@ struct clrtrace_error *prove_max_jitted(const struct analysis *analysis,
 	} else {
 		match->verdict = judge(&count, incomplete, reason);
 	}
-	TRY(pattern_check(bound->method));
 	TRY(pattern_check(bound->module));
 	return selection_check(&analysis->selection);
 }

@@ -13,6 +13,7 @@ static void json_match(struct json *json, const struct check *check,
 		json_unknown(json, "sequence");
 	}
 	json_uint_if(json, "pid", match->process->pid != PID_UNKNOWN, match->process->pid);
+	json_text(json, "case", match->checked->label);
 	json_uint_if(json, "samples", check_counts_samples(check), match->samples);
 	json_double(json, "share", match->share);
 	if (check->kind == CHECK_JITTED)
@@ -34,6 +35,8 @@ static void json_check(struct json *json, const struct verification *verificatio
 	json_text(json, "kind", kinds[check->kind]);
 	json_uint_if(json, "line", check->line, check->line);
 	json_text(json, "method", check->method ? pattern_source(check->method) : NULL);
+	json_text(json, "case",
+		  check->benchmark_case ? pattern_source(check->benchmark_case) : NULL);
 	json_text(json, "expected", result->expected);
 	json_text(json, "verdict", proof_name(result->verdict));
 	json_text(json, "reason", result->reason);
@@ -56,6 +59,7 @@ void write_verify_json(struct out *out, const struct analysis *analysis,
 	vec_each(result, &verification->results)
 		json_check(&json, verification, result);
 	json_end_list(&json);
+	json_uint(&json, "passed_over", verification->passed_over);
 	json_trace(&json, analysis->trace);
 	json_findings(&json, analysis->findings.items, analysis->findings.count);
 	json_end_object(&json);

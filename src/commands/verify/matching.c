@@ -1,73 +1,67 @@
 // Finds the methods that a check applies to.
 #include "commands/verify/verify.h"
 
+#include <math.h>
+
 enum {
 	CHECKS_WORTH_AN_INDEX = 32
 };
 
-static struct clrtrace_error *index_names(struct verification *verification,
-					  const check_list *checks)
-{
-	vec_each(profile, &verification->analysis->profile.processes) {
-		vec_each(method, &profile->process->methods)
-			TRY(name_index_add(&verification->names, *method));
-	}
-	vec_each(check, checks) {
-		if (check->method)
-			name_index_expect(&verification->names, check->method);
-	}
-	return name_index_fill(&verification->names);
-}
-
 struct clrtrace_error *prepare_matching(struct verification *verification, const check_list *checks)
 {
+	const struct analysis *analysis = verification->scopes.analysis;
+	struct name_index *names = &verification->names;
+	vec_each(process, &analysis->trace->processes) {
+		if (!selection_has_process(&analysis->selection, *process))
+			continue;
+		vec_each(method, &(*process)->methods)
+			TRY(vec_push(&names->methods, (struct indexed_method){*method, *process}));
+	}
 	if (checks->count < CHECKS_WORTH_AN_INDEX)
 		return NULL;
-	verification->process_by_method = new_array(verification->analysis->trace->method_count,
-						    sizeof(*verification->process_by_method));
-	TRY_ALLOC(verification->process_by_method);
-	vec_each(checked, &verification->processes) {
-		vec_each(row, &checked->profile->methods)
-			verification->process_by_method[row->method->index] = checked;
+	TRY(name_index_count(names));
+	vec_each(check, checks) {
+		name_index_expect(names, check->method);
+		name_index_expect(names, check->jitted.method);
 	}
-	return index_names(verification, checks);
+	return name_index_fill(names);
 }
 
-static struct clrtrace_error *search_all(const struct verification *verification,
-					 struct pattern *pattern, checked_method_list *found)
+static struct clrtrace_error *add_match(const struct checked_process *checked,
+					const struct method *method, struct match_list *list)
 {
-	enum pattern_reading reading =
-		selection_reading(&verification->analysis->selection, pattern);
-	vec_each(checked, &verification->processes) {
-		vec_each(row, &checked->profile->methods) {
-			if (method_matches(pattern, reading, row->method))
-				TRY(vec_push(found, (struct checked_method){checked, row->method}));
-		}
-	}
-	return pattern_check(pattern);
+	return vec_push(&list->matches, (struct check_match){.checked = checked,
+							     .process = checked->profile->process,
+							     .method = method,
+							     .share = NAN});
 }
 
-// As in selection_reading(), a method that is not checked may also decide the reading.
-struct clrtrace_error *find_methods(const struct verification *verification,
-				    struct pattern *pattern, checked_method_list *found)
+static struct clrtrace_error *add_methods(const struct checked_process *checked,
+					  struct indexed_run own, struct match_list *list)
 {
-	bool matched = false;
-	for (enum pattern_reading reading = 0; !matched && reading < READING_COUNT; reading++) {
-		if (pattern_is_text(pattern) && reading != READING_PLAIN_TEXT)
-			continue;
-		struct candidates candidates;
-		if (!name_index_find(&verification->names, pattern, reading, &candidates))
-			return search_all(verification, pattern, found);
-		vec_each(position, &candidates) {
-			const struct method *method = verification->names.methods.items[*position];
-			if (!method_matches(pattern, reading, method))
-				continue;
-			matched = true;
-			const struct checked_process *checked =
-				verification->process_by_method[method->index];
-			if (checked)
-				TRY(vec_push(found, (struct checked_method){checked, method}));
-		}
+	const struct analysis *analysis = checked->analysis;
+	vec_each(each, &own) {
+		struct method_row row = profile_row(&analysis->profile, each->method);
+		if (method_row_is_listed(&row) &&
+		    selection_has_method(&analysis->selection, each->method))
+			TRY(add_match(checked, each->method, list));
 	}
-	return pattern_check(pattern);
+	return NULL;
+}
+
+struct clrtrace_error *find_matches(const struct verification *verification,
+				    const struct check *check, const check_scope *scope,
+				    struct match_list *list)
+{
+	if (check->method || check->jitted.method)
+		TRY(name_index_search(&verification->names,
+				      check->method ? check->method : check->jitted.method,
+				      &list->named));
+	vec_each(checked, scope)
+		TRY(check->method
+			    ? add_methods(*checked,
+					  methods_in(&list->named, (*checked)->profile->process),
+					  list)
+			    : add_match(*checked, NULL, list));
+	return NULL;
 }

@@ -124,8 +124,7 @@ static bool may_lack_match(const struct checked_process *checked, const struct c
 	       (in_image && precompiled_could_fail(check) && !checked->listed.all_precompiled);
 }
 
-const char *why_matches_may_be_missing(const checked_list *processes,
-				       const struct check_result *result,
+const char *why_matches_may_be_missing(const check_scope *scope, const struct check_result *result,
 				       const struct match_list *all)
 {
 	const struct method *first = result->matches.items[0].method;
@@ -137,11 +136,11 @@ const char *why_matches_may_be_missing(const checked_list *processes,
 	if (!stands_in && (result->verdict == PROOF_REFUTED || means_one_method(result, all)))
 		return NULL;
 	const struct check_match *next = all->matches.items, *end = next + all->matches.count;
-	vec_each(checked, processes) {
+	vec_each(checked, scope) {
 		const struct check_match *own = next;
-		while (next < end && next->process == checked->profile->process)
+		while (next < end && next->checked == *checked)
 			next++;
-		if (may_lack_match(checked, result->check, own, (size_t)(next - own)))
+		if (may_lack_match(*checked, result->check, own, (size_t)(next - own)))
 			return stands_in ? "only a stub or native code matches, and the trace may "
 					   "lack the method itself"
 					 : "the trace may lack other methods that match; a pattern "

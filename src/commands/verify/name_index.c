@@ -41,7 +41,7 @@ static void enter_name(struct name_index *index, const char *name, uint32_t posi
 // Each spelling that spelled_method_matches() tries is one of these, or the start of one.
 static struct clrtrace_error *enter_method(struct name_index *index, uint32_t position)
 {
-	struct spelled_method method = spelled_method_of(index->methods.items[position]);
+	struct spelled_method method = spelled_method_of(index->methods.items[position].method);
 	bool variables = method.name.signature && strchr(method.name.signature, '!');
 	SCOPED(text_deinit) struct text shown = {0};
 	do {
@@ -55,12 +55,17 @@ static struct clrtrace_error *enter_method(struct name_index *index, uint32_t po
 	return NULL;
 }
 
-struct clrtrace_error *name_index_add(struct name_index *index, const struct method *method)
+static struct clrtrace_error *enter_methods(struct name_index *index)
 {
-	if (!index->buckets)
-		TRY_ALLOC(index->buckets = new_array(BUCKETS, sizeof(*index->buckets)));
-	TRY(vec_push(&index->methods, method));
-	return enter_method(index, (uint32_t)index->methods.count - 1);
+	for (uint32_t position = 0; position < index->methods.count; position++)
+		TRY(enter_method(index, position));
+	return NULL;
+}
+
+struct clrtrace_error *name_index_count(struct name_index *index)
+{
+	TRY_ALLOC(index->buckets = new_array(BUCKETS, sizeof(*index->buckets)));
+	return enter_methods(index);
 }
 
 // Looks for the rarest trigram in runs of literal text.
@@ -155,8 +160,7 @@ static struct trigram_bucket *rarest_trigram(const struct name_index *index,
 
 void name_index_expect(struct name_index *index, const struct pattern *pattern)
 {
-	for (enum pattern_reading reading = 0; index->buckets && reading < READING_COUNT;
-	     reading++) {
+	for (enum pattern_reading reading = 0; pattern && reading < READING_COUNT; reading++) {
 		struct trigram_bucket *bucket = rarest_trigram(index, pattern, reading);
 		if (bucket)
 			bucket->wanted = true;
@@ -165,8 +169,6 @@ void name_index_expect(struct name_index *index, const struct pattern *pattern)
 
 struct clrtrace_error *name_index_fill(struct name_index *index)
 {
-	if (!index->buckets)
-		return NULL;
 	size_t total = 0;
 	for (struct trigram_bucket *bucket = index->buckets; bucket < index->buckets + BUCKETS;
 	     bucket++) {
@@ -176,21 +178,41 @@ struct clrtrace_error *name_index_fill(struct name_index *index)
 		total += bucket->wanted ? bucket->count : 0;
 	}
 	TRY_ALLOC(index->postings = new_array(total + 1, sizeof(*index->postings)));
-	for (uint32_t position = 0; position < index->methods.count; position++)
-		TRY(enter_method(index, position));
-	return NULL;
+	return enter_methods(index);
 }
 
-bool name_index_find(const struct name_index *index, const struct pattern *pattern,
-		     enum pattern_reading reading, struct candidates *candidates)
+static struct clrtrace_error *search_reading(const struct name_index *index,
+					     struct pattern *pattern, enum pattern_reading reading,
+					     indexed_list *found)
 {
 	const struct trigram_bucket *bucket =
 		index->postings ? rarest_trigram(index, pattern, reading) : NULL;
-	if (!bucket || !bucket->wanted)
-		return false;
-	*candidates =
-		(struct candidates){index->postings + bucket->end - bucket->count, bucket->count};
-	return true;
+	bool narrowed = bucket && bucket->wanted;
+	size_t end = narrowed ? bucket->end : index->methods.count;
+	for (size_t i = narrowed ? end - bucket->count : 0; i < end; i++) {
+		struct indexed_method each =
+			index->methods.items[narrowed ? index->postings[i] : i];
+		if (method_matches(pattern, reading, each.method))
+			TRY(vec_push(found, each));
+	}
+	return pattern_check(pattern);
+}
+
+struct clrtrace_error *name_index_search(const struct name_index *index, struct pattern *pattern,
+					 indexed_list *found)
+{
+	if (pattern_is_text(pattern))
+		return search_reading(index, pattern, READING_PLAIN_TEXT, found);
+	for (enum pattern_reading reading = 0; !found->count && reading < READING_COUNT; reading++)
+		TRY(search_reading(index, pattern, reading, found));
+	return NULL;
+}
+
+struct indexed_run methods_in(const indexed_list *list, const struct process *process)
+{
+	size_t first = vec_partition(list, each, each->process->index < process->index);
+	size_t end = vec_partition(list, each, each->process->index <= process->index);
+	return (struct indexed_run){first < end ? &list->items[first] : NULL, end - first};
 }
 
 void name_index_deinit(struct name_index *index)

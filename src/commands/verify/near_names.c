@@ -73,7 +73,7 @@ static void rank(struct near_names *ranking, struct near_name candidate)
 	ranking->count = MIN(ranking->count + 1, NEAR_NAMES_MAX);
 }
 
-struct clrtrace_error *find_near_names(struct verification *verification,
+struct clrtrace_error *find_near_names(struct verification *verification, const check_scope *scope,
 				       struct check_result *result)
 {
 	if (verification->near_name_steps > STEPS_MAX)
@@ -81,8 +81,8 @@ struct clrtrace_error *find_near_names(struct verification *verification,
 	char letters[LETTERS_MAX];
 	size_t count = letters_of(pattern_source(result->check->method), letters);
 	struct near_names ranking = {0};
-	vec_each(checked, &verification->processes) {
-		vec_each(method, &checked->profile->process->methods) {
+	vec_each(checked, scope) {
+		vec_each(method, &(*checked)->profile->process->methods) {
 			const char *name = (*method)->full_name;
 			size_t distance = distance_within(letters, count, name);
 			verification->near_name_steps += (count + 1) * strlen(name);

@@ -88,14 +88,15 @@ static struct clrtrace_error *keep_heaviest(void *context, struct replay *replay
 	return NULL;
 }
 
-struct clrtrace_error *sample_doubts_fill(checked_list *processes, const struct analysis *analysis)
+struct clrtrace_error *sample_doubts_fill(struct checked_process *processes, size_t count)
 {
+	const struct analysis *analysis = processes->analysis;
 	const struct trace *trace = analysis->trace;
 	// A lost sample is taken to weigh no more than the heaviest that was kept.
 	uint64_t heaviest = 0;
 	if (trace->counter && !trace_uniform_weight(trace) && trace_events_lost(trace))
 		TRY(replay_samples(trace, NULL, keep_heaviest, &heaviest));
-	vec_each(checked, processes) {
+	for (struct checked_process *checked = processes; checked < processes + count; checked++) {
 		struct sample_doubts *doubts = &checked->doubts;
 		const struct process *process = checked->profile->process;
 		doubts->lost = trace_has_losses(trace) ? count_lost(analysis, process) : 0;

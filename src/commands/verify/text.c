@@ -6,6 +6,23 @@ static const enum style styles[] = {[PROOF_PROVED] = STYLE_GOOD,
 				    [PROOF_INCONCLUSIVE] = STYLE_WARNING,
 				    [PROOF_REFUTED] = STYLE_BAD};
 
+void text_add_checked(struct text *text, const struct checked_process *checked)
+{
+	if (checked->label)
+		text_printf(text, "%s in ", checked->label);
+	text_add_process(text, checked->profile->process);
+}
+
+void text_add_check(struct text *text, const struct check_result *result)
+{
+	const struct check *check = result->check;
+	if (check->method)
+		text_printf(text, "%s: ", pattern_source(check->method));
+	text_add(text, result->expected);
+	if (check->benchmark_case)
+		text_printf(text, ", in case %s", pattern_source(check->benchmark_case));
+}
+
 static void write_matches(struct page *page, const struct verification *verification,
 			  const struct check_result *result, size_t top)
 {
@@ -18,10 +35,11 @@ static void write_matches(struct page *page, const struct verification *verifica
 	table_begin(page, columns, COUNT_OF(columns));
 	vec_each(match, &shown.matches) {
 		table_text(page, proof_name(match->verdict));
-		bool with_process =
-			!match->method || verification->analysis->profile.processes.count > 1;
-		table_text(page,
-			   with_process ? page_string(page, text_add_process, match->process) : "");
+		if (!match->method || verification->scopes.analysis->profile.processes.count > 1 ||
+		    verification->scopes.views.count)
+			table_text(page, page_string(page, text_add_checked, match->checked));
+		else
+			table_empty_cells(page, 1);
 		if (match->method) {
 			table_text(page, page_string(page, text_add_method, match->method));
 			table_text(page, page_string(page, text_add_sequence, match->method));
@@ -65,9 +83,7 @@ static void write_check(struct page *page, const struct verification *verificati
 	struct text *text = page_scratch(page);
 	if (check->line && result->verdict != PROOF_PROVED)
 		text_printf(text, "line %zu: ", check->line);
-	if (check->method)
-		text_printf(text, "%s: ", pattern_source(check->method));
-	text_add(text, result->expected);
+	text_add_check(text, result);
 	if (!detailed || result->verdict != result->matches.items[0].verdict)
 		text_printf(text, " (%s)", result->reason);
 	page_item(page, styles[result->verdict], proof_name(result->verdict), "%s",
@@ -75,8 +91,27 @@ static void write_check(struct page *page, const struct verification *verificati
 	if (detailed)
 		write_matches(page, verification, result, top);
 	write_near_names(page, result);
-	if (check->method && !result->matches.count && !result->near_names.count && alone)
+	if (check->method && !result->matches.count && !result->near_names.count && alone &&
+	    !check->benchmark_case)
 		page_pattern_hint(page);
+}
+
+// Those of a benchmark's host and of its build would bury the others.
+static struct clrtrace_error *write_findings(struct page *page, const struct scopes *scopes)
+{
+	SCOPED(idmap_deinit) struct idmap pids = {0};
+	vec_each(checked, &scopes->processes)
+		TRY(idmap_put(&pids, checked->profile->process->pid, 0));
+	AUTO_VEC finding_list findings = {0};
+	vec_each(finding, &scopes->analysis->findings) {
+		if (finding->pid == PID_UNKNOWN || finding_is_a_loss(finding) ||
+		    idmap_get(&pids, finding->pid) != ID_NONE)
+			TRY(vec_push(&findings, *finding));
+	}
+	struct analysis narrowed = *scopes->analysis;
+	narrowed.findings = findings;
+	page_findings(page, &narrowed, NULL);
+	return NULL;
 }
 
 void write_verify_page(struct page *page, const struct analysis *analysis,
@@ -91,9 +126,12 @@ void write_verify_page(struct page *page, const struct analysis *analysis,
 	}
 	// The findings say how to record a trace that can tell. A misspelt name needs none.
 	if (inconclusive)
-		page_findings(page, analysis, NULL);
+		out_fail(page->out, write_findings(page, &verification->scopes));
 	else if (trace_has_losses(analysis->trace))
 		page_losses(page, analysis->trace);
+	if (verification->passed_over)
+		page_paragraph(page, STYLE_FAINT, "Passed over: %s of cases that are not selected.",
+			       counted(verification->passed_over, "check").text);
 	enum proof verdict = verification->verdict;
 	page_paragraph(page, styles[verdict], "Verdict: %s (%zu of %s).", proof_name(verdict),
 		       counts[verdict], counted(checks, "check").text);

@@ -1,9 +1,10 @@
 #include "commands/verify/verify.h"
 
 #include "base/brief.h"
-#include "profile/iterations.h"
 
-#include <math.h>
+enum {
+	CASES_NAMED = 4
+};
 
 const char *proof_name(enum proof proof)
 {
@@ -55,30 +56,29 @@ static enum proof prove_tiering(const struct tiering *tiering, enum maybe wanted
 	return tiering->enabled == MAYBE_UNKNOWN ? PROOF_INCONCLUSIVE : PROOF_REFUTED;
 }
 
-static struct clrtrace_error *add_match(const struct analysis *analysis, const struct check *check,
-					struct checked_method subject, struct match_list *list)
+static struct clrtrace_error *prove(const struct check *check, struct check_match *match,
+				    struct match_list *list)
 {
-	const struct checked_process *checked = subject.checked;
-	const struct process_profile *profile = checked->profile;
-	const struct method *method = subject.method;
-	struct check_match match = {.process = profile->process, .method = method, .share = NAN};
+	const struct checked_process *checked = match->checked;
 	SCOPED(text_deinit) struct text reason = {0};
 	if (check->kind == CHECK_SEQUENCE)
-		match.verdict = prove_sequence(check->sequence, checked, method, &match.reason);
+		match->verdict =
+			prove_sequence(check->sequence, checked, match->method, &match->reason);
 	else if (check->kind == CHECK_TIERING)
-		match.verdict = prove_tiering(&profile->tiering, check->tiering, &reason);
+		match->verdict = prove_tiering(&checked->profile->tiering, check->tiering, &reason);
 	else if (check->kind == CHECK_JITTED)
-		TRY(prove_max_jitted(analysis, checked, &check->jitted, &match, &reason));
+		TRY(prove_max_jitted(&check->jitted, methods_in(&list->named, match->process),
+				     match, &reason));
 	else if (check->kind == CHECK_SIZE || check->kind == CHECK_INLINES)
-		TRY(prove_last_version(checked, check, &match, &reason));
+		TRY(prove_last_version(checked, check, match, &reason));
 	else if (check->kind == CHECK_NAMED)
-		prove_named_share(checked, check, &match, &reason);
+		prove_named_share(checked, check, match, &reason);
 	else
-		prove_tier_share(analysis, checked, check, &match, &reason);
+		prove_tier_share(checked->analysis, checked, check, match, &reason);
 	TRY(text_check(&reason));
-	if (!match.reason)
-		TRY_ALLOC(match.reason = arena_string(&list->reasons, text_string(&reason)));
-	return vec_push(&list->matches, match);
+	if (!match->reason)
+		TRY_ALLOC(match->reason = arena_string(&list->reasons, text_string(&reason)));
+	return NULL;
 }
 
 // A machine's trace has processes that never ran .NET.
@@ -111,17 +111,12 @@ static void prefer(struct match_list *list, bool (*wanted)(const struct check_ma
 
 // The matches that decide a check, in the order of their processes.
 static struct clrtrace_error *judge_matches(const struct verification *verification,
-					    const struct check *check, struct match_list *list)
+					    const struct check *check, const check_scope *scope,
+					    struct match_list *list)
 {
-	AUTO_VEC checked_method_list subjects = {0};
-	if (check->method) {
-		TRY(find_methods(verification, check->method, &subjects));
-	} else {
-		vec_each(checked, &verification->processes)
-			TRY(vec_push(&subjects, (struct checked_method){.checked = checked}));
-	}
-	vec_each(subject, &subjects)
-		TRY(add_match(verification->analysis, check, *subject, list));
+	TRY(find_matches(verification, check, scope, list));
+	vec_each(match, &list->matches)
+		TRY(prove(check, match, list));
 	prefer(list, is_managed);
 	// A match without samples matters only if it alone stands in the way of a proof.
 	bool settled = false;
@@ -136,6 +131,7 @@ static int compare_matches(const void *first, const void *second)
 	const struct check_match *a = first, *b = second;
 	ORDER_BY(b->verdict, a->verdict);
 	ORDER_BY(a->process->index, b->process->index);
+	ORDER_BY(a->checked, b->checked);
 	if (!a->method || !b->method)
 		return 0;
 	ORDER_BY(strcmp(a->method->full_name, b->method->full_name), 0);
@@ -169,7 +165,9 @@ struct clrtrace_error *list_matches(const struct verification *verification,
 				    struct match_list *list)
 {
 	if (MIN(count, result->match_count) > result->matches.count) {
-		TRY(judge_matches(verification, result->check, list));
+		AUTO_VEC check_scope scope = {0};
+		TRY(scope_of(&verification->scopes, result->check, &scope));
+		TRY(judge_matches(verification, result->check, &scope, list));
 		vec_sort(&list->matches, compare_matches);
 	} else {
 		vec_each(match, &result->matches)
@@ -182,39 +180,67 @@ struct clrtrace_error *list_matches(const struct verification *verification,
 void match_list_deinit(struct match_list *list)
 {
 	vec_free(&list->matches);
+	vec_free(&list->named);
 	arena_deinit(&list->reasons);
 }
 
+static struct clrtrace_error *conclude_without_case(struct verification *verification,
+						    struct check_result *result)
+{
+	const case_list *launches = &verification->scopes.launches;
+	SCOPED(text_deinit) struct text reason = {0};
+	text_add(&reason, launches->count ? "no benchmark case matches; the trace has "
+					  : "the trace has no benchmark case");
+	for (size_t i = 0; i < MIN(launches->count, CASES_NAMED); i++) {
+		text_add(&reason, i ? "; " : "");
+		text_add_case(&reason, launches->items[i].id);
+	}
+	if (launches->count > CASES_NAMED)
+		text_printf(&reason, "; and %zu more", launches->count - CASES_NAMED);
+	TRY(text_check(&reason));
+	TRY_ALLOC(result->reason = arena_string(&verification->arena, text_string(&reason)));
+	return NULL;
+}
+
 static struct clrtrace_error *conclude_without_matches(struct verification *verification,
+						       const check_scope *scope,
 						       struct check_result *result)
 {
-	const struct profile *profile = &verification->analysis->profile;
-	const checked_list *processes = &verification->processes;
+	const struct profile *profile = &verification->scopes.analysis->profile;
 	result->verdict = PROOF_INCONCLUSIVE;
+	if (result->check->benchmark_case && !scope->count)
+		return conclude_without_case(verification, result);
 	result->reason = "the trace has no process";
 	if (!result->check->method)
 		return NULL;
 	result->reason = "the trace names no method at all";
 	vec_each(process, &profile->processes) {
 		if (process->process->methods.count)
-			result->reason = processes->count == profile->processes.count
+			result->reason = result->check->benchmark_case
+						 ? "no method of that case matches"
+					 : scope->count == profile->processes.count
 						 ? "no method matches"
 						 : "no benchmark ran such a method; --process "
 						   "chooses other processes";
 	}
-	return find_near_names(verification, result);
+	return find_near_names(verification, scope, result);
 }
 
-static struct clrtrace_error *judge(struct verification *verification, struct check_result *result)
+static struct clrtrace_error *judge(struct verification *verification, const check_scope *scope,
+				    struct check_result *result)
 {
 	struct arena *arena = &verification->arena;
 	SCOPED(match_list_deinit) struct match_list all = {0};
-	TRY(judge_matches(verification, result->check, &all));
+	TRY(judge_matches(verification, result->check, scope, &all));
 	TRY(keep_worst(&all, arena, result));
 	if (!result->matches.count)
-		return conclude_without_matches(verification, result);
+		return conclude_without_matches(verification, scope, result);
 	result->verdict = result->matches.items[0].verdict;
-	result->reason = why_matches_may_be_missing(&verification->processes, result, &all);
+	result->reason = why_matches_may_be_missing(scope, result, &all);
+	if (result->verdict == PROOF_PROVED &&
+	    scope_may_lack_case(&verification->scopes, result->check))
+		result->reason = "the trace lost the name, the job or the iterations of a "
+				 "benchmark, and its case may match";
 	if (result->reason) {
 		result->verdict = PROOF_INCONCLUSIVE;
 		return NULL;
@@ -236,29 +262,7 @@ static struct clrtrace_error *judge(struct verification *verification, struct ch
 	return NULL;
 }
 
-// A trace that is cut or began late may lack the markers, and still have the command line.
-static bool ran_benchmark(const struct process *process)
-{
-	return process_has_iterations(process) || process_first_benchmark(process) ||
-	       (process->command_line && strstr(process->command_line, " --benchmarkName "));
-}
-
-// The recording of a benchmark also holds its host and the builds before it.
-static struct clrtrace_error *choose_processes(const struct analysis *analysis,
-					       checked_list *processes)
-{
-	const struct selection_options *options = analysis->selection.options;
-	bool only_benchmarks = false;
-	vec_each(profile, &analysis->profile.processes)
-		only_benchmarks |= !options->process && ran_benchmark(profile->process);
-	vec_each(profile, &analysis->profile.processes) {
-		if (!only_benchmarks || ran_benchmark(profile->process))
-			TRY(vec_push(processes, (struct checked_process){.profile = profile}));
-	}
-	return sample_doubts_fill(processes, analysis);
-}
-
-static bool counts_jitted(const check_list *checks)
+bool checks_count_jitted(const check_list *checks)
 {
 	vec_each(check, checks) {
 		if (check->kind == CHECK_JITTED)
@@ -269,30 +273,40 @@ static bool counts_jitted(const check_list *checks)
 
 void check_list_prepare(const check_list *checks, struct load_options *load)
 {
-	if (counts_jitted(checks))
+	if (checks_count_jitted(checks))
 		load_with_jit_causes(load);
+}
+
+// A case that is nowhere may be misspelt, and must not pass.
+static bool is_for_other_cases(const struct verification *verification, const struct check *check,
+			       const check_scope *scope)
+{
+	const struct scopes *scopes = &verification->scopes;
+	return check->benchmark_case && !scope->count && !scope_may_lack_case(scopes, check) &&
+	       (verification->part_of_run || trace_has_case(scopes, check->benchmark_case));
 }
 
 struct clrtrace_error *verify(const struct analysis *analysis, const check_list *checks,
 			      struct verification *verification)
 {
-	verification->analysis = analysis;
-	TRY(choose_processes(analysis, &verification->processes));
-	bool jitted = counts_jitted(checks);
-	vec_each(checked, &verification->processes) {
-		const struct process *process = checked->profile->process;
-		TRY(listed_code_init(&checked->listed, process));
-		if (jitted)
-			TRY(jitted_list_init(&checked->jitted, process));
-	}
+	TRY(scopes_init(&verification->scopes, analysis, checks));
 	TRY(prepare_matching(verification, checks));
+	AUTO_VEC check_scope scope = {0};
 	vec_each(check, checks) {
+		scope.count = 0;
+		TRY(scope_of(&verification->scopes, check, &scope));
+		if (is_for_other_cases(verification, check, &scope)) {
+			verification->passed_over++;
+			continue;
+		}
 		TRY(vec_push(&verification->results, (struct check_result){.check = check}));
 		struct check_result *result = vec_last(&verification->results);
 		TRY_ALLOC(result->expected = describe(&verification->arena, check));
-		TRY(judge(verification, result));
+		TRY(judge(verification, &scope, result));
 		verification->verdict = MAX(verification->verdict, result->verdict);
 	}
+	if (!verification->results.count)
+		verification->verdict = PROOF_INCONCLUSIVE;
 	return NULL;
 }
 
@@ -303,13 +317,8 @@ void verification_deinit(struct verification *verification)
 		vec_free(&result->near_names);
 	}
 	vec_free(&verification->results);
-	vec_each(checked, &verification->processes) {
-		idmap_deinit(&checked->listed.names_without_start);
-		jitted_list_deinit(&checked->jitted);
-	}
-	vec_free(&verification->processes);
+	scopes_deinit(&verification->scopes);
 	name_index_deinit(&verification->names);
-	free((void *)verification->process_by_method);
 	arena_deinit(&verification->arena);
 }
 
@@ -318,6 +327,7 @@ void check_list_deinit(check_list *checks)
 	vec_each(check, checks) {
 		pattern_free(check->method);
 		pattern_free(check->inlinee);
+		pattern_free(check->benchmark_case);
 		tier_pattern_free(check->sequence);
 		pattern_free(check->jitted.method);
 		pattern_free(check->jitted.module);

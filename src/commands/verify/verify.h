@@ -5,6 +5,7 @@
 #include "commands/verify/name_index.h"
 #include "commands/verify/tier_pattern.h"
 #include "profile/analysis.h"
+#include "profile/iterations.h"
 #include "profile/jitted.h"
 #include "profile/load.h"
 #include "render/page.h"
@@ -39,7 +40,8 @@ struct check {
 	struct jitted_bound jitted;
 	uint64_t max_size;
 	struct pattern *inlinee;
-	size_t line; // in its file, or 0
+	struct pattern *benchmark_case; // or NULL
+	size_t line;			// in its file, or 0
 };
 
 static inline bool check_counts_samples(const struct check *check)
@@ -52,6 +54,7 @@ static inline bool check_counts_samples(const struct check *check)
 typedef VEC(struct check) check_list;
 
 void check_list_deinit(check_list *checks);
+bool checks_count_jitted(const check_list *checks);
 
 // Sets what a trace must be loaded with for these checks.
 void check_list_prepare(const check_list *checks, struct load_options *load);
@@ -72,6 +75,7 @@ const char *proof_name(enum proof proof);
 
 // One method, or one process, that a check applies to.
 struct check_match {
+	const struct checked_process *checked;
 	const struct process *process;
 	const struct method *method; // or NULL
 	enum proof verdict;
@@ -115,21 +119,37 @@ struct listed_code {
 
 // A process that the checks apply to.
 struct checked_process {
+	const struct analysis *analysis;
 	const struct process_profile *profile;
+	struct benchmark_case measured;
+	const char *label; // of that case; NULL unless only its iterations are selected
 	struct sample_doubts doubts;
 	struct listed_code listed;
 	struct jitted_list jitted; // only if a check needs it
 };
 typedef VEC(struct checked_process) checked_list;
 
-struct verification {
-	enum proof verdict;
-	VEC(struct check_result) results; // one for each check
-
+struct scopes {
 	const struct analysis *analysis;
-	checked_list processes;
-	struct name_index names; // filled only for many checks, as is the next
-	const struct checked_process **process_by_method; // NULL for one that is not checked
+	checked_list processes; // as that selects them
+	// For the checks that have a case, unless the analysis has only measured iterations
+	// already.
+	checked_list measured;
+	VEC(struct case_view *) views;
+	case_list launches, lost_launches; // of the whole trace; the latter may have been measured
+	struct arena arena;
+};
+
+struct verification {
+	// Set it before verify() if other traces hold the run's other cases.
+	bool part_of_run;
+
+	enum proof verdict;
+	VEC(struct check_result) results; // one for each check, but for those that are passed over
+	size_t passed_over;		  // as their cases are not selected, or in other traces
+
+	struct scopes scopes;
+	struct name_index names; // filled only for many checks
 	uint64_t near_name_steps;
 	struct arena arena;
 };
@@ -143,6 +163,7 @@ void verification_deinit(struct verification *verification);
 struct match_list {
 	VEC(struct check_match) matches;
 	struct arena reasons;
+	indexed_list named; // all that its pattern matches, also in processes that are not checked
 };
 
 void match_list_deinit(struct match_list *list);
@@ -153,18 +174,27 @@ MUST_USE struct clrtrace_error *list_matches(const struct verification *verifica
 					     const struct check_result *result, size_t count,
 					     struct match_list *list);
 
-// ---- Matching and the proofs, for verify.c ----
+// ---- Scopes, matching and the proofs, for verify.c ----
 
-struct checked_method {
-	const struct checked_process *checked;
-	const struct method *method;
-};
-typedef VEC(struct checked_method) checked_method_list;
+MUST_USE struct clrtrace_error *scopes_init(struct scopes *scopes, const struct analysis *analysis,
+					    const check_list *checks);
+void scopes_deinit(struct scopes *scopes);
+
+// The processes that one check applies to.
+typedef VEC(const struct checked_process *) check_scope;
+MUST_USE struct clrtrace_error *scope_of(const struct scopes *scopes, const struct check *check,
+					 check_scope *scope);
+
+bool trace_has_case(const struct scopes *scopes, struct pattern *pattern);
+// Whether the trace lost the name, the job or the iterations of a launch that may belong in it.
+bool scope_may_lack_case(const struct scopes *scopes, const struct check *check);
 
 MUST_USE struct clrtrace_error *prepare_matching(struct verification *verification,
 						 const check_list *checks);
-MUST_USE struct clrtrace_error *find_methods(const struct verification *verification,
-					     struct pattern *pattern, checked_method_list *found);
+// Adds a match, not yet judged, for each method or process that the check is about.
+MUST_USE struct clrtrace_error *find_matches(const struct verification *verification,
+					     const struct check *check, const check_scope *scope,
+					     struct match_list *list);
 
 MUST_USE struct clrtrace_error *listed_code_init(struct listed_code *listed,
 						 const struct process *process);
@@ -191,17 +221,17 @@ MUST_USE struct clrtrace_error *prove_last_version(const struct checked_process 
 						   const struct check *check,
 						   struct check_match *match, struct text *reason);
 
-MUST_USE struct clrtrace_error *sample_doubts_fill(checked_list *processes,
-						   const struct analysis *analysis);
+// For processes of one analysis, at least one.
+MUST_USE struct clrtrace_error *sample_doubts_fill(struct checked_process *processes, size_t count);
 
 void prove_tier_share(const struct analysis *analysis, const struct checked_process *checked,
 		      const struct check *check, struct check_match *match, struct text *reason);
 void prove_named_share(const struct checked_process *checked, const struct check *check,
 		       struct check_match *match, struct text *reason);
 
-MUST_USE struct clrtrace_error *prove_max_jitted(const struct analysis *analysis,
-						 const struct checked_process *checked,
-						 const struct jitted_bound *bound,
+// `named` has the methods of the process that the bound's pattern matches.
+MUST_USE struct clrtrace_error *prove_max_jitted(const struct jitted_bound *bound,
+						 struct indexed_run named,
 						 struct check_match *match, struct text *reason);
 void text_add_jitted_bound(struct text *text, const struct jitted_bound *bound);
 
@@ -209,13 +239,13 @@ void text_add_jitted_bound(struct text *text, const struct jitted_bound *bound);
 bool may_have_hidden_samples(const struct checked_process *checked);
 
 // Why a method that the trace does not list could change the verdict on the matches, or NULL.
-const char *why_matches_may_be_missing(const checked_list *processes,
-				       const struct check_result *result,
+const char *why_matches_may_be_missing(const check_scope *scope, const struct check_result *result,
 				       const struct match_list *all);
 
 // For a pattern that matched nothing: fills `near_names` with those it was probably meant for.
 // Once that has taken long, further patterns get none.
 MUST_USE struct clrtrace_error *find_near_names(struct verification *verification,
+						const check_scope *scope,
 						struct check_result *result);
 
 // As clrtrace.verify/1, and for people.
@@ -225,3 +255,10 @@ void write_verify_json(struct out *out, const struct analysis *analysis,
 // `top` is how many methods are shown for each check.
 void write_verify_page(struct page *page, const struct analysis *analysis,
 		       const struct verification *verification, size_t top);
+void write_verify_junit(struct out *out, const struct analysis *analysis,
+			const struct verification *verification, size_t top);
+
+// "METHOD: EXPECTED", with its case.
+void text_add_check(struct text *text, const struct check_result *result);
+// The process, after its case if it has a label.
+void text_add_checked(struct text *text, const struct checked_process *checked);

@@ -212,13 +212,16 @@ void page_findings(struct page *page, const struct analysis *analysis,
 // What tells processes of one name apart: the benchmark, or the assembly that `dotnet` ran.
 static void purpose_cell(struct page *page, const struct process *process)
 {
-	const char *benchmark = process_first_benchmark(process), *line = process->command_line;
+	const char *line = process->command_line;
+	SCOPED(arena_deinit) struct arena arena = {0};
+	struct benchmark_case measured = {.name = process_first_benchmark(process)};
+	out_fail(page->out, benchmark_case_complete(&measured, line, &arena));
 	bool hosted = line && process->name && starts_with(process->name, "dotnet");
 	const char *end = hosted ? strcasestr(line, ".dll") : NULL, *start = end;
 	while (start && start > line && !strchr("/\\ \"", start[-1]))
 		start--;
-	if (benchmark || !end)
-		table_text(page, benchmark);
+	if (measured.name || !end)
+		table_text(page, measured.name ? page_string(page, text_add_case, measured) : NULL);
 	else
 		table_cell(page, "%.*s.dll", (int)(end - start), start);
 }

@@ -161,3 +161,20 @@ def test_junit_has_a_test_for_each_pair_and_trace():
         "compare/1": []}
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["6", "1", "1", "1"]
     assert suite[0][0].get("message").startswith("Regressed")
+
+
+def test_a_check_of_a_case_applies_where_that_ran_and_must_apply_somewhere():
+    write_folder(Path("in"), {f"{name}.nettrace": benchmark(name) for name in "ABCDEF"})
+
+    def verdicts(case, *options, status):
+        Path("expect.json").write_text(json.dumps({"checks": [{"case": case, "method": "Sort$", "max_size": 16}]}))
+        run("batch", "in", "-o", "out", "--expect", "expect.json", "--benchmark", *options, status=status)
+        return [trace["verdict"] for trace in summary_of("out")["traces"]]
+    assert verdicts("^B$", status=1) == [None, "refuted", None, None, None, None]
+    assert not any(verdicts("Misspelt", status=4))
+    assert validate("batch", summary_of("out"))["absent_cases"] == ["Misspelt"]
+    for case, status, absent in ("^B$", 1, []), ("Misspelt", 4, ["Misspelt"]):
+        for shard in "1/2", "2/2":
+            verdicts(case, "--shard", shard, status=(0, 1))
+        run("batch", "--merge", "-o", "out", status=status)
+        assert summary_of("out")["absent_cases"] == absent

@@ -2,7 +2,9 @@
 import pytest
 
 from support import clr
+from support.benchmark_cases import whole_run
 from support.clr import APP, Body, load
+from support.ctf import write_folder
 from support.nettrace import Trace
 from support.schemas import validate
 from support.tool import codes, finding_of, method_of, process_of, report, run
@@ -131,3 +133,15 @@ def test_a_case_of_an_in_process_run_is_chosen_by_name():
         assert [iteration["start_ms"] for iteration in found["iterations"]] == starts
     error = run("report", "-", "--case", "Absent", stdin=both, status=2).stderr
     assert "no benchmark case matches; the trace has Bench.Other; Bench.Sum(N: 1)" in error
+
+
+def test_a_whole_run_opens_with_its_cases(tmp_path):
+    write_folder(tmp_path, whole_run("run", ("Mixed", "PgoOn", 100), ("Mixed", "PgoOff", 300), ("Sum(N: 1)", "Default", 10)))
+    lines = [" ".join(line.split()) for line in run("report", tmp_path / "run", "--benchmark").stdout.splitlines()]
+    assert lines[0] == "Benchmark cases" and sorted(lines[2:5]) == [
+        "Mixed PgoOff 420 us 3 1,260 2 71.4% App.Shop.Sort() safepoint_bias",
+        "Mixed PgoOn 220 us 3 660 1 45.5% App.Shop.Sort() safepoint_bias",
+        "Sum(N: 1) Default 130 us 3 390 3 30.8% App.Shop.Other1() safepoint_bias"]
+    one = run("report", tmp_path / "run", "--case", "PgoOn").stdout
+    assert "Benchmark cases" not in one and "Mixed, job PgoOn: 220 us an operation" in one
+    assert "Mixed, job PgoOn" in run("report", tmp_path / "run").stdout.partition("Other processes")[2]

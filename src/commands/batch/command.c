@@ -143,7 +143,9 @@ static enum exit_status status_of(const struct invocation *invocation,
 	if (summary->refuted ||
 	    (summary->regressions && option_given(invocation, "fail-on-regression")))
 		return EXIT_CHECK_FAILED;
-	if (summary->inconclusive || (summary->has_losses && option_given(invocation, "strict")))
+	// Another shard may have the case.
+	if (summary->inconclusive || (summary->absent_cases.count && !summary->shard_count) ||
+	    (summary->has_losses && option_given(invocation, "strict")))
 		return EXIT_CANNOT_TELL;
 	return EXIT_DONE;
 }

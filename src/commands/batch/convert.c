@@ -168,16 +168,18 @@ static struct clrtrace_error *describe_checks(const struct analysis *analysis,
 					      const check_list *checks, struct arena *arena,
 					      struct batch_trace *entry)
 {
-	SCOPED(verification_deinit) struct verification verification = {0};
+	SCOPED(verification_deinit) struct verification verification = {.part_of_run = true};
 	TRY(verify(analysis, checks, &verification));
+	if (verification.passed_over && !verification.results.count)
+		return NULL;
 	entry->verdict = proof_name(verification.verdict);
 	vec_each(result, &verification.results) {
 		if (result->verdict == PROOF_PROVED || result->verdict != verification.verdict)
 			continue;
-		const struct pattern *method = result->check->method;
-		entry->reason =
-			arena_printf(arena, "%s%s%s: %s", method ? pattern_source(method) : "",
-				     method ? ", " : "", result->expected, result->reason);
+		SCOPED(text_deinit) struct text check = {0};
+		text_add_check(&check, result);
+		TRY(text_check(&check));
+		entry->reason = arena_printf(arena, "%s: %s", text_string(&check), result->reason);
 		TRY_ALLOC(entry->reason);
 		break;
 	}
@@ -248,6 +250,29 @@ static struct clrtrace_error *add_failure(struct batch *batch, const struct batc
 	return summary_add_trace(&batch->summary, text_string(&text));
 }
 
+static bool has_case(const struct batch_summary *summary, struct pattern *pattern)
+{
+	vec_each(trace, &summary->traces) {
+		for (size_t i = 0; i < trace->case_count; i++) {
+			if (case_matches(pattern, trace->cases[i].id))
+				return true;
+		}
+	}
+	return false;
+}
+
+// Each trace passes over the checks of other cases, so a misspelt one would never be applied.
+static struct clrtrace_error *find_absent_cases(struct batch *batch)
+{
+	vec_each(check, batch->checks) {
+		struct pattern *pattern = check->benchmark_case;
+		if (pattern && !has_case(&batch->summary, pattern))
+			TRY(summary_add_absent_case(&batch->summary, pattern_source(pattern)));
+		TRY(pattern_check(pattern));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *batch_convert(struct batch *batch)
 {
 	static const struct task_kind conversion = {convert, summary_add_trace, add_failure};
@@ -267,5 +292,6 @@ struct clrtrace_error *batch_convert(struct batch *batch)
 			TRY(stamp_files(input->with[i], &task.stamp, &task.bytes));
 		TRY(vec_push(&tasks, task));
 	}
-	return tasks_run(batch, &tasks);
+	TRY(tasks_run(batch, &tasks));
+	return batch->checks ? find_absent_cases(batch) : NULL;
 }

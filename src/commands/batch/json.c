@@ -107,6 +107,7 @@ void write_batch_json(struct out *out, const struct batch_summary *summary)
 	for (enum batch_status status = 0; status < BATCH_STATUS_COUNT; status++)
 		json_uint(&json, batch_status_name(status), summary->counts[status]);
 	json_end_object(&json);
+	json_texts(&json, "absent_cases", summary->absent_cases.items, summary->absent_cases.count);
 	json_begin_list(&json, "pairs");
 	vec_each(pair, &summary->pairs)
 		json_batch_pair(&json, pair);

@@ -46,5 +46,11 @@ void write_batch_junit(struct out *out, const struct batch_summary *summary)
 		if (trace->status != BATCH_SKIPPED)
 			junit_add(&junit, trace_test(trace));
 	}
+	for (size_t i = 0; i < summary->absent_cases.count && !summary->shard_count; i++)
+		junit_add(&junit,
+			  (struct junit_test){.group = "clrtrace batch.checks",
+					      .name = summary->absent_cases.items[i],
+					      .outcome = JUNIT_SKIPPED,
+					      .message = "no trace has a case that matches"});
 	junit_write(out, &junit, "clrtrace batch");
 }

@@ -32,7 +32,7 @@ static struct clrtrace_error *read_source(struct batch_merge *merge, const char 
 					  const char *path)
 {
 	uint32_t shard = 0, count = 0;
-	TRY(summary_file_read(path, merge->summary, &shard, &count));
+	TRY(summary_file_read(path, merge->summary, !merge->sources.count, &shard, &count));
 	TRY(vec_push(&merge->sources,
 		     (struct merge_source){folder, path, merge->summary->traces.count}));
 	if (!count)

@@ -165,8 +165,24 @@ struct clrtrace_error *summary_add_pair(struct batch_summary *summary, const cha
 	return add_entry(summary, entry, read_pair);
 }
 
+static struct clrtrace_error *read_absent_cases(struct batch_summary *summary, const json_t *list,
+						bool first)
+{
+	AUTO_VEC text_list before = summary->absent_cases;
+	summary->absent_cases = (text_list){0};
+	for (size_t i = 0; i < MIN(json_array_size(list), LIMIT_CHECKS); i++) {
+		const char *pattern = json_string_value(json_array_get(list, i));
+		bool absent = first;
+		vec_each(known, &before)
+			absent |= same_text(*known, pattern);
+		if (pattern && absent)
+			TRY(summary_add_absent_case(summary, pattern));
+	}
+	return NULL;
+}
+
 struct clrtrace_error *summary_file_read(const char *path, struct batch_summary *summary,
-					 uint32_t *shard, uint32_t *shard_count)
+					 bool first, uint32_t *shard, uint32_t *shard_count)
 {
 	AUTO(file_close) struct file *file = NULL;
 	TRY(file_open(path, &file));
@@ -190,5 +206,5 @@ struct clrtrace_error *summary_file_read(const char *path, struct batch_summary 
 	struct summary_reader reader = {.summary = summary, .file = path};
 	for (size_t i = 0; i < json_array_size(traces); i++)
 		TRY(read_trace(&reader, json_array_get(traces, i)));
-	return NULL;
+	return read_absent_cases(summary, json_object_get(root, "absent_cases"), first);
 }

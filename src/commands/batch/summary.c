@@ -46,7 +46,18 @@ void batch_summary_deinit(struct batch_summary *summary)
 {
 	vec_free(&summary->traces);
 	vec_free(&summary->pairs);
+	vec_free(&summary->absent_cases);
 	arena_deinit(&summary->arena);
+}
+
+struct clrtrace_error *summary_add_absent_case(struct batch_summary *summary, const char *pattern)
+{
+	vec_each(known, &summary->absent_cases) {
+		if (same_text(*known, pattern))
+			return NULL;
+	}
+	TRY_ALLOC(pattern = arena_string(&summary->arena, pattern));
+	return vec_push(&summary->absent_cases, pattern);
 }
 
 static int compare_traces(const void *left, const void *right)

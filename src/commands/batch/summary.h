@@ -106,7 +106,8 @@ struct batch_summary {
 	uint32_t shard, shard_count; // from 1; both 0 for a whole batch
 	VEC(struct batch_trace) traces;
 	VEC(struct batch_pair) pairs;
-	struct arena arena; // for the strings
+	text_list absent_cases; // the `case` of checks that no trace has, each once
+	struct arena arena;	// for the strings
 
 	// Set by batch_summary_finish().
 	uint64_t counts[BATCH_STATUS_COUNT];
@@ -118,14 +119,19 @@ struct batch_summary {
 
 void batch_summary_deinit(struct batch_summary *summary);
 
+MUST_USE struct clrtrace_error *summary_add_absent_case(struct batch_summary *summary,
+							const char *pattern);
+
 // Counts, and sorts: traces by status and then path; pairs by slowdown and then name.
 void batch_summary_finish(struct batch_summary *summary);
 
 // Reading a stored summary back, or single entries of one. Strings go to the summary's arena.
 
-// Adds its traces to `summary`, and says which shard it is: 0 of 0 for a whole batch.
+// Adds its traces to `summary`, and says which shard it is: 0 of 0 for a whole batch. A case stays
+// absent only if this one lacks it too, or is the `first`.
 MUST_USE struct clrtrace_error *summary_file_read(const char *path, struct batch_summary *summary,
-						  uint32_t *shard, uint32_t *shard_count);
+						  bool first, uint32_t *shard,
+						  uint32_t *shard_count);
 
 // `entry` is JSON: one member of "traces", or of "pairs".
 MUST_USE struct clrtrace_error *summary_add_trace(struct batch_summary *summary, const char *entry);

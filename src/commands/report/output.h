@@ -9,6 +9,8 @@
 
 // `top` is how many methods are shown.
 void write_report_page(struct page *page, const struct analysis *analysis, size_t top);
+// Its table of the benchmark cases, for an analysis with --benchmark.
+void page_cases(struct page *page, const struct analysis *analysis);
 // Its sections on the warm-up of the primary process, after analysis_find_warm_up().
 void page_warm_up(struct page *page, const struct analysis *analysis, size_t top);
 // More keys for each process of the HTML page.

@@ -372,6 +372,9 @@ static void page_threads(struct report_view *view)
 void write_report_page(struct page *page, const struct analysis *analysis, size_t top)
 {
 	const struct process_profile *profile = analysis->profile.primary;
+	bool many_cases = profile && profile->benchmark && analysis->profile.processes.count > 1;
+	if (many_cases)
+		page_cases(page, analysis);
 	page_header(page, analysis, profile);
 	struct report_view view = {.page = page,
 				   .analysis = analysis,
@@ -391,6 +394,7 @@ void write_report_page(struct page *page, const struct analysis *analysis, size_
 		page_iterations(&view, profile->benchmark, MAX(top, ITERATIONS_SHOWN));
 	out_fail(page->out, text_check(&view.text));
 	text_deinit(&view.text);
-	page_other_processes(page, analysis);
+	if (!many_cases)
+		page_other_processes(page, analysis);
 	page_findings(page, analysis, profile ? profile->process : NULL);
 }

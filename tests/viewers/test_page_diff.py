@@ -65,7 +65,7 @@ def test_benchmarks_are_compared_by_the_operation(open_page, tmp_path):
 def test_stored_reports_give_methods_under_modules(open_page, sides, tmp_path):
     run("report", sides[0][1], "-o", tmp_path / "base.json")
     page = open_page("diff", tmp_path / "base.json", sides[1][1])
-    assert page.frame_at(0.5, 1).startswith("[App] 2,400 → 3,000") and "has no stacks" in page.text("#flame")
+    assert page.frame_at(0.5, 1).startswith("[App] 2,400 → 3,000") and "keep no stacks" in page.text("#flame")
 
 
 def test_names_stay_text(open_page, tmp_path):

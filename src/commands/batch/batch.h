@@ -59,3 +59,8 @@ MUST_USE struct clrtrace_error *batch_list_regressions(struct batch *batch);
 
 // So that the folder, which a job keeps whole, shows no regression that is gone.
 MUST_USE struct clrtrace_error *batch_note_stale_listings(struct batch *batch);
+
+// For --pages, once the summary is finished. A page that cannot be made is no error: its entry says
+// why. The pages that the summary does not name are stale.
+MUST_USE struct clrtrace_error *batch_write_pages(struct batch *batch);
+MUST_USE struct clrtrace_error *batch_note_stale_pages(struct batch *batch);

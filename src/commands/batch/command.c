@@ -27,6 +27,7 @@ static const struct cli_option own_options[] = {
 	{"threshold", "PERCENT", "the least change that counts (default: 5)", 0, ARITY_ONCE},
 	{"fail-on-regression", NULL, "exit with 1 if a pair has regressed", 0, ARITY_ONCE},
 	{"asm", NULL, "write the listings of the 20 largest regressions", 0, ARITY_ONCE},
+	{"pages", NULL, "also write an HTML page for each trace and each pair", 0, ARITY_ONCE},
 	{"shard", "I/N", "do only the Ith of N parts, counting from 1", 0, ARITY_ONCE},
 	{"merge", NULL, "the paths are outputs of shards: join them", 0, ARITY_ONCE},
 	{0},
@@ -138,7 +139,7 @@ static struct clrtrace_error *parse(const struct invocation *invocation, struct 
 static enum exit_status status_of(const struct invocation *invocation,
 				  const struct batch_summary *summary)
 {
-	if (summary->counts[BATCH_FAILED] || summary->failed_pairs)
+	if (summary->counts[BATCH_FAILED] || summary->failed_pairs || summary->failed_pages)
 		return EXIT_IO;
 	if (summary->refuted ||
 	    (summary->regressions && option_given(invocation, "fail-on-regression")))
@@ -171,6 +172,9 @@ static struct clrtrace_error *fill_folder(struct batch *batch)
 	if (option_given(batch->request.invocation, "asm"))
 		TRY(batch_list_regressions(batch));
 	TRY(batch_note_stale_listings(batch));
+	if (option_given(batch->request.invocation, "pages"))
+		TRY(batch_write_pages(batch));
+	TRY(batch_note_stale_pages(batch));
 	TRY(batch_folder_finish(batch->folder, &batch->summary, batch->merge));
 	// Only now, so that the summary in the folder never names a file that is gone.
 	vec_each(output, &batch->stale_outputs)

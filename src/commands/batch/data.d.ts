@@ -1,7 +1,20 @@
 // The JSON in the summary of a batch.
 
-/** This and the next are as in schemas/batch.schema.json. */
-interface BatchPair {
+/** This and the next three are as in schemas/batch.schema.json. */
+interface BatchPage {
+  page?: string | null;
+  page_error?: string | null;
+}
+
+interface BatchCase {
+  case: string;
+  pid: number | null;
+  iterations: number;
+  ns_per_op: number | null;
+  hottest: string | null;
+}
+
+interface BatchPair extends BatchPage {
   name: string;
   verdict: Verdict;
   slowdown: number | null;
@@ -15,7 +28,7 @@ interface BatchPair {
   error: string | null;
 }
 
-interface BatchTrace {
+interface BatchTrace extends BatchPage {
   path: string;
   status: "ok" | "incomplete" | "failed";
   report: string | null;
@@ -26,6 +39,7 @@ interface BatchTrace {
   named: number | null;
   hottest: string | null;
   ns_per_op: number | null;
+  cases: BatchCase[];
   verdict: string | null;
   reason: string | null;
 }

@@ -51,6 +51,15 @@ struct batch_file batch_listing_file(const char *pair_name)
 	return name_file(BATCH_LISTINGS, pair_name, hash_bytes(pair_name, strlen(pair_name)), "md");
 }
 
+struct batch_file batch_page_file(const char *report_or_diff)
+{
+	const char *name = path_base(report_or_diff);
+	struct batch_file file;
+	snprintf(file.text, sizeof(file.text), BATCH_PAGES "/%.*s.html",
+		 (int)MIN(strlen(name) - strlen(".json"), LABEL_BYTES + 1 + HASH_DIGITS), name);
+	return file;
+}
+
 struct path_buffer batch_memo_path(const char *folder, const char *output)
 {
 	return path_printf("%s/" BATCH_STATE "/%.*s.memo", folder, LABEL_BYTES + 24,
@@ -62,12 +71,18 @@ struct path_buffer batch_path_in(const char *folder, const char *relative)
 	return path_printf("%s/%s", folder, relative);
 }
 
+struct clrtrace_error *batch_folder_add(const char *folder, const char *subfolder)
+{
+	return folder_create(batch_path_in(folder, subfolder))
+		       ? NULL
+		       : error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write in the folder %s",
+				     folder);
+}
+
 struct clrtrace_error *batch_folder_create(const char *folder)
 {
 	for (size_t i = 1; i < COUNT_OF(subfolders); i++)
-		if (!folder_create(batch_path_in(folder, subfolders[i])))
-			return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write in the folder %s",
-					   folder);
+		TRY(batch_folder_add(folder, subfolders[i]));
 	return NULL;
 }
 
@@ -92,6 +107,7 @@ void batch_folder_tidy(const char *folder)
 	for (size_t i = 0; i < COUNT_OF(subfolders); i++)
 		out_remove_abandoned(batch_path_in(folder, subfolders[i]).text);
 	out_remove_abandoned(batch_path_in(folder, BATCH_LISTINGS).text);
+	out_remove_abandoned(batch_path_in(folder, BATCH_PAGES).text);
 	remove(batch_path_in(folder, "diffs/").text); // the slash spares a link or a file
 }
 

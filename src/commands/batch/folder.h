@@ -1,7 +1,7 @@
 // A batch's output folder:
 //
 //	summary.json, summary.md, summary.html
-//	reports/NAME.json, diffs/NAME.json, listings/NAME.md
+//	reports/NAME.json, diffs/NAME.json, listings/NAME.md, pages/NAME.html
 //	.clrtrace-batch/   a memo for each report and diff, and the summary of each shard
 //
 // Shards on many machines may share it: each writes only its own files, and the summaries.
@@ -12,6 +12,7 @@
 
 #define BATCH_STATE ".clrtrace-batch"
 #define BATCH_LISTINGS "listings"
+#define BATCH_PAGES "pages"
 #define BATCH_SUMMARY "summary.json"
 
 // Relative to the folder. It depends on nothing but the arguments, and differs whenever they do.
@@ -22,6 +23,7 @@ struct batch_file {
 struct batch_file batch_report_file(const char *trace_path, const char *side);
 struct batch_file batch_diff_file(const char *pair_name);
 struct batch_file batch_listing_file(const char *pair_name);
+struct batch_file batch_page_file(const char *report_or_diff);
 
 // Whether a file is named as those above are, and has the extension, such as ".md".
 bool batch_is_own_name(const char *name, const char *extension);
@@ -33,6 +35,7 @@ struct path_buffer batch_path_in(const char *folder, const char *relative);
 struct path_buffer batch_memo_path(const char *folder, const char *output);
 
 MUST_USE struct clrtrace_error *batch_folder_create(const char *folder);
+MUST_USE struct clrtrace_error *batch_folder_add(const char *folder, const char *subfolder);
 
 // Empties the shard's summary, so that an earlier one cannot stand in for a run that does not
 // finish.

@@ -13,6 +13,14 @@ static void json_batch_case(struct json *json, const struct batch_case *each)
 	json_end_object(json);
 }
 
+static void json_page(struct json *json, struct batch_page page)
+{
+	if (!page.file && !page.error)
+		return;
+	json_text(json, "page", page.file);
+	json_text(json, "page_error", page.error);
+}
+
 void json_batch_trace(struct json *json, const struct batch_trace *trace)
 {
 	bool read = trace->report;
@@ -20,6 +28,7 @@ void json_batch_trace(struct json *json, const struct batch_trace *trace)
 	json_text(json, "path", trace->path);
 	json_text(json, "status", batch_status_name(trace->status));
 	json_text(json, "report", trace->report);
+	json_page(json, trace->page);
 	json_text(json, "error", trace->error);
 	json_begin_list(json, "findings");
 	for (size_t i = 0; i < trace->finding_count; i++)
@@ -77,6 +86,7 @@ void json_batch_pair(struct json *json, const struct batch_pair *pair)
 	json_double(json, "method_ratio", pair->method_ratio);
 	json_text(json, "method_change", pair->method_change);
 	json_text(json, "diff", pair->diff);
+	json_page(json, pair->page);
 	json_text(json, "error", pair->error);
 	if (pair->listing || pair->listing_error) {
 		json_text(json, "listing", pair->listing);

@@ -8,9 +8,9 @@ static struct junit_test pair_test(const struct batch_pair *pair)
 				  .name = pair->name,
 				  .message = pair->headline ? pair->headline : batch_outcome(pair),
 				  .details = pair->listing ? pair->listing : pair->diff};
-	if (pair->error) {
+	if (pair->error || pair->page.error) {
 		test.outcome = JUNIT_ERROR;
-		test.message = pair->error;
+		test.message = pair->error ? pair->error : pair->page.error;
 	} else if (same_text(pair->verdict, "regressed")) {
 		test.outcome = JUNIT_FAILED;
 	} else if (!pair->verdict || same_text(pair->verdict, "inconclusive")) {
@@ -28,7 +28,9 @@ static struct junit_test trace_test(const struct batch_trace *trace)
 				  .name = trace->path,
 				  .message = trace->error ? trace->error : trace->reason,
 				  .details = trace->missing};
-	if (trace->status == BATCH_FAILED)
+	if (trace->page.error)
+		test.message = trace->page.error;
+	if (trace->status == BATCH_FAILED || trace->page.error)
 		test.outcome = JUNIT_ERROR;
 	else if (same_text(trace->verdict, "refuted"))
 		test.outcome = JUNIT_FAILED;

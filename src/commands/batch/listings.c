@@ -27,9 +27,9 @@ static const struct batch_input *input_of(const struct batch *batch,
 	return NULL;
 }
 
-static struct clrtrace_error *read_listed_runs(const struct batch *batch,
-					       const struct paired_trace *paired, uint32_t pid,
-					       run_list *runs)
+struct clrtrace_error *read_listed_runs(const struct batch *batch,
+					const struct paired_trace *paired, uint32_t pid,
+					run_list *runs)
 {
 	const struct batch_input *input = input_of(batch, paired);
 	if (!input)
@@ -67,14 +67,6 @@ static struct clrtrace_error *write_listing(const struct batch *batch,
 	return out_commit(out);
 }
 
-// A listing has no entry of its own: its pair names it, unless it failed.
-static struct clrtrace_error *add_nothing(struct batch_summary *summary, const char *entry)
-{
-	(void)summary;
-	(void)entry;
-	return NULL;
-}
-
 static struct clrtrace_error *add_failure(struct batch *batch, const struct batch_task *task,
 					  const char *cause)
 {
@@ -88,7 +80,7 @@ static struct clrtrace_error *add_failure(struct batch *batch, const struct batc
 static struct clrtrace_error *add_task(struct batch *batch, struct listed_pair *listed,
 				       task_list *tasks)
 {
-	static const struct task_kind listing = {write_listing, add_nothing, add_failure};
+	static const struct task_kind listing = {write_listing, task_add_nothing, add_failure};
 	struct batch_task task = pairing_task(batch, listed->pair);
 	task.kind = &listing;
 	task.subject = listed;
@@ -99,9 +91,7 @@ static struct clrtrace_error *add_task(struct batch *batch, struct listed_pair *
 
 struct clrtrace_error *batch_list_regressions(struct batch *batch)
 {
-	if (!folder_create(batch_path_in(batch->folder, BATCH_LISTINGS)))
-		return error_errno(CLRTRACE_ERROR_OUTPUT, "cannot write in the folder %s",
-				   batch->folder);
+	TRY(batch_folder_add(batch->folder, BATCH_LISTINGS));
 	struct listed_pair listed[BATCH_TOP_REGRESSIONS];
 	AUTO_VEC task_list tasks = {0};
 	for (size_t i = 0; i < MIN(batch->summary.regressions, BATCH_TOP_REGRESSIONS); i++) {

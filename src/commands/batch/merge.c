@@ -132,6 +132,23 @@ static struct clrtrace_error *copy_outputs(struct batch_trace *trace,
 	return NULL;
 }
 
+// A trace whose page is gone keeps its report.
+static struct clrtrace_error *copy_page(struct batch_trace *trace, const char *from, const char *to,
+					struct arena *arena)
+{
+	if (!TAKE(trace->page.file) || !trace->report)
+		return NULL;
+	struct batch_file page = batch_page_file(trace->report);
+	TRY(batch_folder_add(to, BATCH_PAGES));
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error =
+		copy_file(batch_path_in(from, page.text), batch_path_in(to, page.text));
+	if (error)
+		return error->code == CLRTRACE_ERROR_INPUT ? NULL : TAKE(error);
+	TRY_ALLOC(trace->page.file = arena_string(arena, page.text));
+	return NULL;
+}
+
 static struct clrtrace_error *add_case(batch_case_list *cases, const struct run *run,
 				       struct arena *arena)
 {
@@ -204,6 +221,8 @@ struct clrtrace_error *batch_merge(struct batch *batch)
 			TRY(interrupt_check());
 			TRY(copy_outputs(&summary->traces.items[next], source, batch->folder,
 					 &summary->arena));
+			TRY(copy_page(&summary->traces.items[next], source->folder, batch->folder,
+				      &summary->arena));
 			TRY(recover_cases(&summary->traces.items[next], batch->folder,
 					  &summary->arena));
 		}

@@ -56,6 +56,9 @@ typedef struct clrtrace_error *run_reader(const struct batch *batch,
 					  const struct paired_trace *trace, uint32_t pid,
 					  run_list *runs);
 
+// From the report; and from the trace, with the instructions.
+run_reader read_stored_runs, read_listed_runs;
+
 struct pair_diff {
 	run_list runs;
 	struct diff diff;

@@ -56,9 +56,8 @@ static void describe(const struct diff *diff, struct text *changes, struct batch
 	entry->method_change = changes->size ? changes->bytes : NULL;
 }
 
-static struct clrtrace_error *read_stored_runs(const struct batch *batch,
-					       const struct paired_trace *trace, uint32_t pid,
-					       run_list *runs)
+struct clrtrace_error *read_stored_runs(const struct batch *batch, const struct paired_trace *trace,
+					uint32_t pid, run_list *runs)
 {
 	struct selection_options process = {.has_pid = pid != PID_UNKNOWN, .pid = pid};
 	return report_file_read_all(batch_path_in(batch->folder, trace->report).text, NULL,

@@ -93,6 +93,7 @@ static struct clrtrace_error *read_trace(struct summary_reader *reader, const js
 		.path = text_at(reader, entry, "path"),
 		.side = text_at(reader, entry, "side"),
 		.report = text_at(reader, entry, "report"),
+		.page.file = text_at(reader, entry, "page"),
 		.error = text_at(reader, entry, "error"),
 		.missing = text_at(reader, entry, "missing"),
 		.has_losses = json_is_true(json_object_get(entry, "has_losses")),

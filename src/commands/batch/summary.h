@@ -38,11 +38,17 @@ struct batch_case {
 	const char *hottest; // in its measured iterations; known only with --benchmark or pairing
 };
 
+// With --pages: its file, relative to the summary's folder, or why it has none.
+struct batch_page {
+	const char *file, *error;
+};
+
 struct batch_trace {
 	const char *path;
 	const char *side; // "base" or "compare", or NULL
 	enum batch_status status;
-	const char *report;    // relative to the summary's folder
+	const char *report; // relative to the summary's folder
+	struct batch_page page;
 	const char *error;     // why it failed or was skipped
 	const char *missing;   // why it is incomplete
 	bool has_losses;       // something was cut, damaged or dropped
@@ -84,6 +90,7 @@ struct batch_pair {
 	const char *error;		     // why two sides have no diff
 	const char *verdict;		     // a diff's: "regressed", "improved", ...
 	const char *listing, *listing_error; // with --asm: its file like `diff`, or why it has none
+	struct batch_page page;
 	double base_ns_per_op, compare_ns_per_op;
 	double ratio;	 // of the whole run
 	double slowdown; // what the regressions add to the run, as a share of it: 0.25 is 25%
@@ -115,6 +122,7 @@ struct batch_summary {
 	bool has_losses;	       // any trace has
 	size_t regressions;	       // how many of the first pairs have regressed
 	size_t compared, failed_pairs; // the pairs with a diff, and those with an error
+	size_t failed_pages;
 };
 
 void batch_summary_deinit(struct batch_summary *summary);

@@ -38,6 +38,9 @@ struct task_kind {
 					      const char *cause);
 };
 
+// The `add` of a task that has no entry of its own, as a trace's or a pair's names its file.
+MUST_USE struct clrtrace_error *task_add_nothing(struct batch_summary *summary, const char *entry);
+
 // Adds the memo's entry to the summary. An error means that the task must be done again.
 MUST_USE struct clrtrace_error *memo_reuse(struct batch *batch, const struct batch_task *task);
 MUST_USE struct clrtrace_error *memo_write(const char *folder, const struct batch_task *task,

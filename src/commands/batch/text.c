@@ -142,6 +142,14 @@ static void write_errors(struct page *page, const struct batch_summary *summary)
 		if (pair->error)
 			add_cause(&section, pair->name, pair->error);
 	end_section(&section);
+	section = SECTION(page, "Pages that could not be made", cause_columns);
+	vec_each(trace, &summary->traces)
+		if (trace->page.error)
+			add_cause(&section, trace->path, trace->page.error);
+	vec_each(pair, &summary->pairs)
+		if (pair->page.error)
+			add_cause(&section, pair->name, pair->page.error);
+	end_section(&section);
 }
 
 static void write_checks(struct page *page, const struct batch_summary *summary, const char *title,

@@ -176,6 +176,13 @@ static struct clrtrace_error *collect(struct worker_pool *pool, struct worker *w
 	return count && !timed_out ? NULL : end_bundle(pool, worker, timed_out);
 }
 
+struct clrtrace_error *task_add_nothing(struct batch_summary *summary, const char *entry)
+{
+	(void)summary;
+	(void)entry;
+	return NULL;
+}
+
 static int largest_first(const void *left, const void *right)
 {
 	const struct batch_task *a = left, *b = right;

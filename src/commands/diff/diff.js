@@ -248,7 +248,7 @@ function comparisonSections(data) {
   return [diffAnswer(data), findingList(data.notes.map((item) => ({ ...item, severity: "warning", remedy: null }))), sideSection(data.sides),
     data.sides.some((side) => side.samples) && section("flame", "Flame graph", [width, ...flame.controls], flame.elements,
       el("p", { class: "legend" }, Object.entries(CHANGE_LOOKS).map(([label, look]) => legendItem(look, `${look.tag} ${label}`.trim()))),
-      data.byModule && note("A stored report has no stacks, so methods stand under their modules."),
+      data.byModule && note("Stored reports and batches keep no stacks, so methods stand under their modules."),
       note(`A colour is the verdict on the method's own cost, wherever it is called. ${FLAME_KEYS}`)),
     movedSection(data, table), areaSection(data),
     section("methods", "Methods", [search],

@@ -52,7 +52,7 @@ function twoListings(rows, tiers) {
  * @param {Comparison} data
  * @param {DiffMethod} method
  */
-function codeComparison({ byModule, sides: runs }, { code, sameTiers, verdict, sides, listing }) {
+function codeComparison({ sides: runs }, { code, sameTiers, verdict, sides, listing }) {
   if (!sides.every((side) => side?.self)) return null;
   const rows = listing?.rows;
   /** @param {number} side */
@@ -67,7 +67,7 @@ function codeComparison({ byModule, sides: runs }, { code, sameTiers, verdict, s
     unknown: `${sameTiers ? "Its tiers are the same on both sides. " : ""}Whether its code changed is unknown.`,
   }[code ?? "unknown"];
   const lack = listing ? "The page has no room for its listings. `diff --method` gives them."
-    : byModule ? "A stored report holds no instructions. Compare the traces to see them."
+    : code ? "A stored report holds no instructions. Compare the traces to see them."
       : "Listings need the bytes of one version on both sides, steady from run to run: `record --code` keeps jitted code, and `--images` gives precompiled code.";
   return el("div", { class: "listings" }, el("p", { class: "advice code-verdict" }, el("strong", {}, sentence)),
     rows ? el("div", { class: "version-code" }, el("div", {}, twoListings(rows, listing.tiers))) : note(...withCode(lack)),

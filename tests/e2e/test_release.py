@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import library
-from support.tool import ROOT, SAMPLES, TOOL, run, run_json
+from support.tool import ROOT, SAMPLES, TOOL, method_of, process_of, report, run, run_json
 
 RELEASES = sorted((ROOT / "tests/releases").glob("[0-9]*"))
 TRACE = SAMPLES / "tiers.nettrace.gz"
@@ -69,3 +69,15 @@ def test_a_program_built_with_its_headers_runs(release, tmp_path):
     (process,) = json.loads(gzip.decompress((release / "report.json.gz").read_bytes()))["processes"]
     assert "Orchard.Grove.Pick: Tier0 Tier0Instrumented Tier1\n" in text
     assert f"{process['samples']['total']} samples, tiering enabled" in text
+
+
+def test_its_archive_opens_whole(release):
+    kept = release.parent / "archives" / release.name
+    before = process_of(json.loads(gzip.decompress((kept / "report.json.gz").read_bytes())))
+    now = process_of(report(kept / "loom.zip", "--no-images", "--strict"))
+    assert now["samples"]["total"] == before["samples"]["total"] and now["samples"]["named"] >= before["samples"]["named"]
+    listings = re.findall(r"listing for method Loom:(\w+).*\((\w+)\)$", (kept / "loom.truth.txt").read_text(), re.M)
+    for name in ("Weave", "Twist"):
+        method = method_of(now, f"Loom.{name}")
+        assert method["sequence"] == [tier for listed, tier in listings if listed == name]
+        assert method["self"] == method_of(before, f"Loom.{name}")["self"] > 0

@@ -27,6 +27,7 @@ struct clrtrace_process;
 struct clrtrace_method;
 struct clrtrace_version;
 struct clrtrace_sample;
+struct clrtrace_case;
 
 // The version of the library that is running, such as "1.1.0".
 CLRTRACE_API const char *clrtrace_library_version(void);
@@ -40,6 +41,9 @@ struct clrtrace_options {
 	const char *const *images; // folders, bundles and packages with images, likewise
 	const char *counter;	   // the source of samples; NULL picks the best for CPU time
 	uint64_t flags;		   // any of the flags below, or 0
+	// As --case: only the measured iterations of the benchmark cases that match this pattern
+	// count, and only their processes are listed. "" matches all; NULL keeps the whole trace.
+	const char *benchmark_case;
 };
 
 // Use no image or symbol file: only the trace names code.
@@ -118,6 +122,8 @@ CLRTRACE_API uint64_t clrtrace_method_self(const struct clrtrace_method *method)
 CLRTRACE_API uint64_t clrtrace_method_inclusive(const struct clrtrace_method *method);
 CLRTRACE_API uint64_t clrtrace_method_self_weight(const struct clrtrace_method *method);
 CLRTRACE_API uint64_t clrtrace_method_inclusive_weight(const struct clrtrace_method *method);
+// Its self time for one operation of its benchmark. NaN without the option `benchmark_case`.
+CLRTRACE_API double clrtrace_method_ns_per_op(const struct clrtrace_method *method);
 // A known blocking call: its samples are of threads that EventPipe found waiting.
 CLRTRACE_API bool clrtrace_method_is_waiting(const struct clrtrace_method *method);
 // Its other bodies may be listed under a namesake, so its versions need not be its whole sequence.
@@ -151,6 +157,21 @@ CLRTRACE_API double clrtrace_version_load_ms(const struct clrtrace_version *vers
 CLRTRACE_API double clrtrace_version_jit_ms(const struct clrtrace_version *version);
 CLRTRACE_API uint64_t clrtrace_version_self(const struct clrtrace_version *version);
 CLRTRACE_API uint64_t clrtrace_version_self_weight(const struct clrtrace_version *version);
+
+// ---- Benchmark cases: one for each launch that BenchmarkDotNet measured ----
+
+CLRTRACE_API size_t clrtrace_case_count(const struct clrtrace *trace);
+CLRTRACE_API const struct clrtrace_case *clrtrace_case_at(const struct clrtrace *trace,
+							  size_t index);
+
+// With its parameters: "App.Bench.Sum(N: 100)".
+CLRTRACE_API const char *clrtrace_case_name(const struct clrtrace_case *measured);
+CLRTRACE_API const char *clrtrace_case_job(const struct clrtrace_case *measured);
+CLRTRACE_API const struct clrtrace_process *
+clrtrace_case_process(const struct clrtrace_case *measured);
+// The iterations that the trace has whole, and their wall time for one operation, or NaN.
+CLRTRACE_API size_t clrtrace_case_iterations(const struct clrtrace_case *measured);
+CLRTRACE_API double clrtrace_case_ns_per_op(const struct clrtrace_case *measured);
 
 // ---- Samples ----
 

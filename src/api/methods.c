@@ -1,5 +1,6 @@
 // The public API: methods and their versions.
 #include "api/handles.h"
+#include "profile/benchmark.h"
 
 #include <math.h>
 
@@ -54,6 +55,12 @@ uint64_t clrtrace_method_self_weight(const struct clrtrace_method *method)
 uint64_t clrtrace_method_inclusive_weight(const struct clrtrace_method *method)
 {
 	return method->owner->analysis->profile.inclusive[method->method->index].weight;
+}
+
+double clrtrace_method_ns_per_op(const struct clrtrace_method *method)
+{
+	struct method_row row = profile_row(&method->owner->analysis->profile, method->method);
+	return benchmark_method_cost(method->benchmark, &row);
 }
 
 bool clrtrace_method_is_waiting(const struct clrtrace_method *method)

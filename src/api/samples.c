@@ -31,9 +31,11 @@ struct clrtrace_error *clrtrace_each_sample(const struct clrtrace *trace,
 					    void *context)
 {
 	struct sample_visitor visitor = {trace, visit, context, false};
+	const struct sample_filter *measured =
+		trace->selected.benchmark ? &trace->analysis->selection.filter : NULL;
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error =
-		replay_samples(trace->analysis->trace, NULL, visit_sample, &visitor);
+		replay_samples(trace->analysis->trace, measured, visit_sample, &visitor);
 	return visitor.stopped ? NULL : TAKE(error);
 }
 

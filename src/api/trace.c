@@ -21,7 +21,8 @@ static size_t count_paths(const char *const *paths)
 
 // A program built against a later header may pass more members, as long as it leaves them zero.
 static struct clrtrace_error *take_options(const struct clrtrace_options *given,
-					   struct load_options *load)
+					   struct load_options *load,
+					   struct selection_options *selected)
 {
 	if (!given)
 		return NULL;
@@ -44,7 +45,10 @@ static struct clrtrace_error *take_options(const struct clrtrace_options *given,
 					   .image_count = count_paths(options.images)};
 	if (options.flags & CLRTRACE_JIT_CAUSES)
 		load_with_jit_causes(load);
-	return NULL;
+	selected->benchmark = options.benchmark_case != NULL;
+	return selected->benchmark ? case_pattern_compile("benchmark_case", options.benchmark_case,
+							  &selected->benchmark_case)
+				   : NULL;
 }
 
 static struct clrtrace_error *make_handles(struct clrtrace *owner)
@@ -58,32 +62,32 @@ static struct clrtrace_error *make_handles(struct clrtrace *owner)
 		owner->processes[profile->process->index] =
 			(struct clrtrace_process){owner, profile};
 		vec_each(method, &profile->process->methods) {
-			owner->methods[(*method)->index] = (struct clrtrace_method){owner, *method};
+			owner->methods[(*method)->index] =
+				(struct clrtrace_method){owner, *method, profile->benchmark};
 			method_each_version(version, *method)
 				owner->versions[version->location] =
 					(struct clrtrace_version){owner, version};
 		}
 	}
-	return NULL;
+	return make_case_handles(owner);
 }
 
 struct clrtrace_error *clrtrace_open(const char *path, const struct clrtrace_options *options,
 				     struct clrtrace **trace)
 {
-	static const struct selection_options everything = {0};
 	if (trace)
 		*trace = NULL;
 	if (!path || !trace)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "clrtrace_open() needs a path and a place for the trace");
 	struct load_options load = {.input.path = path};
-	TRY(take_options(options, &load));
 	AUTO(clrtrace_close) struct clrtrace *opened = calloc(1, sizeof(*opened));
 	TRY_ALLOC(opened);
+	TRY(take_options(options, &load, &opened->selected));
 	opened->jit_causes = load.symbolize.jit_causes;
 	struct trace *model = NULL;
 	TRY(trace_load(&load, &model));
-	TRY(analysis_create(model, &everything, &opened->analysis));
+	TRY(analysis_create(model, &opened->selected, &opened->analysis));
 	TRY(analysis_include_tracing(opened->analysis));
 	TRY(make_handles(opened));
 	*trace = TAKE(opened);
@@ -95,6 +99,8 @@ void clrtrace_close(struct clrtrace *trace)
 	if (!trace)
 		return;
 	analysis_destroy(trace->analysis);
+	selection_options_deinit(&trace->selected);
+	vec_free(&trace->cases);
 	free(trace->processes);
 	free(trace->methods);
 	free(trace->versions);

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import pytest
 
-from support import library, planted
+from support import clr, library, planted
+from support.nettrace import Trace
 from support.perf import HEAP, JIT_MEMORY, Data, perf_map, symbol
 from support.tool import ROOT, SAMPLES
 
@@ -56,3 +57,31 @@ def test_each_planted_method_has_its_cause(read):
 
 def test_causes_are_not_guessed_without_the_flag(read):
     assert {tuple(row[1:]) for row in read(PLANTED, "0", PLANTED.with_name("images"))["cause"]} == {("NULL", "NULL")}
+
+
+@pytest.fixture
+def two_cases(tmp_path):
+    """In one process, two iterations of 100 ms for each case, with a sample each millisecond."""
+    work = clr.Body("App.Bench.Work", 0x1000)
+    trace = Trace().add(clr.load(work), clr.process_info("dotnet B.dll --benchmarkName Bench.Sum --job PgoOn --benchmarkId 0"))
+    for start, name, operations in (100, "Bench.Sum(N: 1)", 10**6), (500, "Bench.Sum(N: 4)", 250_000):
+        trace.add(clr.benchmark_start(name), at=start - 50).sample(work, at=start - 40, count=7)
+        for at in start, start + 200:
+            trace.add(clr.iteration_start(operations), at=at).sample(work, at=at + 0.5, count=100, every=1)
+            trace.add(clr.iteration_stop(operations), at=at + 100)
+    return trace.write(tmp_path / "cases.nettrace")
+
+
+def test_each_case_has_its_time(read, two_cases):
+    rows = read(two_cases, NO_IMAGES)
+    assert rows["case"] == [
+        ["Bench.Sum(N: 1)", "PgoOn", "2", "100", "100"],
+        ["Bench.Sum(N: 4)", "PgoOn", "2", "400", "100"],
+    ]
+    assert (len(rows["sample"]), rows["cost"]) == (414, [["App.Bench.Work", "nan"]])
+
+
+def test_a_chosen_case_has_only_its_measured_samples(read, two_cases):
+    rows = read(two_cases, NO_IMAGES, two_cases.parent, "N: 4")
+    assert [row[0] for row in rows["case"]] == ["Bench.Sum(N: 4)"]
+    assert (len(rows["sample"]), rows["process"], rows["cost"]) == (200, [["200"]], [["App.Bench.Work", "400"]])

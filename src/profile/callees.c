@@ -14,6 +14,7 @@ struct callees {
 	struct image_cache images;
 	struct elf_cache libraries;
 	struct observed_calls *observed; // NULL until a call needs it
+	bool only_jitted_observed;
 	struct arena texts;
 	// Those of the image that was last used.
 	struct assemblies assemblies;
@@ -47,6 +48,11 @@ void callees_destroy(struct callees *callees)
 	finder_destroy(callees->images.finder);
 	arena_deinit(&callees->texts);
 	free(callees);
+}
+
+void callees_observe_only_jitted(struct callees *callees)
+{
+	callees->only_jitted_observed = true;
 }
 
 static struct clrtrace_error *keep_text(struct arena *arena, struct text *text, const char **kept)
@@ -240,7 +246,8 @@ struct clrtrace_error *callees_name(struct callees *callees, const struct proces
 			continue;
 		if (call->target_kind == TARGET_CODE)
 			TRY(name_by_address(callees, process, version, call->target, &names[i]));
-		if (names[i].name || goes_to_library(process, version, call))
+		if (names[i].name || goes_to_library(process, version, call) ||
+		    (callees->only_jitted_observed && !tier_is_jitted(version->tier)))
 			continue;
 		if (!callees->observed)
 			TRY(observed_calls_create(callees->trace, callees->sources,

@@ -144,6 +144,7 @@ struct clrtrace_error *annotation_add_assembly(struct annotation *annotation,
 	AUTO(free)
 	struct annotated_version **versions = new_array(trace->locations.count, sizeof(*versions));
 	TRY_ALLOC(versions);
+	bool any = false;
 	vec_each(method, &annotation->methods) {
 		struct assembly_inputs in = {trace, sources, callees, method->process};
 		vec_each(annotated, &method->versions) {
@@ -157,13 +158,14 @@ struct clrtrace_error *annotation_add_assembly(struct annotation *annotation,
 			if (annotated->assembly &&
 			    trace->locations.items[version->location].version == version)
 				versions[version->location] = annotated;
+			any |= annotated->assembly != NULL;
 			if (!annotated->assembly &&
 			    (error || annotated->self.samples || !annotation->sampled))
 				TRY(sources_raise_no_code(sources, method->process, version,
 							  error));
 		}
 	}
-	return trace->counter ? replay_sampled_stacks(trace, &analysis->selection.filter,
-						      count_in_callees, versions)
-			      : NULL;
+	return any && trace->counter ? replay_sampled_stacks(trace, &analysis->selection.filter,
+							     count_in_callees, versions)
+				     : NULL;
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.pages import Document
+from support.slices import assert_range_agrees
 from support.tool import report, run
 
 TRACES = Path(os.environ["CLRTRACE_TRACES"])
@@ -42,5 +43,8 @@ def test_counts_agree(path):
         if not shown.get("flameWithWaits", shown["flame"])["merged"] and not samples["tracing"]:
             # The page does not count the JIT's own code as Native.
             assert all(counts[tier] == count for tier, count in samples["by_tier"].items() if tier != "Native")
+    for shown in data["processes"][:2]:
+        if (count := len(shown["slices"]["edges"]) - 1) > 2:
+            assert_range_agrees(path, data, shown, count // 4, count - 1)
     for entry in (entry for process in processes for entry in process["callers"]):
         assert sum(node["samples"] for node in entry["tree"] if node["depth"] == 1) <= entry["inclusive"]

@@ -3,6 +3,7 @@ import pytest
 
 from support import pages
 from support.nettrace import Trace
+from support.slices import assert_range_agrees
 from support.tool import SAMPLES, process_of, report, run
 
 TAGS = ["html", "meta", "meta", "meta", "meta", "title", "link", "style", "body", "noscript", "script", "script"]
@@ -62,3 +63,24 @@ def test_waits_do_not_crowd_out_the_samples_that_ran(tmp_path):
     process = page("report", pages.thicket(tmp_path, methods=100, waits=True)).data["processes"][0]
     assert process["flameWithWaits"]["merged"] == 4001
     assert process["flame"]["merged"] == 0 and len(process["flame"]["nodes"]) == 4 * 41
+
+
+@pytest.mark.parametrize("options", [[], ["--from", "123.4567", "--to", "1005"]])
+def test_the_slices_of_a_range_hold_the_counts_of_from_and_to(options):
+    path = SAMPLES / "tiers.nettrace.gz"
+    data = page("report", path, *options).data
+    process = data["processes"][0]
+    edges = process["slices"]["edges"]
+    warm = edges.index(process["timeline"]["warmUp"]["end"])
+    assert not options or (edges[0], edges[-1]) == (123.4567, 1005)
+    for first, end in (0, warm), (warm, len(edges) - 1), (7, 8):
+        assert_range_agrees(path, data, process, first, end)
+
+
+def test_slices_widen_to_keep_the_page_small_and_stay_exact(tmp_path):
+    path = pages.long_thicket(tmp_path)
+    data = page("report", path).data
+    process = data["processes"][0]
+    assert process["slices"]["step"] > process["timeline"]["step"] and process["flame"]["merged"]
+    assert len(process["slices"]["rows"]) <= 2_000_000
+    assert_range_agrees(path, data, process, 2, 5)

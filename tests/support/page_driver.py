@@ -2,7 +2,7 @@
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-FLAME_ROW = 20
+FLAME_ROW, CHART_LEFT = 20, 124
 
 
 class Page:
@@ -89,6 +89,25 @@ class Page:
         self._at_frame(across, depth).perform()
         self.settle()
         return self.text("#flame .status")
+
+    def drag_timeline(self, start, end):
+        """Between two fractions of the chart's width."""
+        canvas = self.one("#timeline canvas")
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", canvas)
+        width = canvas.size["width"]
+        first, second = (int(CHART_LEFT + across * (width - CHART_LEFT) - width / 2) for across in (start, end))
+        ActionChains(self.browser, duration=0).move_to_element_with_offset(canvas, first, 0).click_and_hold() \
+            .move_to_element_with_offset(canvas, second, 0).release().perform()
+
+    def press_with_shift(self, *keys):
+        ActionChains(self.browser).key_down(Keys.SHIFT).send_keys(*keys).key_up(Keys.SHIFT).perform()
+
+    def visit(self, link):
+        """Opens the page afresh, with what follows the "#" of `link`."""
+        self.check()
+        self.browser.open(f"{self.url}#{link.partition('#')[2]}")
+        self.browser.until(lambda: self.all("footer") or self.check())
+        self.settle()
 
     def colour_at(self, section, across, y):
         """Red, green, blue and alpha of a pixel of the section's canvas."""

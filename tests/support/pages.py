@@ -84,6 +84,16 @@ def thicket(folder, methods=20000, waits=False):
     return finished(trace, folder, MAIN)
 
 
+def long_thicket(folder):
+    """More counts by method and time than a page holds: 24,000 stacks of 90 random frames, over 24 seconds."""
+    bodies = [clr.Body(f"Thicket.Twig{i}.Grow", 0x100000 + 0x100 * i, method_id=i + 1) for i in range(14000)]
+    trace, chooser = loaded(MAIN, *bodies), random.Random(1)
+    addresses = [body.start + 8 for body in bodies]
+    for i in range(24000):
+        trace.sample(*chooser.choices(addresses, k=89), MAIN, at=1 + i * 0.99)
+    return finished(trace, folder, MAIN)
+
+
 class Document(HTMLParser):
     """The tags of a page as a parser that runs no script finds them, and its data."""
 

@@ -202,13 +202,25 @@ static void write_timeline(struct overview_writer *writer, const struct process_
 	json_end_object(json);
 }
 
+// Exact, so that --from and --to can be given the same.
+static void write_slices(struct overview_writer *writer, const struct slices *slices)
+{
+	struct json *json = &writer->json;
+	json_begin_object(json, "slices");
+	json_ms(json, "step", slices->step_ns);
+	json_begin_list(json, "edges");
+	vec_each(edge_ns, &slices->edges_ns)
+		json_ms(json, NULL, *edge_ns - writer->trace->start_ns);
+	json_end_list(json);
+	json_text(json, "rows", text_string(&slices->rows));
+	json_end_object(json);
+}
+
 static void write_unresolved(struct overview_writer *writer, const struct process_profile *profile)
 {
 	json_begin_list(&writer->json, "gaps");
 	vec_each(row, &profile->unresolved_rows) {
 		struct sample_tally running = unresolved_running(row);
-		if (!running.samples)
-			continue;
 		json_begin_list(&writer->json, NULL);
 		text_add_unresolved(&writer->text, row->module, row->reason, row->area);
 		html_take_text(&writer->json, NULL, &writer->text);
@@ -243,11 +255,13 @@ static void write_process(struct overview_writer *writer, const struct process_o
 	write_weight(writer, "total", profile->total, profile->weights.total);
 	write_weight(writer, "named", profile->named, profile->weights.named);
 	write_weight(writer, "waiting", profile->waiting, profile->weights.waiting);
+	write_weight(writer, "tracing", profile->tracing.samples, profile->tracing.weight);
 	if (profile->benchmark) {
 		json_text(json, "benchmark", profile->benchmark->name);
 		json_double(json, "nsPerOp", profile->benchmark->ns_per_op);
 	}
 	write_timeline(writer, process);
+	write_slices(writer, &process->slices);
 	write_unresolved(writer, profile);
 	json_rejit_summary(json, writer->trace, &process->rejit);
 	html_flame(json, "flame", &process->flame);
@@ -304,6 +318,10 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 	const struct counter *counter = analysis->trace->counter;
 	json_text(&writer.json, "counter", counter ? counter->description.name : NULL);
 	json_text(&writer.json, "weightUnit", counter ? shown_weight_unit(analysis->trace) : NULL);
+	json_begin_list(&writer.json, "areas");
+	for (enum area area = 0; area < AREA_COUNT; area++)
+		json_text(&writer.json, NULL, area_name(area));
+	json_end_list(&writer.json);
 	write_frames(&writer);
 	json_uint(&writer.json, "processesLeftOut", overview->processes_left_out);
 	json_begin_list(&writer.json, "processes");

@@ -4,6 +4,8 @@
 /** @typedef {Method["versions"][number]} Version */
 /** @typedef {Map<number, {subject: number, tier: string, name: string, module: string | null}>} Frames */
 
+const LINKS_SHOWN = 10;
+
 /**
  * @param {OverviewData} data
  * @returns {Frames}
@@ -41,9 +43,11 @@ class MethodTable {
    * @param {OverviewData} data
    * @param {ProcessData} process
    * @param {Frames} frames
+   * @param {Counts} counts
    * @param {(subject: number) => (() => void) | undefined} flameOpener
    */
-  constructor(data, process, frames, flameOpener) {
+  constructor(data, process, frames, counts, flameOpener) {
+    this.counts = counts;
     this.data = data;
     this.process = process;
     this.frames = frames;
@@ -52,13 +56,34 @@ class MethodTable {
     this.methods = process.methods.map((method, index) => readMethod(method, index, data.tiers, frames));
     this.bySubject = new Map(this.methods.filter((method) => method.subject).map((method) => [method.subject, method]));
     this.withWaiting = false;
+    this.found = new Set(this.methods);
     /** @type {string | null} */
     this.sequence = null;
-    this.search = searchBox("Filter by name, module or tier", () => this.refresh(), "filter");
+    this.search = searchBox("Filter by name, module or tier", (query) => {
+      this.found = matching(query, this.methods, (method) => [method.name, method.module, ...method.sequence.flatMap(tierTexts)]);
+      this.refresh();
+    }, "filter");
+    address.watch("sequence", ([text]) => this.showSequence(process.sequences.find((row) => row.sequence.join(" ") === text)?.sequence ?? null));
     this.narrowing = el("span");
     this.controls = [this.narrowing, this.search];
     this.table = new DataTable(this.columns(), this.methods,
       { sortBy: this.rejit || !process.total ? "First load" : "Self", detail: (method) => this.detail(method), inAddress: ["open", (method) => method.name] });
+    this.refresh();
+  }
+
+  /** @param {Method} method */
+  self(method) {
+    return this.counts.selfByVersion[method.index].reduce((a, b) => a + b, 0);
+  }
+
+  /** @param {Method} method */
+  inclusive(method) {
+    return this.counts.inclusive[method.index];
+  }
+
+  /** @param {Method} method */
+  versions(method) {
+    return method.versions.map((version, i) => ({ ...version, samples: this.counts.selfByVersion[method.index][i] }));
   }
 
   /** @returns {(Column<Method> | false)[]} */
@@ -66,47 +91,54 @@ class MethodTable {
     const sampled = this.process.total > 0;
     const timed = this.rejit || !sampled;
     /** @param {Method} method */
-    const whole = (method) => this.process.total - (this.withWaiting || method.waiting ? 0 : this.process.waiting);
+    const whole = (method) => this.counts.running + (this.withWaiting || method.waiting ? this.counts.waiting : 0);
     /** @param {keyof Method} key */
     const known = (key) => this.methods.some((method) => method[key] !== null);
     return [
       methodColumn(),
-      textColumn("Module", (method) => method.module),
+      { ...textColumn("Module", (/** @type {Method} */ method) => method.module), spare: true },
       { title: "Versions", key: (method) => method.sequence.length, ascending: false, cell: (method) => sequenceChips(method.sequence, true) },
       timed && known("load") && { ...numberColumn("First load", (/** @type {Method} */ method) => method.load, moment), ascending: true },
       timed && known("jit") && numberColumn("JIT time", (method) => method.jit, duration),
       sampled && {
         title: "Self by version",
-        cell: (method) => method.self > 0 && [tierBar(method.versions.map((version) => [version.tier, version.samples])),
-          el("span", { class: "share" }, method.waiting && !this.withWaiting ? "waiting" : percent(method.self, whole(method)))],
+        cell: (method) => this.self(method) > 0 && [tierBar(this.versions(method).map((version) => [version.tier, version.samples])),
+          el("span", { class: "share" }, method.waiting && !this.withWaiting ? "waiting" : percent(this.self(method), whole(method)))],
       },
-      known("nsPerOp") && numberColumn("Per op", (method) => method.nsPerOp || null, nanoseconds),
-      sampled && numberColumn("Self", (method) => method.self, weighed),
-      sampled && numberColumn("Inclusive", (method) => method.inclusive, weighed),
+      known("nsPerOp") && numberColumn("Per op", (method) => (this.counts.whole && method.nsPerOp) || null, nanoseconds),
+      sampled && numberColumn("Self", (method) => this.self(method), weighed),
+      sampled && numberColumn("Inclusive", (method) => this.inclusive(method), weighed),
     ];
   }
 
   refresh() {
-    const query = this.search.value.trim();
-    const found = matching(query, this.methods, (method) => [method.name, method.module, ...method.sequence.flatMap(tierTexts)]);
-    // A blocking call stays out of the ranking, but can be looked for.
-    const showWaiting = this.withWaiting || this.rejit || query !== "" || this.sequence !== null;
-    this.table.filter((method) => (showWaiting || !method.waiting)
-      && (this.sequence === null || method.sequence.join(" ") === this.sequence) && found.has(method));
-  }
-
-  /** @param {boolean} withWaiting */
-  countWaits(withWaiting) {
-    this.withWaiting = withWaiting;
-    this.refresh();
+    this.table.filter((method) => {
+      // A blocking call, or a method without a sample in the range, stays out of the ranking, but can be looked for.
+      const ranked = (this.withWaiting || !method.waiting) && (this.counts.whole || this.inclusive(method) > 0);
+      return (ranked || this.rejit || this.search.value.trim() !== "" || this.sequence !== null)
+        && (this.sequence === null || method.sequence.join(" ") === this.sequence) && this.found.has(method);
+    });
   }
 
   /** @param {string[] | null} sequence Lists only the methods that have it. */
   narrow(sequence) {
+    this.showSequence(sequence);
+    address.record({ sequence: this.sequence });
+    this.search.focus();
+  }
+
+  /** @param {string[] | null} sequence */
+  showSequence(sequence) {
     this.sequence = sequence && sequence.join(" ");
     fill(this.narrowing, sequence && el("button", { "aria-label": "Show all sequences", click: () => this.narrow(null) }, sequenceChips(sequence, true), " ×"));
     this.refresh();
-    this.search.focus();
+  }
+
+  /** The least that each method has of the flame graph's samples. */
+  wholeWeights() {
+    const outside = this.withWaiting ? 0 : this.counts.waiting;
+    return this.methods.filter((method) => this.inclusive(method) > outside)
+      .map((method) => ({ texts: [method.name, method.module], weight: this.inclusive(method) - outside }));
   }
 
   /** @param {number} subject */
@@ -117,32 +149,68 @@ class MethodTable {
 
   /** @param {Method} method */
   detail(method) {
+    const { whole, flame, flameWithWaits } = this.counts;
+    const { callers, callees, merged } = whole ? { ...method, merged: false } : graphLinks(flameWithWaits ?? flame, this.frames, method.subject);
+    const panels = methodPanels.flatMap((panel) => panel(method, this.process, this.data)).filter(Boolean);
     return el("div", {},
       detailHead(method.name, method.subject ? this.flameOpener(method.subject) : undefined),
-      versionTable(method.versions, this.process.timeline),
-      method.inclusive > 0 && el("div", { class: "links" }, this.links("Callers", method.callers, method), this.links("Callees", method.callees, method)),
-      methodPanels.flatMap((panel) => panel(method, this.process, this.data)));
+      versionTable(this.versions(method), this.process.timeline),
+      this.inclusive(method) > 0 && [
+        el("div", { class: "links" }, this.links("Callers", callers, method, merged), this.links("Callees", callees, method, merged)),
+        merged && note("These are lower bounds: a range takes callers and callees from the flame graph, in which some are merged.")],
+      !whole && panels.length > 0 && note("What follows is of the whole run."), panels);
   }
 
   /**
    * @param {string} title
    * @param {LinksData} data
    * @param {Method} method
+   * @param {boolean} merged
    */
-  links(title, [count, ...pairs], method) {
+  links(title, [count, ...pairs], method, merged) {
     const rows = [];
     for (let i = 0; i < pairs.length; i += 2) {
       const name = this.frames.get(pairs[i])?.name ?? "";
       const open = this.opener(pairs[i]);
       rows.push(el("tr", {},
         el("td", { class: "number" }, weighed(pairs[i + 1])),
-        el("td", { class: "number faint" }, percent(pairs[i + 1], method.inclusive)),
+        el("td", { class: "number faint" }, percent(pairs[i + 1], this.inclusive(method))),
         el("td", { class: "wide", title: name }, open ? el("button", { class: "plain opens", click: open }, nameElement(name)) : nameElement(name))));
     }
     return el("div", { class: title.toLowerCase() }, el("h3", {}, title), el("table", {}, rows),
-      !count && note("None was sampled."),
+      !count && note(merged ? "None is in the flame graph." : "None was sampled."),
       count > rows.length && note(`And ${commas(count - rows.length)} more; report --json --${title.toLowerCase()} lists them all.`));
   }
+}
+
+/**
+ * The direct callers and callees of a method in a graph. A sample counts once in each.
+ * @param {FlameData} graph
+ * @param {Frames} frames
+ * @param {number} subject
+ */
+function graphLinks(graph, frames, subject) {
+  const nodes = flameNodes(graph, ([weight]) => weight);
+  /** @param {FlameNode | null} node */
+  const subjectOf = (node) => (node?.parent && node.frame !== FRAME_MERGED ? frames.get(node.frame)?.subject : undefined);
+  /** @param {(node: FlameNode) => number | undefined} linkAt The other end, if the call of this node is one of those sought. */
+  const links = (linkAt) => {
+    /** @type {Map<number, number>} */
+    const weights = new Map();
+    for (const node of nodes) {
+      const other = linkAt(node);
+      if (other === undefined) continue;
+      let above = node.parent;
+      while (above && linkAt(above) !== other) above = above.parent;
+      if (!above) weights.set(other, (weights.get(other) ?? 0) + node.value);
+    }
+    return [weights.size, ...[...weights].sort((a, b) => b[1] - a[1]).slice(0, LINKS_SHOWN).flat()];
+  };
+  return {
+    callers: links((node) => (subjectOf(node) === subject ? subjectOf(node.parent) : undefined)),
+    callees: links((node) => (subjectOf(node.parent) === subject ? subjectOf(node) : undefined)),
+    merged: nodes.some((node) => node.frame === FRAME_MERGED),
+  };
 }
 
 /**
@@ -178,7 +246,7 @@ function versionTable(versions, timeline) {
   const timed = timeline.buckets.length > 0;
   const sampled = versions.some((version) => version.samples);
   const axis = el("div", { class: "axis" }, el("span", {}, duration(timeline.start, 4)),
-    el("span", {}, "line: loaded", sampled && " · bar: first to last sample"), el("span", {}, duration(timelineEnd(timeline), 4)));
+    el("span", { class: "spare" }, "line: loaded", sampled && " · bar: first to last sample"), el("span", {}, duration(timelineEnd(timeline), 4)));
   /** @type {[title: Child, kind: string, cell: (version: Version) => Child][]} */
   const all = [
     ["Version", "", (version) => tierChip(version.tier)],

@@ -182,6 +182,7 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 		TRY(rejit_summary_init(&process->rejit, &overview->analysis->selection,
 				       profile->process));
 		size_t nodes = share_of(HTML_NODES, profile->total, samples, count);
+		process->slice_bytes = share_of(HTML_SLICE_BYTES, profile->total, samples, count);
 		uint32_t owner = profile->process->index;
 		TRY(stack_tree_flame(tree, owner, false, nodes, &process->flame));
 		if (profile->waiting)
@@ -205,6 +206,7 @@ struct clrtrace_error *overview_init(struct overview *overview, const struct ana
 	TRY(stack_tree_fill(&tree, &analysis->selection, overview->traits, FOLD_UNRESOLVED, NULL));
 	TRY(fill_processes(overview, &tree, top));
 	TRY(link_methods(overview, &tree));
+	TRY(slices_fill(overview, &tree));
 	return find_mentions(overview);
 }
 
@@ -215,6 +217,7 @@ void overview_deinit(struct overview *overview)
 		vec_free(&process->flame.nodes);
 		vec_free(&process->flame_with_waits.nodes);
 		vec_free(&process->methods);
+		slices_deinit(&process->slices);
 	}
 	vec_free(&overview->processes);
 	timelines_deinit(&overview->timelines);

@@ -1,6 +1,7 @@
 // All that the HTML page of one trace shows, within bounds that keep the page small.
 #pragma once
 
+#include "commands/report/slices.h"
 #include "profile/analysis.h"
 #include "profile/rejit_summary.h"
 #include "profile/stack_tree.h"
@@ -33,6 +34,8 @@ struct process_overview {
 	// Waits can be most of the samples, and would crowd the rest out of a single tree.
 	struct pruned_tree flame, flame_with_waits; // the latter is empty without any
 	VEC(struct listed_method) methods;	    // in the profile's order
+	size_t slice_bytes;			    // its part of HTML_SLICE_BYTES
+	struct slices slices;
 };
 
 struct overview {

@@ -28,17 +28,18 @@ function overviewFacts({ trace, filters, counter }, process) {
 
 /**
  * @param {Frames} frames
- * @param {(subject: number) => (() => void) | undefined} opener
+ * @param {MethodTable} methods
  * @returns {FlameSource}
  */
-function tierSource(frames, opener) {
+function tierSource(frames, methods) {
   /** @param {number} id */
   const frame = (id) => frames.get(id) ?? { subject: 0, tier: NO_TIER, name: "", module: null };
   return {
     name: (id) => frame(id).name,
     searchTexts: (id) => [frame(id).name, frame(id).module, ...tierTexts(frame(id).tier)],
     look: (node) => TIER_LOOKS[frame(node.frame).tier],
-    opener: (id) => opener(frame(id).subject),
+    opener: (id) => methods.opener(frame(id).subject),
+    wholeWeights: () => methods.wholeWeights(),
     describe: (node, root) => {
       const { tier, module } = frame(node.frame);
       const self = node.children.reduce((rest, child) => rest - child.value, node.value);
@@ -64,53 +65,125 @@ function sequenceSection(process, methods) {
   return total > 0 && section("sequences", "Sequences of versions", [el("span", { class: "faint" }, "Choose one to list its methods")], table.element);
 }
 
-/** @param {ProcessData} process */
-function gapSection({ gaps, noStack, total, waiting }) {
-  /** @type {ProcessData["gaps"]} */
-  const rows = noStack ? [...gaps, ["no stack was recorded", noStack]] : gaps;
+/**
+ * @param {ProcessData} process
+ * @param {Counts} counts
+ */
+function gapTable(process, { gaps, running }) {
+  const rows = [...process.gaps.map(([where]) => where), "no stack was recorded"]
+    .map((where, i) => ({ where, weight: gaps[i] })).filter(({ weight }) => weight);
   const title = weightUnit ? "Weight" : "Samples";
-  const table = new DataTable([
-    numberColumn(title, (row) => row[1], weighed),
-    { title: "Share", kind: "number", cell: (row) => percent(row[1], total - waiting) },
-    textColumn("Where", (row) => row[0], "wide"),
-  ], rows, { sortBy: title, pageSize: 8 });
-  return rows.length > 0 && section("gaps", "Samples without a method name", [], table.element);
+  return rows.length === 0 ? note("There are none.") : new DataTable([
+    numberColumn(title, (row) => row.weight, weighed),
+    { title: "Share", kind: "number", cell: (row) => percent(row.weight, running) },
+    textColumn("Where", (row) => row.where, "wide"),
+  ], rows, { sortBy: title, pageSize: 8 }).element;
 }
 
 /**
- * @param {OverviewData} data
  * @param {ProcessData} process
  * @param {Frames} frames
  */
-function processSections(data, process, frames) {
-  const onlyWaits = process.waiting > 0 && process.waiting === process.total;
-  /** @type {(withWaits: boolean) => [FlameData, Weigher]} */
-  const samples = (withWaits) => [(withWaits && process.flameWithWaits) || process.flame, ([running, waiting]) => running + waiting];
-  /** @type {MethodTable} */
-  const methods = new MethodTable(data, process, frames, (subject) => flame.opener((frame) => frames.get(frame)?.subject === subject));
-  const flame = new FlameGraph(tierSource(frames, (subject) => methods.opener(subject)), ...samples(onlyWaits));
-  methods.countWaits(onlyWaits);
-  /** @param {boolean} withWaits */
-  const count = (withWaits) => {
-    flame.show(...samples(withWaits));
-    methods.countWaits(withWaits);
-  };
-
-  const tiers = new Set([process.flame, process.flameWithWaits].flatMap((graph) =>
+function tierLegend({ flame, flameWithWaits }, frames) {
+  const tiers = new Set([flame, flameWithWaits].flatMap((graph) =>
     graph?.nodes.filter((_, i) => i % 4 === 1).map((frame) => frames.get(frame)?.tier)));
-  const legend = el("p", { class: "legend" }, Object.entries(TIER_LOOKS).filter(([tier]) => tiers.has(tier))
+  return el("p", { class: "legend" }, Object.entries(TIER_LOOKS).filter(([tier]) => tiers.has(tier))
     .map(([tier, look]) => legendItem(look, tier, look.tag !== tier && el("span", { class: "faint" }, look.tag))));
-  const waits = process.waiting > 0 && checkbox(`Include ${weighedSamples(process.waiting)} in blocking calls`, onlyWaits, count);
-  const graph = process.total > 0 && section("flame", "Flame graph", [waits, ...flame.controls],
-    flame.elements, legend, note(FLAME_KEYS));
-  const timeline = process.timeline.buckets.length > 0 && section("timeline", "Tiering timeline", [],
-    warmUpSentence(process), new Timeline(process.timeline, data.tiers).elements);
-  const leftOut = process.methodCount - process.methods.length;
-  const table = process.methodCount > 0 && section("methods", "Methods", methods.controls, methods.table.element,
-    process.waiting > 0 && note("Inclusive counts, callers and callees always have the samples in blocking calls."),
-    leftOut > 0 && note(`The page leaves out ${counted(leftOut, "method")} with the fewest samples. --method lists others, and --json all.`));
-  const sequences = sequenceSection(process, methods);
-  return data.view === "rejit" ? [timeline, sequences, table, graph] : [timeline, graph, table, gapSection(process), sequences];
+}
+
+/** The sections of one process, and which of its samples they count. */
+class ProcessView {
+  /**
+   * @param {OverviewData} data
+   * @param {ProcessData} process
+   * @param {Frames} frames
+   */
+  constructor(data, process, frames) {
+    this.data = data;
+    this.process = process;
+    this.counts = rangeCounts(data, process, null);
+    this.methods = new MethodTable(data, process, frames, this.counts,
+      (subject) => this.flame.opener((frame) => frames.get(frame)?.subject === subject));
+    /** @type {FlameGraph} */
+    this.flame = new FlameGraph(tierSource(frames, this.methods), this.counts.flame, ([weight]) => weight);
+    this.areas = el("div");
+    this.gaps = el("div");
+    /** @type {HTMLElement[]} One in the heading of each section that follows the range. */
+    this.rangeLabels = [];
+
+    const onlyWaits = process.waiting > 0 && process.waiting === process.total;
+    this.waitsLabel = el("span");
+    this.waits = el("input", { type: "checkbox", checked: onlyWaits, change: () => {
+      address.record({ waits: this.waits.checked === onlyWaits ? null : String(this.waits.checked) });
+      this.show();
+    } });
+    address.watch("waits", ([value = String(onlyWaits)]) => {
+      this.waits.checked = value === "true";
+      this.show();
+    });
+
+    const sampled = process.total > 0;
+    const leftOut = process.methodCount - process.methods.length;
+    const timeline = process.timeline.buckets.length > 0 && this.timelineSection();
+    const areas = sampled && this.following("areas", "Where the time went", [], this.areas);
+    const graph = sampled && this.following("flame", "Flame graph", [process.waiting > 0 && el("label", {}, this.waits, this.waitsLabel), ...this.flame.controls],
+      this.flame.elements, tierLegend(process, frames), note(FLAME_KEYS));
+    const table = process.methodCount > 0 && this.following("methods", "Methods", this.methods.controls, this.methods.table.element,
+      process.waiting > 0 && note("Inclusive counts, callers and callees always have the samples in blocking calls."),
+      leftOut > 0 && note(`The page leaves out ${counted(leftOut, "method")} with the fewest samples. --method lists others, and --json all.`));
+    const gaps = this.counts.gaps.some(Boolean) && this.following("gaps", "Samples without a method name", [], this.gaps);
+    const sequences = sequenceSection(process, this.methods);
+    this.sections = data.view === "rejit" ? [timeline, sequences, table, graph] : [timeline, areas, graph, table, gaps, sequences];
+    this.show();
+  }
+
+  timelineSection() {
+    const timeline = new Timeline(this.process.timeline, this.data.tiers);
+    const chooser = this.process.slices.edges.length > 2 && new RangeChooser(this.process, timeline, (range, label) => {
+      this.counts = rangeCounts(this.data, this.process, range);
+      for (const element of this.rangeLabels) fill(element, label);
+      this.show();
+    });
+    return section("timeline", "Tiering timeline", [chooser && chooser.controls], warmUpSentence(this.process), timeline.elements, chooser && chooser.element);
+  }
+
+  /** @type {typeof section} */
+  following(id, title, controls, ...children) {
+    const element = section(id, title, controls, ...children);
+    const label = el("span", { class: "range" });
+    this.rangeLabels.push(label);
+    element.querySelector("h2")?.append(label);
+    return element;
+  }
+
+  show() {
+    const { counts } = this;
+    fill(this.areas, areaElements(this.data, counts));
+    fill(this.gaps, gapTable(this.process, counts));
+    fill(this.waitsLabel, `Include ${weighedSamples(counts.waiting)} in blocking calls`);
+    // An opened method asks the graph for its frames, and a search in the graph asks the table for its counts.
+    this.methods.counts = counts;
+    this.methods.withWaiting = this.waits.checked;
+    this.flame.show((this.waits.checked && counts.flameWithWaits) || counts.flame, ([weight]) => weight);
+    this.methods.table.refresh();
+  }
+}
+
+/**
+ * What the address calls each process.
+ * @param {OverviewData} data
+ */
+function processKeys(data) {
+  return [...distinctNames(data.processes, (process) => String(process.pid)).values()];
+}
+
+/**
+ * Shows another process. What was typed stays.
+ * @param {ProcessData} process
+ * @param {OverviewData} data
+ */
+function chooseProcess(process, data) {
+  address.visit({ process: processKeys(data)[data.processes.indexOf(process)], range: null, waits: null, zoom: null, sequence: null, open: null });
 }
 
 /** @param {OverviewData} data */
@@ -122,10 +195,12 @@ function overviewPage(data) {
   const show = (process) => fill(main, overviewFacts(data, process),
     findingList(data.findings.filter(({ pid }) => pid === null || !process || pid === process.pid)),
     process && processPanels.flatMap((panel) => panel(process, data)),
-    process && processSections(data, process, frames),
+    process && new ProcessView(data, process, frames).sections,
     data.processesLeftOut > 0 && note(`The page leaves out ${counted(data.processesLeftOut, "quieter process", "quieter processes")}. --pid picks one.`));
-  const chooser = el("select", { "aria-label": "Process", change: () => show(data.processes[chooser.selectedIndex]) },
+  const pids = processKeys(data);
+  const chooser = el("select", { "aria-label": "Process", change: () => chooseProcess(data.processes[chooser.selectedIndex], data) },
     data.processes.map((process) => el("option", {}, `${process.label}, ${weighedSamples(process.total)}`)));
+  address.watch("process", ([pid]) => show(data.processes[(chooser.selectedIndex = Math.max(pids.indexOf(pid), 0))]));
   show(data.processes[0]);
   return [pageHeader(data, fileName(data.trace.path), data.processes.length > 1 && chooser), main];
 }

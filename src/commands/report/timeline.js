@@ -6,6 +6,7 @@ const CHART_TOP = 20;
 const LANE_HEIGHT = 17;
 const LANE_GAP = 4;
 const FEW_SAMPLES = 4;
+const DRAG_AT_LEAST = 4;
 
 /**
  * @param {string[]} tiers
@@ -71,6 +72,16 @@ class Timeline {
     this.main = this.sampled ? this.parts : this.compiled;
     this.compiledHeight = !this.compiled.some(sumOf) ? 0 : this.sampled ? 2 * LANE_HEIGHT : CHART_HEIGHT;
     this.cursor = -1;
+    /** @type {RangeChooser | null} Without samples there is no range to choose. */
+    this.chooser = null;
+    /** @type {number[] | null} The range, from and until. */
+    this.marked = null;
+    /** @type {number[] | null} The same, while the pointer draws another. */
+    this.dragged = null;
+    /** @type {number | null} Where a drag began. */
+    this.dragX = null;
+    /** @type {number | null} The bucket at which Shift went down. */
+    this.anchor = null;
     this.lanes = [
       { title: "Tiering paused", noun: "new method", intervals: data.pauses },
       { title: "Background JIT", noun: "method", intervals: data.batches },
@@ -81,12 +92,23 @@ class Timeline {
     const height = heights.reduce((sum, row) => sum + (row && row + LANE_GAP), CHART_TOP + 22);
     const { canvas, repaint } = drawing({
       style: `height:${height}px`,
-      "aria-label": "Tiering timeline. The left and right arrow keys read it out.",
-      mousemove: (event) => this.point(Math.floor(((event.offsetX - CHART_LEFT) / (canvas.clientWidth - CHART_LEFT)) * this.parts.length)),
+      "aria-label": "Tiering timeline. The left and right arrow keys read it out. With Shift they choose a range, and Esc clears it.",
+      pointerdown: (event) => {
+        if (event.button || !this.chooser) return;
+        this.dragX = event.offsetX;
+        canvas.setPointerCapture(event.pointerId);
+      },
+      pointermove: (event) => {
+        this.drag(event.offsetX, false);
+        this.point(Math.floor((this.timeAt(event.offsetX) - data.start) / data.step));
+      },
+      pointerup: (event) => this.drag(event.offsetX, true),
+      pointercancel: () => this.drag(this.dragX ?? 0, true),
       mouseleave: () => this.point(-1),
       blur: () => this.point(-1),
       keydown: (event) => this.press(event),
     }, (pen, width) => this.paint(pen, width));
+    this.canvas = canvas;
     this.repaint = repaint;
     this.status = el("p", { class: "legend", role: "status" });
     const thin = data.buckets.some(({ running }) => running > 0 && running < FEW_SAMPLES);
@@ -95,13 +117,47 @@ class Timeline {
     this.point(-1);
   }
 
+  /** @param {number} x */
+  timeAt(x) {
+    return this.data.start + ((x - CHART_LEFT) / (this.canvas.clientWidth - CHART_LEFT)) * this.data.step * this.parts.length;
+  }
+
+  /** @param {number[] | null} range */
+  mark(range) {
+    this.marked = range;
+    this.repaint();
+  }
+
+  /**
+   * @param {number} x
+   * @param {boolean} done
+   */
+  drag(x, done) {
+    if (this.dragX === null || !this.chooser) return;
+    const moved = Math.abs(x - this.dragX) >= DRAG_AT_LEAST;
+    const range = this.chooser.snap(this.timeAt(Math.min(x, this.dragX)), this.timeAt(Math.max(x, this.dragX)));
+    this.dragged = moved && !done ? this.chooser.times(range) ?? [this.data.start, timelineEnd(this.data)] : null;
+    if (!done) return;
+    this.dragX = this.anchor = null;
+    if (moved) this.chooser.choose(range);
+    this.repaint();
+  }
+
   /** @param {KeyboardEvent} event */
   press(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "Escape") this.chooser?.choose(null);
     const last = this.parts.length - 1;
     const next = { ArrowLeft: this.cursor - 1, ArrowRight: this.cursor + 1, Home: 0, End: last }[event.key];
+    // Back undoes all that was chosen while Shift was held.
+    const how = this.anchor === null ? "push" : "replace";
+    this.anchor = event.shiftKey && next !== undefined ? this.anchor ?? Math.max(this.cursor, 0) : null;
     if (next === undefined) return;
     event.preventDefault();
     this.point(Math.max(0, Math.min(next, last)));
+    if (this.anchor === null || !this.chooser) return;
+    const [from, until] = [Math.min(this.anchor, this.cursor), Math.max(this.anchor, this.cursor) + 1].map((i) => this.data.start + i * this.data.step);
+    this.chooser.choose(this.chooser.snap(from, until), how);
   }
 
   /**
@@ -149,6 +205,15 @@ class Timeline {
     const xOf = (time) => Math.round(CHART_LEFT + Math.max(0, Math.min((time - start) / (end - start), 1)) * (width - CHART_LEFT));
     const edges = Array.from({ length: this.parts.length + 1 }, (_, i) => xOf(start + i * step));
     const bottom = this.paintRows(pen, edges, xOf);
+    const [left, right] = (this.dragged ?? this.marked)?.map(xOf) ?? [];
+    if (left !== undefined) {
+      Object.assign(pen, { fillStyle: themeColour("card"), globalAlpha: 0.7 });
+      pen.fillRect(CHART_LEFT, CHART_TOP, left - CHART_LEFT, bottom - CHART_TOP);
+      pen.fillRect(right, CHART_TOP, width - right, bottom - CHART_TOP);
+      Object.assign(pen, { strokeStyle: themeColour("accent"), globalAlpha: 1, lineWidth: 2 });
+      pen.strokeRect(left, CHART_TOP - 1, Math.min(right, width - 1) - left, bottom - CHART_TOP + 2);
+      pen.lineWidth = 1;
+    }
 
     pen.fillStyle = themeColour("faint");
     for (const time of ticks(start, end, width / 130)) {

@@ -1,6 +1,8 @@
 // The view, kept after the "#" of the page's address as key=value&…, so that a link, a reload and Back restore it.
 // A part of a page watches its key, and records what the user changes. A value is any text, from anyone.
 
+/** @typedef {Record<string, string | string[] | null>} Changes Null and "" remove a key. */
+
 class Address {
   constructor() {
     this.values = new URLSearchParams(location.hash.slice(1));
@@ -33,16 +35,32 @@ class Address {
 
   /**
    * Notes what the page now shows.
-   * @param {Record<string, string | string[] | null>} changes Null and "" remove a key.
+   * @param {Changes} changes
    * @param {"push" | "replace"} how Back undoes what was pushed. Typing replaces.
    */
   record(changes, how = "push") {
+    this.change(changes, how);
+    for (const [key, watcher] of this.watchers) if (key in changes) watcher.shown = this.values.getAll(key);
+  }
+
+  /**
+   * Shows another view, as a link to it would.
+   * @param {Changes} changes
+   */
+  visit(changes) {
+    this.change(changes, "push");
+    this.restore();
+  }
+
+  /**
+   * @param {Changes} changes
+   * @param {"push" | "replace"} how
+   */
+  change(changes, how) {
     const before = this.values.toString();
     for (const [key, value] of Object.entries(changes)) {
       this.values.delete(key);
       for (const one of value ? [value].flat() : []) this.values.append(key, one);
-      const watcher = this.watchers.get(key);
-      if (watcher) watcher.shown = this.values.getAll(key);
     }
     this.values.sort();
     if (this.values.toString() === before) return;

@@ -14,16 +14,18 @@
  * What the frames of one graph mean.
  * @typedef {object} FlameSource
  * @property {(frame: number) => string} name
- * @property {(frame: number) => (string | null | undefined)[]} searchTexts
+ * @property {(frame: number) => ShownTexts} searchTexts
  * @property {(node: FlameNode) => Look} look
  * @property {(node: FlameNode, root: FlameNode) => Child[]} describe
  * @property {(frame: number) => (() => void) | undefined} opener What shows the frame's method, if anything does.
+ * @property {() => {texts: ShownTexts, weight: number}[]} [wholeWeights] What is known to have at least that weight, merged or not.
  */
 
 /** @typedef {(samples: number[]) => number} Weigher */
 
 const FRAME_MERGED = 3;
 const FLAME_ROW = 20;
+const FLAME_LABEL_WIDTH = 30;
 const FLAME_ROWS_SHOWN = 26;
 const FLAME_KEYS = "Click or Enter zooms, Esc zooms out, arrow keys move, O opens the method.";
 
@@ -48,6 +50,16 @@ function flameNodes({ nodes }, width) {
   return all;
 }
 
+/** @param {FlameNode[]} nodes */
+function sumOfNodes(nodes) {
+  return nodes.reduce((sum, node) => sum + node.value, 0);
+}
+
+/** @param {FlameNode[]} nodes */
+function widestNode(nodes) {
+  return nodes.reduce((a, b) => (b.value > a.value ? b : a), nodes[0]);
+}
+
 class FlameGraph {
   /**
    * @param {FlameSource} source
@@ -58,6 +70,8 @@ class FlameGraph {
     this.source = source;
     this.nodes = flameNodes(data, width);
     this.root = this.zoomed = this.selected = this.nodes[0];
+    /** @type {string[]} The frames down to the one that was zoomed to. These samples may lack some. */
+    this.path = [];
     this.height = 0;
     /** @type {Set<number> | null} The frames that the search found. */
     this.found = null;
@@ -86,6 +100,10 @@ class FlameGraph {
     this.mergedNote = note();
     this.elements = [this.status, this.viewport, this.mergedNote];
     this.show(data, width, this.nodes);
+    address.watch("zoom", ([path]) => {
+      this.path = path?.split(".") ?? [];
+      this.follow();
+    });
   }
 
   /**
@@ -94,16 +112,13 @@ class FlameGraph {
    * @param {Weigher} width
    */
   show(data, width, nodes = flameNodes(data, width)) {
-    /** @type {number[]} */
-    const path = [];
-    for (let node = this.zoomed; node.parent; node = node.parent) path.push(node.frame);
     this.nodes = nodes;
-    let node = (this.root = nodes[0]);
-    for (let next; (next = node.children.find((child) => child.frame === path.at(-1))); path.pop()) node = next;
-    fill(this.mergedNote, data.merged > 0 && [
-      `To keep the page small, the branches of ${weightUnit ? "less" : "fewer"} than ${weighedSamples(data.minSamples)} under each frame are summed as `,
-      `[merged]. The stacks of ${weighedSamples(data.merged)} end there. The table is counted from whole stacks.`]);
-    this.zoom(node);
+    this.root = nodes[0];
+    const merged = sumOfNodes(nodes.filter((node) => node.frame === FRAME_MERGED));
+    fill(this.mergedNote, merged > 0 && [
+      `To keep the page small, the branches of ${weightUnit ? "less" : "fewer"} than ${weighedSamples(data.minSamples)} in the whole run are summed as `,
+      `[merged] under each frame. The stacks of ${weighedSamples(merged)} end there. The table is counted from whole stacks.`]);
+    this.follow();
     this.find();
   }
 
@@ -123,6 +138,16 @@ class FlameGraph {
 
   /** @param {FlameNode} node */
   zoom(node) {
+    this.path = [];
+    for (let above = node; above.parent; above = above.parent) this.path.unshift(String(above.frame));
+    address.record({ zoom: this.path.join(".") });
+    this.follow();
+  }
+
+  /** Zooms along the path, as far as it goes. */
+  follow() {
+    let node = this.root;
+    for (let next; (next = node.children.find((child) => String(child.frame) === this.path[node.depth])); ) node = next;
     this.zoomed = node;
     let deepest = node.depth;
     let deepestWide = node.depth;
@@ -137,6 +162,9 @@ class FlameGraph {
     this.height = Math.max(this.height, height);
     this.canvas.style.height = this.viewport.style.height = `${this.height}px`;
     this.reset.disabled = node === this.root;
+    // Its callees come into view, as far as that leaves two of its callers there.
+    const wanted = Math.min((deepestWide + 1) * FLAME_ROW - this.height, (node.depth - 2) * FLAME_ROW);
+    this.viewport.scrollTop = Math.max(this.viewport.scrollTop, wanted);
     this.select(node);
   }
 
@@ -157,24 +185,46 @@ class FlameGraph {
       open && el("button", { class: "link", click: open }, "Open method"));
   }
 
-  /** The found nodes that are not inside another, which hold each matching sample once. */
-  outermostMatches() {
+  /**
+   * The nodes that pass and are not inside another, which hold each of their samples once.
+   * @param {(frame: number) => boolean | undefined} test
+   */
+  outermost(test = (frame) => this.found?.has(frame)) {
     /** @type {FlameNode[]} */
     const matches = [];
-    this.walk(this.root, (node) => !(this.found?.has(node.frame) && matches.push(node)));
+    this.walk(this.root, (node) => !(test(node.frame) && matches.push(node)));
     return matches;
   }
 
   find() {
+    if (!this.search.value.trim()) {
+      this.found = null;
+      fill(this.matches);
+      return this.repaint();
+    }
     const frames = [...new Set(this.nodes.slice(1).map((node) => node.frame))];
-    this.found = this.search.value.trim() ? matching(this.search.value, frames, this.source.searchTexts) : null;
-    const sum = this.found ? this.outermostMatches().reduce((total, node) => total + node.value, 0) : 0;
-    fill(this.matches, this.found && (sum ? `${percent(sum, this.root.value)} of the graph matches` : "No match"));
+    const wholes = this.source.wholeWeights?.() ?? [];
+    const test = queryTest(this.search.value, [...frames.map(this.source.searchTexts), ...wholes.map(({ texts }) => texts)]);
+    this.found = new Set(frames.filter((frame) => test(this.source.searchTexts(frame))));
+    fill(this.matches, this.matchShare(this.found, wholes.reduce((most, { texts, weight }) => (weight > most && test(texts) ? weight : most), 0)));
     this.repaint();
   }
 
+  /**
+   * @param {Set<number>} found
+   * @param {number} known The least that matches, merged or not.
+   */
+  matchShare(found, known) {
+    const shown = sumOfNodes(this.outermost());
+    const share = percent(shown, this.root.value);
+    const possible = sumOfNodes(this.outermost((frame) => frame === FRAME_MERGED || found.has(frame)));
+    if (possible === shown) return shown ? `${share} of the graph matches` : "No match";
+    if (known > shown) return `At least ${percent(known, this.root.value)} matches: ${share} in sight, the rest in [merged]`;
+    return shown ? `At least ${share} matches: [merged] may hide more` : "No match outside [merged]";
+  }
+
   nextMatch() {
-    const matches = this.outermostMatches().sort((a, b) => b.value - a.value);
+    const matches = this.outermost().sort((a, b) => b.value - a.value);
     if (matches.length) this.zoom(matches[(matches.indexOf(this.zoomed) + 1) % matches.length]);
   }
 
@@ -186,8 +236,7 @@ class FlameGraph {
     const nodes = this.nodes.filter((node) => test(node.frame));
     if (!nodes.length) return undefined;
     return () => {
-      this.zoom(nodes.reduce((a, b) => (b.value > a.value ? b : a)));
-      this.viewport.scrollTop = (this.zoomed.depth - 3) * FLAME_ROW;
+      this.zoom(widestNode(nodes));
       this.canvas.focus({ preventScroll: true });
       this.viewport.parentElement?.scrollIntoView();
     };
@@ -204,7 +253,7 @@ class FlameGraph {
     /** @type {Record<string, () => void>} */
     const actions = {
       ArrowUp: () => move(node.parent),
-      ArrowDown: () => move(node.children[0]),
+      ArrowDown: () => move(widestNode(node.children)),
       ArrowLeft: () => move(siblings[siblings.indexOf(node) - 1]),
       ArrowRight: () => move(siblings[siblings.indexOf(node) + 1]),
       Enter: () => this.zoom(node),
@@ -237,10 +286,9 @@ class FlameGraph {
       this.boxes.push({ node, x: offset * scale, width: node.value * scale });
       return node.value * scale >= 0.5 && node.depth * FLAME_ROW < scrolled + height;
     });
-    for (const box of this.boxes) {
-      const y = box.node.depth * FLAME_ROW - scrolled;
-      if (y > -FLAME_ROW) this.paintBox(pen, box.node, box.x, y, box.width);
-    }
+    const seen = this.boxes.filter(({ node }) => (node.depth + 1) * FLAME_ROW > scrolled);
+    for (const box of seen) if (box.width >= FLAME_LABEL_WIDTH) noteShown(printable(this.source.name(box.node.frame)));
+    for (const box of seen) this.paintBox(pen, box.node, box.x, box.node.depth * FLAME_ROW - scrolled, box.width);
     const box = this.boxes.find(({ node }) => node === this.selected);
     if (box && (document.activeElement === this.canvas || this.selected !== this.root)) {
       Object.assign(pen, { globalAlpha: 1, lineWidth: 2, strokeStyle: themeColour("ink") });
@@ -261,27 +309,12 @@ class FlameGraph {
     pen.globalAlpha = dimmed ? 0.22 : 1;
     pen.fillStyle = paintOf(pen, look);
     pen.fillRect(x, y, width > 2 ? width - 1 : width, FLAME_ROW - 1);
-    if (width < 30) return;
+    if (width < FLAME_LABEL_WIDTH) return;
     pen.globalAlpha = dimmed ? 0.7 : 1;
     pen.fillStyle = dimmed ? themeColour("ink") : INK_ON_COLOUR;
     const tagWidth = look.tag && width > 90 ? pen.measureText(look.tag).width + 6 : 0;
     if (tagWidth) pen.fillText(look.tag, x + width - tagWidth, y + FLAME_ROW / 2);
-    pen.fillText(fittedName(pen, printable(this.source.name(node.frame)), width - tagWidth - 10), x + 4, y + FLAME_ROW / 2);
+    const label = shortenedName(printable(this.source.name(node.frame)), (text) => pen.measureText(text).width <= width - tagWidth - 10);
+    pen.fillText(label, x + 4, y + FLAME_ROW / 2);
   }
-}
-
-/**
- * The name, or else its type and method, or else as much of the method as fits.
- * @param {CanvasRenderingContext2D} pen
- * @param {string} name
- * @param {number} room
- */
-function fittedName(pen, name, room) {
-  const [space, core] = nameParts(name);
-  const last = name.startsWith("[") || space.endsWith("!") ? core : core.replace(/^.*?\.(?=\.?[^.]*$)/, "");
-  const whole = [name, core, last].find((text) => pen.measureText(text).width <= room);
-  if (whole) return whole;
-  let length = Math.floor((last.length * room) / pen.measureText(last).width);
-  while (length > 0 && pen.measureText(`${last.slice(0, length)}…`).width > room) length--;
-  return length > 1 ? `${last.slice(0, length)}…` : "";
 }

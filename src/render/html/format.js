@@ -14,15 +14,18 @@ function counted(count, noun, plural = `${noun}s`) {
 }
 
 /**
- * Never rounds to 0% or 100%.
+ * As percent() of base/brief.c writes it: it never rounds to 0% or 100%.
  * @param {number} part
  * @param {number} whole
  */
 function percent(part, whole) {
-  if (!part || !whole) return "0%";
+  if (!whole) return "-";
   if (part === whole) return "100%";
   const share = (100 * part) / whole;
-  return share < 0.1 ? "<0.1%" : share > 99.9 && share < 100 ? ">99.9%" : `${share.toFixed(1)}%`;
+  if (part && share < 0.05) return "<0.1%";
+  if (part < whole && share >= 99.95) return ">99.9%";
+  // Only a quarter is an exact tie. printf() rounds it to the even digit, and toFixed() up.
+  return `${(share % 1 === 0.25 ? share - 0.01 : share).toFixed(1)}%`;
 }
 
 /** @param {number | null | undefined} ms */
@@ -77,35 +80,6 @@ function commonFolder(paths) {
     while (!path.startsWith(folder)) folder = folder.replace(/[^/]*\/$/, "");
   }
   return folder;
-}
-
-/**
- * Splits "A.B.Type<C.D>.Method(int)" into "A.B.", "Type<C.D>.Method" and "(int)", and a native name after its "!".
- * @param {string} name
- */
-function nameParts(name) {
-  const native = /^([^(<!]+!)([^(]*)(.*)$/s.exec(name);
-  if (native) return native.slice(1);
-  if (name.startsWith("[")) return ["", name, ""];
-  const starts = [0];
-  let nesting = 0;
-  let end = 0;
-  for (; end < name.length && (nesting > 0 || name[end] !== "("); end++) {
-    if ("<[".includes(name[end])) nesting++;
-    else if (">]".includes(name[end])) nesting--;
-    else if (name[end] === "." && !nesting && name[end - 1] !== ".") starts.push(end + 1);
-  }
-  const start = starts.at(-2) ?? 0;
-  return [name.slice(0, start), name.slice(start, end), name.slice(end)];
-}
-
-/**
- * A name with its namespace and parameters dimmed.
- * @param {string} name
- */
-function nameElement(name) {
-  const [space, core, parameters] = nameParts(name);
-  return el("span", { class: "name" }, el("span", { class: "faint" }, space), core, el("span", { class: "faint" }, parameters));
 }
 
 /**

@@ -9,7 +9,8 @@ function queryReadings(query) {
   /** @type {(part: string, texts: string[]) => boolean} */
   const holds = (part, texts) => texts.some((text) => text.toLowerCase().includes(part));
   const plain = query.toLowerCase();
-  const words = plain.split(/\s+/);
+  // A shortened name lacks what stood at each "…", and the namespaces between its words.
+  const words = plain.split(/[\s…<>(),]+/).filter(Boolean);
   // "T1" is not "T1i", nor the end of "UInt16".
   const isTier = Object.keys(TIER_LOOKS).some((tier) => tierTexts(tier).includes(query));
   // Brackets, parentheses and dots alone are how names are written.
@@ -17,7 +18,7 @@ function queryReadings(query) {
   return [
     (texts) => isTier && texts.includes(query),
     (texts) => holds(plain, texts),
-    (texts) => words.length > 1 && words.every((word) => holds(word, texts)),
+    (texts) => words.length > 0 && words.every((word) => holds(word, texts)),
     (texts) => pattern !== null && texts.some((text) => pattern.test(text)),
   ];
 }
@@ -31,21 +32,33 @@ function regularExpression(source) {
   }
 }
 
+/** @typedef {(string | null | undefined)[]} ShownTexts What the page shows of an item. */
+
 /**
- * The items that match, in the first reading of the query that finds any. An empty query finds all.
+ * The first reading of a query that finds any of the candidates.
+ * @param {string} query
+ * @param {ShownTexts[]} candidates
+ * @returns {(texts: ShownTexts) => boolean}
+ */
+function queryTest(query, candidates) {
+  /** @param {ShownTexts} texts */
+  const printed = (texts) => texts.flatMap((text) => (text ? printable(text) : []));
+  const all = candidates.map(printed);
+  const reading = queryReadings(query.trim()).find((test) => all.some(test));
+  return (texts) => reading?.(printed(texts)) ?? false;
+}
+
+/**
+ * The items that a query finds. An empty one finds all.
  * @template Item
  * @param {string} query
  * @param {Item[]} items
- * @param {(item: Item) => (string | null | undefined)[]} textsOf What the page shows of an item.
+ * @param {(item: Item) => ShownTexts} textsOf
  */
 function matching(query, items, textsOf) {
   if (!query.trim()) return new Set(items);
-  const texts = items.map((item) => textsOf(item).flatMap((text) => (text ? printable(text) : [])));
-  for (const test of queryReadings(query.trim())) {
-    const found = items.filter((_, i) => test(texts[i]));
-    if (found.length) return new Set(found);
-  }
-  return /** @type {Set<Item>} */ (new Set());
+  const test = queryTest(query, items.map(textsOf));
+  return new Set(items.filter((item) => test(textsOf(item))));
 }
 
 /**

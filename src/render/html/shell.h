@@ -7,8 +7,9 @@
 
 // What keeps a page small.
 enum {
-	HTML_METHODS = 15000, // of all processes together
-	HTML_NODES = 120000,  // the same, for each kind of flame graph
+	HTML_METHODS = 15000,	    // of all processes together
+	HTML_NODES = 120000,	    // the same, for each kind of flame graph
+	HTML_SLICE_BYTES = 2000000, // the same, for the counts that time ranges are summed from
 };
 
 // Between the two, add the members of the page's data. `view` picks the script's entry point.

@@ -7,6 +7,7 @@
  * @property {(row: Row) => Child | Child[]} cell
  * @property {(row: Row) => number | string | null} [key] What it sorts by; null comes last.
  * @property {"number" | "wide" | "wrap"} [kind] The cell of a wide column opens the row.
+ * @property {boolean} [spare] A narrow window does without it.
  * @property {boolean} [ascending] For a number that is read from low to high.
  */
 
@@ -30,6 +31,11 @@ function distinctNames(rows, nameOf) {
   }));
 }
 
+/** @param {{kind?: string, spare?: boolean}} column */
+function columnClass({ kind, spare }) {
+  return spare ? `${kind ?? ""} spare` : kind;
+}
+
 /** @template Row */
 class DataTable {
   /**
@@ -43,16 +49,16 @@ class DataTable {
    */
   constructor(columns, rows, { sortBy, detail, inAddress, pageSize = ROWS_AT_FIRST } = {}) {
     this.columns = columns.filter((column) => column !== false);
-    this.rows = [...rows];
+    this.rows = this.given = rows;
     this.detail = detail;
     this.pageSize = this.shown = pageSize;
     /** @type {(row: Row) => boolean} */
     this.keep = () => true;
     /** @type {Set<Row>} */
     this.opened = new Set();
-    /** @type {Row | undefined} Shown above the others, whatever the filter. */
-    this.pinned = undefined;
-    this.headers = this.columns.map((column) => el("th", { scope: "col", class: column.kind },
+    /** @type {Row[]} Shown above the others, whatever the filter. */
+    this.pinned = [];
+    this.headers = this.columns.map((column) => el("th", { scope: "col", class: columnClass(column) },
       column.key ? el("button", { class: "plain", click: () => this.sort(column) }, column.title) : column.title));
     this.body = el("tbody");
     this.footer = el("p", { class: "note" });
@@ -63,14 +69,19 @@ class DataTable {
     else this.draw();
     this.addressKey = inAddress?.[0];
     this.names = inAddress ? distinctNames(rows, inAddress[1]) : new Map();
-    if (this.addressKey) address.watch(this.addressKey, (names) => this.open(rows.filter((row) => names.includes(this.names.get(row)))));
+    if (!this.addressKey) return;
+    address.watch(this.addressKey, (names) => {
+      this.opened = new Set(rows.filter((row) => names.includes(this.names.get(row))));
+      this.refresh();
+      this.body.querySelector(".detail")?.previousElementSibling?.scrollIntoView({ block: "center" });
+    });
   }
 
-  /** @param {Row[]} rows All that are to be open. The first that would not be seen goes to the top. */
-  open(rows) {
-    const seen = this.rows.filter(this.keep).slice(0, this.shown);
-    this.opened = new Set(rows);
-    this.pinned = rows.find((row) => !seen.includes(row));
+  /** Sorts and filters again, after what the columns read has changed. An open row stays in sight. */
+  refresh() {
+    this.order();
+    const seen = new Set(this.rows.filter(this.keep).slice(0, this.shown - this.opened.size));
+    this.pinned = [...this.opened].filter((row) => !seen.has(row));
     this.draw();
   }
 
@@ -85,17 +96,25 @@ class DataTable {
     const ascending = before ? before === "descending" : (column.ascending ?? column.kind !== "number");
     for (const other of this.headers) other.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-    const keyed = this.rows.map((row) => ({ row, key: column.key?.(row) ?? null }));
+    this.order();
+    this.filter(this.keep);
+  }
+
+  /** Sorts as the headers say. */
+  order() {
+    const at = this.headers.findIndex((header) => header.hasAttribute("aria-sort"));
+    if (at < 0) return;
+    const ascending = this.headers[at].getAttribute("aria-sort") === "ascending";
+    const keyed = this.given.map((row) => ({ row, key: this.columns[at].key?.(row) ?? null }));
     keyed.sort(({ key: a }, { key: b }) =>
       a === b ? 0 : a === null ? 1 : b === null ? -1 : a < b === ascending ? -1 : 1);
     this.rows = keyed.map(({ row }) => row);
-    this.filter(this.keep);
   }
 
   /** @param {(row: Row) => boolean} keep */
   filter(keep) {
     this.keep = keep;
-    this.pinned = undefined;
+    this.pinned = [];
     this.shown = this.pageSize;
     this.draw();
   }
@@ -103,7 +122,7 @@ class DataTable {
   /**
    * Keeps the rows that match what was typed.
    * @param {string} query
-   * @param {(row: Row) => (string | null | undefined)[]} textsOf
+   * @param {(row: Row) => ShownTexts} textsOf
    */
   search(query, textsOf) {
     const found = matching(query, this.rows, textsOf);
@@ -115,7 +134,7 @@ class DataTable {
    * @param {Row} row
    */
   reveal(row) {
-    this.pinned = row;
+    this.pinned = [row];
     this.opened = new Set([row]);
     this.recordOpened();
     this.draw();
@@ -124,8 +143,7 @@ class DataTable {
   }
 
   draw() {
-    const kept = this.rows.filter((row) => row !== this.pinned && this.keep(row));
-    if (this.pinned) kept.unshift(this.pinned);
+    const kept = [...this.pinned, ...this.rows.filter((row) => !this.pinned.includes(row) && this.keep(row))];
     fill(this.body, kept.slice(0, this.shown).flatMap((row) => this.rowElements(row)));
     const more = () => {
       const firstNew = this.body.rows.length;
@@ -144,7 +162,7 @@ class DataTable {
     const below = el("tr", { class: "detail" }, holder);
     const opener = el("button", { class: "plain opener", "aria-expanded": String(this.opened.has(row)) });
     const line = el("tr", {}, this.columns.map((column) => {
-      const cell = el("td", { class: column.kind }, column.cell(row));
+      const cell = el("td", { class: columnClass(column) }, column.cell(row));
       if (column.kind !== "wide") return cell;
       configure(cell, { title: cell.textContent });
       return detail ? fill(cell, fill(opener, [...cell.childNodes])) : cell;

@@ -10,6 +10,7 @@ interface OverviewData extends PageData {
     complete: boolean;
     sample_source: string | null;
     sample_interval_ms: number | null;
+    idle_samples: number | null;
   };
   findings: Finding[];
   /** By the name of the option; null where it was not given. */
@@ -19,6 +20,7 @@ interface OverviewData extends PageData {
   weightUnit: string | null;
   /** Only a frame that is its own subject has the last two. A tier of -1 is none, and -2 the JIT itself. */
   frames: [id: number, subject: number, tier: number, name?: string, module?: string | null][];
+  areas: string[];
   processesLeftOut: number;
   processes: ProcessData[];
 }
@@ -38,9 +40,12 @@ interface ProcessData {
   total: number;
   named: number;
   waiting: number;
+  tracing: number;
   benchmark?: string | null;
   nsPerOp?: number | null;
   timeline: TimelineData;
+  /** As slices.h describes them. */
+  slices: { step: number; edges: number[]; rows: string };
   sequences: { sequence: string[]; methods: number }[];
   gaps: [where: string, samples: number][];
   noStack: number;

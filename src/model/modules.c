@@ -12,31 +12,14 @@ enum {
 static enum area area_of_file(const struct trace *trace, const struct process *process,
 			      const char *path)
 {
-	static const struct {
-		const char *file;
-		enum area area;
-	} known[] = {
-		{"clrjit.dll", AREA_JIT},	    {"libclrjit.so", AREA_JIT},
-		{"libclrjit.dylib", AREA_JIT},	    {"mscorjit.dll", AREA_JIT},
-		{"compatjit.dll", AREA_JIT},	    {"protojit.dll", AREA_JIT},
-		{"coreclr.dll", AREA_RUNTIME},	    {"libcoreclr.so", AREA_RUNTIME},
-		{"libcoreclr.dylib", AREA_RUNTIME}, {"clr.dll", AREA_RUNTIME},
-		{"mscorwks.dll", AREA_RUNTIME},	    {"clrgc.dll", AREA_RUNTIME},
-		{"libclrgc.so", AREA_RUNTIME},	    {"clrgcexp.dll", AREA_RUNTIME},
-		{"libclrgcexp.so", AREA_RUNTIME},
-	};
 	if (process == &trace->kernel)
 		return AREA_KERNEL;
 	// A self-contained single file has the runtime, and the JIT, linked in.
 	if (same_text(path, process->runtime.library_path))
 		return AREA_RUNTIME;
-	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		if (strcasecmp(path_base(path), known[i].file) == 0)
-			return known[i].area;
-	}
 	// NGEN images, and any DLL that runs on Unix.
 	bool managed = is_ngen_path(path) || (path[0] == '/' && ends_with_nocase(path, ".dll"));
-	return managed ? AREA_MANAGED : AREA_NATIVE;
+	return managed ? AREA_MANAGED : area_of_native_file(path_base(path));
 }
 
 // The path's key in `last_module_by_file`.

@@ -84,6 +84,28 @@ const char *area_name(enum area area)
 	return names[area];
 }
 
+enum area area_of_native_file(const char *name)
+{
+	static const struct {
+		const char *file;
+		enum area area;
+	} known[] = {
+		{"clrjit.dll", AREA_JIT},	    {"libclrjit.so", AREA_JIT},
+		{"libclrjit.dylib", AREA_JIT},	    {"mscorjit.dll", AREA_JIT},
+		{"compatjit.dll", AREA_JIT},	    {"protojit.dll", AREA_JIT},
+		{"coreclr.dll", AREA_RUNTIME},	    {"libcoreclr.so", AREA_RUNTIME},
+		{"libcoreclr.dylib", AREA_RUNTIME}, {"clr.dll", AREA_RUNTIME},
+		{"mscorwks.dll", AREA_RUNTIME},	    {"clrgc.dll", AREA_RUNTIME},
+		{"libclrgc.so", AREA_RUNTIME},	    {"clrgcexp.dll", AREA_RUNTIME},
+		{"libclrgcexp.so", AREA_RUNTIME},
+	};
+	for (size_t i = 0; i < COUNT_OF(known); i++) {
+		if (strcasecmp(name, known[i].file) == 0)
+			return known[i].area;
+	}
+	return AREA_NATIVE;
+}
+
 const char *sampler_name(enum sampler sampler)
 {
 	static const char *const names[] = {"eventpipe", "etw_timer", "etw_pmc", "perf"};

@@ -114,6 +114,9 @@ enum area {
 
 const char *area_name(enum area area);
 
+// The JIT, the runtime, or other native code, by a file name without its folder.
+enum area area_of_native_file(const char *name);
+
 enum sampler {
 	SAMPLER_EVENTPIPE,
 	SAMPLER_ETW_TIMER,

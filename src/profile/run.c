@@ -1,7 +1,6 @@
 #include "profile/run.h"
 
 #include "base/hash.h"
-#include "base/limits.h"
 #include "profile/leaves.h"
 
 #include <math.h>
@@ -12,7 +11,7 @@ void run_destroy(struct run *run)
 		return;
 	vec_free(&run->iterations);
 	vec_free(&run->methods);
-	vec_free(&run->counts);
+	vec_free(&run->unnamed);
 	pool_deinit(&run->strings);
 	arena_deinit(&run->arena);
 	free(run);
@@ -171,6 +170,8 @@ static void add_namesake(struct run_method *into, const struct run_method *names
 	into->external = add_saturating(into->external, namesake->external);
 	into->code.has_namesakes = true;
 	into->weight += namesake->weight;
+	into->inclusive.samples += namesake->inclusive.samples;
+	into->inclusive.weight += namesake->inclusive.weight;
 	into->ns_per_op += namesake->ns_per_op;
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++)
 		into->by_tier[tier] = add_saturating(into->by_tier[tier], namesake->by_tier[tier]);
@@ -208,34 +209,14 @@ static struct clrtrace_error *join_bodies(struct run *run, struct run_method *fi
 	return NULL;
 }
 
-static struct clrtrace_error *spread_counts(struct run *run, const struct idmap *by_id)
-{
-	size_t cells = 0;
-	vec_each(count, &run->counts) {
-		uint32_t position = idmap_get(by_id, count->method_id);
-		if (position == ID_NONE)
-			continue;
-		struct run_method *method = &run->methods.items[position];
-		if (!method->by_iteration) {
-			cells += run->iterations.count;
-			if (cells > LIMIT_DIFF_COUNTS)
-				return error_new(CLRTRACE_ERROR_LIMIT,
-						 "sampled methods times iterations is over the "
-						 "limit of %d; narrow it with --from and --to",
-						 LIMIT_DIFF_COUNTS);
-			method->by_iteration =
-				arena_array(&run->arena, run->iterations.count, sizeof(uint64_t));
-			TRY_ALLOC(method->by_iteration);
-		}
-		method->by_iteration[count->iteration] += count->self;
-	}
-	vec_free(&run->counts);
-	return NULL;
-}
-
 double run_mean_weight(const struct run *run)
 {
 	return run->total ? run->weight / (double)run->total : 0;
+}
+
+static void weigh_tally(struct run_tally *tally, double mean)
+{
+	tally->weight = mean > 0 && tally->weight > 0 ? tally->weight / mean : tally->samples;
 }
 
 // No sample weighs less than 1, so a method with samples always has a cost.
@@ -251,14 +232,16 @@ static void weigh_samples(struct run *run)
 	vec_each(method, &run->methods) {
 		double self = (double)method->self;
 		method->weighted = weighted && self > 0 ? fmax(method->weight, self) / mean : self;
+		weigh_tally(&method->inclusive, mean);
 	}
+	vec_each(row, &run->unnamed)
+		weigh_tally(&row->self, mean);
 	if (weighted && !run->partial && run->total > run->named)
 		run->hidden *= (run->weight - named) / (double)(run->total - run->named) / mean;
 }
 
 struct clrtrace_error *run_finish(struct run *run)
 {
-	SCOPED(idmap_deinit) struct idmap by_id = {0};
 	vec_sort(&run->methods, compare_methods);
 	struct run_method *methods = run->methods.items;
 	uint32_t kept = 0;
@@ -273,14 +256,13 @@ struct clrtrace_error *run_finish(struct run *run)
 				TRY(join_bodies(run, method));
 			methods[kept++] = *method;
 		}
-		TRY(idmap_put(&by_id, method->id, kept - 1));
 	}
 	run->methods.count = kept;
 	run->partial = listed < run->named;
 	run->named = MAX(run->named, listed);
 	run->total = MAX(run->total, run->named);
 	weigh_samples(run);
-	return spread_counts(run, &by_id);
+	return NULL;
 }
 
 void run_mark_known_calls(struct run *run)
@@ -308,4 +290,53 @@ double run_sample_cost(const struct run *run)
 		samples += method->ns_per_op > 0 ? method->weighted : 0;
 	}
 	return ns > 0 && samples > 0 ? ns / samples : 1;
+}
+
+double run_ns_per_op(const struct run *run)
+{
+	double ns = 0, operations = 0;
+	vec_each(iteration, &run->iterations) {
+		ns += iteration->ns;
+		operations += iteration->operations;
+	}
+	return operations > 0 ? ns / operations : (double)NAN;
+}
+
+bool run_samples_cpu(const struct run *run)
+{
+	return run->sample_source &&
+	       !same_text(run->sample_source, sampler_name(SAMPLER_EVENTPIPE));
+}
+
+static bool has_timed_samples(const struct run *run)
+{
+	vec_each(method, &run->methods) {
+		if (method->ns_per_op > 0)
+			return run->sample_interval_ms > 0;
+	}
+	return false;
+}
+
+// Without an interval, the methods' times were derived from the clock.
+double run_cpu_ns_per_op(const struct run *run)
+{
+	if (!run_samples_cpu(run) || !has_timed_samples(run))
+		return NAN;
+	return (double)run_working_samples(run) * run_sample_cost(run);
+}
+
+bool run_was_off_cpu(const struct run *run)
+{
+	double counting_error = 1 / sqrt((double)run_working_samples(run));
+	return run_cpu_ns_per_op(run) * (1 + counting_error) < 0.9 * run_ns_per_op(run);
+}
+
+double run_sampler_delay(const struct run *run)
+{
+	if (run_samples_cpu(run) || !has_timed_samples(run))
+		return NAN;
+	double operations = 0;
+	vec_each(iteration, &run->iterations)
+		operations += iteration->operations;
+	return run_sample_cost(run) * operations / (run->sample_interval_ms * 1e6);
 }

@@ -27,6 +27,11 @@ typedef VEC(struct run_refusal) refusal_list;
 
 int run_refusal_order(const void *first, const void *second);
 
+struct run_tally {
+	double samples;
+	double weight; // run_finish() makes it weighted samples; see run_method
+};
+
 // A method as traces are matched: by module, name and signature. Those that share all three are
 // added up, and the code is that of the one with the most samples.
 struct run_method {
@@ -35,10 +40,13 @@ struct run_method {
 	const char *full_name;
 	struct method_name name;
 	bool waiting, safepoint; // see profile/leaves.h
+	bool in_kernel;
 	uint64_t self, external, by_tier[TIER_COUNT];
 	double weight;	  // of `self`, in the run's weight_unit; or 0
 	double weighted;  // that over the run's mean weight, or `self` without weights
 	double ns_per_op; // or 0
+	// With all that it calls. Give the weight only where weights vary.
+	struct run_tally inclusive;
 
 	struct run_code {
 		uint64_t self;
@@ -55,8 +63,6 @@ struct run_method {
 
 	struct run_body *bodies; // of its namesakes too, the hottest first
 	size_t body_count;
-
-	uint64_t *by_iteration; // self samples; NULL if it has none in any
 };
 
 // A run lists native code only if a stack touched it, so that its absence says nothing.
@@ -69,9 +75,11 @@ struct run_iteration {
 	double ns, operations;
 };
 
-struct iteration_count {
-	uint64_t method_id, self;
-	size_t iteration;
+// Samples without a method name that were not waiting.
+struct run_unnamed {
+	enum unresolved_reason reason;
+	enum area area;
+	struct run_tally self; // give the weight only where weights vary
 };
 
 struct run {
@@ -89,8 +97,7 @@ struct run {
 	double lost;	    // the most samples that its trace can have lost; may be infinite
 	bool partial;	    // a stored report that was cut by --top, --method or --module
 	bool folded_native; // by --fold-native
-	bool counts_by_iteration;
-	size_t benchmarks; // how many processes of its trace were measured
+	size_t benchmarks;  // how many processes of its trace were measured
 	uint64_t total, named, waiting;
 	uint64_t unnamed_waiting; // the part of `waiting` that is not in `named`
 	// Of the other unnamed samples, those that may be in managed methods. run_finish() weights
@@ -98,8 +105,8 @@ struct run {
 	double hidden;
 	VEC(struct run_iteration) iterations; // none without --benchmark
 	VEC(struct run_method) methods;	      // in run_method_order()
+	VEC(struct run_unnamed) unnamed;
 
-	VEC(struct iteration_count) counts; // until run_finish()
 	struct pool strings;
 	struct arena arena;
 };
@@ -126,7 +133,7 @@ static inline struct benchmark_case run_case(const struct run *run)
 	return (struct benchmark_case){run->benchmark_name, run->benchmark_job};
 }
 
-// To build one, fill a zeroed run with these and `iterations` and `counts`, and finish it.
+// To build one, fill a zeroed run with these and `iterations` and `unnamed`, and finish it.
 // The texts are copied. Each may be NULL.
 MUST_USE struct clrtrace_error *run_keep_text(struct run *run, const char **text);
 MUST_USE struct clrtrace_error *run_keep_settings(struct run *run, const struct settings *settings);
@@ -153,3 +160,18 @@ double run_lost_samples(const struct run *run);
 
 // What one sample adds to the time of an operation, in nanoseconds; 1 without samples.
 double run_sample_cost(const struct run *run);
+
+// The time of an operation by the clock; NaN without operations.
+double run_ns_per_op(const struct run *run);
+
+// Whether its samples are taken only of threads that run. EventPipe's are not.
+bool run_samples_cpu(const struct run *run);
+
+// The CPU time of an operation, over all threads; NaN unless the samples measure it.
+double run_cpu_ns_per_op(const struct run *run);
+
+// Whether that is clearly less than its time by the clock.
+bool run_was_off_cpu(const struct run *run);
+
+// The time between EventPipe's samples of a benchmark, over its interval; NaN for other runs.
+double run_sampler_delay(const struct run *run);

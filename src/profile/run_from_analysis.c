@@ -29,7 +29,11 @@ static struct clrtrace_error *add_method(struct run *run, const struct analysis 
 		.name = from->name,
 		.waiting = row->waiting,
 		.safepoint = row->safepoint,
+		.in_kernel = is_kernel_address(reported_address(last)),
 		.self = row->self.samples,
+		.inclusive = {(double)row->inclusive, trace_uniform_weight(analysis->trace)
+							      ? 0
+							      : (double)row->inclusive_weight},
 		.external = row->self.external,
 		.weight = run->weight_unit ? (double)row->self.weight : 0,
 		.ns_per_op = as_stored(fmax(0, benchmark_method_cost(profile->benchmark, row))),
@@ -88,13 +92,8 @@ static struct clrtrace_error *add_iterations(struct run *run, const struct bench
 	run->benchmark_job = benchmark->job;
 	TRY(run_keep_text(run, &run->benchmark_name));
 	TRY(run_keep_text(run, &run->benchmark_job));
-	run->counts_by_iteration = true;
 	vec_each(profile, &benchmark->iterations) {
 		const struct iteration *iteration = &profile->iteration;
-		vec_each(entry, &profile->methods)
-			TRY(vec_push(&run->counts,
-				     (struct iteration_count){entry->method->index, entry->self,
-							      run->iterations.count}));
 		TRY(vec_push(&run->iterations,
 			     (struct run_iteration){
 				     (double)(iteration->span.until_ns - iteration->span.from_ns),
@@ -125,9 +124,14 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 	};
 	run->weight = run->weight_unit ? (double)profile->weights.total : 0;
 	vec_each(row, &profile->unresolved_rows) {
+		struct sample_tally running = unresolved_running(row);
+		double weight = trace_uniform_weight(trace) ? 0 : (double)running.weight;
+		TRY(vec_push(&run->unnamed,
+			     (struct run_unnamed){
+				     row->reason, row->area, {(double)running.samples, weight}}));
 		run->unnamed_waiting += row->waiting.samples;
 		if (unresolved_may_be_managed(row->reason))
-			run->hidden += (double)unresolved_running(row).samples;
+			run->hidden += (double)running.samples;
 	}
 	vec_each(finding, &analysis->findings) {
 		if (finding_concerns(finding, profile->process))

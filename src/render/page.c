@@ -141,6 +141,41 @@ void page_paragraph(struct page *page, enum style style, const char *format, ...
 	page_end_line(page);
 }
 
+void page_pass_or_fail(struct page *page, enum style style, bool passed, const char *line)
+{
+	SCOPED(text_deinit) struct text safe = {0};
+	text_add_printable(&safe, line);
+	page->line.failed |= safe.failed;
+	page_begin_block(page, BLOCK_OTHER);
+	page_set_style(page, style);
+	if (page->markdown) {
+		text_add(&page->line, passed ? "**Pass.** " : "**Fail.** ");
+		text_add_markdown(&page->line, text_string(&safe), safe.size);
+	} else {
+		text_add(&page->line, text_string(&safe));
+	}
+	page_set_style(page, STYLE_PLAIN);
+	page_end_line(page);
+}
+
+void page_fold_begin(struct page *page, const char *summary)
+{
+	if (!page->markdown)
+		return;
+	page_begin_block(page, BLOCK_OTHER);
+	text_printf(&page->line, "<details><summary>%s</summary>", summary);
+	page_end_line(page);
+}
+
+void page_fold_end(struct page *page)
+{
+	if (!page->markdown)
+		return;
+	page_begin_block(page, BLOCK_OTHER);
+	text_add(&page->line, "</details>");
+	page_end_line(page);
+}
+
 void page_field(struct page *page, const char *label, const char *format, ...)
 {
 	page_begin_block(page, BLOCK_FIELDS);

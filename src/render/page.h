@@ -62,6 +62,13 @@ struct text *page_scratch(struct page *page);
 PRINTF_LIKE(2, 3) void page_heading(struct page *page, const char *format, ...);
 PRINTF_LIKE(3, 4) void page_paragraph(struct page *page, enum style style, const char *format, ...);
 
+// The answer, on one line however long. Markdown leads it with "Pass" or "Fail".
+void page_pass_or_fail(struct page *page, enum style style, bool passed, const char *line);
+
+// In Markdown, what lies between these is hidden until `summary`, a text of our own, is clicked.
+void page_fold_begin(struct page *page, const char *summary);
+void page_fold_end(struct page *page);
+
 // A line of a header: "Runtime   .NET 10.0.12".
 PRINTF_LIKE(3, 4) void page_field(struct page *page, const char *label, const char *format, ...);
 

@@ -1,4 +1,6 @@
-#include "commands/diff/code.h"
+// Whether a method's instructions changed, from the fingerprints of its sampled bodies in all runs.
+// docs/reference/code-diff.md has the rules.
+#include "commands/diff/table.h"
 
 #include <math.h>
 
@@ -79,8 +81,8 @@ static const struct run_body *hottest_of(const struct diff_table *table, const s
 
 static double lesser_share(const struct diff_row *row, const struct body_sets *sets)
 {
-	return fmin(sets->sides[SIDE_BASE].samples / row->samples[SIDE_BASE],
-		    sets->sides[SIDE_COMPARE].samples / row->samples[SIDE_COMPARE]);
+	return fmin(sets->sides[SIDE_BASE].samples / row->self.samples[SIDE_BASE],
+		    sets->sides[SIDE_COMPARE].samples / row->self.samples[SIDE_COMPARE]);
 }
 
 // Which tier a method has reached depends on timing, but these it gets by a setting or an
@@ -313,7 +315,7 @@ static struct clrtrace_error *list_other_calls(const struct diff_table *table,
 struct clrtrace_error *compare_code(const struct diff_table *table, const struct diff_row *row,
 				    struct arena *arena, struct method_diff *method)
 {
-	if (!(row->samples[SIDE_BASE] > 0 && row->samples[SIDE_COMPARE] > 0))
+	if (!(row->self.samples[SIDE_BASE] > 0 && row->self.samples[SIDE_COMPARE] > 0))
 		return NULL;
 	SCOPED(body_sets_deinit) struct body_sets sets = {0};
 	TRY(choose_bodies(table, row, method, &sets));

@@ -6,6 +6,22 @@
 // A tier's share of a method's samples must move by this much, beyond two standard errors.
 #define TIER_SHIFT 0.1
 
+static struct cost inclusive_cost(const struct diff_table *table, const struct diff_row *row,
+				  const struct diff *diff, enum side side)
+{
+	double runs = (double)table->runs[side].count;
+	struct cost cost = {.ns_per_op = diff->per_operation ? 0 : (double)NAN};
+	for (size_t i = 0; i < table->runs[side].count; i++) {
+		const struct run_method *method = row->by_run[side][i];
+		if (!method)
+			continue;
+		cost.self += method->inclusive.samples / runs;
+		cost.share += method->inclusive.weight / runs / diff->sides[side].samples;
+		cost.ns_per_op += method->inclusive.weight * table->sample_costs[side][i] / runs;
+	}
+	return cost;
+}
+
 static void describe_side(const struct diff_table *table, const struct diff_row *row,
 			  const struct diff *diff, enum side side, struct method_side *result)
 {
@@ -21,10 +37,14 @@ static void describe_side(const struct diff_table *table, const struct diff_row 
 		ns_per_op += method->ns_per_op;
 		result->weight += method->weight / runs;
 	}
-	result->self = row->samples[side] / runs;
-	result->weighted = row->weighted[side] / runs;
+	result->self = row->self.samples[side] / runs;
+	result->weighted = row->self.weighted[side] / runs;
+	result->inclusive = inclusive_cost(table, row, diff, side);
 	if (row->unknown && !result->code)
 		result->self = result->weighted = result->weight = NAN;
+	// A stored report counts the recorder's own stacks into those of native code.
+	if (isnan(result->self) || area_of_method(row->any) != DIFF_AREAS)
+		result->inclusive = (struct cost){NAN, NAN, NAN};
 	result->share =
 		row->any->waiting ? (double)NAN : result->weighted / diff->sides[side].samples;
 	result->ns_per_op =
@@ -86,7 +106,7 @@ static bool always_differs(const struct diff_table *table, const struct diff_row
 
 static bool tiers_differ(const struct diff_row *row, const struct method_diff *method)
 {
-	double a = row->samples[SIDE_BASE], b = row->samples[SIDE_COMPARE];
+	double a = row->self.samples[SIDE_BASE], b = row->self.samples[SIDE_COMPARE];
 	for (enum tier tier = 0; a > 0 && b > 0 && tier < TIER_COUNT; tier++) {
 		double shift = (double)method->sides[SIDE_BASE].by_tier[tier] / a -
 			       (double)method->sides[SIDE_COMPARE].by_tier[tier] / b;
@@ -96,7 +116,7 @@ static bool tiers_differ(const struct diff_row *row, const struct method_diff *m
 	return false;
 }
 
-static bool inlines(const struct run_code *code, const char *name)
+bool run_code_inlines(const struct run_code *code, const char *name)
 {
 	struct {
 		const char *const *items;
@@ -113,7 +133,7 @@ static bool is_inlined_only_on(const struct diff_table *table, const struct diff
 		for (size_t i = 0; i < table->runs[side].count; i++) {
 			const struct run_method *method = row->by_run[side][i];
 			if (method && method->code.inlinees &&
-			    inlines(&method->code, name) != (side == wanted))
+			    run_code_inlines(&method->code, name) != (side == wanted))
 				return false;
 		}
 	}
@@ -172,7 +192,7 @@ struct clrtrace_error *describe_method(const struct diff_table *table, const str
 	}
 	method->sequence_changed = always_differs(table, row, same_sequence);
 	method->size_changed =
-		always_differs(table, row, row_samples(row) > 0 ? same_size : like_size);
+		always_differs(table, row, series_samples(&row->self) > 0 ? same_size : like_size);
 	method->tiers_changed = (!lossy || method->sequence_changed) && tiers_differ(row, method);
 	if (!base->inlinees || !compare->inlinees)
 		return NULL;

@@ -1,6 +1,4 @@
-#include "commands/diff/code.h"
-
-#include <math.h>
+#include "commands/diff/judge.h"
 
 const char *diff_verdict_name(enum diff_verdict verdict)
 {
@@ -22,36 +20,35 @@ const char *diff_area_title(enum diff_area area)
 	return titles[area];
 }
 
-static void describe_side(const struct diff_table *table, struct diff *diff, enum side side)
+static void describe_side(struct diff *diff, enum side side)
 {
 	struct diff_side *result = &diff->sides[side];
+	double runs = (double)result->runs.count;
 	result->weight_unit = result->runs.items[0]->weight_unit;
 	vec_each(each, &result->runs) {
 		const struct run *run = *each;
 		if (!same_text(run->weight_unit, result->weight_unit))
 			result->weight_unit = NULL;
-		result->weight += (double)run_working_samples(run) * run_mean_weight(run) /
-				  (double)result->runs.count;
+		result->weight += (double)run_working_samples(run) * run_mean_weight(run) / runs;
 		result->samples += (double)run_working_samples(run);
-		result->lost += run_lost_samples(run) / (double)result->runs.count;
+		result->lost += run_lost_samples(run) / runs;
+		result->ns_per_op += diff->per_operation ? run_ns_per_op(run) / runs : (double)NAN;
+		result->cpu_ns_per_op +=
+			diff->per_operation ? run_cpu_ns_per_op(run) / runs : (double)NAN;
 		result->has_losses |= run->has_losses;
-		result->hidden += run->hidden / (double)result->runs.count;
+		result->hidden += run->hidden / runs;
 		vec_each(method, &run->methods) {
 			for (enum tier tier = 0; tier < TIER_COUNT && !method->waiting; tier++)
 				result->by_tier[tier] += method->by_tier[tier];
 		}
 	}
-	result->samples /= (double)result->runs.count;
-	double cost = 0;
-	vec_each(replicate, &table->replicates[side])
-		cost += replicate->whole_cost;
-	result->ns_per_op = diff->per_operation ? cost / (double)result->replicates : (double)NAN;
+	result->samples /= runs;
 }
 
 static bool is_worth_listing(const struct diff_row *row, const struct method_diff *method)
 {
-	return row_samples(row) > 0 || method_appeared(method) || method_vanished(method) ||
-	       method_code_changed(method);
+	return series_samples(&row->self) > 0 || method_appeared(method) ||
+	       method_vanished(method) || method_code_changed(method);
 }
 
 static bool row_matches(struct pattern *pattern, enum pattern_reading reading,
@@ -79,8 +76,10 @@ static struct clrtrace_error *list_methods(struct diff_table *table, struct diff
 	TRY(vec_reserve(&diff->methods, table->rows.count + 1));
 	enum pattern_reading reading = reading_of(table, options->method);
 	vec_each(row, &table->rows) {
-		if (!row_matches(options->method, reading, row) ||
-		    !pattern_matches(options->module, row->any->module))
+		row->wanted = row_matches(options->method, reading, row) &&
+			      pattern_matches(options->module, row->any->module);
+		// The others still set the scale, and may have taken over work.
+		if (!row->wanted && !(series_samples(&row->self) > 0))
 			continue;
 		TRY(vec_push(&diff->methods, (struct method_diff){0}));
 		TRY(describe_method(table, row, diff, vec_last(&diff->methods)));
@@ -94,19 +93,53 @@ static struct clrtrace_error *list_methods(struct diff_table *table, struct diff
 	return pattern_check(options->module);
 }
 
+static struct clrtrace_error *list_areas(const struct diff_table *table, struct diff *diff)
+{
+	for (enum diff_area area = 0; area < DIFF_AREAS; area++) {
+		struct area_diff entry = {.area = area};
+		each_side(side)
+			entry.sides[side] = series_cost(&table->areas[area], table, diff, side);
+		if (series_samples(&table->areas[area]) > 0)
+			TRY(vec_push(&diff->areas, entry));
+	}
+	return NULL;
+}
+
+static void method_diff_deinit(struct method_diff *method)
+{
+	each_side(side) {
+		vec_free(&method->inlined_only[side]);
+		vec_free(&method->refused[side]);
+	}
+}
+
+// After this the rows no longer point to their entries.
+static void drop_unwanted_methods(const struct diff_table *table, struct diff *diff)
+{
+	diff->methods.count = 0;
+	vec_each(row, &table->rows) {
+		if (row->listed && row->wanted)
+			diff->methods.items[diff->methods.count++] = *row->listed;
+		else if (row->listed)
+			method_diff_deinit(row->listed);
+	}
+}
+
 static double share_of(const struct method_diff *method)
 {
 	return fmax(method->sides[SIDE_BASE].share, 0) + fmax(method->sides[SIDE_COMPARE].share, 0);
 }
 
-// The part of its slower side's samples that the change accounts for.
-static double impact_of(const struct method_diff *method)
+static bool leads(const struct method_diff *method)
 {
-	double ratio = method->change.ratio;
-	if (!method_changed(method))
-		return share_of(method);
-	return ratio > 1 ? method->sides[SIDE_COMPARE].weighted * (1 - 1 / ratio)
-			 : method->sides[SIDE_BASE].weighted * (1 - ratio);
+	return method_is_hot(method) && method_has_new_code(method) &&
+	       method->change.verdict != DIFF_NO_VERDICT;
+}
+
+static double rank_of(const struct method_diff *method)
+{
+	return method_changed(method) || leads(method) ? fabs(method_impact(method))
+						       : share_of(method);
 }
 
 static int compare_methods(const void *first, const void *second)
@@ -114,26 +147,9 @@ static int compare_methods(const void *first, const void *second)
 	const struct method_diff *a = first, *b = second;
 	ORDER_BY(MIN(a->change.verdict, DIFF_INCONCLUSIVE),
 		 MIN(b->change.verdict, DIFF_INCONCLUSIVE));
-	ORDER_BY(impact_of(b), impact_of(a));
+	ORDER_BY(leads(b), leads(a));
+	ORDER_BY(rank_of(b), rank_of(a));
 	return run_method_order(a->method, b->method);
-}
-
-// Methods are measured against each other, so their being unchanged says nothing of the whole.
-static enum diff_verdict overall_verdict(const struct diff *diff)
-{
-	enum diff_verdict worst = MIN(diff->whole.verdict, DIFF_INCONCLUSIVE);
-	double unchanged = 0, judged = 0;
-	vec_each(method, &diff->methods) {
-		worst = MIN(worst, method->change.verdict);
-		unchanged += method->change.verdict == DIFF_UNCHANGED ? share_of(method) : 0;
-		judged += method->change.verdict != DIFF_NO_VERDICT ? share_of(method) : 0;
-	}
-	if (worst != DIFF_INCONCLUSIVE)
-		return worst;
-	if (diff->whole.verdict != DIFF_NO_VERDICT)
-		return diff->whole.verdict;
-	bool level = fabs(log(diff->whole.ratio)) <= log1p(diff->threshold);
-	return level && unchanged > judged / 2 ? DIFF_UNCHANGED : DIFF_INCONCLUSIVE;
 }
 
 // Folding moves samples between methods, which would read as a change of their cost.
@@ -157,27 +173,27 @@ struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct 
 {
 	*diff = (struct diff){.threshold = options->threshold,
 			      .listings = options->listings,
+			      .comparisons = MAX(options->comparisons, 1),
 			      .sides = {{.runs = base}, {.runs = compare}}};
 	TRY(check_folded_alike(diff));
 	SCOPED(diff_table_deinit) struct diff_table table = {0};
 	TRY(diff_table_init(&table, diff));
 	each_side(side)
-		describe_side(&table, diff, side);
+		describe_side(diff, side);
 	TRY(list_methods(&table, diff, options));
+	if (!options->method && !options->module)
+		TRY(list_areas(&table, diff));
 	TRY(judge_changes(&table, diff));
+	drop_unwanted_methods(&table, diff);
 	vec_sort(&diff->methods, compare_methods);
-	diff->verdict = overall_verdict(diff);
+	conclude_diff(diff);
 	return add_notes(diff);
 }
 
 void diff_deinit(struct diff *diff)
 {
-	vec_each(method, &diff->methods) {
-		each_side(side) {
-			vec_free(&method->inlined_only[side]);
-			vec_free(&method->refused[side]);
-		}
-	}
+	vec_each(method, &diff->methods)
+		method_diff_deinit(method);
 	vec_free(&diff->methods);
 	vec_each(group, &diff->groups)
 		vec_free(&group->members);

@@ -5,6 +5,9 @@
 #include "commands/command.h"
 #include "profile/run.h"
 #include "render/json.h"
+#include "render/junit.h"
+
+#include <math.h>
 
 enum side {
 	SIDE_BASE,
@@ -19,7 +22,7 @@ enum diff_verdict {
 	DIFF_IMPROVED,
 	DIFF_INCONCLUSIVE,
 	DIFF_UNCHANGED,
-	DIFF_MOVED,	 // only of a method or an area: its work went to or came from another
+	DIFF_MOVED,	 // only of a method: its work went to or came from another
 	DIFF_NO_VERDICT, // its name is NULL
 };
 
@@ -29,11 +32,27 @@ struct change {
 	double ratio;	  // infinite for a cost that was 0
 	double raw_ratio; // as measured, where `ratio` has the machine's speed taken out
 	double low, high; // its 95% confidence interval; `high` may be infinite
+	double error;	  // the standard error of its logarithm, as far as the runs show it
+	bool scaled;	  // it is against the methods that did not move, and not of plain costs
 	double p_value;	  // corrected for the number of tests
 	enum diff_verdict verdict;
 	const char *reason; // a few words on a verdict that is inconclusive or missing, or NULL
 	size_t runs_needed; // on each side, to decide an inconclusive change of this size; or 0
 };
+
+#define NO_CHANGE \
+	((struct change){.ratio = NAN, \
+			 .raw_ratio = NAN, \
+			 .low = NAN, \
+			 .high = NAN, \
+			 .error = NAN, \
+			 .p_value = NAN, \
+			 .verdict = DIFF_INCONCLUSIVE})
+
+static inline bool change_is_found(const struct change *change)
+{
+	return change->verdict == DIFF_REGRESSED || change->verdict == DIFF_IMPROVED;
+}
 
 // What some code costs on one side, as a mean over the runs.
 struct cost {
@@ -90,8 +109,7 @@ struct method_diff {
 	const struct method_group *group; // or NULL
 	bool unknown;			  // a stored report that lists only some methods lacks it
 	bool may_be_lost;		  // a side lacks it, and some run lost events
-	bool scaled; // the ratio is against the methods that did not move, and not of plain costs
-	bool may_be_hidden; // one side's unnamed samples could explain its change
+	bool may_be_hidden;		  // one side's unnamed samples could explain its change
 
 	// What else changed. A difference that also occurs within one side does not count.
 	bool sequence_changed, size_changed, tiers_changed;
@@ -106,7 +124,13 @@ struct method_diff {
 
 static inline bool method_changed(const struct method_diff *method)
 {
-	return method->change.verdict == DIFF_REGRESSED || method->change.verdict == DIFF_IMPROVED;
+	return change_is_found(&method->change);
+}
+
+// With a share of the samples that is worth a row.
+static inline bool method_is_hot(const struct method_diff *method)
+{
+	return fmax(method->sides[SIDE_BASE].share, method->sides[SIDE_COMPARE].share) >= 0.005;
 }
 
 static inline bool method_is_absent(const struct method_diff *method, enum side side)
@@ -137,6 +161,15 @@ static inline bool method_code_changed(const struct method_diff *method)
 	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
 }
 
+// Whether what was sampled is other code. Its sequence, its tiers or its address alone also vary by
+// chance.
+static inline bool method_has_new_code(const struct method_diff *method)
+{
+	return method->code == CODE_CHANGED || method->size_changed ||
+	       (method->tiers_changed && method->sequence_changed) ||
+	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
+}
+
 // Borrowed; at least one run.
 struct run_set {
 	const struct run *const *items;
@@ -145,7 +178,6 @@ struct run_set {
 
 struct diff_side {
 	struct run_set runs;
-	size_t replicates;
 	double samples; // not waiting, as a mean over the runs
 	double hidden;	// the same by weight, of those that may be in managed methods but have no
 			// name
@@ -162,25 +194,40 @@ struct diff_note {
 	const char *code, *message;
 };
 
+// The part that best explains the verdict, or that an inconclusive diff suspects. At most one is
+// set.
+struct diff_cause {
+	const struct method_diff *method;
+	const struct method_group *group;
+	const struct area_diff *area;
+};
+
+enum {
+	RUNS_TO_MEASURE_NOISE = 3 // on each side
+};
+
 struct diff {
 	enum diff_verdict verdict; // never DIFF_MOVED or DIFF_NO_VERDICT
 	double threshold;
-	bool listings;		  // they were asked for
-	bool per_operation;	  // the runs have measured intervals
-	bool by_iteration;	  // iterations are the replicates, and not runs
-	bool counting_noise_only; // a side has fewer than three replicates
-	bool uneven_periods;	  // samples differ in what they stand for, so their counts mislead
+	bool listings;	    // they were asked for
+	bool per_operation; // the runs have measured intervals
+	size_t comparisons; // see diff_options; at least 1
+	bool few_runs;	    // a side has under RUNS_TO_MEASURE_NOISE
+	bool off_cpu;	    // a benchmark waited for a processor, so `cpu` speaks for the whole run
+	bool unknown_waits; // see may_be_unknown_waits()
+	bool uneven_periods; // samples differ in what they stand for, so their counts mislead
 	bool unknown_period; // some runs have weights, and another has no period to set against
 			     // them
 	const char *different_counters[2]; // two that count different things, or NULL
 	struct diff_side sides[SIDES];
 	struct change
 		whole; // of ns_per_op if `per_operation`, else of the samples times their period
-	double scale;  // the ratio of the methods that did not move
+	struct change cpu; // of cpu_ns_per_op
+	struct diff_cause cause;
+	double scale; // the ratio of the methods that did not move
 
 	// Those that were sampled, appeared, vanished or whose code changed. Regressed ones come
-	// first, then improved ones, each by the time they gained or lost; then the rest by
-	// samples.
+	// first, then improved ones, then the rest. In each, hot ones with new code lead.
 	VEC(struct method_diff) methods;
 	VEC(struct area_diff) areas; // those with samples
 	VEC(struct method_group) groups;
@@ -189,6 +236,11 @@ struct diff {
 	VEC(struct diff_note) notes; // what the reader should know before trusting it
 	struct arena arena;
 };
+
+static inline const struct change *diff_judged_whole(const struct diff *diff)
+{
+	return diff->off_cpu ? &diff->cpu : &diff->whole;
+}
 
 static inline bool diff_mixes_counters(const struct diff *diff)
 {
@@ -215,6 +267,12 @@ void diff_deinit(struct diff *diff);
 // `top` cuts the list of methods; SIZE_MAX keeps all.
 void write_diff_json(struct out *out, const struct diff *diff, size_t top);
 
+// All of that but "schema" and the braces.
+void json_diff_members(struct json *json, const struct diff *diff, size_t top);
+
+// One test for the comparison, which fails if it regressed. `name` may be NULL.
+void junit_add_diff(struct junit *junit, const struct diff *diff, const char *name);
+
 // The member "notes".
 void json_diff_notes(struct json *json, const struct diff *diff);
 
@@ -224,7 +282,10 @@ void text_add_diff_headline(struct text *text, const struct diff *diff);
 // `top` is how many methods each table shows.
 void write_diff_page(struct page *page, const struct diff *diff, size_t top);
 
-// The part of that page with the listings.
+// That page without its title and headline, and not folded.
+void write_diff_details(struct page *page, const struct diff *diff, size_t top);
+
+// The part of it with the listings.
 void write_diff_listings(struct page *page, const struct diff *diff, size_t top);
 
 // One comparison of an HTML page: the only one, or that of a benchmark case.
@@ -245,11 +306,17 @@ struct brief change_interval(const struct change *change); // "+80% to +115%", o
 struct spelled_method spelled_run_method(const struct run_method *method);
 void text_add_run_method(struct text *text, const struct run_method *method);
 
+// "A.Lookup() with B.Find(int) and 2 more"
+void text_add_group(struct text *text, const struct method_group *group);
+
 // Of relocated code, and how its hot loop lies.
 void text_add_relocation(struct text *text, const struct method_diff *method);
 
 // One line on what else changed: sequence, tier split, code, inlining. It may be empty.
 void text_add_code_changes(struct text *text, const struct method_diff *method);
+
+// The most telling of those changes alone, without the JIT's reasons.
+void text_add_main_code_change(struct text *text, const struct method_diff *method);
 
 // "Tier0 12.0%, Tier1 88.0%", without the tiers that have under 1%.
 void text_add_tier_split(struct text *text, const uint64_t by_tier[TIER_COUNT]);

@@ -153,7 +153,7 @@ static void write_method(struct diff_writer *writer, const struct diff *diff,
 	html_take_text(json, "name", &writer->text);
 	json_text(json, "module", method->method->module);
 	write_change(json, &method->change);
-	json_bool(json, "scaled", method->scaled);
+	json_bool(json, "scaled", method->change.scaled);
 	if (method->group)
 		json_int(json, "group", method->group - diff->groups.items);
 	json_text(json, "code", code_change_name(method->code));

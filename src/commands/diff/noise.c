@@ -1,10 +1,9 @@
-// The test of one method. Three replicates estimate a variance badly, so Welch's test gets a floor
-// under it: counting noise, plus the scatter that is usual for the hottest methods of these runs.
-// The floor is known better than a method's own scatter, and adds degrees of freedom.
-#include "commands/diff/table.h"
+// The test of one method, group or area. Three runs estimate a variance badly, so Welch's test gets
+// a floor under it: counting noise, plus the scatter that is usual for the hottest methods of these
+// runs. The floor is known better than a part's own scatter, and adds degrees of freedom. With
+// fewer runs it is at least the scatter that runs of one build are known to have.
+#include "commands/diff/judge.h"
 #include "profile/statistics.h"
-
-#include <math.h>
 
 enum {
 	METHODS_FOR_USUAL_SCATTER = 9,
@@ -14,100 +13,104 @@ enum {
 // In standard deviations: chance takes one method in a thousand this far.
 #define OVERDISPERSED_SCATTER 3.1
 
-// A few replicates often scatter somewhat more than the floor by chance. Only what passes this
+// A few runs often scatter somewhat more than the floor by chance. Only what passes this
 // multiple of it is the method's own.
 #define OWN_SCATTER_FROM 1.5
 
-// A standard deviation, as a share of the cost.
-#define HIDDEN_SCATTER_MAX 0.025
+// The least standard deviation of one run, as a share of the cost. Counting noise counts towards
+// it: a timer samples more evenly than chance would, which leaves room for the rest where counts
+// are low.
+#define LEAST_DEVIATION 0.05
+#define FEW_RUNS_DEVIATION 0.10
+#define AREA_DEVIATION 0.15
+#define FEW_RUNS_AREA_DEVIATION 0.30
 
-// A method's cost on one side, in any unit.
+// A part's cost on one side, in any unit.
 struct side_cost {
 	double cost;
-	double scatter;	  // the variance of `cost`, by the replicates
+	double scatter;	  // the variance of `cost`, by the runs
 	double exposure;  // the samples that a cost of 1 would have given
 	double reference; // the samples that it was measured against, or infinity
-	double replicates;
+	double runs;
 };
 
-struct method_costs {
+struct part_costs {
 	struct side_cost sides[SIDES];
 };
 
-// One replicate's part in a cost, which is the sum of `factor * samples` over that of `against`.
+// One run's part in a cost, which is the sum of `samples` over that of `against`.
 struct ratio_term {
-	double samples, factor, against;
+	double samples, against;
+	double factor; // which both were multiplied by
 };
 
 // On a busy machine a thread that waits for a processor is sampled again and again in one place, so
-// a replicate with more than the `usual` samples counts for no more than a usual one.
-static struct ratio_term term_of(const struct diff_row *row, enum side side,
-				 const struct replicate *replicate, enum diff_reference reference,
-				 double usual)
+// a run with more than the `usual` samples counts for no more than a usual one.
+static struct ratio_term term_of(const struct diff_table *table, struct change_test test,
+				 enum side side, size_t run, double usual)
 {
-	double samples = row_weighted_in(row, side, replicate);
-	if (reference == AGAINST_NOTHING)
-		return (struct ratio_term){samples, replicate->sample_cost, 1};
-	double others = replicate->steady - (row->steady ? samples : 0);
+	double samples = test.series->by_run[side][run], cost = table->sample_costs[side][run];
+	if (!test.scaled)
+		return (struct ratio_term){cost * samples, 1, cost};
+	double others = fmax(0, table->reference.by_run[side][run] -
+					(test.series->in_reference ? samples : 0));
 	double factor = others + samples > usual ? usual / (others + samples) : 1;
-	double against = reference == AGAINST_OTHER_STEADY ? others : replicate->steady;
-	return (struct ratio_term){samples, factor, factor * against};
+	return (struct ratio_term){factor * samples, factor * others, factor};
 }
 
-// As row_mean_weight(), of the steady methods that `row` is measured against.
-static double reference_mean_weight(const struct diff_table *table, const struct diff_row *row,
-				    enum side side, enum diff_reference reference)
+// As series_mean_weight(), of the rest of the reference.
+static double reference_mean_weight(const struct diff_table *table, const struct series *series,
+				    enum side side)
 {
-	double own = row->steady && reference == AGAINST_OTHER_STEADY ? row->weighted[side] : 0;
-	double variance = table->steady[side].variance - own * row_mean_weight(row, side);
-	double weighted = table->steady[side].weighted - own;
+	double own = series->in_reference ? series->weighted[side] : 0;
+	double variance = table->reference_variance[side] - own * series_mean_weight(series, side);
+	double weighted = table->reference.weighted[side] - own;
 	return variance > 0 && weighted > 0 ? variance / weighted : 1;
 }
 
 // A ratio estimator, which is the plain mean where there is no reference.
-static struct side_cost measure_side(const struct diff_table *table, const struct diff_row *row,
-				     enum side side, enum diff_reference reference)
+static struct side_cost measure_side(const struct diff_table *table, struct change_test test,
+				     enum side side)
 {
-	double n = (double)table->replicates[side].count;
-	double usual = row->steady ? 0 : row->weighted[side] / n;
-	vec_each(replicate, &table->replicates[side])
-		usual += replicate->steady / n;
-
+	const struct series *series = test.series;
+	double n = (double)table->runs[side].count;
+	double usual = (table->reference.weighted[side] +
+			(series->in_reference ? 0 : series->weighted[side])) /
+		       n;
 	double above = 0, below = 0, factors = 0, squares = 0;
-	vec_each(replicate, &table->replicates[side]) {
-		struct ratio_term term = term_of(row, side, replicate, reference, usual);
-		above += term.factor * term.samples;
+	for (size_t i = 0; i < table->runs[side].count; i++) {
+		struct ratio_term term = term_of(table, test, side, i, usual);
+		above += term.samples;
 		below += term.against;
 		factors += term.factor * term.against;
 	}
-	vec_each(replicate, &table->replicates[side]) {
-		struct ratio_term term = term_of(row, side, replicate, reference, usual);
-		squares += pow(term.factor * term.samples - above / below * term.against, 2);
+	for (size_t i = 0; i < table->runs[side].count; i++) {
+		struct ratio_term term = term_of(table, test, side, i, usual);
+		squares += pow(term.samples - above / below * term.against, 2);
 	}
 	double exposure = below * below / factors;
 	return (struct side_cost){
 		.cost = above / below,
 		.scatter = n > 1 ? squares * n / (n - 1) / (below * below) : 0,
-		.exposure = exposure / row_mean_weight(row, side),
-		.reference =
-			reference == AGAINST_NOTHING
-				? (double)INFINITY
-				: exposure / reference_mean_weight(table, row, side, reference),
-		.replicates = n,
+		.exposure = exposure / series_mean_weight(series, side),
+		.reference = test.scaled ? exposure / reference_mean_weight(table, series, side)
+					 : (double)INFINITY,
+		.runs = n,
 	};
 }
 
-static struct method_costs measure(const struct diff_table *table, const struct diff_row *row,
-				   enum diff_reference reference)
+static struct part_costs measure(const struct diff_table *table, struct change_test test)
 {
-	return (struct method_costs){{measure_side(table, row, SIDE_BASE, reference),
-				      measure_side(table, row, SIDE_COMPARE, reference)}};
+	return (struct part_costs){
+		{measure_side(table, test, SIDE_BASE), measure_side(table, test, SIDE_COMPARE)}};
 }
 
-static bool is_usable(const struct method_costs *measures)
+static bool is_usable(const struct part_costs *measures)
 {
 	return measures->sides[SIDE_BASE].exposure > 0 &&
-	       measures->sides[SIDE_COMPARE].exposure > 0;
+	       measures->sides[SIDE_BASE].reference >= 1 &&
+	       measures->sides[SIDE_COMPARE].exposure > 0 &&
+	       measures->sides[SIDE_COMPARE].reference >= 1;
 }
 
 // The variance that counting alone gives the measure, if the true cost is `cost`.
@@ -116,53 +119,99 @@ static double counting_noise(const struct side_cost *measure, double cost)
 	return cost / measure->exposure + cost * cost / measure->reference;
 }
 
-static double usual_noise(const struct noise_model *noise, const struct side_cost *measure,
-			  double cost)
+// How much of one method's scatter the rest of the reference has: all if it is one method, and
+// little if it is many.
+static double reference_concentration(const struct diff_table *table, const struct series *series)
 {
-	return noise->usual_scatter * cost * cost / measure->replicates;
+	double own = series->in_reference ? series_weighted(series) : 0;
+	double rest = series_weighted(&table->reference) - own;
+	return fmin(1, fmax(0, table->reference_squares - own * own) / (rest * rest));
 }
 
-static struct estimate estimate_of(const struct noise_model *noise, const struct side_cost *measure,
-				   double least_cost)
+struct scatter {
+	double measured;
+	double least; // with counting noise
+};
+
+static struct scatter scatter_of(const struct noise_model *noise, struct change_test test)
 {
-	double cost = fmax(measure->cost, least_cost);
-	struct estimate estimate = {measure->cost, counting_noise(measure, cost), 0};
-	if (noise->counting_only)
-		return estimate;
-	double usual = usual_noise(noise, measure, cost);
-	double own = fmax(0, measure->scatter - OWN_SCATTER_FROM * (estimate.variance + usual));
-	estimate.variance += usual + own;
-	estimate.freedom_terms =
-		own * own / (measure->replicates - 1) + usual * usual / noise->usual_freedom;
-	return estimate;
+	double deviation = noise->few_runs ? FEW_RUNS_DEVIATION : LEAST_DEVIATION;
+	double area = noise->few_runs ? FEW_RUNS_AREA_DEVIATION : AREA_DEVIATION;
+	double measured = noise->usual_scatter, least = pow(test.is_area ? area : deviation, 2);
+	if (test.scaled) {
+		least += deviation * deviation * reference_concentration(noise->table, test.series);
+	} else {
+		measured += noise->machine.measured;
+		least += noise->machine.allowed;
+	}
+	return (struct scatter){measured, least};
 }
 
-// With only the degrees of freedom that the method's own replicates give.
+static struct estimate estimate_of(const struct noise_model *noise, struct scatter scatter,
+				   const struct side_cost *measure, double least_cost)
+{
+	double cost = fmax(measure->cost, least_cost), unit = cost * cost / measure->runs;
+	double usual = scatter.measured * unit;
+	double floor = fmax(counting_noise(measure, cost) + usual, scatter.least * unit);
+	double own = fmax(0, measure->scatter - OWN_SCATTER_FROM * floor);
+	return (struct estimate){measure->cost, floor + own,
+				 own * own / fmax(1, measure->runs - 1) +
+					 usual * usual / noise->usual_freedom};
+}
+
+// A count that is low by chance must not also shrink its own noise.
+static double common_cost(const struct part_costs *measures)
+{
+	const struct side_cost *a = &measures->sides[SIDE_BASE],
+			       *b = &measures->sides[SIDE_COMPARE];
+	return (a->cost * a->exposure + b->cost * b->exposure) / (a->exposure + b->exposure);
+}
+
+// With only the degrees of freedom that the part's own runs give.
 static struct estimate with_own_freedom(struct estimate estimate, const struct side_cost *measure)
 {
-	estimate.freedom_terms = estimate.variance * estimate.variance / (measure->replicates - 1);
+	estimate.freedom_terms = estimate.variance * estimate.variance / (measure->runs - 1);
 	return estimate;
 }
 
-bool test_change(const struct noise_model *noise, const struct diff_row *row,
-		 enum diff_reference reference, struct change *change)
+double change_in_errors(const struct noise_model *noise, struct change_test test)
 {
-	struct method_costs measures = measure(noise->table, row, reference);
+	struct part_costs measures = measure(noise->table, test);
+	if (!is_usable(&measures))
+		return 0;
+	const struct side_cost *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
+	struct scatter scatter = scatter_of(noise, test);
+	double common = common_cost(&measures);
+	return fabs(b->cost - a->cost) / sqrt(estimate_of(noise, scatter, a, common).variance +
+					      estimate_of(noise, scatter, b, common).variance);
+}
+
+bool test_change(const struct noise_model *noise, struct change_test test, struct change *change)
+{
+	struct part_costs measures = measure(noise->table, test);
 	if (!is_usable(&measures))
 		return false;
 	const struct side_cost *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
-	*change = (struct change){.ratio = b->cost / a->cost};
-	ratio_interval(estimate_of(noise, a, 1 / a->exposure),
-		       estimate_of(noise, b, 1 / b->exposure), &change->low, &change->high);
+	struct scatter scatter = scatter_of(noise, test), shown = {.measured = scatter.measured};
+	*change = NO_CHANGE;
+	change->ratio = b->cost / a->cost;
+	change->raw_ratio = series_raw_ratio(test.series, noise->table);
+	change->scaled = test.scaled;
+	ratio_interval(estimate_of(noise, scatter, a, 1 / a->exposure),
+		       estimate_of(noise, scatter, b, 1 / b->exposure), &change->low,
+		       &change->high);
 
-	// A count that is low by chance must not also shrink its own noise.
-	double common =
-		(a->cost * a->exposure + b->cost * b->exposure) / (a->exposure + b->exposure);
-	struct estimate base = estimate_of(noise, a, common),
-			compare = estimate_of(noise, b, common);
+	double common = common_cost(&measures);
+	if (!noise->few_runs)
+		shown = scatter;
+	change->error = sqrt(estimate_of(noise, shown, a, common).variance +
+			     estimate_of(noise, shown, b, common).variance) /
+			common;
+	struct estimate base = estimate_of(noise, scatter, a, common),
+			compare = estimate_of(noise, scatter, b, common);
 	change->p_value = welch_p(base, compare);
-	// This may be one of the overdispersed methods, whose replicates agree by luck.
-	if (noise->overdispersed_share > 0)
+	// This may be one of the overdispersed methods, whose runs agree by luck.
+	if (noise->overdispersed_share > 0 && !noise->few_runs)
 		change->p_value =
 			fmax(change->p_value,
 			     noise->overdispersed_share * welch_p(with_own_freedom(base, a),
@@ -174,7 +223,7 @@ static int compare_by_samples(const void *first, const void *second)
 {
 	const struct diff_row *a = *(const struct diff_row *const *)first;
 	const struct diff_row *b = *(const struct diff_row *const *)second;
-	ORDER_BY(row_samples(b), row_samples(a));
+	ORDER_BY(series_samples(&b->self), series_samples(&a->self));
 	return COMPARE(a, b);
 }
 
@@ -186,26 +235,18 @@ static double variance_quantile(double z, double freedom)
 }
 
 // The usual scatter at which the method's own would be `quantile` times its expectation.
-static double excess_scatter(const struct method_costs *measures, double quantile, double freedom)
+static double excess_scatter(const struct part_costs *measures, double quantile, double freedom)
 {
 	double sum = 0;
 	each_side(side) {
 		const struct side_cost *m = &measures->sides[side];
-		sum += (m->scatter / quantile - counting_noise(m, m->cost)) * m->replicates *
-		       (m->replicates - 1) / (m->cost * m->cost);
+		sum += (m->scatter / quantile - counting_noise(m, m->cost)) * m->runs *
+		       (m->runs - 1) / (m->cost * m->cost);
 	}
 	return sum / freedom;
 }
 
-// Replicates that agree do not rule out a scatter that even this method's counting noise would
-// hide.
-static double hidden_scatter(const struct side_cost *hottest)
-{
-	double counting = counting_noise(hottest, hottest->cost) / (hottest->cost * hottest->cost);
-	return fmin(counting * hottest->replicates, HIDDEN_SCATTER_MAX * HIDDEN_SCATTER_MAX);
-}
-
-static void estimate_scatter(struct noise_model *noise, const struct method_costs *hottest,
+static void estimate_scatter(struct noise_model *noise, const struct part_costs *hottest,
 			     size_t count, double freedom)
 {
 	struct weighted excess[METHODS_FOR_USUAL_SCATTER];
@@ -213,8 +254,7 @@ static void estimate_scatter(struct noise_model *noise, const struct method_cost
 	for (size_t i = 0; i < used; i++)
 		excess[i] = (struct weighted){
 			excess_scatter(&hottest[i], variance_quantile(0, freedom), freedom), 1};
-	noise->usual_scatter =
-		fmax(hidden_scatter(&hottest->sides[SIDE_BASE]), weighted_median(excess, used));
+	noise->usual_scatter = fmax(0, weighted_median(excess, used));
 	// Both sides share this estimate, so each has half of its degrees of freedom.
 	noise->usual_freedom = freedom * (double)used / 2;
 
@@ -228,25 +268,26 @@ static void estimate_scatter(struct noise_model *noise, const struct method_cost
 struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_table *table,
 				  const struct diff *diff)
 {
-	*noise = (struct noise_model){table, diff->counting_noise_only, .usual_freedom = 1};
-	if (noise->counting_only)
+	*noise = (struct noise_model){table, diff->few_runs, machine_scatter(table, diff),
+				      .usual_freedom = 1};
+	double freedom = (double)table->all_runs.count - SIDES;
+	if (freedom < 1)
 		return NULL;
 	AUTO_VEC VEC(const struct diff_row *) rows = {0};
 	vec_each(row, &table->rows) {
-		double least = MIN(row->samples[SIDE_BASE], row->samples[SIDE_COMPARE]);
+		double least = MIN(row->self.samples[SIDE_BASE], row->self.samples[SIDE_COMPARE]);
 		if (row_is_judged(row) && least >= SAMPLES_TO_TEST)
 			TRY(vec_push(&rows, row));
 	}
 	vec_sort(&rows, compare_by_samples);
-	struct method_costs hottest[METHODS_FOR_OVERDISPERSED_SHARE];
+	struct part_costs hottest[METHODS_FOR_OVERDISPERSED_SHARE];
 	size_t count = 0;
 	for (size_t i = 0; i < MIN(rows.count, COUNT_OF(hottest)); i++) {
-		hottest[count] = measure(table, rows.items[i], AGAINST_OTHER_STEADY);
+		hottest[count] =
+			measure(table, (struct change_test){&rows.items[i]->self, .scaled = true});
 		count += is_usable(&hottest[count]);
 	}
-	size_t replicates =
-		diff->sides[SIDE_BASE].replicates + diff->sides[SIDE_COMPARE].replicates;
 	if (count)
-		estimate_scatter(noise, hottest, count, (double)(replicates - 2));
+		estimate_scatter(noise, hottest, count, freedom);
 	return NULL;
 }

@@ -1,13 +1,17 @@
 // What weakens a diff, or would explain it better than a change of code.
 #include "commands/diff/table.h"
 
-#include <math.h>
-
 #define NAMED_SHARE_WANTED 0.9
+#define SAMPLER_DELAY_USUAL 2.5 // at most; it is about 1.3 on an idle machine
 
+// One note of each kind is enough.
 PRINTF_LIKE(3, 4)
 static struct clrtrace_error *note(struct diff *diff, const char *code, const char *format, ...)
 {
+	vec_each(earlier, &diff->notes) {
+		if (same_text(earlier->code, code))
+			return NULL;
+	}
 	va_list arguments;
 	va_start(arguments, format);
 	const char *message = arena_vprintf(&diff->arena, format, arguments);
@@ -16,68 +20,94 @@ static struct clrtrace_error *note(struct diff *diff, const char *code, const ch
 	return vec_push(&diff->notes, (struct diff_note){code, message});
 }
 
-static struct clrtrace_error *note_run(struct diff *diff, const struct run *run)
+static bool has_no_samples(const struct run *run)
 {
-	uint64_t unnamed = run->total - run->named;
-	unnamed -= MIN(unnamed, run->unnamed_waiting);
-	if (!run_working_samples(run))
-		TRY(note(diff, "no_samples", "%s has no samples outside waiting calls.",
-			 run->path));
-	else if ((double)unnamed > (1 - NAMED_SHARE_WANTED) * (double)run_working_samples(run))
-		TRY(note(diff, "unnamed_samples",
-			 "%s has %" PRIu64 " samples without a method name. They count only for "
-			 "the whole run; `clrtrace doctor` says how to name them.",
-			 run->path, unnamed));
-	if (run->has_losses)
-		TRY(note(diff, "incomplete", "%s is cut or damaged, or lost events.", run->path));
-	if (run->not_final_tier)
-		TRY(note(diff, "not_final_tier", "%s measured code that was not at its final tier.",
-			 run->path));
-	if (run->partial)
-		TRY(note(diff, "partial_report",
-			 "The report of %s lists only some methods. Store it without --top, "
-			 "--method and --module.",
-			 run->path));
-	if (run->benchmarks > 1)
-		TRY(note(diff, "several_benchmarks",
-			 "%s holds %zu benchmark processes, and only one is compared. --process or "
-			 "--pid chooses it, and `clrtrace batch --base --compare` takes them all.",
-			 run->path, run->benchmarks));
-	return NULL;
+	return !run_working_samples(run);
 }
 
-// One note of each kind is enough.
+// Those in the JIT, the runtime or the kernel have their rows.
+static bool lacks_names(const struct run *run)
+{
+	return run->hidden > (1 - NAMED_SHARE_WANTED) * (double)run_working_samples(run);
+}
+
+static bool has_losses(const struct run *run)
+{
+	return run->has_losses;
+}
+
+static bool has_delayed_sampler(const struct run *run)
+{
+	return run_sampler_delay(run) > SAMPLER_DELAY_USUAL;
+}
+
+static bool is_not_warm(const struct run *run)
+{
+	return run->not_final_tier;
+}
+
+static bool is_partial(const struct run *run)
+{
+	return run->partial;
+}
+
+static bool has_other_benchmarks(const struct run *run)
+{
+	return run->benchmarks > 1;
+}
+
+static const struct run_note {
+	const char *code;
+	bool (*applies)(const struct run *run);
+	const char *message;
+} run_notes[] = {
+	{"no_samples", has_no_samples, "no samples outside waiting calls."},
+	{"unnamed_samples", lacks_names,
+	 "over a tenth of the samples have no method name. They count only for the whole run; "
+	 "`clrtrace doctor` says how to name them."},
+	{"incomplete", has_losses, "cut or damaged, or events were lost."},
+	{"off_cpu", run_was_off_cpu,
+	 "the benchmark was off the CPU for over a tenth of its time. The machine was busy, or the "
+	 "benchmark waits."},
+	{"sampler_delayed", has_delayed_sampler,
+	 "EventPipe's sampler fell far behind, as on a busy machine, where the benchmark too is "
+	 "off the CPU."},
+	{"not_final_tier", is_not_warm, "code was measured that was not at its final tier."},
+	{"partial_report", is_partial,
+	 "the report lists only some methods. Store it without --top, --method and --module."},
+	{"several_benchmarks", has_other_benchmarks,
+	 "only one of several benchmark processes is compared. --case, --process or --pid chooses "
+	 "it."},
+};
+
+static struct clrtrace_error *note_runs(struct diff *diff, const struct run_note *kind)
+{
+	const char *first = NULL;
+	size_t count = 0;
+	each_side(side) {
+		vec_each(run, &diff->sides[side].runs) {
+			if (kind->applies(*run) && !count++)
+				first = (*run)->path;
+		}
+	}
+	if (count > 1)
+		return note(diff, kind->code, "%s and %s: %s", first,
+			    counted(count - 1, "more run").text, kind->message);
+	return count ? note(diff, kind->code, "%s: %s", first, kind->message) : NULL;
+}
+
 static struct clrtrace_error *note_difference(struct diff *diff, const char *code, const char *what,
 					      const char *a, const char *b)
 {
-	vec_each(earlier, &diff->notes) {
-		if (same_text(earlier->code, code))
-			return NULL;
-	}
 	return a && b && !same_text(a, b)
 		       ? note(diff, code, "The runs have different %s: %s and %s.", what, a, b)
 		       : NULL;
 }
 
-static struct clrtrace_error *note_method_of_test(struct diff *diff)
-{
-	if (diff->counting_noise_only)
-		return note(diff, "counting_noise_only",
-			    "With fewer than three replicates a side, methods are tested against "
-			    "counting noise alone, and the whole run gets no verdict.");
-	if (diff->by_iteration)
-		return note(
-			diff, "iterations_as_replicates",
-			"Iterations are the replicates, so what differs from one process to the "
-			"next, such as the machine's load, counts as a change of the whole run. "
-			"Three runs a side rule that out.");
-	return NULL;
-}
-
 static struct clrtrace_error *note_plain_costs(struct diff *diff)
 {
 	vec_each(method, &diff->methods) {
-		if (!method->scaled && method_changed(method))
+		if (!method->change.scaled && method_changed(method))
 			return note(diff, "unscaled",
 				    "%s is compared by its plain cost, as too few other methods "
 				    "were steady "
@@ -101,34 +131,6 @@ static struct clrtrace_error *note_bias(struct diff *diff)
 		}
 	}
 	return NULL;
-}
-
-// A report of release 1.0.0 does not say which unnamed samples wait, and neither does a trace in
-// which their callers have no name. A change that such samples could explain is none of the code's.
-static struct clrtrace_error *doubt_unnamed_waits(struct diff *diff)
-{
-	if (diff->whole.verdict > DIFF_IMPROVED)
-		return NULL;
-	enum side high = diff->whole.ratio > 1 ? SIDE_COMPARE : SIDE_BASE;
-	const struct run_set *more = &diff->sides[high].runs;
-	const struct run_set *less =
-		&diff->sides[high == SIDE_BASE ? SIDE_COMPARE : SIDE_BASE].runs;
-	double untold = 0, told = 0;
-	vec_each(run, more)
-		untold += (*run)->unnamed_waiting ? 0 : (double)((*run)->total - (*run)->named);
-	vec_each(run, less)
-		told += (double)(*run)->unnamed_waiting;
-	double kept = 1 - untold / (double)more->count / diff->sides[high].samples;
-	if (!(told > 0 && untold > 0) ||
-	    exp(fabs(log(diff->whole.ratio))) * kept > 1 + diff->threshold)
-		return NULL;
-	diff->verdict = diff->whole.verdict = DIFF_INCONCLUSIVE;
-	vec_each(method, &diff->methods)
-		diff->verdict = MIN(diff->verdict, method->change.verdict);
-	return note(diff, "unknown_waits",
-		    "Only one side tells which unnamed samples wait, which could explain the "
-		    "change of the "
-		    "whole run. Compare traces, or store the older reports again.");
 }
 
 static bool has_code(const struct run *run, bool listed)
@@ -219,8 +221,18 @@ static struct clrtrace_error *note_large_constants(struct diff *diff)
 
 struct clrtrace_error *add_notes(struct diff *diff)
 {
-	TRY(doubt_unnamed_waits(diff));
-	TRY(note_method_of_test(diff));
+	if (diff->few_runs)
+		TRY(note(
+			diff, "counting_noise_only",
+			"With under three runs a side the noise between runs is unknown, so only a "
+			"change beyond what runs of one build usually show gets a verdict."));
+	if (diff->unknown_waits)
+		TRY(note(diff, "unknown_waits",
+			 "Only one side tells which unnamed samples wait, which could explain the "
+			 "change of the whole run. Compare traces, or store the older reports "
+			 "again."));
+	for (size_t i = 0; i < COUNT_OF(run_notes); i++)
+		TRY(note_runs(diff, &run_notes[i]));
 	TRY(note_plain_costs(diff));
 	TRY(note_large_constants(diff));
 	TRY(note_difference(diff, "different_counters", "counters, which cannot be compared",
@@ -235,7 +247,6 @@ struct clrtrace_error *add_notes(struct diff *diff)
 			TRY(note_missing_code(diff, side));
 		vec_each(each, &diff->sides[side].runs) {
 			const struct run *run = *each;
-			TRY(note_run(diff, run));
 			TRY(note_difference(diff, "different_benchmarks", "benchmarks",
 					    first->benchmark_name, run->benchmark_name));
 			TRY(note_difference(diff, "different_runtimes", "runtimes",

@@ -1,124 +1,91 @@
-// A machine's speed differs from run to run, and moves every method alike. Most methods do not
-// change, so the median of their ratios finds that common factor, and those near it are the
-// reference for the rest.
-#include "commands/diff/table.h"
-#include "profile/statistics.h"
+// A machine's speed differs from run to run, and moves every method alike. The reference stands for
+// that speed: the methods whose code did not change, less those that stand out from the rest.
+#include "commands/diff/judge.h"
 
-#include <math.h>
+// A method with this share of the reference leaves it, if it is so many standard errors from the
+// rest. Colder ones cannot move it.
+#define OUTLIER_SHARE 0.01
+#define OUTLIER_ERRORS 2.3
 
-enum {
-	MEDIAN_SAMPLES_MIN = 10,
-	MEDIAN_WEIGHT_MAX = 200, // so that one hot method cannot outweigh the others
-};
-
-// A method is steady within this many standard errors of the median, or within this fraction.
-#define STEADY_ERRORS 2.5
-#define STEADY_MARGIN 0.05
-
-// How many samples a method of cost 1 collects on a side.
-static double exposure(const struct diff_table *table, enum side side)
+void sum_reference(struct diff_table *table)
 {
-	double samples = 0;
-	vec_each(replicate, &table->replicates[side])
-		samples += 1 / replicate->sample_cost;
-	return samples;
+	struct series *sum = &table->reference;
+	table->reference_squares = 0;
+	each_side(side) {
+		memset(sum->by_run[side], 0, table->runs[side].count * sizeof(double));
+		sum->samples[side] = sum->weighted[side] = table->reference_variance[side] = 0;
+	}
+	vec_each(row, &table->rows) {
+		const struct series *self = &row->self;
+		if (!self->in_reference)
+			continue;
+		series_add(sum, table, self);
+		table->reference_squares += pow(series_weighted(self), 2);
+		each_side(side)
+			table->reference_variance[side] +=
+				self->weighted[side] * series_mean_weight(self, side);
+	}
 }
 
-// `ratio` is that of the steady methods' samples, compare over base. `excess` is its relative
-// variance beyond counting.
-static bool is_steady(const struct diff_row *row, double ratio, double excess)
+static bool may_be_reference(const struct diff_row *row)
 {
-	double base = row->weighted[SIDE_BASE], compare = row->weighted[SIDE_COMPARE];
-	double mean_weight =
-		(row_mean_weight(row, SIDE_COMPARE) + ratio * row_mean_weight(row, SIDE_BASE)) /
-		(1 + ratio);
-	double error =
-		sqrt(ratio * (base + compare) * mean_weight + excess * compare * ratio * base);
-	return row_is_judged(row) &&
-	       fabs(compare - ratio * base) <= fmax(STEADY_ERRORS * error, STEADY_MARGIN * compare);
+	return row_is_judged(row) && !method_has_new_code(row->listed) &&
+	       !method_appeared(row->listed) && !method_vanished(row->listed);
 }
 
-static void mark_steady(struct diff_table *table, double ratio, double excess)
+// How far from 1 a series puts the machine's speed.
+static double distance_from_even(const struct series *series, const struct diff_table *table)
+{
+	return fabs(log(series_raw_ratio(series, table)));
+}
+
+typedef VEC(struct series *) series_list;
+
+// The one that stands out most, or NULL. Two methods stand out from each other alike, and then it
+// is the one whose plain cost changed more.
+static struct series *find_outlier(const struct noise_model *noise, const series_list *hot)
+{
+	struct series *outlier = NULL, *other = NULL;
+	double most = OUTLIER_ERRORS;
+	size_t left = 0;
+	vec_each(each, hot) {
+		if (!(*each)->in_reference)
+			continue;
+		left++;
+		struct series *lesser = *each;
+		double errors =
+			change_in_errors(noise, (struct change_test){*each, .scaled = true});
+		if (errors > most) {
+			most = errors;
+			lesser = outlier;
+			outlier = *each;
+		}
+		other = lesser ? lesser : other;
+	}
+	if (!outlier || left < 2)
+		return NULL;
+	bool swap = left == 2 && distance_from_even(other, noise->table) >
+					 distance_from_even(outlier, noise->table);
+	return swap ? other : outlier;
+}
+
+struct clrtrace_error *find_reference(struct diff_table *table, const struct diff *diff)
 {
 	vec_each(row, &table->rows)
-		row->steady = is_steady(row, ratio, excess);
-}
-
-// Of the steady methods' samples, or NaN.
-static double steady_ratio(const struct diff_table *table)
-{
-	double samples[SIDES] = {0}, sums[SIDES] = {0};
+		row->self.in_reference = may_be_reference(row);
+	sum_reference(table);
+	AUTO_VEC series_list hot = {0};
 	vec_each(row, &table->rows) {
-		each_side(side) {
-			samples[side] += row->steady ? row->samples[side] : 0;
-			sums[side] += row->steady ? row->weighted[side] : 0;
-		}
+		if (row->self.in_reference && series_samples(&row->self) >= SAMPLES_TO_TEST &&
+		    series_weighted(&row->self) >=
+			    OUTLIER_SHARE * series_weighted(&table->reference))
+			TRY(vec_push(&hot, &row->self));
 	}
-	bool enough = MIN(samples[SIDE_BASE], samples[SIDE_COMPARE]) >= MEDIAN_SAMPLES_MIN;
-	return enough ? sums[SIDE_COMPARE] / sums[SIDE_BASE] : (double)NAN;
-}
-
-// A method that outweighs all the others is no majority. Either it moved or they did, and the
-// likelier is the one that leaves the machine's speed nearer to `even`.
-static double common_ratio(struct weighted *ratios, size_t count, double even)
-{
-	double total = 0;
-	struct weighted *heaviest = ratios;
-	for (struct weighted *each = ratios; each < ratios + count; each++) {
-		total += each->weight;
-		heaviest = each->weight > heaviest->weight ? each : heaviest;
+	struct noise_model noise;
+	TRY(noise_init(&noise, table, diff));
+	for (struct series *outlier; (outlier = find_outlier(&noise, &hot));) {
+		outlier->in_reference = false;
+		sum_reference(table);
 	}
-	if (count == 1 || 2 * heaviest->weight < total)
-		return weighted_median(ratios, count);
-	double alone = heaviest->value;
-	*heaviest = ratios[count - 1];
-	double others = weighted_median(ratios, count - 1);
-	return fabs(log(alone / even)) < fabs(log(others / even)) ? alone : others;
-}
-
-// The ratio of samples at equal costs.
-static double even_ratio(const struct diff_table *table)
-{
-	return exposure(table, SIDE_COMPARE) / exposure(table, SIDE_BASE);
-}
-
-double sum_steady_methods(struct diff_table *table)
-{
-	each_side(side) {
-		vec_each(replicate, &table->replicates[side]) {
-			replicate->steady = 0;
-			vec_each(row, &table->rows)
-				replicate->steady +=
-					row->steady ? row_weighted_in(row, side, replicate) : 0;
-		}
-		table->steady[side] = (struct steady_sum){0};
-		vec_each(row, &table->rows) {
-			double weighted = row->steady ? row->weighted[side] : 0;
-			table->steady[side].weighted += weighted;
-			table->steady[side].variance += weighted * row_mean_weight(row, side);
-		}
-	}
-	return steady_ratio(table) / even_ratio(table);
-}
-
-struct clrtrace_error *find_steady_methods(struct diff_table *table, double scatter)
-{
-	AUTO_VEC VEC(struct weighted) ratios = {0};
-	vec_each(row, &table->rows) {
-		double base = row->samples[SIDE_BASE], compare = row->samples[SIDE_COMPARE];
-		double weight = fmin(fmin(base, compare), MEDIAN_WEIGHT_MAX);
-		if (!row_is_judged(row) || weight < MEDIAN_SAMPLES_MIN)
-			continue;
-		double ratio = row->weighted[SIDE_COMPARE] / row->weighted[SIDE_BASE];
-		TRY(vec_push(&ratios, (struct weighted){ratio, weight}));
-	}
-	if (!ratios.count)
-		return NULL;
-	double excess = 0;
-	each_side(side)
-		excess += scatter / (double)table->replicates[side].count;
-	// The second round centres on the steady methods' sum, which is less noisy than a median.
-	mark_steady(table, common_ratio(ratios.items, ratios.count, even_ratio(table)), 0);
-	mark_steady(table, steady_ratio(table), excess);
 	return NULL;
 }

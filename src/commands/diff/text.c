@@ -1,12 +1,9 @@
-#include "commands/diff/diff.h"
+#include "commands/diff/table.h"
 #include "render/names.h"
 
-#include <math.h>
 #include <stdio.h>
 
-enum {
-	UNSAMPLED_SHOWN = 5
-};
+#define AREA_SHARE_SHOWN 0.01 // also of a group
 
 static const char *const side_titles[SIDES] = {"Base", "Compare"};
 
@@ -61,12 +58,12 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 	text_add(text, side->runs.items[0]->path);
 	if (side->runs.count > 1)
 		text_printf(text, " and %zu more", side->runs.count - 1);
-	if (diff->by_iteration)
-		text_printf(text, ", %s", counted(side->replicates, "iteration").text);
 	text_printf(text, ": %s %s", cost(diff, side->samples, side->ns_per_op).text,
 		    diff->per_operation	   ? "an operation"
 		    : side->runs.count > 1 ? "samples a run"
 					   : "samples");
+	if (side->cpu_ns_per_op > 0)
+		text_printf(text, ", %s of CPU", duration(side->cpu_ns_per_op).text);
 	if (shows_weights(diff))
 		add_period(text, side);
 	size_t size = text->size;
@@ -75,6 +72,18 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 	if (text->size == size + 2)
 		text_cut(text, size);
 	page_field(page, side_titles[which], "%s", text_string(text));
+}
+
+static void write_whole(struct page *page, const char *label, const struct change *change)
+{
+	struct text *text = page_scratch(page);
+	text_add(text, isnan(change->ratio) ? "unknown" : ratio_as_change(change->ratio).text);
+	if (change_interval(change).text[0])
+		text_printf(text, " (%s)", change_interval(change).text);
+	if (change->verdict != DIFF_NO_VERDICT)
+		text_printf(text, ", %s", diff_verdict_name(change->verdict));
+	page_field(page, label, "%s%s%s", text_string(text), change->reason ? ": " : "",
+		   change->reason ? change->reason : "");
 }
 
 static void write_header(struct page *page, const struct diff *diff)
@@ -87,54 +96,113 @@ static void write_header(struct page *page, const struct diff *diff)
 		page_field(page, "Benchmark", "%s", benchmark);
 	each_side(side)
 		write_side(page, diff, side);
-	const struct change *whole = &diff->whole;
-	struct text *text = page_scratch(page);
-	text_add(text, isnan(whole->ratio) ? "unknown" : ratio_as_change(whole->ratio).text);
-	if (change_interval(whole).text[0])
-		text_printf(text, " (%s)", change_interval(whole).text);
-	if (whole->verdict != DIFF_NO_VERDICT)
-		text_printf(text, ", %s", diff_verdict_name(whole->verdict));
-	page_field(page, "Whole run", "%s%s%s", text_string(text), whole->reason ? ": " : "",
-		   whole->reason ? whole->reason : "");
-	if (!isnan(diff->scale) && diff->methods.count && diff->methods.items[0].scaled)
+	write_whole(page, "Whole run", &diff->whole);
+	if (!isnan(diff->cpu.ratio))
+		write_whole(page, "CPU time", &diff->cpu);
+	bool scaled = false;
+	vec_each(method, &diff->methods)
+		scaled |= method->change.scaled;
+	if (scaled && !isnan(diff->scale))
 		page_field(page, "Scale",
-			   "%s in the methods that did not move; changes are measured against them",
+			   "%s in the methods that did not move. Change is against them, and Raw "
+			   "is not",
 			   ratio_as_change(diff->scale).text);
 }
 
-static bool is_hot(const struct method_diff *method)
+static const struct column cost_columns[] = {
+	{"Verdict", COLUMN_TEXT},     {"Change", COLUMN_NUMBER}, {"95% interval", COLUMN_NUMBER},
+	{"Raw", COLUMN_NUMBER},	      {"Base", COLUMN_NUMBER},	 {"Compare", COLUMN_NUMBER},
+	{"Inclusive", COLUMN_NUMBER}, {"Method", COLUMN_NAME},
+};
+
+static void write_change_cells(struct page *page, const struct change *change, const char *label)
 {
-	return fmax(method->sides[SIDE_BASE].share, method->sides[SIDE_COMPARE].share) >= 0.005;
+	table_text(page, label);
+	table_text(page, ratio_as_change(change->ratio).text);
+	table_text(page, change->verdict < DIFF_MOVED ? change_interval(change).text : "");
+	table_text(page, change->scaled ? ratio_as_change(change->raw_ratio).text : "");
 }
 
-static bool is_ranked(const struct method_diff *method)
+static const char *label_of(const struct method_diff *method)
 {
-	return method_changed(method) || is_hot(method);
+	if (method->change.verdict != DIFF_NO_VERDICT)
+		return diff_verdict_name(method->change.verdict);
+	if (area_of_method(method->method) != DIFF_AREAS)
+		return "(native)";
+	return method->method->safepoint ? "(sampler)" : "(harness)";
+}
+
+// The raw change with all that a method calls, if that is much.
+static struct brief inclusive_change(const struct diff *diff, const struct method_diff *method)
+{
+	double costs[SIDES];
+	bool calls = false;
+	each_side(side) {
+		const struct method_side *of = &method->sides[side];
+		calls |= of->inclusive.self > 1.1 * of->self;
+		costs[side] = diff->per_operation
+				      ? of->inclusive.ns_per_op
+				      : of->inclusive.share *
+						(side == SIDE_COMPARE ? diff->whole.ratio : 1);
+	}
+	return ratio_as_change(calls && !diff_mixes_counters(diff)
+				       ? costs[SIDE_COMPARE] / costs[SIDE_BASE]
+				       : (double)NAN);
+}
+
+static void write_method_row(struct page *page, const struct diff *diff,
+			     const struct method_diff *method)
+{
+	write_change_cells(page, &method->change, label_of(method));
+	each_side(side)
+		table_text(page, method_cost(diff, method, side).text);
+	table_text(page, inclusive_change(diff, method).text);
+	table_text(page, page_string(page, text_add_run_method, method->method));
+}
+
+// All of the row of a group or an area but its name.
+static void begin_part_row(struct page *page, const struct diff *diff, const struct change *change,
+			   const struct cost sides[SIDES])
+{
+	write_change_cells(page, change, diff_verdict_name(change->verdict));
+	each_side(side) {
+		const struct diff_side *all = &diff->sides[side];
+		table_text(page,
+			   shows_weights(diff)
+				   ? weight_of(all, sides[side].share * all->weight).text
+				   : cost(diff, sides[side].self, sides[side].ns_per_op).text);
+	}
+	table_empty_cells(page, 1);
+}
+
+static bool is_shown(const struct change *change, const struct cost sides[SIDES])
+{
+	return change_is_found(change) ||
+	       fmax(sides[SIDE_BASE].share, sides[SIDE_COMPARE].share) >= AREA_SHARE_SHOWN;
+}
+
+// A short list, as --method gives, is shown whole.
+static bool is_ranked(const struct diff *diff, const struct method_diff *method, size_t top)
+{
+	bool sampled = method->sides[SIDE_BASE].self > 0 || method->sides[SIDE_COMPARE].self > 0;
+	return method_changed(method) || method_is_hot(method) ||
+	       (diff->methods.count <= top && sampled && !method->method->waiting);
 }
 
 static void write_costs(struct page *page, const struct diff *diff, size_t top)
 {
-	static const struct column columns[] = {
-		{"Verdict", COLUMN_TEXT},	 {"Change", COLUMN_NUMBER},
-		{"95% interval", COLUMN_NUMBER}, {"Base", COLUMN_NUMBER},
-		{"Compare", COLUMN_NUMBER},	 {"Method", COLUMN_NAME},
-	};
 	size_t ranked = 0, hidden = 0;
-	table_begin(page, columns, COUNT_OF(columns));
+	table_begin(page, cost_columns, COUNT_OF(cost_columns));
 	vec_each(method, &diff->methods) {
-		const struct change *change = &method->change;
-		bool asked_for = diff->methods.count <= top && !method->method->waiting &&
-				 !isnan(change->ratio);
-		if (!(is_ranked(method) || asked_for) || ranked++ >= top)
-			continue;
 		hidden += method->may_be_hidden;
-		bool judged = change->verdict != DIFF_NO_VERDICT;
-		table_text(page, judged ? diff_verdict_name(change->verdict) : "(sampler)");
-		table_text(page, ratio_as_change(change->ratio).text);
-		table_text(page, judged ? change_interval(change).text : "");
-		each_side(side)
-			table_text(page, method_cost(diff, method, side).text);
-		table_text(page, page_string(page, text_add_run_method, method->method));
+		if (is_ranked(diff, method, top) && ranked++ < top)
+			write_method_row(page, diff, method);
+	}
+	vec_each(area, &diff->areas) {
+		if (!is_shown(&area->change, area->sides))
+			continue;
+		begin_part_row(page, diff, &area->change, area->sides);
+		table_cell(page, "[%s]", diff_area_title(area->area));
 	}
 	table_end(page);
 	if (ranked > top)
@@ -145,61 +213,75 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top)
 			       counted(hidden, "change").text);
 }
 
-static bool is_on_one_side(const struct method_diff *method)
+static void write_groups(struct page *page, const struct diff *diff, size_t top)
 {
-	return method_appeared(method) || method_vanished(method);
+	size_t shown = 0;
+	vec_each(group, &diff->groups) {
+		if (!is_shown(&group->change, group->sides) || shown == top)
+			continue;
+		if (!shown++) {
+			page_heading(page, "Work that moved, added up");
+			table_begin(page, cost_columns, COUNT_OF(cost_columns));
+		}
+		begin_part_row(page, diff, &group->change, group->sides);
+		table_cell(page, "%s: %s", group->cause, page_string(page, text_add_group, group));
+	}
+	if (shown)
+		table_end(page);
 }
 
-// Methods without samples come last. Unless all of them fit, a few stand for the rest.
-static void write_changes(struct page *page, const struct diff *diff, const char *title,
-			  bool (*wanted)(const struct method_diff *), size_t top)
+static void write_code_changes(struct page *page, const struct diff *diff, size_t top)
 {
 	static const struct column columns[] = {{"Method", COLUMN_NAME}, {"Change", COLUMN_NOTE}};
-	size_t count = 0, shown = 0;
-	vec_each(method, &diff->methods)
-		count += wanted(method);
-	if (!count)
-		return;
-	page_heading(page, "%s", title);
-	table_begin(page, columns, COUNT_OF(columns));
+	size_t shown = 0, changed = 0, appeared = 0, vanished = 0;
 	vec_each(method, &diff->methods) {
-		bool sampled =
-			method->sides[SIDE_BASE].self > 0 || method->sides[SIDE_COMPARE].self > 0;
-		if (!wanted(method) || shown == top ||
-		    (!sampled && count > top && shown >= UNSAMPLED_SHOWN))
+		if (!method_code_changed(method) && !method_appeared(method) &&
+		    !method_vanished(method))
 			continue;
-		shown++;
+		if (shown == top || !is_ranked(diff, method, top)) {
+			changed += method_code_changed(method);
+			appeared += method_appeared(method);
+			vanished += method_vanished(method);
+			continue;
+		}
+		if (!shown++) {
+			page_heading(page, "What else changed");
+			table_begin(page, columns, COUNT_OF(columns));
+		}
 		table_text(page, page_string(page, text_add_run_method, method->method));
 		table_text(page, page_string(page, text_add_code_changes, method));
 	}
-	table_end(page);
-	if (shown < count)
-		page_paragraph(page, STYLE_FAINT, "%zu more; --top %zu shows all.", count - shown,
-			       count);
+	if (shown)
+		table_end(page);
+	if (changed + appeared + vanished)
+		page_paragraph(page, STYLE_FAINT,
+			       "Of the methods with fewer samples or none, %s changed, %s appeared "
+			       "and %s vanished. --json lists them.",
+			       commas(changed).text, commas(appeared).text, commas(vanished).text);
 }
 
-static void write_verdict(struct page *page, const struct diff *diff)
+void write_diff_details(struct page *page, const struct diff *diff, size_t top)
 {
-	static const enum style styles[] = {STYLE_BAD, STYLE_GOOD, STYLE_WARNING, STYLE_STRONG};
-	size_t counts[DIFF_NO_VERDICT + 1] = {0};
-	vec_each(method, &diff->methods)
-		counts[method->change.verdict]++;
-	page_paragraph(page, styles[diff->verdict],
-		       "Verdict: %s. %s regressed and %zu improved by more than %g%%.",
-		       diff_verdict_name(diff->verdict),
-		       counted(counts[DIFF_REGRESSED], "method").text, counts[DIFF_IMPROVED],
-		       100 * diff->threshold);
-}
-
-void write_diff_page(struct page *page, const struct diff *diff, size_t top)
-{
-	write_verdict(page, diff);
 	write_header(page, diff);
 	write_costs(page, diff, top);
-	write_changes(page, diff, "What else changed", method_code_changed, top);
-	write_changes(page, diff, "On one side only", is_on_one_side, top);
+	write_groups(page, diff, top);
+	write_code_changes(page, diff, top);
 	if (diff->listings)
 		write_diff_listings(page, diff, top);
 	vec_each(note, &diff->notes)
 		page_item(page, STYLE_WARNING, "note", "%s", note->message);
+}
+
+void write_diff_page(struct page *page, const struct diff *diff, size_t top)
+{
+	static const enum style styles[] = {STYLE_BAD, STYLE_GOOD, STYLE_WARNING, STYLE_STRONG};
+	const char *benchmark = diff->sides[SIDE_BASE].runs.items[0]->benchmark_name;
+	if (page->markdown)
+		page_heading(page, "clrtrace diff%s%s", benchmark ? ": " : "",
+			     benchmark ? benchmark : "");
+	page_pass_or_fail(page, styles[diff->verdict], diff->verdict != DIFF_REGRESSED,
+			  page_string(page, text_add_diff_headline, diff));
+	page_fold_begin(page, "Details");
+	write_diff_details(page, diff, top);
+	page_fold_end(page);
 }

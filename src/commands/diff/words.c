@@ -3,7 +3,6 @@
 
 #include "render/names.h"
 
-#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -47,6 +46,15 @@ void text_add_run_method(struct text *text, const struct run_method *method)
 {
 	struct spelled_method spelled = spelled_run_method(method);
 	text_add_spelled_method(text, &spelled);
+}
+
+void text_add_group(struct text *text, const struct method_group *group)
+{
+	text_add_run_method(text, group->members.items[0]);
+	text_add(text, " with ");
+	text_add_run_method(text, group->members.items[1]);
+	if (group->members.count > 2)
+		text_printf(text, " and %zu more", group->members.count - 2);
 }
 
 static void add_steps(struct text *text, const struct run_code *code)
@@ -139,10 +147,20 @@ void text_add_code_changes(struct text *text, const struct method_diff *method)
 	}
 }
 
-void text_add_diff_headline(struct text *text, const struct diff *diff)
+void text_add_main_code_change(struct text *text, const struct method_diff *method)
 {
-	static const char *const verdicts[] = {"Regressed", "Improved", "Inconclusive",
-					       "Unchanged"};
-	text_printf(text, "%s: %s in all.", verdicts[diff->verdict],
-		    ratio_as_change(diff->whole.ratio).text);
+	struct method_diff shown = {.method = method->method};
+	each_side(side)
+		shown.sides[side] = method->sides[side];
+	if (method->tiers_changed) {
+		shown.tiers_changed = true;
+	} else if (method->size_changed) {
+		shown.size_changed = true;
+	} else {
+		shown = *method;
+		shown.sequence_changed &= !method_has_new_code(method);
+		each_side(side)
+			shown.refused[side] = (refusal_list){0};
+	}
+	text_add_code_changes(text, &shown);
 }

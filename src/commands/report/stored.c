@@ -131,6 +131,8 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.safepoint = json_is_true(json_object_get(from, "sampler_sink")),
 		.self = count(&stored, from, "self"),
 		.external = count(&stored, from, "self_external"),
+		.inclusive = {number(&stored, from, "inclusive", COUNT_MAX),
+			      number(&stored, from, "inclusive_weight", 0x1p64)},
 		.weight = number(&stored, from, "self_weight", 0x1p64),
 		.ns_per_op = number(&stored, from, "ns_per_op", 1e30),
 	};
@@ -159,6 +161,8 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		method.weight -=
 			fmin(method.weight, number(&stored, version, "tracing_weight", 0x1p64));
 	}
+	method.in_kernel = member_text(version, "address") &&
+			   is_kernel_address(hex(&stored, version, "address"));
 	const json_t *steps = version ? NULL : json_object_get(from, "sequence");
 	for (size_t i = 0; i < json_array_size(steps); i++)
 		TRY(vec_push(&sequence,
@@ -200,7 +204,7 @@ static struct clrtrace_error *read_iteration(void *context, struct json_reader *
 	struct run *run = context;
 	SCOPED(value_deinit) struct stored_value stored;
 	TRY(value_read(reader, &stored));
-	const json_t *from = stored.value, *methods = json_object_get(from, "methods");
+	const json_t *from = stored.value;
 	// The clocks of merged files can put an iteration before the start of the trace.
 	double ms = json_number_value(json_object_get(from, "end_ms")) -
 		    json_number_value(json_object_get(from, "start_ms"));
@@ -209,14 +213,6 @@ static struct clrtrace_error *read_iteration(void *context, struct json_reader *
 		"end_ms");
 	struct run_iteration iteration = {round(ms * 1e6),
 					  number(&stored, from, "operations", 0x1p64)};
-	run->counts_by_iteration =
-		json_is_array(methods) && (run->counts_by_iteration || !run->iterations.count);
-	for (size_t i = 0; i < json_array_size(methods); i++) {
-		const json_t *entry = json_array_get(methods, i);
-		TRY(vec_push(&run->counts, (struct iteration_count){count(&stored, entry, "id"),
-								    count(&stored, entry, "self"),
-								    run->iterations.count}));
-	}
 	TRY(value_check(&stored, "an iteration"));
 	return vec_push(&run->iterations, iteration);
 }
@@ -238,7 +234,22 @@ static struct clrtrace_error *read_benchmark_member(void *context, struct json_r
 	return run_keep_text(run, text);
 }
 
-static struct clrtrace_error *count_hidden(struct stored_value *unnamed, struct run *run)
+// Words that a later release added are RESOLVED and AREA_UNKNOWN.
+static struct run_unnamed unnamed_kind(const json_t *row)
+{
+	struct run_unnamed kind = {.reason = RESOLVED, .area = AREA_UNKNOWN};
+	for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT; reason++) {
+		if (same_text(member_text(row, "reason"), unresolved_name(reason)))
+			kind.reason = reason;
+	}
+	for (enum area area = 0; area < AREA_COUNT; area++) {
+		if (same_text(member_text(row, "area"), area_name(area)))
+			kind.area = area;
+	}
+	return kind;
+}
+
+static struct clrtrace_error *read_unnamed(struct stored_value *unnamed, struct run *run)
 {
 	for (size_t i = 0; i < json_array_size(unnamed->value); i++) {
 		const json_t *row = json_array_get(unnamed->value, i);
@@ -246,12 +257,14 @@ static struct clrtrace_error *count_hidden(struct stored_value *unnamed, struct 
 			 waiting = count(unnamed, row, "waiting");
 		waiting = MIN(waiting, self);
 		run->unnamed_waiting = add_saturating(run->unnamed_waiting, waiting);
-		for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT;
-		     reason++) {
-			if (unresolved_may_be_managed(reason) &&
-			    same_text(member_text(row, "reason"), unresolved_name(reason)))
-				run->hidden += (double)(self - waiting);
-		}
+		struct run_unnamed running = unnamed_kind(row);
+		running.self.samples = (double)(self - waiting);
+		running.self.weight = number(unnamed, row, "self_weight", 0x1p64) *
+				      running.self.samples /
+				      fmax(1, number(unnamed, row, "self", COUNT_MAX));
+		TRY(vec_push(&run->unnamed, running));
+		if (unresolved_may_be_managed(running.reason))
+			run->hidden += running.self.samples;
 	}
 	return value_check(unnamed, "a row of unnamed samples");
 }
@@ -294,7 +307,7 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 		return value_check(&stored, "a process's samples");
 	}
 	if (same_text(key, "unnamed"))
-		return count_hidden(&stored, run);
+		return read_unnamed(&stored, run);
 	if (same_text(key, "settings"))
 		return read_settings(stored.value, run);
 	if (same_text(key, "runtime")) {

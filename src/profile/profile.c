@@ -92,6 +92,8 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 			continue;
 		counting->last_stack[method] = stack;
 		tally_add(&counting->profile->inclusive[method], tally);
+		if (counting->in_tracing)
+			tally_add(&counting->profile->tracing_inclusive[method], tally);
 	}
 	const struct location *leaf = &counting->trace->locations.items[frames->locations[0]];
 	ADD_TALLY(profile, by_area[leaf->area], tally);
@@ -133,9 +135,12 @@ static struct clrtrace_error *count_tracing(struct profile_counting *counting,
 	struct profile *profile = counting->profile;
 	const struct trace *trace = counting->trace;
 	bool included = counting->tracing == TRACING_INCLUDED;
-	if (included)
-		TRY_ALLOC(profile->tracing =
-				  new_array(trace->locations.count, sizeof(*profile->tracing)));
+	if (included) {
+		profile->tracing = new_array(trace->locations.count, sizeof(*profile->tracing));
+		profile->tracing_inclusive =
+			new_array(trace->method_count, sizeof(*profile->tracing_inclusive));
+		TRY_ALLOC(profile->tracing && profile->tracing_inclusive);
+	}
 	filter.only_apart = counting->in_tracing = true;
 	return replay_stacks(trace, &filter, included ? profile->threads : NULL,
 			     count_tracing_stack, counting);
@@ -386,5 +391,6 @@ void profile_deinit(struct profile *profile)
 	free(profile->threads);
 	free(profile->modules);
 	free(profile->tracing);
+	free(profile->tracing_inclusive);
 	*profile = (struct profile){0};
 }

@@ -83,7 +83,8 @@ struct profile {
 	struct sample_tally *threads;	// by thread index
 	struct sample_tally *modules;	// self, by module index
 	struct sample_tally *tracing;	// the part of `locations`; NULL unless those are included
-	VEC(struct process_profile) processes; // the selected ones, the heaviest first
+	struct sample_tally *tracing_inclusive; // the same of `inclusive`
+	VEC(struct process_profile) processes;	// the selected ones, the heaviest first
 	// The busiest that ran a benchmark, else that ran .NET, else of all; or NULL.
 	const struct process_profile *primary;
 };

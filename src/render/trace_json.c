@@ -215,6 +215,9 @@ void json_method(struct json *json, const struct analysis *analysis,
 		     row->self.weight);
 	json_uint(json, "inclusive", row->inclusive);
 	json_weight(json, "inclusive_weight", analysis->trace, row->inclusive_weight);
+	const struct sample_tally *tracing = analysis->profile.tracing_inclusive;
+	if (tracing && tracing[row->method->index].samples)
+		json_uint(json, "tracing_inclusive", tracing[row->method->index].samples);
 	json_double(json, "ns_per_op", benchmark_method_cost(profile->benchmark, row));
 	json_bool(json, "waiting", row->waiting);
 	json_bool(json, "sampler_sink", row->safepoint);

@@ -79,7 +79,7 @@ def test_a_uniform_slowdown_is_the_whole_runs(make):
     assert diff(base, base)["verdict"] == "unchanged"
 
     result = diff(base[:2], slow)
-    assert (result["verdict"], result["run"]["verdict"], result["run"]["ratio"]) == ("inconclusive", None, 1.5)
+    assert (result["verdict"], result["run"]["verdict"], result["run"]["ratio"]) == ("inconclusive", "inconclusive", 1.5)
     assert result["test"] == "counting_noise" and "counting_noise_only" in notes(result)
 
 
@@ -118,7 +118,7 @@ def test_a_filter_keeps_the_other_methods_as_the_yardstick(make):
 
 def test_methods_that_come_and_go(make):
     result = diff([make(USUAL | {"App.Old": 200, "App.Cold": 0})], [make(USUAL | {"App.New": 200})])
-    assert moved(result) == {"App.New": "regressed", "App.Old": "improved"}
+    assert moved(result) == {} and method_of(result, "App.New")["verdict"] == "moved"
     assert {method["name"]: method["changes"] for method in result["methods"] if method["changes"]} == {
         "App.New": ["appeared"], "App.Old": ["vanished"], "App.Cold": ["vanished"]}
     new = method_of(result, "App.New")
@@ -150,15 +150,15 @@ def test_what_else_changed(tmp_path):
     assert (method["changes"], method["base"]["only_inlined_here"]) == ([], None)
 
 
-def test_iterations_are_replicates_and_the_unit_is_an_operation(make):
+def test_iterations_are_no_replicates_and_the_unit_is_an_operation(make):
     base, slow = (make(*[counts] * 4, speed=0.25, plain=False) for counts in (USUAL, SLOW))
     result = diff([base], [slow], "--benchmark")
-    assert (result["unit"], result["replicate"], result["run"]["base"]["replicates"]) == ("ns_per_op", "iteration", 4)
-    assert (moved(result), result["run"]["verdict"]) == ({"App.Weigh": "regressed"}, "regressed")
+    assert (result["unit"], result["replicate"], result["run"]["base"]["replicates"]) == ("ns_per_op", "run", 1)
+    assert (moved(result), result["run"]["verdict"]) == ({"App.Weigh": "regressed"}, "inconclusive")
     # Each sample is a millisecond, and an iteration has 100 operations.
     assert [result["run"][side]["ns_per_op"] for side in ("base", "compare")] == pytest.approx([5.25e6, 6.75e6], 1e-4)
     assert [result["methods"][0][side]["ns_per_op"] for side in ("base", "compare")] == pytest.approx([1.5e6, 3e6], 1e-4)
-    assert diff([base] * 3, [slow] * 3, "--benchmark")["replicate"] == "run"
+    assert diff([base] * 3, [slow] * 3, "--benchmark")["run"]["verdict"] == "regressed"
 
 
 def test_intervals_are_used_where_every_input_has_them(make):
@@ -192,11 +192,11 @@ def test_a_report_needs_only_the_basic_keys(tmp_path):
     assert [result["methods"][0][side]["sequence"] for side in ("base", "compare")] == [["Tier0", "Tier1"], ["Tier0"]]
 
 
-def test_a_method_that_is_the_whole_run_needs_replicates_as_that_does(make):
-    base, slow = ([{"App.Only": count + extra} for extra in (-3, 0, 3)] for count in (500, 750))
-    method = only(diff([make(*base, plain=False)], [make(*slow, plain=False)], "--benchmark")["methods"])
-    assert (method["verdict"], method["scaled"], method["ratio"]) == ("regressed", False, pytest.approx(1.5, 1e-4))
-    assert diff([make(*base)], [make(*slow)])["verdict"] == "inconclusive"
+def test_a_method_that_is_the_whole_run_needs_runs_as_that_does(make):
+    base, slow = ([make({"App.Only": count + extra}) for extra in (-3, 0, 3)] for count in (500, 750))
+    method = only(diff(base, slow)["methods"])
+    assert (method["verdict"], method["scaled"], method["ratio"]) == ("regressed", False, 1.5)
+    assert diff(base[:1], slow[:1])["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize("speed", [1, 1.3])
@@ -216,10 +216,11 @@ def test_addresses_in_signatures_do_not_tell_methods_apart(make):
 
 
 def test_the_whole_run_is_welchs_test(make):
-    """On Student's sleep data R gives p = 0.07939. With no method to test there is nothing to correct for."""
+    """On Student's sleep data R gives p = 0.07939. Far from zero, logarithms change little of that."""
     groups = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2], [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
-    base, compare = (make(*({"App.Load": round(50 + 10 * extra)} for extra in group), plain=False) for group in groups)
-    assert diff([base], [compare], "--benchmark", "--method", "none")["run"]["p_value"] == pytest.approx(0.07939, abs=1e-5)
+    base, compare = ([make({"App.Load": round(1000 + 20 * extra)}) for extra in group] for group in groups)
+    result = run_json("diff", "--base", *base, "--compare", *compare, "--method", "none")
+    assert result["run"]["p_value"] == pytest.approx(0.07939, abs=0.001)
 
 
 def test_real_traces_and_their_reports_agree(tmp_path):
@@ -309,7 +310,7 @@ def recording_of(folder, **benchmarks):
 def test_of_several_benchmarks_the_same_one_is_compared(tmp_path):
     base = recording_of(tmp_path / "base", Ints=100, Linq=90)
     result = diff([base], [recording_of(tmp_path / "new", Ints=100, Linq=300)], "--benchmark")
-    assert (result["run"]["compare"]["benchmark"], result["verdict"]) == ("Ints", "unchanged")
+    assert (result["run"]["compare"]["benchmark"], result["run"]["ratio"]) == ("Ints", 1)
     result = diff([base], [recording_of(tmp_path / "other", Linq=300)], "--benchmark")
     assert (result["verdict"], result["run"]["reason"]) == ("inconclusive", "the benchmarks differ")
 

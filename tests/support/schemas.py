@@ -21,7 +21,7 @@ def closed(schema, definitions):
         return [closed(item, definitions) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    if "$ref" in schema and "properties" in schema:
+    while "$ref" in schema and "properties" in schema:
         schema = extended(definitions[schema["$ref"].removeprefix("#/$defs/")], schema)
     result = {key: value if key in ("if", "then", "else") else closed(value, definitions)
               for key, value in schema.items()}

@@ -31,8 +31,9 @@ static const struct world worlds[] = {
 	{30, {3, 3}, 0.2, 0.02, 0, 0},
 	{200, {3, 3}, 0.2, 0, 0, 0},
 	{30, {5, 3}, 0.2, 0.02, 0, 0},
+	// Too noisy for that, or with too few runs, but no excuse for false alarms.
 	{30, {1, 2}, 0.2, 0, 0, 0},
-	// Too noisy for that, but no excuse for false alarms.
+	{30, {1, 1}, 0.2, 0.08, 0, 0},
 	{3, {3, 3}, 0.2, 0.1, 0, 0},
 	{4, {5, 5}, 0.2, 0.2, 0, 0},
 	{30, {3, 3}, 0.2, 0.1, 0, 0},
@@ -41,7 +42,7 @@ static const struct world worlds[] = {
 };
 
 enum {
-	QUIET_WORLDS = 7
+	QUIET_WORLDS = 6
 };
 
 static double uniform(uint64_t *seed)

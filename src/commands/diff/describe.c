@@ -42,8 +42,7 @@ static void describe_side(const struct diff_table *table, const struct diff_row 
 	result->inclusive = inclusive_cost(table, row, diff, side);
 	if (row->unknown && !result->code)
 		result->self = result->weighted = result->weight = NAN;
-	// A stored report counts the recorder's own stacks into those of native code.
-	if (isnan(result->self) || area_of_method(row->any) != DIFF_AREAS)
+	if (isnan(result->self))
 		result->inclusive = (struct cost){NAN, NAN, NAN};
 	result->share =
 		row->any->waiting ? (double)NAN : result->weighted / diff->sides[side].samples;

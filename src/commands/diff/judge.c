@@ -67,7 +67,8 @@ static void test_part(const struct noise_model *noise, const struct diff *diff,
 		change->reason = scaled ? NULL : "a run does not state its period";
 		return;
 	}
-	bool unfit = !scaled || whole_run_contradicts(diff, change->ratio);
+	bool unfit = !scaled || ((change->low > 1 || change->high < 1) &&
+				 whole_run_contradicts(diff, change->ratio));
 	test.scaled = false;
 	if ((unfit || outweighs_reference(noise->table, part->series)) &&
 	    test_change(noise, test, &plain) && (unfit || is_sharper(&plain, change)))

@@ -25,6 +25,10 @@ enum {
 #define AREA_DEVIATION 0.15
 #define FEW_RUNS_AREA_DEVIATION 0.30
 
+// EventPipe samples a thread that waits for a processor again and again in one place. This is what
+// that does to counting noise, where no side has two runs to show it.
+#define EVENTPIPE_DISPERSION 1.4
+
 // A part's cost on one side, in any unit.
 struct side_cost {
 	double cost;
@@ -152,10 +156,13 @@ static struct estimate estimate_of(const struct noise_model *noise, struct scatt
 {
 	double cost = fmax(measure->cost, least_cost), unit = cost * cost / measure->runs;
 	double usual = scatter.measured * unit;
-	double floor = fmax(counting_noise(measure, cost) + usual, scatter.least * unit);
+	double floor = fmax(noise->dispersion * counting_noise(measure, cost) + usual,
+			    scatter.least * unit);
 	double own = fmax(0, measure->scatter - OWN_SCATTER_FROM * floor);
+	if (noise->few_runs)
+		return (struct estimate){measure->cost, floor + own, 0};
 	return (struct estimate){measure->cost, floor + own,
-				 own * own / fmax(1, measure->runs - 1) +
+				 own * own / (measure->runs - 1) +
 					 usual * usual / noise->usual_freedom};
 }
 
@@ -269,7 +276,9 @@ struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_t
 				  const struct diff *diff)
 {
 	*noise = (struct noise_model){table, diff->few_runs, machine_scatter(table, diff),
-				      .usual_freedom = 1};
+				      .dispersion = 1, .usual_freedom = 1};
+	if (table->all_runs.count == SIDES && !run_samples_cpu(table->all_runs.items[0]))
+		noise->dispersion = EVENTPIPE_DISPERSION;
 	double freedom = (double)table->all_runs.count - SIDES;
 	if (freedom < 1)
 		return NULL;

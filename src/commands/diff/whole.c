@@ -2,11 +2,10 @@
 #include "commands/diff/judge.h"
 #include "profile/statistics.h"
 
-// Standard deviations of one run, as shares of its cost. A thread that waits for a processor adds
-// to the time by the clock, and to EventPipe's samples.
+// Standard deviations of one run, as shares of its cost.
 #define LEAST_DEVIATION 0.03
-#define FEW_RUNS_CPU_DEVIATION 0.12
-#define FEW_RUNS_CLOCK_DEVIATION 0.25
+#define FEW_RUNS_DEVIATION 0.13
+#define UNKNOWN_LOAD_DEVIATION 0.25 // with few runs, if nothing shows how busy the machine was
 
 // A benchmark with less CPU time than this, of its time by the clock, waits by its nature.
 #define WAITING_BENCHMARK 0.03
@@ -74,12 +73,15 @@ static struct side_total total_of(const struct diff_table *table, enum side side
 	return total;
 }
 
+// A thread that waits for a processor adds to the time by the clock, and to EventPipe's samples.
 static double few_runs_scatter(const struct diff_table *table, enum measure measure)
 {
-	bool cpu = measure == BY_SAMPLES;
+	bool known = true;
 	vec_each(run, &table->all_runs)
-		cpu &= run_samples_cpu(*run);
-	return pow(cpu ? FEW_RUNS_CPU_DEVIATION : FEW_RUNS_CLOCK_DEVIATION, 2);
+		known &= run_sampler_delay(*run) > 0 ||
+			 (measure == BY_SAMPLES ? run_samples_cpu(*run)
+						: run_cpu_ns_per_op(*run) > 0);
+	return pow(known ? FEW_RUNS_DEVIATION : UNKNOWN_LOAD_DEVIATION, 2);
 }
 
 struct machine_scatter machine_scatter(const struct diff_table *table, const struct diff *diff)

@@ -74,6 +74,15 @@ static uint64_t count_without(struct stored_value *stored, const json_t *object,
 	return whole - MIN(whole, count(stored, object, part));
 }
 
+// The samples under `key` but for `apart` of them, with their share of the weight.
+static struct run_tally tally_without(struct stored_value *stored, const json_t *object,
+				      const char *key, const char *weight_key, uint64_t apart)
+{
+	double all = (double)count(stored, object, key), kept = fmax(0, all - (double)apart);
+	return (struct run_tally){kept, number(stored, object, weight_key, 0x1p64) *
+						(kept / fmax(1, all))};
+}
+
 static enum tier tier_of(struct stored_value *stored, const char *name)
 {
 	enum tier tier = name ? tier_from_name(name, strlen(name)) : TIER_COUNT;
@@ -131,8 +140,8 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.safepoint = json_is_true(json_object_get(from, "sampler_sink")),
 		.self = count(&stored, from, "self"),
 		.external = count(&stored, from, "self_external"),
-		.inclusive = {number(&stored, from, "inclusive", COUNT_MAX),
-			      number(&stored, from, "inclusive_weight", 0x1p64)},
+		.inclusive = tally_without(&stored, from, "inclusive", "inclusive_weight",
+					   count(&stored, from, "tracing_inclusive")),
 		.weight = number(&stored, from, "self_weight", 0x1p64),
 		.ns_per_op = number(&stored, from, "ns_per_op", 1e30),
 	};
@@ -258,10 +267,8 @@ static struct clrtrace_error *read_unnamed(struct stored_value *unnamed, struct 
 		waiting = MIN(waiting, self);
 		run->unnamed_waiting = add_saturating(run->unnamed_waiting, waiting);
 		struct run_unnamed running = unnamed_kind(row);
-		running.self.samples = (double)(self - waiting);
-		running.self.weight = number(unnamed, row, "self_weight", 0x1p64) *
-				      running.self.samples /
-				      fmax(1, number(unnamed, row, "self", COUNT_MAX));
+		running.self = tally_without(unnamed, row, "self", "self_weight",
+					     waiting + count(unnamed, row, "tracing"));
 		TRY(vec_push(&run->unnamed, running));
 		if (unresolved_may_be_managed(running.reason))
 			run->hidden += running.self.samples;

@@ -37,7 +37,10 @@ def test_traces_pair_by_benchmark_and_not_by_file():
     assert [(pair["name"], pair["base"]["traces"], pair["diff"]) for pair in (gone, new)] == [("Gone", 1, None), ("New", 0, None)]
 
     direct = json.loads(run("diff", "--json", "--benchmark", "--base", "base/1.nettrace", "--compare", "compare/2.nettrace").stdout)
-    assert json.loads((Path("out") / slow["diff"]).read_text())["methods"] == direct["methods"]
+    paired = json.loads((Path("out") / slow["diff"]).read_text())["methods"]
+    for method in *paired, *direct["methods"]:  # these depend on the number of pairs
+        del method["p_value"], method["runs_needed"]
+    assert paired == direct["methods"]
     pairs({}, "--fail-on-regression", status=1)
     pairs({}, "--fail-on-regression", "--threshold", "200", status=0)
 

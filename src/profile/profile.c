@@ -330,23 +330,17 @@ static int compare_processes(const void *first, const void *second)
 }
 
 // The recording of a benchmark also holds the builds before it, which are often busier.
-static int standing(const struct selection *selection, const struct process *process)
+static int standing(const struct process *process)
 {
-	const char *wanted = selection->options->primary_benchmark;
-	if (wanted && same_text(wanted, selection->processes[process->index].measured.name))
-		return 3;
 	return process_has_iterations(process) ? 2 : process->runtime.present;
 }
 
 // EventPipe also samples processes that only wait, so waiting does not make one busy.
-static const struct process_profile *pick_primary(const struct profile *profile,
-						  const struct selection *selection)
+static const struct process_profile *pick_primary(const struct profile *profile)
 {
 	const struct process_profile *best = NULL;
 	vec_each(each, &profile->processes) {
-		int order = best ? standing(selection, each->process) -
-					    standing(selection, best->process)
-				 : 1;
+		int order = best ? standing(each->process) - standing(best->process) : 1;
 		if (order > 0 || (!order && running_weight(each) > running_weight(best)))
 			best = each;
 	}
@@ -372,7 +366,7 @@ struct clrtrace_error *profile_init(struct profile *profile, const struct select
 		TRY(fill_process(profile, selection, vec_last(&profile->processes)));
 	}
 	vec_sort(&profile->processes, compare_processes);
-	profile->primary = pick_primary(profile, selection);
+	profile->primary = pick_primary(profile);
 	return selection_check(selection);
 }
 

@@ -21,8 +21,6 @@ struct selection_options {
 	const struct benchmark_case *only_case;
 	bool fold_native; // see struct sample_filter
 	uint32_t tiers;	  // a bit for each that --tier names
-	// A process that ran this benchmark is primary, however busy. It may be NULL.
-	const char *primary_benchmark;
 };
 
 static inline bool selection_has_tier(const struct selection_options *options, enum tier tier)

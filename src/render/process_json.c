@@ -155,7 +155,7 @@ static void json_iteration(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
-void json_case(struct json *json, struct benchmark_case measured)
+void json_parameters(struct json *json, struct benchmark_case measured)
 {
 	SCOPED(text_deinit) struct text text = {0};
 	size_t size = 0;
@@ -163,11 +163,17 @@ void json_case(struct json *json, struct benchmark_case measured)
 	if (parameters)
 		text_add_bytes(&text, parameters, size);
 	json_text(json, "parameters", text.bytes);
-	json_text(json, "job", measured.job);
-	text_cut(&text, 0);
-	text_add_case(&text, measured);
-	json_text(json, "case", text_string(&text));
 	out_fail(json->out, text_check(&text));
+}
+
+void json_case(struct json *json, struct benchmark_case measured)
+{
+	SCOPED(text_deinit) struct text label = {0};
+	text_add_case(&label, measured);
+	json_parameters(json, measured);
+	json_text(json, "job", measured.job);
+	json_text(json, "case", text_string(&label));
+	out_fail(json->out, text_check(&label));
 }
 
 static void json_benchmark(struct json *json, const struct trace *trace,

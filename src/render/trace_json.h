@@ -62,3 +62,5 @@ void json_refusal(struct json *json, const char *name, const char *reason);
 
 // The members "parameters", "job" and "case", which is its label.
 void json_case(struct json *json, struct benchmark_case measured);
+// The first of them alone.
+void json_parameters(struct json *json, struct benchmark_case measured);

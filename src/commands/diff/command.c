@@ -1,5 +1,4 @@
-#include "commands/diff/diff.h"
-#include "commands/diff/inputs.h"
+#include "commands/diff/cases.h"
 #include "commands/diff/startups.h"
 #include "commands/report/report.h"
 #include "commands/request.h"
@@ -32,14 +31,14 @@ struct comparison {
 	struct request request;
 	struct diff_options options;
 	text_list paths[SIDES];
+	const char *jobs[SIDES]; // each may be NULL
 	struct diff_inputs inputs;
-	struct diff diff;
-	struct diff_flame *flame;
+	struct case_diffs cases;
 };
 
 static void comparison_deinit(struct comparison *comparison)
 {
-	diff_deinit(&comparison->diff);
+	case_diffs_deinit(&comparison->cases);
 	diff_inputs_deinit(&comparison->inputs);
 	each_side(side)
 		vec_free(&comparison->paths[side]);
@@ -48,19 +47,39 @@ static void comparison_deinit(struct comparison *comparison)
 	request_deinit(&comparison->request);
 }
 
-static struct clrtrace_error *parse_paths(const struct invocation *invocation,
-					  text_list paths[SIDES])
+static struct clrtrace_error *parse_jobs(const struct invocation *invocation,
+					 struct comparison *comparison)
 {
+	const char **jobs = comparison->jobs;
+	jobs[SIDE_BASE] = option_text(invocation, "base-job");
+	jobs[SIDE_COMPARE] = option_text(invocation, "compare-job");
+	bool *benchmark = &comparison->request.selection.benchmark;
+	*benchmark |= jobs[SIDE_BASE] || jobs[SIDE_COMPARE];
+	if (*benchmark && option_given(invocation, "no-benchmark"))
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "%s and --no-benchmark contradict each other",
+				 option_given(invocation, "benchmark") ? "--benchmark"
+								       : "a choice of cases");
+	return NULL;
+}
+
+static struct clrtrace_error *parse_paths(const struct invocation *invocation,
+					  struct comparison *comparison)
+{
+	text_list *paths = comparison->paths;
 	TRY(option_list(invocation, "base", &paths[SIDE_BASE]));
 	TRY(option_list(invocation, "compare", &paths[SIDE_COMPARE]));
 	size_t named = paths[SIDE_BASE].count + paths[SIDE_COMPARE].count;
-	if (!named && invocation->operands.count == SIDES) {
-		each_side(side)
-			TRY(vec_push(&paths[side], invocation->operands.items[side]));
+	size_t operands = invocation->operands.count;
+	bool two_jobs = comparison->jobs[SIDE_BASE] && comparison->jobs[SIDE_COMPARE];
+	if (!named && (operands == SIDES || (operands && two_jobs))) {
+		TRY(vec_push(&paths[SIDE_BASE], invocation->operands.items[0]));
+		TRY(vec_push(&paths[SIDE_COMPARE], *vec_last(&invocation->operands)));
 	} else if (!paths[SIDE_BASE].count || !paths[SIDE_COMPARE].count ||
 		   invocation->operands.count) {
 		return error_new(CLRTRACE_ERROR_USAGE,
-				 "give --base TRACE... and --compare TRACE..., or just two traces");
+				 "give --base TRACE... and --compare TRACE..., or just two traces, "
+				 "or one with --base-job and --compare-job");
 	}
 	each_side(side) {
 		for (size_t i = 0; i < paths[side].count; i++) {
@@ -75,29 +94,44 @@ static struct clrtrace_error *parse_paths(const struct invocation *invocation,
 	return NULL;
 }
 
-static struct clrtrace_error *add_input(struct comparison *comparison, enum side side,
+static struct clrtrace_error *add_input(struct comparison *comparison, side_set sides,
 					const char *path)
 {
 	struct request *request = &comparison->request;
-	request->selection.primary_benchmark = diff_inputs_benchmark(&comparison->inputs);
 	bool is_report;
 	TRY(text_file_is_json(path, &is_report));
 	if (!is_report) {
 		struct trace *trace = NULL;
 		TRY(request_trace(request, path, &trace));
-		return diff_inputs_add_trace(&comparison->inputs, side, trace, &request->selection);
+		return diff_inputs_add_trace(&comparison->inputs, sides, trace,
+					     &request->selection);
 	}
-	AUTO(run_destroy) struct run *stored = NULL;
-	TRY(report_file_read(path, option_text(request->invocation, "encoding"),
-			     &request->selection, &stored));
-	if (stored->iterations.count && option_given(request->invocation, "no-benchmark"))
-		return error_new(
-			CLRTRACE_ERROR_USAGE,
-			"%s: --no-benchmark needs a report that was stored without --benchmark",
-			path);
-	if (stored->has_losses && option_given(request->invocation, "strict"))
-		request->invocation->status = EXIT_CANNOT_TELL;
-	return diff_inputs_add_run(&comparison->inputs, side, TAKE(stored));
+	SCOPED(run_list_deinit) run_list stored = {0};
+	TRY(report_file_read_all(path, option_text(request->invocation, "encoding"),
+				 &request->selection, &stored));
+	vec_each(run, &stored) {
+		if ((*run)->iterations.count && comparison->inputs.only_whole)
+			return error_new(CLRTRACE_ERROR_USAGE,
+					 "%s: --no-benchmark needs a report that was stored "
+					 "without --benchmark",
+					 path);
+		if ((*run)->has_losses && option_given(request->invocation, "strict"))
+			request->invocation->status = EXIT_CANNOT_TELL;
+	}
+	return diff_inputs_add_stored(&comparison->inputs, sides, &stored);
+}
+
+// Whether the input gives its runs to both sides, each of which then keeps one job. It is read
+// once.
+static bool is_shared(const struct comparison *comparison, enum side side, const char *path)
+{
+	if (!comparison->jobs[SIDE_BASE] || !comparison->jobs[SIDE_COMPARE])
+		return false;
+	vec_each(other, &comparison->paths[side == SIDE_BASE ? SIDE_COMPARE : SIDE_BASE]) {
+		if (same_text(*other, path))
+			return true;
+	}
+	return false;
 }
 
 static struct clrtrace_error *compare(struct comparison *comparison)
@@ -108,15 +142,18 @@ static struct clrtrace_error *compare(struct comparison *comparison)
 	inputs->with_flame = invocation->format == FORMAT_HTML;
 	inputs->code = comparison->options.listings || inputs->with_flame ? CODE_LISTINGS
 									  : CODE_FINGERPRINTS;
-	inputs->as_selected =
-		comparison->request.selection.benchmark || option_given(invocation, "no-benchmark");
+	inputs->only_whole = option_given(invocation, "no-benchmark");
 	each_side(side) {
-		vec_each(path, &comparison->paths[side])
-			TRY(add_input(comparison, side, *path));
+		vec_each(path, &comparison->paths[side]) {
+			if (!is_shared(comparison, side, *path))
+				TRY(add_input(comparison, side_bit(side), *path));
+			else if (side == SIDE_BASE)
+				TRY(add_input(comparison, BOTH_SIDES, *path));
+		}
 	}
-	TRY(diff_inputs_compare(inputs, &comparison->options, &comparison->diff,
-				&comparison->flame));
-	if (diff_inputs_are_mixed(inputs))
+	TRY(diff_inputs_choose_jobs(inputs, comparison->jobs));
+	TRY(case_diffs_init(&comparison->cases, inputs, &comparison->options));
+	if (inputs->unmeasured && inputs->measured.count)
 		invocation_warn(invocation,
 				"%s gives no measured iterations, so whole runs are compared",
 				inputs->unmeasured);
@@ -133,20 +170,22 @@ static struct clrtrace_error *run(struct invocation *invocation)
 			CLRTRACE_ERROR_USAGE,
 			"--with belongs to one trace: put the files of each recording in a "
 			"folder, or compare stored reports");
-	if (request->selection.benchmark && option_given(invocation, "no-benchmark"))
-		return error_new(CLRTRACE_ERROR_USAGE,
-				 "--benchmark and --no-benchmark contradict each other");
+	TRY(parse_jobs(invocation, &comparison));
 	comparison.options.listings = option_given(invocation, "asm");
 	bool startups = option_given(invocation, "startup") || option_given(invocation, "until");
 	if (comparison.options.listings && startups)
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "--asm does not go with --startup or --until");
+	if (startups && (comparison.jobs[SIDE_BASE] || comparison.jobs[SIDE_COMPARE]))
+		return error_new(
+			CLRTRACE_ERROR_USAGE,
+			"--base-job and --compare-job do not go with --startup or --until");
 	if (!startups)
 		request_keep_code(request);
 	request->load.symbolize.all_images =
 		comparison.options.listings || invocation->format == FORMAT_HTML;
 	TRY(parse_threshold(invocation, &comparison.options.threshold));
-	TRY(parse_paths(invocation, comparison.paths));
+	TRY(parse_paths(invocation, &comparison));
 	// The methods that are not asked for still serve as the reference.
 	comparison.options.method = TAKE(request->selection.method);
 	comparison.options.module = TAKE(request->selection.module);
@@ -163,17 +202,9 @@ static struct clrtrace_error *run(struct invocation *invocation)
 		return diff_startups(request, comparison.paths, &comparison.options);
 	}
 	TRY(TAKE(error));
-	const struct diff *diff = &comparison.diff;
-	if (invocation->format == FORMAT_JSON) {
-		write_diff_json(out, diff, request->top);
-	} else if (invocation->format == FORMAT_HTML) {
-		write_diff_html(out, &(struct shown_diff){.diff = diff, .flame = comparison.flame},
-				1, request->top);
-	} else {
-		SCOPED(page_end) struct page page = invocation_page(invocation, out);
-		write_diff_page(&page, diff, request_top(request, 20));
-	}
-	if (diff->verdict == DIFF_REGRESSED && option_given(invocation, "fail-on-regression"))
+	write_case_diffs(out, &comparison.cases, request);
+	if (comparison.cases.by_verdict[DIFF_REGRESSED] &&
+	    option_given(invocation, "fail-on-regression"))
 		invocation->status = EXIT_CHECK_FAILED;
 	return out_commit(out);
 }
@@ -184,8 +215,13 @@ static const struct cli_option options[] = {
 	 .help = "the runs before the change",
 	 .arity = ARITY_MANY},
 	{.name = "compare", .value = "TRACE", .help = "the runs after it", .arity = ARITY_MANY},
+	{.name = "base-job",
+	 .value = "JOB",
+	 .help = "only this BenchmarkDotNet job on the base side"},
+	{.name = "compare-job", .value = "JOB", .help = "only this one on the other"},
 	{.name = "threshold", .value = "PERCENT", .help = "the least change that counts (5%)"},
-	{.name = "fail-on-regression", .help = "exit with 1 if the run or any method regressed"},
+	{.name = "fail-on-regression",
+	 .help = "exit with 1 if a run, a case or a method regressed"},
 	{.name = "asm", .help = "list the instructions of each method whose code changed"},
 	{.name = "no-benchmark",
 	 .help = "compare whole runs, even if all have measured iterations"},
@@ -208,10 +244,11 @@ const struct command diff_command = {
 		"  clrtrace diff --base old/*.nettrace --compare new/*.nettrace\n"
 		"  clrtrace diff --base main/*.json --compare pr/*.json --fail-on-regression -o "
 		"diff.md\n"
+		"  clrtrace diff run.zip --base-job PgoOff --compare-job PgoOn\n"
 		"  clrtrace diff --startup before.zip after.zip\n",
 	.max_operands = SIDES,
 	.shared = SHARED_ALL | SHARED_ENCODING | SHARED_FOLD,
-	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML,
+	.formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_MARKDOWN | FORMAT_HTML | FORMAT_JUNIT,
 	.options = options,
 	.run = run,
 };

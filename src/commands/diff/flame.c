@@ -93,6 +93,27 @@ struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
 	return replay_stacks(trace, &analysis->selection.filter, NULL, add_total, &filling);
 }
 
+struct clrtrace_error *diff_flame_join(struct diff_flame *flame, enum side side,
+				       const struct diff_flame *from)
+{
+	flame->traces += from->traces;
+	AUTO_VEC frame_list renamed = {0};
+	vec_each(frame, &from->frames) {
+		TRY(vec_push(&renamed, 0));
+		TRY(find_frame(flame, *frame, vec_last(&renamed)));
+	}
+	AUTO_VEC frame_list frames = {0};
+	vec_each(sum, &from->stacks.sums) {
+		TRY(stack_tree_frames(&from->stacks, sum->stack, &frames));
+		vec_each(frame, &frames) {
+			if (*frame >= FRAME_MARKS && renamed.items)
+				*frame = renamed.items[*frame - FRAME_MARKS];
+		}
+		TRY(add_stack(flame, side, &frames, sum->samples, sum->weight));
+	}
+	return NULL;
+}
+
 static struct clrtrace_error *add_flat_run(struct diff_flame *flame, enum side side,
 					   const struct run *run)
 {

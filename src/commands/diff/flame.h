@@ -35,6 +35,10 @@ MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum si
 					       const struct analysis *analysis,
 					       const struct process_profile *profile);
 
+// Adds the stacks of `from` to those of one side.
+MUST_USE struct clrtrace_error *diff_flame_join(struct diff_flame *flame, enum side side,
+						const struct diff_flame *from);
+
 // Makes the tree, of about so many nodes at most. It borrows from the diff.
 MUST_USE struct clrtrace_error *diff_flame_finish(struct diff_flame *flame, const struct diff *diff,
 						  size_t nodes);

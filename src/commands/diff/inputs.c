@@ -1,102 +1,209 @@
 #include "commands/diff/inputs.h"
 
 #include "profile/benchmark.h"
+#include "profile/iterations.h"
 
-static struct clrtrace_error *read_report(struct diff_inputs *inputs, struct diff_reading *reading,
-					  enum side side, struct analysis *analysis)
+static struct clrtrace_error *add_whole(struct diff_inputs *inputs, side_set sides,
+					const struct run *run)
 {
-	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
-	TRY(vec_push(&inputs->owned, NULL));
-	TRY(run_from_analysis(analysis, vec_last(&inputs->owned)));
-	TRY(vec_push(&reading->runs[side], *vec_last(&inputs->owned)));
-	return inputs->with_flame
-		       ? diff_flame_add(&reading->flame, side, analysis, analysis->profile.primary)
-		       : NULL;
-}
-
-static struct clrtrace_error *read_measured(struct diff_inputs *inputs, enum side side,
-					    struct trace *trace, struct selection_options options)
-{
-	options.benchmark = true;
-	AUTO(analysis_destroy) struct analysis *analysis = NULL;
-	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = analysis_create(trace, &options, &analysis);
-	const struct process_profile *primary = error ? NULL : analysis->profile.primary;
-	if (primary && primary->benchmark->iterations.count)
-		return read_report(inputs, &inputs->measured, side, analysis);
-	if (error && error->code != CLRTRACE_ERROR_USAGE)
-		return TAKE(error);
-	inputs->unmeasured = (*vec_last(&inputs->owned))->path;
-	return NULL;
-}
-
-struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, enum side side,
-					     struct trace *trace,
-					     const struct selection_options *options)
-{
-	AUTO(analysis_destroy) struct analysis *analysis = NULL;
-	TRY(analysis_create(trace, options, &analysis));
-	TRY(read_report(inputs, &inputs->selected, side, analysis));
-	if (inputs->as_selected)
-		return NULL;
-	return read_measured(inputs, side, analysis_release_trace(TAKE(analysis)), *options);
-}
-
-struct clrtrace_error *diff_inputs_add_run(struct diff_inputs *inputs, enum side side,
-					   struct run *run)
-{
-	AUTO(run_destroy) struct run *unlisted = run;
-	TRY(vec_push(&inputs->owned, run));
-	unlisted = NULL;
-	TRY(vec_push(&inputs->selected.runs[side], run));
-	if (run->iterations.count)
-		return vec_push(&inputs->measured.runs[side], run);
-	inputs->unmeasured = run->path;
-	return NULL;
-}
-
-const char *diff_inputs_benchmark(const struct diff_inputs *inputs)
-{
-	vec_each(run, &inputs->owned) {
-		if ((*run)->benchmark_name)
-			return (*run)->benchmark_name;
+	each_side(side) {
+		if (sides & side_bit(side))
+			TRY(vec_push(&inputs->whole[side], run));
 	}
 	return NULL;
 }
 
-bool diff_inputs_are_mixed(const struct diff_inputs *inputs)
+// It uses up `*trace` only if it fails.
+static struct clrtrace_error *read_whole(struct diff_inputs *inputs, side_set sides,
+					 struct trace **trace,
+					 const struct selection_options *options)
 {
-	const struct diff_reading *measured = &inputs->measured;
-	return inputs->unmeasured &&
-	       (measured->runs[SIDE_BASE].count || measured->runs[SIDE_COMPARE].count);
-}
-
-struct clrtrace_error *diff_inputs_compare(struct diff_inputs *inputs,
-					   const struct diff_options *options, struct diff *diff,
-					   struct diff_flame **flame)
-{
-	struct diff_reading *reading =
-		inputs->as_selected || inputs->unmeasured ? &inputs->selected : &inputs->measured;
-	struct run_set sets[SIDES];
-	each_side(side)
-		sets[side] = (struct run_set){reading->runs[side].items, reading->runs[side].count};
-	TRY(diff_init(diff, sets[SIDE_BASE], sets[SIDE_COMPARE], options));
-	*flame = &reading->flame;
+	AUTO(analysis_destroy) struct analysis *analysis = NULL;
+	TRY(analysis_create(TAKE(*trace), options, &analysis));
+	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
+	TRY(runs_from_analysis(analysis, &inputs->owned));
+	TRY(add_whole(inputs, sides, *vec_last(&inputs->owned)));
+	each_side(side) {
+		if (inputs->with_flame && sides & side_bit(side))
+			TRY(diff_flame_add(&inputs->whole_flame, side, analysis,
+					   analysis->profile.primary));
+	}
+	*trace = analysis_release_trace(TAKE(analysis));
 	return NULL;
 }
 
-static void diff_reading_deinit(struct diff_reading *reading)
+// The same of each process that ran the selected case.
+static struct clrtrace_error *read_measured(struct diff_inputs *inputs, side_set sides,
+					    struct trace **trace,
+					    const struct selection_options *options)
 {
-	diff_flame_deinit(&reading->flame);
-	each_side(side)
-		vec_free(&reading->runs[side]);
+	AUTO(analysis_destroy) struct analysis *analysis = NULL;
+	TRY(analysis_create(TAKE(*trace), options, &analysis));
+	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
+	vec_each(profile, &analysis->profile.processes) {
+		TRY(vec_push(&inputs->owned, NULL));
+		TRY(run_from_process(analysis, profile, vec_last(&inputs->owned)));
+		TRY(vec_push(
+			&inputs->measured,
+			(struct measured_run){.run = *vec_last(&inputs->owned), .sides = sides}));
+		if (inputs->with_flame)
+			TRY(diff_flame_add(&vec_last(&inputs->measured)->flame, SIDE_BASE, analysis,
+					   profile));
+	}
+	*trace = analysis_release_trace(TAKE(analysis));
+	return NULL;
+}
+
+// What makes a selection fail, other than that it has no iterations, shows again later.
+static struct clrtrace_error *selects_iterations(const struct trace *trace,
+						 const struct selection_options *options, bool *any)
+{
+	SCOPED(selection_deinit) struct selection selection;
+	AUTO(clrtrace_error_free)
+	struct clrtrace_error *error = selection_init(&selection, trace, options);
+	*any = false;
+	if (error)
+		return error->code == CLRTRACE_ERROR_USAGE ? NULL : TAKE(error);
+	vec_each(process, &trace->processes) {
+		const struct selected_process *selected = &selection.processes[(*process)->index];
+		*any |= selected->selected && selected->iterations.count;
+	}
+	return NULL;
+}
+
+static int compare_cases(const void *first, const void *second)
+{
+	const struct measured_case *a = first, *b = second;
+	return benchmark_case_order(a->id, b->id);
+}
+
+// All cases are read at once, unless a process ran several, as the in-process toolchains do.
+static struct clrtrace_error *read_cases(struct diff_inputs *inputs, side_set sides,
+					 struct trace **trace, struct selection_options options)
+{
+	SCOPED(arena_deinit) struct arena arena = {0};
+	AUTO_VEC case_list cases = {0};
+	TRY(trace_cases(*trace, &arena, &cases));
+	bool one_by_one = false;
+	for (size_t i = 1; i < cases.count; i++)
+		one_by_one |= cases.items[i].process == cases.items[i - 1].process;
+	vec_sort(&cases, compare_cases);
+	options.benchmark = true;
+	for (size_t i = 0; i < (one_by_one ? cases.count : MIN(cases.count, 1)); i++) {
+		if (i && !compare_cases(&cases.items[i], &cases.items[i - 1]))
+			continue;
+		options.only_case = one_by_one ? &cases.items[i].id : NULL;
+		bool any;
+		TRY(selects_iterations(*trace, &options, &any));
+		if (any)
+			TRY(read_measured(inputs, sides, trace, &options));
+	}
+	return NULL;
+}
+
+struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_set sides,
+					     struct trace *trace,
+					     const struct selection_options *options)
+{
+	AUTO(trace_destroy) struct trace *owned = trace;
+	size_t before = inputs->measured.count;
+	if (!options->benchmark)
+		TRY(read_whole(inputs, sides, &owned, options));
+	if (!inputs->only_whole)
+		TRY(read_cases(inputs, sides, &owned, *options));
+	if (inputs->measured.count > before)
+		return NULL;
+	// This says why there are none, unless they were lost.
+	if (options->benchmark)
+		return read_measured(inputs, sides, &owned, options);
+	inputs->unmeasured = (*vec_last(&inputs->owned))->path;
+	return NULL;
+}
+
+struct clrtrace_error *diff_inputs_add_stored(struct diff_inputs *inputs, side_set sides,
+					      run_list *runs)
+{
+	TRY(vec_reserve(&inputs->owned, runs->count));
+	TRY(add_whole(inputs, sides, runs->items[0]));
+	vec_each(each, runs) {
+		struct run *run = inputs->owned.items[inputs->owned.count++] = TAKE(*each);
+		if (run->iterations.count)
+			TRY(vec_push(&inputs->measured,
+				     (struct measured_run){.run = run, .sides = sides}));
+		else
+			inputs->unmeasured = run->path;
+	}
+	return NULL;
+}
+
+static int compare_jobs(const void *first, const void *second)
+{
+	return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static struct clrtrace_error *find_job(const struct diff_inputs *inputs, enum side side,
+				       const char *wanted, const char **found)
+{
+	AUTO_VEC text_list jobs = {0};
+	vec_each(each, &inputs->measured) {
+		const char *job = each->sides & side_bit(side) ? each->run->benchmark_job : NULL;
+		if (same_text(job, wanted)) {
+			*found = job;
+			return NULL;
+		}
+		if (job)
+			TRY(vec_push(&jobs, job));
+	}
+	vec_sort(&jobs, compare_jobs);
+	SCOPED(text_deinit) struct text list = {0};
+	size_t matches = 0;
+	vec_each(job, &jobs) {
+		if (job > jobs.items && same_text(*job, job[-1]))
+			continue;
+		text_printf(&list, "%s'%s'", list.size ? ", " : "there are ", *job);
+		if (strstr(*job, wanted) && !matches++)
+			*found = *job;
+	}
+	if (matches == 1)
+		return NULL;
+	return error_new(
+		CLRTRACE_ERROR_USAGE, "--%s-job: '%s' names %s; %s",
+		side == SIDE_BASE ? "base" : "compare", wanted, matches ? "several jobs" : "no job",
+		jobs.count
+			? text_string(&list)
+			: "no benchmark's command line has one, as with an in-process toolchain");
+}
+
+struct clrtrace_error *diff_inputs_choose_jobs(struct diff_inputs *inputs,
+					       const char *const wanted[SIDES])
+{
+	each_side(side) {
+		const char *job = NULL;
+		if (!wanted[side])
+			continue;
+		TRY(find_job(inputs, side, wanted[side], &job));
+		vec_each(each, &inputs->measured) {
+			if (!same_text(each->run->benchmark_job, job))
+				each->sides &= ~side_bit(side);
+		}
+	}
+	vec_each(each, &inputs->measured) {
+		if (each->sides == BOTH_SIDES)
+			return error_new(
+				CLRTRACE_ERROR_USAGE,
+				"--base-job and --compare-job both name the job '%s' of %s",
+				each->run->benchmark_job, each->run->path);
+	}
+	return NULL;
 }
 
 void diff_inputs_deinit(struct diff_inputs *inputs)
 {
-	diff_reading_deinit(&inputs->selected);
-	diff_reading_deinit(&inputs->measured);
-	vec_each(run, &inputs->owned)
-		run_destroy(*run);
-	vec_free(&inputs->owned);
+	each_side(side)
+		vec_free(&inputs->whole[side]);
+	diff_flame_deinit(&inputs->whole_flame);
+	vec_each(each, &inputs->measured)
+		diff_flame_deinit(&each->flame);
+	vec_free(&inputs->measured);
+	run_list_deinit(&inputs->owned);
 }

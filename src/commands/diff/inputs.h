@@ -5,9 +5,23 @@
 #include "commands/diff/flame.h"
 #include "profile/sampled_code.h"
 
-struct diff_reading {
-	VEC(const struct run *) runs[SIDES];
-	struct diff_flame flame;
+// An input is on one side, or on both if its jobs tell them apart: a bit for each.
+typedef unsigned side_set;
+
+enum {
+	BOTH_SIDES = (1 << SIDES) - 1
+};
+
+static inline side_set side_bit(enum side side)
+{
+	return 1U << side;
+}
+
+// One launch of a benchmark case.
+struct measured_run {
+	struct run *run;
+	side_set sides;
+	struct diff_flame flame; // its stacks, as those of the base; empty for a stored report
 };
 
 // Start it with only `images` and the options set.
@@ -15,27 +29,31 @@ struct diff_inputs {
 	const struct symbolize_options *images; // where the traces' code is looked for
 	enum code_detail code;
 	bool with_flame;
-	bool as_selected;	// do not look for measured iterations
+	bool only_whole; // do not look for measured iterations
+
 	const char *unmeasured; // the path of an input without them, or NULL
-	struct diff_reading selected, measured;
-	VEC(struct run *) owned;
+	VEC(const struct run *) whole[SIDES];
+	struct diff_flame whole_flame;
+	VEC(struct measured_run) measured;
+	run_list owned;
 };
 
-// These take over the trace or the run, even on failure.
-MUST_USE struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, enum side side,
+// It takes over the trace, even on failure. With `options->benchmark`, whole runs are not kept.
+MUST_USE struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_set sides,
 						      struct trace *trace,
 						      const struct selection_options *options);
-MUST_USE struct clrtrace_error *diff_inputs_add_run(struct diff_inputs *inputs, enum side side,
-						    struct run *run);
+// It takes the runs of one stored report out of the list.
+MUST_USE struct clrtrace_error *diff_inputs_add_stored(struct diff_inputs *inputs, side_set sides,
+						       run_list *runs);
 
-// The benchmark of the first input, which later ones that hold several should give too; or NULL.
-const char *diff_inputs_benchmark(const struct diff_inputs *inputs);
+// Keeps on each side only the runs of one job: the one called `wanted`, or else the only one that
+// has it as a part. Otherwise it is a usage error that lists the jobs. NULL keeps all.
+MUST_USE struct clrtrace_error *diff_inputs_choose_jobs(struct diff_inputs *inputs,
+							const char *const wanted[SIDES]);
 
-// Whether some inputs have measured iterations, which cannot be used because others have none.
-bool diff_inputs_are_mixed(const struct diff_inputs *inputs);
+static inline bool diff_inputs_are_measured(const struct diff_inputs *inputs)
+{
+	return inputs->measured.count && !inputs->unmeasured;
+}
 
-// `diff` and `*flame` borrow from the inputs. The flame is empty unless `with_flame` was set.
-MUST_USE struct clrtrace_error *diff_inputs_compare(struct diff_inputs *inputs,
-						    const struct diff_options *options,
-						    struct diff *diff, struct diff_flame **flame);
 void diff_inputs_deinit(struct diff_inputs *inputs);

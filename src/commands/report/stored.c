@@ -391,18 +391,15 @@ static bool is_wanted(const struct selection_options *options, const struct run 
 
 // As a profile picks its primary process. A report that is stored without --benchmark shows only by
 // "primary" which process ran one.
-static int process_rank(const struct report_reader *reading, const struct stored_process *process)
+static int process_rank(const struct stored_process *process)
 {
-	const char *wanted = reading->options->primary_benchmark;
-	if (wanted && same_text(wanted, process->run->benchmark_name))
-		return 3;
 	return process->primary ? 2 : process->managed == MAYBE_YES;
 }
 
 static bool is_better(const struct report_reader *reading, const struct stored_process *process)
 {
 	const struct stored_process *best = &reading->best;
-	int order = best->run ? process_rank(reading, process) - process_rank(reading, best) : 1;
+	int order = best->run ? process_rank(process) - process_rank(best) : 1;
 	return order ? order > 0
 		     : run_working_samples(process->run) > run_working_samples(best->run);
 }

@@ -77,6 +77,25 @@ struct clrtrace_error *trace_cases(const struct trace *trace, struct arena *aren
 	return NULL;
 }
 
+struct clrtrace_error *trace_has_only_other_cases(const struct trace *trace,
+						  struct pattern *pattern, bool *only_others)
+{
+	SCOPED(arena_deinit) struct arena arena = {0};
+	AUTO_VEC case_list cases = {0};
+	if (pattern)
+		TRY(trace_cases(trace, &arena, &cases));
+	*only_others = cases.count;
+	vec_each(each, &cases)
+		*only_others &= !case_matches(pattern, each->id);
+	return pattern_check(pattern);
+}
+
+int measured_case_order(const void *first, const void *second)
+{
+	const struct measured_case *a = first, *b = second;
+	return benchmark_case_order(a->id, b->id);
+}
+
 static struct clrtrace_error *several_benchmarks(const struct trace *trace,
 						 struct benchmark_case first,
 						 const struct measured_case *second)

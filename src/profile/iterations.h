@@ -31,6 +31,14 @@ MUST_USE struct clrtrace_error *process_cases(const struct process *process, str
 MUST_USE struct clrtrace_error *trace_cases(const struct trace *trace, struct arena *arena,
 					    case_list *cases);
 
+// Whether the trace has cases and `pattern`, which may be NULL, matches none. Among the traces of a
+// run, one such is passed over.
+MUST_USE struct clrtrace_error *
+trace_has_only_other_cases(const struct trace *trace, struct pattern *pattern, bool *only_others);
+
+// Orders two of `struct measured_case` by their ids.
+int measured_case_order(const void *first, const void *second);
+
 // Fills in the selected case of `process` and its whole iterations in `window`, or deselects it.
 // Iterations of several cases are a usage error, since their costs cannot be added.
 MUST_USE struct clrtrace_error *iterations_find(struct selection *selection,

@@ -81,23 +81,17 @@ static const char *why_no_iterations(const struct selection *selection)
 	       "the provider BenchmarkDotNet.EngineEventSource";
 }
 
-static int compare_cases(const void *first, const void *second)
-{
-	const struct measured_case *a = first, *b = second;
-	return benchmark_case_order(a->id, b->id);
-}
-
 static struct clrtrace_error *check_case_exists(struct selection *selection)
 {
 	AUTO_VEC case_list cases = {0};
 	TRY(trace_cases(selection->trace, &selection->arena, &cases));
-	vec_sort(&cases, compare_cases);
+	vec_sort(&cases, measured_case_order);
 	SCOPED(text_deinit) struct text list = {0};
 	size_t count = 0;
 	vec_each(each, &cases) {
 		if (case_matches(selection->options->benchmark_case, each->id))
 			return NULL;
-		if ((each == cases.items || compare_cases(each, each - 1)) &&
+		if ((each == cases.items || measured_case_order(each, each - 1)) &&
 		    count++ < CHOICES_LISTED) {
 			text_add(&list, list.size ? "; " : "");
 			text_add_case(&list, each->id);

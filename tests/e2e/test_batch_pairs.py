@@ -181,3 +181,10 @@ def test_a_check_of_a_case_applies_where_that_ran_and_must_apply_somewhere():
             verdicts(case, "--shard", shard, status=(0, 1))
         run("batch", "--merge", "-o", "out", status=status)
         assert summary_of("out")["absent_cases"] == absent
+
+
+def test_traces_of_other_cases_are_skipped_but_not_all():
+    files = {f"{side}/{name}.nettrace": benchmark(name) for side in ("base", "compare") for name in "AB"}
+    assert only(pairs(files, "--case", "B"))["name"] == "B"
+    assert summary_of("out")["counts"]["skipped"] == 2
+    assert not pairs({}, "--case", "Misspelt", status=4)

@@ -61,6 +61,9 @@ def test_traces_of_one_case_each_pair_by_case():
     write_folder(Path(), {"1": benchmark("A"), "2": benchmark("B", 300), "3": benchmark("B", 300), "4": benchmark("A")})
     cases = diff("--base", "1", "2", "--compare", "3", "4")["cases"]
     assert [(case["case"], case["run"]["ratio"]) for case in cases] == [("A", 1), ("B", 1)]
+    run("report", "4", "--benchmark", "-o", "4.json")
+    assert diff("--base", "1", "2", "--compare", "3", "4.json", "--case", "B")["run"]["compare"]["traces"] == ["3"]
+    assert "on the side of --compare" in run("diff", "--base", "1", "2", "--compare", "4", "4.json", "--case", "B", status=2).stderr
 
 
 def test_two_jobs_of_one_run():

@@ -188,7 +188,8 @@ static void warn(const struct invocation *invocation, const struct batch *batch)
 		invocation_warn(invocation, "%s of an earlier run reused; --force redoes all",
 				counted(batch->reused, "result").text);
 	const struct batch_summary *summary = &batch->summary;
-	if (summary->counts[BATCH_SKIPPED] == summary->traces.count && !summary->shard_count)
+	if (summary->counts[BATCH_SKIPPED] == summary->traces.count && !summary->shard_count &&
+	    !summary->absent_cases.count)
 		invocation_warn(invocation, "no trace was found");
 	if (summary->pairs.count && !summary->compared && !summary->failed_pairs &&
 	    !summary->counts[BATCH_FAILED])

@@ -205,16 +205,19 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 	AUTO(clrtrace_error_free)
 	struct clrtrace_error *error =
 		batch_load(batch, input, &batch->request.load.symbolize, &trace);
-	if (error) {
-		bool skip = false;
+	bool skip = false;
+	if (error)
 		TRY(means_skip(error, task, &skip));
-		if (!skip)
-			return TAKE(error);
+	else
+		TRY(trace_has_only_other_cases(trace, batch->request.selection.benchmark_case,
+					       &skip));
+	if (skip) {
 		remove(path); // of the trace that it once was
-		entry.error = error->message;
+		entry.error = error ? error->message : "none of its benchmark cases matches --case";
 		json_batch_trace(json, &entry);
 		return NULL;
 	}
+	TRY(TAKE(error));
 
 	struct selection_options selection = batch_selection(batch, input, trace);
 	AUTO(analysis_destroy) struct analysis *analysis = NULL;
@@ -250,27 +253,19 @@ static struct clrtrace_error *add_failure(struct batch *batch, const struct batc
 	return summary_add_trace(&batch->summary, text_string(&text));
 }
 
-static bool has_case(const struct batch_summary *summary, struct pattern *pattern)
+// Traces of other cases are passed over, so a misspelt pattern would never apply. It may be NULL.
+static struct clrtrace_error *note_if_absent(struct batch_summary *summary, struct pattern *pattern)
 {
+	if (!pattern)
+		return NULL;
 	vec_each(trace, &summary->traces) {
 		for (size_t i = 0; i < trace->case_count; i++) {
 			if (case_matches(pattern, trace->cases[i].id))
-				return true;
+				return NULL;
 		}
 	}
-	return false;
-}
-
-// Each trace passes over the checks of other cases, so a misspelt one would never be applied.
-static struct clrtrace_error *find_absent_cases(struct batch *batch)
-{
-	vec_each(check, batch->checks) {
-		struct pattern *pattern = check->benchmark_case;
-		if (pattern && !has_case(&batch->summary, pattern))
-			TRY(summary_add_absent_case(&batch->summary, pattern_source(pattern)));
-		TRY(pattern_check(pattern));
-	}
-	return NULL;
+	TRY(pattern_check(pattern));
+	return summary_add_absent_case(summary, pattern_source(pattern));
 }
 
 struct clrtrace_error *batch_convert(struct batch *batch)
@@ -293,5 +288,7 @@ struct clrtrace_error *batch_convert(struct batch *batch)
 		TRY(vec_push(&tasks, task));
 	}
 	TRY(tasks_run(batch, &tasks));
-	return batch->checks ? find_absent_cases(batch) : NULL;
+	for (size_t i = 0; batch->checks && i < batch->checks->count; i++)
+		TRY(note_if_absent(&batch->summary, batch->checks->items[i].benchmark_case));
+	return note_if_absent(&batch->summary, batch->request.selection.benchmark_case);
 }

@@ -50,7 +50,7 @@ void write_batch_junit(struct out *out, const struct batch_summary *summary)
 	}
 	for (size_t i = 0; i < summary->absent_cases.count && !summary->shard_count; i++)
 		junit_add(&junit,
-			  (struct junit_test){.group = "clrtrace batch.checks",
+			  (struct junit_test){.group = "clrtrace batch.cases",
 					      .name = summary->absent_cases.items[i],
 					      .outcome = JUNIT_SKIPPED,
 					      .message = "no trace has a case that matches"});

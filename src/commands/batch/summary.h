@@ -17,7 +17,7 @@ enum batch_status {
 	BATCH_FAILED,
 	BATCH_INCOMPLETE, // data is missing
 	BATCH_OK,
-	BATCH_SKIPPED, // it is no trace
+	BATCH_SKIPPED, // it is no trace, or one of other cases
 	BATCH_STATUS_COUNT
 };
 
@@ -113,8 +113,9 @@ struct batch_summary {
 	uint32_t shard, shard_count; // from 1; both 0 for a whole batch
 	VEC(struct batch_trace) traces;
 	VEC(struct batch_pair) pairs;
-	text_list absent_cases; // the `case` of checks that no trace has, each once
-	struct arena arena;	// for the strings
+	text_list
+		absent_cases; // patterns of --case and of checks that match in no trace, each once
+	struct arena arena;   // for the strings
 
 	// Set by batch_summary_finish().
 	uint64_t counts[BATCH_STATUS_COUNT];

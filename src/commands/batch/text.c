@@ -63,7 +63,7 @@ static void write_counts(struct page *page, const struct batch_summary *summary)
 			   commas(summary->refuted).text, commas(summary->inconclusive).text,
 			   commas(summary->proved).text);
 	vec_each(pattern, &summary->absent_cases)
-		page_field(page, "Unchecked", "no trace has a case that matches '%s'", *pattern);
+		page_field(page, "Absent", "no trace has a case that matches '%s'", *pattern);
 	if (summary->pairs.count)
 		page_field(page, "Pairs", "%s regressed of %s compared; %s not compared",
 			   commas(summary->regressions).text, commas(summary->compared).text,

@@ -47,7 +47,9 @@ static struct clrtrace_error *take_first_cases(struct case_diffs *cases, struct 
 			first[side] = pair;
 	}
 	if (!first[SIDE_BASE] || !first[SIDE_COMPARE])
-		return error_new(CLRTRACE_ERROR_INPUT, "a side has no process to compare");
+		return error_new(CLRTRACE_ERROR_USAGE,
+				 "no benchmark case matches on the side of --%s",
+				 first[SIDE_BASE] ? "compare" : "base");
 	TRY(begin_case(cases, first[SIDE_BASE]->id));
 	each_side(side)
 		TRY(take_side(cases, inputs, first[side], side, counts[side]));
@@ -111,8 +113,7 @@ static int compare_cases(const void *first, const void *second)
 struct clrtrace_error *case_diffs_init(struct case_diffs *cases, struct diff_inputs *inputs,
 				       const struct diff_options *options)
 {
-	TRY(diff_inputs_are_measured(inputs) ? take_cases(cases, inputs)
-					     : take_whole_runs(cases, inputs));
+	TRY(!inputs->unmeasured ? take_cases(cases, inputs) : take_whole_runs(cases, inputs));
 	vec_each(item, &cases->items) {
 		item->compared = item->runs[SIDE_BASE].count && item->runs[SIDE_COMPARE].count;
 		cases->compared += item->compared;

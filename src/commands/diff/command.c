@@ -3,6 +3,7 @@
 #include "commands/report/report.h"
 #include "commands/request.h"
 #include "parsers/input/text_file.h"
+#include "profile/iterations.h"
 
 #include <math.h>
 
@@ -94,31 +95,42 @@ static struct clrtrace_error *parse_paths(const struct invocation *invocation,
 	return NULL;
 }
 
-static struct clrtrace_error *add_input(struct comparison *comparison, side_set sides,
+static struct clrtrace_error *add_trace(struct comparison *comparison, side_set sides,
 					const char *path)
 {
 	struct request *request = &comparison->request;
+	AUTO(trace_destroy) struct trace *trace = NULL;
+	TRY(request_trace(request, path, &trace));
+	bool only_others;
+	TRY(trace_has_only_other_cases(trace, request->selection.benchmark_case, &only_others));
+	// A side's only trace is not passed over, so that the error lists its cases.
+	if (only_others && comparison->paths[sides == side_bit(SIDE_COMPARE)].count > 1)
+		return NULL;
+	return diff_inputs_add_trace(&comparison->inputs, sides, TAKE(trace), &request->selection);
+}
+
+static struct clrtrace_error *add_input(struct comparison *comparison, side_set sides,
+					const char *path)
+{
 	bool is_report;
 	TRY(text_file_is_json(path, &is_report));
-	if (!is_report) {
-		struct trace *trace = NULL;
-		TRY(request_trace(request, path, &trace));
-		return diff_inputs_add_trace(&comparison->inputs, sides, trace,
-					     &request->selection);
-	}
+	if (!is_report)
+		return add_trace(comparison, sides, path);
+	struct invocation *invocation = comparison->request.invocation;
+	struct selection_options selection = comparison->request.selection;
+	struct pattern *cases = TAKE(selection.benchmark_case);
 	SCOPED(run_list_deinit) run_list stored = {0};
-	TRY(report_file_read_all(path, option_text(request->invocation, "encoding"),
-				 &request->selection, &stored));
+	TRY(report_file_read_all(path, option_text(invocation, "encoding"), &selection, &stored));
 	vec_each(run, &stored) {
 		if ((*run)->iterations.count && comparison->inputs.only_whole)
 			return error_new(CLRTRACE_ERROR_USAGE,
 					 "%s: --no-benchmark needs a report that was stored "
 					 "without --benchmark",
 					 path);
-		if ((*run)->has_losses && option_given(request->invocation, "strict"))
-			request->invocation->status = EXIT_CANNOT_TELL;
+		if ((*run)->has_losses && option_given(invocation, "strict"))
+			invocation->status = EXIT_CANNOT_TELL;
 	}
-	return diff_inputs_add_stored(&comparison->inputs, sides, &stored);
+	return diff_inputs_add_stored(&comparison->inputs, sides, &stored, cases);
 }
 
 // Whether the input gives its runs to both sides, each of which then keeps one job. It is read

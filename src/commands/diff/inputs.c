@@ -71,12 +71,6 @@ static struct clrtrace_error *selects_iterations(const struct trace *trace,
 	return NULL;
 }
 
-static int compare_cases(const void *first, const void *second)
-{
-	const struct measured_case *a = first, *b = second;
-	return benchmark_case_order(a->id, b->id);
-}
-
 // All cases are read at once, unless a process ran several, as the in-process toolchains do.
 static struct clrtrace_error *read_cases(struct diff_inputs *inputs, side_set sides,
 					 struct trace **trace, struct selection_options options)
@@ -87,10 +81,10 @@ static struct clrtrace_error *read_cases(struct diff_inputs *inputs, side_set si
 	bool one_by_one = false;
 	for (size_t i = 1; i < cases.count; i++)
 		one_by_one |= cases.items[i].process == cases.items[i - 1].process;
-	vec_sort(&cases, compare_cases);
+	vec_sort(&cases, measured_case_order);
 	options.benchmark = true;
 	for (size_t i = 0; i < (one_by_one ? cases.count : MIN(cases.count, 1)); i++) {
-		if (i && !compare_cases(&cases.items[i], &cases.items[i - 1]))
+		if (i && !measured_case_order(&cases.items[i], &cases.items[i - 1]))
 			continue;
 		options.only_case = one_by_one ? &cases.items[i].id : NULL;
 		bool any;
@@ -121,19 +115,22 @@ struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_se
 }
 
 struct clrtrace_error *diff_inputs_add_stored(struct diff_inputs *inputs, side_set sides,
-					      run_list *runs)
+					      run_list *runs, struct pattern *cases)
 {
 	TRY(vec_reserve(&inputs->owned, runs->count));
-	TRY(add_whole(inputs, sides, runs->items[0]));
 	vec_each(each, runs) {
+		if (!case_matches(cases, run_case(*each)))
+			continue;
 		struct run *run = inputs->owned.items[inputs->owned.count++] = TAKE(*each);
+		if (each == runs->items)
+			TRY(add_whole(inputs, sides, run));
 		if (run->iterations.count)
 			TRY(vec_push(&inputs->measured,
 				     (struct measured_run){.run = run, .sides = sides}));
 		else
 			inputs->unmeasured = run->path;
 	}
-	return NULL;
+	return pattern_check(cases);
 }
 
 static int compare_jobs(const void *first, const void *second)

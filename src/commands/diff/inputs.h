@@ -42,18 +42,13 @@ struct diff_inputs {
 MUST_USE struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_set sides,
 						      struct trace *trace,
 						      const struct selection_options *options);
-// It takes the runs of one stored report out of the list.
+// It takes the runs of one stored report out of the list: those of the `cases`, or all for NULL.
 MUST_USE struct clrtrace_error *diff_inputs_add_stored(struct diff_inputs *inputs, side_set sides,
-						       run_list *runs);
+						       run_list *runs, struct pattern *cases);
 
 // Keeps on each side only the runs of one job: the one called `wanted`, or else the only one that
 // has it as a part. Otherwise it is a usage error that lists the jobs. NULL keeps all.
 MUST_USE struct clrtrace_error *diff_inputs_choose_jobs(struct diff_inputs *inputs,
 							const char *const wanted[SIDES]);
-
-static inline bool diff_inputs_are_measured(const struct diff_inputs *inputs)
-{
-	return inputs->measured.count && !inputs->unmeasured;
-}
 
 void diff_inputs_deinit(struct diff_inputs *inputs);

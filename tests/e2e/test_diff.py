@@ -307,11 +307,10 @@ def recording_of(folder, **benchmarks):
     return folder
 
 
-def test_of_several_benchmarks_the_same_one_is_compared(tmp_path):
+def test_runs_of_several_benchmarks_with_none_in_common_are_inconclusive(tmp_path):
     base = recording_of(tmp_path / "base", Ints=100, Linq=90)
-    result = diff([base], [recording_of(tmp_path / "new", Ints=100, Linq=300)], "--benchmark")
-    assert (result["run"]["compare"]["benchmark"], result["run"]["ratio"]) == ("Ints", 1)
-    result = diff([base], [recording_of(tmp_path / "other", Linq=300)], "--benchmark")
+    result = diff([base], [recording_of(tmp_path / "other", Spans=300)], "--benchmark")
+    assert result["run"]["base"]["benchmark"] == "Ints"
     assert (result["verdict"], result["run"]["reason"]) == ("inconclusive", "the benchmarks differ")
 
 

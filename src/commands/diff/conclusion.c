@@ -77,16 +77,10 @@ static bool is_suspect(const struct diff *diff, const struct candidate *candidat
 {
 	const struct change *change = candidate->change;
 	return (candidate->new_code || change->low > 1 || change->high < 1) &&
-	       change->runs_needed && fabs(log(change->ratio)) > log1p(diff->threshold) &&
+	       change->runs_needed &&
+	       (change->ratio > 1 || !whole_run_opposes(diff, change->ratio)) &&
+	       fabs(log(change->ratio)) > log1p(diff->threshold) &&
 	       fabs(candidate->impact) >= diff->threshold / 2;
-}
-
-// Whole runs of a fixed length cost the same whatever changed, but an operation must have become
-// cheaper.
-static bool may_have_improved(const struct diff *diff)
-{
-	double ratio = diff_judged_whole(diff)->ratio;
-	return !(ratio > (diff->per_operation ? 1 : 1 + diff->threshold));
 }
 
 void conclude_diff(struct diff *diff)
@@ -100,7 +94,8 @@ void conclude_diff(struct diff *diff)
 	} else if (regressed.change && !whole_run_contradicts(diff, regressed.change->ratio)) {
 		diff->verdict = DIFF_REGRESSED;
 		diff->cause = regressed.cause;
-	} else if (improved.change && !regressed.change && may_have_improved(diff)) {
+	} else if (improved.change && !regressed.change &&
+		   !whole_run_opposes(diff, improved.change->ratio)) {
 		diff->verdict = DIFF_IMPROVED;
 		diff->cause = improved.cause;
 	} else if (regressed.change || whole->verdict == DIFF_INCONCLUSIVE) {
@@ -167,6 +162,11 @@ void text_add_diff_headline(struct text *text, const struct diff *diff)
 		text_add(text, diff->verdict == DIFF_INCONCLUSIVE ? ". Suspect: "
 								  : ". Likeliest cause: ");
 		add_cause(text, diff->cause);
+	}
+	if (!has_cause(diff) && diff->groups.count &&
+	    diff->groups.items->sides[SIDE_BASE].share >= diff->threshold) {
+		text_printf(text, ". Work moved (%s): ", diff->groups.items->cause);
+		text_add_group(text, diff->groups.items);
 	}
 	if (diff->runs_needed)
 		text_printf(text, ". %s %zu runs a side would decide",

@@ -174,6 +174,7 @@ static void json_side(struct json *json, const struct diff *diff, enum side whic
 		json_text(json, NULL, side->runs.items[i]->path);
 	json_end_list(json);
 	json_text(json, "benchmark", side->runs.items[0]->benchmark_name);
+	json_text(json, "job", side->runs.items[0]->benchmark_job);
 	json_uint(json, "replicates", side->runs.count);
 	json_double(json, "samples", side->samples);
 	json_text(json, "counter", side->runs.items[0]->counter);

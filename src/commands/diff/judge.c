@@ -1,5 +1,4 @@
-// The verdicts: which test each part gets, and what its result must show. A part is a group of
-// methods between which work moved, a method that is in none, or an area.
+// The verdicts: which test each part gets, and what its result must show.
 #include "commands/diff/judge.h"
 #include "profile/statistics.h"
 
@@ -12,32 +11,14 @@
 // A reference with less than this part of a method's samples may be worse than none.
 #define THIN_REFERENCE 0.25
 
-// Up to this factor, the cost of unchanged code may follow from new code next to it.
-#define NEIGHBOUR_FACTOR 1.5
-
 enum {
 	RUNS_WORTH_ASKING_FOR = 1000
 };
-
-struct part {
-	const struct series *series;
-	struct change *change;
-	struct method_diff *method; // or NULL
-	bool is_area;
-};
-
-typedef VEC(struct part) part_list;
 
 double change_impact(double ratio, double base_share, double compare_share)
 {
 	double impact = ratio > 1 ? compare_share * (1 - 1 / ratio) : base_share * (ratio - 1);
 	return isnan(impact) ? 0 : impact;
-}
-
-bool whole_run_contradicts(const struct diff *diff, double ratio)
-{
-	const struct change *whole = diff_judged_whole(diff);
-	return !isnan(whole->p_value) && (ratio > 1 ? whole->high < 1 : whole->low > 1);
 }
 
 static bool is_sharper(const struct change *a, const struct change *b)
@@ -169,11 +150,11 @@ static size_t runs_to_decide(const struct diff *diff, const struct change *chang
 
 static void give_verdict(const struct diff *diff, struct change *change)
 {
-	if (isnan(change->p_value))
-		return;
 	double limit = 1 + diff->threshold, slack = limit + UNCHANGED_SLACK;
 	bool within = change->ratio <= limit && change->ratio >= 1 / limit;
-	if (!within && change->p_value <= ERROR_RATE) {
+	if (isnan(change->p_value)) {
+		change->runs_needed = runs_to_decide(diff, change, within);
+	} else if (!within && change->p_value <= ERROR_RATE) {
 		change->verdict = change->ratio > 1 ? DIFF_REGRESSED : DIFF_IMPROVED;
 	} else if (within && change->high <= slack && change->low >= 1 / slack) {
 		change->verdict = DIFF_UNCHANGED;
@@ -182,97 +163,6 @@ static void give_verdict(const struct diff *diff, struct change *change)
 				 : diff->few_runs ? "too few runs"
 						  : "too few samples, or too much noise";
 		change->runs_needed = runs_to_decide(diff, change, within);
-	}
-}
-
-// New code moves samples to and from the code around it: a processor works on both at once, and
-// the rest is laid out anew.
-static bool is_offset_by_new_code(const struct diff *diff, const struct method_diff *method)
-{
-	if (method_has_new_code(method) || fabs(log(method->change.ratio)) > log(NEIGHBOUR_FACTOR))
-		return false;
-	vec_each(other, &diff->methods) {
-		if (method_has_new_code(other) && !other->group &&
-		    -method_impact(other) / method_impact(method) >= 1.0 / 3)
-			return true;
-	}
-	return false;
-}
-
-// Why a significant change is no evidence after all, or NULL.
-static const char *doubt_part(const struct diff_table *table, const struct diff *diff,
-			      const struct part *part)
-{
-	double ratio = part->change->ratio, raw = part->change->raw_ratio,
-	       limit = 1 + diff->threshold;
-	bool named_in_any_case = part->method && run_method_is_native(part->method->method);
-	if (!named_in_any_case && may_be_hidden(table, diff, part->series, ratio)) {
-		if (part->method)
-			part->method->may_be_hidden = true;
-		return "one side's unnamed samples could explain it";
-	}
-	if (may_be_lost(table, diff, part->series, ratio))
-		return "missing samples or names could explain it";
-	if (!part->change->scaled && may_be_load(table, diff, ratio))
-		return LOAD_REASON;
-	if ((ratio > 1 ? raw < 1 / limit : raw > limit) &&
-	    run_samples_cpu(table->all_runs.items[0]))
-		return "its plain cost went the other way";
-	if (part->method && is_offset_by_new_code(diff, part->method))
-		return "new code in another method makes up for it";
-	double impact =
-		change_impact(ratio, series_cost(part->series, table, diff, SIDE_BASE).share,
-			      series_cost(part->series, table, diff, SIDE_COMPARE).share);
-	return part->is_area && fabs(impact) < diff->threshold ? "too small a part of the run"
-							       : NULL;
-}
-
-// Dynamic PGO inlines the targets of the virtual calls that it happened to count, and may choose
-// others in the next process. A refusal for which the JIT gave a reason is no such chance.
-static bool may_be_chosen_by_pgo(const struct diff *diff, const struct method_diff *method)
-{
-	const struct run *base = diff->sides[SIDE_BASE].runs.items[0],
-			 *compare = diff->sides[SIDE_COMPARE].runs.items[0];
-	bool chance = diff->few_runs &&
-		      same_text(base->runtime_version, compare->runtime_version) &&
-		      same_text(base->settings, compare->settings);
-	each_side(side) {
-		const struct run_code *code = method->sides[side].code;
-		bool profiled = false;
-		for (size_t i = 0; code && i < code->steps; i++)
-			profiled |= code->sequence[i] == TIER_0_INSTRUMENTED ||
-				    code->sequence[i] == TIER_1_INSTRUMENTED;
-		chance &= profiled && !method->refused[side].count;
-	}
-	return chance && method_has_new_code(method);
-}
-
-static void doubt_by_pgo(struct change *change, double ratio)
-{
-	if (!change_is_found(change) || (change->ratio > 1) != (ratio > 1))
-		return;
-	withhold(change, DIFF_INCONCLUSIVE, "PGO may inline otherwise in each process");
-	change->runs_needed = RUNS_TO_MEASURE_NOISE;
-}
-
-// The calls that were not inlined also go through stubs, and all that shows in the whole run.
-static void doubt_inlining_by_pgo(struct diff *diff)
-{
-	vec_each(method, &diff->methods) {
-		if (!method->group || !may_be_chosen_by_pgo(diff, method))
-			continue;
-		struct method_group *group =
-			&diff->groups.items[method->group - diff->groups.items];
-		double ratio = group->change.ratio;
-		double impact = change_impact(ratio, group->sides[SIDE_BASE].share,
-					      group->sides[SIDE_COMPARE].share);
-		doubt_by_pgo(&group->change, ratio);
-		if (!(impact / change_impact(diff_judged_whole(diff)->ratio, 1, 1) >= CAUSE_SHARE))
-			continue;
-		doubt_by_pgo(&diff->whole, ratio);
-		doubt_by_pgo(&diff->cpu, ratio);
-		vec_each(area, &diff->areas)
-			doubt_by_pgo(&area->change, ratio);
 	}
 }
 
@@ -293,7 +183,7 @@ struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff
 {
 	test_whole_run(table, diff);
 	TRY(find_reference(table, diff));
-	if (!reason_not_to_compare(table, diff))
+	if (!reason_not_to_compare(table, diff) && diff->sides[SIDE_BASE].samples > 0)
 		TRY(find_moved_work(table, diff));
 	sum_reference(table);
 	const double *samples = table->reference.samples;
@@ -307,14 +197,9 @@ struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff
 	give_verdict(diff, &diff->whole);
 	give_verdict(diff, &diff->cpu);
 	doubt_whole_run(table, diff);
-	vec_each(part, &parts) {
+	vec_each(part, &parts)
 		give_verdict(diff, part->change);
-		const char *doubt =
-			change_is_found(part->change) ? doubt_part(table, diff, part) : NULL;
-		if (doubt)
-			withhold(part->change, DIFF_INCONCLUSIVE, doubt);
-	}
-	doubt_inlining_by_pgo(diff);
+	doubt_parts(table, diff, &parts);
 	vec_each(method, &diff->methods) {
 		if (method->group)
 			judge_member(method);

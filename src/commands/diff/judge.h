@@ -7,6 +7,16 @@
 // Finds the scale and the groups, and gives the whole run and each part a change and a verdict.
 MUST_USE struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff);
 
+// A group of methods between which work moved, a method that is in none, or an area.
+struct part {
+	const struct series *series;
+	struct change *change;
+	struct method_diff *method; // or NULL
+	bool is_area;
+};
+
+typedef VEC(struct part) part_list;
+
 static inline void withhold(struct change *change, enum diff_verdict verdict, const char *reason)
 {
 	change->p_value = NAN;
@@ -26,9 +36,6 @@ static inline double method_impact(const struct method_diff *method)
 			     method->sides[SIDE_COMPARE].share);
 }
 
-// Whether the whole run surely went the other way than `ratio`.
-bool whole_run_contradicts(const struct diff *diff, double ratio);
-
 // ---- conclusion.c ----
 
 // Gives the diff its verdict, its cause and the runs that it needs. The methods must stay in place.
@@ -42,6 +49,10 @@ void test_whole_run(const struct diff_table *table, struct diff *diff);
 // Whether a change of plain costs could come from the machine's load.
 bool may_be_load(const struct diff_table *table, const struct diff *diff, double ratio);
 #define LOAD_REASON "the machine's load could explain it"
+
+// Whether the whole run surely went the other way than `ratio`, and whether it seems to have.
+bool whole_run_contradicts(const struct diff *diff, double ratio);
+bool whole_run_opposes(const struct diff *diff, double ratio);
 
 // Withholds a verdict that time off the CPU or a loss could explain.
 void doubt_whole_run(const struct diff_table *table, struct diff *diff);
@@ -60,6 +71,7 @@ struct noise_model {
 	const struct diff_table *table;
 	bool few_runs;
 	struct machine_scatter machine;
+	double weighted;      // the samples of all runs
 	double dispersion;    // what counting noise is multiplied by
 	double usual_scatter; // of the hottest methods, against the reference
 	double usual_freedom;
@@ -93,6 +105,11 @@ void sum_reference(struct diff_table *table);
 
 // Fills the diff's groups but for their changes, and takes their members out of the reference.
 MUST_USE struct clrtrace_error *find_moved_work(struct diff_table *table, struct diff *diff);
+
+// ---- doubts.c ----
+
+// Withholds the verdicts that something other than the code could explain.
+void doubt_parts(const struct diff_table *table, struct diff *diff, const part_list *parts);
 
 // ---- losses.c ----
 

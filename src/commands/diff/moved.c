@@ -15,10 +15,11 @@
 
 struct mover {
 	struct diff_row *row;
-	double costs[SIDES]; // weighted samples a run, at the compare side's speed
-	double callee_gain;  // the same, of all that it calls
-	double noise;	     // the standard error of its gain
-	bool explained;	     // by an event or a likeness
+	double costs[SIDES];   // weighted samples a run, at the compare side's speed
+	double callees[SIDES]; // the same, of all that it calls
+	double noise;	       // the standard error of its gain
+	bool exact_stacks;     // so `callees` lacks nothing
+	bool explained;	       // by an event or a likeness
 	struct mover *parent;
 
 	// Of a group's root.
@@ -62,8 +63,10 @@ static bool is_absent_from_a_side(const struct mover *mover)
 
 static struct mover *root_of(struct mover *mover)
 {
-	while (mover->parent)
-		mover = mover->parent;
+	for (; mover->parent; mover = mover->parent) {
+		if (mover->parent->parent)
+			mover->parent = mover->parent->parent;
+	}
 	return mover;
 }
 
@@ -173,7 +176,7 @@ static void join_renamed(const struct diff_table *table, mover_list *movers, str
 // Its own cost went one way, and that of its callees the other.
 static bool traded_with_callees(const struct mover *mover)
 {
-	return -mover->callee_gain / gain_of(mover) >= 0.5;
+	return (mover->callees[SIDE_BASE] - mover->callees[SIDE_COMPARE]) / gain_of(mover) >= 0.5;
 }
 
 static bool grew_with_its_cost(const struct mover *mover)
@@ -183,32 +186,40 @@ static bool grew_with_its_cost(const struct mover *mover)
 	       code_on(mover, dearer)->size > code_on(mover, !dearer)->size;
 }
 
-static bool may_have_taken_over(const struct mover *partner, const struct mover *callee)
+// 2 if its callees' cost bears out that `partner` took over or gave up the work of `callee`, 1 if
+// only its code does, else 0.
+static int evidence_for(const struct mover *partner, const struct mover *callee)
 {
-	if (!has_moved(partner) || dearer_side(partner) == dearer_side(callee))
-		return false;
+	enum side called = dearer_side(callee);
+	if (!has_moved(partner) || dearer_side(partner) == called)
+		return 0;
+	if (traded_with_callees(partner) && (is_one_sided(callee) || grew_with_its_cost(partner)))
+		return 2;
 	if (!is_one_sided(callee))
-		return grew_with_its_cost(partner) && traded_with_callees(partner);
-	return method_has_new_code(partner->row->listed) || traded_with_callees(partner) ||
-	       (is_one_sided(partner) &&
-		(is_absent_from_a_side(partner) || is_absent_from_a_side(callee)));
+		return 0;
+	if (is_one_sided(partner) &&
+	    (is_absent_from_a_side(partner) || is_absent_from_a_side(callee)))
+		return 1;
+	double traded = fmin(fabs(gain_of(partner)), fabs(gain_of(callee)));
+	return method_has_new_code(partner->row->listed) &&
+	       (!partner->exact_stacks || partner->callees[called] >= traded / 2);
 }
 
-// The one whose group has most of what `callee` lost or gained, or NULL.
+// The one whose group best makes up for what `callee` lost or gained, or NULL.
 static struct mover *find_partner(mover_list *movers, struct mover *callee)
 {
 	struct mover *best = NULL;
-	double gain = gain_of(callee), most = PARTNER_SHARE;
-	if (root_of(callee)->balance / gain < PARTNER_SHARE)
+	double gain = gain_of(callee), best_score = 0;
+	if (!(root_of(callee)->balance / gain >= PARTNER_SHARE))
 		return NULL;
 	vec_each(each, movers) {
-		if (!may_have_taken_over(each, callee))
-			continue;
-		double covered = -root_of(each)->balance / gain;
-		// A group that is left as uneven as it was explains nothing.
-		double fit = is_one_sided(callee) ? covered : fmin(covered, 1 / covered);
-		if (fit >= most) {
-			most = fit;
+		int evidence = evidence_for(each, callee);
+		double covered = evidence ? -root_of(each)->balance / gain : 0;
+		double fit = fmin(covered, 1 / covered);
+		// A caller may have inlined several, each a small part of what it gained.
+		bool one_of_several = evidence == 2 && is_one_sided(callee) && covered > 1;
+		if ((fit >= PARTNER_SHARE || one_of_several) && evidence + fit > best_score) {
+			best_score = evidence + fit;
 			best = each;
 		}
 	}
@@ -237,27 +248,40 @@ static double sample_scale(const struct diff_table *table, const struct diff *di
 	       series_mean(reference, table, SIDE_BASE);
 }
 
+// By frame pointers, the stack of a small method lacks its caller.
+static bool has_exact_stacks(const struct diff_table *table)
+{
+	const struct run *run = table->all_runs.items[0];
+	vec_each(method, &run->methods) {
+		if (method->inclusive.samples > (double)method->self)
+			return !run_samples_cpu(run);
+	}
+	return false;
+}
+
 static struct clrtrace_error *find_movers(const struct diff_table *table, const struct diff *diff,
 					  mover_list *movers)
 {
 	const double scales[SIDES] = {sample_scale(table, diff), 1};
+	bool exact_stacks = has_exact_stacks(table);
 	vec_each(row, &table->rows) {
 		if (!row_is_judged(row) || series_samples(&row->self) < SAMPLES_TO_TEST)
 			continue;
 		struct mover mover = {.row = row};
-		double variance = 0, callees[SIDES];
+		double variance = 0;
 		each_side(side) {
 			const struct method_side *of = &row->listed->sides[side];
 			mover.costs[side] = scales[side] * of->weighted;
-			callees[side] = scales[side] *
-					fmax(0, of->inclusive.share * diff->sides[side].samples -
-							of->weighted);
+			mover.callees[side] =
+				scales[side] *
+				fmax(0, of->inclusive.share * diff->sides[side].samples -
+						of->weighted);
 			variance += scales[side] * mover.costs[side] *
 				    series_mean_weight(&row->self, side) /
 				    (double)table->runs[side].count;
 		}
 		mover.noise = sqrt(variance);
-		mover.callee_gain = callees[SIDE_COMPARE] - callees[SIDE_BASE];
+		mover.exact_stacks = exact_stacks;
 		mover.balance = gain_of(&mover);
 		if (fmax(row->listed->sides[SIDE_BASE].share,
 			 row->listed->sides[SIDE_COMPARE].share) >= LEAST_SHARE)

@@ -24,6 +24,10 @@ enum {
 #define FEW_RUNS_DEVIATION 0.10
 #define AREA_DEVIATION 0.15
 #define FEW_RUNS_AREA_DEVIATION 0.30
+// Colder methods scatter more. Below this share of the run, the deviation no longer shrinks with
+// the cost.
+#define LEAST_SHARE 0.05
+#define FEW_RUNS_LEAST_SHARE 0.12
 
 // EventPipe samples a thread that waits for a processor again and again in one place. This is what
 // that does to counting noise, where no side has two runs to show it.
@@ -141,7 +145,10 @@ static struct scatter scatter_of(const struct noise_model *noise, struct change_
 {
 	double deviation = noise->few_runs ? FEW_RUNS_DEVIATION : LEAST_DEVIATION;
 	double area = noise->few_runs ? FEW_RUNS_AREA_DEVIATION : AREA_DEVIATION;
-	double measured = noise->usual_scatter, least = pow(test.is_area ? area : deviation, 2);
+	double share = series_weighted(test.series) / noise->weighted;
+	double cold = (noise->few_runs ? FEW_RUNS_LEAST_SHARE : LEAST_SHARE) / share;
+	double measured = noise->usual_scatter,
+	       least = pow(fmax(test.is_area ? area : deviation, deviation * cold), 2);
 	if (test.scaled) {
 		least += deviation * deviation * reference_concentration(noise->table, test.series);
 	} else {
@@ -277,6 +284,8 @@ struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_t
 {
 	*noise = (struct noise_model){table, diff->few_runs, machine_scatter(table, diff),
 				      .dispersion = 1, .usual_freedom = 1};
+	vec_each(run, &table->all_runs)
+		noise->weighted += (double)run_working_samples(*run);
 	if (table->all_runs.count == SIDES && !run_samples_cpu(table->all_runs.items[0]))
 		noise->dispersion = EVENTPIPE_DISPERSION;
 	double freedom = (double)table->all_runs.count - SIDES;

@@ -76,8 +76,7 @@ static const struct run_note {
 	{"partial_report", is_partial,
 	 "the report lists only some methods. Store it without --top, --method and --module."},
 	{"several_benchmarks", has_other_benchmarks,
-	 "only one of several benchmark processes is compared. --case, --process or --pid chooses "
-	 "it."},
+	 "the sides have no benchmark case in common, so only the busiest of each is compared."},
 };
 
 static struct clrtrace_error *note_runs(struct diff *diff, const struct run_note *kind)

@@ -86,14 +86,22 @@ static void write_whole(struct page *page, const char *label, const struct chang
 		   change->reason ? change->reason : "");
 }
 
+// That of both sides, or of each.
+static void add_cases(struct text *text, const struct diff *diff)
+{
+	struct benchmark_case base = run_case(diff->sides[SIDE_BASE].runs.items[0]);
+	struct benchmark_case compare = run_case(diff->sides[SIDE_COMPARE].runs.items[0]);
+	text_add_case(text, base);
+	if (!compare.name || !benchmark_case_order(base, compare))
+		return;
+	text_add(text, " against ");
+	text_add_case(text, compare);
+}
+
 static void write_header(struct page *page, const struct diff *diff)
 {
-	const char *benchmark = diff->sides[SIDE_BASE].runs.items[0]->benchmark_name;
-	const char *other = diff->sides[SIDE_COMPARE].runs.items[0]->benchmark_name;
-	if (benchmark && other && !same_text(benchmark, other))
-		page_field(page, "Benchmark", "%s against %s", benchmark, other);
-	else if (benchmark)
-		page_field(page, "Benchmark", "%s", benchmark);
+	if (diff->sides[SIDE_BASE].runs.items[0]->benchmark_name)
+		page_field(page, "Benchmark", "%s", page_string(page, add_cases, diff));
 	each_side(side)
 		write_side(page, diff, side);
 	write_whole(page, "Whole run", &diff->whole);
@@ -181,6 +189,17 @@ static bool is_shown(const struct change *change, const struct cost sides[SIDES]
 	       fmax(sides[SIDE_BASE].share, sides[SIDE_COMPARE].share) >= AREA_SHARE_SHOWN;
 }
 
+static void write_areas(struct page *page, const struct diff *diff, bool changed)
+{
+	vec_each(area, &diff->areas) {
+		if (change_is_found(&area->change) != changed ||
+		    !is_shown(&area->change, area->sides))
+			continue;
+		begin_part_row(page, diff, &area->change, area->sides);
+		table_cell(page, "[%s]", diff_area_title(area->area));
+	}
+}
+
 // A short list, as --method gives, is shown whole.
 static bool is_ranked(const struct diff *diff, const struct method_diff *method, size_t top)
 {
@@ -193,17 +212,13 @@ static void write_costs(struct page *page, const struct diff *diff, size_t top)
 {
 	size_t ranked = 0, hidden = 0;
 	table_begin(page, cost_columns, COUNT_OF(cost_columns));
+	write_areas(page, diff, true);
 	vec_each(method, &diff->methods) {
 		hidden += method->may_be_hidden;
 		if (is_ranked(diff, method, top) && ranked++ < top)
 			write_method_row(page, diff, method);
 	}
-	vec_each(area, &diff->areas) {
-		if (!is_shown(&area->change, area->sides))
-			continue;
-		begin_part_row(page, diff, &area->change, area->sides);
-		table_cell(page, "[%s]", diff_area_title(area->area));
-	}
+	write_areas(page, diff, false);
 	table_end(page);
 	if (ranked > top)
 		page_paragraph(page, STYLE_FAINT, "%zu more; --top shows them.", ranked - top);
@@ -278,7 +293,7 @@ void write_diff_page(struct page *page, const struct diff *diff, size_t top)
 	const char *benchmark = diff->sides[SIDE_BASE].runs.items[0]->benchmark_name;
 	if (page->markdown)
 		page_heading(page, "clrtrace diff%s%s", benchmark ? ": " : "",
-			     benchmark ? benchmark : "");
+			     benchmark ? page_string(page, add_cases, diff) : "");
 	page_pass_or_fail(page, styles[diff->verdict], diff->verdict != DIFF_REGRESSED,
 			  page_string(page, text_add_diff_headline, diff));
 	page_fold_begin(page, "Details");

@@ -2,10 +2,10 @@
 #include "commands/diff/judge.h"
 #include "profile/statistics.h"
 
-// Standard deviations of one run, as shares of its cost.
+// The least standard deviations of one run, as shares of its cost. They are doubled if nothing
+// shows how busy the machine was.
 #define LEAST_DEVIATION 0.03
 #define FEW_RUNS_DEVIATION 0.13
-#define UNKNOWN_LOAD_DEVIATION 0.25 // with few runs, if nothing shows how busy the machine was
 
 // A benchmark with less CPU time than this, of its time by the clock, waits by its nature.
 #define WAITING_BENCHMARK 0.03
@@ -74,14 +74,14 @@ static struct side_total total_of(const struct diff_table *table, enum side side
 }
 
 // A thread that waits for a processor adds to the time by the clock, and to EventPipe's samples.
-static double few_runs_scatter(const struct diff_table *table, enum measure measure)
+static double least_scatter(const struct diff_table *table, enum measure measure, bool few_runs)
 {
 	bool known = true;
 	vec_each(run, &table->all_runs)
 		known &= run_sampler_delay(*run) > 0 ||
 			 (measure == BY_SAMPLES ? run_samples_cpu(*run)
 						: run_cpu_ns_per_op(*run) > 0);
-	return pow(known ? FEW_RUNS_DEVIATION : UNKNOWN_LOAD_DEVIATION, 2);
+	return pow((few_runs ? FEW_RUNS_DEVIATION : LEAST_DEVIATION) * (known ? 1 : 2), 2);
 }
 
 struct machine_scatter machine_scatter(const struct diff_table *table, const struct diff *diff)
@@ -95,7 +95,7 @@ struct machine_scatter machine_scatter(const struct diff_table *table, const str
 	double measured = freedom > 0 ? fmax(0, squares / freedom) : 0;
 	return (struct machine_scatter){
 		measured,
-		diff->few_runs ? fmax(measured, few_runs_scatter(table, BY_SAMPLES)) : measured};
+		diff->few_runs ? fmax(measured, least_scatter(table, BY_SAMPLES, true)) : measured};
 }
 
 // Welch's test of the logarithms of the two means.
@@ -111,14 +111,14 @@ static struct change test_total(const struct diff_table *table, const struct dif
 		return change;
 	}
 	double allowed =
-		fmax(few_runs_scatter(table, measure),
+		fmax(least_scatter(table, measure, true),
 		     fmax(totals[SIDE_BASE].between_runs, totals[SIDE_COMPARE].between_runs));
 	struct estimate estimates[SIDES];
 	double shown = 0;
 	each_side(side) {
 		const struct side_total *total = &totals[side];
 		double variance = fmax(fmax(total->between_runs, total->within_run),
-				       pow(LEAST_DEVIATION, 2)) /
+				       least_scatter(table, measure, false)) /
 				  total->runs;
 		shown += variance;
 		estimates[side] =
@@ -211,4 +211,18 @@ void doubt_whole_run(const struct diff_table *table, struct diff *diff)
 		withhold(cpu, DIFF_INCONCLUSIVE, "the clock disagrees");
 	if (whole->verdict != DIFF_INCONCLUSIVE)
 		withhold(whole, DIFF_INCONCLUSIVE, "time off the CPU could explain it");
+}
+
+bool whole_run_contradicts(const struct diff *diff, double ratio)
+{
+	const struct change *whole = diff_judged_whole(diff);
+	return !isnan(whole->p_value) && (ratio > 1 ? whole->high < 1 : whole->low > 1);
+}
+
+// Whole runs of a fixed length cost about the same whatever changed.
+bool whole_run_opposes(const struct diff *diff, double ratio)
+{
+	double whole = diff_judged_whole(diff)->ratio,
+	       margin = diff->per_operation ? 1 : 1 + diff->threshold;
+	return ratio > 1 ? whole < 1 / margin : whole > margin;
 }

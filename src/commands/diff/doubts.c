@@ -1,0 +1,118 @@
+// Why a significant change may be no evidence against the code after all.
+#include "commands/diff/judge.h"
+
+// Up to this factor, the cost of unchanged code may follow from what is around it.
+#define MODEST_FACTOR 1.5
+// Another method makes up for a change with this part of it.
+#define OFFSET_SHARE (1.0 / 3)
+
+// New code moves samples to and from the code around it: a processor works on both at once, and
+// the rest is laid out anew.
+static bool is_offset_by_new_code(const struct diff *diff, const struct method_diff *method)
+{
+	vec_each(other, &diff->methods) {
+		if (method_has_new_code(other) && !other->group &&
+		    -method_impact(other) / method_impact(method) >= OFFSET_SHARE)
+			return true;
+	}
+	return false;
+}
+
+static const char *doubt_unchanged_code(const struct diff *diff, const struct method_diff *method)
+{
+	if (method_has_new_code(method) || fabs(log(method->change.ratio)) > log(MODEST_FACTOR))
+		return NULL;
+	if (is_offset_by_new_code(diff, method))
+		return "new code in another method makes up for it";
+	bool tested = !isnan(diff_judged_whole(diff)->p_value);
+	return diff->per_operation && tested && whole_run_opposes(diff, method->change.ratio)
+		       ? "the whole run went the other way"
+		       : NULL;
+}
+
+static const char *doubt_part(const struct diff_table *table, const struct diff *diff,
+			      const struct part *part)
+{
+	double ratio = part->change->ratio, raw = part->change->raw_ratio,
+	       limit = 1 + diff->threshold;
+	bool named_in_any_case = part->method && run_method_is_native(part->method->method);
+	if (!named_in_any_case && may_be_hidden(table, diff, part->series, ratio)) {
+		if (part->method)
+			part->method->may_be_hidden = true;
+		return "one side's unnamed samples could explain it";
+	}
+	if (may_be_lost(table, diff, part->series, ratio))
+		return "missing samples or names could explain it";
+	if (!part->change->scaled && may_be_load(table, diff, ratio))
+		return LOAD_REASON;
+	if ((ratio > 1 ? raw < 1 / limit : raw > limit) &&
+	    run_samples_cpu(table->all_runs.items[0]))
+		return "its plain cost went the other way";
+	if (part->method)
+		return doubt_unchanged_code(diff, part->method);
+	double impact =
+		change_impact(ratio, series_cost(part->series, table, diff, SIDE_BASE).share,
+			      series_cost(part->series, table, diff, SIDE_COMPARE).share);
+	return part->is_area && fabs(impact) < diff->threshold ? "too small a part of the run"
+							       : NULL;
+}
+
+// Dynamic PGO inlines the targets of the virtual calls that it happened to count, and may choose
+// others in the next process. A refusal for which the JIT gave a reason is no such chance.
+static bool may_be_chosen_by_pgo(const struct diff *diff, const struct method_diff *method)
+{
+	const struct run *base = diff->sides[SIDE_BASE].runs.items[0],
+			 *compare = diff->sides[SIDE_COMPARE].runs.items[0];
+	bool chance = diff->few_runs &&
+		      same_text(base->runtime_version, compare->runtime_version) &&
+		      same_text(base->settings, compare->settings);
+	each_side(side) {
+		const struct run_code *code = method->sides[side].code;
+		bool profiled = false;
+		for (size_t i = 0; code && i < code->steps; i++)
+			profiled |= code->sequence[i] == TIER_0_INSTRUMENTED ||
+				    code->sequence[i] == TIER_1_INSTRUMENTED;
+		chance &= profiled && !method->refused[side].count;
+	}
+	return chance && method_has_new_code(method);
+}
+
+static void doubt_by_pgo(struct change *change, double ratio)
+{
+	if (!change_is_found(change) || (change->ratio > 1) != (ratio > 1))
+		return;
+	withhold(change, DIFF_INCONCLUSIVE, "PGO may inline otherwise in each process");
+	change->runs_needed = RUNS_TO_MEASURE_NOISE;
+}
+
+// The calls that were not inlined also go through stubs, and all that shows in the whole run.
+static void doubt_inlining_by_pgo(struct diff *diff)
+{
+	vec_each(method, &diff->methods) {
+		if (!method->group || !may_be_chosen_by_pgo(diff, method))
+			continue;
+		struct method_group *group =
+			&diff->groups.items[method->group - diff->groups.items];
+		double ratio = group->change.ratio;
+		double impact = change_impact(ratio, group->sides[SIDE_BASE].share,
+					      group->sides[SIDE_COMPARE].share);
+		doubt_by_pgo(&group->change, ratio);
+		if (!(impact / change_impact(diff_judged_whole(diff)->ratio, 1, 1) >= CAUSE_SHARE))
+			continue;
+		doubt_by_pgo(&diff->whole, ratio);
+		doubt_by_pgo(&diff->cpu, ratio);
+		vec_each(area, &diff->areas)
+			doubt_by_pgo(&area->change, ratio);
+	}
+}
+
+void doubt_parts(const struct diff_table *table, struct diff *diff, const part_list *parts)
+{
+	vec_each(part, parts) {
+		const char *doubt =
+			change_is_found(part->change) ? doubt_part(table, diff, part) : NULL;
+		if (doubt)
+			withhold(part->change, DIFF_INCONCLUSIVE, doubt);
+	}
+	doubt_inlining_by_pgo(diff);
+}

@@ -3,7 +3,7 @@
 #include "commands/report/report.h"
 
 #include "base/limits.h"
-#include "parsers/input/json_reader.h"
+#include "parsers/input/json_tree.h"
 
 #include <math.h>
 
@@ -21,19 +21,22 @@ struct stored_process {
 struct stored_value {
 	struct json_reader *reader;
 	size_t at;
-	json_t *value;
+	struct json_tree tree;
+	const struct json_node *value;
 	const char *bad_key;
 };
 
 static void value_deinit(struct stored_value *stored)
 {
-	json_decref(stored->value);
+	json_tree_deinit(&stored->tree);
 }
 
 static struct clrtrace_error *value_read(struct json_reader *reader, struct stored_value *stored)
 {
 	*stored = (struct stored_value){.reader = reader, .at = reader->at};
-	return json_read_value(reader, &stored->value);
+	TRY(json_read_tree(reader, &stored->tree));
+	stored->value = stored->tree.nodes.items;
+	return NULL;
 }
 
 static struct clrtrace_error *value_check(const struct stored_value *stored, const char *what)
@@ -44,6 +47,11 @@ static struct clrtrace_error *value_check(const struct stored_value *stored, con
 				stored->bad_key, what);
 }
 
+static const char *text_at(const struct json_node *object, const char *key)
+{
+	return node_text(node_member(object, key));
+}
+
 static void require(struct stored_value *stored, bool condition, const char *key)
 {
 	if (!condition && !stored->bad_key)
@@ -51,31 +59,32 @@ static void require(struct stored_value *stored, bool condition, const char *key
 }
 
 // A member that is null or absent is 0.
-static double number(struct stored_value *stored, const json_t *object, const char *key, double max)
+static double number(struct stored_value *stored, const struct json_node *object, const char *key,
+		     double max)
 {
-	const json_t *value = json_object_get(object, key);
-	double result = json_number_value(value);
-	bool good = json_is_number(value) ? result >= 0 && result <= max
-					  : !value || json_is_null(value);
+	const struct json_node *value = node_member(object, key);
+	double result = node_number(value);
+	bool good = node_is(value, NODE_NUMBER) ? result >= 0 && result <= max
+						: !value || node_is(value, NODE_NULL);
 	require(stored, good, key);
 	return good ? result : 0;
 }
 
-static uint64_t count(struct stored_value *stored, const json_t *object, const char *key)
+static uint64_t count(struct stored_value *stored, const struct json_node *object, const char *key)
 {
 	return (uint64_t)llround(number(stored, object, key, COUNT_MAX));
 }
 
 // A run has none of the recorder's own samples.
-static uint64_t count_without(struct stored_value *stored, const json_t *object, const char *key,
-			      const char *part)
+static uint64_t count_without(struct stored_value *stored, const struct json_node *object,
+			      const char *key, const char *part)
 {
 	uint64_t whole = count(stored, object, key);
 	return whole - MIN(whole, count(stored, object, part));
 }
 
 // The samples under `key` but for `apart` of them, with their share of the weight.
-static struct run_tally tally_without(struct stored_value *stored, const json_t *object,
+static struct run_tally tally_without(struct stored_value *stored, const struct json_node *object,
 				      const char *key, const char *weight_key, uint64_t apart)
 {
 	double all = (double)count(stored, object, key), kept = fmax(0, all - (double)apart);
@@ -91,9 +100,9 @@ static enum tier tier_of(struct stored_value *stored, const char *name)
 	return tier == TIER_COUNT ? TIER_JIT : tier;
 }
 
-static uint64_t hex(struct stored_value *stored, const json_t *object, const char *key)
+static uint64_t hex(struct stored_value *stored, const struct json_node *object, const char *key)
 {
-	const char *text = member_text(object, key);
+	const char *text = text_at(object, key);
 	char *end = NULL;
 	uint64_t value = text && starts_with(text, "0x") ? strtoull(text, &end, 16) : 0;
 	require(stored, end && !*end, key);
@@ -101,17 +110,18 @@ static uint64_t hex(struct stored_value *stored, const json_t *object, const cha
 }
 
 // Its scheme is 0 if the version has none.
-static struct code_fingerprint fingerprint_of(struct stored_value *stored, const json_t *version)
+static struct code_fingerprint fingerprint_of(struct stored_value *stored,
+					      const struct json_node *version)
 {
-	const json_t *from = json_object_get(version, "fingerprint");
+	const struct json_node *from = node_member(version, "fingerprint");
 	struct code_fingerprint result = {.scheme = count(stored, from, "scheme")};
 	if (!result.scheme)
 		return result;
 	result.code = hex(stored, from, "code");
 	result.shape = hex(stored, from, "shape");
 	result.layout = hex(stored, from, "layout");
-	const json_t *loop = json_object_get(from, "hot_loop");
-	if (!json_is_object(loop))
+	const struct json_node *loop = node_member(from, "hot_loop");
+	if (!node_is(loop, NODE_OBJECT))
 		return result;
 	result.loop = (struct hot_loop){
 		.first = (uint32_t)number(stored, loop, "first", UINT32_MAX),
@@ -129,15 +139,15 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 	(void)key;
 	SCOPED(value_deinit) struct stored_value stored;
 	TRY(value_read(reader, &stored));
-	const json_t *from = stored.value, *version = NULL;
+	const struct json_node *from = stored.value, *version = NULL;
 	struct run_method method = {
 		.id = count(&stored, from, "id"),
-		.module = member_text(from, "module"),
-		.full_name = member_text(from, "name"),
-		.name = {member_text(from, "namespace"), member_text(from, "method"),
-			 member_text(from, "signature")},
-		.waiting = json_is_true(json_object_get(from, "waiting")),
-		.safepoint = json_is_true(json_object_get(from, "sampler_sink")),
+		.module = text_at(from, "module"),
+		.full_name = text_at(from, "name"),
+		.name = {text_at(from, "namespace"), text_at(from, "method"),
+			 text_at(from, "signature")},
+		.waiting = node_is(node_member(from, "waiting"), NODE_TRUE),
+		.safepoint = node_is(node_member(from, "sampler_sink"), NODE_TRUE),
 		.self = count(&stored, from, "self"),
 		.external = count(&stored, from, "self_external"),
 		.inclusive = tally_without(&stored, from, "inclusive", "inclusive_weight",
@@ -146,50 +156,47 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.ns_per_op = number(&stored, from, "ns_per_op", 1e30),
 	};
 	require(&stored, method.full_name, "name");
-	require(&stored, json_is_number(json_object_get(from, "self")), "self");
+	require(&stored, node_is(node_member(from, "self"), NODE_NUMBER), "self");
 
 	AUTO_VEC VEC(enum tier) sequence = {0};
 	AUTO_VEC VEC(struct run_body) bodies = {0};
-	const json_t *versions = json_object_get(from, "versions");
-	for (size_t i = 0; i < json_array_size(versions); i++) {
-		version = json_array_get(versions, i);
-		enum tier tier = tier_of(&stored, member_text(version, "tier"));
+	const struct json_node *versions = node_member(from, "versions");
+	node_each(each, versions, NODE_LIST) {
+		version = each;
+		enum tier tier = tier_of(&stored, text_at(version, "tier"));
 		TRY(vec_push(&sequence, tier));
 		uint64_t own = count_without(&stored, version, "self", "tracing");
 		method.by_tier[tier] = add_saturating(method.by_tier[tier], own);
 		struct code_fingerprint fingerprint = fingerprint_of(&stored, version);
 		if (fingerprint.scheme && own)
 			TRY(vec_push(&bodies,
-				     (struct run_body){
-					     .tier = tier,
-					     .variant = run_body_variant(
-						     member_text(from, "type_arguments"), tier, i),
-					     .self = own,
-					     .fingerprint = fingerprint}));
+				     (struct run_body){.tier = tier,
+						       .variant = run_body_variant(
+							       text_at(from, "type_arguments"),
+							       tier, sequence.count - 1),
+						       .self = own,
+						       .fingerprint = fingerprint}));
 		method.self -= MIN(method.self, count(&stored, version, "tracing"));
 		method.weight -=
 			fmin(method.weight, number(&stored, version, "tracing_weight", 0x1p64));
 	}
-	method.in_kernel = member_text(version, "address") &&
-			   is_kernel_address(hex(&stored, version, "address"));
-	const json_t *steps = version ? NULL : json_object_get(from, "sequence");
-	for (size_t i = 0; i < json_array_size(steps); i++)
-		TRY(vec_push(&sequence,
-			     tier_of(&stored, json_string_value(json_array_get(steps, i)))));
+	method.in_kernel =
+		text_at(version, "address") && is_kernel_address(hex(&stored, version, "address"));
+	const struct json_node *steps = version ? NULL : node_member(from, "sequence");
+	node_each(step, steps, NODE_LIST)
+		TRY(vec_push(&sequence, tier_of(&stored, node_text(step))));
 	AUTO_VEC VEC(const char *) inlinees = {0};
-	const json_t *inlined = json_object_get(version, "inlined");
-	if (json_is_array(inlined))
+	const struct json_node *inlined = node_member(version, "inlined");
+	if (node_is(inlined, NODE_LIST))
 		TRY(vec_reserve(&inlinees, 1));
-	for (size_t i = 0; i < json_array_size(inlined); i++) {
-		TRY(vec_push(&inlinees, json_string_value(json_array_get(inlined, i))));
+	node_each(name, inlined, NODE_LIST) {
+		TRY(vec_push(&inlinees, node_text(name)));
 		require(&stored, *vec_last(&inlinees), "inlined");
 	}
 	AUTO_VEC refusal_list refusals = {0};
-	const json_t *refused = json_object_get(version, "not_inlined");
-	for (size_t i = 0; i < json_array_size(refused); i++) {
-		const json_t *item = json_array_get(refused, i);
-		struct run_refusal refusal = {member_text(item, "name"),
-					      member_text(item, "reason")};
+	const struct json_node *refused = node_member(version, "not_inlined");
+	node_each(item, refused, NODE_LIST) {
+		struct run_refusal refusal = {text_at(item, "name"), text_at(item, "reason")};
 		require(&stored, refusal.name && refusal.reason, "not_inlined");
 		TRY(vec_push(&refusals, refusal));
 	}
@@ -213,12 +220,12 @@ static struct clrtrace_error *read_iteration(void *context, struct json_reader *
 	struct run *run = context;
 	SCOPED(value_deinit) struct stored_value stored;
 	TRY(value_read(reader, &stored));
-	const json_t *from = stored.value;
+	const struct json_node *from = stored.value;
 	// The clocks of merged files can put an iteration before the start of the trace.
-	double ms = json_number_value(json_object_get(from, "end_ms")) -
-		    json_number_value(json_object_get(from, "start_ms"));
+	double ms = node_number(node_member(from, "end_ms")) -
+		    node_number(node_member(from, "start_ms"));
 	require(&stored,
-		json_is_number(json_object_get(from, "end_ms")) && ms >= 0 && ms < COUNT_MAX,
+		node_is(node_member(from, "end_ms"), NODE_NUMBER) && ms >= 0 && ms < COUNT_MAX,
 		"end_ms");
 	struct run_iteration iteration = {round(ms * 1e6),
 					  number(&stored, from, "operations", 0x1p64)};
@@ -232,27 +239,27 @@ static struct clrtrace_error *read_benchmark_member(void *context, struct json_r
 	struct run *run = context;
 	if (same_text(key, "iterations"))
 		return json_read_items(reader, read_iteration, run);
-	json_auto_t *value = NULL;
-	TRY(json_read_value(reader, &value));
+	SCOPED(value_deinit) struct stored_value stored;
+	TRY(value_read(reader, &stored));
 	const char **text = same_text(key, "name")  ? &run->benchmark_name
 			    : same_text(key, "job") ? &run->benchmark_job
 						    : NULL;
 	if (!text)
 		return NULL;
-	*text = json_string_value(value);
+	*text = node_text(stored.value);
 	return run_keep_text(run, text);
 }
 
 // Words that a later release added are RESOLVED and AREA_UNKNOWN.
-static struct run_unnamed unnamed_kind(const json_t *row)
+static struct run_unnamed unnamed_kind(const struct json_node *row)
 {
 	struct run_unnamed kind = {.reason = RESOLVED, .area = AREA_UNKNOWN};
 	for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT; reason++) {
-		if (same_text(member_text(row, "reason"), unresolved_name(reason)))
+		if (same_text(text_at(row, "reason"), unresolved_name(reason)))
 			kind.reason = reason;
 	}
 	for (enum area area = 0; area < AREA_COUNT; area++) {
-		if (same_text(member_text(row, "area"), area_name(area)))
+		if (same_text(text_at(row, "area"), area_name(area)))
 			kind.area = area;
 	}
 	return kind;
@@ -260,8 +267,7 @@ static struct run_unnamed unnamed_kind(const json_t *row)
 
 static struct clrtrace_error *read_unnamed(struct stored_value *unnamed, struct run *run)
 {
-	for (size_t i = 0; i < json_array_size(unnamed->value); i++) {
-		const json_t *row = json_array_get(unnamed->value, i);
+	node_each(row, unnamed->value, NODE_LIST) {
 		uint64_t self = count_without(unnamed, row, "self", "tracing"),
 			 waiting = count(unnamed, row, "waiting");
 		waiting = MIN(waiting, self);
@@ -276,17 +282,16 @@ static struct clrtrace_error *read_unnamed(struct stored_value *unnamed, struct 
 	return value_check(unnamed, "a row of unnamed samples");
 }
 
-static struct clrtrace_error *read_settings(json_t *object, struct run *run)
+static struct clrtrace_error *read_settings(const struct json_node *object, struct run *run)
 {
-	if (!json_is_object(object))
+	if (!node_is(object, NODE_OBJECT))
 		return NULL;
 	AUTO_VEC VEC(struct setting) items = {0};
-	const char *name;
-	json_t *value;
-	json_object_foreach(object, name, value)
-	{
-		if (json_is_string(value))
-			TRY(vec_push(&items, (struct setting){name, json_string_value(value)}));
+	node_each(member, object, NODE_OBJECT) {
+		const char *name = pool_add_bytes(&run->strings, member->key, member->key_size);
+		TRY_ALLOC(name);
+		if (node_text(member))
+			TRY(vec_push(&items, (struct setting){name, node_text(member)}));
 	}
 	return run_keep_settings(run,
 				 &(struct settings){.items = items.items, .count = items.count});
@@ -307,7 +312,7 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 		run->total = count_without(&stored, stored.value, "total", "tracing");
 		run->named = count_without(&stored, stored.value, "named", "tracing_named");
 		run->waiting = count(&stored, stored.value, "waiting");
-		run->folded_native = json_is_true(json_object_get(stored.value, "folded_native"));
+		run->folded_native = node_is(node_member(stored.value, "folded_native"), NODE_TRUE);
 		run->weight = number(&stored, stored.value, "weight", 0x1p64);
 		run->weight -=
 			fmin(run->weight, number(&stored, stored.value, "tracing_weight", 0x1p64));
@@ -318,21 +323,21 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 	if (same_text(key, "settings"))
 		return read_settings(stored.value, run);
 	if (same_text(key, "runtime")) {
-		run->runtime_version = member_text(stored.value, "version");
+		run->runtime_version = text_at(stored.value, "version");
 		return run_keep_text(run, &run->runtime_version);
 	}
-	if (same_text(key, "pid") && json_is_number(stored.value))
-		run->pid = (uint32_t)fmin(fmax(json_number_value(stored.value), 0), PID_UNKNOWN);
+	if (same_text(key, "pid") && node_is(stored.value, NODE_NUMBER))
+		run->pid = (uint32_t)fmin(fmax(node_number(stored.value), 0), PID_UNKNOWN);
 	if (same_text(key, "primary"))
-		process->primary = json_is_true(stored.value);
+		process->primary = node_is(stored.value, NODE_TRUE);
 	if (same_text(key, "dotnet"))
-		process->managed = maybe_from(json_is_true(stored.value));
+		process->managed = maybe_from(node_is(stored.value, NODE_TRUE));
 	const char **text = same_text(key, "name")	     ? &run->process_name
 			    : same_text(key, "command_line") ? &run->command_line
 							     : NULL;
 	if (!text)
 		return NULL;
-	*text = json_string_value(stored.value);
+	*text = node_text(stored.value);
 	return run_keep_text(run, text);
 }
 
@@ -362,7 +367,7 @@ static void stored_process_deinit(struct stored_process *process)
 struct report_reader {
 	const struct selection_options *options;
 	struct json_reader reader;
-	json_t *head;	 // the members "schema", "trace" and "findings"
+	struct stored_value schema, trace, findings;
 	bool every_case; // the measured processes go to `runs`, and not to `best`
 	struct stored_process best;
 	run_list runs;
@@ -373,7 +378,9 @@ struct report_reader {
 static void reading_deinit(struct report_reader *reading)
 {
 	json_reader_deinit(&reading->reader);
-	json_decref(reading->head);
+	value_deinit(&reading->schema);
+	value_deinit(&reading->trace);
+	value_deinit(&reading->findings);
 	stored_process_deinit(&reading->best);
 	run_list_deinit(&reading->runs);
 }
@@ -431,7 +438,7 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 
 static struct clrtrace_error *check_schema(const struct report_reader *reading)
 {
-	const char *schema = member_text(reading->head, "schema"), *path = reading->reader.path;
+	const char *schema = node_text(reading->schema.value), *path = reading->reader.path;
 	if (same_text(schema, "clrtrace.report/1") || same_text(schema, "clrtrace.rejit/1"))
 		return NULL;
 	if (schema && starts_with(schema, "clrtrace.report/"))
@@ -448,41 +455,40 @@ static struct clrtrace_error *read_member(void *context, struct json_reader *rea
 	struct report_reader *reading = context;
 	if (same_text(key, "processes"))
 		return json_read_items(reader, read_process, reading);
-	bool schema = same_text(key, "schema");
-	if (!schema && !same_text(key, "trace") && !same_text(key, "findings"))
-		return json_read_value(reader, NULL);
-	json_auto_t *value = NULL;
-	TRY(json_read_value(reader, &value));
-	if (json_object_set(reading->head, key, value))
-		return error_no_memory();
-	return schema ? check_schema(reading) : NULL;
+	SCOPED(value_deinit) struct stored_value unknown = {0};
+	struct stored_value *member = same_text(key, "schema")	   ? &reading->schema
+				      : same_text(key, "trace")	   ? &reading->trace
+				      : same_text(key, "findings") ? &reading->findings
+								   : &unknown;
+	value_deinit(member);
+	TRY(value_read(reader, member));
+	return member == &reading->schema ? check_schema(reading) : NULL;
 }
 
 static struct clrtrace_error *describe_trace(const struct report_reader *reading, struct run *run)
 {
-	const json_t *trace = json_object_get(reading->head, "trace");
-	run->path = member_text(trace, "path");
+	const struct json_node *trace = reading->trace.value;
+	run->path = text_at(trace, "path");
 	if (!run->path || same_text(run->path, "-"))
 		run->path = reading->reader.path;
-	run->sample_source = member_text(trace, "sample_source");
-	run->counter = member_text(trace, "counter");
-	run->weight_unit = member_text(trace, "weight_unit");
-	double interval = json_number_value(json_object_get(trace, "sample_interval_ms"));
+	run->sample_source = text_at(trace, "sample_source");
+	run->counter = text_at(trace, "counter");
+	run->weight_unit = text_at(trace, "weight_unit");
+	double interval = node_number(node_member(trace, "sample_interval_ms"));
 	run->sample_interval_ms = interval >= 1e-9 && interval <= 1e9 ? interval : 0;
 	run->benchmarks = reading->benchmarks;
-	bool counted = !json_is_false(json_object_get(trace, "complete")) &&
-		       !json_object_get(json_object_get(trace, "losses"),
-					loss_kinds[LOSS_BUFFERS_DROPPED].key);
-	run->lost = counted ? fmax(0, json_number_value(json_object_get(trace, "events_lost")))
+	bool counted =
+		!node_is(node_member(trace, "complete"), NODE_FALSE) &&
+		!node_member(node_member(trace, "losses"), loss_kinds[LOSS_BUFFERS_DROPPED].key);
+	run->lost = counted ? fmax(0, node_number(node_member(trace, "events_lost")))
 			    : (double)INFINITY;
 
-	const json_t *findings = json_object_get(reading->head, "findings");
-	for (size_t i = 0; i < json_array_size(findings); i++) {
-		const json_t *finding = json_array_get(findings, i);
-		const json_t *pid = json_object_get(finding, "pid");
-		if (member_text(finding, "code") &&
-		    (!json_is_number(pid) || json_number_value(pid) == run->pid))
-			run_add_finding(run, member_text(finding, "code"));
+	const struct json_node *findings = reading->findings.value;
+	node_each(finding, findings, NODE_LIST) {
+		const struct json_node *pid = node_member(finding, "pid");
+		if (text_at(finding, "code") &&
+		    (!node_is(pid, NODE_NUMBER) || node_number(pid) == run->pid))
+			run_add_finding(run, text_at(finding, "code"));
 	}
 	TRY(run_keep_text(run, &run->path));
 	TRY(run_keep_text(run, &run->counter));
@@ -515,7 +521,6 @@ static struct clrtrace_error *read_report(struct report_reader *reading, const c
 				 path);
 	reading->reader = (struct json_reader){
 		.path = path, .encoding = encoding, .code = CLRTRACE_ERROR_INPUT};
-	TRY_ALLOC(reading->head = json_object());
 	TRY(json_reader_load(&reading->reader, LIMIT_STORED_REPORT_BYTES));
 	TRY(json_read_members(&reading->reader, read_member, reading));
 	TRY(json_read_end(&reading->reader));

@@ -10,6 +10,7 @@
 	X(events) \
 	X(annotate) \
 	X(diff) \
+	X(trend) \
 	X(batch) \
 	X(export) \
 	X(image) \

@@ -8,7 +8,7 @@ import pytest
 from support.tool import ROOT, SAMPLES, run
 
 TRACE = SAMPLES / "untiered.nettrace.gz"
-COMMANDS = "report rejit startup verify doctor events annotate diff batch export image record".split()
+COMMANDS = "report rejit startup verify doctor events annotate diff trend batch export image record".split()
 
 
 def test_help_lists_every_command():

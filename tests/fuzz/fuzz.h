@@ -35,5 +35,8 @@ void fuzz_recording(const uint8_t *bytes, size_t size);
 #define FUZZ_NEXT_FILE "<next file>"
 void fuzz_folder(const char *const *names, size_t count, const uint8_t *bytes, size_t size);
 
+// Takes the bytes up to the next FUZZ_NEXT_FILE, and passes that.
+struct cursor fuzz_next_part(struct cursor *rest);
+
 // The last two steps, for a sealed trace, which it takes over.
 void fuzz_report(struct trace *trace, size_t variant);

@@ -174,6 +174,16 @@ static void add_member(struct archive *tar, const char *name, struct cursor cont
 	archive_entry_free(entry);
 }
 
+struct cursor fuzz_next_part(struct cursor *rest)
+{
+	size_t left = cursor_left(rest);
+	const uint8_t *end =
+		left ? memmem(rest->at, left, FUZZ_NEXT_FILE, strlen(FUZZ_NEXT_FILE)) : NULL;
+	struct cursor part = cursor_take(rest, end ? (size_t)(end - rest->at) : left);
+	cursor_skip(rest, end ? strlen(FUZZ_NEXT_FILE) : 0);
+	return part;
+}
+
 void fuzz_folder(const char *const *names, size_t count, const uint8_t *bytes, size_t size)
 {
 	size_t room = size + (count + 1) * TAR_BYTES_PER_FILE, used = 0;
@@ -184,13 +194,9 @@ void fuzz_folder(const char *const *names, size_t count, const uint8_t *bytes, s
 		     archive_write_open_memory(tar, packed, room, &used) == ARCHIVE_OK);
 	struct cursor rest = cursor_over(bytes, size, 0);
 	for (size_t i = 0; i < count && cursor_left(&rest); i++) {
-		const uint8_t *end =
-			memmem(rest.at, cursor_left(&rest), FUZZ_NEXT_FILE, strlen(FUZZ_NEXT_FILE));
-		struct cursor content =
-			cursor_take(&rest, (size_t)((end ? end : rest.end) - rest.at));
+		struct cursor content = fuzz_next_part(&rest);
 		if (cursor_left(&content))
 			add_member(tar, names[i], content);
-		cursor_skip(&rest, strlen(FUZZ_NEXT_FILE));
 	}
 	FUZZ_REQUIRE(archive_write_free(tar) == ARCHIVE_OK);
 	read_recording(cursor_over(packed, used, 0), size);

@@ -218,6 +218,18 @@ def stored():
                 b'// a comment\r\n[{"final_tier": true}, /* another */ {"tiering": "enabled"},]')
 
 
+def series():
+    def report(first, second, *options):
+        trace = Trace().add(*START, *WORK[:-2]).sample(FIRST, count=first).sample(SECOND, count=second)
+        trace.sample(PRECOMPILED, count=60).add(*WORK[-2:])
+        return run("report", "--json", "--no-images", *options, "-", stdin=trace.bytes()).stdout.encode()
+
+    for options in [[], ["--benchmark"]]:
+        reports = [report(1, 20, *options), report(30, 20, *options), report(1, 21, *options)]
+        for order in "0202111", "020211111020", "010211012101":  # a step, one that is undone, two speeds
+            yield NEXT_FILE.join([bytes(map(int, order)), *reports])
+
+
 SYMBOLS = [linux.symbol("Work"), "stub<1> AllocateTemporaryEntryPoints<PRECODE_FIXUP>",
            "instance !0 [App] App.List`1[System.__Canon]::Get(int32,class App.A/B<!!0>[])[PreJit-cold]"]
 

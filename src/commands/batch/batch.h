@@ -64,3 +64,9 @@ MUST_USE struct clrtrace_error *batch_note_stale_listings(struct batch *batch);
 // why. The pages that the summary does not name are stale.
 MUST_USE struct clrtrace_error *batch_write_pages(struct batch *batch);
 MUST_USE struct clrtrace_error *batch_note_stale_pages(struct batch *batch);
+
+// As in ".nettrace", perhaps followed by any that pack it, as in ".nettrace.gz".
+bool has_trace_extension(const char *path);
+
+// The length of `path` without those, and without the "-20260114-093000" that recorders add.
+size_t undated_stem_size(const char *path);

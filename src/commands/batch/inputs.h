@@ -26,11 +26,5 @@ MUST_USE struct clrtrace_error *read_signature(const char *path, enum file_signa
 // A file's content decides how it is read. Its name decides only what goes together, and whether a
 // file that cannot be read is an error.
 
-// As in ".nettrace", perhaps followed by any that pack it, as in ".nettrace.gz".
-bool has_trace_extension(const char *path);
-
-// The length of `path` without those, and without the "-20260114-093000" that recorders add.
-size_t undated_stem_size(const char *path);
-
 // For "a.etl", "a.kernel.etl" and "a.clrRundown.etl", the length of "a". For other files, 0.
 size_t etl_stem_size(const char *path);

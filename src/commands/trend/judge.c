@@ -1,0 +1,206 @@
+// The changes of one series, and its latest state.
+#include "commands/trend/trend.h"
+
+#include <math.h>
+
+// The least noise of a clock that other work disturbs; see noise_of().
+#define BUSY_NOISE 0.15
+
+static struct trend_change change_before(const struct segment *after)
+{
+	struct estimate was = after[-1].level, now = after->level;
+	struct trend_change change = {
+		.before = after - 1,
+		.after = after,
+		.verdict = now.mean > was.mean ? DIFF_REGRESSED : DIFF_IMPROVED,
+		.ratio = now.mean / was.mean,
+		.t = (was.mean - now.mean) / sqrt(was.variance + now.variance),
+		.p_value = welch_p(was, now),
+	};
+	ratio_interval(was, now, &change.low, &change.high);
+	return change;
+}
+
+// The last runs, if they are outliers to one side and too few to be a change.
+static size_t count_unconfirmed(const struct trend_series *series)
+{
+	const struct segment *latest = series_latest(series);
+	const struct measurement *last = &series->levels.items[latest->end - 1];
+	size_t count = 0;
+	for (const struct measurement *item = last; count < RUNS_TO_LAST && item->outlier; item--) {
+		if ((item->value > latest->level.mean) != (last->value > latest->level.mean))
+			break;
+		count++;
+	}
+	return count < RUNS_TO_LAST ? count : 0;
+}
+
+// A regression stands until the series is back at the best level that it had.
+static void judge_latest_state(struct trend_series *series)
+{
+	const struct segment *latest = series->reference = series_latest(series);
+	const struct segment *slowest = latest;
+	vec_each(segment, &series->levels.segments) {
+		if (!segments_differ(segment, latest, series->threshold))
+			continue;
+		if (segment->level.mean < series->reference->level.mean)
+			series->reference = segment;
+		if (segment == series->levels.segments.items)
+			slowest = segment;
+	}
+	series->unconfirmed = count_unconfirmed(series);
+	bool may_have_regressed = series->unconfirmed &&
+				  series->levels.items[latest->end - 1].value > latest->level.mean;
+	if (series->reference != latest) {
+		series->verdict = DIFF_REGRESSED;
+	} else if (may_have_regressed || series->points.count < RUNS_TO_TELL) {
+		series->verdict = DIFF_INCONCLUSIVE;
+	} else {
+		series->reference = slowest;
+		series->verdict = slowest == latest ? DIFF_UNCHANGED : DIFF_IMPROVED;
+	}
+}
+
+const char *series_measure_name(enum series_measure measure)
+{
+	static const char *const names[] = {"time", "cpu_time", "samples", "scaled"};
+	return names[measure];
+}
+
+// How far a run is from the next in its segment, as a logarithm, in two cases of three. So a few
+// outliers do not count, and a busy spell does.
+static double noise_of(const double *values, const segment_list *segments, double *scratch)
+{
+	size_t steps = 0;
+	vec_each(segment, segments) {
+		for (size_t i = segment->first; i + 1 < segment->end; i++)
+			scratch[steps++] = fabs(log(values[i + 1] / values[i]));
+	}
+	median_of(scratch, steps);
+	return scratch[(steps - 1) * 2 / 3];
+}
+
+// Fills in the time of an operation by its samples, if every run has some. EventPipe's sampler
+// waits for a processor as the benchmark does, so its samples are given their worth in the least
+// busy run.
+static enum series_measure sampled_times(const struct trend_series *series, double *values)
+{
+	bool of_cpu = true;
+	double worth = INFINITY;
+	vec_each(point, &series->points) {
+		if (!(point->samples_per_op > 0) ||
+		    point->sample_source != series->points.items->sample_source)
+			return MEASURE_TIME;
+		of_cpu &= point->cpu_ns_per_op > 0;
+		worth = fmin(worth, point->cost / point->samples_per_op);
+	}
+	vec_each(point, &series->points)
+		*values++ = of_cpu ? point->cpu_ns_per_op : point->samples_per_op * worth;
+	return of_cpu ? MEASURE_CPU_TIME : MEASURE_SAMPLES;
+}
+
+// Where other work keeps a benchmark off the CPU, the clock mostly measures that work.
+static struct clrtrace_error *try_samples(struct trend_series *series, const double *times,
+					  const struct segment_options *options)
+{
+	size_t count = series->points.count;
+	AUTO(free) double *values = new_array(count, sizeof(*values));
+	AUTO(free) double *scratch = new_array(count, sizeof(*scratch));
+	TRY_ALLOC(values && scratch);
+	enum series_measure measure = sampled_times(series, values);
+	const segment_list *segments = &series->levels.segments;
+	vec_each(segment, segments)
+		measure = segment->modes > 1 ? MEASURE_TIME : measure;
+	if (measure == MEASURE_TIME || count < RUNS_TO_TELL ||
+	    noise_of(times, segments, scratch) <
+		    fmax(BUSY_NOISE, 1.5 * noise_of(values, segments, scratch)))
+		return NULL;
+	series->measure = measure;
+	return segment_values(values, count, options, &series->levels);
+}
+
+static struct estimate mean_in(const struct segment *segment, const struct segmented *times,
+			       double *scratch)
+{
+	size_t count = 0;
+	for (size_t i = segment->first; i < segment->end; i++) {
+		if (!times->items[i].outlier || segment->runs == RUNS_TO_LAST)
+			scratch[count++] = times->items[i].value;
+	}
+	return count > 1 ? estimate_mean(scratch, count) : (struct estimate){1, INFINITY, 0};
+}
+
+// Whether the scaled costs have changes that the times lack, and that the times leave room for.
+// Work that only moved between methods shifts their shares too, and leaves the time as it was.
+static bool adds_changes(const struct segmented *scaled, const struct segmented *times,
+			 double threshold, double *scratch)
+{
+	bool adds = false;
+	for (size_t i = 1; i < scaled->segments.count; i++) {
+		const struct segment *after = &scaled->segments.items[i];
+		double low, high;
+		ratio_interval(mean_in(after - 1, times, scratch), mean_in(after, times, scratch),
+			       &low, &high);
+		if (after->level.mean > after[-1].level.mean ? high < 1 + threshold
+							     : low > 1 / (1 + threshold))
+			return false;
+		adds |= i >= times->segments.count ||
+			times->segments.items[i].first != after->first;
+	}
+	return adds;
+}
+
+// The machine's noise can hide a change, or misplace it, that is plain in the methods' shares.
+// Those are used unless the time also has a change that they do not explain.
+static struct clrtrace_error *try_scaled(struct trend_series *series, double threshold,
+					 struct segment_options of_times, double *scratch)
+{
+	size_t count = series->points.count;
+	AUTO(free) double *values = new_array(count, sizeof(*values));
+	TRY_ALLOC(values);
+	struct segment_options options = {threshold, of_times.series};
+	bool found;
+	TRY(series_scale(series, options, values, &found));
+	if (!found)
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		scratch[i] = series->levels.items[i].value / values[i];
+	SCOPED(segmented_deinit) struct segmented other = {0};
+	TRY(segment_values(scratch, count, &of_times, &other));
+	if (other.segments.count > 1 && series->levels.segments.count > 1)
+		return NULL;
+	double usual_speed = median_of(scratch, count);
+	for (size_t i = 0; i < count; i++)
+		values[i] *= usual_speed;
+	TRY(segment_values(values, count, &options, &other));
+	if (!adds_changes(&other, &series->levels, threshold, scratch))
+		return NULL;
+	struct segmented times = series->levels;
+	series->levels = other;
+	series->measure = MEASURE_SCALED;
+	series->threshold = threshold;
+	other = times;
+	return NULL;
+}
+
+struct clrtrace_error *series_judge(struct trend_series *series, double threshold,
+				    struct segment_options options)
+{
+	size_t count = series->points.count;
+	AUTO(free) double *values = new_array(count, sizeof(*values));
+	TRY_ALLOC(values);
+	for (size_t i = 0; i < count; i++)
+		values[i] = series->points.items[i].cost;
+	series->threshold = options.threshold;
+	TRY(segment_values(values, count, &options, &series->levels));
+	TRY(try_samples(series, values, &options));
+	TRY(try_scaled(series, threshold, options, values));
+	vec_each(segment, &series->levels.segments) {
+		if (segment->first)
+			TRY(vec_push(&series->changes, change_before(segment)));
+		if (segment->modes > 1)
+			series->two_speeds = segment;
+	}
+	judge_latest_state(series);
+	return NULL;
+}

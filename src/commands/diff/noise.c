@@ -20,18 +20,20 @@ enum {
 // The least standard deviation of one run, as a share of the cost. Counting noise counts towards
 // it: a timer samples more evenly than chance would, which leaves room for the rest where counts
 // are low.
-#define LEAST_DEVIATION 0.05
+#define LEAST_DEVIATION 0.035
 #define FEW_RUNS_DEVIATION 0.10
 #define AREA_DEVIATION 0.15
 #define FEW_RUNS_AREA_DEVIATION 0.30
 // Colder methods scatter more. Below this share of the run, the deviation no longer shrinks with
 // the cost.
-#define LEAST_SHARE 0.05
+#define LEAST_SHARE 0.08
 #define FEW_RUNS_LEAST_SHARE 0.12
 
-// EventPipe samples a thread that waits for a processor again and again in one place. This is what
-// that does to counting noise, where no side has two runs to show it.
-#define EVENTPIPE_DISPERSION 1.4
+// EventPipe samples a thread that waits for a processor again and again in one place, which
+// multiplies counting noise. That outweighs all other scatter if no method has so many samples a
+// run.
+#define CLUMPED_SAMPLES 600
+#define ONE_RUN_DISPERSION 1.4 // the factor, where no side has two runs to show it
 
 // A part's cost on one side, in any unit.
 struct side_cost {
@@ -162,9 +164,9 @@ static struct estimate estimate_of(const struct noise_model *noise, struct scatt
 				   const struct side_cost *measure, double least_cost)
 {
 	double cost = fmax(measure->cost, least_cost), unit = cost * cost / measure->runs;
-	double usual = scatter.measured * unit;
-	double floor = fmax(noise->dispersion * counting_noise(measure, cost) + usual,
-			    scatter.least * unit);
+	double counting = counting_noise(measure, cost);
+	double usual = scatter.measured * unit + (noise->dispersion - 1) * counting;
+	double floor = fmax(counting + usual, scatter.least * unit);
 	double own = fmax(0, measure->scatter - OWN_SCATTER_FROM * floor);
 	if (noise->few_runs)
 		return (struct estimate){measure->cost, floor + own, 0};
@@ -260,21 +262,39 @@ static double excess_scatter(const struct part_costs *measures, double quantile,
 	return sum / freedom;
 }
 
+// The factor on counting noise at which the method's own scatter would be `quantile` times its
+// expectation.
+static double dispersion_of(const struct part_costs *measures, double quantile, double freedom)
+{
+	double sum = 0;
+	each_side(side) {
+		const struct side_cost *m = &measures->sides[side];
+		sum += m->scatter / quantile / counting_noise(m, m->cost) * (m->runs - 1);
+	}
+	return sum / freedom;
+}
+
 static void estimate_scatter(struct noise_model *noise, const struct part_costs *hottest,
 			     size_t count, double freedom)
 {
+	const struct side_cost *top = &hottest->sides[SIDE_BASE];
+	bool clumped = !run_samples_cpu(noise->table->all_runs.items[0]) &&
+		       top->cost * top->exposure < CLUMPED_SAMPLES * top->runs;
+	double (*excess_of)(const struct part_costs *, double, double) =
+		clumped ? dispersion_of : excess_scatter;
+	double *usual = clumped ? &noise->dispersion : &noise->usual_scatter;
 	struct weighted excess[METHODS_FOR_USUAL_SCATTER];
 	size_t used = MIN(count, COUNT_OF(excess));
 	for (size_t i = 0; i < used; i++)
 		excess[i] = (struct weighted){
-			excess_scatter(&hottest[i], variance_quantile(0, freedom), freedom), 1};
-	noise->usual_scatter = fmax(0, weighted_median(excess, used));
+			excess_of(&hottest[i], variance_quantile(0, freedom), freedom), 1};
+	*usual = fmax(*usual, weighted_median(excess, used));
 	// Both sides share this estimate, so each has half of its degrees of freedom.
 	noise->usual_freedom = freedom * (double)used / 2;
 
 	double overdispersed = variance_quantile(OVERDISPERSED_SCATTER, freedom);
 	for (size_t i = 0; i < count; i++) {
-		if (excess_scatter(&hottest[i], overdispersed, freedom) > noise->usual_scatter)
+		if (excess_of(&hottest[i], overdispersed, freedom) > *usual)
 			noise->overdispersed_share += 1 / (double)count;
 	}
 }
@@ -287,7 +307,7 @@ struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_t
 	vec_each(run, &table->all_runs)
 		noise->weighted += (double)run_working_samples(*run);
 	if (table->all_runs.count == SIDES && !run_samples_cpu(table->all_runs.items[0]))
-		noise->dispersion = EVENTPIPE_DISPERSION;
+		noise->dispersion = ONE_RUN_DISPERSION;
 	double freedom = (double)table->all_runs.count - SIDES;
 	if (freedom < 1)
 		return NULL;

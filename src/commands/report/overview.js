@@ -43,7 +43,7 @@ function tierSource(frames, methods) {
     describe: (node, root) => {
       const { tier, module } = frame(node.frame);
       const self = node.children.reduce((rest, child) => rest - child.value, node.value);
-      return [tier !== NO_TIER && tierChip(tier), module && el("span", { class: "faint" }, module),
+      return [tier !== NO_TIER && tierChip(tier), module && el("span", { class: "faint spare" }, module),
         el("span", {}, `${weighedSamples(node.value)} (${percent(node.value, root.value)})`,
           node !== root && node.frame !== FRAME_MERGED && `, ${weighed(self)} self`)];
     },

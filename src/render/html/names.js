@@ -91,8 +91,11 @@ function shortenedName(name, fits) {
       .replace(/…+(?:[<[]…+[>\]])?\.?/g, "…").replace(/^…|\(…$/g, "").replace(/\(.+…$/, "$&)");
   };
   const last = [...without(leaving.length).replace(/<…>$/, "")];
-  /** @param {number} kept */
-  const ends = (kept) => [...last.slice(0, Math.ceil(kept / 2)), "…", ...last.slice(last.length - Math.floor(kept / 2))].join("");
+  /** @param {number} kept A few letters say more in one piece. */
+  const ends = (kept) => {
+    const end = kept < 10 ? 0 : kept >> 1;
+    return [...last.slice(0, kept - end), "…", ...last.slice(last.length - end)].join("");
+  };
   return firstThatFits(leaving.length - namespaces + 1, without, fits) || firstThatFits(last.length - 2, (cut) => ends(last.length - 1 - cut), fits);
 }
 

@@ -234,6 +234,7 @@ static struct clrtrace_error *visit_stable(struct replay *replay, struct totalli
 		struct group *group = &totalling->groups.all.items[*index];
 		struct stack_total total = {
 			.process = replay->trace->processes.items[group->process_plus_one - 1],
+			.stack = group->stack,
 			.tally = group->tally,
 			.times = {group->first_ns, group->last_ns + 1}};
 		struct span stable;
@@ -256,6 +257,7 @@ static struct clrtrace_error *visit_unstable(void *context, struct replay *repla
 	if (!groups_hold(&totalling->groups, sample->stack))
 		return NULL;
 	struct stack_total total = {.process = sample->thread->process,
+				    .stack = sample->stack,
 				    .tally = tally_of(sample),
 				    .times = {sample->time_ns, sample->time_ns + 1}};
 	struct group *group;

@@ -84,13 +84,15 @@ struct frames {
 // Samples of one process that share a resolved stack.
 struct stack_total {
 	const struct process *process;
+	stack_id stack;
 	struct frames frames;
 	struct sample_tally tally;
 	struct span times; // from the first to just after the last
 };
 
 // The fast way: each distinct stack is resolved once, unless an address in it came to hold other
-// code, and then it may come more than once. `by_thread` is NULL, or is added to by thread index.
+// code, and then it comes once for each sample. `by_thread` is NULL, or is added to by thread
+// index.
 MUST_USE struct clrtrace_error *
 replay_stacks(const struct trace *trace, const struct sample_filter *filter,
 	      struct sample_tally *by_thread,

@@ -43,17 +43,23 @@ struct clrtrace_error *stack_tree_intern(struct stack_tree *tree, const frame_li
 			(struct stack_fork){count, caller, forks_up_to(tree, caller)});
 }
 
-struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum more)
+static struct clrtrace_error *add_sum(struct stack_tree *tree, struct stack_sum more,
+				      uint32_t *index)
 {
-	uint32_t index;
 	uint64_t key = idmap_pair((uint32_t)more.owner * SERIES_COUNT + more.series, more.stack);
-	TRY(idmap_intern(&tree->sum_ids, key, tree->sums.count, &index));
-	if (index == tree->sums.count)
+	TRY(idmap_intern(&tree->sum_ids, key, tree->sums.count, index));
+	if (*index == tree->sums.count)
 		return vec_push(&tree->sums, more);
-	struct stack_sum *sum = &tree->sums.items[index];
+	struct stack_sum *sum = &tree->sums.items[*index];
 	sum->samples += more.samples;
 	add_weight(&sum->weight, more.weight);
 	return NULL;
+}
+
+struct clrtrace_error *stack_tree_add(struct stack_tree *tree, struct stack_sum more)
+{
+	uint32_t index;
+	return add_sum(tree, more, &index);
 }
 
 struct tree_filling {
@@ -63,6 +69,7 @@ struct tree_filling {
 	enum frame_folding folding;
 	frame_list *frames;
 	struct missing_frames *missing;
+	uint32_t last_sum;
 };
 
 static struct clrtrace_error *list_frames(const struct tree_filling *filling,
@@ -88,7 +95,7 @@ static struct clrtrace_error *list_frames(const struct tree_filling *filling,
 
 static struct clrtrace_error *add_total(void *context, const struct stack_total *total)
 {
-	const struct tree_filling *filling = context;
+	struct tree_filling *filling = context;
 	TRY(list_frames(filling, total));
 	struct stack_sum sum = {
 		.owner = total->process->index & INT32_MAX,
@@ -96,7 +103,18 @@ static struct clrtrace_error *add_total(void *context, const struct stack_total 
 		.samples = total->tally.samples,
 		.weight = shown_weight(filling->trace, total->tally.samples, total->tally.weight)};
 	TRY(stack_tree_intern(filling->tree, filling->frames, &sum.stack));
-	return stack_tree_add(filling->tree, sum);
+	return add_sum(filling->tree, sum, &filling->last_sum);
+}
+
+struct clrtrace_error *stack_tree_add_total(struct stack_tree *tree, const struct trace *trace,
+					    const struct frame_traits *traits,
+					    const struct stack_total *total, frame_list *frames,
+					    uint32_t *sum)
+{
+	struct tree_filling filling = {tree, trace, traits, FOLD_UNRESOLVED, frames, NULL, 0};
+	TRY(add_total(&filling, total));
+	*sum = filling.last_sum;
+	return NULL;
 }
 
 struct clrtrace_error *stack_tree_fill(struct stack_tree *tree, const struct selection *selection,
@@ -104,7 +122,8 @@ struct clrtrace_error *stack_tree_fill(struct stack_tree *tree, const struct sel
 				       enum frame_folding folding, struct missing_frames *missing)
 {
 	AUTO_VEC frame_list frames = {0};
-	struct tree_filling filling = {tree, selection->trace, traits, folding, &frames, missing};
+	struct tree_filling filling = {tree,	selection->trace, traits, folding,
+				       &frames, missing,	  0};
 	return replay_stacks(selection->trace, &selection->filter, NULL, add_total, &filling);
 }
 

@@ -57,6 +57,14 @@ MUST_USE struct clrtrace_error *stack_tree_fill(struct stack_tree *tree,
 						enum frame_folding folding,
 						struct missing_frames *missing);
 
+// What stack_tree_fill() does with each total, under FOLD_UNRESOLVED. Gives the index of the sum
+// that it went to. `frames` is scratch.
+MUST_USE struct clrtrace_error *stack_tree_add_total(struct stack_tree *tree,
+						     const struct trace *trace,
+						     const struct frame_traits *traits,
+						     const struct stack_total *total,
+						     frame_list *frames, uint32_t *sum);
+
 static inline frame_id node_frame(const struct stack_tree *tree, uint32_t node)
 {
 	return tree->nodes.items[node] & ~FORK_BIT;

@@ -167,7 +167,8 @@ static struct clrtrace_error *find_mentions(struct overview *overview)
 }
 
 static struct clrtrace_error *fill_processes(struct overview *overview,
-					     const struct stack_tree *tree, size_t top)
+					     const struct stack_tree *tree, struct slicer *slicer,
+					     size_t top)
 {
 	uint64_t samples = 0, methods = 0;
 	size_t count = overview->processes.count;
@@ -182,7 +183,6 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 		TRY(rejit_summary_init(&process->rejit, &overview->analysis->selection,
 				       profile->process));
 		size_t nodes = share_of(HTML_NODES, profile->total, samples, count);
-		process->slice_bytes = share_of(HTML_SLICE_BYTES, profile->total, samples, count);
 		uint32_t owner = profile->process->index;
 		TRY(stack_tree_flame(tree, owner, false, nodes, &process->flame));
 		if (profile->waiting)
@@ -190,6 +190,9 @@ static struct clrtrace_error *fill_processes(struct overview *overview,
 		size_t room =
 			share_of(HTML_METHODS, MIN(top, profile->methods.count), methods, count);
 		TRY(list_methods(overview, process, top, methods > HTML_METHODS ? room : top));
+		if (profile->total)
+			TRY(slicer_cut(slicer, process,
+				       share_of(HTML_SLICE_BYTES, profile->total, samples, count)));
 	}
 	return NULL;
 }
@@ -203,10 +206,10 @@ struct clrtrace_error *overview_init(struct overview *overview, const struct ana
 	TRY(choose_processes(overview));
 	TRY(timelines_fill(&overview->timelines, &analysis->selection, overview->traits));
 	SCOPED(stack_tree_deinit) struct stack_tree tree = {0};
-	TRY(stack_tree_fill(&tree, &analysis->selection, overview->traits, FOLD_UNRESOLVED, NULL));
-	TRY(fill_processes(overview, &tree, top));
+	AUTO(slicer_free) struct slicer *slicer = NULL;
+	TRY(slicer_create(overview, &tree, &slicer));
+	TRY(fill_processes(overview, &tree, slicer, top));
 	TRY(link_methods(overview, &tree));
-	TRY(slices_fill(overview, &tree));
 	return find_mentions(overview);
 }
 

@@ -34,7 +34,6 @@ struct process_overview {
 	// Waits can be most of the samples, and would crowd the rest out of a single tree.
 	struct pruned_tree flame, flame_with_waits; // the latter is empty without any
 	VEC(struct listed_method) methods;	    // in the profile's order
-	size_t slice_bytes;			    // its part of HTML_SLICE_BYTES
 	struct slices slices;
 };
 

@@ -7,16 +7,14 @@ enum {
 	COUNTER_UNRESOLVED
 };
 
-// One of replay_path().
-struct sliced_path {
-	uint32_t stack, process;
+// What is kept beside a sum of the tree.
+struct sliced_sum {
 	uint32_t last_part, last_cell;
-	uint32_t node, node_with_waits; // the counters of the nodes where it ends
-	bool waits;
+	uint32_t node, node_with_waits; // the counters of the nodes where its stack ends
 };
 
-struct path_weight {
-	uint32_t path;
+struct sum_weight {
+	uint32_t sum;
 	uint64_t weight;
 };
 
@@ -24,7 +22,7 @@ struct path_weight {
 struct time_part {
 	int64_t from_ns;
 	uint64_t tracing;
-	VEC(struct path_weight) cells; // a path may have several
+	VEC(struct sum_weight) cells; // a sum may have several
 };
 
 struct process_parts {
@@ -39,7 +37,7 @@ struct frame_counters {
 
 struct counter_sum {
 	uint64_t weight;
-	const struct path_weight *last_cell; // so that recursion counts once
+	const struct sum_weight *last_cell; // so that recursion counts once
 };
 
 struct slicer {
@@ -47,27 +45,39 @@ struct slicer {
 	const struct trace *trace;
 	struct stack_tree *tree;
 	struct process_parts *parts; // by process index
-	VEC(struct sliced_path) paths;
+	VEC(struct sliced_sum) sums;
+	struct idmap
+		spread; // by process and stack_id: the sum, if its samples are in several parts
 	frame_list frames;
 	struct frame_counters *by_frame;
 	VEC(struct counter_sum) row;
 };
 
-static void slicer_deinit(struct slicer *slicer)
+void slices_deinit(struct slices *slices)
 {
+	vec_free(&slices->edges_ns);
+	text_deinit(&slices->rows);
+}
+
+void slicer_free(struct slicer *slicer)
+{
+	if (!slicer)
+		return;
 	for (size_t i = 0; slicer->parts && i < slicer->trace->processes.count; i++) {
 		vec_each(part, &slicer->parts[i].all)
 			vec_free(&part->cells);
 		vec_free(&slicer->parts[i].all);
 	}
 	free(slicer->parts);
-	vec_free(&slicer->paths);
+	vec_free(&slicer->sums);
+	idmap_deinit(&slicer->spread);
 	vec_free(&slicer->frames);
 	free(slicer->by_frame);
 	vec_free(&slicer->row);
+	free(slicer);
 }
 
-// ---- The samples, by part and path ----
+// ---- The samples, by part and sum ----
 
 static struct clrtrace_error *make_parts(const struct analysis *analysis,
 					 const struct timeline *timeline,
@@ -88,50 +98,58 @@ static struct clrtrace_error *make_parts(const struct analysis *analysis,
 	return NULL;
 }
 
-// ID_NONE for a sample beside the timeline, or of a process that the page leaves out.
-static uint32_t part_of(const struct process_parts *parts, const struct sample *sample)
+// ID_NONE beside the timeline, or for a process that the page leaves out.
+static uint32_t part_at(const struct process_parts *parts, int64_t time_ns)
 {
-	if (sample->time_ns >= parts->until_ns)
+	if (time_ns >= parts->until_ns)
 		return ID_NONE;
-	return (uint32_t)vec_partition(&parts->all, part, part->from_ns <= sample->time_ns) - 1;
+	return (uint32_t)vec_partition(&parts->all, part, part->from_ns <= time_ns) - 1;
 }
 
-static struct clrtrace_error *find_path(struct slicer *slicer, struct replay *replay,
-					const struct sample *sample, uint32_t *id)
+static struct clrtrace_error *add_cell(struct slicer *slicer, const struct process_parts *parts,
+				       int64_t time_ns, struct sum_weight more)
 {
-	bool is_new;
-	struct frames stack;
-	TRY(replay_path(replay, sample, id, &is_new, &stack));
-	if (!is_new)
-		return NULL;
-	const struct frame_traits *traits = slicer->overview->traits;
-	struct sliced_path path = {.process = sample->thread->process->index,
-				   .last_part = ID_NONE,
-				   .waits = stack_waits(slicer->trace, traits, &stack)};
-	TRY(frames_of_stack(&stack, traits, FOLD_UNRESOLVED, &slicer->frames));
-	TRY(stack_tree_intern(slicer->tree, &slicer->frames, &path.stack));
-	return vec_push(&slicer->paths, path);
-}
-
-static struct clrtrace_error *add_sample(void *context, struct replay *replay,
-					 const struct sample *sample)
-{
-	struct slicer *slicer = context;
-	const struct process_parts *parts = &slicer->parts[sample->thread->process->index];
-	uint32_t index = part_of(parts, sample), id;
+	uint32_t index = part_at(parts, time_ns);
 	if (index == ID_NONE)
 		return NULL;
-	TRY(find_path(slicer, replay, sample, &id));
-	struct sliced_path *path = &slicer->paths.items[id];
+	struct sliced_sum *sum = &slicer->sums.items[more.sum];
 	struct time_part *part = &parts->all.items[index];
-	if (path->last_part != index) {
-		path->last_part = index;
-		path->last_cell = (uint32_t)part->cells.count;
-		TRY(vec_push(&part->cells, (struct path_weight){id, 0}));
+	if (sum->last_part == index) {
+		add_weight(&part->cells.items[sum->last_cell].weight, more.weight);
+		return NULL;
 	}
-	add_weight(&part->cells.items[path->last_cell].weight,
-		   shown_weight(slicer->trace, 1, sample->weight));
-	return NULL;
+	sum->last_part = index;
+	sum->last_cell = (uint32_t)part->cells.count;
+	return vec_push(&part->cells, more);
+}
+
+static struct clrtrace_error *add_total(void *context, const struct stack_total *total)
+{
+	struct slicer *slicer = context;
+	uint32_t sum;
+	TRY(stack_tree_add_total(slicer->tree, slicer->trace, slicer->overview->traits, total,
+				 &slicer->frames, &sum));
+	if (sum == slicer->sums.count)
+		TRY(vec_push(&slicer->sums, (struct sliced_sum){.last_part = ID_NONE}));
+	const struct process_parts *parts = &slicer->parts[total->process->index];
+	if (part_at(parts, total->times.from_ns) != part_at(parts, total->times.until_ns - 1))
+		return idmap_put(&slicer->spread, idmap_pair(total->process->index, total->stack),
+				 sum);
+	uint64_t weight = shown_weight(slicer->trace, total->tally.samples, total->tally.weight);
+	return add_cell(slicer, parts, total->times.from_ns, (struct sum_weight){sum, weight});
+}
+
+static struct clrtrace_error *add_spread_sample(void *context, struct replay *replay,
+						const struct sample *sample)
+{
+	(void)replay;
+	struct slicer *slicer = context;
+	uint32_t process = sample->thread->process->index;
+	struct sum_weight more = {idmap_get(&slicer->spread, idmap_pair(process, sample->stack)),
+				  shown_weight(slicer->trace, 1, sample->weight)};
+	return more.sum == ID_NONE
+		       ? NULL
+		       : add_cell(slicer, &slicer->parts[process], sample->time_ns, more);
 }
 
 static struct clrtrace_error *add_tracing_sample(void *context, struct replay *replay,
@@ -140,10 +158,34 @@ static struct clrtrace_error *add_tracing_sample(void *context, struct replay *r
 	(void)replay;
 	const struct slicer *slicer = context;
 	const struct process_parts *parts = &slicer->parts[sample->thread->process->index];
-	uint32_t index = part_of(parts, sample);
+	uint32_t index = part_at(parts, sample->time_ns);
 	if (index != ID_NONE)
 		add_weight(&parts->all.items[index].tracing,
 			   shown_weight(slicer->trace, 1, sample->weight));
+	return NULL;
+}
+
+struct clrtrace_error *slicer_create(const struct overview *overview, struct stack_tree *tree,
+				     struct slicer **result)
+{
+	const struct analysis *analysis = overview->analysis;
+	const struct trace *trace = analysis->trace;
+	AUTO(slicer_free) struct slicer *slicer = new_array(1, sizeof(*slicer));
+	TRY_ALLOC(slicer);
+	*slicer = (struct slicer){.overview = overview, .trace = trace, .tree = tree};
+	slicer->parts = new_array(trace->processes.count, sizeof(*slicer->parts));
+	slicer->by_frame = new_array(frame_count(trace), sizeof(*slicer->by_frame));
+	TRY_ALLOC(slicer->parts && slicer->by_frame);
+	vec_each(timeline, &overview->timelines.all)
+		TRY(make_parts(analysis, timeline, &slicer->parts[timeline->process->index]));
+	struct sample_filter filter = analysis->selection.filter;
+	TRY(replay_stacks(trace, &filter, NULL, add_total, slicer));
+	TRY(replay_samples(trace, &filter, add_spread_sample, slicer));
+	idmap_deinit(&slicer->spread);
+	filter.only_apart = true;
+	if (filter.apart && !analysis->selection.options->benchmark)
+		TRY(replay_samples(trace, &filter, add_tracing_sample, slicer));
+	*result = TAKE(slicer);
 	return NULL;
 }
 
@@ -240,12 +282,15 @@ static struct clrtrace_error *number_counters(struct slicer *slicer,
 	SCOPED(node_counters_deinit) struct node_counters all = {0};
 	TRY(number_nodes(&process->flame, &next, &running));
 	TRY(number_nodes(&process->flame_with_waits, &next, &all));
-	vec_each(path, &slicer->paths) {
-		if (path->process != process->profile->process->index)
+	for (size_t i = 0; i < slicer->sums.count; i++) {
+		const struct stack_sum *sum = &slicer->tree->sums.items[i];
+		if (sum->owner != process->profile->process->index)
 			continue;
-		TRY(stack_tree_frames(slicer->tree, path->stack, &slicer->frames));
-		path->node = path->waits ? ID_NONE : last_node(&running, &slicer->frames);
-		path->node_with_waits = last_node(&all, &slicer->frames);
+		TRY(stack_tree_frames(slicer->tree, sum->stack, &slicer->frames));
+		slicer->sums.items[i].node = sum->series == SERIES_WAITING
+						     ? ID_NONE
+						     : last_node(&running, &slicer->frames);
+		slicer->sums.items[i].node_with_waits = last_node(&all, &slicer->frames);
 	}
 	slicer->row.count = 0;
 	while (slicer->row.count < next)
@@ -266,11 +311,13 @@ static void count_running(struct counter_sum *row, const struct location *leaf, 
 		add_weight(&row[COUNTER_AREAS + (leaf ? leaf->area : AREA_UNKNOWN)].weight, weight);
 }
 
-static struct clrtrace_error *count_cell(struct slicer *slicer, const struct path_weight *cell)
+static struct clrtrace_error *count_cell(struct slicer *slicer, const struct sum_weight *cell)
 {
 	struct counter_sum *row = slicer->row.items;
-	const struct sliced_path *path = &slicer->paths.items[cell->path];
-	TRY(stack_tree_frames(slicer->tree, path->stack, &slicer->frames));
+	const struct sliced_sum *sum = &slicer->sums.items[cell->sum];
+	bool waits = slicer->tree->sums.items[cell->sum].series == SERIES_WAITING;
+	TRY(stack_tree_frames(slicer->tree, slicer->tree->sums.items[cell->sum].stack,
+			      &slicer->frames));
 	vec_each(frame, &slicer->frames) {
 		uint32_t inclusive = slicer->by_frame[*frame].inclusive;
 		if (inclusive && row[inclusive].last_cell != cell) {
@@ -279,17 +326,17 @@ static struct clrtrace_error *count_cell(struct slicer *slicer, const struct pat
 		}
 	}
 	frame_id leaf = *vec_last(&slicer->frames);
-	if (path->waits)
+	if (waits)
 		add_weight(&row[COUNTER_WAITING].weight, cell->weight);
 	else
 		count_running(row, frame_location(slicer->trace, leaf), cell->weight);
 	uint32_t self = slicer->by_frame[leaf].self;
-	if (self && (!path->waits || slicer->overview->traits[leaf].named))
+	if (self && (!waits || slicer->overview->traits[leaf].named))
 		add_weight(&row[self].weight, cell->weight);
-	if (path->node != ID_NONE)
-		add_weight(&row[path->node].weight, cell->weight);
-	if (path->node_with_waits != ID_NONE)
-		add_weight(&row[path->node_with_waits].weight, cell->weight);
+	if (sum->node != ID_NONE)
+		add_weight(&row[sum->node].weight, cell->weight);
+	if (sum->node_with_waits != ID_NONE)
+		add_weight(&row[sum->node_with_waits].weight, cell->weight);
 	return NULL;
 }
 
@@ -348,42 +395,15 @@ static struct clrtrace_error *cut_slices(struct slicer *slicer, struct process_o
 	return interrupt_check();
 }
 
-static struct clrtrace_error *slice_process(struct slicer *slicer, struct process_overview *process)
+struct clrtrace_error *slicer_cut(struct slicer *slicer, struct process_overview *process,
+				  size_t bytes)
 {
 	static const int64_t widths[] = {1, 2, 5, 10, 20, 50, 100};
 	TRY(number_counters(slicer, process));
 	for (size_t i = 0; i < COUNT_OF(widths); i++) {
-		TRY(cut_slices(slicer, process, widths[i], process->slice_bytes));
-		if (process->slices.rows.size <= process->slice_bytes)
+		TRY(cut_slices(slicer, process, widths[i], bytes));
+		if (process->slices.rows.size <= bytes)
 			return NULL;
 	}
-	return cut_slices(slicer, process, 250, SIZE_MAX);
-}
-
-struct clrtrace_error *slices_fill(struct overview *overview, struct stack_tree *tree)
-{
-	const struct analysis *analysis = overview->analysis;
-	const struct trace *trace = analysis->trace;
-	SCOPED(slicer_deinit)
-	struct slicer slicer = {.overview = overview, .trace = trace, .tree = tree};
-	slicer.parts = new_array(trace->processes.count, sizeof(*slicer.parts));
-	slicer.by_frame = new_array(frame_count(trace), sizeof(*slicer.by_frame));
-	TRY_ALLOC(slicer.parts && slicer.by_frame);
-	vec_each(timeline, &overview->timelines.all)
-		TRY(make_parts(analysis, timeline, &slicer.parts[timeline->process->index]));
-	struct sample_filter filter = analysis->selection.filter;
-	TRY(replay_samples(trace, &filter, add_sample, &slicer));
-	filter.only_apart = true;
-	if (filter.apart && !analysis->selection.options->benchmark)
-		TRY(replay_samples(trace, &filter, add_tracing_sample, &slicer));
-	vec_each(process, &overview->processes)
-		if (process->profile->total)
-			TRY(slice_process(&slicer, process));
-	return NULL;
-}
-
-void slices_deinit(struct slices *slices)
-{
-	vec_free(&slices->edges_ns);
-	text_deinit(&slices->rows);
+	return cut_slices(slicer, process, 250, SIZE_MAX); // wider than a timeline
 }

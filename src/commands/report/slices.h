@@ -22,9 +22,20 @@ struct slices {
 	struct text rows;      // with a space between two
 };
 
-struct overview;
-
-// Fills the slices of each process, once all else of it is known. They are the buckets of its
-// timeline, or several of those each where the rows would outgrow its `slice_bytes`.
-MUST_USE struct clrtrace_error *slices_fill(struct overview *overview, struct stack_tree *tree);
 void slices_deinit(struct slices *slices);
+
+struct overview;
+struct process_overview;
+struct slicer;
+
+// Fills `tree` as stack_tree_fill() would under FOLD_UNRESOLVED, and keeps when the samples of each
+// sum were taken. The timelines of `overview` are filled. Both are borrowed.
+MUST_USE struct clrtrace_error *slicer_create(const struct overview *overview,
+					      struct stack_tree *tree, struct slicer **slicer);
+void slicer_free(struct slicer *slicer);
+DEFINE_AUTO(slicer_free, struct slicer)
+
+// Fills the slices of a process that has samples, its flame graphs and its methods. They are the
+// buckets of its timeline, or several of those each where the rows would outgrow `bytes`.
+MUST_USE struct clrtrace_error *slicer_cut(struct slicer *slicer, struct process_overview *process,
+					   size_t bytes);

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import jitted_code
+from support import jitted_code, perf
 from support.series import SLOW, USUAL, noisy, store, store_times, trend, write_run, write_series
 from support.tool import ROOT, only, run
 
@@ -245,6 +245,36 @@ def test_batch_folders_and_a_folder_of_them(tmp_path):
     assert [(series["name"], changes(series)) for series in result["series"]] == [
         ("App.Bench.Sum", [(8, "regressed")]), ("App.Bench.Min", [])]
     assert trend(tmp_path / "history") == result
+
+
+def test_a_folder_of_traces_and_reports(tmp_path):
+    traces = write_series(tmp_path, *noisy(9, 100), *noisy(3, 130))
+    store(traces[0], "--benchmark")
+    store(traces[10], "--benchmark")
+    traces[10].unlink()
+    (tmp_path / "notes.txt").write_text("no run")
+    series = series_of(tmp_path)
+    assert [point["trace"] for point in series["points"]] == list(map(str, traces))
+    assert changes(series) == [(9, "regressed")]
+
+
+def test_the_kernel_can_be_the_cause(tmp_path):
+    def write(index, in_kernel):
+        data = perf.Data().comm("app", exec=True).kernel().mmap(perf.HEAP, 0x10000, perf.JIT_MEMORY)
+        for address, count in (perf.HEAP, 200), (perf.HEAP + 16, 200), (perf.KERNEL + 1, in_kernel):
+            for _ in range(count):
+                data.sample(address)
+        folder = tmp_path / str(index)
+        folder.mkdir()
+        (folder / "perf.data").write_bytes(data.bytes())
+        (folder / f"perf-{perf.PID}.map").write_text("".join(
+            f"{perf.HEAP + 16 * place:x} 10 {perf.symbol(name)}\n" for place, name in enumerate(["Load", "Ship"])))
+        return folder
+
+    runs = [write(index, 20 if index < 4 else 300) for index in range(8)]
+    area = only(only(series_of(*runs)["changes"])["areas"])
+    assert (area["name"], area["verdict"], area["compare_share"]) == ("kernel", "regressed", pytest.approx(3 / 7))
+    assert "Likeliest cause: the kernel" in words(*runs)
 
 
 def test_a_batch_without_measured_iterations_still_has_the_times(tmp_path):

@@ -1,7 +1,7 @@
 #include "commands/diff/inputs.h"
 
 #include "profile/benchmark.h"
-#include "profile/iterations.h"
+#include "profile/case_analyses.h"
 
 static struct clrtrace_error *add_whole(struct diff_inputs *inputs, side_set sides,
 					const struct run *run)
@@ -13,13 +13,16 @@ static struct clrtrace_error *add_whole(struct diff_inputs *inputs, side_set sid
 	return NULL;
 }
 
-// It uses up `*trace` only if it fails.
-static struct clrtrace_error *read_whole(struct diff_inputs *inputs, side_set sides,
-					 struct trace **trace,
-					 const struct selection_options *options)
+struct trace_reading {
+	struct diff_inputs *inputs;
+	side_set sides;
+};
+
+static struct clrtrace_error *read_whole(void *context, struct analysis *analysis)
 {
-	AUTO(analysis_destroy) struct analysis *analysis = NULL;
-	TRY(analysis_create(TAKE(*trace), options, &analysis));
+	const struct trace_reading *reading = context;
+	struct diff_inputs *inputs = reading->inputs;
+	side_set sides = reading->sides;
 	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
 	TRY(runs_from_analysis(analysis, &inputs->owned));
 	TRY(add_whole(inputs, sides, *vec_last(&inputs->owned)));
@@ -28,17 +31,15 @@ static struct clrtrace_error *read_whole(struct diff_inputs *inputs, side_set si
 			TRY(diff_flame_add(&inputs->whole_flame, side, analysis,
 					   analysis->profile.primary));
 	}
-	*trace = analysis_release_trace(TAKE(analysis));
 	return NULL;
 }
 
 // The same of each process that ran the selected case.
-static struct clrtrace_error *read_measured(struct diff_inputs *inputs, side_set sides,
-					    struct trace **trace,
-					    const struct selection_options *options)
+static struct clrtrace_error *read_measured(void *context, struct analysis *analysis)
 {
-	AUTO(analysis_destroy) struct analysis *analysis = NULL;
-	TRY(analysis_create(TAKE(*trace), options, &analysis));
+	const struct trace_reading *reading = context;
+	struct diff_inputs *inputs = reading->inputs;
+	side_set sides = reading->sides;
 	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
 	vec_each(profile, &analysis->profile.processes) {
 		TRY(vec_push(&inputs->owned, NULL));
@@ -50,48 +51,6 @@ static struct clrtrace_error *read_measured(struct diff_inputs *inputs, side_set
 			TRY(diff_flame_add(&vec_last(&inputs->measured)->flame, SIDE_BASE, analysis,
 					   profile));
 	}
-	*trace = analysis_release_trace(TAKE(analysis));
-	return NULL;
-}
-
-// What makes a selection fail, other than that it has no iterations, shows again later.
-static struct clrtrace_error *selects_iterations(const struct trace *trace,
-						 const struct selection_options *options, bool *any)
-{
-	SCOPED(selection_deinit) struct selection selection;
-	AUTO(clrtrace_error_free)
-	struct clrtrace_error *error = selection_init(&selection, trace, options);
-	*any = false;
-	if (error)
-		return error->code == CLRTRACE_ERROR_USAGE ? NULL : TAKE(error);
-	vec_each(process, &trace->processes) {
-		const struct selected_process *selected = &selection.processes[(*process)->index];
-		*any |= selected->selected && selected->iterations.count;
-	}
-	return NULL;
-}
-
-// All cases are read at once, unless a process ran several, as the in-process toolchains do.
-static struct clrtrace_error *read_cases(struct diff_inputs *inputs, side_set sides,
-					 struct trace **trace, struct selection_options options)
-{
-	SCOPED(arena_deinit) struct arena arena = {0};
-	AUTO_VEC case_list cases = {0};
-	TRY(trace_cases(*trace, &arena, &cases));
-	bool one_by_one = false;
-	for (size_t i = 1; i < cases.count; i++)
-		one_by_one |= cases.items[i].process == cases.items[i - 1].process;
-	vec_sort(&cases, measured_case_order);
-	options.benchmark = true;
-	for (size_t i = 0; i < (one_by_one ? cases.count : MIN(cases.count, 1)); i++) {
-		if (i && !measured_case_order(&cases.items[i], &cases.items[i - 1]))
-			continue;
-		options.only_case = one_by_one ? &cases.items[i].id : NULL;
-		bool any;
-		TRY(selects_iterations(*trace, &options, &any));
-		if (any)
-			TRY(read_measured(inputs, sides, trace, &options));
-	}
 	return NULL;
 }
 
@@ -100,16 +59,17 @@ struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_se
 					     const struct selection_options *options)
 {
 	AUTO(trace_destroy) struct trace *owned = trace;
+	struct trace_reading reading = {inputs, sides};
 	size_t before = inputs->measured.count;
 	if (!options->benchmark)
-		TRY(read_whole(inputs, sides, &owned, options));
+		TRY(visit_analysis(&owned, options, read_whole, &reading));
 	if (!inputs->only_whole)
-		TRY(read_cases(inputs, sides, &owned, *options));
+		TRY(visit_case_analyses(&owned, *options, read_measured, &reading));
 	if (inputs->measured.count > before)
 		return NULL;
 	// This says why there are none, unless they were lost.
 	if (options->benchmark)
-		return read_measured(inputs, sides, &owned, options);
+		return visit_analysis(&owned, options, read_measured, &reading);
 	inputs->unmeasured = (*vec_last(&inputs->owned))->path;
 	return NULL;
 }

@@ -40,13 +40,14 @@ interface TrendMethod {
   change: string;
   base_share: number | null;
   compare_share: number | null;
-  detail: string | null;
+  detail?: string | null;
 }
 
 interface TrendEvidence {
   text: string;
   error: string | null;
   methods: TrendMethod[];
+  areas: TrendMethod[];
 }
 
 interface TrendChange extends TrendEvidence {

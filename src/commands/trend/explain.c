@@ -8,12 +8,10 @@ enum {
 	RUNS_COMPARED = 8 // of each side
 };
 
-// Of a side's samples, for a method's code to be worth a mention.
-#define SHARE_TO_MENTION 0.01
-
 struct pending_diff {
 	struct trend_evidence *evidence;
-	size_t missing; // runs that have not been read yet
+	enum diff_verdict verdict; // of the change; the slow mode counts as regressed
+	size_t missing;		   // runs that have not been read yet
 	struct held_run *runs[SIDES][RUNS_COMPARED];
 };
 
@@ -96,8 +94,32 @@ static bool is_evidence(const struct method_diff *method)
 {
 	double share = fmax(method->sides[SIDE_BASE].share, method->sides[SIDE_COMPARE].share);
 	return method_changed(method) ||
-	       (share >= SHARE_TO_MENTION &&
+	       (share >= HOT_SHARE &&
 		(method->change.verdict == DIFF_MOVED || differences_of(method)));
+}
+
+// With `along`, what went the way of the change; else all the rest.
+static struct clrtrace_error *keep_evidence(struct trend *trend, const struct diff *diff,
+					    const struct pending_diff *pending, bool along)
+{
+	vec_each(method, &diff->methods) {
+		if (is_evidence(method) && (method->change.verdict == pending->verdict) == along)
+			TRY(keep_method(trend, method, pending->evidence));
+	}
+	vec_each(area, &diff->areas) {
+		if (!change_is_found(&area->change) ||
+		    (area->change.verdict == pending->verdict) != along)
+			continue;
+		TRY(vec_push(&pending->evidence->methods,
+			     (struct trend_method){.name = diff_area_name(area->area),
+						   .readable_name = diff_area_title(area->area),
+						   .is_area = true,
+						   .verdict = area->change.verdict,
+						   .ratio = area->change.ratio,
+						   .shares = {area->sides[SIDE_BASE].share,
+							      area->sides[SIDE_COMPARE].share}}));
+	}
+	return NULL;
 }
 
 static struct clrtrace_error *compare_runs(struct trend *trend, const struct pending_diff *pending)
@@ -126,11 +148,8 @@ static struct clrtrace_error *compare_runs(struct trend *trend, const struct pen
 		evidence->error = error->message;
 		return trend_keep(&trend->inputs, &evidence->error);
 	}
-	vec_each(method, &diff.methods) {
-		if (is_evidence(method))
-			TRY(keep_method(trend, method, evidence));
-	}
-	return NULL;
+	TRY(keep_evidence(trend, &diff, pending, true));
+	return keep_evidence(trend, &diff, pending, false);
 }
 
 static void release_runs(const struct pending_diff *pending)
@@ -184,10 +203,10 @@ struct run_choice {
 
 static struct clrtrace_error *plan_diff(struct explanation *explanation,
 					const struct trend_series *series,
-					struct trend_evidence *evidence,
+					struct trend_evidence *evidence, enum diff_verdict verdict,
 					const struct run_choice choices[SIDES])
 {
-	struct pending_diff pending = {.evidence = evidence};
+	struct pending_diff pending = {.evidence = evidence, .verdict = verdict};
 	each_side(side) {
 		const struct run_choice *choice = &choices[side];
 		size_t first = choice->segment->first, end = choice->segment->end;
@@ -214,11 +233,13 @@ static struct clrtrace_error *plan_series(struct explanation *explanation,
 	vec_each(change, &series->changes) {
 		struct run_choice sides[] = {{change->before, false, MODES},
 					     {change->after, true, MODES}};
-		TRY(plan_diff(explanation, series, &change->evidence, sides));
+		TRY(plan_diff(explanation, series, &change->evidence, change->verdict, sides));
 	}
 	struct run_choice modes[] = {{series->two_speeds, false, MODE_FAST},
 				     {series->two_speeds, false, MODE_SLOW}};
-	return series->two_speeds ? plan_diff(explanation, series, &series->modes, modes) : NULL;
+	return series->two_speeds
+		       ? plan_diff(explanation, series, &series->modes, DIFF_REGRESSED, modes)
+		       : NULL;
 }
 
 static int compare_wants(const void *first, const void *second)

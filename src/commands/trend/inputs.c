@@ -2,8 +2,10 @@
 
 #include "commands/batch/batch.h"
 #include "commands/report/report.h"
+#include "commands/trend/segments.h"
 #include "parsers/input/text_file.h"
 #include "parsers/record/manifest.h"
+#include "profile/case_analyses.h"
 #include "profile/iterations.h"
 #include "profile/sampled_code.h"
 
@@ -95,31 +97,56 @@ static int compare_entries(const void *first, const void *second)
 	return strverscmp(a->name, b->name);
 }
 
-static bool is_stored_report(const char *name)
+// What the name of a folder's entry says that it is.
+enum entry_kind {
+	ENTRY_OTHER,
+	ENTRY_BATCH,
+	ENTRY_REPORT,
+	ENTRY_TRACE,
+	ENTRY_KINDS
+};
+
+static enum entry_kind entry_kind_of(const struct folder_entry *entry)
 {
-	const char *extension = strstr(name, ".json");
-	return name[0] != '.' && extension &&
-	       (!extension[strlen(".json")] || extension[strlen(".json")] == '.');
+	const char *name = entry->name, *json = strstr(name, ".json");
+	if (name[0] == '.')
+		return ENTRY_OTHER;
+	if (holds(entry->path, BATCH_SUMMARY))
+		return ENTRY_BATCH;
+	if (json && (!json[strlen(".json")] || json[strlen(".json")] == '.'))
+		return ENTRY_REPORT;
+	return has_trace_extension(name) || ends_with_nocase(name, ".zip") ||
+			       holds(entry->path, RECORD_MANIFEST_NAME)
+		       ? ENTRY_TRACE
+		       : ENTRY_OTHER;
 }
 
-// Adds the reports and batch folders in it. With a trace, it is one recording, as for any command.
+// Whether "a.json" lies beside "a.nettrace", and so is the same run.
+static bool has_report(const struct folder_entry *trace)
+{
+	const char *dot = strrchr(trace->name, '.');
+	int stem = (int)(strlen(trace->path) - (dot ? strlen(dot) : 0));
+	return path_exists(path_printf("%.*s.json", stem, trace->path).text);
+}
+
+// With only a few traces in it, a folder is one recording, as for any command.
 static struct clrtrace_error *add_folder(struct trend_inputs *inputs, const char *folder)
 {
 	SCOPED(arena_deinit) struct arena arena = {0};
 	AUTO_VEC folder_entry_list entries = {0};
 	TRY(folder_list(folder, SIZE_MAX, &arena, &entries));
 	vec_sort(&entries, compare_entries);
-	bool is_recording = holds(folder, RECORD_MANIFEST_NAME), has_runs = false;
-	vec_each(entry, &entries) {
-		is_recording |= has_trace_extension(entry->name);
-		has_runs |= is_stored_report(entry->name) || holds(entry->path, BATCH_SUMMARY);
-	}
-	if (is_recording || !has_runs)
+	size_t counts[ENTRY_KINDS] = {0};
+	vec_each(entry, &entries)
+		counts[entry_kind_of(entry)]++;
+	size_t least = counts[ENTRY_TRACE] && !counts[ENTRY_BATCH] ? RUNS_TO_TELL : 1;
+	if (entries.count - counts[ENTRY_OTHER] < least || holds(folder, RECORD_MANIFEST_NAME))
 		return add_file(inputs, (struct trend_input){.path = folder});
 	vec_each(entry, &entries) {
-		if (holds(entry->path, BATCH_SUMMARY))
+		enum entry_kind kind = entry_kind_of(entry);
+		if (kind == ENTRY_BATCH)
 			TRY(add_batch(inputs, entry->path));
-		else if (is_stored_report(entry->name))
+		else if (kind == ENTRY_REPORT || (kind == ENTRY_TRACE && !has_report(entry)))
 			TRY(add_file(inputs, (struct trend_input){.path = entry->path}));
 	}
 	return NULL;
@@ -164,18 +191,17 @@ struct clrtrace_error *trend_inputs_list(struct trend_inputs *inputs)
 	return keep_shared_subjects(inputs);
 }
 
-// Gives the trace back, for another analysis.
-static struct clrtrace_error *analyse(const struct request *request, struct trace **trace,
-				      const struct selection_options *options, bool with_code,
-				      run_list *runs)
+struct run_collector {
+	const struct symbolize_options *images; // NULL if the code is not wanted
+	run_list *runs;
+};
+
+static struct clrtrace_error *collect_runs(void *context, struct analysis *analysis)
 {
-	AUTO(analysis_destroy) struct analysis *analysis = NULL;
-	TRY(analysis_create(TAKE(*trace), options, &analysis));
-	if (with_code)
-		TRY(analysis_read_code(analysis, &request->load.symbolize, CODE_FINGERPRINTS));
-	TRY(runs_from_analysis(analysis, runs));
-	*trace = analysis_release_trace(TAKE(analysis));
-	return NULL;
+	const struct run_collector *collector = context;
+	if (collector->images)
+		TRY(analysis_read_code(analysis, collector->images, CODE_FINGERPRINTS));
+	return runs_from_analysis(analysis, collector->runs);
 }
 
 static struct clrtrace_error *read_trace(struct request *request, const char *path, bool with_code,
@@ -183,27 +209,15 @@ static struct clrtrace_error *read_trace(struct request *request, const char *pa
 {
 	AUTO(trace_destroy) struct trace *trace = NULL;
 	TRY(request_trace(request, path, &trace));
-	SCOPED(arena_deinit) struct arena arena = {0};
-	AUTO_VEC case_list cases = {0};
-	TRY(trace_cases(trace, &arena, &cases));
+	struct run_collector collector = {with_code ? &request->load.symbolize : NULL, runs};
 	struct selection_options options = request->selection;
-	bool in_process = false, wanted = !cases.count && !options.benchmark_case;
-	vec_each(each, &cases) {
-		in_process |= each > cases.items && each->process == each[-1].process;
-		wanted |= selection_has_case(&options, each->id);
-	}
-	options.benchmark |= cases.count > 0;
-	if (!in_process)
-		return wanted ? analyse(request, &trace, &options, with_code, runs) : NULL;
-	vec_each(each, &cases) {
-		if (!selection_has_case(&request->selection, each->id))
-			continue;
-		options.only_case = &each->id;
-		options.has_pid = true;
-		options.pid = each->process->pid;
-		TRY(analyse(request, &trace, &options, with_code, runs));
-	}
-	return NULL;
+	TRY(visit_case_analyses(&trace, options, collect_runs, &collector));
+	if (runs->count || options.benchmark_case)
+		return NULL;
+	// A benchmark is never taken for a plain program: this says why it has no iterations.
+	vec_each(process, &trace->processes)
+		options.benchmark |= process_has_iterations(*process);
+	return visit_analysis(&trace, &options, collect_runs, &collector);
 }
 
 // Without --benchmark, a batch keeps the time of each case, and no methods of its measured

@@ -29,7 +29,7 @@ struct trend_inputs {
 	struct pool strings;
 };
 
-// From the command's operands. A batch folder gives its reports, and so does a folder of reports.
+// From the command's operands. A batch folder gives its reports, and a folder of runs each of them.
 MUST_USE struct clrtrace_error *trend_inputs_list(struct trend_inputs *inputs);
 
 // Adds a run for each launch of a selected case; for a plain program, one. With `for_diff` it is

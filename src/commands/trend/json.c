@@ -38,28 +38,39 @@ static void json_differences(struct json *json, unsigned differences)
 	json_end_list(json);
 }
 
+static void json_method_or_area(struct trend_writer *writer, const struct trend_method *method)
+{
+	struct json *json = writer->json;
+	json_begin_object(json, NULL);
+	json_text(json, "name", writer->for_people ? method->readable_name : method->name);
+	json_text(json, "verdict", diff_verdict_name(method->verdict));
+	json_double(json, "ratio", method->ratio);
+	json_words(writer, "change", ratio_as_change(method->ratio).text);
+	json_double(json, "base_share", method->shares[SIDE_BASE]);
+	json_double(json, "compare_share", method->shares[SIDE_COMPARE]);
+	if (!method->is_area) {
+		json_text(json, "module", method->module);
+		json_text(json, "code", code_change_name(method->code));
+		json_differences(json, method->differences);
+		json_text(json, "detail", method->code_changes);
+	}
+	json_end_object(json);
+}
+
 static void json_evidence(struct trend_writer *writer, const struct trend_evidence *evidence)
 {
 	struct json *json = writer->json;
 	json_differences(json, evidence->differences);
 	json_text(json, "error", evidence->error);
-	json_begin_list(json, "methods");
-	for (size_t i = 0; i < MIN(writer->top, evidence->methods.count); i++) {
-		const struct trend_method *method = &evidence->methods.items[i];
-		json_begin_object(json, NULL);
-		json_text(json, "name", writer->for_people ? method->readable_name : method->name);
-		json_text(json, "module", method->module);
-		json_text(json, "verdict", diff_verdict_name(method->verdict));
-		json_double(json, "ratio", method->ratio);
-		json_words(writer, "change", ratio_as_change(method->ratio).text);
-		json_double(json, "base_share", method->shares[SIDE_BASE]);
-		json_double(json, "compare_share", method->shares[SIDE_COMPARE]);
-		json_text(json, "code", code_change_name(method->code));
-		json_differences(json, method->differences);
-		json_text(json, "detail", method->code_changes);
-		json_end_object(json);
+	for (int areas = 0; areas < 2; areas++) {
+		size_t listed = 0;
+		json_begin_list(json, areas ? "areas" : "methods");
+		vec_each(method, &evidence->methods) {
+			if (method->is_area == areas && listed++ < writer->top)
+				json_method_or_area(writer, method);
+		}
+		json_end_list(json);
 	}
-	json_end_list(json);
 }
 
 // `index` is that of its run next to the change.

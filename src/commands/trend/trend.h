@@ -7,6 +7,7 @@
 #include "commands/trend/inputs.h"
 #include "commands/trend/segments.h"
 
+// Of a run's samples, for a method to be followed through a series or to be mentioned.
 #define HOT_SHARE 0.01
 
 // One run of a series.
@@ -46,10 +47,11 @@ enum code_difference {
 
 const char *code_difference_name(enum code_difference difference);
 
-// What is kept of a method_diff.
+// What is kept of a method_diff, or of an area_diff.
 struct trend_method {
 	const char *name, *module;
 	const char *readable_name, *code_changes; // for people; the latter may be NULL
+	bool is_area;
 	enum diff_verdict verdict;
 	double ratio, shares[SIDES];
 	enum code_change code;
@@ -59,7 +61,7 @@ struct trend_method {
 // The diff of a few runs from each side of a change, or from each mode.
 struct trend_evidence {
 	VEC(size_t) points[SIDES];
-	VEC(struct trend_method) methods; // whose cost or code differs, in the diff's order
+	VEC(struct trend_method) methods; // whose cost or code differs; those that went along first
 	unsigned differences;		  // of them all
 	const char *error;		  // why the runs could not be compared
 };

@@ -19,7 +19,9 @@ function runFacts(series, index) {
  * @param {string} base
  * @param {string} compare
  */
-function evidenceTable({ methods, error }, base, compare) {
+function evidenceTable(evidence, base, compare) {
+  const { error } = evidence;
+  const methods = [...evidence.methods, ...evidence.areas];
   /** @param {number} share */
   const asShare = (share) => percent(share, 1);
   /** @type {(Column<TrendMethod> | false)[]} */
@@ -29,7 +31,7 @@ function evidenceTable({ methods, error }, base, compare) {
     numberColumn(base, (method) => method.base_share, asShare),
     numberColumn(compare, (method) => method.compare_share, asShare),
     methodColumn(),
-    methods.some((method) => method.detail) && textColumn("Its code", (method) => method.detail, "wrap"),
+    methods.some((method) => method.detail) && textColumn("Its code", (method) => method.detail ?? null, "wrap"),
   ];
   return error ? note(`The methods cannot be compared: ${error}.`) : methods.length > 0 && new DataTable(columns, methods, { pageSize: 10 }).element;
 }

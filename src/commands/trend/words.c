@@ -66,17 +66,24 @@ static bool leads(const struct trend_method *method, enum diff_verdict verdict)
 		(verdict == DIFF_REGRESSED ? now - was : was - now) >= HOT_SHARE);
 }
 
-// The first that led the change; else the first whose code changed.
+static double share_moved(const struct trend_method *method)
+{
+	return fabs(method->shares[SIDE_COMPARE] - method->shares[SIDE_BASE]);
+}
+
+// Of those that led the change, the one whose share moved most; else the first whose code changed.
 static const struct trend_method *likeliest_cause(const struct trend_evidence *evidence,
 						  enum diff_verdict verdict)
 {
-	const struct trend_method *changed = NULL;
+	const struct trend_method *leader = NULL, *changed = NULL;
 	vec_each(method, &evidence->methods) {
-		if (leads(method, verdict))
-			return method;
-		changed = changed || !method->differences ? changed : method;
+		if (leads(method, verdict) &&
+		    (!leader || share_moved(method) > share_moved(leader)))
+			leader = method;
+		if (!changed && method->differences)
+			changed = method;
 	}
-	return changed;
+	return leader ? leader : changed;
 }
 
 static const char *or_else(const char *text, const char *fallback)

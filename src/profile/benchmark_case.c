@@ -55,8 +55,9 @@ static const char *find_last(const char *start, const char *end, const char *par
 static struct clrtrace_error *copy_argument(struct arena *arena, const char *start, const char *end,
 					    const char **value)
 {
-	bool quoted = end - start >= 2 && *start == '"' && end[-1] == '"';
-	char *copy = arena_copy(arena, start + quoted, (size_t)(end - start - 2 * quoted));
+	size_t size = (size_t)(end - start);
+	size_t quoted = size >= 2 && *start == '"' && end[-1] == '"';
+	char *copy = arena_copy(arena, start + quoted, size - 2 * quoted);
 	TRY_ALLOC(copy);
 	char *to = copy;
 	for (const char *from = copy; *from; from++) {

@@ -100,11 +100,11 @@ def test_the_cases_of_an_in_process_run_are_compared_one_by_one():
 @pytest.mark.parametrize("form", ["text", "markdown"])
 def test_people_get_a_table_and_the_details_of_what_changed(form):
     text = run("diff", "base", "compare", "--format", form).stdout
-    assert "Regressed: 1 of 3 cases, Mixed, job PgoOn; 1 improved" in text and ("**Fail.**" in text) == (form == "markdown")
+    headline = only(line for line in text.splitlines() if "Regressed: 1 of 3 cases; 1 improved" in line)
+    assert "Mixed, job PgoOn" in headline and "App.Shop.Sort" in headline and ("**Fail.**" in headline) == (form == "markdown")
     assert [text.count(label) for label in ("Mixed, job PgoOff", "Gone")] == [1, 1]
     assert text.index("only in the base") < text.rindex("App.Shop.Sort")
-    notes = [line for line in text.splitlines() if "note" in line.split(maxsplit=2)[:2] or "**note**" in line]
-    assert len(notes) == len(set(notes))
+    assert text.count("EventPipe stops a thread") == 1
 
 
 def test_junit_has_a_test_for_each_case():

@@ -211,13 +211,14 @@ static struct clrtrace_error *convert(const struct batch *batch, const struct ba
 	else
 		TRY(trace_has_only_other_cases(trace, batch->request.selection.benchmark_case,
 					       &skip));
-	if (skip) {
+	if (error && !skip)
+		return TAKE(error);
+	if (error || skip) {
 		remove(path); // of the trace that it once was
 		entry.error = error ? error->message : "none of its benchmark cases matches --case";
 		json_batch_trace(json, &entry);
 		return NULL;
 	}
-	TRY(TAKE(error));
 
 	struct selection_options selection = batch_selection(batch, input, trace);
 	AUTO(analysis_destroy) struct analysis *analysis = NULL;

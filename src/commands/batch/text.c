@@ -206,26 +206,38 @@ static void write_other_pairs(struct page *page, const struct batch_summary *sum
 	end_section(&section);
 }
 
-// Pairs have their own tables.
+// `launches` are of one case.
+static void add_case(struct batch_section *section, const struct batch_case *launches, size_t count,
+		     const char *path)
+{
+	if (!begin_row(section))
+		return;
+	double ns = 0;
+	for (size_t i = 0; i < count; i++)
+		ns += launches[i].ns_per_op;
+	cell(section->page, launches->id.name ? launches->id.name : "unnamed");
+	cell(section->page, launches->id.job);
+	time_cell(section->page, ns / (double)count);
+	cell(section->page, commas(count).text);
+	cell(section->page, launches->hottest);
+	cell(section->page, path);
+}
+
 static void write_cases(struct page *page, const struct batch_summary *summary)
 {
 	static const struct column columns[] = {
 		{"Benchmark", COLUMN_NAME},	  {"Job", COLUMN_NAME},
-		{"Per operation", COLUMN_NUMBER}, {"Iterations", COLUMN_NUMBER},
+		{"Per operation", COLUMN_NUMBER}, {"Launches", COLUMN_NUMBER},
 		{"Hottest method", COLUMN_NAME},  {"Trace", COLUMN_NAME},
 	};
 	struct batch_section section = SECTION(page, "Benchmark cases", columns);
 	vec_each(trace, &summary->traces) {
-		for (size_t i = 0; i < trace->case_count && !summary->pairs.count; i++) {
-			const struct batch_case *each = &trace->cases[i];
-			if (!begin_row(&section))
-				continue;
-			cell(page, each->id.name ? each->id.name : "unnamed");
-			cell(page, each->id.job);
-			time_cell(page, each->ns_per_op);
-			cell(page, commas(each->iterations).text);
-			cell(page, each->hottest);
-			cell(page, trace->path);
+		const struct batch_case *cases = trace->cases;
+		for (size_t first = 0, end = 0; first < trace->case_count; first = end) {
+			while (end < trace->case_count &&
+			       !benchmark_case_order(cases[first].id, cases[end].id))
+				end++;
+			add_case(&section, cases + first, end - first, trace->path);
 		}
 	}
 	end_section(&section);
@@ -241,7 +253,8 @@ void write_batch_page(struct out *out, const struct batch_summary *summary, bool
 	write_traces(&page, summary, "Missing data", BATCH_INCOMPLETE);
 	write_checks(&page, summary, "Inconclusive checks", "inconclusive");
 	write_other_pairs(&page, summary);
-	write_cases(&page, summary);
+	if (!summary->pairs.count)
+		write_cases(&page, summary);
 	write_traces(&page, summary, "Complete traces", BATCH_OK);
 	page_end(&page);
 }

@@ -20,7 +20,17 @@ static size_t changed_cases(const struct case_diffs *cases)
 	return cases->by_verdict[DIFF_REGRESSED] + cases->by_verdict[DIFF_IMPROVED];
 }
 
-// "Regressed: 2 of 80 cases, most of all A.B (+30%); 1 improved, 77 unchanged."
+static void add_cause(struct text *text, const struct diff_cause *cause)
+{
+	if (cause->method)
+		text_add_run_method(text, cause->method->method);
+	else if (cause->group)
+		text_add_group(text, cause->group);
+	else if (cause->area)
+		text_add(text, diff_area_title(cause->area->area));
+}
+
+// "Regressed: 2 of 80 cases; 78 unchanged. Most of all A.B, time an operation +30%."
 static void add_headline(struct text *text, const struct case_diffs *cases)
 {
 	static const char *const leads[] = {[DIFF_REGRESSED] = "Regressed",
@@ -31,9 +41,6 @@ static void add_headline(struct text *text, const struct case_diffs *cases)
 	enum diff_verdict worst = first->diff.verdict;
 	text_printf(text, "%s: %s of %s", leads[worst], commas(cases->by_verdict[worst]).text,
 		    counted(cases->compared, "case").text);
-	if (changed_cases(cases))
-		text_printf(text, ", %s%s", cases->by_verdict[worst] > 1 ? "most of all " : "",
-			    first->label);
 	for (enum diff_verdict verdict = worst + 1; verdict <= DIFF_UNCHANGED; verdict++) {
 		if (cases->by_verdict[verdict])
 			text_printf(text, "; %s %s", commas(cases->by_verdict[verdict]).text,
@@ -42,17 +49,16 @@ static void add_headline(struct text *text, const struct case_diffs *cases)
 	if (cases->compared < cases->items.count)
 		text_printf(text, "; %s more on one side only",
 			    commas(cases->items.count - cases->compared).text);
+	if (changed_cases(cases)) {
+		const struct diff_cause *cause = &first->diff.cause;
+		text_printf(text, ". %s%s, time an operation %s",
+			    cases->by_verdict[worst] > 1 ? "Most of all " : "", first->label,
+			    ratio_as_change(first->diff.whole.ratio).text);
+		text_add(text,
+			 cause->method || cause->group || cause->area ? ". Likeliest cause: " : "");
+		add_cause(text, cause);
+	}
 	text_add_char(text, '.');
-}
-
-static void add_cause(struct text *text, const struct diff_cause *cause)
-{
-	if (cause->method)
-		text_add_run_method(text, cause->method->method);
-	else if (cause->group)
-		text_add_group(text, cause->group);
-	else if (cause->area)
-		text_add(text, diff_area_title(cause->area->area));
 }
 
 static void write_table(struct page *page, const struct case_diff *items, size_t count)
@@ -217,20 +223,21 @@ static void write_cases_html(struct out *out, struct case_diffs *cases, size_t t
 
 void write_case_diffs(struct out *out, struct case_diffs *cases, const struct request *request)
 {
-	const struct diff *only = cases->items.count == 1 ? &cases->items.items->diff : NULL;
+	const struct diff *first = &cases->items.items->diff;
+	bool alone = cases->items.count == 1;
 	enum output_format format = request->invocation->format;
 	if (format == FORMAT_JUNIT) {
 		write_cases_junit(out, cases);
 	} else if (format == FORMAT_HTML) {
 		write_cases_html(out, cases, request->top);
-	} else if (format == FORMAT_JSON && only) {
-		write_diff_json(out, only, request->top);
+	} else if (format == FORMAT_JSON && alone) {
+		write_diff_json(out, first, request->top);
 	} else if (format == FORMAT_JSON) {
 		write_cases_json(out, cases, request->top);
 	} else {
 		SCOPED(page_end) struct page page = invocation_page(request->invocation, out);
-		if (only)
-			write_diff_page(&page, only, request_top(request, METHODS_SHOWN));
+		if (alone)
+			write_diff_page(&page, first, request_top(request, METHODS_SHOWN));
 		else
 			write_cases_page(&page, cases,
 					 request_top(request, METHODS_SHOWN_OF_A_CASE));

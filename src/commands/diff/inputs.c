@@ -104,18 +104,18 @@ static struct clrtrace_error *find_job(const struct diff_inputs *inputs, enum si
 	AUTO_VEC text_list jobs = {0};
 	vec_each(each, &inputs->measured) {
 		const char *job = each->sides & side_bit(side) ? each->run->benchmark_job : NULL;
-		if (same_text(job, wanted)) {
+		if (job)
+			TRY(vec_push(&jobs, job));
+		if (job && strcmp(job, wanted) == 0) {
 			*found = job;
 			return NULL;
 		}
-		if (job)
-			TRY(vec_push(&jobs, job));
 	}
 	vec_sort(&jobs, compare_jobs);
 	SCOPED(text_deinit) struct text list = {0};
 	size_t matches = 0;
 	vec_each(job, &jobs) {
-		if (job > jobs.items && same_text(*job, job[-1]))
+		if (job > jobs.items && !compare_jobs(job, job - 1))
 			continue;
 		text_printf(&list, "%s'%s'", list.size ? ", " : "there are ", *job);
 		if (strstr(*job, wanted) && !matches++)

@@ -134,16 +134,17 @@ static void add_cause(struct text *text, struct diff_cause cause)
 	}
 }
 
-static void add_whole_run(struct text *text, const struct diff *diff)
+static void add_whole_run(struct text *text, const struct diff *diff, bool explained)
 {
 	const struct change *whole = diff_judged_whole(diff);
 	const char *what = diff->off_cpu	 ? "CPU time an operation"
 			   : diff->per_operation ? "time an operation"
 						 : "whole run";
+	const char *reason = explained || isnan(whole->ratio) ? whole->reason : NULL;
 	if (!isnan(whole->ratio))
 		text_printf(text, "%s %s%s", what, ratio_as_change(whole->ratio).text,
-			    whole->reason ? ", " : "");
-	text_add(text, whole->reason ? whole->reason : "");
+			    reason ? ", " : "");
+	text_add(text, reason ? reason : "");
 }
 
 void text_add_diff_headline(struct text *text, const struct diff *diff)
@@ -157,7 +158,8 @@ void text_add_diff_headline(struct text *text, const struct diff *diff)
 		add_cause(text, diff->cause);
 		text_add(text, "; ");
 	}
-	add_whole_run(text, diff);
+	bool agrees = (diff_judged_whole(diff)->ratio > 1) == (diff->verdict == DIFF_REGRESSED);
+	add_whole_run(text, diff, !part_decides || !agrees);
 	if (!part_decides && has_cause(diff)) {
 		text_add(text, diff->verdict == DIFF_INCONCLUSIVE ? ". Suspect: "
 								  : ". Likeliest cause: ");

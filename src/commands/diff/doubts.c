@@ -31,7 +31,7 @@ static const char *doubt_unchanged_code(const struct diff *diff, const struct me
 }
 
 static const char *doubt_part(const struct diff_table *table, const struct diff *diff,
-			      const struct part *part)
+			      const struct diff_part *part)
 {
 	double ratio = part->change->ratio, raw = part->change->raw_ratio,
 	       limit = 1 + diff->threshold;

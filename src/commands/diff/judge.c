@@ -35,7 +35,7 @@ static bool outweighs_reference(const struct diff_table *table, const struct ser
 
 // If the whole run went the other way, the scale may be a true change and not the machine's speed.
 static void test_part(const struct noise_model *noise, const struct diff *diff,
-		      const struct part *part)
+		      const struct diff_part *part)
 {
 	struct change *change = part->change, plain;
 	*change = NO_CHANGE;
@@ -57,7 +57,7 @@ static void test_part(const struct noise_model *noise, const struct diff *diff,
 }
 
 static struct clrtrace_error *add_part(const struct noise_model *noise, const struct diff *diff,
-				       part_list *parts, struct part part)
+				       part_list *parts, struct diff_part part)
 {
 	const char *mismatch = reason_not_to_compare(noise->table, diff);
 	test_part(noise, diff, &part);
@@ -71,7 +71,7 @@ static struct clrtrace_error *add_part(const struct noise_model *noise, const st
 static struct clrtrace_error *add_method(const struct noise_model *noise, const struct diff *diff,
 					 part_list *parts, const struct diff_row *row)
 {
-	struct part part = {&row->self, &row->listed->change, row->listed, false};
+	struct diff_part part = {&row->self, &row->listed->change, row->listed, false};
 	const char *reason = reason_not_to_judge(row->any);
 	if (!row->unknown && !reason && !row->listed->group && row->wanted)
 		return add_part(noise, diff, parts, part);
@@ -97,13 +97,13 @@ static struct clrtrace_error *test_parts(const struct diff_table *table, struct 
 		TRY(interrupt_check());
 	}
 	for (size_t i = 0; i < diff->groups.count; i++)
-		TRY(add_part(
-			&noise, diff, parts,
-			(struct part){&table->groups[i], .change = &diff->groups.items[i].change}));
+		TRY(add_part(&noise, diff, parts,
+			     (struct diff_part){&table->groups[i],
+						.change = &diff->groups.items[i].change}));
 	vec_each(area, &diff->areas)
-		TRY(add_part(
-			&noise, diff, parts,
-			(struct part){&table->areas[area->area], &area->change, .is_area = true}));
+		TRY(add_part(&noise, diff, parts,
+			     (struct diff_part){&table->areas[area->area], &area->change,
+						.is_area = true}));
 	return NULL;
 }
 

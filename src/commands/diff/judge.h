@@ -8,14 +8,14 @@
 MUST_USE struct clrtrace_error *judge_changes(struct diff_table *table, struct diff *diff);
 
 // A group of methods between which work moved, a method that is in none, or an area.
-struct part {
+struct diff_part {
 	const struct series *series;
 	struct change *change;
 	struct method_diff *method; // or NULL
 	bool is_area;
 };
 
-typedef VEC(struct part) part_list;
+typedef VEC(struct diff_part) part_list;
 
 static inline void withhold(struct change *change, enum diff_verdict verdict, const char *reason)
 {

@@ -43,12 +43,13 @@ static struct clrtrace_error *write_report(struct out *out, const struct analysi
 	return NULL;
 }
 
-static struct clrtrace_error *write_html(struct out *out, const struct analysis *analysis)
+static struct clrtrace_error *write_html(struct out *out, struct analysis *analysis)
 {
-	SCOPED(overview_deinit) struct overview overview = {0};
-	TRY(overview_init(&overview, analysis, SIZE_MAX));
-	write_overview_html(out, &overview, "report", NULL);
-	return NULL;
+	struct request request = {.analysis = analysis,
+				  .out = out,
+				  .top = SIZE_MAX,
+				  .load.symbolize.no_images = true};
+	return write_overview(&request, "report");
 }
 
 static struct clrtrace_error *write_export(struct out *out, const struct analysis *analysis,
@@ -63,9 +64,10 @@ static struct clrtrace_error *write_export(struct out *out, const struct analysi
 
 static struct clrtrace_error *write_startup(struct out *out, struct analysis *analysis)
 {
-	SCOPED(startup_deinit) struct startup startup = {0};
+	SCOPED(startup_deinit) struct startup startup = {.sliced = true};
 	TRY(startup_init(&startup, analysis, NULL));
 	write_startup_json(out, &startup, SIZE_MAX);
+	write_startup_html(out, &startup, SIZE_MAX);
 	struct page page = page_begin(out, false);
 	write_startup_page(&page, &startup, ROWS_SHOWN);
 	page_end(&page);

@@ -16,9 +16,7 @@ function caseSections(cases) {
   };
   /** @param {DiffCase} next */
   const choose = (next) => {
-    address.record({ case: names.get(next) ?? null, open: null, zoom: null });
-    show(next);
-    address.restore();
+    address.visit({ case: names.get(next) ?? null, open: null, zoom: null });
     title.focus();
   };
   /** @type {DataTable<DiffCase>} */
@@ -29,7 +27,7 @@ function caseSections(cases) {
     { title: "Verdict", key: (row) => cases.indexOf(row), cell: ({ diff, remark }) => (diff ? verdictBadge(diff.verdict) : el("span", { class: "faint" }, remark)) },
     ...SIDE_NAMES.map((side, i) => numberColumn(side, (/** @type {DiffCase} */ row) => row.diff?.sides[i].nsPerOp ?? null, nanoseconds)),
     { title: "Change", kind: "number", key: (row) => row.diff?.whole.ratio ?? null, cell: (row) => row.diff?.whole.change },
-    { title: "95% interval", kind: "number", cell: (row) => el("span", { class: "faint" }, row.diff?.whole.interval) },
+    { title: "95% interval", kind: "number", spare: true, cell: (row) => el("span", { class: "faint" }, row.diff?.whole.interval) },
   ], cases, { sortBy: "Verdict", pageSize: 12 });
   const search = searchBox("Filter by case or verdict", (query) =>
     table.search(query, ({ label, diff, remark }) => [label, diff?.verdict ?? remark]), "cases");

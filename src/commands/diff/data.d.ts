@@ -7,17 +7,16 @@ interface Change {
   reason: string | null;
   ratio: number | null;
   change: string;
-  /** As measured, where `change` may have the machine's speed taken out. */
-  raw: string;
+  /** As measured, if `change` has the machine's speed taken out. */
+  raw?: string;
   interval: string;
   pValue: number | null;
   runsNeeded?: number;
 }
 
-/** A mean over the runs. */
+/** A mean over the runs, in its side's `unit`. */
 interface Cost {
-  self: number;
-  nsPerOp: number | null;
+  cost: number | null;
 }
 
 interface CostChange extends Change {
@@ -37,6 +36,9 @@ interface DiffListing {
 interface DiffSide {
   paths: string[];
   runtime: string | null;
+  /** Of its costs: "ns", or what its counter counts; null for samples. */
+  unit: string | null;
+  cpuNsPerOp: number | null;
   /** What a sample of the flame graph adds to the mean run: ns per operation, or samples. */
   sampleCost: number;
   /** Not waiting, as a mean over the runs. */
@@ -46,7 +48,8 @@ interface DiffSide {
 }
 
 interface DiffMethodSide extends Cost {
-  inclusive?: Cost;
+  self: number;
+  inclusive?: number | null;
   size: number | null;
   sequence: string[];
   byTier: Record<string, number>;
@@ -56,11 +59,10 @@ interface DiffMethod extends Change {
   name: string;
   module: string | null;
   alsoChanged: string;
-  scaled: boolean;
   /** An index into `groups`. */
   group?: number;
   code: "same" | "relocated" | "changed" | null;
-  sameTiers: boolean;
+  tiersChanged: boolean;
   listing?: DiffListing;
   sides: (DiffMethodSide | null)[];
 }
@@ -70,7 +72,9 @@ interface Comparison {
   headline: string;
   threshold: number;
   perOperation: boolean;
-  whole: Change & { withinNoise: boolean };
+  whole: Change;
+  cpu: Change;
+  withinNoise: boolean;
   scale: string;
   notes: { code: string; message: string }[];
   /** The base, then the compare side; so are the two counts of `flame`, summed over the runs. */

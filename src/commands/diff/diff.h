@@ -247,6 +247,12 @@ static inline bool diff_mixes_counters(const struct diff *diff)
 	return diff->different_counters[0];
 }
 
+// Where samples stand for different amounts, or of different things, their counts would mislead.
+static inline bool diff_shows_weights(const struct diff *diff)
+{
+	return !diff->per_operation && (diff->uneven_periods || diff_mixes_counters(diff));
+}
+
 #define DIFF_DEFAULT_THRESHOLD 0.05
 
 struct diff_options {

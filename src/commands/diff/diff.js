@@ -51,22 +51,27 @@ function tierSplit(byTier) {
 /**
  * @template Side
  * @param {(Side | null)[]} sides
- * @param {[title: string, kind: string, cell: (side: Side) => Child][]} columns
+ * @param {[title: string, kind: string, cell: (side: Side, index: number) => Child][]} columns
  */
 function sidesTable(sides, columns) {
-  const shown = columns.filter(([, , cell]) => sides.some((side) => side && cell(side)));
+  const shown = columns.filter(([, , cell]) => sides.some((side, i) => side && cell(side, i)));
   return el("table", { class: "sides" },
     el("tr", {}, el("td"), shown.map(([title, kind]) => el("th", { scope: "col", class: kind }, title))),
     sides.map((side, i) => el("tr", {}, el("th", { scope: "row" }, SIDE_NAMES[i]),
-      side ? shown.map(([, kind, cell]) => el("td", { class: kind }, cell(side))) : el("td", { class: "faint", colspan: shown.length }, "not listed"))));
+      side ? shown.map(([, kind, cell]) => el("td", { class: kind }, cell(side, i))) : el("td", { class: "faint", colspan: shown.length }, "not listed"))));
 }
 
 /**
- * @param {Comparison} data
- * @param {Cost} cost
+ * @param {DiffSide} side
+ * @param {number | null | undefined} cost
  */
-function costText({ perOperation }, cost) {
-  return perOperation ? nanoseconds(cost.nsPerOp) : meanCount(cost.self);
+function costText({ unit }, cost) {
+  return cost === null || cost === undefined ? "" : unit === "ns" ? nanoseconds(cost) : meanCount(cost);
+}
+
+/** @param {Comparison} data */
+function costName({ perOperation, sides }) {
+  return perOperation ? "time for an operation" : sides[0].unit ? "weight of the mean run" : "samples of the mean run";
 }
 
 /** @param {Change} change */
@@ -89,16 +94,16 @@ function diffDetail(data, method, showFlame) {
   return el("div", {}, detailHead(method.name, showFlame),
     el("div", { class: "scroll" }, sidesTable(method.sides, [
       ["Self", "number", (side) => meanCount(side.self)],
-      ["Per op", "number", (side) => nanoseconds(side.nsPerOp)],
-      ["With callees", "number", (side) => side.inclusive && costText(data, side.inclusive)],
+      [data.perOperation ? "Per op" : "Weight", "number", (side, i) => data.sides[i].unit && costText(data.sides[i], side.cost)],
+      ["With callees", "number", (side, i) => costText(data.sides[i], side.inclusive)],
       ["Bytes", "number", (side) => side.size !== null && commas(side.size)],
       ["Self by tier", "", (side) => tierSplit(side.byTier)],
       ["Versions", "rest", (side) => sequenceChips(side.sequence, true)],
     ])),
     factList([
       ["Module", method.module],
-      ["Raw change", method.scaled ? method.raw : changeText(method)],
-      ["Scaled change", method.scaled && changeText(method)],
+      ["Raw change", method.raw ?? changeText(method)],
+      ["Scaled change", method.raw !== undefined && changeText(method)],
       ["Corrected p-value", method.pValue?.toPrecision(2)],
       ["Code", method.code ?? "unknown"],
       ["Why no verdict", whyUndecided(method)],
@@ -114,14 +119,12 @@ function diffDetail(data, method, showFlame) {
  * @param {Row[]} rows
  * @returns {(Column<Row> | false)[]}
  */
-function changeColumns({ perOperation }, rows) {
+function changeColumns({ sides }, rows) {
   const order = new Map(rows.map((row, i) => [row, i]));
   return [
     { title: "Verdict", key: (row) => order.get(row) ?? null, cell: (row) => verdictBadge(row.verdict) },
-    ...SIDE_NAMES.map((title, side) => (perOperation
-      ? numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.nsPerOp ?? null, nanoseconds)
-      : numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.self ?? null, meanCount))),
-    rows.some(({ raw, change }) => raw && raw !== change) && { title: "Raw", kind: "number", cell: (row) => el("span", { class: "faint" }, row.raw) },
+    ...SIDE_NAMES.map((title, side) => numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.cost ?? null, (cost) => costText(sides[side], cost))),
+    rows.some(({ raw }) => raw) && { title: "Raw", kind: "number", spare: true, cell: (row) => el("span", { class: "faint" }, row.raw) },
     { title: "Change", kind: "number", key: (row) => row.ratio, cell: (row) => row.change },
     { title: "95% interval", kind: "number", cell: (row) => el("span", { class: "faint" }, row.interval) },
   ];
@@ -135,8 +138,9 @@ function diffTable(data, detail) {
   return new DataTable([
     methodColumn(),
     ...changeColumns(data, data.methods),
-    data.methods.some((method) => method.code) && textColumn("Code", (method) => method.code),
-    data.methods.some((method) => method.alsoChanged) && textColumn("Also changed", (method) => method.alsoChanged || null, "wrap"),
+    data.methods.some((method) => method.code) && { ...textColumn("Code", (/** @type {DiffMethod} */ method) => method.code), spare: true },
+    data.methods.some((method) => method.alsoChanged)
+      && { ...textColumn("Also changed", (/** @type {DiffMethod} */ method) => method.alsoChanged || null, "wrap"), spare: true },
   ], data.methods, { sortBy: "Verdict", detail, inAddress: ["open", (method) => method.name] });
 }
 
@@ -159,7 +163,7 @@ function movedSection(data, methods) {
   };
   const table = new DataTable([
     { title: "Methods", kind: "wide", cell: (group) => group.members.map((name) => member(name, data.groups.indexOf(group))) },
-    { title: "By", cell: (group) => group.cause },
+    { title: "By", spare: true, cell: (group) => group.cause },
     ...changeColumns(data, data.groups),
   ], data.groups, { pageSize: 5 });
   return data.groups.length > 0 && section("moved", "Work that moved", [el("span", { class: "faint" }, "The methods of a row are judged together")], table.element);
@@ -195,15 +199,15 @@ function changeSource(data, table) {
 }
 
 /** @param {Comparison} data */
-function diffAnswer({ verdict, headline, whole, methods, methodCount, threshold, perOperation }) {
+function diffAnswer({ verdict, headline, whole, cpu, withinNoise, methods, methodCount, threshold, perOperation }) {
   const counts = tally(methods.map((method) => method.verdict), ["regressed", "improved", "moved", "inconclusive", "unchanged"]);
   return el("section", { id: "answer", "aria-label": "Answer" },
     el("p", { class: "answer" }, headline),
-    whole.withinNoise && el("p", { id: "noise" }, `The whole run's change of ${whole.change} is within the noise.`),
+    withinNoise && !headline.includes("within the noise") && el("p", {}, "The change of the whole run is within the noise."),
     factList([
       ["Verdict", verdictBadge(verdict)],
-      [perOperation ? "Time per operation" : "Samples", changeText(whole)],
-      ["Why the whole run has no verdict", !whole.withinNoise && whyUndecided(whole)],
+      [perOperation ? "Time per operation" : "Whole run", changeText(whole)],
+      ["CPU time per operation", changeText(cpu)],
       [methods.length < methodCount ? "Listed methods" : "Methods", counts],
       ["Threshold", `${Number((threshold * 100).toPrecision(6))}%`],
     ]));
@@ -217,6 +221,7 @@ function sideSection(sides) {
     paths.map((path) => path.slice(folder.length)).join(", "));
   return el("section", { id: "sides", class: "scroll", "aria-label": "The two sides" }, sidesTable(sides, [
     ["Per op", "number", (side) => nanoseconds(side.nsPerOp)],
+    ["Of CPU", "number", (side) => nanoseconds(side.cpuNsPerOp || null)],
     ["Samples a run", "number", (side) => commas(side.samples)],
     ["By tier", "", (side) => tierSplit(side.byTier)],
     ["Runtime", "", (side) => side.runtime],
@@ -252,8 +257,8 @@ function comparisonSections(data) {
       note(`A colour is the verdict on the method's own cost, wherever it is called. ${FLAME_KEYS}`)),
     movedSection(data, table), areaSection(data),
     section("methods", "Methods", [search],
-      note(`Base and Compare are ${data.perOperation ? "self time for an operation" : "self samples of the mean run"}.`,
-        data.methods.some((method) => method.scaled) && ` Raw is as measured. Change is scaled by the methods that did not move, which stand at ${data.scale}.`),
+      note(`Base and Compare are the method's own ${costName(data)}.`,
+        data.methods.some((method) => method.raw) && ` Raw is as measured. Change is scaled by the methods that did not move, which stand at ${data.scale}.`),
       table.element,
       leftOut > 0 && note(`The page leaves out the last ${counted(leftOut, "method")}. --json lists all.`))];
 }

@@ -24,45 +24,65 @@ struct diff_writer {
 	size_t methods, nodes, instructions; // the room of the case
 };
 
+static bool shows_weights(const struct diff *diff)
+{
+	return diff_shows_weights(diff) && diff->sides[SIDE_BASE].weight_unit &&
+	       diff->sides[SIDE_COMPARE].weight_unit;
+}
+
 static void write_change(struct json *json, const struct change *change)
 {
 	json_text(json, "verdict", diff_verdict_name(change->verdict));
 	json_text(json, "reason", change->reason);
 	json_double(json, "ratio", isinf(change->ratio) ? 1e9 : change->ratio);
 	json_text(json, "change", ratio_as_change(change->ratio).text);
-	json_text(json, "raw", ratio_as_change(change->raw_ratio).text);
+	if (change->scaled)
+		json_text(json, "raw", ratio_as_change(change->raw_ratio).text);
 	json_text(json, "interval", change_interval(change).text);
 	json_double(json, "pValue", change->p_value);
 	if (change->runs_needed)
 		json_uint(json, "runsNeeded", change->runs_needed);
 }
 
-static void write_cost(struct json *json, const char *key, struct cost cost)
+// What the sides are compared in: the time for an operation, a weight, or samples.
+static double amount(const struct diff *diff, double ns_per_op, double weight, double samples)
 {
-	json_begin_object(json, key);
-	json_double(json, "self", cost.self);
-	json_double(json, "nsPerOp", cost.ns_per_op);
-	json_end_object(json);
+	return diff->per_operation ? ns_per_op : shows_weights(diff) ? weight : samples;
 }
 
-static void write_costs(struct json *json, const struct cost sides[SIDES],
+static double amount_of(const struct diff *diff, enum side side, struct cost cost)
+{
+	return amount(diff, cost.ns_per_op, cost.share * diff->sides[side].weight, cost.self);
+}
+
+static void write_costs(struct json *json, const struct diff *diff, const struct cost sides[SIDES],
 			const struct change *change)
 {
 	write_change(json, change);
 	json_begin_list(json, "sides");
-	each_side(side)
-		write_cost(json, NULL, sides[side]);
+	each_side(side) {
+		json_begin_object(json, NULL);
+		json_double(json, "cost", amount_of(diff, side, sides[side]));
+		json_end_object(json);
+	}
 	json_end_list(json);
 }
 
-static void write_side(struct json *json, const struct diff_side *side, double sample_cost)
+static void write_side(struct json *json, const struct diff *diff, enum side which,
+		       double sample_cost)
 {
+	const struct diff_side *side = &diff->sides[which];
 	json_begin_object(json, NULL);
 	json_begin_list(json, "paths");
 	for (size_t i = 0; i < side->runs.count; i++)
 		json_text(json, NULL, side->runs.items[i]->path);
 	json_end_list(json);
 	json_text(json, "runtime", side->runs.items[0]->runtime_version);
+	json_text(json, "unit",
+		  diff->per_operation	? "ns"
+		  : shows_weights(diff) ? side->weight_unit
+					: NULL);
+	json_double(json, "cpuNsPerOp", side->cpu_ns_per_op);
 	json_double(json, "sampleCost", sample_cost);
 	json_double(json, "samples", side->samples);
 	json_double(json, "nsPerOp", side->ns_per_op);
@@ -70,7 +90,8 @@ static void write_side(struct json *json, const struct diff_side *side, double s
 	json_end_object(json);
 }
 
-static void write_method_side(struct json *json, const struct method_side *side)
+static void write_method_side(struct json *json, const struct diff *diff, enum side which,
+			      const struct method_side *side)
 {
 	if (!side->code) {
 		json_unknown(json, NULL);
@@ -78,9 +99,9 @@ static void write_method_side(struct json *json, const struct method_side *side)
 	}
 	json_begin_object(json, NULL);
 	json_double(json, "self", side->self);
-	json_double(json, "nsPerOp", side->ns_per_op);
-	if (side->inclusive.self > 0)
-		write_cost(json, "inclusive", side->inclusive);
+	json_double(json, "cost", amount(diff, side->ns_per_op, side->weight, side->self));
+	if (side->inclusive.self > side->self)
+		json_double(json, "inclusive", amount_of(diff, which, side->inclusive));
 	json_uint_if(json, "size", side->code->size, side->code->size);
 	json_tiers(json, "sequence", side->code->sequence, side->code->steps);
 	json_tier_counts(json, "byTier", side->by_tier);
@@ -153,16 +174,15 @@ static void write_method(struct diff_writer *writer, const struct diff *diff,
 	html_take_text(json, "name", &writer->text);
 	json_text(json, "module", method->method->module);
 	write_change(json, &method->change);
-	json_bool(json, "scaled", method->change.scaled);
 	if (method->group)
 		json_int(json, "group", method->group - diff->groups.items);
 	json_text(json, "code", code_change_name(method->code));
-	json_bool(json, "sameTiers", !method->sequence_changed && !method->tiers_changed);
+	json_bool(json, "tiersChanged", method->sequence_changed || method->tiers_changed);
 	text_add_code_changes(&writer->text, method);
 	html_take_text(json, "alsoChanged", &writer->text);
 	json_begin_list(json, "sides");
 	each_side(side)
-		write_method_side(json, &method->sides[side]);
+		write_method_side(json, diff, side, &method->sides[side]);
 	json_end_list(json);
 	write_listing(writer, method);
 	json_end_object(json);
@@ -174,7 +194,7 @@ static void write_areas(struct json *json, const struct diff *diff)
 	vec_each(area, &diff->areas) {
 		json_begin_object(json, NULL);
 		json_text(json, "title", diff_area_title(area->area));
-		write_costs(json, area->sides, &area->change);
+		write_costs(json, diff, area->sides, &area->change);
 		json_end_object(json);
 	}
 	json_end_list(json);
@@ -193,7 +213,7 @@ static void write_groups(struct diff_writer *writer, const struct diff *diff)
 			html_take_text(json, NULL, &writer->text);
 		}
 		json_end_list(json);
-		write_costs(json, group->sides, &group->change);
+		write_costs(json, diff, group->sides, &group->change);
 		json_end_object(json);
 	}
 	json_end_list(json);
@@ -248,12 +268,16 @@ static struct clrtrace_error *write_comparison(struct diff_writer *writer, const
 	json_text(json, "scale", ratio_as_change(diff->scale).text);
 	json_begin_object(json, "whole");
 	write_change(json, &diff->whole);
-	json_bool(json, "withinNoise", diff->whole.low <= 1 && 1 <= diff->whole.high);
 	json_end_object(json);
+	json_begin_object(json, "cpu");
+	write_change(json, &diff->cpu);
+	json_end_object(json);
+	const struct change *judged = diff_judged_whole(diff);
+	json_bool(json, "withinNoise", judged->low <= 1 && 1 <= judged->high);
 	json_diff_notes(json, diff);
 	json_begin_list(json, "sides");
 	each_side(side)
-		write_side(json, &diff->sides[side], flame->sample_costs[side]);
+		write_side(json, diff, side, flame->sample_costs[side]);
 	json_end_list(json);
 	write_areas(json, diff);
 	write_groups(writer, diff);

@@ -49,10 +49,21 @@ function twoListings(rows, tiers) {
 }
 
 /**
+ * Whether both sides are known to have the same last tier, and most samples in the same one.
+ * @param {DiffMethod} method
+ */
+function hasSameTiers({ tiersChanged, sides }) {
+  const [base, compare] = sides.map((side) => [side?.sequence.at(-1), Object.entries(side?.byTier ?? {}).sort((a, b) => b[1] - a[1])[0]?.[0]]);
+  return !tiersChanged && base.every((tier, i) => tier && tier === compare[i] && !["Jit", "Unseen", "Native"].includes(tier));
+}
+
+/**
  * @param {Comparison} data
  * @param {DiffMethod} method
  */
-function codeComparison({ sides: runs }, { code, sameTiers, verdict, sides, listing }) {
+function codeComparison({ sides: runs }, method) {
+  const { code, tiersChanged, verdict, sides, listing } = method;
+  const sameTiers = hasSameTiers(method);
   if (!sides.every((side) => side?.self)) return null;
   const rows = listing?.rows;
   /** @param {number} side */
@@ -61,7 +72,7 @@ function codeComparison({ sides: runs }, { code, sameTiers, verdict, sides, list
   const sentence = {
     same: sameTiers
       ? `Its code and its tiers are the same on both sides.${changed ? " Look at how often it is called, and with what data." : ""}`
-      : "Its code is the same where both sides ran one tier, but its tiers differ.",
+      : `Its code is the same${tiersChanged ? " where both sides ran one tier, but its tiers differ" : " on both sides"}.`,
     relocated: `Its instructions${sameTiers ? " and its tiers" : ""} are the same on both sides, but the code is aligned otherwise.`,
     changed: `Its code changed${rows ? `: ${counted(only(1), "instruction")} added and ${commas(only(0))} removed` : ""}.`,
     unknown: `${sameTiers ? "Its tiers are the same on both sides. " : ""}Whether its code changed is unknown.`,

@@ -18,12 +18,6 @@ static struct brief cost(const struct diff *diff, double samples, double ns_per_
 	return brief;
 }
 
-// Where samples stand for different amounts, or of different things, their counts would mislead.
-static bool shows_weights(const struct diff *diff)
-{
-	return !diff->per_operation && (diff->uneven_periods || diff_mixes_counters(diff));
-}
-
 static struct brief weight_of(const struct diff_side *side, double weight)
 {
 	return same_text(side->weight_unit, "ns") ? duration(weight)
@@ -45,8 +39,8 @@ static struct brief method_cost(const struct diff *diff, const struct method_dif
 				enum side which)
 {
 	const struct method_side *side = &method->sides[which];
-	if (shows_weights(diff) && !isnan(side->weight) && diff->sides[SIDE_BASE].weight_unit &&
-	    diff->sides[SIDE_COMPARE].weight_unit)
+	if (diff_shows_weights(diff) && !isnan(side->weight) &&
+	    diff->sides[SIDE_BASE].weight_unit && diff->sides[SIDE_COMPARE].weight_unit)
 		return weight_of(&diff->sides[which], side->weight);
 	return cost(diff, side->self, side->ns_per_op);
 }
@@ -64,7 +58,7 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 					   : "samples");
 	if (side->cpu_ns_per_op > 0)
 		text_printf(text, ", %s of CPU", duration(side->cpu_ns_per_op).text);
-	if (shows_weights(diff))
+	if (diff_shows_weights(diff))
 		add_period(text, side);
 	size_t size = text->size;
 	text_add(text, "; ");
@@ -176,7 +170,7 @@ static void begin_part_row(struct page *page, const struct diff *diff, const str
 	each_side(side) {
 		const struct diff_side *all = &diff->sides[side];
 		table_text(page,
-			   shows_weights(diff)
+			   diff_shows_weights(diff)
 				   ? weight_of(all, sides[side].share * all->weight).text
 				   : cost(diff, sides[side].self, sides[side].ns_per_op).text);
 	}

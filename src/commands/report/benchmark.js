@@ -34,7 +34,7 @@ function iterationTable({ iterations, iterationCount }) {
     { title: "Per op", kind: "number", key: (row) => row.nsPerOp,
       cell: ({ nsPerOp }) => nsPerOp !== null && [el("span", { class: "bar" }, el("span", { class: "length", style: `width:${(100 * nsPerOp) / slowest}%` })),
         el("span", { class: "share" }, nanoseconds(nsPerOp))] },
-    { title: "Samples", kind: "number", key: (row) => row.samples, cell: (row) => [row.samplesLost && badge("warning", "some lost"), ` ${commas(row.samples)}`] },
+    { title: "Samples", kind: "number", key: (row) => row.samples, cell: (row) => [row.samplesLost && badge("warning", "some lost: "), commas(row.samples)] },
     rows.some((row) => row.compiled) && numberColumn("Compiled", (/** @type {Row} */ row) => row.compiled),
     { title: "By tier", cell: (row) => tierSplit(row.byTier) },
   ], rows, { sortBy: "Iteration", pageSize: 10 });

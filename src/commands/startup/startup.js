@@ -108,11 +108,7 @@ function startupPage(data) {
   const show = () => fill(main, startupSections(data, data.processes[chooser.selectedIndex]));
   const chooser = el("select", {
     "aria-label": "Process",
-    change: () => {
-      address.record({ process: names[chooser.selectedIndex], cause: null, open: null });
-      show();
-      address.restore();
-    },
+    change: () => address.visit({ process: names[chooser.selectedIndex], cause: null, open: null }),
   }, data.processes.map((process) => el("option", {}, process.label)));
   address.watch("process", ([name]) => {
     chooser.selectedIndex = Math.max(names.indexOf(name), 0);

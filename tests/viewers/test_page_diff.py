@@ -2,7 +2,9 @@
 import pytest
 from selenium.webdriver import Keys
 
-from support import clr, pages
+from support import clr, pages, perf
+from support.benchmark_cases import whole_run
+from support.ctf import write_folder
 from support.pages import MAIN, SERVE, STOCK
 from support.tool import run
 
@@ -73,3 +75,69 @@ def test_names_stay_text(open_page, tmp_path):
     for opener in page.all("#methods .opener"):
         opener.click()
     assert "Evil.</script><b>x()" in page.column("methods", "Method") and not page.all("b, img")
+
+
+def test_a_method_opens_to_its_raw_and_scaled_change(open_page, tmp_path):
+    """The machine is half as fast, and Serve does twice the work."""
+    def side(name, serve, others):
+        for index in range(3):
+            trace = pages.loaded(SERVE, *STEADY).sample(SERVE, count=serve + index - 1)
+            for body in STEADY:
+                trace.sample(body, count=others + index - 1)
+            yield pages.finished(trace, tmp_path, name=f"{name}{index}.nettrace")
+    page = open_page("diff", "--base", *side("base", 200, 300), "--compare", *side("compare", 800, 600))
+    assert (page.column("methods", "Raw")[0], page.column("methods", "Change")[0]) == ("+300.0%", "+100.0%")
+    page.one("#methods .opener", "Serve").click()
+    page.reload()
+    assert "Raw change +300.0% Scaled change +100.0% (" in page.text(".detail .facts")
+    assert page.text(".code-verdict") == "Its tiers are the same on both sides. Whether its code changed is unknown."
+
+
+def test_it_says_when_the_whole_run_is_within_the_noise(open_page, page, sides):
+    assert "within the noise" not in page.text("#answer")
+    assert "within the noise" in open_page("diff", sides[0][0], sides[0][2]).text("#answer")
+
+
+def test_moved_work_is_added_up_and_leads_to_its_methods(open_page, tmp_path):
+    def side(name, body):
+        for index in range(3):
+            trace = pages.loaded(MAIN, body, *STEADY)
+            for each in body, *STEADY:
+                trace.sample(each, MAIN, count=300 + index - 1)
+            yield pages.finished(trace, tmp_path, MAIN, body, *STEADY, name=f"{name}{index}.nettrace")
+    renamed = clr.Body("Shop.Till.Sell", SERVE.start, "Tier1")
+    page = open_page("diff", "--base", *side("base", SERVE), "--compare", *side("compare", renamed))
+    assert [page.column("moved", title) for title in ("By", "Base", "Compare")] == [["rename"], ["300"], ["300"]]
+    assert "Sell" in page.frame_at(0.9, 2) and page.frame_colour(0.9, 2) == page.legend_colour("flame", "⇄ Moved")
+    page.resize(720)
+    page.one("#moved button", "Sell").click()
+    assert page.column("methods", "Verdict")[0] == "moved" and "for rename" in page.text(".detail .facts")
+    assert not page.scrolls_sideways()
+
+
+def test_areas_have_rows(open_page, tmp_path):
+    for name, count in ("base", 100), ("compare", 400):
+        data = perf.Data().comm("app").mmap(0x10000, 0x1000, "/dotnet/libclrjit.so").mmap(0x20000, 0x1000, "/lib/libz.so")
+        data.sample(0x10010, count=count).sample(0x20010, count=50).write(tmp_path / name)
+    page = open_page("diff", tmp_path / "base", tmp_path / "compare")
+    assert list(zip(*(page.column("areas", title) for title in ("Area", "Base", "Compare")))) == [
+        ("the JIT", "100", "400"), ("other native code", "50", "50")]
+
+
+def test_a_table_chooses_among_many_cases(open_page, tmp_path):
+    hostile = "Sum(S: </script><b>x&case=y)"
+    write_folder(tmp_path, whole_run("base", *[("Sort", "Fast", 100), (hostile, "Default", 400), ("Gone", "Default", 100)] * 3)
+                 | whole_run("compare", *[("Sort", "Fast", 600), (hostile, "Default", 20)] * 3))
+    page = open_page("diff", tmp_path / "base", tmp_path / "compare")
+    page.resize(720)
+    assert page.column("cases", "Case") == ["Sort", hostile, "Gone"]
+    assert page.column("cases", "Verdict") == ["regressed", "improved", "only in the base"]
+    assert (page.text("#case"), page.column("methods", "Compare")[0]) == ("Sort", "600 µs")
+    page.one("#cases tbody button", "Sum").click()
+    page.one("#methods .opener", "Shop.Sort").click()
+    page.reload()
+    assert (page.text("#case"), page.column("methods", "Compare")[0]) == (hostile, "20 µs")
+    assert page.all(".detail") and not page.all("b") and not page.scrolls_sideways()
+    page.back()
+    page.back()
+    assert page.text("#case") == "Sort" and not page.all(".detail")

@@ -35,6 +35,7 @@ interface DiffListing {
 
 interface DiffSide {
   paths: string[];
+  benchmark?: string;
   runtime: string | null;
   /** Of its costs: "ns", or what its counter counts; null for samples. */
   unit: string | null;

@@ -106,7 +106,7 @@ function diffDetail(data, method, showFlame) {
       ["Scaled change", method.raw !== undefined && changeText(method)],
       ["Corrected p-value", method.pValue?.toPrecision(2)],
       ["Code", method.code ?? "unknown"],
-      ["Why no verdict", whyUndecided(method)],
+      ["Why no verdict", !group && whyUndecided(method)],
       [`Judged with others, for ${group?.cause}`, group && [verdictBadge(group.verdict), ` ${changeText(group)} together`]],
       ["Also changed", method.alsoChanged],
     ]),
@@ -140,7 +140,8 @@ function diffTable(data, detail) {
     ...changeColumns(data, data.methods),
     data.methods.some((method) => method.code) && { ...textColumn("Code", (/** @type {DiffMethod} */ method) => method.code), spare: true },
     data.methods.some((method) => method.alsoChanged)
-      && { ...textColumn("Also changed", (/** @type {DiffMethod} */ method) => method.alsoChanged || null, "wrap"), spare: true },
+      && { title: "Also changed", kind: "wrap", spare: true, key: (method) => method.alsoChanged || null,
+        cell: (method) => el("div", { class: "two-lines", title: method.alsoChanged }, method.alsoChanged) },
   ], data.methods, { sortBy: "Verdict", detail, inAddress: ["open", (method) => method.name] });
 }
 
@@ -199,7 +200,7 @@ function changeSource(data, table) {
 }
 
 /** @param {Comparison} data */
-function diffAnswer({ verdict, headline, whole, cpu, withinNoise, methods, methodCount, threshold, perOperation }) {
+function diffAnswer({ verdict, headline, whole, cpu, withinNoise, methods, methodCount, threshold, perOperation, sides }) {
   const counts = tally(methods.map((method) => method.verdict), ["regressed", "improved", "moved", "inconclusive", "unchanged"]);
   return el("section", { id: "answer", "aria-label": "Answer" },
     el("p", { class: "answer" }, headline),
@@ -209,6 +210,7 @@ function diffAnswer({ verdict, headline, whole, cpu, withinNoise, methods, metho
       [perOperation ? "Time per operation" : "Whole run", changeText(whole)],
       ["CPU time per operation", changeText(cpu)],
       [methods.length < methodCount ? "Listed methods" : "Methods", counts],
+      ["Benchmark", [...new Set(sides.flatMap((side) => side.benchmark ?? []))].join(" against ")],
       ["Threshold", `${Number((threshold * 100).toPrecision(6))}%`],
     ]));
 }
@@ -258,7 +260,7 @@ function comparisonSections(data) {
     movedSection(data, table), areaSection(data),
     section("methods", "Methods", [search],
       note(`Base and Compare are the method's own ${costName(data)}.`,
-        data.methods.some((method) => method.raw) && ` Raw is as measured. Change is scaled by the methods that did not move, which stand at ${data.scale}.`),
+        data.methods.some((method) => method.raw) && ` Raw is as measured. Change is scaled by the methods that did not move${data.scale && `, which stand at ${data.scale}`}.`),
       table.element,
       leftOut > 0 && note(`The page leaves out the last ${counted(leftOut, "method")}. --json lists all.`))];
 }

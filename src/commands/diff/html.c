@@ -77,6 +77,11 @@ static void write_side(struct json *json, const struct diff *diff, enum side whi
 	for (size_t i = 0; i < side->runs.count; i++)
 		json_text(json, NULL, side->runs.items[i]->path);
 	json_end_list(json);
+	if (side->runs.items[0]->benchmark_name) {
+		SCOPED(text_deinit) struct text label = {0};
+		text_add_case(&label, run_case(side->runs.items[0]));
+		html_take_text(json, "benchmark", &label);
+	}
 	json_text(json, "runtime", side->runs.items[0]->runtime_version);
 	json_text(json, "unit",
 		  diff->per_operation	? "ns"

@@ -5,21 +5,23 @@
  * @param {OverviewData} data
  */
 function caseTable(shown, data) {
-  const rows = data.processes.flatMap((process) => (process.measured ? [process.measured.label] : process.cases ?? []).map((label) => ({ label, process })));
-  /** @typedef {typeof rows[number]} Row */
-  const measured = rows.some(({ process }) => process.measured);
-  /** @param {Row} row */
-  const name = ({ label, process }) => (process === shown
-    ? el("strong", { "aria-current": "true" }, label)
-    : el("button", { class: "link", click: () => chooseProcess(process, data) }, label));
+  /** @param {CaseLaunch} launch */
+  const name = ({ label, process: index = -1 }) => {
+    const process = data.processes[index];
+    return process === shown ? el("strong", { "aria-current": "true" }, label)
+      : process ? el("button", { class: "link", click: () => chooseProcess(process, data) }, label) : label;
+  };
   const table = new DataTable([
-    { title: "Case", kind: "wide", key: (row) => row.label, cell: name },
-    { title: "Process", kind: "number", cell: (row) => String(row.process.pid ?? "") },
-    measured && numberColumn("Iterations", (/** @type {Row} */ row) => row.process.measured?.iterationCount ?? null),
-    measured && numberColumn("Samples", (/** @type {Row} */ row) => row.process.samples),
-    measured && numberColumn("Per op", (/** @type {Row} */ row) => row.process.nsPerOp ?? null, nanoseconds),
-  ], rows, { sortBy: "Case" });
-  return rows.length > 0 && el("div", { id: "cases" }, table.element);
+    { title: "Case", kind: "wide", key: (launch) => launch.label, cell: name },
+    { title: "Process", kind: "number", cell: (launch) => String(launch.pid ?? "") },
+    numberColumn("Iterations", (/** @type {CaseLaunch} */ launch) => launch.iterations),
+    numberColumn("Per op", (/** @type {CaseLaunch} */ launch) => launch.nsPerOp, nanoseconds),
+  ], data.cases, { sortBy: "Case", pageSize: 12 });
+  const leftOut = data.caseCount - data.cases.filter(({ process }) => process !== undefined).length;
+  const asked = address.values.get("process");
+  return el("div", { id: "cases" }, table.element,
+    leftOut > 0 && note(asked !== null && !processKeys(data).includes(asked) && badge("warning", `Process ${asked} is not in this page. `),
+      `The page has no room for the samples of ${counted(leftOut, "case")}. --case or --pid gives them.`));
 }
 
 /** @param {NonNullable<ProcessData["measured"]>} measured */
@@ -43,12 +45,10 @@ function iterationTable({ iterations, iterationCount }) {
 }
 
 processPanels.push((process, data) => {
-  const { measured, cases = [] } = process;
-  const table = caseTable(process, data);
+  const { measured } = process;
   const [scope, advice] = measured
     ? ["Only measured samples are in this page:", ` those of ${counted(measured.iterationCount, "iteration")}, without start-up, warm-up and overhead.`]
-    : cases.length ? ["All samples are in this page,", " start-up and warm-up too. `--benchmark` keeps only those of the measured iterations."]
-      : ["This process measured no case.", ""];
-  return table && section("benchmark", "Benchmark", [], el("p", { class: "scope" }, el("strong", {}, scope), withCode(advice)),
-    table, measured && iterationTable(measured));
+    : ["All samples are in this page,", " start-up and warm-up too. `--benchmark` keeps only those of the measured iterations."];
+  return data.caseCount > 0 && section("benchmark", "Benchmark", [], el("p", { class: "scope" }, el("strong", {}, scope), withCode(advice)),
+    caseTable(process, data), measured && iterationTable(measured));
 });

@@ -13,7 +13,19 @@ interface MeasuredIteration {
 
 interface ProcessData {
   /** With --benchmark. There may be fewer iterations than their count. */
-  measured?: { label: string; iterationCount: number; iterations: MeasuredIteration[] };
-  /** Without it: the labels of the cases that the process measured. */
-  cases?: string[];
+  measured?: { iterationCount: number; iterations: MeasuredIteration[] };
+}
+
+interface CaseLaunch {
+  label: string;
+  pid: number | null;
+  iterations: number;
+  nsPerOp: number | null;
+  /** An index into `processes`, unless the page leaves it out. */
+  process?: number;
+}
+
+interface OverviewData {
+  caseCount: number;
+  cases: CaseLaunch[];
 }

@@ -1,4 +1,4 @@
-// What a page has of a benchmark's process, as benchmark_data.d.ts describes it.
+// What a page has of benchmarks, as benchmark_data.d.ts describes it.
 #include "commands/report/output.h"
 #include "profile/benchmark.h"
 #include "profile/iterations.h"
@@ -6,7 +6,7 @@
 #include "render/trace_json.h"
 
 enum {
-	CASES_SHOWN = 200, // of one process
+	CASES_SHOWN = 2000,
 	ITERATIONS_SHOWN = 200,
 };
 
@@ -25,14 +25,13 @@ static void write_iteration(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
-static void write_measured(struct json *json, const struct trace *trace,
+void write_iterations_html(struct json *json, const struct trace *trace,
 			   const struct process_profile *profile)
 {
 	const struct benchmark *benchmark = profile->benchmark;
-	SCOPED(text_deinit) struct text label = {0};
+	if (!benchmark)
+		return;
 	json_begin_object(json, "measured");
-	text_add_case(&label, benchmark_case_of(benchmark));
-	html_take_text(json, "label", &label);
 	json_uint(json, "iterationCount", benchmark->iterations.count);
 	json_begin_list(json, "iterations");
 	for (size_t i = 0; i < MIN(benchmark->iterations.count, ITERATIONS_SHOWN); i++)
@@ -41,25 +40,48 @@ static void write_measured(struct json *json, const struct trace *trace,
 	json_end_object(json);
 }
 
-static void write_cases(struct json *json, const struct process *process)
+// With --benchmark, as far as it was selected.
+static struct clrtrace_error *add_cases(const struct process_profile *profile, struct arena *arena,
+					case_list *cases)
 {
-	SCOPED(arena_deinit) struct arena arena = {0};
-	SCOPED(text_deinit) struct text label = {0};
-	AUTO_VEC case_list cases = {0};
-	out_fail(json->out, process_cases(process, &arena, &cases));
-	json_begin_list(json, "cases");
-	for (size_t i = 0; i < MIN(cases.count, CASES_SHOWN); i++) {
-		text_add_case(&label, cases.items[i].id);
-		html_take_text(json, NULL, &label);
-	}
-	json_end_list(json);
+	const struct benchmark *benchmark = profile->benchmark;
+	if (!benchmark)
+		return process_cases(profile->process, arena, cases);
+	double operations = (double)benchmark->operations;
+	return vec_push(cases,
+			(struct measured_case){benchmark_case_of(benchmark), profile->process,
+					       .iterations = benchmark->iterations.count,
+					       .ns = benchmark->ns_per_op * operations,
+					       .operations = operations});
 }
 
-void write_benchmark_html(struct json *json, const struct trace *trace,
-			  const struct process_profile *profile)
+static void write_case(struct json *json, const struct overview *overview,
+		       const struct measured_case *launch)
 {
-	if (profile->benchmark)
-		write_measured(json, trace, profile);
-	else
-		write_cases(json, profile->process);
+	SCOPED(text_deinit) struct text label = {0};
+	json_begin_object(json, NULL);
+	text_add_case(&label, launch->id);
+	html_take_text(json, "label", &label);
+	json_uint_if(json, "pid", launch->process->pid != PID_UNKNOWN, launch->process->pid);
+	json_uint(json, "iterations", launch->iterations);
+	json_double(json, "nsPerOp",
+		    launch->operations > 0 ? launch->ns / launch->operations : (double)NAN);
+	vec_each(process, &overview->processes) {
+		if (process->profile->process == launch->process)
+			json_int(json, "process", process - overview->processes.items);
+	}
+	json_end_object(json);
+}
+
+void write_cases_html(struct json *json, const struct overview *overview)
+{
+	SCOPED(arena_deinit) struct arena arena = {0};
+	AUTO_VEC case_list cases = {0};
+	vec_each(profile, &overview->analysis->profile.processes)
+		out_fail(json->out, add_cases(profile, &arena, &cases));
+	json_uint(json, "caseCount", cases.count);
+	json_begin_list(json, "cases");
+	for (size_t i = 0; i < MIN(cases.count, CASES_SHOWN); i++)
+		write_case(json, overview, &cases.items[i]);
+	json_end_list(json);
 }

@@ -1,4 +1,3 @@
-#include "commands/annotate/annotate.h"
 #include "commands/report/output.h"
 #include "profile/sampled_code.h"
 
@@ -10,13 +9,6 @@ enum {
 	TEXT_NODES = 120,
 	JSON_NODES = 100000
 };
-
-static void write_extra(struct json *json, const struct process_overview *process, void *context)
-{
-	const struct page_listings *listings = context;
-	write_benchmark_html(json, listings->analysis->trace, process->profile);
-	write_listings_html(json, listings, process->profile->process);
-}
 
 void overview_prepare(struct request *request)
 {
@@ -35,8 +27,7 @@ struct clrtrace_error *write_overview(const struct request *request, const char 
 						process->methods.items[i].row, i));
 	}
 	TRY(page_listings_fill(&listings, request->analysis, &request->load.symbolize));
-	write_overview_html(request->out, &overview, view,
-			    &(struct overview_extra){write_extra, &listings});
+	write_overview_html(request->out, &overview, view, &listings);
 	return NULL;
 }
 

@@ -12,7 +12,7 @@ struct overview_writer {
 	struct json json;
 	const struct overview *overview;
 	const struct trace *trace;
-	const struct overview_extra *extra;
+	const struct page_listings *listings;
 	struct text text;
 };
 
@@ -272,8 +272,8 @@ static void write_process(struct overview_writer *writer, const struct process_o
 	vec_each(listed, &process->methods)
 		write_method(writer, profile, listed);
 	json_end_list(json);
-	if (writer->extra)
-		writer->extra->write(json, process, writer->extra->context);
+	write_iterations_html(json, writer->trace, profile);
+	write_listings_html(json, writer->listings, model);
 	json_end_object(json);
 }
 
@@ -302,11 +302,11 @@ static void write_filters(struct overview_writer *writer, const struct selection
 }
 
 void write_overview_html(struct out *out, const struct overview *overview, const char *view,
-			 const struct overview_extra *extra)
+			 const struct page_listings *listings)
 {
 	const struct analysis *analysis = overview->analysis;
 	struct overview_writer writer = {
-		html_begin(out, view), overview, analysis->trace, extra, {0}};
+		html_begin(out, view), overview, analysis->trace, listings, {0}};
 	json_trace(&writer.json, analysis->trace);
 	json_begin_list(&writer.json, "findings");
 	vec_each(finding, &analysis->findings) {
@@ -324,6 +324,7 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 	json_end_list(&writer.json);
 	write_frames(&writer);
 	json_uint(&writer.json, "processesLeftOut", overview->processes_left_out);
+	write_cases_html(&writer.json, overview);
 	json_begin_list(&writer.json, "processes");
 	vec_each(process, &overview->processes)
 		write_process(&writer, process);

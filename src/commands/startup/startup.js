@@ -55,7 +55,7 @@ function causeDetail(cause) {
 /** @param {StartupCause[]} causes */
 function causeSection(causes) {
   const table = new DataTable([
-    { title: "Cause", kind: "wide", cell: ({ cause, meaning }) => [cause, el("span", { class: "faint" }, ` ${meaning}`)] },
+    { title: "Cause", kind: "wide", cell: ({ cause, meaning }) => el("span", { class: "clipped" }, cause, el("span", { class: "faint" }, ` ${meaning}`)) },
     numberColumn("Methods", (/** @type {StartupCause} */ cause) => cause.count),
     ...jitCostColumns(causes),
     { title: "Share", kind: "number", cell: (cause) => cause.share },

@@ -3,6 +3,7 @@
 #include "parsers/input/walk.h"
 
 #include <iconv.h>
+#include <unistr.h>
 
 enum {
 	PIECE_BYTES = 16384,
@@ -41,6 +42,19 @@ static void convert(iconv_t converter, struct stream *stream, size_t max_bytes, 
 	}
 }
 
+// The same for UTF-8, which iconv would take apart and put together again.
+static void copy_utf8(struct stream *stream, size_t max_bytes, struct text *text)
+{
+	for (size_t used = 1; used && stream_offset(stream) <= max_bytes;) {
+		struct cursor piece = stream_peek(stream, PIECE_BYTES);
+		const uint8_t *bad =
+			cursor_left(&piece) ? u8_check(piece.at, cursor_left(&piece)) : NULL;
+		used = bad ? (size_t)(bad - piece.at) : cursor_left(&piece);
+		text_add_bytes(text, piece.at, used);
+		stream_skip(stream, used);
+	}
+}
+
 static void tidy(struct text *text)
 {
 	const char *from = text_string(text), *end = from + text->size;
@@ -49,8 +63,11 @@ static void tidy(struct text *text)
 	// DOS ends a file with Ctrl-Z, and a fixed-size buffer pads it with zeros.
 	while (end > from && (end[-1] == '\x1a' || !end[-1]))
 		end--;
-	size_t size = 0;
-	for (; from < end; from++) {
+	// What lies before the first carriage return is already in its place.
+	size_t size = from == text->bytes
+			      ? MIN((size_t)(strchrnul(from, '\r') - from), (size_t)(end - from))
+			      : 0;
+	for (from += size; from < end; from++) {
 		if (*from != '\r')
 			text->bytes[size++] = *from;
 		else if (from[1] != '\n' && from[1] != '\r')
@@ -79,7 +96,10 @@ static struct clrtrace_error *read_text(struct walk *walk, struct stream *stream
 				 "names for --encoding",
 				 path, encoding);
 	struct text *text = request->text;
-	convert(converter, stream, request->max_bytes, text);
+	if (same_text(encoding, "UTF-8"))
+		copy_utf8(stream, request->max_bytes, text);
+	else
+		convert(converter, stream, request->max_bytes, text);
 	iconv_close(converter);
 	if (stream_offset(stream) > request->max_bytes)
 		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is larger than the limit of %zu MiB",

@@ -197,6 +197,13 @@ def test_work_that_moved_is_no_change(tmp_path, later):
     assert changes(series_of(*on_a_busy_machine(tmp_path, later))) == []
 
 
+def test_a_method_with_most_of_the_samples_is_not_taken_for_the_clock(tmp_path):
+    """Against App.Weigh, which became slower, the others would seem to have improved."""
+    runs = [{"ns_per_op": speed * (weigh + 300), "counts": USUAL | {"App.Weigh": weigh}}
+            for speed, weigh in zip(MACHINE, [900] * 9 + [1300] * 5, strict=True)]
+    assert series_of(*write_series(tmp_path, *runs))["verdict"] != "improved"
+
+
 def test_shares_do_not_overrule_a_steady_time(tmp_path):
     runs = [{"ns_per_op": time, "counts": counts} for time, counts in zip(noisy(12, 100), [USUAL] * 6 + [SLOW] * 6, strict=True)]
     assert changes(series_of(*write_series(tmp_path, *runs))) == []

@@ -67,7 +67,7 @@ static struct clrtrace_error *find_trend(struct invocation *invocation, bool mar
 	request.load.symbolize.no_images = true;
 	SCOPED(trend_deinit)
 	struct trend trend = {.threshold = DIFF_DEFAULT_THRESHOLD,
-			      .plain_threshold = DIFF_DEFAULT_THRESHOLD,
+			      .sampled_threshold = DIFF_DEFAULT_THRESHOLD,
 			      .top = 2,
 			      .inputs.request = &request};
 	TRY(trend_find(&trend));

@@ -1,7 +1,7 @@
 #include "commands/trend/trend.h"
 
 // On a shared machine, the CPU time of one program stays a tenth up or down for many runs.
-#define PLAIN_THRESHOLD 0.15
+#define SAMPLED_THRESHOLD 0.15
 
 static void write_trend(struct out *out, const struct invocation *invocation,
 			const struct trend *trend)
@@ -29,8 +29,8 @@ static struct clrtrace_error *run(struct invocation *invocation)
 			&request, invocation->format & (FORMAT_JSON | FORMAT_HTML) ? SIZE_MAX : 10),
 		.inputs.request = &request};
 	TRY(parse_threshold(invocation, &trend.threshold));
-	trend.plain_threshold =
-		option_given(invocation, "threshold") ? trend.threshold : PLAIN_THRESHOLD;
+	trend.sampled_threshold =
+		option_given(invocation, "threshold") ? trend.threshold : SAMPLED_THRESHOLD;
 	AUTO(out_close) struct out *out = NULL;
 	TRY(invocation_open_output(invocation, &out));
 	TRY(trend_find(&trend));

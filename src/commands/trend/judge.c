@@ -101,7 +101,7 @@ static enum series_measure sampled_times(const struct trend_series *series, doub
 
 // Where other work keeps a benchmark off the CPU, the clock mostly measures that work.
 static struct clrtrace_error *try_samples(struct trend_series *series, const double *times,
-					  const struct segment_options *options)
+					  struct segment_options options, double sampled_threshold)
 {
 	size_t count = series->points.count;
 	AUTO(free) double *values = new_array(count, sizeof(*values));
@@ -116,7 +116,8 @@ static struct clrtrace_error *try_samples(struct trend_series *series, const dou
 		    fmax(BUSY_NOISE, 1.5 * noise_of(values, segments, scratch)))
 		return NULL;
 	series->measure = measure;
-	return segment_values(values, count, options, &series->levels);
+	series->threshold = options.threshold = sampled_threshold;
+	return segment_values(values, count, &options, &series->levels);
 }
 
 static struct estimate mean_in(const struct segment *segment, const struct segmented *times,
@@ -152,13 +153,13 @@ static bool adds_changes(const struct segmented *scaled, const struct segmented 
 
 // The machine's noise can hide a change, or misplace it, that is plain in the methods' shares.
 // Those are used unless the time also has a change that they do not explain.
-static struct clrtrace_error *try_scaled(struct trend_series *series, double threshold,
-					 struct segment_options of_times, double *scratch)
+static struct clrtrace_error *try_scaled(struct trend_series *series,
+					 struct segment_options options, double *scratch)
 {
 	size_t count = series->points.count;
 	AUTO(free) double *values = new_array(count, sizeof(*values));
 	TRY_ALLOC(values);
-	struct segment_options options = {threshold, of_times.series};
+	struct segment_options of_times = {series->threshold, options.series};
 	bool found;
 	TRY(series_scale(series, options, values, &found));
 	if (!found)
@@ -173,28 +174,29 @@ static struct clrtrace_error *try_scaled(struct trend_series *series, double thr
 	for (size_t i = 0; i < count; i++)
 		values[i] *= usual_speed;
 	TRY(segment_values(values, count, &options, &other));
-	if (!adds_changes(&other, &series->levels, threshold, scratch))
+	if (!adds_changes(&other, &series->levels, options.threshold, scratch))
 		return NULL;
 	struct segmented times = series->levels;
 	series->levels = other;
 	series->measure = MEASURE_SCALED;
-	series->threshold = threshold;
+	series->threshold = options.threshold;
 	other = times;
 	return NULL;
 }
 
-struct clrtrace_error *series_judge(struct trend_series *series, double threshold,
-				    struct segment_options options)
+struct clrtrace_error *series_judge(const struct trend *trend, struct trend_series *series)
 {
 	size_t count = series->points.count;
 	AUTO(free) double *values = new_array(count, sizeof(*values));
 	TRY_ALLOC(values);
 	for (size_t i = 0; i < count; i++)
 		values[i] = series->points.items[i].cost;
-	series->threshold = options.threshold;
+	series->threshold = series->per_operation ? trend->threshold : trend->sampled_threshold;
+	struct segment_options options = {series->threshold, trend->series.count};
 	TRY(segment_values(values, count, &options, &series->levels));
-	TRY(try_samples(series, values, &options));
-	TRY(try_scaled(series, threshold, options, values));
+	TRY(try_samples(series, values, options, trend->sampled_threshold));
+	options.threshold = trend->threshold;
+	TRY(try_scaled(series, options, values));
 	vec_each(segment, &series->levels.segments) {
 		if (segment->first)
 			TRY(vec_push(&series->changes, change_before(segment)));

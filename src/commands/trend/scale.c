@@ -11,8 +11,10 @@ enum {
 
 // The least change of a method's cost that sets it apart from the clock.
 #define METHOD_THRESHOLD 0.1
-// The least part of the managed samples that makes a clock.
-#define CLOCK_SHARE 0.5
+// Parts of the managed samples. The clock needs the first in a few runs, and the second in nearly
+// all.
+#define SOUND_CLOCK 0.4
+#define WEAK_CLOCK 0.25
 
 // A method whose share varies enough to matter.
 struct varying_method {
@@ -82,19 +84,28 @@ static struct clrtrace_error *find_candidates(struct scaling *scaling, double le
 	return NULL;
 }
 
-// Fills `scratch` with its cost against the rest of the clock. False if that rest is too small.
-static bool measure(const struct scaling *scaling, const struct varying_method *candidate)
+// Fills `scratch` with its cost against the rest of the clock.
+static void measure(const struct scaling *scaling, const struct varying_method *candidate)
 {
-	size_t sound = 0;
 	for (size_t i = 0; i < scaling->count; i++) {
-		const struct trend_point *point = &scaling->series->points.items[i];
-		double share = share_in(point, candidate->name), rest = scaling->clock[i] - share;
-		if (rest < HOT_SHARE)
-			return false;
-		scaling->scratch[i] = fmax(share, HOT_SHARE) / rest;
-		sound += rest >= CLOCK_SHARE * point->managed;
+		double share = share_in(&scaling->series->points.items[i], candidate->name);
+		scaling->scratch[i] =
+			fmax(share, HOT_SHARE) / fmax(scaling->clock[i] - share, HOT_SHARE);
 	}
-	return sound >= RUNS_TO_LAST;
+}
+
+// If most of a run shifted, it may as well have been the rest that did.
+static bool clock_is_sound(const struct scaling *scaling)
+{
+	size_t weak = 0, sound = 0;
+	for (size_t i = 0; i < scaling->count; i++) {
+		double managed = scaling->series->points.items[i].managed;
+		if (scaling->clock[i] < HOT_SHARE)
+			return false;
+		weak += scaling->clock[i] < WEAK_CLOCK * managed;
+		sound += scaling->clock[i] > SOUND_CLOCK * managed;
+	}
+	return weak < RUNS_TO_LAST && sound >= RUNS_TO_LAST;
 }
 
 static void set_apart(struct scaling *scaling, struct varying_method *candidate)
@@ -113,8 +124,9 @@ static struct estimate mean_in(const struct scaling *scaling, const struct segme
 static void set_apart_followers(struct scaling *scaling, const segment_list *segments)
 {
 	vec_each(candidate, &scaling->candidates) {
-		if (candidate->shifted || !measure(scaling, candidate))
+		if (candidate->shifted)
 			continue;
+		measure(scaling, candidate);
 		for (size_t i = 1; i < segments->count && !candidate->shifted; i++) {
 			struct segment before = {.level =
 							 mean_in(scaling, &segments->items[i - 1])};
@@ -138,9 +150,7 @@ static struct clrtrace_error *find_shifted(struct scaling *scaling, struct segme
 		struct varying_method *candidate = &scaling->candidates.items[i];
 		if (candidate->shifted)
 			continue;
-		// The others' shares only mirror that of a method with most of the samples.
-		if (!measure(scaling, candidate))
-			return NULL;
+		measure(scaling, candidate);
 		TRY(segment_values(scaling->scratch, scaling->count, &each, &levels));
 		if (levels.segments.count == 1)
 			continue;
@@ -168,6 +178,7 @@ struct clrtrace_error *series_scale(const struct trend_series *series,
 		scaling.clock[i] = series->points.items[i].managed;
 	TRY(find_candidates(&scaling, options.threshold / 5));
 	TRY(find_shifted(&scaling, options, found));
+	*found = *found && clock_is_sound(&scaling);
 	if (!*found)
 		return NULL;
 

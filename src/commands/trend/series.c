@@ -205,10 +205,7 @@ struct clrtrace_error *trend_find(struct trend *trend)
 	if (!trend->series.count)
 		return no_series(inputs);
 	vec_each(series, &trend->series) {
-		struct segment_options options = {series->per_operation ? trend->threshold
-									: trend->plain_threshold,
-						  trend->series.count};
-		TRY(series_judge(series, trend->threshold, options));
+		TRY(series_judge(trend, series));
 		trend->counts[series->verdict]++;
 	}
 	vec_sort(&trend->series, compare_series);

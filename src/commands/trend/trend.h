@@ -108,8 +108,8 @@ static inline double series_ratio(const struct trend_series *series)
 // Start it as all zero but for its options and `inputs.request`, and deinit it always.
 struct trend {
 	double threshold;
-	double plain_threshold; // for the whole cost of a plain program
-	size_t top;		// methods kept of each diff
+	double sampled_threshold; // for all samples of a run together
+	size_t top;		  // methods kept of each diff
 	struct trend_inputs inputs;
 	VEC(struct trend_series) series; // the worst verdict first, then by name
 	enum diff_verdict verdict;
@@ -122,9 +122,8 @@ MUST_USE struct clrtrace_error *trend_find(struct trend *trend);
 MUST_USE struct clrtrace_error *trend_explain(struct trend *trend);
 void trend_deinit(struct trend *trend);
 
-// `options` is for costs, and may have a higher threshold than the user's.
-MUST_USE struct clrtrace_error *series_judge(struct trend_series *series, double threshold,
-					     struct segment_options options);
+MUST_USE struct clrtrace_error *series_judge(const struct trend *trend,
+					     struct trend_series *series);
 
 // Each run's cost with the machine's speed taken out: the methods whose share of the samples
 // shifted are measured against the others. The values are about 1. `*found` is false if none

@@ -26,6 +26,7 @@ EQUAL_COST = ("inlined", "outlined", "renamed")
 SLOWED = {
     "Ledger": {"quarter": "Post", "tenth": "Audit"},
     "Lexicon": {"quarter": "Scan", "tenth": "Hash"},
+    "Mixer": {"quarter": "Mix", "tenth": "Look"},
     "Raster": {"quarter": "Blur", "tenth": "Gather"},
     "Parcels": {"quarter": "Route", "tenth": "Tariff"},
 }
@@ -41,7 +42,8 @@ class Workload(NamedTuple):
 
 
 TUNING = (Workload("Ledger", "plain", "perf"), Workload("Ledger", "benchmark", "eventpipe"),
-          Workload("Lexicon", "benchmark", "perf"), Workload("Lexicon", "plain", "eventpipe"))
+          Workload("Lexicon", "benchmark", "perf"), Workload("Lexicon", "plain", "eventpipe"),
+          Workload("Mixer", "plain", "perf"), Workload("Mixer", "plain", "eventpipe"))
 HELD_OUT = (Workload("Raster", "benchmark", "perf"), Workload("Raster", "plain", "eventpipe"),
             Workload("Parcels", "plain", "perf"), Workload("Parcels", "benchmark", "eventpipe"))
 TWO_SPEEDS = Workload("Shapes", "benchmark", "perf")
@@ -72,7 +74,7 @@ def benchmark(program: str, variant: str) -> list[str]:
 
     generated = harness()
     folder = dotnet.cached("benchmarks", (generated, programs(variant)), lay_out)
-    number = [*SLOWED, TWO_SPEEDS.program].index(program)  # as in Harness.cs
+    number = ["Ledger", "Lexicon", "Raster", "Parcels", "Shapes"].index(program)  # the order in Harness.cs
     return [f"{folder}/{generated.parents[2].name}.dll", "--benchmarkName", f"Bench.{program}", "--benchmarkId", str(number)]
 
 

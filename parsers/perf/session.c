@@ -1,5 +1,6 @@
 #include "parsers/perf/session.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 
 const struct format_traits perf_traits = {"perf", RECORDER_PERF, .samples_only = true};
@@ -39,6 +40,10 @@ struct clrtrace_error *session_error_to_loss(struct perf_session *session,
 struct clrtrace_error *session_add_mapping(struct perf_session *session,
 					   struct perf_mapping mapping, size_t path_size)
 {
+	if (session->mappings.count == LIMIT_MAPPINGS)
+		return error_new(CLRTRACE_ERROR_LIMIT,
+				 "perf's samples are past the limit of %d mappings",
+				 LIMIT_MAPPINGS);
 	TRY_ALLOC(mapping.path = mapping_path(&session->strings, mapping.path, path_size));
 	mapping.kind = mapping_kind_of(mapping.path);
 	return vec_push(&session->mappings, mapping);

@@ -19,6 +19,22 @@ static inline void *new_table(size_t count, size_t size)
 	return table;
 }
 
+// Returns the items in such a table, and frees them; or, without memory, as they are.
+static inline void *move_to_table(void *items, size_t count, size_t size)
+{
+	void *table = count ? new_table(count, size) : NULL;
+	if (!table)
+		return items;
+	memcpy(table, items, count * size);
+	free(items);
+	return table;
+}
+
+// The same for a vector that has stopped growing.
+#define vec_move_to_table(vec) \
+	((vec)->capacity = (vec)->count, \
+	 (vec)->items = move_to_table((vec)->items, (vec)->count, sizeof(*(vec)->items)))
+
 // Gives the whole pages of a part of a table back to the system. They must not be read again.
 static inline void table_release(void *part, size_t size)
 {

@@ -8,8 +8,10 @@ enum {
 	LIMIT_STACK_DEPTH = 16384,
 	LIMIT_PROCESSES = 1 << 18,
 	LIMIT_THREADS = 1 << 22,
-	LIMIT_MAPPINGS = 1 << 22,
-	LIMIT_GAPS = 1 << 20, // further ones are joined into one, of all threads
+	LIMIT_MAPPINGS = 1 << 20,
+	LIMIT_MAPPING_EVENTS = 1 << 21, // ETW reports each at its start and at its end
+	LIMIT_FORK_DEPTH = 1024, // forks without an exec through which a mapping is inherited
+	LIMIT_GAPS = 1 << 20,	 // further ones are joined into one, of all threads
 	LIMIT_COUNTERS = 256,
 	LIMIT_ATTACHMENTS = 512,
 	LIMIT_DEMANGLED_BYTES = 16384, // a longer C++ name stays mangled
@@ -18,8 +20,9 @@ enum {
 	LIMIT_PERF_EVENTS = 4096,
 	LIMIT_PERF_PROCESSORS = 1 << 16, // one with a higher number counts as unknown
 	LIMIT_PERF_EVENT_IDS = 1 << 22,
-	LIMIT_PERF_FILES = 512,			 // of samples, in one recording
-	LIMIT_MANIFEST_BYTES = 16 * 1024 * 1024, // of `clrtrace record`
+	LIMIT_PERF_FILES = 512,			   // of samples, in one recording
+	LIMIT_MANIFEST_BYTES = 16 * 1024 * 1024,   // of `clrtrace record`
+	LIMIT_JSON_TREE_BYTES = 512 * 1024 * 1024, // of a document that is parsed whole
 	LIMIT_CTF_METADATA_BYTES = 64 * 1024 * 1024,
 	LIMIT_CTF_MEMORY_BYTES = 512 * 1024 * 1024, // for one run of libbabeltrace2
 	LIMIT_CTF_CPU_SECONDS = 10,		    // the same

@@ -257,6 +257,10 @@ void facts_mapping(struct facts *facts, const struct mapping_fact *mapping)
 	intern_unless_empty(facts, &copy.identity.il_pdb.path);
 	intern_unless_empty(facts, &copy.identity.native_pdb.path);
 	clamp_known_time(&copy.time_ns);
+	if (facts->mappings.count == LIMIT_MAPPING_EVENTS && !facts->error)
+		facts_fail(facts, error_new(CLRTRACE_ERROR_LIMIT,
+					    "%s: is past the limit of %d events about mappings",
+					    facts->trace->path, LIMIT_MAPPING_EVENTS));
 	KEEP(facts, &facts->mappings, copy);
 }
 

@@ -172,6 +172,8 @@ struct process {
 	uint32_t pid; // PID_UNKNOWN holds the samples of threads whose process is unknown
 	const char *name, *command_line;
 	struct span live;
+	const struct process *parent; // that forked it, or NULL
+	struct span inherited;	      // with a parent: from the fork to the first exec
 	struct runtime runtime;
 	struct coverage coverage;
 	VEC(const struct thread *) threads;

@@ -6,7 +6,8 @@
 #include <strings.h>
 
 enum {
-	NAMESAKES_COMPARED = 64
+	NAMESAKES_COMPARED = 64,
+	MAPPINGS_PER_PROCESS = 3, // that take about as much memory
 };
 
 static enum area area_of_file(const struct trace *trace, const struct process *process,
@@ -185,9 +186,12 @@ struct clrtrace_error *process_file_module(struct trace *trace, const struct pro
 struct clrtrace_error *process_add_mapping(struct trace *trace, const struct process *process,
 					   const struct mapping *draft)
 {
-	if (trace->mapping_count++ >= LIMIT_MAPPINGS)
-		return error_new(CLRTRACE_ERROR_LIMIT, "%s: is past the limit of %d mappings",
-				 trace->path, LIMIT_MAPPINGS);
+	if (trace->mapping_count++ + MAPPINGS_PER_PROCESS * trace->processes.count >=
+	    LIMIT_MAPPINGS)
+		return error_new(
+			CLRTRACE_ERROR_LIMIT,
+			"%s: is past the limit of %d mappings, where a process counts as %d",
+			trace->path, LIMIT_MAPPINGS, MAPPINGS_PER_PROCESS);
 	struct mapping *added = arena_copy(&trace->arena, draft, sizeof(*draft));
 	TRY_ALLOC(added);
 	added->location = (location_id)trace->locations.count;

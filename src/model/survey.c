@@ -192,6 +192,9 @@ struct clrtrace_error *survey_init(struct survey *survey, struct trace *trace)
 		TRY(mark_groups(survey, &marks, &groups, trace));
 	}
 	vec_each(process, &trace->processes)
+		TRY(copy_inherited_mappings(trace, *process,
+					    &survey->by_process[(*process)->index]));
+	vec_each(process, &trace->processes)
 		TRY(copy_kernel_mappings(trace, *process, &survey->by_process[(*process)->index]));
 	return NULL;
 }

@@ -19,6 +19,12 @@ struct survey {
 	size_t process_count;
 };
 
-// Also gives each process a copy of the kernel mappings that its addresses fall in.
+// Also gives each process a copy of the kernel's and its parent's mappings that its addresses fall
+// in.
 MUST_USE struct clrtrace_error *survey_init(struct survey *survey, struct trace *trace);
 void survey_deinit(struct survey *survey);
+
+// For survey_init().
+MUST_USE struct clrtrace_error *copy_inherited_mappings(struct trace *trace,
+							const struct process *process,
+							const observed_list *addresses);

@@ -408,6 +408,14 @@ static int compare_observations(const void *first, const void *second)
 	return COMPARE(a->callee->index, b->callee->index);
 }
 
+// Its instructions serve only to place frames.
+static void drop_instructions(struct body_outline *outline)
+{
+	disassembly_deinit(&outline->disassembly);
+	outline->disassembly = (struct disassembly){0};
+	free(TAKE(outline->items));
+}
+
 // Optimized versions that were never sampled have tail calls too.
 static struct clrtrace_error *outline_optimized(struct observed_calls *calls,
 						const struct process *process)
@@ -415,9 +423,11 @@ static struct clrtrace_error *outline_optimized(struct observed_calls *calls,
 	vec_each(method, &process->methods) {
 		method_each_version(version, *method) {
 			const struct body_outline *outline;
-			if (method_is_managed(*method) && version->tier != TIER_0 &&
-			    version->tier != TIER_0_INSTRUMENTED)
-				TRY(outline_of(calls, process, version, &outline));
+			if (!method_is_managed(*method) || version->tier == TIER_0 ||
+			    version->tier == TIER_0_INSTRUMENTED)
+				continue;
+			TRY(outline_of(calls, process, version, &outline));
+			drop_instructions(calls->outlines[version->location]);
 		}
 	}
 	return NULL;
@@ -577,10 +587,8 @@ void observed_calls_destroy(struct observed_calls *calls)
 	if (!calls)
 		return;
 	for (size_t i = 0; calls->outlines && i < calls->trace->locations.count; i++) {
-		if (!calls->outlines[i])
-			continue;
-		disassembly_deinit(&calls->outlines[i]->disassembly);
-		free(calls->outlines[i]->items);
+		if (calls->outlines[i])
+			drop_instructions(calls->outlines[i]);
 		free(calls->outlines[i]);
 	}
 	free(calls->outlines);

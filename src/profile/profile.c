@@ -7,8 +7,8 @@
 struct profile_counting {
 	const struct trace *trace;
 	struct profile *profile;
-	struct process_profile *by_process;
-	struct idmap unresolved_rows; // by process, module, reason and area
+	struct process_profile *by_process; // the profile's list, while it still has all
+	struct idmap unresolved_rows;	    // by process, module, reason and area
 
 	// By location: its method's index, or ID_NONE. Far denser in the cache than the versions.
 	uint32_t *method_of;
@@ -20,9 +20,6 @@ struct profile_counting {
 
 static void counting_deinit(struct profile_counting *counting)
 {
-	for (size_t i = 0; counting->by_process && i < counting->trace->processes.count; i++)
-		vec_free(&counting->by_process[i].unresolved_rows);
-	free(counting->by_process);
 	free(counting->method_of);
 	free(counting->last_stack);
 	idmap_deinit(&counting->unresolved_rows);
@@ -155,14 +152,14 @@ static struct clrtrace_error *count_samples(struct profile_counting *counting,
 	profile->inclusive = new_array(trace->method_count, sizeof(*profile->inclusive));
 	profile->threads = new_array(trace->thread_count, sizeof(*profile->threads));
 	profile->modules = new_array(trace->module_count, sizeof(*profile->modules));
-	counting->by_process = new_array(trace->processes.count, sizeof(*counting->by_process));
+	TRY(vec_reserve(&profile->processes, trace->processes.count));
+	counting->by_process = profile->processes.items;
 	counting->method_of = new_array(trace->locations.count, sizeof(*counting->method_of));
 	counting->last_stack = new_array(trace->method_count, sizeof(*counting->last_stack));
 	TRY_ALLOC(profile->locations && profile->inclusive && profile->threads &&
-		  profile->modules && counting->by_process && counting->method_of &&
-		  counting->last_stack);
+		  profile->modules && counting->method_of && counting->last_stack);
 	vec_each(process, &trace->processes)
-		counting->by_process[(*process)->index].process = *process;
+		TRY(vec_push(&profile->processes, (struct process_profile){.process = *process}));
 	for (size_t i = 0; i < trace->locations.count; i++) {
 		const struct version *version = trace->locations.items[i].version;
 		counting->method_of[i] = version ? version->method->index : ID_NONE;
@@ -297,12 +294,11 @@ static int compare_modules(const void *first, const void *second, void *context)
 	return by_name ? by_name : COMPARE(a->index, b->index);
 }
 
-static struct clrtrace_error *fill_process(const struct profile *all,
-					   const struct selection *selection,
+static struct clrtrace_error *fill_process(struct profile *all, const struct selection *selection,
 					   struct process_profile *profile)
 {
 	const struct process *process = profile->process;
-	tiering_judge(selection->trace, process, &profile->tiering);
+	TRY(tiering_judge(selection->trace, process, &all->arena, &profile->tiering));
 	vec_sort(&profile->unresolved_rows, compare_unresolved_rows);
 	vec_each(thread, &process->threads) {
 		if (all->threads[(*thread)->index].samples)
@@ -355,16 +351,19 @@ struct clrtrace_error *profile_init(struct profile *profile, const struct select
 	SCOPED(counting_deinit)
 	struct profile_counting counting = {.trace = trace, .profile = profile, .tracing = tracing};
 	TRY(count_samples(&counting, selection));
-	vec_each(process, &trace->processes) {
-		struct process_profile *counted = &counting.by_process[(*process)->index];
-		bool empty = (*process)->pid == PID_UNKNOWN && !counted->total &&
-			     !(*process)->methods.count;
-		if (empty || !selection_has_process(selection, *process))
-			continue;
-		TRY(vec_push(&profile->processes, *counted));
-		*counted = (struct process_profile){0};
-		TRY(fill_process(profile, selection, vec_last(&profile->processes)));
+	size_t kept = 0;
+	vec_each(counted, &profile->processes) {
+		const struct process *process = counted->process;
+		bool empty =
+			process->pid == PID_UNKNOWN && !counted->total && !process->methods.count;
+		if (empty || !selection_has_process(selection, process))
+			vec_free(&counted->unresolved_rows);
+		else
+			profile->processes.items[kept++] = *counted;
 	}
+	profile->processes.count = kept;
+	vec_each(counted, &profile->processes)
+		TRY(fill_process(profile, selection, counted));
 	vec_sort(&profile->processes, compare_processes);
 	profile->primary = pick_primary(profile);
 	return selection_check(selection);
@@ -386,5 +385,6 @@ void profile_deinit(struct profile *profile)
 	free(profile->modules);
 	free(profile->tracing);
 	free(profile->tracing_inclusive);
+	arena_deinit(&profile->arena);
 	*profile = (struct profile){0};
 }

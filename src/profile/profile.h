@@ -87,6 +87,7 @@ struct profile {
 	VEC(struct process_profile) processes;	// the selected ones, the heaviest first
 	// The busiest that ran a benchmark, else that ran .NET, else of all; or NULL.
 	const struct process_profile *primary;
+	struct arena arena;
 };
 
 // Whether the samples that the selection sets apart count like the others. See profile/tracing.h.

@@ -151,17 +151,16 @@ struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t
 // Each stack is walked from its start. A node's walks go on to its children only once the node is
 // known to be kept, and the weight to keep is lowered step by step, so little is made in vain.
 
-// A walk goes to the neighbouring node, but for its jumps: one at each fork, and one to end it.
-// They are listed as they are met on the way to the root.
-struct walk_jump {
-	uint32_t from, to;
+enum {
+	PREFETCH_AHEAD = 16
 };
 
+// It has copies of what each step needs, since its sum and its jumps are seldom in the cache.
 struct stack_walk {
-	uint32_t sum;
-	uint32_t node;	// ID_NONE at the end
-	uint32_t jump;	// the next one
-	uint32_t child; // of the branch that is being split
+	uint64_t samples, weight;
+	uint32_t node;			 // ID_NONE at the end
+	uint32_t jump, jump_node;	 // the next one, and the node from which it is made
+	uint32_t child : 31, series : 1; // `child` is of the branch that is being split
 };
 
 // A node that the pruned tree may have.
@@ -179,7 +178,7 @@ struct open_branch {
 struct pruner {
 	const struct stack_tree *tree;
 	uint32_t step; // from node to node: 1 towards callees, -1 towards callers
-	VEC(struct walk_jump) jumps;
+	const struct stack_jump *jumps;
 	VEC(struct stack_walk) walks, sorted;
 	VEC(struct branch) branches; // the root first
 	struct idmap child_by_frame; // of the branch that is being split; earlier ones are stale
@@ -188,7 +187,6 @@ struct pruner {
 
 static void pruner_deinit(struct pruner *pruner)
 {
-	vec_free(&pruner->jumps);
 	vec_free(&pruner->walks);
 	vec_free(&pruner->sorted);
 	vec_free(&pruner->branches);
@@ -202,39 +200,64 @@ static void add_to_node(struct pruned_node *node, uint64_t samples, size_t serie
 	add_weight(&node->weights[series], weight);
 }
 
+static inline uint32_t jump_end(const struct pruner *pruner, uint32_t jump, bool far)
+{
+	return (pruner->step == 1) == far ? pruner->jumps[jump].callee : pruner->jumps[jump].caller;
+}
+
 // Counts the walk in the branch. Unless it ends there, it waits at its next node.
 static inline void walk_into(const struct pruner *pruner, struct stack_walk *walk,
 			     struct branch *branch)
 {
-	const struct stack_sum *sum = &pruner->tree->sums.items[walk->sum];
-	add_to_node(&branch->node, sum->samples, sum->series, sum->weight);
-	struct walk_jump jump = pruner->jumps.items[walk->jump];
-	walk->jump -= walk->node == jump.from ? pruner->step : 0;
-	walk->node = walk->node == jump.from ? jump.to : walk->node + pruner->step;
-	branch->walk_count += walk->node != ID_NONE;
+	add_to_node(&branch->node, walk->samples, walk->series, walk->weight);
+	if (walk->node != walk->jump_node) {
+		walk->node += pruner->step;
+	} else {
+		walk->node = jump_end(pruner, walk->jump, true);
+		if (walk->node == ID_NONE)
+			return;
+		walk->jump -= pruner->step;
+		walk->jump_node = jump_end(pruner, walk->jump, false);
+	}
+	branch->walk_count++;
 }
 
-static struct clrtrace_error *add_walk(struct pruner *pruner, struct stack_start start)
+struct clrtrace_error *stack_tree_add_jumps(const struct stack_tree *tree, uint32_t stack,
+					    jump_list *jumps)
 {
-	bool down = pruner->step == 1;
-	uint32_t node = down ? pruner->tree->sums.items[start.sum].stack : start.node;
-	struct stack_walk walk = {start.sum, start.node, (uint32_t)pruner->jumps.count, ID_NONE};
-	if (down)
-		TRY(vec_push(&pruner->jumps, (struct walk_jump){node, ID_NONE}));
-	for (uint32_t forks = forks_up_to(pruner->tree, node); node != ID_NONE;) {
-		struct stack_fork fork = fork_at(pruner->tree, forks);
-		if (down && fork.node < start.node + 1)
-			break; // the start is among these nodes
-		TRY(vec_push(&pruner->jumps, down ? (struct walk_jump){fork.caller, fork.node}
-						  : (struct walk_jump){fork.node, fork.caller}));
-		node = fork.caller;
+	TRY(vec_push(jumps, (struct stack_jump){ID_NONE, stack}));
+	for (uint32_t forks = forks_up_to(tree, stack); vec_last(jumps)->caller != ID_NONE;) {
+		struct stack_fork fork = fork_at(tree, forks);
+		TRY(vec_push(jumps, (struct stack_jump){fork.node, fork.caller}));
 		forks = fork.callers_fork;
 	}
-	TRY_ALLOC(pruner->jumps.count < ID_NONE);
-	if (down)
-		walk.jump = (uint32_t)pruner->jumps.count - 1;
-	walk_into(pruner, &walk, pruner->branches.items);
-	return walk.node == ID_NONE ? NULL : vec_push(&pruner->walks, walk);
+	TRY_ALLOC(jumps->count < ID_NONE);
+	return NULL;
+}
+
+static struct clrtrace_error *add_walks(struct pruner *pruner, const start_list *starts)
+{
+	TRY(vec_reserve(&pruner->walks, starts->count));
+	for (size_t i = 0; i < starts->count; i++) {
+		struct stack_start start = starts->items[i];
+		struct stack_start ahead =
+			starts->items[MIN(i + PREFETCH_AHEAD, starts->count - 1)];
+		__builtin_prefetch(&pruner->tree->sums.items[ahead.sum]);
+		__builtin_prefetch(&pruner->jumps[ahead.jump]);
+		__builtin_prefetch(&pruner->tree->nodes.items[ahead.node + 1]);
+		const struct stack_sum *sum = &pruner->tree->sums.items[start.sum];
+		uint32_t jump = start.jump - (pruner->step == 1);
+		struct stack_walk walk = {sum->samples,
+					  sum->weight,
+					  start.node,
+					  jump,
+					  jump_end(pruner, jump, false),
+					  .series = sum->series};
+		walk_into(pruner, &walk, pruner->branches.items);
+		pruner->walks.items[pruner->walks.count] = walk;
+		pruner->walks.count += walk.node != ID_NONE;
+	}
+	return NULL;
 }
 
 static int compare_branches(const void *left, const void *right)
@@ -272,22 +295,22 @@ static struct clrtrace_error *split_branch(struct pruner *pruner, uint32_t index
 	uint32_t first = (uint32_t)pruner->branches.count;
 	// A loop of its own, so that its cache misses overlap.
 	for (uint32_t i = 0; i < parent.walk_count; i++) {
-		walks[i].child = node_frame(pruner->tree, walks[i].node);
-		__builtin_prefetch(&pruner->tree->sums.items[walks[i].sum]);
-		__builtin_prefetch(&pruner->jumps.items[walks[i].jump]);
+		walks[i].child = node_frame(pruner->tree, walks[i].node) & INT32_MAX;
+		if (walks[i].node == walks[i].jump_node)
+			__builtin_prefetch(&pruner->jumps[walks[i].jump]);
 	}
 	for (uint32_t i = 0; i < parent.walk_count; i++) {
 		frame_id frame = walks[i].child;
 		uint32_t child = idmap_get(&pruner->child_by_frame, frame);
 		if (child < first || child == ID_NONE) {
 			child = (uint32_t)pruner->branches.count;
-			TRY_ALLOC(child < ID_NONE);
+			TRY_ALLOC(child < INT32_MAX);
 			TRY(idmap_put(&pruner->child_by_frame, frame, child));
 			TRY(vec_push(
 				&pruner->branches,
 				(struct branch){.node = {frame, parent.node.depth + 1, 0, {0}}}));
 		}
-		walks[i].child = child;
+		walks[i].child = child & INT32_MAX;
 		walk_into(pruner, &walks[i], &pruner->branches.items[child]);
 	}
 	TRY(sort_walks(pruner, &parent, first));
@@ -345,15 +368,20 @@ static struct clrtrace_error *grow(struct pruner *pruner, struct pruning pruning
 	return interrupt_check();
 }
 
-struct clrtrace_error *stack_tree_prune(const struct stack_tree *tree, const start_list *starts,
-					struct pruning pruning, struct pruned_tree *pruned)
+struct clrtrace_error *stack_tree_prune(const struct stack_tree *tree, const jump_list *jumps,
+					const start_list *starts, struct pruning pruning,
+					struct pruned_tree *pruned)
 {
 	SCOPED(pruner_deinit)
 	struct pruner pruner = {.tree = tree,
+				.jumps = jumps->items,
 				.step = pruning.direction == CALLEES ? 1 : UINT32_MAX};
 	TRY(vec_push(&pruner.branches, (struct branch){.node.frame = pruning.root}));
-	vec_each(start, starts)
-		TRY(add_walk(&pruner, *start));
+	TRY(add_walks(&pruner, starts));
+	// At the least, each child that is kept has a merged one below it, and one stands beside
+	// them.
+	size_t ceiling = pruning.ceiling ? pruning.ceiling + 1 : SIZE_MAX;
+	pruning.kept_at_root = MIN(pruning.kept_at_root, (ceiling - 2) / 2);
 
 	const struct pruned_node *root = &pruner.branches.items->node;
 	uint64_t whole = node_weight(root), mean = whole / MAX(root->samples, 1);
@@ -372,20 +400,28 @@ struct clrtrace_error *stack_tree_prune(const struct stack_tree *tree, const sta
 			break;
 	}
 	pruning.min_weight = weights.items[at];
-	pruning.max_nodes = SIZE_MAX;
-	return grow(&pruner, pruning, pruned);
+	pruning.max_nodes = ceiling;
+	for (;;
+	     pruning.min_weight = add_saturating(pruning.min_weight, pruning.min_weight / 2 + 1)) {
+		TRY(grow(&pruner, pruning, pruned));
+		if (pruned->nodes.count <= ceiling || pruning.min_weight == UINT64_MAX)
+			return NULL;
+	}
 }
 
 struct clrtrace_error *stack_tree_flame(const struct stack_tree *tree, uint32_t owner,
 					bool both_series, size_t max_nodes,
 					struct pruned_tree *pruned)
 {
+	AUTO_VEC jump_list jumps = {0};
 	AUTO_VEC start_list starts = {0};
 	for (uint32_t i = 0; i < tree->sums.count; i++) {
-		if (tree->sums.items[i].owner == owner &&
-		    (both_series || !tree->sums.items[i].series))
-			TRY(vec_push(&starts, (struct stack_start){i, ID_NONE}));
+		const struct stack_sum *sum = &tree->sums.items[i];
+		if (sum->owner != owner || (sum->series && !both_series))
+			continue;
+		TRY(stack_tree_add_jumps(tree, sum->stack, &jumps));
+		TRY(vec_push(&starts, (struct stack_start){i, ID_NONE, (uint32_t)jumps.count}));
 	}
 	struct pruning pruning = {.root = FRAME_ALL, .direction = CALLEES, .max_nodes = max_nodes};
-	return stack_tree_prune(tree, &starts, pruning, pruned);
+	return stack_tree_prune(tree, &jumps, &starts, pruning, pruned);
 }

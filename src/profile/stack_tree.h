@@ -101,9 +101,21 @@ enum call_direction {
 	DIRECTION_COUNT
 };
 
+// A stack goes from node to neighbouring node, but for its jumps. They are listed from its top to
+// its root: one from ID_NONE to the top, one at each fork, and one from the root to ID_NONE.
+struct stack_jump {
+	uint32_t callee, caller;
+};
+
+typedef VEC(struct stack_jump) jump_list;
+
+MUST_USE struct clrtrace_error *stack_tree_add_jumps(const struct stack_tree *tree, uint32_t stack,
+						     jump_list *jumps);
+
 // A sum, and the node of its stack that stands for the pruned tree's root: ID_NONE is above all.
 struct stack_start {
 	uint32_t sum, node;
+	uint32_t jump; // the next on the way to the root
 };
 
 typedef VEC(struct stack_start) start_list;
@@ -116,6 +128,7 @@ struct pruning {
 	// eighth of the whole: a deep stack that weighs much is always followed to its end.
 	size_t max_nodes;
 	size_t kept_at_root; // so many of the root's heaviest children are never merged
+	size_t ceiling; // on the nodes below the root, which overrides both of those; 0 for none
 };
 
 struct pruned_node {
@@ -137,7 +150,8 @@ static inline uint64_t node_weight(const struct pruned_node *node)
 }
 
 MUST_USE struct clrtrace_error *stack_tree_prune(const struct stack_tree *tree,
-						 const start_list *starts, struct pruning pruning,
+						 const jump_list *jumps, const start_list *starts,
+						 struct pruning pruning,
 						 struct pruned_tree *pruned);
 
 // The whole stacks of one owner under FRAME_ALL, with the first series alone or with both.

@@ -1,7 +1,5 @@
 #include "profile/tiering.h"
 
-#include <stdio.h>
-
 enum {
 	// With tiering on, a few ordinary methods still go straight to FullOpts: those marked
 	// AggressiveOptimization, and loops with stackalloc.
@@ -60,8 +58,8 @@ PRINTF_LIKE(2, 3) static void add_evidence(struct tiering *tiering, const char *
 		return;
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(tiering->evidence[tiering->evidence_count++], TIERING_EVIDENCE_BYTES, format,
-		  arguments);
+	tiering->evidence[tiering->evidence_count++] =
+		arena_vprintf(tiering->arena, format, arguments);
 	va_end(arguments);
 }
 
@@ -142,10 +140,10 @@ static void infer_disabled(struct tiering *tiering, const struct trace *trace,
 	}
 }
 
-void tiering_judge(const struct trace *trace, const struct process *process,
-		   struct tiering *tiering)
+struct clrtrace_error *tiering_judge(const struct trace *trace, const struct process *process,
+				     struct arena *arena, struct tiering *tiering)
 {
-	*tiering = (struct tiering){0};
+	*tiering = (struct tiering){.arena = arena};
 	struct tiering_counts counts = count_evidence(process);
 	tiering->rejit_requested = counts.started_over;
 	if (counts.settings)
@@ -162,6 +160,9 @@ void tiering_judge(const struct trace *trace, const struct process *process,
 		tiering->ready_to_run = MAYBE_YES;
 	if (!tiering->evidence_count && process->runtime.present)
 		add_evidence(tiering, "no settings event, and no body whose tier would tell");
+	for (size_t i = 0; i < tiering->evidence_count; i++)
+		TRY_ALLOC(tiering->evidence[i]);
+	return NULL;
 }
 
 const char *tiering_state_name(const struct tiering *tiering)

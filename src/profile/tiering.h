@@ -11,8 +11,7 @@ enum tiering_basis {
 };
 
 enum {
-	TIERING_EVIDENCE_MAX = 6,
-	TIERING_EVIDENCE_BYTES = 200
+	TIERING_EVIDENCE_MAX = 6
 };
 
 struct tiering {
@@ -21,11 +20,13 @@ struct tiering {
 	enum maybe quick_jit, quick_jit_for_loops, tiered_pgo, ready_to_run;
 	bool rejit_requested; // a profiler or hot reload made some method start over
 	size_t evidence_count;
-	char evidence[TIERING_EVIDENCE_MAX][TIERING_EVIDENCE_BYTES];
+	const char *evidence[TIERING_EVIDENCE_MAX];
+	struct arena *arena; // which holds those
 };
 
-void tiering_judge(const struct trace *trace, const struct process *process,
-		   struct tiering *tiering);
+MUST_USE struct clrtrace_error *tiering_judge(const struct trace *trace,
+					      const struct process *process, struct arena *arena,
+					      struct tiering *tiering);
 
 const char *tiering_state_name(const struct tiering *tiering); // "enabled", "disabled", "unknown"
 const char *tiering_basis_name(const struct tiering *tiering);

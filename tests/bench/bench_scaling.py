@@ -1,10 +1,12 @@
 """Constructed traces at two sizes. Ten times the input should take ten times the time."""
+import json
 import random
 import struct
 
+import forest
 import measure
 from bench_nettrace import compare
-from support import clr
+from support import clr, growth, perf
 from support.nettrace import EVENTS, MANAGED_SAMPLE, STACKS, Trace, varint
 
 METHODS = [clr.Body(f"App.Type{index // 20}.Method{index}", 0x7F0000000000 + index * 0x100) for index in range(4000)]
@@ -90,3 +92,73 @@ def bench_methods():
 def bench_reuse():
     """one address that 100,000 methods use in turn"""
     scale("tenants", write_tenants, 100_000, most_memory=10)
+
+
+def both_sizes(cost, size, seconds=None, mib=None):
+    """`cost` measures one size. The goals are for the larger."""
+    small, large = cost(size // 10), cost(size)
+    measure.ratio("CPU for ten times the input", large.cpu / small.cpu, at_most=15)
+    if seconds:
+        measure.ratio(f"of {seconds} s", large.cpu / seconds, at_most=1)
+    if mib:
+        measure.ratio(f"of {mib} MiB", large.peak * 1e6 / (mib << 20), at_most=1)
+
+
+def perf_cost(make, *options):
+    def cost(count):
+        trace = measure.cached(f"{make.__name__}-{count}.data", lambda path: path.write_bytes(make(count)))
+        return measure.clrtrace("report", trace, *options, runs=3, label=f"{count:,} {make.__name__}")
+
+    return cost
+
+
+def bench_children():
+    """a program with 70 libraries that starts 20,000 children"""
+    both_sizes(perf_cost(growth.children, "--json"), 20_000, mib=150)
+
+
+def bench_limits():
+    """as many processes, and as many mapped files, as the limits allow"""
+    both_sizes(perf_cost(growth.processes, "--json"), 2**18, mib=1024)
+    both_sizes(perf_cost(growth.mapped_files, "--json"), 2**20 - 3, mib=1024)
+
+
+def write_jitdump(path, count):
+    """All methods but one are precompiled, and no event says whether they were compiled again."""
+    path.mkdir()
+    bodies = [(0, perf.HEAP + 0x10 * index, 0x10, perf.symbol(f"M{index}", "PreJIT" if index else "OptimizedTier1"))
+              for index in range(count)]
+    (path / f"jit-{perf.PID}.dump").write_bytes(perf.jitdump(*bodies))
+    perf.Data().mmap(perf.HEAP, 0x10 * count, perf.JIT_MEMORY).sample(perf.HEAP).write(path / "perf.data")
+
+
+def verify_cost(name, write, checks_for):
+    def cost(methods):
+        trace = measure.cached(f"{write.__name__.removeprefix('write_')}-{methods}", lambda path: write(path, methods))
+        checks = checks_for(methods)
+        expect = measure.cached(f"{name}-{methods}.json", lambda path: path.write_text(json.dumps(checks)))
+        return measure.clrtrace("verify", trace, "--expect", expect, runs=3,
+                                label=f"{len(checks):,} {name}, {methods:,} methods")
+
+    return cost
+
+
+def bench_checks():
+    """10,000 checks of one method each, and 300 of all, on 50,000 methods"""
+    def narrow(**check):
+        return lambda methods: [{"method": rf"\bM{index}$", **check} for index in range(1, methods, 5)]
+
+    both_sizes(verify_cost("checks", write_methods, narrow(sequence="Tier1")), 50_000, seconds=3)
+    both_sizes(verify_cost("precompiled", write_jitdump, narrow(sequence="ReadyToRun")), 50_000, seconds=3)
+    broad = [{"method": r"^App\.", "sequence": "Tier1"}] * 300
+    both_sizes(verify_cost("broad", write_methods, lambda _: broad), 50_000, mib=150)
+
+
+def bench_calls():
+    """the callers and callees of every method of the 200 MB trace"""
+    def cost(megabytes):
+        name = "large.nettrace" if megabytes == 200 else f"large-{megabytes}.nettrace"
+        trace = measure.cached(name, lambda path: forest.record(path, megabytes * 10**6))
+        return measure.clrtrace("report", "--json", "--callers", ".", "--callees", ".", trace, runs=3, label=f"{megabytes} MB")
+
+    both_sizes(cost, 200, seconds=5)

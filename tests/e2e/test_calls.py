@@ -1,9 +1,11 @@
 """report --callers and --callees."""
+import json
 import re
 
 import pytest
 
 from support import clr, pages
+from support.nettrace import Trace
 from support.pages import COUNT_EARLY, MAIN, SERVE, STOCK
 from support.schemas import validate
 from support.tool import SAMPLES, only, process_of, report, run
@@ -116,3 +118,16 @@ def test_names_stay_text(tmp_path):
     for row in rows:
         assert len(re.findall(r"(?<!\\)\|", row)) == 4
         assert "<" not in re.sub(r"(`+).*\1", "", row)
+
+
+def test_all_trees_together_keep_to_their_limit(tmp_path):
+    """800 methods on one stack would have 800 * 799 nodes."""
+    chain = [clr.Body(f"App.Chain.Link{number}", 0x10000 + 0x100 * number) for number in range(800)]
+    path = Trace().add(*map(clr.load, chain)).sample(*chain).write(tmp_path / "a")
+    process = only(json.loads(run("report", path, "--json", "--callers", ".", "--callees", ".").stdout)["processes"])
+    assert 400_000 < sum(len(each["tree"]) for each in process["callers"] + process["callees"]) <= 500_000
+    for direction, step in ("callers", 1), ("callees", -1):
+        for each in process[direction]:
+            neighbour = int(each["name"].removeprefix("App.Chain.Link")) + step
+            expected = [f"App.Chain.Link{neighbour}"] * (0 <= neighbour < len(chain))
+            assert [node["name"] for node in each["tree"] if node["depth"] == 1] == expected

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fuzz.seeds import zipped
-from support import clr, perf
+from support import clr, growth, perf
 from support.nettrace import EVENTS, METADATA, THREADS, Trace, sized, string, varint
 from support.tool import ROOT, TOOL
 
@@ -41,10 +41,16 @@ def threads():
 
 
 def processes():
-    data = perf.Data().sample(0x10)
-    before, after = data.records[0].split(struct.pack("<II", perf.PID, perf.PID))
-    data.records += [before + struct.pack("<II", pid, pid) + after for pid in range(1, 2**18 + 2)]
-    return data.bytes()
+    return growth.processes(2**18 + 1)
+
+
+def mappings():
+    return growth.mapped_files(2**20 + 1)
+
+
+def json_values():
+    text = b'{"schema": "clrtrace.record/1", "more": [' + b"{}," * 5_000_000 + b"{}]}"
+    return zipped({"1.nettrace": Trace().bytes(), "clrtrace-record.json": text})
 
 
 def nested_archives():
@@ -73,12 +79,19 @@ def manifest():
     (event_types, "limit of 1048576 event types"),
     (threads, "limit of 4194304 threads"),
     (processes, "limit of 262144 processes"),
+    (mappings, "limit of 1048576 mappings"),
+    (json_values, "limit of 512 MiB of memory"),
     (nested_archives, "limit of 4 archives"),
     (expansion, "limit of 1000 times its size"),
     (members, "limit of 1048576 members"),
 ], ids=lambda value: getattr(value, "__name__", ""))
 def test_a_refusal_names_its_limit(make, words):
     assert words in capped("report", "--no-images", "-", stdin=make(), status=3)
+
+
+@pytest.mark.parametrize("make, count", [(growth.processes, 2**18), (growth.mapped_files, 2**20 - 3)])
+def test_a_trace_at_a_limit_fits(make, count):
+    assert "Samples" in capped("report", "--no-images", "-", stdin=make(count))
 
 
 def test_folders_inside_each_other(tmp_path):

@@ -95,6 +95,17 @@ def test_a_child_inherits_mappings_until_it_execs_and_a_pid_can_recur(path):
     assert found == {("ls", 3, 2), ("app", 4, 4)}
 
 
+def test_a_descendant_inherits_what_was_mapped_at_each_fork(path):
+    old, new = HEAP + 0x10000, HEAP + 0x20000
+    data = program().mmap(old, 0x1000, "/none/old.so").fork(200, 100).fork(300, 200)
+    data.mmap(old, 0x1000, "/none/later.so").mmap(new, 0x1000, "/none/new.so", pid=200).fork(400, 200)
+    data.comm("ls", exec=True, pid=200).fork(500, 200)
+    for pid in 300, 400, 500:
+        data.sample(old, pid=pid).sample(new, pid=pid)
+    found = {p["pid"]: {m["name"] for m in p["modules"] if m["self"]} for p in report(data.write(path))["processes"]}
+    assert [found[pid] for pid in (300, 400, 500)] == [{"old.so"}, {"old.so", "new.so"}, set()]
+
+
 def test_idle_samples_belong_to_no_process(path):
     result = report(program().sample(KERNEL, pid=0, count=9).sample(WORK).write(path))
     assert process_of(result)["samples"]["total"] == 1

@@ -99,7 +99,7 @@ def compiled(path, lost=0):
         ("Math.Add()", "proved", "inlines App.Math.Add()"),
         ("Big", "refuted", "calls App.Math.Big() (refused: too many il bytes)"),
         ("Math", "proved", "but also calls App.Math.Big()"),
-        ("Throw", "refuted", "no such method"),
+        ("Throw", "refuted", "refused none; it inlines App.Math.Add()"),
     ],
 )
 def test_only_the_last_versions_inlinees_count(tmp_path, inlinee, verdict, reason):

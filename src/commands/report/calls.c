@@ -1,11 +1,6 @@
 #include "commands/report/calls.h"
 
-// With many trees each gets fewer nodes, so that a pattern such as "." has an answer of a sane
-// size.
-enum {
-	NODES_OF_ALL_TREES = 500000,
-	NODES_OF_ONE_TREE_AT_LEAST = 100
-};
+#include "base/large_array.h"
 
 const char *direction_name(enum call_direction direction)
 {
@@ -40,47 +35,71 @@ static struct clrtrace_error *match_methods(struct calls *calls,
 // Notes the node of each matched method on a stack: the innermost for callers, else the outermost.
 static struct clrtrace_error *find_starts(const struct stack_tree *tree, uint32_t sum,
 					  enum call_direction direction,
-					  struct method_calls **by_frame)
+					  struct method_calls **by_frame, jump_list *jumps)
 {
-	for (uint32_t node = tree->sums.items[sum].stack; node != ID_NONE;
-	     node = node_caller(tree, node)) {
-		struct method_calls *item = by_frame[node_frame(tree, node)];
-		if (!item)
-			continue;
-		if (!item->starts.count || vec_last(&item->starts)->sum != sum)
-			TRY(vec_push(&item->starts, (struct stack_start){sum, node}));
-		else if (direction == CALLEES)
-			vec_last(&item->starts)->node = node;
+	size_t first = jumps->count;
+	TRY(stack_tree_add_jumps(tree, tree->sums.items[sum].stack, jumps));
+	bool any = false;
+	for (uint32_t jump = (uint32_t)first + 1; jump < jumps->count; jump++) {
+		for (uint32_t node = jumps->items[jump - 1].caller + 1;
+		     node-- > jumps->items[jump].callee;) {
+			struct method_calls *item = by_frame[node_frame(tree, node)];
+			if (!item)
+				continue;
+			any = true;
+			if (!item->starts.count || vec_last(&item->starts)->sum != sum)
+				TRY(vec_push(&item->starts, (struct stack_start){sum, node, jump}));
+			else if (direction == CALLEES)
+				*vec_last(&item->starts) = (struct stack_start){sum, node, jump};
+		}
 	}
+	jumps->count = any ? jumps->count : first;
 	return NULL;
+}
+
+// What is left for the trees that are not yet made.
+struct node_budget {
+	size_t nodes, trees;
+};
+
+// A tree aims at an even share. It may take more for its direct calls and its heavy stacks, as long
+// as each later tree is left half a share.
+static struct pruning pruning_for(const struct calls *calls, const struct method_row *row,
+				  struct node_budget budget)
+{
+	const struct call_query *query = calls->query;
+	size_t all_trees = calls->methods[CALLERS].count + calls->methods[CALLEES].count;
+	size_t reserved = MAX(query->total_nodes / all_trees / 2, 1) * (budget.trees - 1);
+	uint64_t whole = shown_weight(calls->trace, row->inclusive, row->inclusive_weight);
+	return (struct pruning){.min_weight = whole / 100 * query->min_percent +
+					      (whole % 100 * query->min_percent + 99) / 100,
+				.max_nodes = MIN(query->max_nodes, budget.nodes / budget.trees),
+				.kept_at_root = query->direct,
+				.ceiling = budget.nodes > reserved ? budget.nodes - reserved : 1};
 }
 
 static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack_tree *tree,
 					 const struct frame_traits *traits,
-					 enum call_direction direction)
+					 enum call_direction direction, struct node_budget *budget)
 {
 	method_calls_list *methods = &calls->methods[direction];
-	const struct call_query *query = calls->query;
 	AUTO(free)
 	struct method_calls **by_frame = new_array(frame_count(calls->trace), sizeof(*by_frame));
 	TRY_ALLOC(by_frame);
 	vec_each(item, methods)
 		by_frame[method_subject(traits, item->row->method)] = item;
+	AUTO_VEC jump_list jumps = {0};
 	for (uint32_t sum = 0; methods->count && sum < tree->sums.count; sum++)
-		TRY(find_starts(tree, sum, direction, by_frame));
+		TRY(find_starts(tree, sum, direction, by_frame, &jumps));
+	vec_move_to_table(&jumps);
 	vec_each(item, methods) {
-		const struct method_row *row = item->row;
-		uint64_t whole = shown_weight(calls->trace, row->inclusive, row->inclusive_weight);
-		size_t share = MAX(NODES_OF_ALL_TREES / methods->count, NODES_OF_ONE_TREE_AT_LEAST);
-		struct pruning pruning = {.root = method_subject(traits, row->method),
-					  .direction = direction,
-					  .min_weight =
-						  whole / 100 * query->min_percent +
-						  (whole % 100 * query->min_percent + 99) / 100,
-					  .max_nodes = MIN(query->max_nodes, share),
-					  .kept_at_root = query->direct};
-		TRY(stack_tree_prune(tree, &item->starts, pruning, &item->tree));
+		struct pruning pruning = pruning_for(calls, item->row, *budget);
+		pruning.root = method_subject(traits, item->row->method);
+		pruning.direction = direction;
+		TRY(stack_tree_prune(tree, &jumps, &item->starts, pruning, &item->tree));
 		vec_free(&item->starts);
+		budget->nodes -= MIN(budget->nodes, item->tree.nodes.count - 1);
+		budget->trees--;
 	}
 	return NULL;
 }
@@ -97,6 +116,8 @@ struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *an
 	AUTO(missing_frames_destroy) struct missing_frames *missing = NULL;
 	TRY(missing_frames_create(analysis->trace, options, &missing));
 	TRY(stack_tree_fill(&tree, &analysis->selection, traits, FOLD_ALL, missing));
+	vec_move_to_table(&tree.nodes);
+	vec_move_to_table(&tree.sums);
 	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		if (!query->patterns[direction])
 			continue;
@@ -104,8 +125,11 @@ struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *an
 			selection_reading(&analysis->selection, query->patterns[direction]);
 		vec_each(profile, &analysis->profile.processes)
 			TRY(match_methods(calls, profile, direction, reading));
-		TRY(grow_trees(calls, &tree, traits, direction));
 	}
+	struct node_budget budget = {query->total_nodes,
+				     calls->methods[CALLERS].count + calls->methods[CALLEES].count};
+	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++)
+		TRY(grow_trees(calls, &tree, traits, direction, &budget));
 	return NULL;
 }
 

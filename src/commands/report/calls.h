@@ -13,8 +13,10 @@ struct call_query {
 	struct pattern *patterns[DIRECTION_COUNT]; // NULL where not asked for
 	size_t top;				   // methods of each process
 	unsigned min_percent;			   // of the root; smaller branches are merged
-	size_t direct;	  // so many direct callers or callees are kept, however small
-	size_t max_nodes; // of one tree; see struct pruning
+	size_t direct;	    // so many direct callers or callees are kept, however small
+	size_t max_nodes;   // of one tree; see struct pruning
+	size_t total_nodes; // of all trees, so that a pattern such as "." has an answer of a sane
+			    // size
 };
 
 struct method_calls {

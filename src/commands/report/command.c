@@ -7,7 +7,8 @@ enum {
 	TEXT_MIN_PERCENT = 1,
 	TEXT_DIRECT = 10,
 	TEXT_NODES = 120,
-	JSON_NODES = 100000
+	JSON_NODES = 100000,
+	TOTAL_NODES = 500000
 };
 
 void overview_prepare(struct request *request)
@@ -40,6 +41,7 @@ static struct clrtrace_error *call_query_init(struct call_query *query,
 	query->top = json ? request->top : request_top(request, TEXT_TREES);
 	query->min_percent = json ? 0 : TEXT_MIN_PERCENT;
 	query->direct = json ? SIZE_MAX : TEXT_DIRECT;
+	query->total_nodes = TOTAL_NODES;
 	query->max_nodes = json ? JSON_NODES : TEXT_NODES;
 	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++) {
 		TRY(option_method_pattern(invocation, options[direction],

@@ -5,6 +5,10 @@
 #include "base/brief.h"
 #include "profile/inlining_tree.h"
 
+enum {
+	INLINEES_NAMED = 3
+};
+
 // An OSR body after Tier1 serves one call that began in Tier0. Every later call runs the Tier1
 // code.
 static const struct version *last_entered(const struct method *method)
@@ -77,6 +81,25 @@ static bool inlinee_matches(struct pattern *pattern, const struct method_name *n
 	return false;
 }
 
+// They show whether the pattern is misspelt.
+static void add_other_inlinees(struct text *reason, const inlining_tree *tree)
+{
+	text_add(reason, "inlines no such method, and the JIT refused none");
+	const struct method_name *last = NULL;
+	size_t named = 0;
+	vec_each(node, tree) {
+		const struct method_name *name = &node->inlining->inlinee;
+		if (node->inlining->refusal || (last && same_method_name(last, name)))
+			continue;
+		if (named++ == INLINEES_NAMED) {
+			text_add(reason, " and more");
+			return;
+		}
+		text_add(reason, last ? ", " : "; it inlines ");
+		text_add_readable_name(reason, last = name, NULL);
+	}
+}
+
 static struct clrtrace_error *search_inlinees(const struct version *last, struct pattern *pattern,
 					      struct check_match *match, struct text *reason)
 {
@@ -100,7 +123,7 @@ static struct clrtrace_error *search_inlinees(const struct version *last, struct
 		text_printf(reason, " (refused: %s)", refused->refusal);
 	}
 	if (!inlined && !refused)
-		text_add(reason, "inlines no such method, and the JIT refused none");
+		add_other_inlinees(reason, &tree);
 	return pattern_check(pattern);
 }
 

@@ -1,6 +1,24 @@
 // Gives each mapping its lifetime and its module, and follows forks and execs.
 #include "model/link/store.h"
 
+struct exec {
+	uint32_t process;
+	int64_t time_ns;
+};
+
+typedef VEC(struct exec) exec_list; // by process and time, as link_processes() leaves the facts
+
+// An exec ends all earlier mappings.
+static int64_t exec_after(const exec_list *execs, const struct process *process, int64_t time_ns)
+{
+	size_t next =
+		vec_partition(execs, exec,
+			      exec->process == process->index ? exec->time_ns <= time_ns
+							      : exec->process < process->index);
+	bool found = next < execs->count && execs->items[next].process == process->index;
+	return found ? execs->items[next].time_ns : TIME_NEVER;
+}
+
 static int compare_mappings(const void *first, const void *second)
 {
 	const struct mapping_fact *a = first, *b = second;
@@ -18,7 +36,7 @@ static struct process *owner(const struct facts *facts, const struct mapping_fac
 }
 
 // Adds one mapping for the run of facts at `*next` that report it, and steps over them.
-static struct clrtrace_error *add_mapping(struct facts *facts, size_t *next)
+static struct clrtrace_error *add_mapping(struct facts *facts, const exec_list *execs, size_t *next)
 {
 	struct mapping_fact merged = facts->mappings.items[*next];
 	struct process *process = owner(facts, &merged);
@@ -42,44 +60,13 @@ static struct clrtrace_error *add_mapping(struct facts *facts, size_t *next)
 	}
 	if (!merged.size)
 		return NULL;
+	draft.live.until_ns =
+		MIN(draft.live.until_ns, exec_after(execs, process, draft.live.from_ns));
 	draft.end = add_saturating(merged.start, merged.size);
 	if (merged.path)
 		TRY(process_file_module(facts->trace, process, merged.path, &merged.identity,
 					&draft.module));
 	return process_add_mapping(facts->trace, process, &draft);
-}
-
-// Each fork and exec goes over a process's mappings. This bounds the sum.
-enum {
-	LIMIT_FOLLOW_STEPS = 1 << 30
-};
-
-static struct clrtrace_error *inherit(struct trace *trace, struct process *child,
-				      const struct process *parent, int64_t time_ns)
-{
-	// The copy of a runtime that a process has between fork and exec never runs.
-	bool ran_runtime = child->runtime.present;
-	child->name = child->name ? child->name : parent->name;
-	vec_each(item, &parent->mappings) {
-		struct mapping copy = **item;
-		if (!span_holds(copy.live, time_ns))
-			continue;
-		copy.live.until_ns = TIME_NEVER;
-		if (copy.module)
-			TRY(process_file_module(trace, child, copy.module->path,
-						&copy.module->identity, &copy.module));
-		TRY(process_add_mapping(trace, child, &copy));
-	}
-	child->runtime.present = ran_runtime;
-	return NULL;
-}
-
-static void end_mappings(struct process *process, int64_t time_ns)
-{
-	vec_each(mapping, &process->mappings) {
-		if ((*mapping)->live.from_ns < time_ns)
-			WRITABLE(*mapping)->live.until_ns = MIN((*mapping)->live.until_ns, time_ns);
-	}
 }
 
 static int compare_by_time(const void *first, const void *second)
@@ -90,35 +77,43 @@ static int compare_by_time(const void *first, const void *second)
 	return COMPARE(a->pid, b->pid);
 }
 
-struct clrtrace_error *link_mappings(struct facts *facts)
+// In the order of time, so that a name is handed down through several forks.
+static void follow_forks(struct facts *facts, const exec_list *execs)
 {
-	struct trace *trace = facts->trace;
-	vec_sort(&facts->mappings, compare_mappings);
-	for (size_t next = 0; next < facts->mappings.count;)
-		TRY(add_mapping(facts, &next));
-	vec_free(&facts->mappings);
-
 	vec_sort(&facts->processes, compare_by_time);
-	uint64_t steps = 0;
 	vec_each(fact, &facts->processes) {
-		struct process *process =
+		if (fact->life != LIFE_BEGAN || !fact->forked_from ||
+		    fact->forked_from == fact->pid)
+			continue;
+		struct process *child =
 			process_of(facts, (struct origin){fact->time_ns, fact->pid, 0});
 		const struct process *parent =
-			fact->life == LIFE_BEGAN && fact->forked_from &&
-					fact->forked_from != fact->pid
-				? trace_process_at(trace, fact->forked_from, fact->time_ns)
-				: NULL;
-		steps += (parent ? parent->mappings.count : 0) +
-			 (fact->exec ? process->mappings.count : 0);
-		if (steps > LIMIT_FOLLOW_STEPS)
-			return error_new(
-				CLRTRACE_ERROR_LIMIT,
-				"%s: its forks and execs are past the limit of %d mappings touched",
-				trace->path, LIMIT_FOLLOW_STEPS);
-		if (parent)
-			TRY(inherit(trace, process, parent, fact->time_ns));
-		if (fact->exec)
-			end_mappings(process, fact->time_ns);
+			trace_process_at(facts->trace, fact->forked_from, fact->time_ns);
+		if (!parent || child->parent)
+			continue;
+		child->parent = parent;
+		child->inherited =
+			(struct span){fact->time_ns, exec_after(execs, child, fact->time_ns - 1)};
+		child->name = child->name ? child->name : parent->name;
 	}
+}
+
+struct clrtrace_error *link_mappings(struct facts *facts)
+{
+	AUTO_VEC exec_list execs = {0};
+	vec_each(fact, &facts->processes) {
+		if (fact->exec)
+			TRY(vec_push(&execs,
+				     (struct exec){process_of(facts, (struct origin){fact->time_ns,
+										     fact->pid, 0})
+							   ->index,
+						   fact->time_ns}));
+	}
+	follow_forks(facts, &execs);
+	vec_free(&facts->processes);
+	vec_sort(&facts->mappings, compare_mappings);
+	for (size_t next = 0; next < facts->mappings.count;)
+		TRY(add_mapping(facts, &execs, &next));
+	vec_free(&facts->mappings);
 	return NULL;
 }

@@ -123,6 +123,12 @@ def bench_limits():
     both_sizes(perf_cost(growth.mapped_files, "--json"), 2**20 - 3, mib=1024)
 
 
+def write_listed(path, count):
+    bodies = [clr.Body(f"App.T{index // 20}.M{index}", 0x7F0000000000 + index * 0x100, method_id=index + 1)
+              for index in range(count)]
+    Trace().add(*map(clr.load, [clr.APP, *bodies]), *clr.rundown(clr.APP, *bodies)).write(path)
+
+
 def write_jitdump(path, count):
     """All methods but one are precompiled, and no event says whether they were compiled again."""
     path.mkdir()
@@ -148,10 +154,10 @@ def bench_checks():
     def narrow(**check):
         return lambda methods: [{"method": rf"\bM{index}$", **check} for index in range(1, methods, 5)]
 
-    both_sizes(verify_cost("checks", write_methods, narrow(sequence="Tier1")), 50_000, seconds=3)
+    both_sizes(verify_cost("checks", write_listed, narrow(sequence="Tier1")), 50_000, seconds=3)
     both_sizes(verify_cost("precompiled", write_jitdump, narrow(sequence="ReadyToRun")), 50_000, seconds=3)
     broad = [{"method": r"^App\.", "sequence": "Tier1"}] * 300
-    both_sizes(verify_cost("broad", write_methods, lambda _: broad), 50_000, mib=150)
+    both_sizes(verify_cost("broad", write_listed, lambda _: broad), 50_000, mib=150)
 
 
 def bench_calls():

@@ -239,16 +239,24 @@ static struct clrtrace_error *read_check_member(void *context, struct json_reade
 	return json_reader_fail(reader, at, "%s", error->message);
 }
 
+struct expect_reading {
+	check_list *checks;
+	size_t line, counted; // the line at that offset, so that each byte is counted once
+};
+
 static struct clrtrace_error *read_check(void *context, struct json_reader *reader, const char *key)
 {
 	(void)key;
-	check_list *checks = context;
+	struct expect_reading *reading = context;
+	check_list *checks = reading->checks;
 	size_t at = reader->at;
+	for (; reading->counted < at; reading->counted++)
+		reading->line += reader->text.bytes[reading->counted] == '\n';
 	if (checks->count >= LIMIT_CHECKS)
 		return json_reader_fail(reader, at, "more checks than the limit of %d",
 					LIMIT_CHECKS);
-	TRY(vec_push(checks, (struct check){.line = json_reader_line(reader, at),
-					    .min_share = FINAL_TIER_DEFAULT_SHARE}));
+	TRY(vec_push(checks,
+		     (struct check){.line = reading->line, .min_share = FINAL_TIER_DEFAULT_SHARE}));
 	struct check_draft draft = {.check = vec_last(checks)};
 	TRY(json_read_members(reader, read_check_member, &draft));
 	for (const struct check_shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
@@ -294,9 +302,10 @@ struct clrtrace_error *expect_file_read(const char *path, const char *encoding, 
 	struct json_reader reader = {
 		.path = path, .encoding = encoding, .code = CLRTRACE_ERROR_USAGE};
 	TRY(json_reader_load(&reader, LIMIT_EXPECT_BYTES));
+	struct expect_reading reading = {.checks = checks, .line = 1};
 	size_t before = checks->count, start = reader.at;
-	TRY(json_reader_peek(&reader) == '[' ? json_read_items(&reader, read_check, checks)
-					     : json_read_members(&reader, read_member, checks));
+	TRY(json_reader_peek(&reader) == '[' ? json_read_items(&reader, read_check, &reading)
+					     : json_read_members(&reader, read_member, &reading));
 	TRY(json_read_end(&reader));
 	return checks->count > before
 		       ? NULL

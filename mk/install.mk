@@ -11,7 +11,7 @@ DESCRIBE := $(BUILD)/packaging/describe
 DESCRIBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard packaging/*.c)))
 DESCRIPTIONS := $(BUILD)/clrtrace.man $(BUILD)/clrtrace.bash $(BUILD)/clrtrace.zsh $(BUILD)/clrtrace.findings
 # With the files that the pages link to.
-DOCS := README.md samples/example.c samples/startup/README.md \
+DOCS := README.md samples/example.c samples/startup/README.md samples/regression/README.md \
 	$(sort $(wildcard docs/*.* docs/*/*.* docs/*/*/*.* schemas/*.json include/clrtrace/*.h samples/batch/*))
 
 # Each is SOURCE:FOLDER/PATH, where FOLDER names one of the variables above: their values may hold

@@ -1,6 +1,7 @@
 """The manual: its links resolve, the README lists every page, and the output that it shows is what the tool prints."""
 import re
 import shlex
+from glob import glob
 
 import pytest
 
@@ -49,7 +50,8 @@ def test_the_pages_that_code_and_schemas_name_exist():
 def test_a_console_block_shows_what_the_tool_prints(tmp_path, command, shown):
     """A line of `...` stands for any lines. The widths of columns do not count."""
     (tmp_path / "samples").symlink_to(SAMPLES)
-    printed = " ".join(run(*shlex.split(command), cwd=tmp_path, status=(0, 1)).stdout.split())
+    words = [path for word in shlex.split(command) for path in sorted(glob(word, root_dir=tmp_path)) or [word]]
+    printed = " ".join(run(*words, cwd=tmp_path, status=(0, 1)).stdout.split())
     for part in re.split(r"^\.\.\.$", shown, flags=re.M):
         part = " ".join(part.split())
         assert part in printed

@@ -3,7 +3,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import clr
+from support import clr, pages
 from support.benchmark_cases import benchmark, ns_per_op, whole_run
 from support.ctf import write_folder
 from support.nettrace import Trace
@@ -112,3 +112,11 @@ def test_junit_has_a_test_for_each_case():
     tests = {test.get("name"): [child.tag for child in test] for test in only(ElementTree.parse("cases.xml").getroot())}
     assert len(tests) == 5 and [tests[name] for name in ("Mixed, job PgoOn", "Sum(N: 1)", "Gone")] == [
         ["failure"], ["system-out"], ["skipped"]]
+
+
+def test_the_page_has_the_stacks_of_each_case():
+    cases = pages.Document(run("diff", "base", "compare", "--format", "html").stdout).data["cases"]
+    assert [case["remark"] for case in cases] == [None, None, None, "only in the base", "not in the base"]
+    for case, sorts in zip(cases, [(100, 600), (400, 20), (300, 300)]):
+        assert not case["diff"]["byModule"]
+        assert case["diff"]["flame"]["nodes"][2:4] == [3 * 3 * (sort + 120) for sort in sorts]

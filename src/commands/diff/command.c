@@ -104,7 +104,7 @@ static struct clrtrace_error *add_trace(struct comparison *comparison, side_set 
 	bool only_others;
 	TRY(trace_has_only_other_cases(trace, request->selection.benchmark_case, &only_others));
 	// A side's only trace is not passed over, so that the error lists its cases.
-	if (only_others && comparison->paths[sides == side_bit(SIDE_COMPARE)].count > 1)
+	if (only_others && comparison->paths[first_side(sides)].count > 1)
 		return NULL;
 	return diff_inputs_add_trace(&comparison->inputs, sides, TAKE(trace), &request->selection);
 }

@@ -45,51 +45,59 @@ static struct clrtrace_error *add_stack(struct diff_flame *flame, enum side side
 	return stack_tree_add(&flame->stacks, sum);
 }
 
+// What a frame of the trace is in the flame graph that last met it.
+struct renamed_frame {
+	const struct diff_flame *flame;
+	frame_id frame;
+};
+
 struct flame_filling {
-	struct diff_flame *flame;
+	struct diff_flame *const *flames;
 	enum side side;
-	const struct analysis *analysis;
-	const struct process *process;
+	const struct trace *trace;
 	const struct frame_traits *traits;
-	frame_id *renamed; // by frame of the trace: the flame graph's, or 0
+	struct renamed_frame *renamed;
 	frame_list *frames;
 };
 
 static struct clrtrace_error *add_total(void *context, const struct stack_total *total)
 {
 	const struct flame_filling *filling = context;
-	if (total->process != filling->process)
+	struct diff_flame *flame = filling->flames[total->process->index];
+	if (!flame)
 		return NULL;
 	TRY(frames_of_stack(&total->frames, filling->traits, FOLD_ALL, filling->frames));
-	if (stack_waits(filling->analysis->trace, filling->traits, &total->frames))
+	if (stack_waits(filling->trace, filling->traits, &total->frames))
 		return NULL;
 	vec_each(frame, filling->frames) {
-		const struct location *location = frame_location(filling->analysis->trace, *frame);
-		if (location && !filling->renamed[*frame])
-			TRY(find_frame(filling->flame, frame_of_trace(location),
-				       &filling->renamed[*frame]));
-		*frame = location ? filling->renamed[*frame] : *frame;
+		const struct location *location = frame_location(filling->trace, *frame);
+		if (!location)
+			continue;
+		struct renamed_frame *renamed = &filling->renamed[*frame];
+		if (renamed->flame != flame)
+			TRY(find_frame(flame, frame_of_trace(location), &renamed->frame));
+		renamed->flame = flame;
+		*frame = renamed->frame;
 	}
-	return add_stack(filling->flame, filling->side, filling->frames, total->tally.samples,
+	return add_stack(flame, filling->side, filling->frames, total->tally.samples,
 			 total->tally.weight);
 }
 
-struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
-				      const struct analysis *analysis,
-				      const struct process_profile *profile)
+struct clrtrace_error *diff_flames_add(struct diff_flame *const *flames, enum side side,
+				       const struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
-	flame->traces++;
-	if (!profile)
-		return NULL;
+	for (size_t i = 0; i < trace->processes.count; i++) {
+		if (flames[i])
+			flames[i]->traces++;
+	}
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(trace, &traits));
 	frame_traits_mark_waits(traits, trace, &analysis->profile);
-	AUTO(free) frame_id *renamed = new_array(frame_count(trace), sizeof(*renamed));
+	AUTO(free) struct renamed_frame *renamed = new_array(frame_count(trace), sizeof(*renamed));
 	TRY_ALLOC(renamed);
 	AUTO_VEC frame_list frames = {0};
-	struct flame_filling filling = {flame,	side,	 analysis, profile->process,
-					traits, renamed, &frames};
+	struct flame_filling filling = {flames, side, trace, traits, renamed, &frames};
 	return replay_stacks(trace, &analysis->selection.filter, NULL, add_total, &filling);
 }
 

@@ -30,10 +30,10 @@ struct diff_flame {
 	struct text key;
 };
 
-// Keeps the stacks of one process, which may be NULL. The analysis can be freed afterwards.
-MUST_USE struct clrtrace_error *diff_flame_add(struct diff_flame *flame, enum side side,
-					       const struct analysis *analysis,
-					       const struct process_profile *profile);
+// Keeps the stacks of each process in its flame graph: `flames` is by process index, and NULL
+// passes one over. The analysis can be freed afterwards.
+MUST_USE struct clrtrace_error *diff_flames_add(struct diff_flame *const *flames, enum side side,
+						const struct analysis *analysis);
 
 // Adds the stacks of `from` to those of one side.
 MUST_USE struct clrtrace_error *diff_flame_join(struct diff_flame *flame, enum side side,

@@ -1,57 +1,50 @@
 #include "commands/diff/inputs.h"
 
-#include "profile/benchmark.h"
 #include "profile/case_analyses.h"
-
-static struct clrtrace_error *add_whole(struct diff_inputs *inputs, side_set sides,
-					const struct run *run)
-{
-	each_side(side) {
-		if (sides & side_bit(side))
-			TRY(vec_push(&inputs->whole[side], run));
-	}
-	return NULL;
-}
 
 struct trace_reading {
 	struct diff_inputs *inputs;
 	side_set sides;
 };
 
-static struct clrtrace_error *read_whole(void *context, struct analysis *analysis)
+// Of the primary process, or with --benchmark of each, whose runs were the last to be added.
+static struct clrtrace_error *keep_stacks(struct diff_inputs *inputs, side_set sides,
+					  const struct analysis *analysis)
 {
-	const struct trace_reading *reading = context;
-	struct diff_inputs *inputs = reading->inputs;
-	side_set sides = reading->sides;
-	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
-	TRY(runs_from_analysis(analysis, &inputs->owned));
-	TRY(add_whole(inputs, sides, *vec_last(&inputs->owned)));
-	each_side(side) {
-		if (inputs->with_flame && sides & side_bit(side))
-			TRY(diff_flame_add(&inputs->whole_flame, side, analysis,
-					   analysis->profile.primary));
+	const struct profile *profile = &analysis->profile;
+	if (!inputs->with_flame || !profile->primary)
+		return NULL;
+	AUTO(free)
+	struct diff_flame **flames =
+		new_array(analysis->trace->processes.count, sizeof(struct diff_flame *));
+	TRY_ALLOC(flames);
+	if (!analysis->selection.options->benchmark) {
+		flames[profile->primary->process->index] = &inputs->whole_flame;
+		return diff_flames_add(flames, first_side(sides), analysis);
 	}
-	return NULL;
+	size_t next = inputs->measured.count - profile->processes.count;
+	vec_each(each, &profile->processes)
+		flames[each->process->index] = &inputs->measured.items[next++].flame;
+	return diff_flames_add(flames, SIDE_BASE, analysis);
 }
 
-// The same of each process that ran the selected case.
-static struct clrtrace_error *read_measured(void *context, struct analysis *analysis)
+// Adds the whole run, or with --benchmark the measured ones.
+static struct clrtrace_error *read_runs(void *context, struct analysis *analysis)
 {
 	const struct trace_reading *reading = context;
 	struct diff_inputs *inputs = reading->inputs;
-	side_set sides = reading->sides;
 	TRY(analysis_read_code(analysis, inputs->images, inputs->code));
-	vec_each(profile, &analysis->profile.processes) {
-		TRY(vec_push(&inputs->owned, NULL));
-		TRY(run_from_process(analysis, profile, vec_last(&inputs->owned)));
-		TRY(vec_push(
-			&inputs->measured,
-			(struct measured_run){.run = *vec_last(&inputs->owned), .sides = sides}));
-		if (inputs->with_flame)
-			TRY(diff_flame_add(&vec_last(&inputs->measured)->flame, SIDE_BASE, analysis,
-					   profile));
+	size_t first = inputs->owned.count;
+	TRY(runs_from_analysis(analysis, &inputs->owned));
+	for (size_t i = first; i < inputs->owned.count; i++) {
+		struct run *run = inputs->owned.items[i];
+		if (analysis->selection.options->benchmark)
+			TRY(vec_push(&inputs->measured,
+				     (struct measured_run){.run = run, .sides = reading->sides}));
+		else
+			TRY(vec_push(&inputs->whole[first_side(reading->sides)], run));
 	}
-	return NULL;
+	return keep_stacks(inputs, reading->sides, analysis);
 }
 
 struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_set sides,
@@ -62,14 +55,14 @@ struct clrtrace_error *diff_inputs_add_trace(struct diff_inputs *inputs, side_se
 	struct trace_reading reading = {inputs, sides};
 	size_t before = inputs->measured.count;
 	if (!options->benchmark)
-		TRY(visit_analysis(&owned, options, read_whole, &reading));
+		TRY(visit_analysis(&owned, options, read_runs, &reading));
 	if (!inputs->only_whole)
-		TRY(visit_case_analyses(&owned, *options, read_measured, &reading));
+		TRY(visit_case_analyses(&owned, *options, read_runs, &reading));
 	if (inputs->measured.count > before)
 		return NULL;
 	// This says why there are none, unless they were lost.
 	if (options->benchmark)
-		return visit_analysis(&owned, options, read_measured, &reading);
+		return visit_analysis(&owned, options, read_runs, &reading);
 	inputs->unmeasured = (*vec_last(&inputs->owned))->path;
 	return NULL;
 }
@@ -83,7 +76,7 @@ struct clrtrace_error *diff_inputs_add_stored(struct diff_inputs *inputs, side_s
 			continue;
 		struct run *run = inputs->owned.items[inputs->owned.count++] = TAKE(*each);
 		if (each == runs->items)
-			TRY(add_whole(inputs, sides, run));
+			TRY(vec_push(&inputs->whole[first_side(sides)], run));
 		if (run->iterations.count)
 			TRY(vec_push(&inputs->measured,
 				     (struct measured_run){.run = run, .sides = sides}));

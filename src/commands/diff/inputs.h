@@ -5,7 +5,7 @@
 #include "commands/diff/flame.h"
 #include "profile/sampled_code.h"
 
-// An input is on one side, or on both if its jobs tell them apart: a bit for each.
+// An input is on one side, or with --benchmark on both if its jobs tell them apart: a bit for each.
 typedef unsigned side_set;
 
 enum {
@@ -15,6 +15,11 @@ enum {
 static inline side_set side_bit(enum side side)
 {
 	return 1U << side;
+}
+
+static inline enum side first_side(side_set sides)
+{
+	return sides & side_bit(SIDE_BASE) ? SIDE_BASE : SIDE_COMPARE;
 }
 
 // One launch of a benchmark case.

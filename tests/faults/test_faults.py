@@ -8,6 +8,7 @@ import pytest
 
 from faults.inputs import INPUTS, life
 from faults.machine import BUILT, Machine
+from support import series
 from support.tool import SAMPLES, TOOL
 
 EARLIER = b"the output of an earlier run"
@@ -72,6 +73,14 @@ def test_each_allocation_of_a_reader_may_fail(scene, name):
 ])
 def test_each_allocation_of_a_command_may_fail(scene, name, command):
     scene(name, command).assert_survives("allocation", {3}, "out of memory")
+
+
+def test_each_allocation_of_a_trend_may_fail(tmp_path):
+    """One side is traces and the other reports, with a step between them."""
+    fast, slow = series.write_series(tmp_path / "runs", 80, {"ns_per_op": 90, "counts": series.SLOW})
+    content = series.store(slow, "--benchmark").read_bytes()
+    Scene(tmp_path, content, f"trend --no-images {fast} {fast} {fast} INPUT INPUT INPUT").assert_survives(
+        "allocation", {3}, "out of memory")
 
 
 @pytest.mark.parametrize("name", ["nettrace 6", "recording"])

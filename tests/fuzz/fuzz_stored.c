@@ -10,10 +10,10 @@
 
 static struct clrtrace_error *compare(const char *path, bool benchmark)
 {
-	AUTO(run_destroy) struct run *run = NULL;
-	TRY(report_file_read(path, NULL, &(struct selection_options){.benchmark = benchmark},
-			     &run));
-	const struct run *runs[] = {run, run, run};
+	SCOPED(run_list_deinit) run_list read = {0};
+	TRY(report_file_read_all(path, NULL, &(struct selection_options){.benchmark = benchmark},
+				 &read));
+	const struct run *run = read.items[0], *runs[] = {run, run, run};
 	SCOPED(diff_deinit) struct diff diff = {0};
 	TRY(diff_init(&diff, (struct run_set){runs, 1}, (struct run_set){runs, COUNT_OF(runs)},
 		      &(struct diff_options){.threshold = DIFF_DEFAULT_THRESHOLD}));

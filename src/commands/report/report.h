@@ -16,14 +16,13 @@ void write_report_json(struct out *out, const struct analysis *analysis, size_t 
 void overview_prepare(struct request *request);
 MUST_USE struct clrtrace_error *write_overview(const struct request *request, const char *view);
 
-// Gives what run_from_analysis() gave when the report was written. Of `options`, the process, the
-// pid and the benchmarks count; a choice of threads or times is a usage error. `encoding` may be
-// NULL.
-MUST_USE struct clrtrace_error *report_file_read(const char *path, const char *encoding,
-						 const struct selection_options *options,
-						 struct run **run);
-// The same for each process that has measured iterations, in the report's order; or, if none has,
-// for the primary one. It adds at least one run.
+// Adds the runs that the report was written of: one for each process that has measured iterations;
+// or, if none has, for the primary one. Of `options`, the process, the pid and the benchmarks
+// count; a choice of threads or times is a usage error. `encoding` may be NULL.
 MUST_USE struct clrtrace_error *report_file_read_all(const char *path, const char *encoding,
 						     const struct selection_options *options,
 						     run_list *runs);
+// The same without the methods that have no samples of their own, which are most.
+MUST_USE struct clrtrace_error *report_file_read_sampled(const char *path, const char *encoding,
+							 const struct selection_options *options,
+							 run_list *runs);

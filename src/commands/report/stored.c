@@ -9,7 +9,8 @@
 
 // One entry of "processes".
 struct stored_process {
-	struct run *run; // finished, but without what the report says of the whole trace
+	struct run *run;   // finished, but without what the report says of the whole trace
+	bool only_sampled; // see report_file_read_sampled()
 	enum maybe managed;
 	bool primary;
 };
@@ -139,7 +140,11 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 	(void)key;
 	SCOPED(value_deinit) struct stored_value stored;
 	TRY(value_read(reader, &stored));
-	const struct json_node *from = stored.value, *version = NULL;
+	const struct stored_process *process = context;
+	const struct json_node *from = stored.value, *version = NULL,
+			       *self = node_member(from, "self");
+	if (process->only_sampled && node_is(self, NODE_NUMBER) && node_number(self) == 0)
+		return NULL;
 	struct run_method method = {
 		.id = count(&stored, from, "id"),
 		.module = text_at(from, "module"),
@@ -156,7 +161,7 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 		.ns_per_op = number(&stored, from, "ns_per_op", 1e30),
 	};
 	require(&stored, method.full_name, "name");
-	require(&stored, node_is(node_member(from, "self"), NODE_NUMBER), "self");
+	require(&stored, node_is(self, NODE_NUMBER), "self");
 
 	AUTO_VEC VEC(enum tier) sequence = {0};
 	AUTO_VEC VEC(struct run_body) bodies = {0};
@@ -210,7 +215,7 @@ static struct clrtrace_error *read_method(void *context, struct json_reader *rea
 	method.bodies = bodies.items;
 	method.body_count = bodies.count;
 	TRY(value_check(&stored, "a method"));
-	return run_add_method(context, method);
+	return run_add_method(process->run, method);
 }
 
 static struct clrtrace_error *read_iteration(void *context, struct json_reader *reader,
@@ -303,7 +308,7 @@ static struct clrtrace_error *read_process_member(void *context, struct json_rea
 	struct stored_process *process = context;
 	struct run *run = process->run;
 	if (same_text(key, "methods"))
-		return json_read_items(reader, read_method, run);
+		return json_read_items(reader, read_method, process);
 	if (same_text(key, "benchmark") && json_reader_peek(reader) == '{')
 		return json_read_members(reader, read_benchmark_member, run);
 	SCOPED(value_deinit) struct stored_value stored;
@@ -368,11 +373,10 @@ struct report_reader {
 	const struct selection_options *options;
 	struct json_reader reader;
 	struct stored_value schema, trace, findings;
-	bool every_case; // the measured processes go to `runs`, and not to `best`
-	struct stored_process best;
+	bool only_sampled;
+	struct stored_process best; // of those without measured iterations; the others go to `runs`
 	run_list runs;
 	size_t processes, measured; // of the whole report
-	size_t benchmarks;	    // measured, and wanted
 };
 
 static void reading_deinit(struct report_reader *reading)
@@ -416,7 +420,8 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 {
 	(void)key;
 	struct report_reader *reading = context;
-	SCOPED(stored_process_deinit) struct stored_process process = {0};
+	SCOPED(stored_process_deinit)
+	struct stored_process process = {.only_sampled = reading->only_sampled};
 	TRY(stored_process_read(reader, &process));
 	reading->processes++;
 	bool measured = process.run->iterations.count;
@@ -425,8 +430,7 @@ static struct clrtrace_error *read_process(void *context, struct json_reader *re
 		TRY(pattern_check(reading->options->benchmark_case));
 		return pattern_check(reading->options->process);
 	}
-	reading->benchmarks += measured;
-	if (measured && reading->every_case)
+	if (measured)
 		return vec_push(&reading->runs, TAKE(process.run));
 	if (is_better(reading, &process)) {
 		struct stored_process worse = reading->best;
@@ -476,7 +480,7 @@ static struct clrtrace_error *describe_trace(const struct report_reader *reading
 	run->weight_unit = text_at(trace, "weight_unit");
 	double interval = node_number(node_member(trace, "sample_interval_ms"));
 	run->sample_interval_ms = interval >= 1e-9 && interval <= 1e9 ? interval : 0;
-	run->benchmarks = reading->benchmarks;
+	run->benchmarks = run->iterations.count ? reading->runs.count : 0;
 	bool counted =
 		!node_is(node_member(trace, "complete"), NODE_FALSE) &&
 		!node_member(node_member(trace, "losses"), loss_kinds[LOSS_BUFFERS_DROPPED].key);
@@ -509,9 +513,8 @@ static struct clrtrace_error *finish_run(const struct report_reader *reading, st
 	return NULL;
 }
 
-// Leaves at least one run in `runs`.
 static struct clrtrace_error *read_report(struct report_reader *reading, const char *path,
-					  const char *encoding)
+					  const char *encoding, run_list *runs)
 {
 	const struct selection_options *options = reading->options;
 	if (options->has_tid || options->has_from || options->has_to)
@@ -531,32 +534,30 @@ static struct clrtrace_error *read_report(struct report_reader *reading, const c
 		return error_new(CLRTRACE_ERROR_USAGE,
 				 "%s: %s needs a report that was stored with --benchmark", path,
 				 options->benchmark_case ? "--case" : "--benchmark");
-	if (!reading->runs.count && reading->best.run)
+	if (!reading->runs.count && reading->best.run && !options->benchmark)
 		TRY(vec_push(&reading->runs, TAKE(reading->best.run)));
-	if (!reading->runs.count || (options->benchmark && !reading->benchmarks))
+	if (!reading->runs.count)
 		return error_new(CLRTRACE_ERROR_USAGE, "%s: no %s matches", path,
 				 options->benchmark_case ? "benchmark case" : "process");
 	vec_each(run, &reading->runs)
 		TRY(finish_run(reading, *run));
-	return NULL;
-}
-
-struct clrtrace_error *report_file_read(const char *path, const char *encoding,
-					const struct selection_options *options, struct run **run)
-{
-	SCOPED(reading_deinit) struct report_reader reading = {.options = options};
-	TRY(read_report(&reading, path, encoding));
-	*run = TAKE(reading.runs.items[0]);
+	vec_each(run, &reading->runs)
+		TRY(vec_push(runs, TAKE(*run)));
 	return NULL;
 }
 
 struct clrtrace_error *report_file_read_all(const char *path, const char *encoding,
 					    const struct selection_options *options, run_list *runs)
 {
+	SCOPED(reading_deinit) struct report_reader reading = {.options = options};
+	return read_report(&reading, path, encoding, runs);
+}
+
+struct clrtrace_error *report_file_read_sampled(const char *path, const char *encoding,
+						const struct selection_options *options,
+						run_list *runs)
+{
 	SCOPED(reading_deinit)
-	struct report_reader reading = {.options = options, .every_case = true};
-	TRY(read_report(&reading, path, encoding));
-	vec_each(run, &reading.runs)
-		TRY(vec_push(runs, TAKE(*run)));
-	return NULL;
+	struct report_reader reading = {.options = options, .only_sampled = true};
+	return read_report(&reading, path, encoding, runs);
 }

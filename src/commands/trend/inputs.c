@@ -248,13 +248,13 @@ static struct clrtrace_error *add_timed_runs(const struct trend_input *input,
 
 // A report may well lack the cases that are asked for, which the reader would refuse.
 static struct clrtrace_error *read_report(struct request *request, const struct trend_input *input,
-					  run_list *runs)
+					  bool for_diff, run_list *runs)
 {
 	struct selection_options options = request->selection;
 	options.benchmark &= !options.benchmark_case && !input->case_count;
 	struct pattern *cases = TAKE(options.benchmark_case);
-	TRY(report_file_read_all(input->path, option_text(request->invocation, "encoding"),
-				 &options, runs));
+	TRY((for_diff ? report_file_read_all : report_file_read_sampled)(
+		input->path, option_text(request->invocation, "encoding"), &options, runs));
 	if (input->case_count && !runs->items[0]->iterations.count) {
 		AUTO(run_destroy) struct run *whole = runs->items[--runs->count];
 		TRY(add_timed_runs(input, whole, runs));
@@ -290,7 +290,7 @@ struct clrtrace_error *trend_input_read(struct trend_inputs *inputs, struct tren
 	}
 	TRY(text_file_is_json(input->path, &is_report));
 	if (is_report)
-		TRY(read_report(inputs->request, input, runs));
+		TRY(read_report(inputs->request, input, for_diff, runs));
 	else
 		TRY(read_trace(inputs->request, input->path, for_diff || is_pipe, runs));
 	return pattern_check(inputs->request->selection.benchmark_case);

@@ -47,7 +47,8 @@ def record(number: int) -> None:
     shutil.copytree(program.parent, WORK / "app", dirs_exist_ok=True)
     archive = f"{number:02}.zip"
     command = f"hostname sample && ./clrtrace record --code -o {archive} -- dotnet/dotnet app/Cache.dll"
-    subprocess.run(["unshare", "--uts", "--map-root-user", "sh", "-c", command], env={"PATH": "/usr/bin:/bin"}, cwd=WORK, check=True)
+    own_host_name = ["unshare", "--uts", "--map-root-user"]
+    subprocess.run([*own_host_name, "sh", "-c", command], env={"PATH": "/usr/bin:/bin"}, cwd=WORK, check=True)
     if number in (FIRST_SLOW - 1, FIRST_SLOW):
         shrink(WORK / archive, HERE / "runs" / archive)
     else:

@@ -134,12 +134,14 @@ def show(question: Question, reports: Mapping[Workload, Reports]) -> None:
     least, most = question.goal
     goal = f"at least {least}%" if least else f"at most {most}%"
     counts = " ".join(f"{sum(each):2}/{len(each):<2}" for each in answers)
-    print(f"  {question.label:<36} {percent:5.1f}%  {counts}  (goal: {goal}, {'met' if least <= percent <= most else 'MISSED'})")
+    outcome = "met" if least <= percent <= most else "MISSED"
+    print(f"  {question.label:<36} {percent:5.1f}%  {counts}  (goal: {goal}, {outcome})")
 
 
 def judge(pool: Path, workloads: Sequence[Workload]) -> None:
     cores = statistics.median(float(path.read_text().split()[0]) for path in pool.rglob("*.load"))
-    print(f"  {pool.name}: other processes used {cores:.1f} of {os.cpu_count()} cores. {', '.join(map(str, workloads))}")
+    print(f"  {pool.name}: other processes used {cores:.1f} of {os.cpu_count()} cores")
+    print("  the columns:", *workloads)
     with tempfile.TemporaryDirectory() as folder:
         reports = {workload: store(pool, workload, Path(folder)) for workload in workloads}
         for question in QUESTIONS:

@@ -75,7 +75,8 @@ def benchmark(program: str, variant: str) -> list[str]:
     generated = harness()
     folder = dotnet.cached("benchmarks", (generated, programs(variant)), lay_out)
     number = ["Ledger", "Lexicon", "Raster", "Parcels", "Shapes"].index(program)  # the order in Harness.cs
-    return [f"{folder}/{generated.parents[2].name}.dll", "--benchmarkName", f"Bench.{program}", "--benchmarkId", str(number)]
+    entry = f"{folder}/{generated.parents[2].name}.dll"
+    return [entry, "--benchmarkName", f"Bench.{program}", "--benchmarkId", str(number)]
 
 
 def seconds_of_others() -> float:
@@ -103,7 +104,8 @@ def record(workload: Workload, variant: str, archive: Path) -> None:
 
 def fill(pool: Path, workloads: Iterable[Workload], counts: Mapping[str, int]) -> None:
     """Records what the pool lacks of `counts` runs of each variant. Variants take turns, evenly spread."""
-    turns = sorted((number / count, variant, number) for variant, count in counts.items() for number in range(1, count + 1))
+    turns = sorted((number / count, variant, number)
+                   for variant, count in counts.items() for number in range(1, count + 1))
     for workload in workloads:
         for _, variant, number in turns:
             archive = pool / str(workload) / variant / f"{number:02}.zip"

@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 
 # pkg-config names. LOADED_PACKAGES give headers only: their libraries are loaded at run time.
 # So is Zydis, which has no pkg-config file.
-LINKED_PACKAGES := libpcre2-8 jansson libarchive zlib libzstd libelf
+LINKED_PACKAGES := libpcre2-8 jansson libarchive zlib libzstd libelf libxxhash
 LOADED_PACKAGES := babeltrace2 libcurl capstone
 
 # Expanded late, so that `make deps test` works where pkg-config is not yet installed.

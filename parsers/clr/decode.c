@@ -40,22 +40,22 @@ static const char *read_string(struct clr_decoder *decoder, struct text *text, s
 	return text_string(text);
 }
 
-struct event_field clr_read_integer(const struct clr_field *spec, struct cursor *c)
+void clr_read_integer(const struct clr_field *spec, struct cursor *c, struct event_field *field)
 {
-	struct event_field field = {.name = spec->name, .kind = FIELD_UNSIGNED};
+	field->name = spec->name;
+	field->kind = FIELD_UNSIGNED;
 	if (spec->type == CLR_HEX32 || spec->type == CLR_HEX64)
-		field.kind = FIELD_HEX;
+		field->kind = FIELD_HEX;
 	else if (spec->type == CLR_BOOLEAN)
-		field.kind = FIELD_BOOLEAN;
+		field->kind = FIELD_BOOLEAN;
 	if (spec->type == CLR_U8)
-		field.number = cursor_u8(c);
+		field->number = cursor_u8(c);
 	else if (spec->type == CLR_U16)
-		field.number = cursor_u16(c);
+		field->number = cursor_u16(c);
 	else if (spec->type == CLR_U64 || spec->type == CLR_HEX64)
-		field.number = cursor_u64(c);
+		field->number = cursor_u64(c);
 	else
-		field.number = cursor_u32(c);
-	return field;
+		field->number = cursor_u32(c);
 }
 
 static void read_field(struct clr_decoder *decoder, const struct clr_field *spec, size_t position,
@@ -84,7 +84,7 @@ static void read_field(struct clr_decoder *decoder, const struct clr_field *spec
 		payload->native_offsets = cursor_take(c, field->number * 4);
 		break;
 	default:
-		*field = clr_read_integer(spec, c);
+		clr_read_integer(spec, c, field);
 	}
 }
 

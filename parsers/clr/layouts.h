@@ -70,7 +70,7 @@ static inline bool clr_reason_is_ansi(const struct cursor *c)
 }
 
 // For the types from CLR_U8 to CLR_BOOLEAN, and CLR_COUNT.
-struct event_field clr_read_integer(const struct clr_field *spec, struct cursor *c);
+void clr_read_integer(const struct clr_field *spec, struct cursor *c, struct event_field *field);
 
 // Sets the event's `fields`, which `listed` holds until the next call. A payload that is too short
 // has none.

@@ -81,8 +81,11 @@ static void list_field(struct payload_lister *lister, const struct clr_field *sp
 		list_offsets(lister, "ILOffsets", lister->count);
 		list_offsets(lister, "NativeOffsets", lister->count);
 		break;
-	default:
-		fields_keep(listed, clr_read_integer(spec, c));
+	default: {
+		struct event_field field = {0};
+		clr_read_integer(spec, c, &field);
+		fields_keep(listed, field);
+	}
 	}
 }
 

@@ -5,7 +5,7 @@
 
 // Reads of this size keep the bytes in the processor's cache until they are parsed.
 enum {
-	READ_BYTES = 256 * 1024,
+	READ_BYTES = 64 * 1024,
 	FIRST_READ_BYTES = 16 * 1024
 };
 

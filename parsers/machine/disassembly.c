@@ -76,16 +76,18 @@ void decoding_follow(struct decoding *decoding, const struct register_value *val
 	decoding->origin = value->origin;
 }
 
+// Keeps `text` with the `size` bytes at `at` replaced.
 static const char *keep_text(struct sweep *sweep, const char *text, size_t at, size_t size,
 			     const char *replacement)
 {
-	struct arena *texts = &sweep->disassembly->texts;
-	const char *kept =
-		size ? arena_printf(texts, "%.*s%s%s", (int)at, text, replacement, text + at + size)
-		     : arena_string(texts, text);
-	if (!kept)
+	size_t replaced = strlen(replacement), rest = strlen(text + at + size);
+	char *kept = arena_array(&sweep->disassembly->texts, at + replaced + rest + 1, 1);
+	if (!kept) {
 		error_keep(&sweep->error, error_no_memory());
-	return kept ? kept : "";
+		return "";
+	}
+	memcpy(mempcpy(mempcpy(kept, text, at), replacement, replaced), text + at + size, rest + 1);
+	return kept;
 }
 
 void sweep_hide_constant(struct sweep *sweep, uint32_t index)
@@ -161,7 +163,7 @@ static void add_instruction(struct sweep *sweep, const struct decoding *decoding
 				  label_name(to_cold, inside - (to_cold ? code->size : 0)).text);
 		added.normalized = keep_text(sweep, decoding->text, at, size, "label");
 	} else {
-		added.text = keep_text(sweep, decoding->text, 0, 0, NULL);
+		added.text = keep_text(sweep, decoding->text, 0, 0, "");
 		added.normalized =
 			size ? keep_text(sweep, decoding->text, at, size, "address") : added.text;
 	}

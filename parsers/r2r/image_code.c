@@ -150,7 +150,7 @@ static void mark_function(struct code_loader *loading, size_t function, struct i
 }
 
 // The fix-ups of the entry point at `c` in `table`. They follow it, or lie some way back.
-static struct cursor find_fixups(struct cursor table, struct cursor c)
+ALWAYS_INLINE struct cursor find_fixups(struct cursor table, struct cursor c)
 {
 	uint32_t value = cursor_native_uint(&c);
 	if (!(value & 1))
@@ -161,7 +161,8 @@ static struct cursor find_fixups(struct cursor table, struct cursor c)
 	return cursor_from(&table, position - cursor_native_uint(&c));
 }
 
-static uint32_t fixups_rva(struct cursor table, uint32_t table_rva, struct cursor entry_point)
+ALWAYS_INLINE uint32_t fixups_rva(struct cursor table, uint32_t table_rva,
+				  struct cursor entry_point)
 {
 	struct cursor list = find_fixups(table, entry_point);
 	if (cursor_failed(&list))
@@ -170,7 +171,8 @@ static uint32_t fixups_rva(struct cursor table, uint32_t table_rva, struct curso
 }
 
 // Reads an entry point. `c` fails if it leads to no function.
-static void mark_entry(struct code_loader *loading, struct cursor *c, struct image_entry entry)
+ALWAYS_INLINE void mark_entry(struct code_loader *loading, struct cursor *c,
+			      struct image_entry entry)
 {
 	// An odd value is followed by the method's fixups.
 	uint32_t value = cursor_native_uint(c);

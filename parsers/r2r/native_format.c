@@ -5,7 +5,7 @@ enum {
 };
 
 // `*bits` is the width in which the value was stored.
-static uint32_t read_integer(struct cursor *c, unsigned *bits)
+ALWAYS_INLINE uint32_t read_integer(struct cursor *c, unsigned *bits)
 {
 	uint32_t value = cursor_u8(c);
 	unsigned size = 1 + (unsigned)__builtin_ctz(~value);
@@ -62,7 +62,8 @@ bool native_array_get(const struct native_array *array, uint32_t index, struct c
 							 index / BLOCK_ELEMENTS));
 	for (unsigned bit = BLOCK_ELEMENTS / 2; bit; bit /= 2) {
 		const struct cursor at = *element;
-		uint32_t node = cursor_native_uint(element);
+		unsigned bits;
+		uint32_t node = read_integer(element, &bits);
 		if (cursor_failed(element))
 			return true;
 		if (index & bit && node & HIGH_IS_AHEAD)

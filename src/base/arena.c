@@ -1,14 +1,19 @@
 #include "base/arena.h"
 
+#include "base/large_array.h"
+
 #include <stdio.h>
 
 enum {
-	CHUNK_SIZE = 64 * 1024,
+	// Between these, each chunk doubles the arena.
+	CHUNK_MIN = 8 << 10,
+	CHUNK_MAX = 16 << 20,
 	ALIGNMENT = 8
 };
 
 struct arena_chunk {
 	struct arena_chunk *next;
+	size_t total; // of this and all older ones
 	char bytes[];
 };
 
@@ -24,10 +29,11 @@ void arena_deinit(struct arena *arena)
 
 static char *add_chunk(struct arena *arena, size_t size)
 {
-	struct arena_chunk *chunk = calloc(1, sizeof(*chunk) + size);
+	struct arena_chunk *chunk = new_table(1, sizeof(*chunk) + size);
 	if (!chunk)
 		return NULL;
 	chunk->next = arena->chunks;
+	chunk->total = size + (chunk->next ? chunk->next->total : 0);
 	arena->chunks = chunk;
 	return chunk->bytes;
 }
@@ -38,14 +44,16 @@ void *arena_array(struct arena *arena, size_t count, size_t size)
 	if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
 		return NULL;
 	total = (MAX(total, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-	if (total > CHUNK_SIZE / 4)
-		return add_chunk(arena, total);
 	if (total > arena->left) {
-		char *bytes = add_chunk(arena, CHUNK_SIZE);
+		size_t room =
+			MAX(CHUNK_MIN, MIN(arena->chunks ? arena->chunks->total : 0, CHUNK_MAX));
+		if (total > room / 4)
+			return add_chunk(arena, total);
+		char *bytes = add_chunk(arena, room);
 		if (!bytes)
 			return NULL;
 		arena->next = bytes;
-		arena->left = CHUNK_SIZE;
+		arena->left = room;
 	}
 	void *result = arena->next;
 	arena->next += total;

@@ -16,8 +16,12 @@ struct cursor cursor_utf16(struct cursor *c)
 	// Names are most of a rundown's bytes, so look for the zero four units at a time.
 	for (uint64_t units; size + 8 <= left; size += 8) {
 		memcpy(&units, c->at + size, 8);
-		if ((units - 0x0001000100010001) & ~units & 0x8000800080008000)
+		units = le64toh(units);
+		uint64_t zeros = (units - 0x0001000100010001) & ~units & 0x8000800080008000;
+		if (zeros) {
+			size += (size_t)__builtin_ctzll(zeros) / 16 * 2;
 			break;
+		}
 	}
 	while (size + 2 <= left && (c->at[size] || c->at[size + 1]))
 		size += 2;

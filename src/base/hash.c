@@ -1,7 +1,9 @@
 #include "base/hash.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h> // the same calls, with the widest vectors that the processor has
+#endif
 
 uint64_t hash_bytes(const void *bytes, size_t size)
 {

@@ -20,10 +20,9 @@ void pool_deinit(struct pool *pool)
 	vec_free(&pool->strings);
 }
 
-// Finds the string, or leaves in `*key` a key that is free for it.
+// `*key` is the string's hash. Finds the string, or leaves there a key that is free for it.
 static const char *find(const struct pool *pool, const char *bytes, size_t size, uint64_t *key)
 {
-	*key = hash_bytes(bytes, size);
 	for (uint32_t id; (id = idmap_get(&pool->by_hash, *key)) != ID_NONE; ++*key) {
 		const char *known = pool->strings.items[id];
 		if (entry_of(known)->size == size && memcmp(known, bytes, size) == 0)
@@ -44,9 +43,8 @@ static const char *insert(struct pool *pool, const char *bytes, size_t size, uin
 	return entry->text;
 }
 
-const char *pool_add_bytes(struct pool *pool, const char *bytes, size_t size)
+static const char *add_hashed(struct pool *pool, const char *bytes, size_t size, uint64_t key)
 {
-	uint64_t key;
 	const char *known = find(pool, bytes, size, &key);
 	if (known)
 		return known;
@@ -57,13 +55,36 @@ const char *pool_add_bytes(struct pool *pool, const char *bytes, size_t size)
 	text_add_repaired(&repaired, bytes, size);
 	if (repaired.failed)
 		return NULL;
+	key = hash_bytes(text_string(&repaired), repaired.size);
 	known = find(pool, text_string(&repaired), repaired.size, &key);
 	return known ? known : insert(pool, text_string(&repaired), repaired.size, key);
+}
+
+const char *pool_add_bytes(struct pool *pool, const char *bytes, size_t size)
+{
+	return add_hashed(pool, bytes, size, hash_bytes(bytes, size));
 }
 
 const char *pool_add(struct pool *pool, const char *text)
 {
 	return pool_add_bytes(pool, text, strlen(text));
+}
+
+struct clrtrace_error *pool_add_batch(struct pool *pool, const char **const texts[POOL_BATCH])
+{
+	size_t sizes[POOL_BATCH];
+	uint64_t keys[POOL_BATCH];
+	for (size_t i = 0; i < POOL_BATCH; i++) {
+		sizes[i] = *texts[i] ? strlen(*texts[i]) : 0;
+		keys[i] = hash_bytes(*texts[i], sizes[i]);
+	}
+	for (size_t i = 0; pool->by_hash.slots && i < POOL_BATCH; i++)
+		__builtin_prefetch(&pool->by_hash.slots[idmap_home(&pool->by_hash, keys[i])]);
+	for (size_t i = 0; i < POOL_BATCH; i++) {
+		if (*texts[i])
+			TRY_ALLOC(*texts[i] = add_hashed(pool, *texts[i], sizes[i], keys[i]));
+	}
+	return NULL;
 }
 
 uint32_t pool_id(const char *pooled)

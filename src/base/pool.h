@@ -18,5 +18,14 @@ void pool_deinit(struct pool *pool);
 const char *pool_add_bytes(struct pool *pool, const char *bytes, size_t size);
 const char *pool_add(struct pool *pool, const char *text);
 
+enum {
+	POOL_BATCH = 3
+};
+
+// Replaces each text that is not NULL with the pool's. Their misses in the processor's cache
+// overlap.
+MUST_USE struct clrtrace_error *pool_add_batch(struct pool *pool,
+					       const char **const texts[POOL_BATCH]);
+
 // The id of a string that a pool gave out.
 uint32_t pool_id(const char *pooled);

@@ -101,24 +101,49 @@ static uint32_t next_utf16(struct cursor *units)
 	return character;
 }
 
+enum {
+	BLOCK_UNITS = 16 // which the compiler converts at once
+};
+
+// Copies the low byte of each unit, and adds its bits to `bits`.
+ALWAYS_INLINE void narrow_units(char *restrict to, const uint8_t *restrict units, size_t count,
+				uint16_t *restrict bits)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint16_t unit;
+		memcpy(&unit, units + 2 * i, sizeof(unit));
+		to[i] = (char)le16toh(unit);
+		bits[i] |= le16toh(unit);
+	}
+}
+
+// Nearly all names are ASCII. The last two blocks may overlap.
+static bool copy_if_ascii(char *to, const uint8_t *units, size_t count)
+{
+	uint16_t bits[BLOCK_UNITS] = {0}, all = 0;
+	if (count < BLOCK_UNITS)
+		narrow_units(to, units, count, bits);
+	for (size_t done = 0; count >= BLOCK_UNITS && done < count; done += BLOCK_UNITS) {
+		size_t first = MIN(done, count - BLOCK_UNITS);
+		narrow_units(to + first, units + 2 * first, BLOCK_UNITS, bits);
+	}
+	for (size_t i = 0; i < BLOCK_UNITS; i++)
+		all |= bits[i];
+	return all < 0x80;
+}
+
 void text_add_utf16(struct text *text, struct cursor units)
 {
-	char *to = reserve(text, cursor_left(&units) / 2 * 3);
+	size_t count = cursor_left(&units) / 2;
+	char *to = reserve(text, count * 3);
 	if (!to)
 		return;
-	while (cursor_left(&units) >= 2) {
-		// Nearly all names are ASCII: take four units at a time while they are.
-		struct cursor ahead = units;
-		uint64_t four = cursor_u64(&ahead);
-		if (cursor_failed(&ahead) || four & 0xff80ff80ff80ff80) {
-			to = put_utf8(to, next_utf16(&units));
-			continue;
-		}
-		four = (four | four >> 8) & 0x0000ffff0000ffff;
-		uint32_t packed = htole32((uint32_t)(four | four >> 16));
-		to = mempcpy(to, &packed, sizeof(packed));
-		units.at = ahead.at;
+	if (copy_if_ascii(to, units.at, count)) {
+		end_at(text, to + count);
+		return;
 	}
+	while (cursor_left(&units) >= 2)
+		to = put_utf8(to, next_utf16(&units));
 	end_at(text, to);
 }
 

@@ -34,16 +34,16 @@ struct clrtrace_error *method_take_name(struct trace *trace, struct method *meth
 			    method->module && method->module->name ? method->module->name : "?",
 			    method->token);
 	TRY(text_check(full));
-	method->full_name = arena_copy(&trace->arena, text_string(full), full->size);
+	// Without the names between them, methods and versions are quicker to go through.
+	method->full_name = arena_copy(&trace->strings.arena, text_string(full), full->size);
 	TRY_ALLOC(method->full_name);
 	return NULL;
 }
 
 struct clrtrace_error *trace_intern_name(struct trace *trace, struct method_name *name)
 {
-	TRY(trace_intern(trace, &name->type));
-	TRY(trace_intern(trace, &name->method));
-	return trace_intern(trace, &name->signature);
+	return pool_add_batch(&trace->strings,
+			      (const char **const[]){&name->type, &name->method, &name->signature});
 }
 
 void process_mark_dotnet(const struct process *process)
@@ -183,20 +183,31 @@ static struct clrtrace_error *add_range(range_list *ranges, const struct version
 						    version->live, version->location});
 }
 
-static struct clrtrace_error *refresh_code(struct process *process)
+// These are live from the start, so every body that follows wins over them.
+static struct clrtrace_error *add_withheld_ranges(range_list *ranges, const struct process *process)
 {
-	code_map_deinit(&process->code);
-	AUTO_VEC range_list ranges = {0};
-	// These are live from the start and come first, so every body wins over them.
+	bool any = false;
+	for (enum withheld cause = 0; cause < WITHHELD_CAUSES; cause++)
+		any |= process->withheld[cause] != 0;
+	if (!any)
+		return NULL;
 	vec_each(method, &process->methods) {
 		method_each_version(version, *method) {
 			struct version nameless = {.live = SPAN_ALWAYS,
 						   .location =
 							   process->withheld[version->withheld]};
 			if (version->withheld)
-				TRY(add_range(&ranges, &nameless, version->address, version->size));
+				TRY(add_range(ranges, &nameless, version->address, version->size));
 		}
 	}
+	return NULL;
+}
+
+static struct clrtrace_error *refresh_code(struct process *process)
+{
+	code_map_deinit(&process->code);
+	AUTO_VEC range_list ranges = {0};
+	TRY(add_withheld_ranges(&ranges, process));
 	vec_each(method, &process->methods) {
 		method_each_version(version, *method) {
 			TRY(add_range(&ranges, version, version->address, version->size));

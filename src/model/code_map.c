@@ -41,23 +41,29 @@ static struct clrtrace_error *sort_by_priority(struct code_map *map, struct keye
 	return NULL;
 }
 
-// Cuts the address space at every start and end, and finds the leaves of each range.
+// Cuts the address space at every start and end, and finds the leaves of each range. Unless ranges
+// overlap, the ends are sorted once the starts are.
 static struct clrtrace_error *cut_leaves(struct code_map *map, struct keyed *order, size_t count,
 					 struct leaf_range *leaves)
 {
-	for (uint32_t i = 0; i < 2 * count; i++) {
-		const struct code_range *range = &map->ranges[i / 2];
-		order[i] = (struct keyed){i % 2 ? MAX(range->end, range->start) : range->start, i};
-	}
-	TRY(sort_keyed(order, 2 * count));
+	struct keyed *starts = order, *ends = order + count;
+	for (uint32_t i = 0; i < count; i++)
+		starts[i] = (struct keyed){map->ranges[i].start, i};
+	TRY(sort_keyed(starts, count));
+	for (size_t i = 0; i < count; i++)
+		ends[i] = (struct keyed){MAX(map->ranges[starts[i].index].end, starts[i].key),
+					 starts[i].index};
+	TRY(sort_keyed(ends, count));
 	map->bounds = new_array(2 * count, sizeof(*map->bounds));
 	TRY_ALLOC(map->bounds);
 	uint32_t bound = 0;
-	for (size_t i = 0; i < 2 * count; i++) {
-		bound += i && order[i].key != order[i - 1].key;
-		map->bounds[bound] = order[i].key;
-		struct leaf_range *own = &leaves[order[i].index / 2];
-		*(order[i].index % 2 ? &own->end : &own->first) = bound;
+	map->bounds[0] = starts[0].key;
+	for (size_t started = 0, ended = 0; ended < count;) {
+		bool is_start = started < count && starts[started].key <= ends[ended].key;
+		struct keyed cut = is_start ? starts[started++] : ends[ended++];
+		bound += cut.key != map->bounds[bound];
+		map->bounds[bound] = cut.key;
+		*(is_start ? &leaves[cut.index].first : &leaves[cut.index].end) = bound;
 	}
 	map->leaf_count = bound;
 	return NULL;
@@ -192,7 +198,9 @@ uint32_t code_map_find(const struct code_map *map, uint64_t address, int64_t tim
 	size_t leaf = vec_partition(&bounds, bound, *bound <= address) - 1;
 
 	uint32_t best = ID_NONE;
-	for (size_t node = map->leaf_count + leaf; node; node /= 2) {
+	// The nodes near the root are empty, and without overlaps all but the leaves are.
+	for (size_t node = map->leaf_count + leaf; node && map->first_interval[node + 1];
+	     node /= 2) {
 		uint32_t range = node_winner(map, node, time_ns, stable);
 		if (range != ID_NONE && (best == ID_NONE || range > best))
 			best = range;

@@ -80,18 +80,22 @@ static void intern(struct facts *facts, const char **text)
 }
 
 // For names and paths, where producers write "" for unknown.
+static const char *unless_empty(const char *text)
+{
+	return text && *text ? text : NULL;
+}
+
 static void intern_unless_empty(struct facts *facts, const char **text)
 {
-	if (*text && !**text)
-		*text = NULL;
+	*text = unless_empty(*text);
 	intern(facts, text);
 }
 
 static void intern_name(struct facts *facts, struct method_name *name)
 {
-	intern(facts, &name->type);
-	intern_unless_empty(facts, &name->method);
-	intern_unless_empty(facts, &name->signature);
+	name->method = unless_empty(name->method);
+	name->signature = unless_empty(name->signature);
+	facts_fail(facts, trace_intern_name(facts->trace, name));
 }
 
 static void clamp_known_time(int64_t *time_ns)

@@ -5,7 +5,7 @@
 #include "model/stacks.h"
 
 enum {
-	AHEAD = 12, // how many samples ahead a group is fetched into the cache
+	AHEAD = 64, // how many samples' groups are fetched into the cache at once
 	STACKS_A_TURN = 1 << 19,
 	TURNS_MAX = 8, // each scans all samples
 };
@@ -22,8 +22,9 @@ struct clrtrace_error *groups_next_turn(struct groups *groups, const struct trac
 	size_t total = trace->stacks->all.count;
 	size_t count = MIN(total - groups->first_stack, MAX(STACKS_A_TURN, total / TURNS_MAX + 1));
 	groups->stack_count = (stack_id)count;
-	TRY_ALLOC(groups->all.items = new_table(count, sizeof(struct group)));
-	groups->all.count = groups->all.capacity = count;
+	groups->all.count = count;
+	groups->all.capacity = count + 2 * trace->event_stacks.count;
+	TRY_ALLOC(groups->all.items = new_table(groups->all.capacity, sizeof(struct group)));
 	return NULL;
 }
 
@@ -62,23 +63,48 @@ static inline struct clrtrace_error *touch(struct groups *groups, uint32_t proce
 	return NULL;
 }
 
-struct clrtrace_error *groups_touch(struct groups *groups, uint32_t process, stack_id stack,
-				    int64_t time_ns, struct group **group)
+static inline bool holds(const struct groups *groups, stack_id stack)
 {
-	return touch(groups, process, stack, time_ns, group);
+	return stack - groups->first_stack < groups->stack_count;
+}
+
+struct clrtrace_error *groups_add_event_stacks(struct groups *groups, const struct trace *trace)
+{
+	vec_each(seen, &trace->event_stacks) {
+		int64_t times[] = {seen->first_ns, seen->last_ns};
+		for (size_t i = 0; i < COUNT_OF(times) && holds(groups, seen->stack); i++) {
+			const struct process *process =
+				trace_process_at(trace, seen->pid, times[i]);
+			if (process)
+				TRY(vec_push(&groups->all, (struct group){process->index + 1,
+									  seen->stack,
+									  times[i],
+									  times[i],
+									  {.external = 1}}));
+		}
+	}
+	return NULL;
+}
+
+ALWAYS_INLINE void prefetch_groups(const struct groups *groups, const struct sample *samples,
+				   size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		stack_id index =
+			MIN(samples[i].stack - groups->first_stack, groups->stack_count - 1);
+		__builtin_prefetch(&groups->all.items[index], 1);
+		__builtin_prefetch(&groups->all.items[index].tally.weight, 1);
+	}
 }
 
 static struct clrtrace_error *add_batch(void *context, const struct sample *samples, size_t count)
 {
 	struct groups *groups = context;
 	for (size_t i = 0; i < count; i++) {
-		stack_id ahead = samples[MIN(i + AHEAD, count - 1)].stack - groups->first_stack;
-		const struct group *coming =
-			&groups->all.items[MIN(ahead, groups->stack_count - 1)];
-		__builtin_prefetch(coming, 1);
-		__builtin_prefetch(&coming->tally.weight, 1);
 		const struct sample *sample = &samples[i];
-		if (!groups_hold(groups, sample->stack))
+		if (i % AHEAD == 0)
+			prefetch_groups(groups, sample, MIN(count - i, AHEAD));
+		if (!holds(groups, sample->stack))
 			continue;
 		struct group *group;
 		TRY(touch(groups, sample->thread->process->index, sample->stack, sample->time_ns,

@@ -1,5 +1,6 @@
 // Samples summed by process and stack: what makes the cost of a replay follow distinct stacks.
-// To bound their memory, the stacks of a large trace are taken in a few turns.
+// To bound their memory, the stacks of a large trace are taken in a few turns. The survey
+// of such a trace stores its groups, so that a replay of all samples need not sum them again.
 #pragma once
 
 #include "model/replay.h"
@@ -27,15 +28,9 @@ bool groups_have_more(const struct groups *groups, const struct trace *trace);
 // Drops all groups, and goes on to the next stacks.
 MUST_USE struct clrtrace_error *groups_next_turn(struct groups *groups, const struct trace *trace);
 
-static inline bool groups_hold(const struct groups *groups, stack_id stack)
-{
-	return stack - groups->first_stack < groups->stack_count;
-}
-
-// Finds or adds a group for a stack of this turn, and widens it to `time_ns`. The pointer lasts
-// until the next addition.
-MUST_USE struct clrtrace_error *groups_touch(struct groups *groups, uint32_t process,
-					     stack_id stack, int64_t time_ns, struct group **group);
+// Adds those that are of this turn, each as a group of its own, with no samples but one `external`.
+MUST_USE struct clrtrace_error *groups_add_event_stacks(struct groups *groups,
+							const struct trace *trace);
 
 MUST_USE struct clrtrace_error *groups_add_samples(struct groups *groups,
 						   const struct counter *counter,

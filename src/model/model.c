@@ -38,6 +38,7 @@ void trace_destroy(struct trace *trace)
 	vec_free(&trace->processes);
 	idmap_deinit(&trace->pid_aliases);
 	vec_free(&trace->locations);
+	free(trace->method_of);
 	vec_free(&trace->event_stacks);
 	stacks_destroy(trace->stacks);
 	text_deinit(&trace->scratch);

@@ -155,6 +155,7 @@ struct coverage {
 	bool method_loads;     // JIT loads were being recorded
 	bool entry_points;     // R2RGetEntryPoint events were
 	bool inlining;	       // inlining events were
+	bool il_maps;	       // loads came with their IL maps
 	bool from_start;       // recording began before the runtime did
 	bool rundown;	       // some rundown of methods
 	bool rundown_complete; // a rundown at the end, whole
@@ -179,7 +180,11 @@ struct process {
 	VEC(const struct thread *) threads;
 	VEC(const struct module *) modules;
 	VEC(const struct mapping *) mappings;
-	VEC(const struct method *) methods;	// once sealed, in order of first load
+	VEC(const struct method *) methods; // once sealed, in order of first load
+	struct {
+		const struct method *const *items;
+		size_t count;
+	} timed_methods; // once sealed: the last of `methods`, of which some body has a `load_ns`
 	VEC(struct marker) markers;		// in time order
 	VEC(const struct runtime_type *) types; // all that the methods' instantiations lead to
 	VEC(struct interval) intervals;		// see model/startup.h
@@ -249,6 +254,8 @@ struct trace {
 	// one of its mappings gets a copy.
 	struct process kernel;
 	VEC(struct location) locations;
+	uint32_t *method_of; // once sealed, by location: the index of its version's method, or
+			     // ID_NONE
 	uint32_t thread_count, module_count, method_count;
 
 	struct pool strings;

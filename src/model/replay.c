@@ -5,10 +5,20 @@
 #include "model/sample_log.h"
 #include "model/stacks.h"
 
+enum {
+	GROUPS_READ = SPILL_PIECE_MAX / sizeof(struct group) // at a time
+};
+
 // The last answer for one address id. All zero is no answer, as its span is empty.
 struct cached_answer {
 	struct span stable;
 	uint32_t process;
+	location_id location;
+};
+
+// An answer that holds at all times at which the address was seen, as nearly every one does.
+struct lasting_answer {
+	uint32_t process_plus_one;
 	location_id location;
 };
 
@@ -22,8 +32,9 @@ struct replay {
 	const struct trace *trace;
 	struct stack_reader reader;
 	struct cached_answer *answers;
+	struct lasting_answer *lasting;
 	location_id *locations;
-	bool fold_native;
+	bool fold_native, leaves_only;
 	VEC(struct address) addresses;
 
 	struct idmap path_slots; // by process and stack, into `paths`
@@ -39,11 +50,13 @@ static struct clrtrace_error *replay_init(struct replay *replay, const struct tr
 					  const struct sample_filter *filter)
 {
 	replay->fold_native = filter && filter->fold_native;
+	replay->leaves_only = filter && filter->leaves_only;
 	replay->trace = trace;
 	replay->reader = stack_reader_of(trace->stacks);
 	replay->answers = new_array(trace->stacks->addresses.count, sizeof(*replay->answers));
+	replay->lasting = new_array(trace->stacks->addresses.count, sizeof(*replay->lasting));
 	replay->locations = new_array(LIMIT_STACK_DEPTH, sizeof(*replay->locations));
-	TRY_ALLOC(replay->answers && replay->locations);
+	TRY_ALLOC(replay->answers && replay->lasting && replay->locations);
 	return NULL;
 }
 
@@ -51,22 +64,53 @@ static void replay_deinit(struct replay *replay)
 {
 	stack_reader_deinit(&replay->reader);
 	free(replay->answers);
+	free(replay->lasting);
 	free(replay->locations);
 	vec_free(&replay->addresses);
 	idmap_deinit(&replay->path_slots);
 	vec_free(&replay->paths);
 }
 
-static inline const struct cached_answer *
-look_up(struct replay *replay, const struct process *process, uint32_t id, int64_t time_ns)
+static location_id look_up_in_time(struct replay *replay, const struct process *process,
+				   uint32_t id, int64_t time_ns, struct span *stable)
 {
+	const struct stacks *stacks = replay->trace->stacks;
 	struct cached_answer *answer = &replay->answers[id];
-	if (UNLIKELY(answer->process != process->index || !span_holds(answer->stable, time_ns))) {
-		uint64_t address = replay->trace->stacks->addresses.items[id].lookup;
+	if (answer->process != process->index || !span_holds(answer->stable, time_ns)) {
 		*answer = (struct cached_answer){SPAN_ALWAYS, process->index, LOCATION_UNKNOWN};
-		answer->location = process_find(process, address, time_ns, &answer->stable);
+		answer->location = process_find(process, stacks->addresses.items[id].lookup,
+						time_ns, &answer->stable);
+		struct span seen = stacks->seen ? stacks->seen[id] : SPAN_ALWAYS;
+		if (answer->stable.from_ns <= seen.from_ns &&
+		    seen.until_ns <= answer->stable.until_ns)
+			replay->lasting[id] =
+				(struct lasting_answer){process->index + 1, answer->location};
 	}
-	return answer;
+	*stable = span_overlap(*stable, answer->stable);
+	return answer->location;
+}
+
+// Narrows `*stable` to a span in which no sample gets another answer.
+ALWAYS_INLINE void look_up_all(struct replay *replay, const struct process *process,
+			       const uint32_t *ids, size_t count, int64_t time_ns,
+			       location_id *locations, struct span *stable)
+{
+	const struct lasting_answer *lasting = replay->lasting;
+	uint32_t process_plus_one = process->index + 1;
+	for (size_t i = 0; i < count; i++) {
+		struct lasting_answer answer = lasting[ids[i]];
+		locations[i] = UNLIKELY(answer.process_plus_one != process_plus_one)
+				       ? look_up_in_time(replay, process, ids[i], time_ns, stable)
+				       : answer.location;
+	}
+}
+
+static inline location_id look_up(struct replay *replay, const struct sample *sample, uint32_t id)
+{
+	location_id location;
+	look_up_all(replay, sample->thread->process, &id, 1, sample->time_ns, &location,
+		    &SPAN_ALWAYS);
+	return location;
 }
 
 static bool is_native(const struct trace *trace, location_id location)
@@ -97,15 +141,12 @@ static struct clrtrace_error *resolve(struct replay *replay, const struct proces
 {
 	const struct stacks *stacks = replay->trace->stacks;
 	const struct stack *stack = &stacks->all.items[id];
-	const uint32_t *ids;
-	TRY(stack_read(&replay->reader, stack, &ids));
-	struct span span = SPAN_ALWAYS;
-	uint32_t depth = stack->depth;
-	for (uint32_t i = 0; i < depth; i++) {
-		const struct cached_answer *answer = look_up(replay, process, ids[i], time_ns);
-		replay->locations[i] = answer->location;
-		span = span_overlap(span, answer->stable);
-	}
+	const uint32_t *ids = &stack->leaf;
+	uint32_t depth = replay->leaves_only ? MIN(stack->depth, 1U) : stack->depth;
+	if (depth > 1)
+		TRY(stack_read(&replay->reader, stack, &ids));
+	*stable = SPAN_ALWAYS;
+	look_up_all(replay, process, ids, depth, time_ns, replay->locations, stable);
 	uint32_t limit = replay->trace->counter->description.depth_limit;
 	*frames = (struct frames){
 		.locations = replay->locations,
@@ -119,13 +160,14 @@ static struct clrtrace_error *resolve(struct replay *replay, const struct proces
 		frames->user_address = stacks->addresses.items[ids[frames->kernel_depth]].lookup;
 	if (replay->fold_native)
 		fold_native(replay->trace, ids, frames);
-	*stable = span;
 	return NULL;
 }
 
 static struct clrtrace_error *visit_batch(void *context, const struct sample *samples, size_t count)
 {
 	struct replay *replay = context;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&replay->trace->stacks->all.items[samples[i].stack]);
 	for (size_t i = 0; i < count; i++)
 		TRY(replay->visit(replay->context, replay, &samples[i]));
 	return NULL;
@@ -152,7 +194,7 @@ location_id replay_leaf(struct replay *replay, const struct sample *sample, uint
 		*address = stack->depth ? stacks->addresses.items[stack->leaf].lookup : 0;
 	if (!stack->depth)
 		return LOCATION_UNKNOWN;
-	return look_up(replay, sample->thread->process, stack->leaf, sample->time_ns)->location;
+	return look_up(replay, sample, stack->leaf);
 }
 
 struct clrtrace_error *replay_charged_leaf(struct replay *replay, const struct sample *sample,
@@ -178,7 +220,7 @@ struct clrtrace_error *replay_caller(struct replay *replay, const struct sample 
 		return NULL;
 	const uint32_t *ids;
 	TRY(stack_read(&replay->reader, stack, &ids));
-	*caller = look_up(replay, sample->thread->process, ids[1], sample->time_ns)->location;
+	*caller = look_up(replay, sample, ids[1]);
 	return NULL;
 }
 
@@ -218,34 +260,65 @@ struct clrtrace_error *replay_addresses(struct replay *replay, const struct samp
 }
 
 struct totalling {
-	struct groups groups; // one that is done has no samples left
+	struct idmap unstable; // by process and stack: the groups that resolve in several ways
 	struct clrtrace_error *(*visit)(void *context, const struct stack_total *total);
 	void *context;
 };
 
-// Visits each group that resolves one way from its first sample to its last.
-static struct clrtrace_error *visit_stable(struct replay *replay, struct totalling *totalling,
-					   bool *all)
+static void totalling_deinit(struct totalling *totalling)
 {
-	AUTO_VEC group_order order = {0};
-	TRY(groups_order(&totalling->groups, replay->trace, &order));
-	*all = true;
-	vec_each(index, &order) {
-		struct group *group = &totalling->groups.all.items[*index];
-		struct stack_total total = {
-			.process = replay->trace->processes.items[group->process_plus_one - 1],
-			.stack = group->stack,
-			.tally = group->tally,
-			.times = {group->first_ns, group->last_ns + 1}};
-		struct span stable;
-		TRY(resolve(replay, total.process, group->stack, group->first_ns, &total.frames,
-			    &stable));
-		if (!span_holds(stable, group->last_ns)) {
-			*all = false;
-			continue;
-		}
-		group->tally.samples = 0;
-		TRY(totalling->visit(totalling->context, &total));
+	idmap_deinit(&totalling->unstable);
+}
+
+// Visits the group if it resolves one way from its first sample to its last.
+static struct clrtrace_error *visit_group(struct replay *replay, const struct group *group)
+{
+	struct totalling *totalling = replay->context;
+	struct stack_total total = {
+		.process = replay->trace->processes.items[group->process_plus_one - 1],
+		.stack = group->stack,
+		.tally = group->tally,
+		.times = {group->first_ns, group->last_ns + 1}};
+	struct span stable;
+	TRY(resolve(replay, total.process, group->stack, group->first_ns, &total.frames, &stable));
+	if (span_holds(stable, group->last_ns))
+		return totalling->visit(totalling->context, &total);
+	return idmap_put(&totalling->unstable, idmap_pair(total.process->index, group->stack), 0);
+}
+
+static struct clrtrace_error *visit_stored_groups(struct replay *replay,
+						  struct sample_tally *by_thread)
+{
+	const struct sample_log *log = replay->trace->counter->log;
+	for (uint32_t i = 0; by_thread && i < replay->trace->thread_count; i++)
+		tally_add(&by_thread[i], log->by_thread[i]);
+	SCOPED(spill_reader_deinit) struct spill_reader reader = {.spill = &log->groups};
+	for (uint64_t count = spill_size(&log->groups) / sizeof(struct group), first = 0;
+	     first < count; first += GROUPS_READ) {
+		TRY(interrupt_check());
+		size_t size = (size_t)MIN(count - first, GROUPS_READ);
+		const void *groups;
+		TRY(spill_read(&reader, first * sizeof(struct group), size * sizeof(struct group),
+			       &groups));
+		for (size_t i = 0; i < size; i++)
+			TRY(visit_group(replay, (const struct group *)groups + i));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *visit_filtered_groups(struct replay *replay,
+						    const struct sample_filter *filter,
+						    struct sample_tally *by_thread)
+{
+	const struct trace *trace = replay->trace;
+	SCOPED(groups_deinit) struct groups groups = {.by_thread = by_thread};
+	while (groups_have_more(&groups, trace)) {
+		TRY(groups_next_turn(&groups, trace));
+		TRY(groups_add_samples(&groups, trace->counter, filter));
+		AUTO_VEC group_order order = {0};
+		TRY(groups_order(&groups, trace, &order));
+		vec_each(index, &order)
+			TRY(visit_group(replay, &groups.all.items[*index]));
 	}
 	return NULL;
 }
@@ -254,25 +327,16 @@ static struct clrtrace_error *visit_unstable(void *context, struct replay *repla
 					     const struct sample *sample)
 {
 	struct totalling *totalling = context;
-	if (!groups_hold(&totalling->groups, sample->stack))
+	const struct process *process = sample->thread->process;
+	if (idmap_get(&totalling->unstable, idmap_pair(process->index, sample->stack)) == ID_NONE)
 		return NULL;
-	struct stack_total total = {.process = sample->thread->process,
+	struct stack_total total = {.process = process,
 				    .stack = sample->stack,
 				    .tally = tally_of(sample),
 				    .times = {sample->time_ns, sample->time_ns + 1}};
-	struct group *group;
-	TRY(groups_touch(&totalling->groups, total.process->index, sample->stack, sample->time_ns,
-			 &group));
-	if (!group->tally.samples)
-		return NULL;
 	struct span stable;
-	TRY(resolve(replay, total.process, sample->stack, sample->time_ns, &total.frames, &stable));
+	TRY(resolve(replay, process, sample->stack, sample->time_ns, &total.frames, &stable));
 	return totalling->visit(totalling->context, &total);
-}
-
-static void totalling_deinit(struct totalling *totalling)
-{
-	groups_deinit(&totalling->groups);
 }
 
 struct clrtrace_error *
@@ -284,17 +348,14 @@ replay_stacks(const struct trace *trace, const struct sample_filter *filter,
 	if (!trace->counter)
 		return NULL;
 	SCOPED(totalling_deinit) struct totalling totalling = {.visit = visit, .context = context};
-	totalling.groups.by_thread = by_thread;
 	SCOPED(replay_deinit)
 	struct replay replay = {.visit = visit_unstable, .context = &totalling};
 	TRY(replay_init(&replay, trace, filter));
-	while (groups_have_more(&totalling.groups, trace)) {
-		TRY(groups_next_turn(&totalling.groups, trace));
-		TRY(groups_add_samples(&totalling.groups, trace->counter, filter));
-		bool all;
-		TRY(visit_stable(&replay, &totalling, &all));
-		if (!all)
-			TRY(sample_log_scan(trace->counter, filter, visit_batch, &replay));
-	}
-	return NULL;
+	bool all = !filter || !(filter->threads || filter->spans || filter->apart);
+	TRY(all && trace->counter->log->by_thread
+		    ? visit_stored_groups(&replay, by_thread)
+		    : visit_filtered_groups(&replay, filter, by_thread));
+	return totalling.unstable.count
+		       ? sample_log_scan(trace->counter, filter, visit_batch, &replay)
+		       : NULL;
 }

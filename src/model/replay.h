@@ -23,6 +23,7 @@ struct sample_filter {
 	// A stack loses the native frames above its nearest managed one. It stays whole if it has
 	// no such frame, or if one between is unknown code, which may itself be managed.
 	bool fold_native;
+	bool leaves_only; // a stack loses all but its top frame, which saves reading it
 };
 
 struct sample {

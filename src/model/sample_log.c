@@ -8,7 +8,7 @@ enum {
 
 struct sample_row {
 	int64_t time_ns;
-	uint32_t thread : 31, external : 1;
+	uint32_t thread; // times two, plus one for an external sample
 	stack_id stack;
 };
 
@@ -18,6 +18,8 @@ void sample_log_destroy(struct sample_log *log)
 		return;
 	spill_deinit(&log->rows);
 	spill_deinit(&log->weights);
+	spill_deinit(&log->groups);
+	free(log->by_thread);
 	idmap_deinit(&log->thread_ids);
 	vec_free(&log->threads);
 	vec_free(&log->intervals);
@@ -47,7 +49,7 @@ struct clrtrace_error *sample_log_append(struct sample_log *log, const struct sa
 {
 	uint32_t id;
 	TRY(find_thread(log, sample->at, &id));
-	struct sample_row row = {time_clamp(sample->at.time_ns), id & INT32_MAX, sample->external,
+	struct sample_row row = {time_clamp(sample->at.time_ns), id * 2 + sample->external,
 				 sample->stack};
 	struct sampled_thread *thread = &log->threads.items[id];
 	thread->first_ns = MIN(thread->first_ns, row.time_ns);
@@ -67,7 +69,7 @@ struct clrtrace_error *sample_log_append(struct sample_log *log, const struct sa
 static inline const struct thread *thread_of(const struct sample_log *log,
 					     const struct sample_row *row)
 {
-	const struct sampled_thread *sampled = &log->threads.items[row->thread];
+	const struct sampled_thread *sampled = &log->threads.items[row->thread / 2];
 	struct {
 		const struct thread_interval *items;
 		size_t count;
@@ -153,7 +155,7 @@ struct clrtrace_error *sample_log_scan(
 			const struct sample_row *row = (const struct sample_row *)bytes + i;
 			struct sample *sample = &batch[kept];
 			*sample = (struct sample){row->time_ns, thread_of(log, row), uniform,
-						  row->stack, row->external};
+						  row->stack, row->thread % 2};
 			if (!uniform)
 				TRY(read_weight(log, &weight_reader, first + i, &sample->weight));
 			kept += !filter || passes(filter, sample);

@@ -25,6 +25,9 @@ struct sample_log {
 	struct idmap thread_ids;
 	VEC(struct sampled_thread) threads;
 	VEC(struct thread_interval) intervals;
+	// The survey's sums of all samples, if `by_thread` is set. See model/groups.h.
+	struct spill groups;
+	struct sample_tally *by_thread;
 };
 
 void sample_log_destroy(struct sample_log *log);

@@ -90,32 +90,45 @@ static struct clrtrace_error *order_versions(struct trace *trace, struct process
 	return numbered ? fill_gaps(trace, process, method, scratch) : NULL;
 }
 
-// Code that was there before the trace began comes first, by address.
-static struct clrtrace_error *order_methods(struct process *process)
+static int64_t first_load_ns(const struct method *method)
 {
-	size_t count = 0;
+	const struct version *version = method->versions;
+	while (version->load_ns == TIME_UNKNOWN && version->next)
+		version = version->next;
+	return version->load_ns;
+}
+
+// Orders each method's versions, and then the methods. Code that was there before the trace began
+// comes first, by address.
+static struct clrtrace_error *order_methods(struct trace *trace, struct process *process)
+{
+	size_t count = 0, timed = 0;
+	AUTO_VEC version_list scratch = {0};
 	AUTO(free) struct keyed *order = new_array(process->methods.count, sizeof(*order));
+	AUTO(free) int64_t *load_ns = new_array(process->methods.count, sizeof(*load_ns));
 	AUTO(free)
 	const struct method **sorted = new_array(process->methods.count, sizeof(*sorted));
-	TRY_ALLOC(order && sorted);
+	TRY_ALLOC(order && load_ns && sorted);
 	for (uint32_t i = 0; i < process->methods.count; i++) {
-		const struct method *method = process->methods.items[i];
-		if (method->versions)
-			order[count++] = (struct keyed){method->last_version->address, i};
+		struct method *method = WRITABLE(process->methods.items[i]);
+		if (!method->versions)
+			continue;
+		TRY(order_versions(trace, process, method, &scratch));
+		order[count++] = (struct keyed){method->last_version->address, i};
+		load_ns[i] = first_load_ns(method);
+		timed += load_ns[i] != TIME_UNKNOWN;
 	}
 	TRY(sort_keyed(order, count));
-	for (size_t i = 0; i < count; i++) {
-		const struct version *version = process->methods.items[order[i].index]->versions;
-		while (version->load_ns == TIME_UNKNOWN && version->next)
-			version = version->next;
-		order[i].key = signed_key(version->load_ns);
-	}
+	for (size_t i = 0; i < count; i++)
+		order[i].key = signed_key(load_ns[order[i].index]);
 	TRY(sort_keyed(order, count));
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = process->methods.items[order[i].index];
 	free(process->methods.items);
 	process->methods.items = TAKE(sorted);
 	process->methods.count = process->methods.capacity = count;
+	process->timed_methods.items = process->methods.items + count - timed;
+	process->timed_methods.count = timed;
 	return NULL;
 }
 
@@ -152,10 +165,12 @@ static void fill_locations(struct trace *trace, const struct process *process)
 {
 	vec_each(method, &process->methods) {
 		bool named = (*method)->name.method;
-		method_each_version(version, *method)
+		method_each_version(version, *method) {
 			trace->locations.items[version->location] = (struct location){
 				named ? version : NULL, (*method)->module,
 				named ? RESOLVED : UNRESOLVED_NAMELESS, area_of_version(version)};
+			trace->method_of[version->location] = named ? (*method)->index : ID_NONE;
+		}
 	}
 	vec_each(mapping, &process->mappings)
 		trace->locations.items[(*mapping)->location] = location_of_mapping(*mapping);
@@ -173,14 +188,13 @@ static void drop_symbols(struct process *process)
 
 struct clrtrace_error *trace_seal(struct trace *trace)
 {
-	AUTO_VEC version_list scratch = {0};
+	vec_each(process, &trace->processes)
+		TRY(order_methods(trace, WRITABLE(*process)));
+	TRY_ALLOC(trace->method_of = new_array(trace->locations.count, sizeof(*trace->method_of)));
+	for (size_t i = 0; i < trace->locations.count; i++)
+		trace->method_of[i] = ID_NONE;
 	vec_each(item, &trace->processes) {
 		struct process *process = WRITABLE(*item);
-		vec_each(method, &process->methods) {
-			if ((*method)->versions)
-				TRY(order_versions(trace, process, WRITABLE(*method), &scratch));
-		}
-		TRY(order_methods(process));
 		TRY(process_refresh(process));
 		TRY(mark_unread_single_files(process));
 		fill_locations(trace, process);

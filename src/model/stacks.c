@@ -7,20 +7,35 @@
 
 #include <endian.h>
 
-// How many stacks' slots are asked for before the first is used. Each is a miss in the cache.
 enum {
-	AHEAD = 16,
-	FIRST_SLOTS = 64,
+	AHEAD = 32, // how many stacks' slots are asked for at once. Each is a miss in the cache.
+	SLOTS_A_LINE = 4, // of the processor's cache
+	FIRST_SLOTS = 4 * AHEAD,
 	SLOTS_RELEASED = 1 << 19, // at a time, so that two large tables are never whole at once
+	RECENT_RETURNS = 1 << 17,
+	BLOCK_IDS = 8, // narrow ids are stored in whole blocks, which the compiler converts at once
 };
 
 _Static_assert(LIMIT_STACK_DEPTH <= UINT16_MAX, "a depth must fit struct stack");
+_Static_assert(LIMIT_STACK_DEPTH * sizeof(uint32_t) <= SPILL_PIECE_MAX,
+	       "a stack must be one piece");
 
 struct stack_slot {
 	uint64_t hash;
 	uint32_t check;
 	stack_id id; // STACK_NONE in a free slot
 };
+
+static struct clrtrace_error *add_address(struct stacks *stacks, uint64_t address, bool is_return,
+					  uint32_t *id)
+{
+	if (stacks->addresses.count >= INT32_MAX)
+		return error_no_memory();
+	*id = (uint32_t)stacks->addresses.count;
+	TRY(vec_push(&stacks->addresses, (struct address){address - is_return, is_return}));
+	TRY(vec_push(&stacks->numbers, address));
+	return idmap_put(is_return ? &stacks->return_ids : &stacks->sampled_ids, address, *id);
+}
 
 struct clrtrace_error *stacks_create(struct stacks **stacks)
 {
@@ -29,8 +44,9 @@ struct clrtrace_error *stacks_create(struct stacks **stacks)
 	(*stacks)->slots = new_array(FIRST_SLOTS, sizeof(struct stack_slot));
 	TRY_ALLOC((*stacks)->slots);
 	(*stacks)->slot_mask = FIRST_SLOTS - 1;
-	// The quick look-up needs slots. No return address is 0.
-	TRY(idmap_put(&(*stacks)->return_ids, 0, 0));
+	TRY_ALLOC((*stacks)->recent_returns = new_array(RECENT_RETURNS, sizeof(uint32_t)));
+	// The unused entries of that cache give id 0, which must then be a return address too.
+	TRY(add_address(*stacks, 1, true, &(uint32_t){0}));
 	return vec_push(&(*stacks)->all, (struct stack){0});
 }
 
@@ -39,6 +55,8 @@ void stacks_close(struct stacks *stacks)
 	free(TAKE(stacks->slots));
 	idmap_deinit(&stacks->sampled_ids);
 	idmap_deinit(&stacks->return_ids);
+	free(TAKE(stacks->recent_returns));
+	vec_free(&stacks->numbers);
 	vec_free(&stacks->scratch);
 }
 
@@ -49,33 +67,25 @@ void stacks_destroy(struct stacks *stacks)
 	stacks_close(stacks);
 	vec_free(&stacks->all);
 	vec_free(&stacks->addresses);
+	free(stacks->seen);
 	spill_deinit(&stacks->frames);
 	free(stacks);
 }
 
-static struct clrtrace_error *add_address(struct stacks *stacks, uint64_t address, bool is_return,
-					  uint32_t *id)
+// Code that lies together shares lines of the processor's cache here, as it would not by a hash.
+static inline size_t recent_index(uint64_t address)
 {
-	if (stacks->addresses.count >= INT32_MAX)
-		return error_no_memory();
-	*id = (uint32_t)stacks->addresses.count;
-	is_return &= address != 0;
-	TRY(vec_push(&stacks->addresses, (struct address){address - is_return, is_return}));
-	return idmap_put(is_return ? &stacks->return_ids : &stacks->sampled_ids, address, *id);
+	return address / 8 % RECENT_RETURNS;
 }
 
-// The addresses that are in use now take the slots that are tried first.
 static struct clrtrace_error *intern_address(struct stacks *stacks, uint64_t address,
 					     bool is_return, uint32_t *id)
 {
-	struct idmap *map = is_return ? &stacks->return_ids : &stacks->sampled_ids;
-	struct idmap_slot *slot = map->slots ? idmap_probe(map, address) : NULL;
-	if (!slot || !slot->id_plus_one)
-		return add_address(stacks, address, is_return, id);
-	struct idmap_slot *home = &map->slots[idmap_home(map, address)], found = *slot;
-	*slot = *home;
-	*home = found;
-	*id = found.id_plus_one - 1;
+	*id = idmap_get(is_return ? &stacks->return_ids : &stacks->sampled_ids, address);
+	if (*id == ID_NONE)
+		TRY(add_address(stacks, address, is_return, id));
+	if (is_return)
+		stacks->recent_returns[recent_index(address)] = *id;
 	return NULL;
 }
 
@@ -86,38 +96,43 @@ static inline uint64_t frame_at(const uint8_t *frames, size_t index, unsigned po
 	return le64toh(address);
 }
 
-// The first two loops have no branch, so that the processor overlaps their misses in the cache.
+// The first loop has no branch, so that the processor overlaps its misses in the cache.
 ALWAYS_INLINE struct clrtrace_error *intern_frames(struct stacks *stacks, const uint8_t *frames,
 						   uint32_t depth, unsigned pointer_size,
 						   uint32_t *ids)
 {
-	const struct idmap returns = stacks->return_ids;
-	uint32_t *slow = ids + depth, slow_count = 0;
-	uint64_t above = 0;
-	for (uint32_t i = 0; i < depth; i++) {
-		ids[i] = (uint32_t)idmap_home(&returns, frame_at(frames, i, pointer_size));
-		__builtin_prefetch(&returns.slots[ids[i]]);
-	}
-	for (uint32_t i = 0; i < depth; i++) {
+	const uint32_t *recent = stacks->recent_returns;
+	for (size_t i = 1; i < depth; i++)
+		ids[i] = recent[recent_index(frame_at(frames, i, pointer_size))];
+	// The leaf is where the thread was. So is the first frame below the kernel's.
+	uint64_t above = frame_at(frames, 0, pointer_size);
+	TRY(intern_address(stacks, above, false, &ids[0]));
+	for (size_t i = 1; i < depth; i++) {
 		uint64_t address = frame_at(frames, i, pointer_size);
-		const struct idmap_slot *slot = &returns.slots[ids[i]];
-		// The leaf is where the thread was. So is the first frame below the kernel's.
-		bool is_return = (i != 0) & (address != 0) & !is_kernel_address(above & ~address);
-		ids[i] = slot->id_plus_one - 1;
-		slow[slow_count] = i << 1 | is_return;
-		slow_count += !is_return | (slot->key != address);
+		bool below_kernel = is_kernel_address(above & ~address);
+		if (UNLIKELY(below_kernel || stacks->numbers.items[ids[i]] != address))
+			TRY(intern_address(stacks, address, address && !below_kernel, &ids[i]));
 		above = address;
-	}
-	for (uint32_t *frame = slow; frame < slow + slow_count; frame++) {
-		TRY(intern_address(stacks, frame_at(frames, *frame >> 1, pointer_size), *frame & 1,
-				   &ids[*frame >> 1]));
 	}
 	return NULL;
 }
 
 static size_t stored_size(const struct stack *stack)
 {
-	return sizeof(uint32_t) * (stack->narrow ? (stack->depth + 1U) / 2 : stack->depth);
+	size_t blocks = (stack->depth + BLOCK_IDS - 1U) / BLOCK_IDS;
+	return stack->narrow ? blocks * BLOCK_IDS * sizeof(uint16_t)
+			     : stack->depth * sizeof(uint32_t);
+}
+
+static void narrow_in_place(uint32_t *ids, size_t depth)
+{
+	memset(ids + depth, 0, BLOCK_IDS * sizeof(*ids));
+	for (size_t first = 0; first < depth; first += BLOCK_IDS) {
+		uint16_t block[BLOCK_IDS];
+		for (size_t i = 0; i < BLOCK_IDS; i++)
+			block[i] = (uint16_t)ids[first + i];
+		memcpy(ids + first / 2, block, sizeof(block));
+	}
 }
 
 static struct clrtrace_error *add_stack(struct stacks *stacks, const void *frames, uint32_t depth,
@@ -125,7 +140,7 @@ static struct clrtrace_error *add_stack(struct stacks *stacks, const void *frame
 {
 	if (stacks->all.count >= INT32_MAX)
 		return error_no_memory();
-	TRY(vec_reserve(&stacks->scratch, 2 * (size_t)depth));
+	TRY(vec_reserve(&stacks->scratch, (size_t)depth + BLOCK_IDS));
 	uint32_t *ids = stacks->scratch.items;
 	TRY(pointer_size == 8 ? intern_frames(stacks, frames, depth, 8, ids)
 			      : intern_frames(stacks, frames, depth, 4, ids));
@@ -133,9 +148,8 @@ static struct clrtrace_error *add_stack(struct stacks *stacks, const void *frame
 	TRY_ALLOC(offset >> 32 <= UINT8_MAX);
 	struct stack stack = {(uint32_t)offset, (uint8_t)(offset >> 32),
 			      stacks->addresses.count <= UINT16_MAX, (uint16_t)depth, ids[0]};
-	ids[depth] = 0;
-	for (size_t i = 0; stack.narrow && i < depth; i += 2)
-		ids[i / 2] = ids[i] | ids[i + 1] << 16;
+	if (stack.narrow)
+		narrow_in_place(ids, depth);
 	TRY(spill_append(&stacks->frames, ids, stored_size(&stack)));
 	return vec_push(&stacks->all, stack);
 }
@@ -171,28 +185,58 @@ static struct clrtrace_error *make_room(struct stacks *stacks)
 	return NULL;
 }
 
+static size_t kept_depth(const struct raw_stack *raw)
+{
+	return MIN(raw->depth, LIMIT_STACK_DEPTH);
+}
+
+// In a loop of their own, these overlap even where each needs a walk of the page tables.
+ALWAYS_INLINE void prefetch_slots(const struct stacks *stacks, const struct stack_slot *wanted,
+				  size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&stacks->slots[wanted[i].hash & stacks->slot_mask]);
+		__builtin_prefetch(
+			&stacks->slots[(wanted[i].hash + SLOTS_A_LINE) & stacks->slot_mask]);
+	}
+}
+
+// The low four bytes of a frame decide its index.
+ALWAYS_INLINE void prefetch_frames(const struct stacks *stacks, const struct raw_stack *raw,
+				   unsigned pointer_size)
+{
+	const uint8_t *frames = raw->frames;
+	for (size_t i = 1; i < kept_depth(raw); i++)
+		__builtin_prefetch(&stacks->recent_returns[recent_index(
+			frame_at(frames + i * pointer_size, 0, 4))]);
+}
+
 static struct clrtrace_error *intern_few(struct stacks *stacks, const struct raw_stack *raw,
 					 size_t count, unsigned pointer_size, stack_id *ids)
 {
 	TRY(make_room(stacks));
 	struct stack_slot wanted[AHEAD];
 	for (size_t i = 0; i < count; i++) {
-		size_t size = MIN(raw[i].depth, LIMIT_STACK_DEPTH) * pointer_size;
+		size_t size = kept_depth(&raw[i]) * pointer_size;
 		struct hash128 hash = hash_bytes_wide(raw[i].frames, size, pointer_size);
 		wanted[i] = (struct stack_slot){hash.low, (uint32_t)hash.high, STACK_NONE};
-		__builtin_prefetch(&stacks->slots[hash.low & stacks->slot_mask]);
 	}
+	prefetch_slots(stacks, wanted, count);
+	const struct raw_stack *added[AHEAD];
+	size_t added_count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct stack_slot *slot = find_slot(stacks->slots, stacks->slot_mask, &wanted[i]);
 		if (slot->id == STACK_NONE && raw[i].depth) {
-			wanted[i].id = (stack_id)stacks->all.count;
-			TRY(add_stack(stacks, raw[i].frames,
-				      (uint32_t)MIN(raw[i].depth, LIMIT_STACK_DEPTH),
-				      pointer_size));
 			*slot = wanted[i];
+			slot->id = (stack_id)(stacks->all.count + added_count);
+			added[added_count++] = &raw[i];
+			prefetch_frames(stacks, &raw[i], pointer_size);
 		}
 		ids[i] = slot->id;
 	}
+	for (size_t i = 0; i < added_count; i++)
+		TRY(add_stack(stacks, added[i]->frames, (uint32_t)kept_depth(added[i]),
+			      pointer_size));
 	return NULL;
 }
 
@@ -225,13 +269,13 @@ struct clrtrace_error *stack_read(struct stack_reader *reader, const struct stac
 	*ids = bytes;
 	if (!stack->narrow)
 		return NULL;
-	size_t pairs = stored_size(stack) / sizeof(uint32_t);
-	TRY(vec_reserve(&reader->widened, 2 * pairs));
-	const uint32_t *packed = bytes;
+	TRY(vec_reserve(&reader->widened, (size_t)stack->depth + BLOCK_IDS));
 	uint32_t *wide = reader->widened.items;
-	for (size_t i = 0; i < pairs; i++) {
-		wide[2 * i] = packed[i] & UINT16_MAX;
-		wide[2 * i + 1] = packed[i] >> 16;
+	for (size_t first = 0; first < stack->depth; first += BLOCK_IDS) {
+		uint16_t block[BLOCK_IDS];
+		memcpy(block, (const uint16_t *)bytes + first, sizeof(block));
+		for (size_t i = 0; i < BLOCK_IDS; i++)
+			wide[first + i] = block[i];
 	}
 	*ids = wide;
 	return NULL;

@@ -26,12 +26,15 @@ struct stacks {
 	VEC(struct stack) all;
 	VEC(struct address) addresses;
 	struct spill frames;
+	struct span *seen; // by address id: all times at which a stack had it. From the survey.
 
 	// Only while stacks are added. A stack is known by 96 bits of the hash of its bytes, since
 	// its frames may already be on disk.
 	struct stack_slot *slots;
 	size_t slot_mask;
 	struct idmap sampled_ids, return_ids;
+	uint32_t *recent_returns; // a cache of `return_ids`, by recent_index()
+	VEC(uint64_t) numbers;	  // by address id, as in the frames: denser than `addresses`
 	VEC(uint32_t) scratch;
 };
 

@@ -1,6 +1,8 @@
 #include "model/survey.h"
 
+#include "base/sort.h"
 #include "model/groups.h"
+#include "model/sample_log.h"
 #include "model/stacks.h"
 #include "model/writable.h"
 
@@ -11,54 +13,66 @@ enum {
 	SEEN_AS_EVENT_TOP = 8
 };
 
+static const struct span NO_TIME = {TIME_NEVER, TIME_DAWN};
+
 // What one process's stacks show of each address id. It is wiped for the next process.
 struct address_marks {
-	const struct stacks *stacks;
+	struct stacks *stacks;
 	struct stack_reader reader;
 	uint8_t *flags;
-	struct seen_times {
-		int64_t first_ns, last_ns;
-	} * times;
+	struct span *in_samples, *in_others;
 	VEC(uint32_t) touched;
 };
+
+static struct span *new_times(size_t count)
+{
+	struct span *times = new_array(count, sizeof(*times));
+	for (size_t i = 0; times && i < count; i++)
+		times[i] = NO_TIME;
+	return times;
+}
+
+static struct span span_over(struct span a, struct span b)
+{
+	return (struct span){MIN(a.from_ns, b.from_ns), MAX(a.until_ns, b.until_ns)};
+}
+
+static struct clrtrace_error *marks_init(struct address_marks *marks, struct stacks *stacks)
+{
+	size_t count = stacks->addresses.count;
+	*marks = (struct address_marks){.stacks = stacks,
+					.reader = stack_reader_of(stacks),
+					.flags = new_array(count, sizeof(*marks->flags)),
+					.in_samples = new_times(count),
+					.in_others = new_times(count)};
+	stacks->seen = new_times(count);
+	TRY_ALLOC(marks->flags && marks->in_samples && marks->in_others && stacks->seen);
+	return vec_reserve(&marks->touched, count);
+}
 
 static void marks_deinit(struct address_marks *marks)
 {
 	stack_reader_deinit(&marks->reader);
 	free(marks->flags);
-	free(marks->times);
+	free(marks->in_samples);
+	free(marks->in_others);
 	vec_free(&marks->touched);
 }
 
-// Afterwards only the chosen counter's groups have samples, and `external` marks an event's stack.
+// Afterwards only the chosen counter's groups have samples.
 static struct clrtrace_error *gather(struct groups *groups, const struct trace *trace)
 {
 	TRY(groups_next_turn(groups, trace));
 	vec_each(counter, &trace->counters) {
-		if (counter != trace->counter)
-			TRY(groups_add_samples(groups, counter, NULL));
+		if (counter == trace->counter)
+			continue;
+		TRY(groups_add_samples(groups, counter, NULL));
+		vec_each(group, &groups->all)
+			group->tally = (struct sample_tally){0};
 	}
-	vec_each(group, &groups->all)
-		group->tally.samples = 0;
 	if (trace->counter)
 		TRY(groups_add_samples(groups, trace->counter, NULL));
-	vec_each(group, &groups->all)
-		group->tally.external = 0;
-
-	vec_each(event_stack, &trace->event_stacks) {
-		int64_t times[] = {event_stack->first_ns, event_stack->last_ns};
-		for (size_t i = 0; i < COUNT_OF(times); i++) {
-			const struct process *process =
-				trace_process_at(trace, event_stack->pid, times[i]);
-			struct group *group;
-			if (!process || !groups_hold(groups, event_stack->stack))
-				continue;
-			TRY(groups_touch(groups, process->index, event_stack->stack, times[i],
-					 &group));
-			group->tally.external = 1;
-		}
-	}
-	return NULL;
+	return groups_add_event_stacks(groups, trace);
 }
 
 static struct clrtrace_error *mark_group(struct address_marks *marks, const struct group *group)
@@ -66,49 +80,59 @@ static struct clrtrace_error *mark_group(struct address_marks *marks, const stru
 	const struct stack *stack = &marks->stacks->all.items[group->stack];
 	const uint32_t *ids;
 	TRY(stack_read(&marks->reader, stack, &ids));
-	TRY(vec_reserve(&marks->touched, stack->depth));
-	uint8_t flags = group->tally.samples ? SEEN | SEEN_SAMPLED : SEEN;
-	struct seen_times own = {group->first_ns, group->last_ns};
+	bool sampled = group->tally.samples;
+	struct span *times = sampled ? marks->in_samples : marks->in_others;
+	struct span own = {group->first_ns, group->last_ns + 1};
 	for (const uint32_t *id = ids, *end = ids + stack->depth; id < end; id++) {
-		struct seen_times *times = &marks->times[*id];
-		if (UNLIKELY(!marks->flags[*id])) {
-			marks->touched.items[marks->touched.count++] = *id;
-			*times = own;
+		struct span *seen = &times[*id];
+		// This is rare, as stacks are numbered in the order in which they appear.
+		if (UNLIKELY(own.from_ns < seen->from_ns)) {
+			if (!marks->flags[*id])
+				marks->touched.items[marks->touched.count++] = *id;
+			marks->flags[*id] |= sampled ? SEEN_SAMPLED : SEEN;
+			seen->from_ns = own.from_ns;
 		}
-		marks->flags[*id] |= flags;
-		times->first_ns = MIN(times->first_ns, own.first_ns);
-		times->last_ns = MAX(times->last_ns, own.last_ns);
+		seen->until_ns = MAX(seen->until_ns, own.until_ns);
 	}
-	if (stack->depth && group->tally.samples)
-		marks->flags[stack->leaf] |= SEEN_AS_LEAF;
-	if (stack->depth && group->tally.external)
-		marks->flags[stack->leaf] |= SEEN_AS_EVENT_TOP;
+	if (stack->depth && (sampled || group->tally.external))
+		marks->flags[stack->leaf] |= sampled ? SEEN_AS_LEAF : SEEN_AS_EVENT_TOP;
 	return NULL;
 }
 
-static int compare_observed(const void *first, const void *second)
+static unsigned kind_of(const struct observed_address *observed)
 {
-	const struct observed_address *a = first, *b = second;
-	ORDER_BY(a->address, b->address);
-	ORDER_BY(a->is_return, b->is_return);
-	return COMPARE(a->sampled, b->sampled);
+	return 2U * observed->is_return + observed->sampled;
 }
 
-// Several passes may have seen one address.
-static void merge_observed(observed_list *addresses)
+// Sorts them. Several turns may have seen one address.
+static struct clrtrace_error *merge_observed(observed_list *addresses)
 {
-	size_t kept = 0;
-	vec_each(observed, addresses) {
-		struct observed_address *last = kept ? &addresses->items[kept - 1] : NULL;
-		if (!last || compare_observed(last, observed) != 0) {
-			addresses->items[kept++] = *observed;
+	AUTO(free) struct keyed *order = new_array(addresses->count, sizeof(*order));
+	TRY_ALLOC(order);
+	for (uint32_t i = 0; i < addresses->count; i++)
+		order[i] = (struct keyed){kind_of(&addresses->items[i]), i};
+	TRY(sort_keyed(order, addresses->count));
+	for (size_t i = 0; i < addresses->count; i++)
+		order[i].key = addresses->items[order[i].index].address;
+	TRY(sort_keyed(order, addresses->count));
+
+	observed_list merged = {0};
+	TRY(vec_reserve(&merged, addresses->count));
+	for (size_t i = 0; i < addresses->count; i++) {
+		const struct observed_address *observed = &addresses->items[order[i].index];
+		struct observed_address *last = merged.count ? vec_last(&merged) : NULL;
+		if (!last || last->address != observed->address ||
+		    kind_of(last) != kind_of(observed)) {
+			merged.items[merged.count++] = *observed;
 			continue;
 		}
 		last->first_ns = MIN(last->first_ns, observed->first_ns);
 		last->last_ns = MAX(last->last_ns, observed->last_ns);
 		last->sampled_leaf |= observed->sampled_leaf;
 	}
-	addresses->count = kept;
+	vec_free(addresses);
+	*addresses = merged;
+	return NULL;
 }
 
 static struct clrtrace_error *collect(struct address_marks *marks, observed_list *addresses)
@@ -116,21 +140,22 @@ static struct clrtrace_error *collect(struct address_marks *marks, observed_list
 	vec_each(id, &marks->touched) {
 		const struct address *address = &marks->stacks->addresses.items[*id];
 		uint8_t flags = marks->flags[*id];
-		struct observed_address observed = {
-			address->lookup,    marks->times[*id].first_ns, marks->times[*id].last_ns,
-			address->is_return, flags & SEEN_SAMPLED,	flags & SEEN_AS_LEAF};
+		struct span seen = span_over(marks->in_samples[*id], marks->in_others[*id]);
+		struct observed_address observed = {address->lookup,	  seen.from_ns,
+						    seen.until_ns - 1,	  address->is_return,
+						    flags & SEEN_SAMPLED, flags & SEEN_AS_LEAF};
 		if (!(flags & SEEN_AS_EVENT_TOP) || observed.sampled)
 			TRY(vec_push(addresses, observed));
 		if (flags & SEEN_AS_EVENT_TOP && observed.address)
 			TRY(vec_push(addresses, (struct observed_address){
 							observed.address - 1, observed.first_ns,
 							observed.last_ns, true, false, false}));
+		marks->stacks->seen[*id] = span_over(marks->stacks->seen[*id], seen);
 		marks->flags[*id] = 0;
+		marks->in_samples[*id] = marks->in_others[*id] = NO_TIME;
 	}
 	marks->touched.count = 0;
-	vec_sort(addresses, compare_observed);
-	merge_observed(addresses);
-	return NULL;
+	return merge_observed(addresses);
 }
 
 static struct clrtrace_error *copy_kernel_mappings(struct trace *trace,
@@ -165,12 +190,26 @@ static struct clrtrace_error *mark_groups(struct survey *survey, struct address_
 	for (size_t i = 0; i < order.count; i++) {
 		const struct group *group = &groups->all.items[order.items[i]];
 		TRY(mark_group(marks, group));
+		if (groups->by_thread && group->tally.samples)
+			TRY(spill_append(&trace->counter->log->groups, group, sizeof(*group)));
 		if (i + 1 == order.count ||
 		    groups->all.items[order.items[i + 1]].process_plus_one !=
 			    group->process_plus_one)
 			TRY(collect(marks, &survey->by_process[group->process_plus_one - 1]));
 	}
 	return NULL;
+}
+
+// A few samples are quickly summed again, and those of another counter would widen the groups'
+// times.
+static struct clrtrace_error *start_storing(struct groups *groups, const struct trace *trace)
+{
+	struct sample_log *log = trace->counter ? trace->counter->log : NULL;
+	if (!log || !log->rows.file || trace->counters.count > 1)
+		return NULL;
+	TRY_ALLOC(log->by_thread = new_array(trace->thread_count, sizeof(*log->by_thread)));
+	groups->by_thread = log->by_thread;
+	return spill_start_on_disk(&log->groups);
 }
 
 struct clrtrace_error *survey_init(struct survey *survey, struct trace *trace)
@@ -181,12 +220,9 @@ struct clrtrace_error *survey_init(struct survey *survey, struct trace *trace)
 	TRY(process_refresh(&trace->kernel));
 
 	SCOPED(groups_deinit) struct groups groups = {0};
-	SCOPED(marks_deinit)
-	struct address_marks marks = {.stacks = trace->stacks,
-				      .reader = stack_reader_of(trace->stacks)};
-	marks.flags = new_array(trace->stacks->addresses.count, sizeof(*marks.flags));
-	marks.times = new_array(trace->stacks->addresses.count, sizeof(*marks.times));
-	TRY_ALLOC(marks.flags && marks.times);
+	SCOPED(marks_deinit) struct address_marks marks = {0};
+	TRY(marks_init(&marks, trace->stacks));
+	TRY(start_storing(&groups, trace));
 	while (groups_have_more(&groups, trace)) {
 		TRY(gather(&groups, trace));
 		TRY(mark_groups(survey, &marks, &groups, trace));

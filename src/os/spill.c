@@ -4,7 +4,7 @@
 
 enum {
 	MEMORY_MAX = 2 * 1024 * 1024,	// before the first write to disk
-	TAIL_MAX = 2 * SPILL_PIECE_MAX, // after it: small enough to stay in the processor's cache
+	TAIL_MAX = 2 * SPILL_PIECE_MAX, // after it
 };
 
 void spill_deinit(struct spill *spill)
@@ -14,13 +14,18 @@ void spill_deinit(struct spill *spill)
 	*spill = (struct spill){0};
 }
 
+struct clrtrace_error *spill_start_on_disk(struct spill *spill)
+{
+	return file_create_temporary("a temporary file", &spill->file);
+}
+
 struct clrtrace_error *spill_make_room(struct spill *spill, size_t size)
 {
-	if (!spill->file && spill->tail_capacity < MEMORY_MAX)
+	if (spill->tail_capacity < (spill->file ? TAIL_MAX : MEMORY_MAX))
 		return vec_grow(&spill->tail, &spill->tail_capacity, spill->tail_size,
 				MAX(size + 1, 4096), 1);
 	if (!spill->file)
-		TRY(file_create_temporary("a temporary file", &spill->file));
+		TRY(spill_start_on_disk(spill));
 	TRY(file_append(spill->file, spill->tail, spill->tail_size));
 	spill->tail_size = 0;
 	if (spill->tail_capacity > TAIL_MAX) {

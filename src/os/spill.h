@@ -4,9 +4,10 @@
 
 #include "os/file.h"
 
-// The most that one call appends or reads.
+// The most that one call appends or reads. Buffers of this size leave the processor's cache to
+// others.
 enum {
-	SPILL_PIECE_MAX = 256 * 1024
+	SPILL_PIECE_MAX = 64 * 1024
 };
 
 struct spill {
@@ -21,6 +22,9 @@ static inline uint64_t spill_size(const struct spill *spill)
 {
 	return (spill->file ? spill->file->size : 0) + spill->tail_size;
 }
+
+// For an empty spill that is known to grow large: it then never takes the memory of a small one.
+MUST_USE struct clrtrace_error *spill_start_on_disk(struct spill *spill);
 
 MUST_USE struct clrtrace_error *spill_make_room(struct spill *spill, size_t size);
 

@@ -55,7 +55,7 @@ static struct call_counting call_counting_of(const struct trace *trace,
 			counting.promoting = marker->kind == MARKER_BATCH_START;
 	}
 	counting.end_ns = time_clamp(counting.end_ns);
-	vec_each(method, &process->methods) {
+	vec_each(method, &process->timed_methods) {
 		const struct version *first = (*method)->versions, *last = (*method)->last_version;
 		if (first == last || !tier_is_promotion(last->tier) || last->tier == TIER_1_OSR)
 			continue;

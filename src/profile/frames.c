@@ -3,45 +3,47 @@
 #include "base/idmap.h"
 #include "profile/leaves.h"
 
-static uint64_t subject_key(const struct location *location)
+static struct clrtrace_error *find_unresolved_subject(struct idmap *subjects,
+						      const struct location *location,
+						      frame_id frame, frame_id *subject)
 {
-	if (location->version)
-		return idmap_pair(0, location->version->method->index);
-	return idmap_pair(1 + (uint32_t)location->reason * AREA_COUNT + location->area,
-			  location->module ? location->module->index : ID_NONE);
+	uint64_t key = idmap_pair((uint32_t)location->reason * AREA_COUNT + location->area,
+				  location->module ? location->module->index : ID_NONE);
+	return idmap_intern(subjects, key, frame, subject);
 }
 
 struct clrtrace_error *frame_traits_create(const struct trace *trace, struct frame_traits **traits)
 {
 	AUTO(free) struct frame_traits *all = new_array(frame_count(trace), sizeof(*all));
-	TRY_ALLOC(all);
-	SCOPED(idmap_deinit) struct idmap subjects = {0};
-	for (frame_id frame = 0; frame < frame_count(trace); frame++) {
-		all[frame].subject = frame;
-		if (frame < FRAME_MARKS)
-			continue;
-		uint64_t key = subject_key(frame_location(trace, frame));
-		frame_id subject = idmap_get(&subjects, key);
-		if (subject != ID_NONE) {
-			all[frame] = all[subject];
+	AUTO(free) frame_id *by_method = new_array(trace->method_count, sizeof(*by_method));
+	TRY_ALLOC(all && by_method);
+	for (frame_id mark = 0; mark < FRAME_MARKS; mark++)
+		all[mark].subject = mark;
+	SCOPED(idmap_deinit) struct idmap unresolved = {0};
+	for (location_id location = 0; location < trace->locations.count; location++) {
+		frame_id frame = frame_of_location(location);
+		uint32_t method = trace->method_of[location];
+		if (method == ID_NONE) {
+			TRY(find_unresolved_subject(&unresolved, frame_location(trace, frame),
+						    frame, &all[frame].subject));
 			continue;
 		}
-		TRY(idmap_put(&subjects, key, frame));
-		all[frame].named = frame_method(trace, frame);
+		if (!by_method[method])
+			by_method[method] = frame;
+		all[frame] = (struct frame_traits){.subject = by_method[method], .named = true};
 	}
 	*traits = TAKE(all);
 	return NULL;
 }
 
-void frame_traits_mark_waits(struct frame_traits *traits, const struct trace *trace,
-			     const struct profile *profile)
+void frame_traits_mark_waits(struct frame_traits *traits, const struct profile *profile)
 {
-	for (frame_id frame = 0; profile->all_threads && frame < frame_count(trace); frame++) {
-		const struct method *method = frame_method(trace, frame);
-		frame_id subject = traits[frame].subject;
-		traits[frame].waiting = subject < frame
-						? traits[subject].waiting
-						: method && profile_row(profile, method).waiting;
+	vec_each(process, &profile->processes) {
+		vec_each(method, &process->sampled_methods) {
+			bool waiting = profile_row(profile, *method).waiting;
+			method_each_version(version, *method)
+				traits[frame_of_location(version->location)].waiting = waiting;
+		}
 	}
 }
 

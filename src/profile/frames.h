@@ -51,8 +51,7 @@ MUST_USE struct clrtrace_error *frame_traits_create(const struct trace *trace,
 						    struct frame_traits **traits);
 
 // Sets `waiting`, for a view that sets waits apart.
-void frame_traits_mark_waits(struct frame_traits *traits, const struct trace *trace,
-			     const struct profile *profile);
+void frame_traits_mark_waits(struct frame_traits *traits, const struct profile *profile);
 
 // Whether the samples with this stack are those that a profile counts as waiting.
 bool stack_waits(const struct trace *trace, const struct frame_traits *traits,

@@ -10,9 +10,12 @@ struct profile_counting {
 	struct process_profile *by_process; // the profile's list, while it still has all
 	struct idmap unresolved_rows;	    // by process, module, reason and area
 
-	// By location: its method's index, or ID_NONE. Far denser in the cache than the versions.
-	uint32_t *method_of;
-	uint64_t *last_stack; // by method index: the last of `stacks` that had it
+	// By method index. Every frame comes here, so it holds no more than it must.
+	struct inclusive_count {
+		uint64_t samples;
+		uint64_t last_stack; // the last of `stacks` that had the method
+	} * inclusive;
+	uint64_t uniform_weight; // or 0
 	uint64_t stacks;
 	enum tracing_samples tracing;
 	bool in_tracing; // those samples are being counted
@@ -20,8 +23,7 @@ struct profile_counting {
 
 static void counting_deinit(struct profile_counting *counting)
 {
-	free(counting->method_of);
-	free(counting->last_stack);
+	free(counting->inclusive);
 	idmap_deinit(&counting->unresolved_rows);
 }
 
@@ -63,13 +65,49 @@ static struct clrtrace_error *count_unresolved(struct profile_counting *counting
 	return NULL;
 }
 
+static void count_inclusive(struct profile_counting *counting, const struct frames *frames,
+			    struct sample_tally tally)
+{
+	const uint32_t *method_of = counting->trace->method_of;
+	struct inclusive_count *counts = counting->inclusive;
+	struct sample_tally *weights =
+		counting->uniform_weight ? NULL : counting->profile->inclusive;
+	struct sample_tally *tracing =
+		counting->in_tracing ? counting->profile->tracing_inclusive : NULL;
+	uint64_t stack = ++counting->stacks;
+	for (const location_id *at = frames->locations, *end = at + frames->depth; at < end; at++) {
+		uint32_t method = method_of[*at];
+		if (UNLIKELY(method == ID_NONE || counts[method].last_stack == stack))
+			continue;
+		counts[method].last_stack = stack;
+		counts[method].samples += tally.samples;
+		if (weights)
+			add_weight(&weights[method].weight, tally.weight);
+		if (tracing)
+			tally_add(&tracing[method], tally);
+	}
+}
+
+static void conclude_inclusive(const struct profile_counting *counting)
+{
+	for (uint32_t method = 0; method < counting->trace->method_count; method++) {
+		uint64_t samples = counting->inclusive[method].samples;
+		if (!samples)
+			continue;
+		struct sample_tally *sum = &counting->profile->inclusive[method];
+		sum->samples = samples;
+		if (counting->uniform_weight &&
+		    __builtin_mul_overflow(samples, counting->uniform_weight, &sum->weight))
+			sum->weight = UINT64_MAX;
+	}
+}
+
 static struct clrtrace_error *count_stack(void *context, const struct stack_total *total)
 {
 	struct profile_counting *counting = context;
 	struct process_profile *profile = &counting->by_process[total->process->index];
 	const struct frames *frames = &total->frames;
 	struct sample_tally tally = total->tally;
-	uint64_t stack = ++counting->stacks;
 	if (!profile->total)
 		profile->sampled = total->times;
 	profile->sampled.from_ns = MIN(profile->sampled.from_ns, total->times.from_ns);
@@ -83,15 +121,7 @@ static struct clrtrace_error *count_stack(void *context, const struct stack_tota
 		ADD_TALLY(profile, by_area[AREA_UNKNOWN], tally);
 		return NULL;
 	}
-	for (uint32_t i = 0; i < frames->depth; i++) {
-		uint32_t method = counting->method_of[frames->locations[i]];
-		if (method == ID_NONE || counting->last_stack[method] == stack)
-			continue;
-		counting->last_stack[method] = stack;
-		tally_add(&counting->profile->inclusive[method], tally);
-		if (counting->in_tracing)
-			tally_add(&counting->profile->tracing_inclusive[method], tally);
-	}
+	count_inclusive(counting, frames, tally);
 	const struct location *leaf = &counting->trace->locations.items[frames->locations[0]];
 	ADD_TALLY(profile, by_area[leaf->area], tally);
 	if (leaf->module)
@@ -154,18 +184,16 @@ static struct clrtrace_error *count_samples(struct profile_counting *counting,
 	profile->modules = new_array(trace->module_count, sizeof(*profile->modules));
 	TRY(vec_reserve(&profile->processes, trace->processes.count));
 	counting->by_process = profile->processes.items;
-	counting->method_of = new_array(trace->locations.count, sizeof(*counting->method_of));
-	counting->last_stack = new_array(trace->method_count, sizeof(*counting->last_stack));
+	counting->inclusive = new_array(trace->method_count, sizeof(*counting->inclusive));
+	counting->uniform_weight = trace_uniform_weight(trace);
 	TRY_ALLOC(profile->locations && profile->inclusive && profile->threads &&
-		  profile->modules && counting->method_of && counting->last_stack);
+		  profile->modules && counting->inclusive);
 	vec_each(process, &trace->processes)
 		TRY(vec_push(&profile->processes, (struct process_profile){.process = *process}));
-	for (size_t i = 0; i < trace->locations.count; i++) {
-		const struct version *version = trace->locations.items[i].version;
-		counting->method_of[i] = version ? version->method->index : ID_NONE;
-	}
 	TRY(replay_stacks(trace, &selection->filter, profile->threads, count_stack, counting));
-	return count_tracing(counting, selection);
+	TRY(count_tracing(counting, selection));
+	conclude_inclusive(counting);
+	return NULL;
 }
 
 struct method_row profile_row(const struct profile *profile, const struct method *method)
@@ -234,6 +262,9 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 {
 	uint64_t heaviest = 0;
 	vec_each(method, &profile->process->methods) {
+		if (!all->inclusive[(*method)->index].samples)
+			continue;
+		TRY(vec_push(&profile->sampled_methods, *method));
 		struct method_row row = profile_row(all, *method);
 		if (row.safepoint && row.self.weight > heaviest) {
 			heaviest = row.self.weight;
@@ -247,7 +278,7 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 				ADD_TALLY(profile, waiting_by_tier[version->tier],
 					  all->locations[version->location]);
 		}
-		if (row.inclusive && selection_has_method(selection, *method))
+		if (selection_has_method(selection, *method))
 			TRY(vec_push(&profile->methods, row));
 	}
 	if (selection->options->tiers && profile->methods.count)
@@ -255,6 +286,8 @@ static struct clrtrace_error *list_methods(const struct profile *all,
 			compare_in_tiers, &(struct tier_ranking){all, selection->options});
 	else
 		vec_sort(&profile->methods, compare_methods);
+	if (selection->options->only_sampled)
+		return NULL;
 	vec_each(method, &profile->process->methods) {
 		struct method_row row = {.method = *method};
 		if (!all->inclusive[(*method)->index].samples && method_row_is_listed(&row) &&
@@ -372,6 +405,7 @@ struct clrtrace_error *profile_init(struct profile *profile, const struct select
 void profile_deinit(struct profile *profile)
 {
 	vec_each(process, &profile->processes) {
+		vec_free(&process->sampled_methods);
 		vec_free(&process->methods);
 		vec_free(&process->unresolved_rows);
 		vec_free(&process->threads);

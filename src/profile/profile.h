@@ -52,6 +52,7 @@ struct process_profile {
 	// The recorder's own work. It is in no other count, unless the profile includes it.
 	struct sample_tally tracing;
 	uint64_t tracing_named;
+	VEC(const struct method *) sampled_methods; // all in its stacks, in the process's order
 	// Each list has the greatest self weight first.
 	VEC(struct method_row) methods;		    // the selected ones
 	VEC(struct unresolved_row) unresolved_rows; // by the weight that was not waiting
@@ -79,7 +80,7 @@ static inline const struct method_row *hottest_row(const struct process_profile 
 struct profile {
 	bool all_threads; // the sampler takes every thread at a safe point, running or not
 	struct sample_tally *locations; // self, by location id
-	struct sample_tally *inclusive; // by method index
+	struct sample_tally *inclusive; // by method index; `external` is not counted
 	struct sample_tally *threads;	// by thread index
 	struct sample_tally *modules;	// self, by module index
 	struct sample_tally *tracing;	// the part of `locations`; NULL unless those are included

@@ -1,22 +1,15 @@
 #include "profile/recording_setup.h"
 
-// A rundown has maps whatever the keywords.
-static bool has_map_from_its_load(const struct version *version)
-{
-	return version->details && version->details->il_map_count && !version->in_rundown;
-}
-
 static unsigned recorded_of(const struct process *process)
 {
 	const struct coverage *coverage = &process->coverage;
-	unsigned recorded =
-		(coverage->from_start ? RECORDED_FROM_START : 0) |
-		(coverage->method_loads ? RECORDED_LOADS : 0) |
-		(coverage->entry_points ? RECORDED_ENTRY_POINTS : 0) |
-		(coverage->rundown ? RECORDED_RUNDOWN : 0) |
-		(coverage->rundown_complete ? RECORDED_WHOLE_RUNDOWN : 0) |
-		(process->runtime.present ? RECORDED_RUNTIME : 0) |
-		(process_has_version(process, has_map_from_its_load) ? RECORDED_IL_MAPS : 0);
+	unsigned recorded = (coverage->from_start ? RECORDED_FROM_START : 0) |
+			    (coverage->method_loads ? RECORDED_LOADS : 0) |
+			    (coverage->entry_points ? RECORDED_ENTRY_POINTS : 0) |
+			    (coverage->rundown ? RECORDED_RUNDOWN : 0) |
+			    (coverage->rundown_complete ? RECORDED_WHOLE_RUNDOWN : 0) |
+			    (process->runtime.present ? RECORDED_RUNTIME : 0) |
+			    (coverage->il_maps ? RECORDED_IL_MAPS : 0);
 	vec_each(marker, &process->markers) {
 		if (marker->kind >= MARKER_TIERING_PAUSE && marker->kind <= MARKER_BATCH_STOP)
 			recorded |= RECORDED_TIERING;

@@ -99,21 +99,21 @@ static struct clrtrace_error *read_process(struct code_reader *reader,
 	return NULL;
 }
 
-static struct clrtrace_error *count_sample(void *context, struct replay *replay,
-					   const struct sample *sample)
+static struct clrtrace_error *count_leaf(void *context, const struct stack_total *total)
 {
 	const struct analysis *analysis = context;
-	uint64_t address;
-	location_id location = replay_leaf(replay, sample, &address);
+	uint64_t address = total->frames.leaf_address;
+	location_id location = total->frames.depth ? total->frames.locations[0] : LOCATION_UNKNOWN;
 	struct sampled_code *code = analysis->code[location];
 	if (!code)
 		return NULL;
 	const struct version *version = analysis->trace->locations.items[location].version;
 	bool cold = address - version->cold_address < version->cold_size;
 	if (cold || address - version->address < version->size)
-		code_listing_add_samples(
-			&code->listing, cold,
-			address - (cold ? version->cold_address : version->address), 1);
+		code_listing_add_samples(&code->listing, cold,
+					 address -
+						 (cold ? version->cold_address : version->address),
+					 (double)total->tally.samples);
 	return NULL;
 }
 
@@ -128,9 +128,11 @@ static struct clrtrace_error *read_code(struct code_reader *reader)
 		    (reader->detail == CODE_FINGERPRINTS || profile->benchmark))
 			TRY(read_process(reader, profile));
 	}
+	struct sample_filter leaves = analysis->selection.filter;
+	leaves.fold_native = false;
+	leaves.leaves_only = true;
 	if (reader->needs_offsets)
-		TRY(replay_samples(analysis->trace, &analysis->selection.filter, count_sample,
-				   analysis));
+		TRY(replay_stacks(analysis->trace, &leaves, NULL, count_leaf, analysis));
 	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
 		struct sampled_code *code = analysis->code[i];
 		if (!code)

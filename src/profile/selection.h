@@ -19,8 +19,9 @@ struct selection_options {
 	// With `benchmark`: only the cases that match, and only this one. Each may be NULL.
 	struct pattern *benchmark_case;
 	const struct benchmark_case *only_case;
-	bool fold_native; // see struct sample_filter
-	uint32_t tiers;	  // a bit for each that --tier names
+	bool fold_native;  // see struct sample_filter
+	bool only_sampled; // a profile lists no method that is in no stack
+	uint32_t tiers;	   // a bit for each that --tier names
 };
 
 static inline bool selection_has_tier(const struct selection_options *options, enum tier tier)

@@ -128,7 +128,7 @@ static struct clrtrace_error *make_buckets(const struct selection *selection,
 {
 	const struct trace *trace = selection->trace;
 	struct timeline *timeline = extent->timeline;
-	vec_each(method, &timeline->process->methods)
+	vec_each(method, &timeline->process->timed_methods)
 		method_each_version(version, *method)
 			if (is_shown_compilation(selection, version))
 				widen(&extent->span, version->load_ns);
@@ -141,7 +141,7 @@ static struct clrtrace_error *make_buckets(const struct selection *selection,
 	while (timeline->buckets.count < grid.count)
 		TRY(vec_push(&timeline->buckets, (struct time_bucket){0}));
 
-	vec_each(method, &timeline->process->methods)
+	vec_each(method, &timeline->process->timed_methods)
 		method_each_version(version, *method)
 			if (is_shown_compilation(selection, version))
 				bucket_at(timeline, version->load_ns)

@@ -87,7 +87,7 @@ static struct warm_up_samples classify_leaves(struct warm_up_search *search,
 						  .weight = running_weight(process)},
 				      .jit = {.samples = process->by_area[AREA_JIT],
 					      .weight = process->weights.by_area[AREA_JIT]}};
-	vec_each(method, &process->process->methods) {
+	vec_each(method, &process->sampled_methods) {
 		struct method_row row = profile_row(profile, *method);
 		if (!row.self.samples)
 			continue;
@@ -117,7 +117,7 @@ static struct clrtrace_error *count_compiling_steps(struct warming_process *warm
 	struct span whole = {grid.start_ns, time_grid_edge(grid, grid.count)};
 	AUTO(free) uint64_t *busy_ns = new_array(grid.count, sizeof(*busy_ns));
 	TRY_ALLOC(busy_ns);
-	vec_each(method, &process->methods) {
+	vec_each(method, &process->timed_methods) {
 		method_each_version(version, *method) {
 			if (version->jit_ns == TIME_UNKNOWN || version->load_ns == TIME_UNKNOWN)
 				continue;

@@ -207,3 +207,28 @@ def test_after_a_loss_a_reused_address_is_named_only_between_a_load_and_its_end(
     trace.add(load(second)).sample(0x1090, count=2).add(unload(second)).sample(stub, count=4)
     process = process_of(report("-", stdin=trace.bytes()))
     assert [method_of(process, body.name)["self"] for body in (first, second, stub)] == named
+
+
+def test_callers_whose_addresses_differ_only_in_high_or_low_bits():
+    starts = [0x10, 0x12, 0x10 + (1 << 20), 0x10 + (1 << 32), 0x10 + (1 << 46)]
+    callers = [Body(f"App.Program.Caller{index}", start, size=2) for index, start in enumerate(starts)]
+    trace = from_start().add(load(WORK), *map(load, callers), at=1)
+    for leaf in range(3):
+        for count, caller in enumerate(callers, 1):
+            trace.sample(WORK.start + leaf, caller.start + 2, count=count)
+    process = read(trace)
+    assert [method_of(process, caller.name)["inclusive"] for caller in callers] == [3, 6, 9, 12, 15]
+
+
+def test_samples_that_do_not_fit_in_memory_are_summed_as_a_few_are():
+    """From 131,072 samples on, the sums of the first pass serve the later ones, unless samples are selected."""
+    old, new = (Body(f"App.Program.{name}", 0x2000) for name in ("Old", "New"))
+    trace = from_start().add(load(WORK), load(old), at=1)
+    trace.sample(WORK, WORK, count=131_072, every=0.001).sample(old, WORK, count=5, tid=2)
+    content = trace.add(load(new), at=200).sample(new, WORK, count=7, tid=2, external=True).bytes()
+    for selection, work, threads in ([], 131_072, [131_072, 12]), (["--thread", "2"], 0, [12]):
+        process = process_of(report("-", "--no-images", *selection, stdin=content))
+        assert self_by_name(process) == {WORK.name: work, old.name: 5, new.name: 7}
+        assert method_of(process, WORK.name)["inclusive"] == work + 12
+        assert [thread["samples"] for thread in process["threads"]] == threads
+        assert process["samples"]["external"] == 7

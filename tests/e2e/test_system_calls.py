@@ -7,7 +7,7 @@ from support.tool import ROOT
 C_LIBRARY = {f"{name}.h" for name in """assert ctype errno float inttypes limits locale math setjmp stdalign stdarg
     stdatomic stdbool stddef stdint stdio stdlib string time uchar wchar wctype endian strings""".split()}
 OTHER_LIBRARIES = re.compile(r"(archive(_entry)?|gelf|getopt|iconv|jansson|pcre2|uni(str|width|ctype)|uthash|xxhash"
-                             r"|zlib|zstd(_errors)?)\.h|(babeltrace2|capstone|clrtrace|curl|libiberty|Zydis)/.*")
+                             r"|xxh_x86dispatch|zlib|zstd(_errors)?)\.h|(babeltrace2|capstone|clrtrace|curl|libiberty|Zydis)/.*")
 # Each file says why.
 EXCEPTIONS = {("src/base/error.c", "signal.h"), ("src/base/large_array.h", "sys/mman.h")}
 # The headers above declare these too: <zlib.h> and <archive.h> bring in <unistd.h> and <sys/stat.h>.

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "base/similar.h"
 #include "base/sort.h"
+#include "base/text.h"
 #include "os/spill.h"
 #include "tests/unit/unit.h"
 
@@ -62,6 +63,28 @@ static void a_pool_holds_only_utf8(void **state)
 	assert_ptr_equal(pool_add(&pool, "x\xff"), pool_add(&pool, "x\ufffd"));
 }
 
+// U+0141 has the low byte of an A, so a block that was taken for ASCII would show.
+static void utf16_is_converted_at_every_length_and_position(void **state)
+{
+	(void)state;
+	for (size_t length = 0; length < 50; length++) {
+		for (size_t foreign = 0; foreign <= length; foreign++) {
+			uint8_t units[2 * 56] = {0};
+			SCOPED(text_deinit) struct text expected = {0}, converted = {0};
+			for (size_t i = 0; i < length; i++) {
+				char letter = (char)('a' + i % 26);
+				memcpy(units + 2 * i,
+				       i == foreign ? "\x41\x01" : (char[]){letter, 0}, 2);
+				text_add(&expected, i == foreign ? "Ł" : (char[]){letter, 0});
+			}
+			struct cursor c = cursor_over(units, sizeof(units), 0);
+			text_add_utf16(&converted, cursor_utf16(&c));
+			assert_string_equal(text_string(&converted), text_string(&expected));
+			assert_int_equal(cursor_offset(&c), 2 * length + 2);
+		}
+	}
+}
+
 static void edit_distance_counts_edits(void **state)
 {
 	(void)state;
@@ -86,6 +109,7 @@ int main(void)
 		cmocka_unit_test(radix_sort_is_stable_and_agrees_with_qsort),
 		cmocka_unit_test(a_spill_gives_back_what_was_put_in),
 		cmocka_unit_test(a_pool_holds_only_utf8),
+		cmocka_unit_test(utf16_is_converted_at_every_length_and_position),
 		cmocka_unit_test(edit_distance_counts_edits),
 		cmocka_unit_test(a_share_never_rounds_to_none_or_all),
 	};

@@ -93,7 +93,7 @@ struct clrtrace_error *diff_flames_add(struct diff_flame *const *flames, enum si
 	}
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(trace, &traits));
-	frame_traits_mark_waits(traits, trace, &analysis->profile);
+	frame_traits_mark_waits(traits, &analysis->profile);
 	AUTO(free) struct renamed_frame *renamed = new_array(frame_count(trace), sizeof(*renamed));
 	TRY_ALLOC(renamed);
 	AUTO_VEC frame_list frames = {0};

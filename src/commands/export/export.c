@@ -149,7 +149,7 @@ static struct clrtrace_error *fill_tracks(struct sample_export *export, enum sam
 	const struct trace *trace = export->trace;
 	SCOPED(filling_deinit) struct export_filling filling = {.export = export, .detail = detail};
 	TRY(frame_traits_create(trace, &filling.traits));
-	frame_traits_mark_waits(filling.traits, trace, export->profile);
+	frame_traits_mark_waits(filling.traits, export->profile);
 	TRY_ALLOC(filling.known = new_array(frame_count(trace), sizeof(*filling.known)));
 	// While samples are added, the tracks stand by thread index.
 	for (uint32_t i = 0; i < trace->thread_count; i++)

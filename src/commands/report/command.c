@@ -96,6 +96,9 @@ static struct clrtrace_error *run_report(struct invocation *invocation)
 		request_keep_code(&request);
 	if (invocation->format == FORMAT_HTML)
 		overview_prepare(&request);
+	// Tables show no others, but tell whether a pattern matches any.
+	request.selection.only_sampled = invocation->format & (FORMAT_TEXT | FORMAT_MARKDOWN) &&
+					 !with_calls && !request.selection.method;
 	TRY(request_open(&request));
 	TRY(analysis_find_warm_up(request.analysis));
 	if (invocation->format == FORMAT_JSON) {

@@ -202,7 +202,7 @@ struct clrtrace_error *overview_init(struct overview *overview, const struct ana
 {
 	overview->analysis = analysis;
 	TRY(frame_traits_create(analysis->trace, &overview->traits));
-	frame_traits_mark_waits(overview->traits, analysis->trace, &analysis->profile);
+	frame_traits_mark_waits(overview->traits, &analysis->profile);
 	TRY(choose_processes(overview));
 	TRY(timelines_fill(&overview->timelines, &analysis->selection, overview->traits));
 	SCOPED(stack_tree_deinit) struct stack_tree tree = {0};

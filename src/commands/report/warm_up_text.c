@@ -142,7 +142,7 @@ static struct clrtrace_error *fill_timeline(struct timelines *timelines,
 {
 	AUTO(free) struct frame_traits *traits = NULL;
 	TRY(frame_traits_create(analysis->trace, &traits));
-	frame_traits_mark_waits(traits, analysis->trace, &analysis->profile);
+	frame_traits_mark_waits(traits, &analysis->profile);
 	struct selection selection = analysis->selection;
 	selection.filter.fold_native = fold_native;
 	TRY(vec_push(&timelines->all,

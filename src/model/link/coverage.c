@@ -45,6 +45,9 @@ static bool scan_versions(struct process *process)
 		method_each_version(version, *method) {
 			coverage->rundown |= version->in_rundown;
 			coverage->entry_points |= version->evidence == EVIDENCE_ENTRY_POINT;
+			// A rundown has maps whatever the keywords.
+			coverage->il_maps |= version->details && version->details->il_map_count &&
+					     !version->in_rundown;
 			if (!tier_is_jitted(version->tier))
 				continue;
 			if (version->load_ns == TIME_UNKNOWN) {

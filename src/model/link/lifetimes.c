@@ -43,7 +43,43 @@ static int64_t find_exit(const struct process *process)
 	return exit_ns;
 }
 
-static void set_ends(struct process *process, int64_t exit_ns)
+// The runtime's IL stubs are dynamic methods too, but last as long as their module.
+static bool is_collected(const struct method *method)
+{
+	return method->dynamic && !method_is_il_stub(method);
+}
+
+static bool is_collectible(const struct method *method)
+{
+	return method->module && method->module->collectible == MAYBE_YES;
+}
+
+// The bodies of a process that were freed, or may have been.
+struct freeable {
+	VEC(struct version *) bodies;
+	bool any_freed;
+	int64_t last_change_ns; // the last load or unload of any body
+};
+
+static void freeable_deinit(struct freeable *freeable)
+{
+	vec_free(&freeable->bodies);
+}
+
+static struct clrtrace_error *note_if_freeable(struct freeable *freeable, struct version *version,
+					       int64_t exit_ns)
+{
+	bool freed = freed_ns(version, exit_ns) != TIME_NEVER;
+	freeable->any_freed |= freed;
+	freeable->last_change_ns =
+		MAX(freeable->last_change_ns, MAX(version->load_ns, version->unload_ns));
+	if (freed || is_collected(version->method) || is_collectible(version->method))
+		TRY(vec_push(&freeable->bodies, version));
+	return NULL;
+}
+
+static struct clrtrace_error *set_ends(struct process *process, int64_t exit_ns,
+				       struct freeable *freeable)
 {
 	vec_each(module, &process->modules) {
 		if ((*module)->live.until_ns >= exit_ns)
@@ -67,8 +103,10 @@ static void set_ends(struct process *process, int64_t exit_ns)
 			if (module && version->live.from_ns == TIME_DAWN &&
 			    module->collectible != MAYBE_NO)
 				version->live.from_ns = module->live.from_ns;
+			TRY(note_if_freeable(freeable, version, exit_ns));
 		}
 	}
+	return NULL;
 }
 
 // The last unload at each address so far: a segment tree over the cuts between the freed bodies.
@@ -176,19 +214,6 @@ static int compare_by_address(const void *first, const void *second)
 	return COMPARE(a->location, b->location);
 }
 
-typedef VEC(struct version *) freeable_list;
-
-// The runtime's IL stubs are dynamic methods too, but last as long as their module.
-static bool is_collected(const struct method *method)
-{
-	return method->dynamic && !method_is_il_stub(method);
-}
-
-static bool is_collectible(const struct method *method)
-{
-	return method->module && method->module->collectible == MAYBE_YES;
-}
-
 static void keep_within(struct version *version, struct span span, enum withheld cause)
 {
 	if (span.from_ns <= version->live.from_ns && version->live.until_ns <= span.until_ns)
@@ -230,35 +255,24 @@ static void trim_to_gaps(const struct process *process, struct version *version,
 // unloads were not recorded, in gaps, and before and after the runtime's events if perf sampled
 // then. This takes such times away from the bodies that can be freed.
 static struct clrtrace_error *trim_to_traced(struct trace *trace, struct process *process,
-					     int64_t exit_ns, bool unloads_recorded)
+					     int64_t exit_ns, struct freeable *freeable,
+					     bool unloads_recorded)
 {
-	AUTO_VEC freeable_list bodies = {0};
-	bool any_freed = false;
-	int64_t last_change_ns = TIME_DAWN;
-	vec_each(method, &process->methods) {
-		method_each_version(version, *method) {
-			bool freed = freed_ns(version, exit_ns) != TIME_NEVER;
-			any_freed |= freed;
-			last_change_ns =
-				MAX(last_change_ns, MAX(version->load_ns, version->unload_ns));
-			if (freed || is_collected(*method) || is_collectible(*method))
-				TRY(vec_push(&bodies, WRITABLE(version)));
-		}
-	}
-	struct span traced = any_freed && find_part(trace, true)
-				     ? traced_span(trace, process, exit_ns, last_change_ns)
-				     : SPAN_ALWAYS;
+	struct span traced =
+		freeable->any_freed && find_part(trace, true)
+			? traced_span(trace, process, exit_ns, freeable->last_change_ns)
+			: SPAN_ALWAYS;
 	// A body that has no end was freed unseen if another has its address, or if the list of
 	// code at the end lacks it. A cut may have taken either sign.
 	bool end_in_doubt = rundown_end_ns(process) != TIME_UNKNOWN || exit_ns != TIME_NEVER ||
 			    !trace_is_complete(trace);
 	uint64_t reached = 0;
 	if (process->gaps)
-		vec_sort(&bodies, compare_by_address);
-	vec_each(body, &bodies) {
+		vec_sort(&freeable->bodies, compare_by_address);
+	vec_each(body, &freeable->bodies) {
 		uint64_t end = add_saturating((*body)->address, (*body)->size);
 		bool shared = (*body)->address < reached ||
-			      (body != vec_last(&bodies) && body[1]->address < end);
+			      (body != vec_last(&freeable->bodies) && body[1]->address < end);
 		reached = MAX(reached, end);
 		if (!unloads_recorded &&
 		    (is_collected((*body)->method) || is_collectible((*body)->method)))
@@ -288,9 +302,12 @@ struct clrtrace_error *link_lifetimes(struct facts *facts)
 		unloads_recorded |= process_has_version(*process, shows_unloads_recorded);
 	vec_each(process, &facts->trace->processes) {
 		int64_t exit_ns = find_exit(*process);
-		set_ends(WRITABLE(*process), exit_ns);
-		TRY(set_starts(facts->trace, *process, exit_ns));
-		TRY(trim_to_traced(facts->trace, WRITABLE(*process), exit_ns, unloads_recorded));
+		SCOPED(freeable_deinit) struct freeable freeable = {.last_change_ns = TIME_DAWN};
+		TRY(set_ends(WRITABLE(*process), exit_ns, &freeable));
+		if (freeable.any_freed)
+			TRY(set_starts(facts->trace, *process, exit_ns));
+		TRY(trim_to_traced(facts->trace, WRITABLE(*process), exit_ns, &freeable,
+				   unloads_recorded));
 	}
 	return NULL;
 }

@@ -368,8 +368,9 @@ struct clrtrace_error *link_methods(struct facts *facts)
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = (struct keyed){id_of(&all[i]), i};
 	TRY(sort_keyed(order, count));
+	bool several = facts->trace->processes.count > 1;
 	for (size_t i = 0; i < count; i++)
-		order[i].key = process_of(facts, all[order[i].index].code.at)->index;
+		order[i].key = several ? process_of(facts, all[order[i].index].code.at)->index : 0;
 	TRY(sort_keyed(order, count));
 
 	SCOPED(sweep_deinit) struct method_sweep sweep = {.trace = facts->trace};

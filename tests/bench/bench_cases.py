@@ -1,4 +1,5 @@
 """Recordings of whole runs of benchmarks, at two sizes. Comparing two should cost a few reports of one."""
+
 import tempfile
 
 import measure
@@ -16,7 +17,7 @@ def write_run(folder, count):
         trace.add(clr.benchmark_start(f"Suite.Case{pid}"))
         for _ in range(5):
             trace.add(clr.iteration_start(1000))
-            for body in METHODS[pid:pid + 10]:
+            for body in METHODS[pid : pid + 10]:
                 trace.sample(body, METHODS[0], count=10)
             trace.add(clr.iteration_stop(1000))
         trace.add(*clr.rundown(clr.APP, *METHODS)).write(folder / f"{pid}.nettrace")
@@ -25,9 +26,13 @@ def write_run(folder, count):
 def costs(count):
     run = measure.cached(f"cases-{count}", lambda folder: write_run(folder, count))
     with tempfile.TemporaryDirectory(dir=measure.CACHE) as out:
-        return (measure.clrtrace("report", run, "--benchmark", "--json", label=f"report --json, {count} cases"),
-                measure.clrtrace("batch", "--base", run, "--compare", run, "-o", out, "--force", label=f"batch, {count} pairs"),
-                measure.clrtrace("diff", run, run, label=f"diff, {count} cases"))
+        return (
+            measure.clrtrace("report", run, "--benchmark", "--json", label=f"report --json, {count} cases"),
+            measure.clrtrace(
+                "batch", "--base", run, "--compare", run, "-o", out, "--force", label=f"batch, {count} pairs"
+            ),
+            measure.clrtrace("diff", run, run, label=f"diff, {count} cases"),
+        )
 
 
 def bench_cases():

@@ -1,4 +1,5 @@
 """Real runs of BenchmarkDotNet with several cases."""
+
 import json
 import os
 from pathlib import Path
@@ -27,7 +28,9 @@ def test_batch_does_not_pool_them(tmp_path):
 
 def test_diff_compares_them():
     result = run_json("diff", TWO_JOBS, "--base-job", "PgoOn", "--compare-job", "PgoOff")
-    assert {job: result["run"][side]["ns_per_op"] for job, side in [("PgoOn", "base"), ("PgoOff", "compare")]} == NS_PER_OP
+    assert {
+        job: result["run"][side]["ns_per_op"] for job, side in [("PgoOn", "base"), ("PgoOff", "compare")]
+    } == NS_PER_OP
     assert result["verdict"] == "regressed"
 
 

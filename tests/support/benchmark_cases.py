@@ -1,4 +1,5 @@
 """Traces of BenchmarkDotNet's processes, and recordings of whole runs."""
+
 from support import clr
 from support.nettrace import Trace
 
@@ -25,5 +26,8 @@ def ns_per_op(sort):
 
 def whole_run(folder, *cases):
     """The files of a recording with a process for each (name, job, sort)."""
-    files = {f"{folder}/{pid}.nettrace": benchmark(name, sort, pid=pid, job=job) for pid, (name, job, sort) in enumerate(cases, 1)}
+    files = {
+        f"{folder}/{pid}.nettrace": benchmark(name, sort, pid=pid, job=job)
+        for pid, (name, job, sort) in enumerate(cases, 1)
+    }
     return files | {f"{folder}/clrtrace-record.json": b'{"schema": "clrtrace.record/1"}'}

@@ -65,9 +65,10 @@ def test_waits_do_not_crowd_out_the_samples_that_ran(tmp_path):
     assert process["flame"]["merged"] == 0 and len(process["flame"]["nodes"]) == 4 * 41
 
 
-@pytest.mark.parametrize("options", [[], ["--from", "123.4567", "--to", "1005"]])
-def test_the_slices_of_a_range_hold_the_counts_of_from_and_to(options):
-    path = SAMPLES / "tiers.nettrace.gz"
+@pytest.mark.parametrize("name, options", [("tiers.nettrace.gz", ["--from", "123.4567", "--to", "1005"]),
+                                           ("collect-linux/orchard.nettrace.gz", [])])
+def test_the_slices_of_a_range_hold_the_counts_of_from_and_to(name, options):
+    path = SAMPLES / name
     data = page("report", path, *options).data
     process = data["processes"][0]
     edges = process["slices"]["edges"]

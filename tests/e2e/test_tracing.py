@@ -6,6 +6,8 @@ import pytest
 
 from support import clr, perf
 from support.nettrace import MANAGED_SAMPLE, Trace
+from support.pages import Document
+from support.slices import assert_range_agrees
 from support.tool import codes, finding_of, method_of, process_of, report, run, run_json
 
 MAIN, SOCKET, SAMPLER = 100, 101, 102
@@ -67,6 +69,13 @@ def test_json_keeps_them_and_views_for_people_do_not(tmp_path):
     assert sum(int(count) for stack, count in folded if "List" in stack and "[tracing];" not in stack) == 15
     assert sum(int(count) for stack, count in folded if "[tracing];" in stack) == 60
     assert sum(int(count) for _, count in folded) == 175
+
+
+def test_a_page_has_them_apart_in_each_range(tmp_path):
+    data = Document(run("report", recording(tmp_path), "--format", "html").stdout).data
+    (process,) = data["processes"]
+    assert (process["total"], process["tracing"]) == (115, 60)
+    assert_range_agrees(tmp_path, data, process, 3, len(process["slices"]["edges"]) * 2 // 3)
 
 
 @pytest.mark.parametrize("stored", [False, True])

@@ -31,7 +31,7 @@ def assert_range_agrees(path, data, shown, first, end):
 
     tiers, areas = (dict(zip(keys, take(len(keys)), strict=True)) for keys in (data["tiers"], data["areas"]))
     waiting, tracing = take(2)
-    take(len(shown["gaps"]) + 1)
+    *gaps, no_stack = take(len(shown["gaps"]) + 1)
     inclusive = take(len(shown["methods"]))
     by_version = [take(len(method[5])) for method in shown["methods"]]
     running = sum(tiers.values()) - tiers["Stub"] + sum(areas.values())
@@ -39,8 +39,17 @@ def assert_range_agrees(path, data, shown, first, end):
     assert not waiting or sum(take(len(shown["flameWithWaits"]["nodes"]) // 4)) == running + waiting
 
     processes = report(path, "--from", f"{edges[first]:f}", "--to", f"{edges[end]:f}")["processes"]
-    (process,) = (each for each in processes if each["pid"] == shown["pid"] and each["samples"]["total"] == running + waiting + tracing)
+    (process,) = (each for each in processes
+                  if (each["pid"], each["samples"]["total"]) == (shown["pid"], running + waiting + tracing))
     assert (process["samples"]["waiting"], process["samples"]["tracing"]) == (waiting, tracing)
+    if not waiting and not tracing:
+        samples = process["samples"]
+        managed = {tier: count for tier, count in tiers.items() if count and tier != "Stub"}
+        assert managed.items() <= samples["by_tier"].items()
+        if samples["by_area"]:  # EventPipe shows none
+            assert {**areas, "managed": areas["managed"] + sum(managed.values())} == samples["by_area"]
+        assert sorted(filter(None, gaps)) == sorted(row["self"] for row in process["unnamed"])
+        assert no_stack == samples["no_stack"]
     if not tracing:  # JSON counts those samples in its methods
         ours = Counter((total, *versions) for total, versions in zip(inclusive, by_version, strict=True) if total)
         theirs = Counter((method["inclusive"], *(version["self"] for version in method["versions"]))

@@ -8,6 +8,7 @@ from selenium.webdriver import Keys
 from support import clr, pages
 from support.nettrace import Trace
 from support.tool import SAMPLES, process_of, report, run
+from support.universal import JIT_MEMORY, Machine
 
 MAIN, SERVE, COUNT, STOCK = (f"Shop.{name}()" for name in ("Program.Main", "Till.Serve", "Till.Count", "Shelf.Stock"))
 
@@ -28,10 +29,8 @@ def chosen(page):
 
 def assert_as_in_json(page, path):
     methods = [method for method in process_of(report(path, *chosen(page)))["methods"] if method["inclusive"]]
-    while len(page.all("#methods .note button")) and len(methods) < 500:
-        page.one("#methods button", "Show more").click()
     selfs = [f"{method['self']:,}" for method in methods]
-    assert page.column("methods", "Self") == selfs[:30 if len(methods) >= 500 else None]
+    assert page.column("methods", "Self") == selfs[:30]
     assert {(self, inclusive) for _, self, inclusive in table(page)} <= {
         (self, f"{method['inclusive']:,}") for self, method in zip(selfs, methods, strict=True)}
 
@@ -56,7 +55,8 @@ def test_a_drag_chooses_a_range_and_an_open_method_follows(shop):
     assert table(shop) == [(STOCK, "80", "90"), (SERVE, "50", "60"), (COUNT, "20", "20"), (MAIN, "0", "150")]
     assert [row[2] for row in shop.rows(".versions tr")[1:]] == ["0", "20"]
     assert shop.rows(".callers tr") == [["10", "50.0%", SERVE], ["10", "50.0%", STOCK]]
-    assert shop.colour_at("timeline", 0.8, 80) == shop.legend_colour("timeline", "Tier1") != shop.colour_at("timeline", 0.6, 80)
+    inside, outside = (shop.colour_at("timeline", across, 80) for across in (0.8, 0.6))
+    assert inside == shop.legend_colour("timeline", "Tier1") != outside
     shop.drag_timeline(0.05, 0.1)
     assert "No sample ran." in shop.text("#areas") and "0 samples" in shop.frame_at(0.5, 0)
 
@@ -105,7 +105,7 @@ def test_a_coarse_range_says_so_and_is_still_exact(open_page, tmp_path):
 
 @pytest.mark.parametrize("drag", [None, (0.1, 0.6)])
 def test_where_the_time_went_has_the_rows_of_the_text_report(open_page, drag):
-    path = next((SAMPLES / "collect-linux").glob("*.nettrace*"))
+    path = SAMPLES / "collect-linux/orchard.nettrace.gz"
     page = open_page("report", path)
     if drag:
         page.drag_timeline(*drag)
@@ -113,6 +113,19 @@ def test_where_the_time_went_has_the_rows_of_the_text_report(open_page, drag):
     rows = re.findall(r"^ *([\d,]+) +(\S+%)  (.+)$", text.split("By tier")[1].split("\n\n")[0], re.M)
     assert {"the JIT compiler", "the kernel"} <= {label for _, _, label in rows}
     assert page.text("#areas .facts") == " ".join(f"{label} {share} · {count}" for count, share, label in rows)
+    stubs = process_of(report(path, *chosen(page)))["samples"]["by_tier"].get("Stub")
+    assert drag or f"Stubs count as the runtime, and have {stubs} samples" in page.text("#areas")
+
+
+def test_a_range_sums_weights_past_32_bits(open_page, tmp_path):
+    trace = Machine().process(7, "app").mapping(7, 0x1000, 0x1000, JIT_MEMORY)
+    trace.symbol(7, 0x1100, 0x40, "void [App] App.P::Wait()[Optimized]")
+    for count, weight in (100, 10**7), (3, 5 * 10**9), (100, 10**7):
+        trace.cpu(7, 0x1110, kind="cswitch", count=count, weight=weight)
+    (tmp_path / "waits.nettrace").write_bytes(trace.bytes())
+    page = open_page("report", tmp_path / "waits.nettrace", "--counter", "cswitch", "--no-images")
+    page.visit("#range=50-150")  # a sample a millisecond: the three, and 97 others
+    assert table(page) == [("App.P.Wait()", "16 s", "16 s")]
 
 
 def test_a_link_and_a_reload_restore_the_view(open_page, tmp_path):
@@ -131,7 +144,8 @@ def test_a_link_and_a_reload_restore_the_view(open_page, tmp_path):
     link = page.browser.current_url
     for again in lambda: None, page.reload, lambda: page.visit(link):
         again()
-        assert "pid 200" in page.text(".facts") and chosen(page) == ["--from", "200", "--to", "460"]
+        assert "pid 200" in page.text(".facts")
+        assert chosen(page) == ["--pid", "200", "--from", "200", "--to", "460"]
         assert page.frame_at(0.1, 2).startswith(STOCK) and page.text(".matches") == "37.5% of the graph matches"
         assert table(page) == [(STOCK, "60", "60")] and page.text(".full-name").startswith(STOCK)
 
@@ -160,7 +174,8 @@ def test_a_link_opens_a_method_that_is_far_down_the_table(open_page):
     last.click()
     page.visit(page.browser.current_url)
     assert page.text(".full-name").startswith(name)
-    assert page.browser.execute_script("return arguments[0].getBoundingClientRect().bottom < innerHeight", page.one(".full-name"))
+    in_sight = "return arguments[0].getBoundingClientRect().bottom < innerHeight"
+    assert page.browser.execute_script(in_sight, page.one(".full-name"))
 
 
 def test_names_stay_text_in_the_address(open_page, tmp_path):
@@ -171,11 +186,13 @@ def test_names_stay_text_in_the_address(open_page, tmp_path):
     link = page.browser.current_url
     assert re.fullmatch(r"[\w%+=&.*-]+", link.partition("#")[2])
     page.visit(link)
-    assert len(page.all(".detail")) == len(pages.HOSTILE_NAMES) + 1 and page.text(".matches") == "12.5% of the graph matches"
+    assert len(page.all(".detail")) == len(pages.HOSTILE_NAMES) + 1
+    assert page.text(".matches") == "12.5% of the graph matches"
     assert not page.all("b, img")
 
 
-@pytest.mark.parametrize("link", ["#process=9&range=9-1&zoom=x.7&open=%ff&waits=maybe", "#range=1.2.3-4&sequence=constructor&%", "#range=-5-99999"])
+@pytest.mark.parametrize("link", ["#process=9&range=9-1&zoom=x.7&open=%ff&waits=maybe",
+                                  "#range=1.2.3-4&sequence=constructor&%", "#range=-5-99999"])
 def test_an_address_that_does_not_fit_shows_the_whole(shop, link):
     shop.visit(link)
     assert "400 samples" in shop.frame_at(0.5, 0) and len(table(shop)) == 4

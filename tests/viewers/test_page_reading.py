@@ -1,4 +1,6 @@
 """Search, narrow windows, long names and shares in the report's page."""
+import re
+
 import pytest
 from selenium.webdriver import Keys
 
@@ -17,12 +19,14 @@ def flat(folder, *counted):
 
 
 def test_search_takes_what_the_page_shows(open_page, tmp_path):
-    page = open_page("report", flat(
-        tmp_path, (clr.Body("Shop.UInt16Box.Open", 0x2000, "ReadyToRun"), 1), (clr.Body("Shop.A.Probe", 0x3000, "Tier1Instrumented"), 2),
-        (clr.Body("Shop.A.<Run>g__Step|0_1", 0x4000), 4), (clr.Body("Shop.B.Lambda0_1", 0x5000, "FullOpts"), 13)))
-    for query, share, rows in [("R2R", "5.0%", 1), ("r2r", "5.0%", 1), ("T1i", "10.0%", 1), ("T1", "20.0%", 1), ("App", "100%", 5),
-                               (" probe ", "10.0%", 1), ("shop.a T1i", "10.0%", 1), ("g__Step|0_1", "20.0%", 1),
-                               ("open|probe", "15.0%", 2), ("UInt…Open", "5.0%", 1), ("[kernel.kallsyms]", None, 0)]:
+    page = open_page("report", flat(tmp_path, (clr.Body("Shop.UInt16Box.Open", 0x2000, "ReadyToRun"), 1),
+                                    (clr.Body("Shop.A.Probe", 0x3000, "Tier1Instrumented"), 2),
+                                    (clr.Body("Shop.A.<Run>g__Step|0_1", 0x4000), 4),
+                                    (clr.Body("Shop.B.Lambda0_1", 0x5000, "FullOpts"), 13)))
+    for query, share, rows in [
+            ("R2R", "5.0%", 1), ("r2r", "5.0%", 1), ("T1i", "10.0%", 1), ("T1", "20.0%", 1), ("App", "100%", 5),
+            (" probe ", "10.0%", 1), ("shop.a T1i", "10.0%", 1), ("g__Step|0_1", "20.0%", 1),
+            ("open|probe", "15.0%", 2), ("UInt…Open", "5.0%", 1), ("[kernel.kallsyms]", None, 0)]:
         page.type(SEARCH, query)
         page.type(FILTER, query)
         assert (query, page.text(".matches")) == (query, f"{share} of the graph matches" if share else "No match")
@@ -51,7 +55,8 @@ def test_zooming_to_a_deep_match_shows_its_callees(open_page, tmp_path):
     page.type(SEARCH, "Stock")
     page.press(Keys.ENTER)
     for _ in range(2):
-        assert page.frame_at(0.5, 2).startswith("Shop.Shelf.Stock") and page.frame_at(0.5, 24).startswith("Shop.Till.Count")
+        assert page.frame_at(0.5, 2).startswith("Shop.Shelf.Stock")
+        assert page.frame_at(0.5, 24).startswith("Shop.Till.Count")
         page.visit(page.browser.current_url)
 
 
@@ -72,14 +77,15 @@ def test_a_narrow_window_keeps_the_numbers_in_sight(open_page, command):
 def test_long_names_lose_their_middle_and_instantiations_stay_apart(open_page, tmp_path):
     def lookup(kind, start):
         pair = f"System.Collections.Generic.KeyValuePair`2[Shop.Model.CustomerAccountNumber,Shop.Orders.{kind}]"
-        return clr.Body(f"System.Collections.Concurrent.ConcurrentDictionary`2[{pair},Shop.Model.DeliveryAddress].TryGetValue", start)
+        owner = f"System.Collections.Concurrent.ConcurrentDictionary`2[{pair},Shop.Model.DeliveryAddress]"
+        return clr.Body(f"{owner}.TryGetValue", start)
 
     page = open_page("report", flat(tmp_path, (lookup("Invoice", 0x2000), 2), (lookup("Receipt", 0x3000), 1)))
     page.resize(720)
     page.settle()
     first, second = (name.get_attribute("data-core") for name in page.all("#methods .shortened .short"))
     assert "Invoice" in first and "Receipt" in second
-    assert all(name.startswith("Concurrent") and "…" in name and name.endswith("TryGetValue") for name in (first, second))
+    assert all(re.fullmatch("Concurrent.*….*TryGetValue", name) for name in (first, second))
     assert all(name.rect["width"] <= page.one("#methods .name").rect["width"] for name in page.all("#methods .short"))
     page.resize(3000)
     assert not page.all("#methods .shortened")

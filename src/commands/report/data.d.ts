@@ -47,8 +47,8 @@ interface ProcessData {
   /** As slices.h describes them. */
   slices: { step: number; edges: number[]; rows: string };
   sequences: { sequence: string[]; methods: number }[];
-  gaps: [where: string, samples: number][];
-  noStack: number;
+  /** Where the samples without a name are. The slices count them. */
+  gaps: string[];
   /** This and `sequences` are as in schemas/report.schema.json. */
   jit: { timed: number; total_ms: number | null };
   flame: FlameData;

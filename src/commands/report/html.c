@@ -220,15 +220,10 @@ static void write_unresolved(struct overview_writer *writer, const struct proces
 {
 	json_begin_list(&writer->json, "gaps");
 	vec_each(row, &profile->unresolved_rows) {
-		struct sample_tally running = unresolved_running(row);
-		json_begin_list(&writer->json, NULL);
 		text_add_unresolved(&writer->text, row->module, row->reason, row->area);
 		html_take_text(&writer->json, NULL, &writer->text);
-		write_weight(writer, NULL, running.samples, running.weight);
-		json_end_list(&writer->json);
 	}
 	json_end_list(&writer->json);
-	write_weight(writer, "noStack", profile->no_stack, profile->weights.no_stack);
 }
 
 static void write_process(struct overview_writer *writer, const struct process_overview *process)

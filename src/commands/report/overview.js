@@ -70,7 +70,7 @@ function sequenceSection(process, methods) {
  * @param {Counts} counts
  */
 function gapTable(process, { gaps, running }) {
-  const rows = [...process.gaps.map(([where]) => where), "no stack was recorded"]
+  const rows = [...process.gaps, "no stack was recorded"]
     .map((where, i) => ({ where, weight: gaps[i] })).filter(({ weight }) => weight);
   const title = weightUnit ? "Weight" : "Samples";
   return rows.length === 0 ? note("There are none.") : new DataTable([
@@ -139,7 +139,7 @@ class ProcessView {
 
   timelineSection() {
     const timeline = new Timeline(this.process.timeline, this.data.tiers);
-    const chooser = this.process.slices.edges.length > 2 && new RangeChooser(this.process, timeline, (range, label) => {
+    const chooser = this.process.slices.edges.length > 2 && new RangeChooser(this.process, this.process === this.data.processes[0], timeline, (range, label) => {
       this.counts = rangeCounts(this.data, this.process, range);
       for (const element of this.rangeLabels) fill(element, label);
       this.show();

@@ -78,10 +78,12 @@ function rangeCounts(data, process, range) {
 class RangeChooser {
   /**
    * @param {ProcessData} process
+   * @param {boolean} primary Whether it is the one that a report shows unasked.
    * @param {Timeline} timeline
    * @param {(range: SliceRange | null, label: string) => void} changed
    */
-  constructor(process, timeline, changed) {
+  constructor(process, primary, timeline, changed) {
+    this.pidOption = primary || process.pid === null ? "" : `--pid ${process.pid} `;
     this.process = process;
     this.edges = process.slices.edges;
     this.timeline = timeline;
@@ -94,6 +96,8 @@ class RangeChooser {
     this.controls = el("span", { class: "choices", role: "group", "aria-label": "Time range" }, this.presets.map(({ button }) => button));
     this.element = el("p", { id: "range", class: "note", role: "status" });
     timeline.chooser = this;
+    /** @type {SliceRange | null} */
+    this.range = null;
     this.describe(null);
     address.watch("range", ([text = ""]) => {
       const [, from, until] = /^(-?[\d.]+)-(-?[\d.]+)$/.exec(text)?.map(Number) ?? [];
@@ -128,12 +132,14 @@ class RangeChooser {
    * @param {"push" | "replace"} [how]
    */
   choose(range, how) {
+    if (String(range) === String(this.range)) return;
     address.record({ range: this.times(range)?.map(exactMs).join("-") ?? null }, how);
     this.show(range);
   }
 
   /** @param {SliceRange | null} range */
   show(range) {
+    this.range = range;
     this.describe(range);
     this.timeline.mark(this.times(range));
     this.changed(range, this.label(range));
@@ -152,7 +158,7 @@ class RangeChooser {
     fill(this.element,
       range ? [el("strong", {}, this.label(range)), " is chosen",
         // With --benchmark those options choose whole iterations.
-        ...(benchmark === undefined ? [", as with ", el("code", {}, `--from ${from} --to ${until}`)] : []), ". "]
+        ...(benchmark === undefined ? [", as with ", el("code", {}, `${this.pidOption}--from ${from} --to ${until}`)] : []), ". "]
         : "Drag across the chart, or hold Shift with the arrow keys, to choose a range. ",
       `A range goes in steps of ${duration(slices.step)}${slices.step > timeline.step ? ", to keep the page small" : ""}.`);
   }

@@ -52,7 +52,7 @@ function warmUpSentence({ timeline }) {
     ? ["No warm-up shows.", overall]
     : state === "over"
       ? [`Warm after ${duration(end, 4)}${jitLast ? ", when the JIT fell quiet" : ""}.`,
-        `${what} ${percent(early[0], managed[0])} of the managed samples until then, and ${percent(early[1], managed[1])} after.`
+        (early[0] ? `${what} ${percent(early[0], managed[0])} of the managed samples until then, and ${percent(early[1], managed[1])} after.` : "")
           + (jitShare && `${jitShare} until then, and ${percent(jit[1], running[1])} after.`)]
       : [`Not warm before the samples end, or only just${jitLast ? ": the JIT is still busy" : ""}.`, overall + (jitShare && `${jitShare}.`)];
   return el("p", { id: "warm-up" }, el("strong", {}, verdict), ` ${evidence}`);

@@ -71,16 +71,6 @@ function note(...children) {
 }
 
 /**
- * @param {string} label
- * @param {boolean} checked
- * @param {(checked: boolean) => void} change
- */
-function checkbox(label, checked, change) {
-  const input = el("input", { type: "checkbox", checked, change: () => change(input.checked) });
-  return el("label", {}, input, label);
-}
-
-/**
  * A canvas that is repainted when its size or the theme changes. `paint` draws in CSS pixels.
  * @param {Attributes} attributes
  * @param {(pen: CanvasRenderingContext2D, width: number, height: number) => void} paint

@@ -68,7 +68,7 @@ function painted(look, kind, text) {
  * @param {string} tier
  */
 function tierTexts(tier) {
-  return [tier, TIER_LOOKS[tier].tag];
+  return tier === NO_TIER ? [] : [tier, TIER_LOOKS[tier].tag];
 }
 
 /** @param {string} tier */

@@ -122,7 +122,7 @@ static struct clrtrace_error *choose_bodies(const struct diff_table *table,
 		const struct run_method *base = row->by_run[SIDE_BASE][run];
 		for (size_t i = 0; base && i < MIN(base->body_count, KINDS_TRIED); i++) {
 			const struct run_body *kind = &base->bodies[i];
-			if (best > 0 && same_kind(kind, kinds[SIDE_BASE]))
+			if (kinds[SIDE_BASE] && same_kind(kind, kinds[SIDE_BASE]))
 				continue;
 			each_side(side)
 				TRY(gather(table, row, side, kind, &sets->sides[side]));
@@ -139,8 +139,8 @@ static struct clrtrace_error *choose_bodies(const struct diff_table *table,
 				kinds[side] = body;
 		}
 	}
-	bool found = best > 0 || (kinds[SIDE_BASE] && kinds[SIDE_COMPARE] &&
-				  tiers_differ_by_setting(method, kinds));
+	bool found = kinds[SIDE_BASE] && kinds[SIDE_COMPARE] &&
+		     (best > 0 || tiers_differ_by_setting(method, kinds));
 	each_side(side) {
 		sets->sides[side].hottest = NULL;
 		if (found)
@@ -265,7 +265,7 @@ static struct clrtrace_error *mean_listing(const struct body_set *set, size_t ru
 		const struct code_listing *other = &each->body->listing;
 		if (each->body == shown || !same_shape(each->body, shown))
 			continue;
-		for (uint32_t i = 0; i < MIN(other->count, mean->count); i++)
+		for (uint32_t i = 0; other->items && i < MIN(other->count, mean->count); i++)
 			mean->items[i].self += other->items[i].self;
 	}
 	vec_each(instruction, mean)

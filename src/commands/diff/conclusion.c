@@ -88,6 +88,7 @@ void conclude_diff(struct diff *diff)
 	const struct change *whole = diff_judged_whole(diff);
 	struct candidate regressed = largest(diff, has_regressed),
 			 improved = largest(diff, has_improved);
+	struct candidate suspect = largest(diff, is_suspect);
 	diff->verdict = whole->verdict;
 	if (change_is_found(whole)) {
 		diff->cause = largest(diff, explains_whole_run).cause;
@@ -98,8 +99,8 @@ void conclude_diff(struct diff *diff)
 		   !whole_run_opposes(diff, improved.change->ratio)) {
 		diff->verdict = DIFF_IMPROVED;
 		diff->cause = improved.cause;
-	} else if (regressed.change || whole->verdict == DIFF_INCONCLUSIVE) {
-		struct candidate suspect = largest(diff, is_suspect);
+	} else if (regressed.change || whole->verdict == DIFF_INCONCLUSIVE ||
+		   (suspect.new_code && suspect.cause.method)) {
 		diff->verdict = DIFF_INCONCLUSIVE;
 		diff->cause = suspect.cause;
 		diff->runs_needed = whole->runs_needed;

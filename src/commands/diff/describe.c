@@ -155,7 +155,7 @@ static struct clrtrace_error *explain_refusals(struct method_diff *method, enum 
 	for (size_t i = 0, times; i < code->refusal_count; i += times) {
 		const struct run_refusal *refusal = &code->refusals[i];
 		times = count_refusals(code, refusal);
-		size_t at = vec_partition(names, name, strcmp(*name, refusal->name) < 0);
+		size_t at = vec_partition(names, name, compare_text(*name, refusal->name) < 0);
 		if (at < names->count && same_text(names->items[at], refusal->name) &&
 		    times > count_refusals(method->sides[!side].code, refusal))
 			TRY(vec_push(&method->refused[side], *refusal));

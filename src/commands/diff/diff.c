@@ -173,6 +173,7 @@ struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct 
 {
 	*diff = (struct diff){.threshold = options->threshold,
 			      .listings = options->listings,
+			      .filtered = options->method || options->module,
 			      .comparisons = MAX(options->comparisons, 1),
 			      .sides = {{.runs = base}, {.runs = compare}}};
 	TRY(check_folded_alike(diff));
@@ -181,7 +182,7 @@ struct clrtrace_error *diff_init(struct diff *diff, struct run_set base, struct 
 	each_side(side)
 		describe_side(diff, side);
 	TRY(list_methods(&table, diff, options));
-	if (!options->method && !options->module)
+	if (!diff->filtered)
 		TRY(list_areas(&table, diff));
 	TRY(judge_changes(&table, diff));
 	drop_unwanted_methods(&table, diff);

@@ -36,7 +36,7 @@ struct change {
 	bool scaled;	  // it is against the methods that did not move, and not of plain costs
 	double p_value;	  // corrected for the number of tests
 	enum diff_verdict verdict;
-	const char *reason; // a few words on a verdict that is inconclusive or missing, or NULL
+	const char *reason; // a few words on a verdict that its numbers do not explain, or NULL
 	size_t runs_needed; // on each side, to decide an inconclusive change of this size; or 0
 };
 
@@ -210,6 +210,7 @@ struct diff {
 	enum diff_verdict verdict; // never DIFF_MOVED or DIFF_NO_VERDICT
 	double threshold;
 	bool listings;	    // they were asked for
+	bool filtered;	    // by --method or --module
 	bool per_operation; // the runs have measured intervals
 	size_t comparisons; // see diff_options; at least 1
 	bool few_runs;	    // a side has under RUNS_TO_MEASURE_NOISE

@@ -49,8 +49,11 @@ static void write_side(struct page *page, const struct diff *diff, enum side whi
 {
 	const struct diff_side *side = &diff->sides[which];
 	struct text *text = page_scratch(page);
-	text_add(text, side->runs.items[0]->path);
-	if (side->runs.count > 1)
+	const char *first = side->runs.items[0]->path;
+	text_add(text, first);
+	if (side->runs.count > 1 && same_text(first, side->runs.items[side->runs.count - 1]->path))
+		text_printf(text, ", %zu runs", side->runs.count);
+	else if (side->runs.count > 1)
 		text_printf(text, " and %zu more", side->runs.count - 1);
 	text_printf(text, ": %s %s", cost(diff, side->samples, side->ns_per_op).text,
 		    diff->per_operation	   ? "an operation"
@@ -199,7 +202,8 @@ static bool is_ranked(const struct diff *diff, const struct method_diff *method,
 {
 	bool sampled = method->sides[SIDE_BASE].self > 0 || method->sides[SIDE_COMPARE].self > 0;
 	return method_changed(method) || method_is_hot(method) ||
-	       (diff->methods.count <= top && sampled && !method->method->waiting);
+	       (diff->filtered && diff->methods.count <= top && sampled &&
+		!method->method->waiting);
 }
 
 static void write_costs(struct page *page, const struct diff *diff, size_t top)

@@ -209,8 +209,12 @@ void doubt_whole_run(const struct diff_table *table, struct diff *diff)
 	// Work that was spread over threads costs more CPU time, and less by the clock.
 	if (change_is_found(whole) && cpu->verdict != DIFF_INCONCLUSIVE)
 		withhold(cpu, DIFF_INCONCLUSIVE, "the clock disagrees");
-	if (whole->verdict != DIFF_INCONCLUSIVE)
+	if (whole->verdict != DIFF_INCONCLUSIVE) {
 		withhold(whole, DIFF_INCONCLUSIVE, "time off the CPU could explain it");
+	} else if (change_is_found(cpu) && (cpu->ratio > 1) == (whole->ratio > 1)) {
+		withhold(whole, cpu->verdict, "by its CPU time");
+		whole->runs_needed = 0;
+	}
 }
 
 bool whole_run_contradicts(const struct diff *diff, double ratio)

@@ -124,6 +124,12 @@ def test_a_caller_may_inline_several_small_methods(make):
     assert set(verdicts(result).values()) == {"moved"} and len(only(result["groups"])["members"]) == 7
 
 
+def test_a_caller_whose_own_cost_hides_the_move(make):
+    base = make({"App.Caller": 400}, sizes={"App.Caller": 999})
+    result = diff(base, make({"App.Caller": 395, ("App.Callee", "App.Caller"): 40}), runs=1)
+    assert verdicts(result) == {"App.Caller": "moved", "App.Callee": "moved"}
+
+
 def test_a_total_that_changed_is_judged(make):
     result = diff(make(CALLED), make({"App.Caller": 500}))
     assert (result["verdict"], verdicts(result)) == ("regressed", {"App.Caller": "regressed", "App.Callee": "moved"})
@@ -229,6 +235,24 @@ def test_the_runs_that_it_asks_for_do_decide(make):
     assert result["verdict"] == "inconclusive" and "Suspect: App.Work() +35.0%" in result["headline"]
     assert diff(base, slow, runs=method_of(result, "App.Work")["runs_needed"])["verdict"] == "regressed"
     assert diff(base, slow, runs=result["runs_needed"])["verdict"] != "inconclusive"
+
+
+def test_with_one_run_unchanged_code_must_move_far_and_alone(make):
+    base = make({"App.Work": 400, "App.Copy": 400})
+
+    def verdict(work, copy, runs=1, **options):
+        result = diff(base, make({"App.Work": work, "App.Copy": copy}, **options), runs=runs)
+        return method_of(result, "App.Work")["verdict"]
+
+    assert [verdict(620, 400), verdict(800, 640)] == ["inconclusive"] * 2
+    assert {verdict(800, 400), verdict(620, 400, runs=3), verdict(630, 400, sizes={"App.Work": 999})} == {"regressed"}
+
+
+@pytest.mark.parametrize("polls, wanted", [(100, "regressed"), (2000, "inconclusive")])
+def test_samples_at_safepoints_could_supply_a_small_rise(make, polls, wanted):
+    poll = "System.Threading.Thread.PollGC"
+    base, compare = make({"App.Work": 300, poll: polls}), make({"App.Work": 600, poll: polls})
+    assert diff(base, compare, runs=1)["verdict"] == wanted
 
 
 def as_cpu_samples(report, stretch=1):

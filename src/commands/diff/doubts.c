@@ -6,6 +6,15 @@
 // Another method makes up for a change with this part of it.
 #define OFFSET_SHARE (1.0 / 3)
 
+// With few runs, a change below this factor needs new code.
+#define ONE_BUILD_FACTOR 1.6
+
+// Up to this factor, a machine may slow one method more than the rest. Another method moved with it
+// if it has this share of the samples, and changed by this power of that factor.
+#define UNEVEN_FACTOR 2.5
+#define COMPANY_SHARE 0.08
+#define COMPANY_POWER 0.4
+
 // New code moves samples to and from the code around it: a processor works on both at once, and
 // the rest is laid out anew.
 static bool is_offset_by_new_code(const struct diff *diff, const struct method_diff *method)
@@ -18,9 +27,41 @@ static bool is_offset_by_new_code(const struct diff *diff, const struct method_d
 	return false;
 }
 
+// A neighbour on the core, or in the caches, slows some loops and not others. Few runs show that
+// only by its slowing more than one.
+static bool has_company(const struct diff *diff, const struct method_diff *method)
+{
+	vec_each(other, &diff->methods) {
+		if (other != method && other->change.verdict < DIFF_MOVED && !other->group &&
+		    !method_has_new_code(other) &&
+		    fmin(other->sides[SIDE_BASE].share, other->sides[SIDE_COMPARE].share) >=
+			    COMPANY_SHARE &&
+		    log(other->change.ratio) / log(method->change.ratio) >= COMPANY_POWER &&
+		    fabs(log(other->change.ratio)) >= 2 * other->change.error)
+			return true;
+	}
+	return false;
+}
+
+static double factor_of(const struct change *change)
+{
+	return fmax(change->ratio, 1 / change->ratio);
+}
+
+static const char *doubt_few_runs(const struct diff *diff, const struct diff_part *part)
+{
+	if (!diff->few_runs || (part->method && method_has_new_code(part->method)))
+		return NULL;
+	if (factor_of(part->change) < ONE_BUILD_FACTOR)
+		return "runs of one build can differ as much";
+	bool uneven = part->method && factor_of(part->change) < UNEVEN_FACTOR &&
+		      has_company(diff, part->method);
+	return uneven ? "other unchanged code moved with it" : NULL;
+}
+
 static const char *doubt_unchanged_code(const struct diff *diff, const struct method_diff *method)
 {
-	if (method_has_new_code(method) || fabs(log(method->change.ratio)) > log(MODEST_FACTOR))
+	if (method_has_new_code(method) || factor_of(&method->change) > MODEST_FACTOR)
 		return NULL;
 	if (is_offset_by_new_code(diff, method))
 		return "new code in another method makes up for it";
@@ -111,6 +152,10 @@ void doubt_parts(const struct diff_table *table, struct diff *diff, const part_l
 	vec_each(part, parts) {
 		const char *doubt =
 			change_is_found(part->change) ? doubt_part(table, diff, part) : NULL;
+		if (!doubt && change_is_found(part->change)) {
+			doubt = doubt_few_runs(diff, part);
+			part->change->runs_needed = doubt ? RUNS_TO_MEASURE_NOISE : 0;
+		}
 		if (doubt)
 			withhold(part->change, DIFF_INCONCLUSIVE, doubt);
 	}

@@ -71,9 +71,9 @@ struct noise_model {
 	const struct diff_table *table;
 	bool few_runs;
 	struct machine_scatter machine;
-	double weighted;      // the samples of all runs
-	double dispersion;    // what counting noise is multiplied by
-	double usual_scatter; // of the hottest methods, against the reference
+	double weighted, at_safepoints; // the samples of all runs
+	double dispersion;		// what counting noise is multiplied by
+	double usual_scatter;		// of the hottest methods, against the reference
 	double usual_freedom;
 	double overdispersed_share; // of the hot methods, those that scatter far more than is usual
 };

@@ -186,13 +186,26 @@ static bool grew_with_its_cost(const struct mover *mover)
 	       code_on(mover, dearer)->size > code_on(mover, !dearer)->size;
 }
 
+// It has more code on the side without the callee, and calls as much less there. Its own cost may
+// be too noisy to show that.
+static bool has_callees_code(const struct mover *partner, const struct mover *callee)
+{
+	enum side called = dearer_side(callee);
+	return is_one_sided(callee) && partner->row->listed->size_changed &&
+	       code_on(partner, !called)->size > code_on(partner, called)->size &&
+	       partner->callees[called] - partner->callees[!called] >= fabs(gain_of(callee)) / 2 &&
+	       partner->callees[!called] < partner->callees[called] / 2;
+}
+
 // 2 if its callees' cost bears out that `partner` took over or gave up the work of `callee`, 1 if
 // only its code does, else 0.
 static int evidence_for(const struct mover *partner, const struct mover *callee)
 {
 	enum side called = dearer_side(callee);
-	if (!has_moved(partner) || dearer_side(partner) == called)
+	if (dearer_side(partner) == called)
 		return 0;
+	if (!has_moved(partner))
+		return is_one_sided(callee) && grew_with_its_cost(partner);
 	if (traded_with_callees(partner) && (is_one_sided(callee) || grew_with_its_cost(partner)))
 		return 2;
 	if (!is_one_sided(callee))
@@ -233,6 +246,10 @@ static void join_partners(mover_list *movers, struct mover *callee)
 	for (struct mover *partner; (partner = find_partner(movers, callee));)
 		join(partner, callee,
 		     is_absent_from_a_side(partner) ? "rename" : inlining_cause(callee));
+	vec_each(each, movers) {
+		if (!root_of(callee)->cause && has_callees_code(each, callee))
+			join(each, callee, inlining_cause(callee));
+	}
 }
 
 // ---- The groups ----

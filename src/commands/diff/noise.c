@@ -28,6 +28,9 @@ enum {
 // the cost.
 #define LEAST_SHARE 0.08
 #define FEW_RUNS_LEAST_SHARE 0.12
+// The samples in safepoint frames belong to other methods, and a varying part reaches each. This is
+// its deviation, as a share of those samples.
+#define SAFEPOINT_DEVIATION 0.08
 
 // EventPipe samples a thread that waits for a processor again and again in one place, which
 // multiplies counting noise. That outweighs all other scatter if no method has so many samples a
@@ -148,9 +151,10 @@ static struct scatter scatter_of(const struct noise_model *noise, struct change_
 	double deviation = noise->few_runs ? FEW_RUNS_DEVIATION : LEAST_DEVIATION;
 	double area = noise->few_runs ? FEW_RUNS_AREA_DEVIATION : AREA_DEVIATION;
 	double share = series_weighted(test.series) / noise->weighted;
-	double cold = (noise->few_runs ? FEW_RUNS_LEAST_SHARE : LEAST_SHARE) / share;
+	double cold = deviation * (noise->few_runs ? FEW_RUNS_LEAST_SHARE : LEAST_SHARE);
+	double of_run = fmax(cold, SAFEPOINT_DEVIATION * noise->at_safepoints / noise->weighted);
 	double measured = noise->usual_scatter,
-	       least = pow(fmax(test.is_area ? area : deviation, deviation * cold), 2);
+	       least = pow(fmax(test.is_area ? area : deviation, of_run / share), 2);
 	if (test.scaled) {
 		least += deviation * deviation * reference_concentration(noise->table, test.series);
 	} else {
@@ -306,6 +310,8 @@ struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_t
 				      .dispersion = 1, .usual_freedom = 1};
 	vec_each(run, &table->all_runs)
 		noise->weighted += (double)run_working_samples(*run);
+	vec_each(row, &table->rows)
+		noise->at_safepoints += row->any->safepoint ? series_weighted(&row->self) : 0;
 	if (table->all_runs.count == SIDES && !run_samples_cpu(table->all_runs.items[0]))
 		noise->dispersion = ONE_RUN_DISPERSION;
 	double freedom = (double)table->all_runs.count - SIDES;

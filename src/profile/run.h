@@ -175,3 +175,9 @@ bool run_was_off_cpu(const struct run *run);
 
 // The time between EventPipe's samples of a benchmark, over its interval; NaN for other runs.
 double run_sampler_delay(const struct run *run);
+
+// As on a busy machine. The delay is about 1.3 on an idle one.
+static inline bool run_sampler_fell_behind(const struct run *run)
+{
+	return run_sampler_delay(run) > 2.5;
+}

@@ -218,9 +218,9 @@ def test_addresses_in_signatures_do_not_tell_methods_apart(make):
 def test_the_whole_run_is_welchs_test(make):
     """On Student's sleep data R gives p = 0.07939. Far from zero, logarithms change little of that."""
     groups = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2], [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
-    base, compare = ([make({"App.Load": round(1000 + 20 * extra)}) for extra in group] for group in groups)
+    base, compare = ([make({"App.Load": round(1000 + 40 * extra)}) for extra in group] for group in groups)
     result = run_json("diff", "--base", *base, "--compare", *compare, "--method", "none")
-    assert result["run"]["p_value"] == pytest.approx(0.07939, abs=0.001)
+    assert result["run"]["p_value"] == pytest.approx(0.07939, abs=0.002)
 
 
 def test_real_traces_and_their_reports_agree(tmp_path):

@@ -245,7 +245,7 @@ def test_with_one_run_unchanged_code_must_move_far_and_alone(make):
         return method_of(result, "App.Work")["verdict"]
 
     assert [verdict(620, 400), verdict(800, 640)] == ["inconclusive"] * 2
-    assert {verdict(800, 400), verdict(620, 400, runs=3), verdict(630, 400, sizes={"App.Work": 999})} == {"regressed"}
+    assert [verdict(800, 400), verdict(620, 400, runs=3), verdict(800, 640, sizes={"App.Work": 999})] == ["regressed"] * 3
 
 
 @pytest.mark.parametrize("polls, wanted", [(100, "regressed"), (2000, "inconclusive")])

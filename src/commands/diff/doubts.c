@@ -9,6 +9,11 @@
 // With few runs, a change below this factor needs new code.
 #define ONE_BUILD_FACTOR 1.6
 
+// With few runs of EventPipe's, a change needs the whole run's support unless it is this sure, or
+// this much of the run.
+#define BEYOND_SHIFT_P 0.001
+#define BEYOND_SHIFT_SHARE 0.15
+
 // Up to this factor, a machine may slow one method more than the rest. Another method moved with it
 // if it has this share of the samples, and changed by this power of that factor.
 #define UNEVEN_FACTOR 2.5
@@ -48,12 +53,25 @@ static double factor_of(const struct change *change)
 	return fmax(change->ratio, 1 / change->ratio);
 }
 
-static const char *doubt_few_runs(const struct diff *diff, const struct diff_part *part)
+// Where EventPipe stops a thread differs from one process to the next, which adds nothing to the
+// total.
+static bool may_have_shifted(const struct diff *diff, const struct diff_part *part, double impact)
+{
+	return !run_samples_cpu(diff->sides[SIDE_BASE].runs.items[0]) &&
+	       part->change->p_value > BEYOND_SHIFT_P && fabs(impact) < BEYOND_SHIFT_SHARE &&
+	       !(change_impact(diff->whole.ratio, 1, 1) / impact >= OFFSET_SHARE);
+}
+
+static const char *doubt_few_runs(const struct diff *diff, const struct diff_part *part,
+				  double impact)
 {
 	if (!diff->few_runs || (part->method && method_has_new_code(part->method)))
 		return NULL;
 	if (factor_of(part->change) < ONE_BUILD_FACTOR)
 		return "runs of one build can differ as much";
+	if (may_have_shifted(diff, part, impact))
+		return "EventPipe's samples shift between methods, and the whole run does not bear "
+		       "it out";
 	bool uneven = part->method && factor_of(part->change) < UNEVEN_FACTOR &&
 		      has_company(diff, part->method);
 	return uneven ? "other unchanged code moved with it" : NULL;
@@ -89,13 +107,15 @@ static const char *doubt_part(const struct diff_table *table, const struct diff 
 	if ((ratio > 1 ? raw < 1 / limit : raw > limit) &&
 	    run_samples_cpu(table->all_runs.items[0]))
 		return "its plain cost went the other way";
-	if (part->method)
-		return doubt_unchanged_code(diff, part->method);
+
 	double impact =
 		change_impact(ratio, series_cost(part->series, table, diff, SIDE_BASE).share,
 			      series_cost(part->series, table, diff, SIDE_COMPARE).share);
-	return part->is_area && fabs(impact) < diff->threshold ? "too small a part of the run"
-							       : NULL;
+	if (part->is_area && fabs(impact) < diff->threshold)
+		return "too small a part of the run";
+	const char *doubt = doubt_few_runs(diff, part, impact);
+	part->change->runs_needed = doubt ? RUNS_TO_MEASURE_NOISE : 0;
+	return doubt || !part->method ? doubt : doubt_unchanged_code(diff, part->method);
 }
 
 // Dynamic PGO inlines the targets of the virtual calls that it happened to count, and may choose
@@ -152,10 +172,6 @@ void doubt_parts(const struct diff_table *table, struct diff *diff, const part_l
 	vec_each(part, parts) {
 		const char *doubt =
 			change_is_found(part->change) ? doubt_part(table, diff, part) : NULL;
-		if (!doubt && change_is_found(part->change)) {
-			doubt = doubt_few_runs(diff, part);
-			part->change->runs_needed = doubt ? RUNS_TO_MEASURE_NOISE : 0;
-		}
 		if (doubt)
 			withhold(part->change, DIFF_INCONCLUSIVE, doubt);
 	}

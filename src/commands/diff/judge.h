@@ -71,7 +71,7 @@ struct noise_model {
 	const struct diff_table *table;
 	bool few_runs;
 	struct machine_scatter machine;
-	double weighted, at_safepoints; // the samples of all runs
+	double weighted, at_safepoints; // the samples of all runs that are in some part
 	double dispersion;		// what counting noise is multiplied by
 	double usual_scatter;		// of the hottest methods, against the reference
 	double usual_freedom;

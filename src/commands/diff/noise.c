@@ -37,6 +37,7 @@ enum {
 // run.
 #define CLUMPED_SAMPLES 600
 #define ONE_RUN_DISPERSION 1.4 // the factor, where no side has two runs to show it
+#define BUSY_DISPERSION 2.2    // the same, if the sampler fell behind
 
 // A part's cost on one side, in any unit.
 struct side_cost {
@@ -309,11 +310,15 @@ struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_t
 	*noise = (struct noise_model){table, diff->few_runs, machine_scatter(table, diff),
 				      .dispersion = 1, .usual_freedom = 1};
 	vec_each(run, &table->all_runs)
-		noise->weighted += (double)run_working_samples(*run);
+		noise->weighted += (double)run_working_samples(*run) - (*run)->hidden;
 	vec_each(row, &table->rows)
 		noise->at_safepoints += row->any->safepoint ? series_weighted(&row->self) : 0;
-	if (table->all_runs.count == SIDES && !run_samples_cpu(table->all_runs.items[0]))
-		noise->dispersion = ONE_RUN_DISPERSION;
+	vec_each(run, &table->all_runs) {
+		if (table->all_runs.count == SIDES && !run_samples_cpu(*run))
+			noise->dispersion = fmax(noise->dispersion, run_sampler_fell_behind(*run)
+									    ? BUSY_DISPERSION
+									    : ONE_RUN_DISPERSION);
+	}
 	double freedom = (double)table->all_runs.count - SIDES;
 	if (freedom < 1)
 		return NULL;

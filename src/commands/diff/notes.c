@@ -2,7 +2,6 @@
 #include "commands/diff/table.h"
 
 #define NAMED_SHARE_WANTED 0.9
-#define SAMPLER_DELAY_USUAL 2.5 // at most; it is about 1.3 on an idle machine
 
 // One note of each kind is enough.
 PRINTF_LIKE(3, 4)
@@ -36,11 +35,6 @@ static bool has_losses(const struct run *run)
 	return run->has_losses;
 }
 
-static bool has_delayed_sampler(const struct run *run)
-{
-	return run_sampler_delay(run) > SAMPLER_DELAY_USUAL;
-}
-
 static bool is_not_warm(const struct run *run)
 {
 	return run->not_final_tier;
@@ -69,7 +63,7 @@ static const struct run_note {
 	{"off_cpu", run_was_off_cpu,
 	 "the benchmark was off the CPU for over a tenth of its time. The machine was busy, or the "
 	 "benchmark waits."},
-	{"sampler_delayed", has_delayed_sampler,
+	{"sampler_delayed", run_sampler_fell_behind,
 	 "EventPipe's sampler fell far behind, as on a busy machine, where the benchmark too is "
 	 "off the CPU."},
 	{"not_final_tier", is_not_warm, "code was measured that was not at its final tier."},

@@ -40,7 +40,8 @@ def bench_trend():
     """100 and 1,000 stored reports of one benchmark, with a step up and one down in each hundred"""
     reports = sorted(measure.cached("history", write_history).glob("run*.json"))
     size = reports[0].stat().st_size / 1e6
-    small, large = (measure.clrtrace("trend", "--json", *reports[:count], runs=runs, label=f"{count:,} reports of {size:.1f} MB")
+    small, large = (measure.clrtrace("trend", "--json", *reports[:count], runs=runs,
+                                     label=f"{count:,} reports of {size:.1f} MB")
                     for count, runs in ((100, 3), (1000, 1)))
     measure.ratio("CPU for ten times the input", large.cpu / small.cpu, at_most=15)
     measure.ratio("its wall time over 30 s", large.wall / 30, at_most=1)
@@ -56,9 +57,12 @@ def diff_both_ways(trace, what):
 
 
 def bench_stored_diff():
-    """`diff` of stored reports beside that of their traces, for 100,000 methods and a million"""
-    small, large = (diff_both_ways(measure.cached(f"methods-{count}.nettrace", lambda path, n=count: write_methods(path, n)),
-                                   f"{count:,} methods") for count in (100_000, 1_000_000))
+    """`diff` of stored reports beside that of their traces, for 80,000 methods and 800,000"""
+    def cost(count):
+        trace = measure.cached(f"methods-{count}.nettrace", lambda path: write_methods(path, count))
+        return diff_both_ways(trace, f"{count:,} methods")
+
+    small, large = cost(80_000), cost(800_000)
     measure.ratio("CPU for ten times the input", large.cpu / small.cpu, at_most=15)
 
 

@@ -71,6 +71,7 @@ def test_a_change_names_its_runs_runtimes_and_methods(tmp_path):
     ([(20, 100)], [], "unchanged"),
     ([(5, 100)], [], "inconclusive"),
     ([(3, 100), (3, 120)], [(3, "regressed")], "regressed"),
+    ([(3, 125), (3, 100), (3, 155)], [(3, "improved"), (6, "regressed")], "regressed"),
     ([(20, 100), (20, 104)], [], "unchanged"),
     ([(20, 100), (3, 80)], [(20, "improved")], "improved"),
     ([(10, 100), (3, 120), (10, 100)], [(10, "regressed"), (13, "improved")], "unchanged"),
@@ -156,7 +157,8 @@ def test_two_speeds_by_alignment(tmp_path):
         "Work", code, {2: 150 if speed == "S" else 100}, shift=28 if speed == "S" else 0))
         for index, speed in enumerate(SPEEDS[:12])]
     between = series_of(*runs)["between_modes"]
-    assert between["differs"] == ["alignment"] and "crosses 1 boundary of 32 bytes" in only(between["methods"])["detail"]
+    assert between["differs"] == ["alignment"]
+    assert "crosses 1 boundary of 32 bytes" in only(between["methods"])["detail"]
 
 
 def test_a_step_in_a_series_with_two_speeds(tmp_path):
@@ -204,8 +206,34 @@ def test_a_method_with_most_of_the_samples_is_not_taken_for_the_clock(tmp_path):
     assert series_of(*write_series(tmp_path, *runs))["verdict"] != "improved"
 
 
+def test_samples_that_leave_a_safepoint_frame_are_no_change(tmp_path):
+    def counts(at_safepoint):
+        return USUAL | {"App.Weigh": 700 - at_safepoint, "System.Threading.Thread.PollGC": at_safepoint}
+
+    runs = [{"ns_per_op": 100 * speed, "counts": counts(600 if index < 9 else 450)}
+            for index, speed in enumerate(MACHINE)]
+    assert changes(series_of(*write_series(tmp_path, *runs))) == []
+
+
+def test_cpu_time_shows_what_a_busy_clock_hides(tmp_path):
+    """The reports are given a sampler of CPU time, with each method's time by its samples."""
+    paths = []
+    for index, speed in enumerate(MACHINE):
+        cpu = 130 if index >= 9 else 100
+        counts = {name: count * cpu // 100 for name, count in USUAL.items()}
+        paths.append(store(write_run(tmp_path / f"{index}.nettrace", 1.4 * 100 * speed, counts), "--benchmark"))
+        report = json.loads(paths[-1].read_text())
+        report["trace"]["sample_source"] = "perf"
+        for method in report["processes"][0]["methods"]:
+            method["ns_per_op"] = method["self"] / 4
+        paths[-1].write_text(json.dumps(report))
+    series = series_of(*paths)
+    assert (changes(series), series["measure"], series["ratio"]) == ([(9, "regressed")], "cpu_time", pytest.approx(1.3))
+
+
 def test_shares_do_not_overrule_a_steady_time(tmp_path):
-    runs = [{"ns_per_op": time, "counts": counts} for time, counts in zip(noisy(12, 100), [USUAL] * 6 + [SLOW] * 6, strict=True)]
+    runs = [{"ns_per_op": time, "counts": counts}
+            for time, counts in zip(noisy(12, 100), [USUAL] * 6 + [SLOW] * 6, strict=True)]
     assert changes(series_of(*write_series(tmp_path, *runs))) == []
 
 
@@ -263,6 +291,9 @@ def test_a_folder_of_traces_and_reports(tmp_path):
     series = series_of(tmp_path)
     assert [point["trace"] for point in series["points"]] == list(map(str, traces))
     assert changes(series) == [(9, "regressed")]
+    write_series(tmp_path / "old", *noisy(3, 100))
+    write_series(tmp_path / "new", *noisy(3, 130))
+    assert changes(series_of(tmp_path / "old", tmp_path / "new")) == [(3, "regressed")]
 
 
 def test_the_kernel_can_be_the_cause(tmp_path):
@@ -335,7 +366,8 @@ def test_an_input_that_cannot_be_used_is_left_out_and_named(tmp_path):
 
 def test_junit_and_markdown_keep_names_as_text(tmp_path):
     name = 'App.Sum(S: "<b>|&*]]>")'
-    paths = write_series(tmp_path, *({"ns_per_op": {name: time, "App.Min": 5}} for time in noisy(3, 100) + noisy(3, 130)),
+    paths = write_series(tmp_path, *({"ns_per_op": {name: time, "App.Min": 5}}
+                                     for time in noisy(3, 100) + noisy(3, 130)),
                          {"ns_per_op": 1, "name": "App.New"})
     run("trend", *paths, "-o", tmp_path / "trend.xml")
     tests = {test.get("name"): test for test in ElementTree.parse(tmp_path / "trend.xml").iter("testcase")}

@@ -32,7 +32,8 @@ def write_run(path, ns_per_op=None, counts=USUAL, name="App.Bench.Sum", runtime=
     trace = Trace().add(clr.process_info(command), clr.runtime_information(runtime), clr.load(clr.APP))
     for body in bodies.values():
         inlined = inlinees if body.name == "App.Weigh" else ()
-        trace.add(clr.jitting_started(body), *(clr.inlined(body, clr.Body(each, 0)) for each in inlined), clr.load(body))
+        trace.add(clr.jitting_started(body), *(clr.inlined(body, clr.Body(each, 0)) for each in inlined))
+        trace.add(clr.load(body))
     if ns_per_op is None:
         for method, count in counts.items():
             trace.sample(bodies[method], count=count)

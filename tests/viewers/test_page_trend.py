@@ -72,7 +72,8 @@ def test_the_chosen_run_and_the_filter_are_in_the_address(open_page, tmp_path):
 
 
 def test_many_series_are_drawn_a_few_at_a_time(open_page, tmp_path):
-    paths = write_series(tmp_path, {"ns_per_op": {f"App.Case{index:02}": 5 for index in range(30)}, "counts": {"App.Load": 1}})
+    cases = {f"App.Case{index:02}": 5 for index in range(30)}
+    paths = write_series(tmp_path, {"ns_per_op": cases, "counts": {"App.Load": 1}})
     page = open_page("trend", *paths)
     assert len(page.all(".series")) == 20
     page.one("button", "Show more").click()

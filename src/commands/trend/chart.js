@@ -50,7 +50,9 @@ class SeriesChart {
    */
   constructor(series, threshold, choose) {
     this.series = series;
-    [this.low, this.high] = chartRange(series, threshold);
+    const [low, high] = chartRange(series, threshold);
+    this.low = low;
+    this.high = high;
     /** @type {number | null} */
     this.chosen = null;
     const last = series.points.length - 1;

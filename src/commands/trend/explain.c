@@ -8,6 +8,9 @@ enum {
 	RUNS_COMPARED = 8 // of each side
 };
 
+// Of all samples: an area that gains or loses so many is listed, whatever its verdict.
+#define AREA_SHIFT 0.05
+
 struct pending_diff {
 	struct trend_evidence *evidence;
 	enum diff_verdict verdict; // of the change; the slow mode counts as regressed
@@ -107,7 +110,8 @@ static struct clrtrace_error *keep_evidence(struct trend *trend, const struct di
 			TRY(keep_method(trend, method, pending->evidence));
 	}
 	vec_each(area, &diff->areas) {
-		if (!change_is_found(&area->change) ||
+		double moved = fabs(area->sides[SIDE_COMPARE].share - area->sides[SIDE_BASE].share);
+		if (!(change_is_found(&area->change) || moved >= AREA_SHIFT) ||
 		    (area->change.verdict == pending->verdict) != along)
 			continue;
 		TRY(vec_push(&pending->evidence->methods,

@@ -103,6 +103,7 @@ enum entry_kind {
 	ENTRY_BATCH,
 	ENTRY_REPORT,
 	ENTRY_TRACE,
+	ENTRY_PART, // a trace of a kind that often needs others beside it
 	ENTRY_KINDS
 };
 
@@ -115,6 +116,9 @@ static enum entry_kind entry_kind_of(const struct folder_entry *entry)
 		return ENTRY_BATCH;
 	if (json && (!json[strlen(".json")] || json[strlen(".json")] == '.'))
 		return ENTRY_REPORT;
+	if (ends_with_nocase(name, ".etl") ||
+	    (strstr(name, "perf.data") && has_trace_extension(name)))
+		return ENTRY_PART;
 	return has_trace_extension(name) || ends_with_nocase(name, ".zip") ||
 			       holds(entry->path, RECORD_MANIFEST_NAME)
 		       ? ENTRY_TRACE
@@ -129,7 +133,7 @@ static bool has_report(const struct folder_entry *trace)
 	return path_exists(path_printf("%.*s.json", stem, trace->path).text);
 }
 
-// With only a few traces in it, a folder is one recording, as for any command.
+// With one trace in it, or a few that may be parts, a folder is one recording, as for any command.
 static struct clrtrace_error *add_folder(struct trend_inputs *inputs, const char *folder)
 {
 	SCOPED(arena_deinit) struct arena arena = {0};
@@ -139,14 +143,14 @@ static struct clrtrace_error *add_folder(struct trend_inputs *inputs, const char
 	size_t counts[ENTRY_KINDS] = {0};
 	vec_each(entry, &entries)
 		counts[entry_kind_of(entry)]++;
-	size_t least = counts[ENTRY_TRACE] && !counts[ENTRY_BATCH] ? RUNS_TO_TELL : 1;
+	size_t least = counts[ENTRY_PART] ? RUNS_TO_TELL : counts[ENTRY_TRACE] == 1 ? 3 : 1;
 	if (entries.count - counts[ENTRY_OTHER] < least || holds(folder, RECORD_MANIFEST_NAME))
 		return add_file(inputs, (struct trend_input){.path = folder});
 	vec_each(entry, &entries) {
 		enum entry_kind kind = entry_kind_of(entry);
 		if (kind == ENTRY_BATCH)
 			TRY(add_batch(inputs, entry->path));
-		else if (kind == ENTRY_REPORT || (kind == ENTRY_TRACE && !has_report(entry)))
+		else if (kind == ENTRY_REPORT || (kind != ENTRY_OTHER && !has_report(entry)))
 			TRY(add_file(inputs, (struct trend_input){.path = entry->path}));
 	}
 	return NULL;

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
-// The least noise of a clock that other work disturbs; see noise_of().
+// The least noise of a clock that other work disturbs; see noise_of(). The lesser will do for a CPU
+// time that hides none of its changes.
 #define BUSY_NOISE 0.15
+#define MILD_NOISE 0.05
 
 static struct trend_change change_before(const struct segment *after)
 {
@@ -99,9 +101,31 @@ static enum series_measure sampled_times(const struct trend_series *series, doub
 	return of_cpu ? MEASURE_CPU_TIME : MEASURE_SAMPLES;
 }
 
+// Whether `all` has a change at each run where `some` has.
+static bool has_cuts_of(const segment_list *all, const segment_list *some)
+{
+	vec_each(segment, some) {
+		size_t at = vec_partition(all, other, other->first < segment->first);
+		if (at == all->count || all->items[at].first != segment->first)
+			return false;
+	}
+	return true;
+}
+
+// The series takes these levels, and `other` its former ones.
+static void adopt(struct trend_series *series, struct segmented *other, enum series_measure measure,
+		  double threshold)
+{
+	struct segmented former = series->levels;
+	series->levels = *other;
+	series->measure = measure;
+	series->threshold = threshold;
+	*other = former;
+}
+
 // Where other work keeps a benchmark off the CPU, the clock mostly measures that work.
 static struct clrtrace_error *try_samples(struct trend_series *series, const double *times,
-					  struct segment_options options, double sampled_threshold)
+					  struct segment_options options)
 {
 	size_t count = series->points.count;
 	AUTO(free) double *values = new_array(count, sizeof(*values));
@@ -111,13 +135,17 @@ static struct clrtrace_error *try_samples(struct trend_series *series, const dou
 	const segment_list *segments = &series->levels.segments;
 	vec_each(segment, segments)
 		measure = segment->modes > 1 ? MEASURE_TIME : measure;
-	if (measure == MEASURE_TIME || count < RUNS_TO_TELL ||
-	    noise_of(times, segments, scratch) <
-		    fmax(BUSY_NOISE, 1.5 * noise_of(values, segments, scratch)))
+	if (measure == MEASURE_TIME || count < RUNS_TO_TELL)
 		return NULL;
-	series->measure = measure;
-	series->threshold = options.threshold = sampled_threshold;
-	return segment_values(values, count, &options, &series->levels);
+	double noise = noise_of(times, segments, scratch);
+	if (noise < fmax(MILD_NOISE, 1.5 * noise_of(values, segments, scratch)))
+		return NULL;
+	SCOPED(segmented_deinit) struct segmented sampled = {0};
+	TRY(segment_values(values, count, &options, &sampled));
+	if (noise >= BUSY_NOISE ||
+	    (measure == MEASURE_CPU_TIME && has_cuts_of(&sampled.segments, segments)))
+		adopt(series, &sampled, measure, options.threshold);
+	return NULL;
 }
 
 static struct estimate mean_in(const struct segment *segment, const struct segmented *times,
@@ -136,7 +164,6 @@ static struct estimate mean_in(const struct segment *segment, const struct segme
 static bool adds_changes(const struct segmented *scaled, const struct segmented *times,
 			 double threshold, double *scratch)
 {
-	bool adds = false;
 	for (size_t i = 1; i < scaled->segments.count; i++) {
 		const struct segment *after = &scaled->segments.items[i];
 		double low, high;
@@ -145,10 +172,8 @@ static bool adds_changes(const struct segmented *scaled, const struct segmented 
 		if (after->level.mean > after[-1].level.mean ? high < 1 + threshold
 							     : low > 1 / (1 + threshold))
 			return false;
-		adds |= i >= times->segments.count ||
-			times->segments.items[i].first != after->first;
 	}
-	return adds;
+	return !has_cuts_of(&times->segments, &scaled->segments);
 }
 
 // The machine's noise can hide a change, or misplace it, that is plain in the methods' shares.
@@ -174,13 +199,8 @@ static struct clrtrace_error *try_scaled(struct trend_series *series,
 	for (size_t i = 0; i < count; i++)
 		values[i] *= usual_speed;
 	TRY(segment_values(values, count, &options, &other));
-	if (!adds_changes(&other, &series->levels, options.threshold, scratch))
-		return NULL;
-	struct segmented times = series->levels;
-	series->levels = other;
-	series->measure = MEASURE_SCALED;
-	series->threshold = options.threshold;
-	other = times;
+	if (adds_changes(&other, &series->levels, options.threshold, scratch))
+		adopt(series, &other, MEASURE_SCALED, options.threshold);
 	return NULL;
 }
 
@@ -194,7 +214,8 @@ struct clrtrace_error *series_judge(const struct trend *trend, struct trend_seri
 	series->threshold = series->per_operation ? trend->threshold : trend->sampled_threshold;
 	struct segment_options options = {series->threshold, trend->series.count};
 	TRY(segment_values(values, count, &options, &series->levels));
-	TRY(try_samples(series, values, options, trend->sampled_threshold));
+	options.threshold = trend->sampled_threshold;
+	TRY(try_samples(series, values, options));
 	options.threshold = trend->threshold;
 	TRY(try_scaled(series, options, values));
 	vec_each(segment, &series->levels.segments) {

@@ -99,7 +99,8 @@ static bool clock_is_sound(const struct scaling *scaling)
 {
 	size_t weak = 0, sound = 0;
 	for (size_t i = 0; i < scaling->count; i++) {
-		double managed = scaling->series->points.items[i].managed;
+		const struct trend_point *point = &scaling->series->points.items[i];
+		double managed = point->managed + point->at_safepoints;
 		if (scaling->clock[i] < HOT_SHARE)
 			return false;
 		weak += scaling->clock[i] < WEAK_CLOCK * managed;

@@ -91,16 +91,20 @@ static struct clrtrace_error *find_series(struct series_builder *builder,
 	return NULL;
 }
 
-// Native code and the sampler's own frames grow and shrink with the machine's load.
+// Native code grows and shrinks with the machine's load.
 static struct clrtrace_error *keep_shares(struct trend_inputs *inputs, const struct run *run,
 					  struct trend_point *point)
 {
 	double samples = (double)run_working_samples(run);
 	vec_each(method, &run->methods) {
-		if (!method->self || !(samples > 0) || run->partial || method->waiting ||
-		    method->safepoint || run_method_is_native(method))
+		if (!(samples > 0) || run->partial || method->waiting ||
+		    run_method_is_native(method))
 			continue;
 		double share = method->weighted / samples;
+		if (method->safepoint) {
+			point->at_safepoints += share;
+			continue;
+		}
 		point->managed += share;
 		if (share < HOT_SHARE)
 			continue;

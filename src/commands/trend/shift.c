@@ -13,7 +13,8 @@ enum {
 	ORDERS_AS_EXTREME = 10, // with so many, a test has failed; it sets how many are drawn
 	ORDERS_MAX = 50000,
 	ORDERS_TO_BE_SURE = 200, // of a step three times as strong as in any of them
-	LATEST_RUNS = 6,	 // more are found by their ranks
+	SHORT_SERIES = 12,
+	LATEST_RUNS = 6, // more are found by their ranks
 };
 
 // Both have the mean 0. Values show a few runs that are far off, and ranks a small shift among
@@ -48,17 +49,54 @@ static int compare_runs(const void *first, const void *second)
 	return COMPARE(a->index, b->index);
 }
 
+static bool are_consecutive(const struct sorted_run *runs, size_t count)
+{
+	size_t first = SIZE_MAX, last = 0;
+	for (size_t i = 0; i < count; i++) {
+		first = MIN(first, runs[i].index);
+		last = MAX(last, runs[i].index);
+	}
+	return last - first + 1 == count;
+}
+
+static double mean_of(const struct sorted_run *runs, size_t count)
+{
+	double sum = 0;
+	for (size_t i = 0; i < count; i++)
+		sum += runs[i].log_value;
+	return sum / (double)count;
+}
+
+static double squares_of(const struct sorted_run *runs, size_t count)
+{
+	double mean = mean_of(runs, count), squares = 0;
+	for (size_t i = 0; i < count; i++)
+		squares += pow(runs[i].log_value - mean, 2);
+	return squares;
+}
+
+// The same, but a step of their own is no noise.
+static double noise_squares(const struct sorted_run *sorted, size_t count)
+{
+	double least = squares_of(sorted, count);
+	for (size_t low = RUNS_TO_LAST; count <= SHORT_SERIES && low + RUNS_TO_LAST <= count;
+	     low++) {
+		if (are_consecutive(sorted, low) && are_consecutive(sorted + low, count - low))
+			least = fmin(least, squares_of(sorted, low) +
+						    squares_of(sorted + low, count - low));
+	}
+	return least;
+}
+
 // Student's test, with one variance, of the `low` smallest values against the others.
 static double pooled_p(const struct sorted_run *sorted, size_t low, size_t count)
 {
-	double means[2] = {0}, sizes[2] = {(double)low, (double)(count - low)}, squares = 0;
-	for (size_t i = 0; i < count; i++)
-		means[i >= low] += sorted[i].log_value / sizes[i >= low];
-	for (size_t i = 0; i < count; i++)
-		squares += pow(sorted[i].log_value - means[i >= low], 2);
+	size_t high = count - low;
 	double freedom = (double)count - 2;
-	return student_p((means[1] - means[0]) /
-				 sqrt(squares / freedom * (1 / sizes[0] + 1 / sizes[1])),
+	double variance =
+		(noise_squares(sorted, low) + noise_squares(sorted + low, high)) / freedom;
+	return student_p((mean_of(sorted + low, high) - mean_of(sorted, low)) /
+				 sqrt(variance * (1 / (double)low + 1 / (double)high)),
 			 freedom);
 }
 

@@ -106,7 +106,7 @@ static void write_series(struct page *page, const struct trend_series *series, s
 	write_evidence(page, &series->modes, "Fast", "Slow", top);
 }
 
-static void write_overview(struct page *page, const struct trend *trend)
+static void write_series_table(struct page *page, const struct trend *trend)
 {
 	static const struct column columns[] = {
 		{"Verdict", COLUMN_TEXT}, {"Change", COLUMN_NUMBER},  {"Now", COLUMN_NUMBER},
@@ -142,15 +142,21 @@ void write_trend_page(struct page *page, const struct trend *trend)
 		write_series(page, trend->series.items, trend->top);
 		return;
 	}
-	write_overview(page, trend);
+	write_series_table(page, trend);
+	bool folded = false;
 	vec_each(series, &trend->series) {
 		if (!series->changes.count && !series->two_speeds && !series->unconfirmed)
 			continue;
+		if (!folded)
+			page_fold_begin(page, "Changes and modes");
+		folded = true;
 		page_heading(page, "%s", series->name);
 		page_paragraph(page, STYLE_PLAIN, "%s",
 			       page_string(page, text_add_series_state, series));
 		write_series(page, series, trend->top);
 	}
+	if (folded)
+		page_fold_end(page);
 }
 
 static struct clrtrace_error *add_test(struct junit *junit, const struct trend_series *series,

@@ -20,6 +20,7 @@ struct trend_point {
 	double cost; // `ns_per_op`; without that, the weight of its samples in the series' unit
 	// Shares of its samples that were not waiting: of all managed methods, and of the hot ones.
 	double managed;
+	double at_safepoints; // not in `managed`: EventPipe moved them there from unknown methods
 	VEC(struct hot_method {
 		uint32_t name; // its id in the inputs' strings
 		float share;

@@ -48,10 +48,16 @@ void text_add_series_state(struct text *text, const struct trend_series *series)
 	} else if (series->changes.count) {
 		text_printf(text, "Back at its earlier level since run %zu: ", latest->first + 1);
 	} else {
-		text_printf(text, "No change of %g%% or more in %s: ", 100 * series->threshold,
+		text_printf(text,
+			    "No change of %g%% or more found in %s: ", 100 * series->threshold,
 			    counted(count, "run").text);
 	}
 	add_level(text, series, latest->level.mean);
+	// How much a change would have had to stand out from.
+	if (!series->changes.count && latest->modes == 1)
+		text_printf(text, ", with a standard deviation of %.1f%%",
+			    100 * sqrt(latest->level.variance * (double)latest->runs) /
+				    latest->level.mean);
 	text_add_char(text, '.');
 	if (series->unconfirmed)
 		add_unconfirmed(text, series);

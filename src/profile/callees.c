@@ -8,6 +8,10 @@
 #include "symbolize/native/symbol_name.h"
 #include "symbolize/r2r/image_cache.h"
 
+enum {
+	MANY_SAMPLES = 100000
+};
+
 struct callees {
 	const struct trace *trace;
 	struct sources *sources;
@@ -50,9 +54,10 @@ void callees_destroy(struct callees *callees)
 	free(callees);
 }
 
-void callees_observe_only_jitted(struct callees *callees)
+void callees_spare_large_trace(struct callees *callees)
 {
-	callees->only_jitted_observed = true;
+	const struct counter *counter = callees->trace->counter;
+	callees->only_jitted_observed = counter && counter->samples > MANY_SAMPLES;
 }
 
 static struct clrtrace_error *keep_text(struct arena *arena, struct text *text, const char **kept)

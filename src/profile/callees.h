@@ -21,8 +21,9 @@ MUST_USE struct clrtrace_error *callees_create(const struct trace *trace,
 void callees_destroy(struct callees *callees);
 DEFINE_AUTO(callees_destroy, struct callees)
 
-// Observing goes through all stacks. This spares other code that, as its file names most calls.
-void callees_observe_only_jitted(struct callees *callees);
+// Observing calls takes a pass through all stacks. After this, a large trace gets one only for
+// jitted code: other code has most of its calls named by its file.
+void callees_spare_large_trace(struct callees *callees);
 
 // Fills one `names` for each instruction of `disassembly`, which is that of `code`. Its texts live
 // as long as `callees`. It may end the loan of the code's bytes.

@@ -61,7 +61,7 @@ static struct clrtrace_error *read_version(struct code_reader *reader,
 	TRY(sources_version_code(reader->sources, process, version, &found));
 	if (!found.source)
 		return NULL;
-	bool kept = reader->detail == CODE_LISTINGS;
+	bool kept = reader->detail != CODE_FINGERPRINTS;
 	struct sampled_code *code = arena_new(&analysis->arena, struct sampled_code);
 	TRY_ALLOC(code);
 	SCOPED(disassembly_deinit) struct disassembly disassembly = {0};
@@ -83,7 +83,7 @@ static struct clrtrace_error *read_process(struct code_reader *reader,
 {
 	TRY(list_versions(reader, profile));
 	uint64_t limit =
-		reader->detail == CODE_LISTINGS
+		reader->detail != CODE_FINGERPRINTS
 			? UINT64_MAX
 			: MIN(reader->bytes_read + FINGERPRINTED_BYTES, FINGERPRINTED_TRACE_BYTES);
 	vec_each(hot, &reader->versions) {
@@ -138,7 +138,7 @@ static struct clrtrace_error *read_code(struct code_reader *reader)
 		if (!code)
 			continue;
 		TRY(code_listing_fingerprint(&code->listing, &code->fingerprint));
-		if (reader->detail != CODE_LISTINGS)
+		if (reader->detail == CODE_FINGERPRINTS)
 			code->listing = (struct code_listing){0};
 	}
 	return NULL;
@@ -153,7 +153,9 @@ struct clrtrace_error *analysis_read_code(struct analysis *analysis,
 	TRY_ALLOC(analysis->code = arena_array(&analysis->arena, analysis->trace->locations.count,
 					       sizeof(*analysis->code)));
 	TRY(sources_create(analysis->trace, options, &reader.sources));
-	if (detail == CODE_LISTINGS)
+	if (detail != CODE_FINGERPRINTS)
 		TRY(callees_create(analysis->trace, options, reader.sources, &reader.callees));
+	if (detail == CODE_PAGE_LISTINGS)
+		callees_spare_large_trace(reader.callees);
 	return read_code(&reader);
 }

@@ -19,7 +19,8 @@ struct sampled_code {
 
 enum code_detail {
 	CODE_FINGERPRINTS,
-	CODE_LISTINGS, // for every sampled version of the primary process, whatever their size
+	CODE_LISTINGS,	    // for every sampled version of the primary process, whatever their size
+	CODE_PAGE_LISTINGS, // the same, after callees_spare_large_trace()
 };
 
 // Fills `analysis->code`. Jitted code needs a trace that was read with `facts_options.code`.

@@ -65,9 +65,11 @@ def test_each_allocation_of_a_reader_may_fail(scene, name):
         "export --format pprof", "export --format firefox"]),
     ("stored report", "diff --base INPUT --compare INPUT"),
     ("nettrace", "startup --no-images INPUT"),
+    ("nettrace", "startup --format html --no-images INPUT"),
     ("image", "image INPUT"),
     ("precompiled", "report --json INPUT --images SAMPLES/precompiled/images/linux-x64"),
     ("precompiled", "annotate --json INPUT --method Mill --images SAMPLES/precompiled/images/linux-x64"),
+    ("precompiled", "report --format html INPUT --images SAMPLES/precompiled/images/linux-x64"),
     ("pdb", "report --json INPUT"),
     ("elf", "report --json INPUT"),
 ])

@@ -5,8 +5,7 @@ enum {
 	LISTED_METHODS = 1000,
 	DECODED_BYTES = 256 * 1024, // their listings are longer than what the page has room for
 	LEAST_BYTES = 64,	    // what a version counts for
-	MANY_SAMPLES = 100000,
-	CALLEE_DISCOUNT = 20, // a self sample is worth so many in callees
+	CALLEE_DISCOUNT = 20,	    // a self sample is worth so many in callees
 };
 
 void page_listings_prepare(struct load_options *load)
@@ -74,8 +73,7 @@ struct clrtrace_error *page_listings_fill(struct page_listings *listings,
 						       .self = method->row->self}));
 	TRY(sources_create(analysis->trace, options, &listings->sources));
 	TRY(callees_create(analysis->trace, options, listings->sources, &listings->callees));
-	if (analysis->trace->counter && analysis->trace->counter->samples > MANY_SAMPLES)
-		callees_observe_only_jitted(listings->callees);
+	callees_spare_large_trace(listings->callees);
 	TRY(annotation_fill(&listings->annotation, analysis, listings->sources));
 	return annotation_add_assembly(&listings->annotation, analysis, listings->sources,
 				       listings->callees);

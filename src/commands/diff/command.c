@@ -152,8 +152,9 @@ static struct clrtrace_error *compare(struct comparison *comparison)
 	struct diff_inputs *inputs = &comparison->inputs;
 	inputs->images = &comparison->request.load.symbolize;
 	inputs->with_flame = invocation->format == FORMAT_HTML;
-	inputs->code = comparison->options.listings || inputs->with_flame ? CODE_LISTINGS
-									  : CODE_FINGERPRINTS;
+	inputs->code = comparison->options.listings ? CODE_LISTINGS
+		       : inputs->with_flame	    ? CODE_PAGE_LISTINGS
+						    : CODE_FINGERPRINTS;
 	inputs->only_whole = option_given(invocation, "no-benchmark");
 	each_side(side) {
 		vec_each(path, &comparison->paths[side]) {

@@ -6,7 +6,7 @@ import struct
 import forest
 import measure
 from bench_nettrace import compare
-from support import clr, growth, perf
+from support import clr, growth, jitted_code, perf
 from support.nettrace import EVENTS, MANAGED_SAMPLE, STACKS, Trace, varint
 
 METHODS = [clr.Body(f"App.Type{index // 20}.Method{index}", 0x7F0000000000 + index * 0x100) for index in range(4000)]
@@ -168,3 +168,17 @@ def bench_calls():
         return measure.clrtrace("report", "--json", "--callers", ".", "--callees", ".", trace, runs=3, label=f"{megabytes} MB")
 
     both_sizes(cost, 200, seconds=5)
+
+
+def bench_outlines():
+    """`annotate --asm` looks for tail calls in 10,000 bodies of 200 instructions that were never sampled"""
+    enter, leave = bytes.fromhex("55 4889e5"), bytes.fromhex("5d c3")
+    caller = jitted_code.Body("Caller", enter + bytes.fromhex("ff15 00000010") + leave)
+    callee = jitted_code.Body("Callee", enter + b"\x90" + leave, {4: 20}, callers=(perf.HEAP + 10,))
+
+    def cost(count):
+        idle = (jitted_code.Body(f"M{index}", bytes.fromhex("ffc0") * 200, {}) for index in range(count))
+        trace = measure.cached(f"outlines-{count}", lambda path: jitted_code.recording(path, caller, callee, *idle))
+        return measure.clrtrace("annotate", trace, "--method", "Caller", "--asm", runs=3, label=f"{count:,} bodies")
+
+    both_sizes(cost, 10_000, mib=50)

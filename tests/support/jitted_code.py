@@ -14,6 +14,7 @@ class Body:
     samples: dict[int, int] = field(default_factory=lambda: {0: 20})  # by offset
     tier: str = "OptimizedTier1"
     shift: int = 0  # from a multiple of 64
+    callers: tuple[int, ...] = ()  # the return addresses in its samples
 
 
 def recording(folder: Path, *bodies: Body, heap: int = perf.HEAP) -> Path:
@@ -28,7 +29,7 @@ def recording(folder: Path, *bodies: Body, heap: int = perf.HEAP) -> Path:
         load += perf.symbol(body.name, body.tier).encode() + b"\0" + body.code
         dump += struct.pack("<IIQ", 0, 16 + len(load), perf.nanoseconds(1)) + load
         for offset, count in body.samples.items():
-            data.sample(start + offset, count=count)
+            data.sample(start + offset, *body.callers, count=count)
     folder.mkdir(parents=True)
     data.write(folder / "perf.data")
     (folder / f"jit-{perf.PID}.dump").write_bytes(dump)

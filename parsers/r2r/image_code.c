@@ -1,5 +1,6 @@
 #include "parsers/r2r/image_code.h"
 
+#include "base/large_array.h"
 #include "parsers/r2r/encodings.h"
 #include "parsers/r2r/fixups.h"
 
@@ -357,7 +358,7 @@ struct clrtrace_error *image_load_code(struct image *image)
 	SCOPED(loaded_bytes_deinit) struct loaded_bytes map = {0};
 	TRY(image_load_section(image, R2R_HOT_COLD_MAP, &map));
 	size_t first_cold = peek_cold_function(code, map.cursor);
-	AUTO(free) struct entry_mark *marks = new_array(code->functions.count, sizeof(*marks));
+	AUTO(free) struct entry_mark *marks = new_table(code->functions.count, sizeof(*marks));
 	TRY_ALLOC(marks);
 
 	struct code_loader loading = {.image = image,

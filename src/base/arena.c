@@ -7,7 +7,7 @@
 enum {
 	// Between these, each chunk doubles the arena.
 	CHUNK_MIN = 8 << 10,
-	CHUNK_MAX = 16 << 20,
+	CHUNK_MAX = 1 << 20,
 	ALIGNMENT = 8
 };
 

@@ -6,16 +6,28 @@
 // The one system call outside src/os, which lies above src/base. It is a hint: a port may drop it.
 #include <sys/mman.h>
 
-// As new_array(). A large one asks for huge pages: with small ones, page faults and misses in the
-// processor's page cache cost more than the work on the table.
+enum {
+	LARGEST_PAGE = 64 << 10, // of the ordinary ones in use
+	HUGE_PAGE = 2 << 20
+};
+
+// Applies to the whole pages within the range.
+static inline void advise_pages(void *start, size_t size, size_t page, int advice)
+{
+	size_t lead = -(uintptr_t)start % page;
+	if (size >= lead + page)
+		madvise((char *)start + lead, (size - lead) / page * page, advice);
+}
+
+// As new_array(). Page faults, one by one, cost more than the work on a table. So a large one asks
+// for huge pages, and any other for all its pages at once.
 static inline void *new_table(size_t count, size_t size)
 {
-	const size_t huge = (size_t)2 << 20;
 	char *table = new_array(count, size);
-	if (table && count * size >= 2 * huge) {
-		size_t lead = -(uintptr_t)table % huge;
-		madvise(table + lead, (count * size - lead) / huge * huge, MADV_HUGEPAGE);
-	}
+	if (table && count * size / HUGE_PAGE >= 2)
+		advise_pages(table, count * size, HUGE_PAGE, MADV_HUGEPAGE);
+	else if (table)
+		advise_pages(table, count * size, LARGEST_PAGE, MADV_POPULATE_WRITE);
 	return table;
 }
 
@@ -38,8 +50,5 @@ static inline void *move_to_table(void *items, size_t count, size_t size)
 // Gives the whole pages of a part of a table back to the system. They must not be read again.
 static inline void table_release(void *part, size_t size)
 {
-	const size_t page = (size_t)64 << 10; // the largest in use
-	size_t lead = -(uintptr_t)part % page;
-	if (size >= lead + page)
-		madvise((char *)part + lead, (size - lead) / page * page, MADV_DONTNEED);
+	advise_pages(part, size, LARGEST_PAGE, MADV_DONTNEED);
 }

@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include "base/large_array.h"
+
 enum {
 	DIGIT_BITS = 8,
 	DIGITS = 1 << DIGIT_BITS
@@ -27,7 +29,7 @@ struct clrtrace_error *sort_keyed(struct keyed *items, size_t count)
 	if (sorted)
 		return NULL;
 
-	AUTO(free) struct keyed *spare = new_array(count, sizeof(*spare));
+	AUTO(free) struct keyed *spare = new_table(count, sizeof(*spare));
 	TRY_ALLOC(spare);
 	struct keyed *from = items, *to = spare;
 	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {

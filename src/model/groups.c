@@ -23,7 +23,7 @@ struct clrtrace_error *groups_next_turn(struct groups *groups, const struct trac
 	size_t count = MIN(total - groups->first_stack, MAX(STACKS_A_TURN, total / TURNS_MAX + 1));
 	groups->stack_count = (stack_id)count;
 	groups->all.count = count;
-	groups->all.capacity = count + 2 * trace->event_stacks.count;
+	groups->all.capacity = count + trace->event_stacks.count;
 	TRY_ALLOC(groups->all.items = new_table(groups->all.capacity, sizeof(struct group)));
 	return NULL;
 }
@@ -68,20 +68,28 @@ static inline bool holds(const struct groups *groups, stack_id stack)
 	return stack - groups->first_stack < groups->stack_count;
 }
 
+static struct clrtrace_error *add_event_group(struct groups *groups, const struct process *process,
+					      stack_id stack, int64_t first_ns, int64_t last_ns)
+{
+	if (!process)
+		return NULL;
+	return vec_push(
+		&groups->all,
+		(struct group){process->index + 1, stack, first_ns, last_ns, {.external = 1}});
+}
+
 struct clrtrace_error *groups_add_event_stacks(struct groups *groups, const struct trace *trace)
 {
 	vec_each(seen, &trace->event_stacks) {
-		int64_t times[] = {seen->first_ns, seen->last_ns};
-		for (size_t i = 0; i < COUNT_OF(times) && holds(groups, seen->stack); i++) {
-			const struct process *process =
-				trace_process_at(trace, seen->pid, times[i]);
-			if (process)
-				TRY(vec_push(&groups->all, (struct group){process->index + 1,
-									  seen->stack,
-									  times[i],
-									  times[i],
-									  {.external = 1}}));
-		}
+		if (!holds(groups, seen->stack))
+			continue;
+		const struct process *first = trace_process_at(trace, seen->pid, seen->first_ns);
+		const struct process *last = trace_process_at(trace, seen->pid, seen->last_ns);
+		TRY(add_event_group(groups, first, seen->stack, seen->first_ns,
+				    first == last ? seen->last_ns : seen->first_ns));
+		if (first != last)
+			TRY(add_event_group(groups, last, seen->stack, seen->last_ns,
+					    seen->last_ns));
 	}
 	return NULL;
 }

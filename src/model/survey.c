@@ -107,6 +107,8 @@ static unsigned kind_of(const struct observed_address *observed)
 // Sorts them. Several turns may have seen one address.
 static struct clrtrace_error *merge_observed(observed_list *addresses)
 {
+	if (addresses->count < 2)
+		return NULL;
 	AUTO(free) struct keyed *order = new_array(addresses->count, sizeof(*order));
 	TRY_ALLOC(order);
 	for (uint32_t i = 0; i < addresses->count; i++)
@@ -155,7 +157,7 @@ static struct clrtrace_error *collect(struct address_marks *marks, observed_list
 		marks->in_samples[*id] = marks->in_others[*id] = NO_TIME;
 	}
 	marks->touched.count = 0;
-	return merge_observed(addresses);
+	return NULL;
 }
 
 static struct clrtrace_error *copy_kernel_mappings(struct trace *trace,
@@ -227,6 +229,9 @@ struct clrtrace_error *survey_init(struct survey *survey, struct trace *trace)
 		TRY(gather(&groups, trace));
 		TRY(mark_groups(survey, &marks, &groups, trace));
 	}
+	groups_deinit(&groups);
+	for (size_t i = 0; i < survey->process_count; i++)
+		TRY(merge_observed(&survey->by_process[i]));
 	vec_each(process, &trace->processes)
 		TRY(copy_inherited_mappings(trace, *process,
 					    &survey->by_process[(*process)->index]));

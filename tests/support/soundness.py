@@ -24,6 +24,7 @@ def derive_checks(process: dict, random: Random, methods: int) -> list[dict]:
     chosen = listed[:methods] + random.sample(tiered, min(methods, len(tiered)))
     checks = [{"tiering": "enabled"}, {"tiering": "disabled"}]
     checks += [{"final_tier": True, "min_share": share} for share in (0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 1)]
+    checks += [{**check, "case": "."} for check in checks]
     for method in chosen:
         name = f"^{re.escape(method['name'])}$"
         steps = [step.replace("Unseen", ".+") for step in method["sequence"]]

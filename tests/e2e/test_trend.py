@@ -150,6 +150,18 @@ def test_two_speeds_are_no_change_and_what_differs_is_named(tmp_path, slow, diff
     assert (f"They differ in {differs[0]}." if differs else "Their code shows no difference.") in words(*paths)
 
 
+@pytest.mark.parametrize("speeds, scatter, found", [
+    ("FSFFSSFSFFFS", 0.08, []), ("FFSFFFFFFFFFFFFSSSS", 0.01, []),
+    ("FFSFFFFFFFFFFFFSSSSSSSS", 0.01, [(15, "regressed")])])
+def test_the_code_tells_noisy_speeds_and_a_streak_from_a_step(tmp_path, speeds, scatter, found):
+    times = noisy(len(speeds), 100, (100 * scatter) ** 2)
+    paths = write_series(tmp_path, *({"ns_per_op": time * (1.4 if speed == "S" else 1), "inlinees": [f"App.{speed}"]}
+                                     for speed, time in zip(speeds, times, strict=True)))
+    series = series_of(*paths)
+    assert (changes(series), series["modes"]) == (found, 1 if found else 2)
+    assert found or marked(series, "mode", "slow") == [index for index, speed in enumerate(speeds) if speed == "S"]
+
+
 def test_two_speeds_by_alignment(tmp_path):
     """xor eax, eax; add eax, edi; dec esi; jne back; ret. Shifted by 28 bytes, the loop crosses a boundary."""
     code = bytes.fromhex("31c0 01f8 ffce 75fa c3")
@@ -187,7 +199,8 @@ def test_a_method_shows_a_step_that_the_machines_noise_hides(tmp_path):
 def test_a_busy_spell_is_no_change(tmp_path):
     """As in real runs, the sampler is kept off the CPU with the benchmark, and takes no more samples."""
     times = [100 * speed * (1 if index < 7 else 3) for index, speed in enumerate(MACHINE)]
-    series = series_of(*write_series(tmp_path, *times))
+    runs = [{"ns_per_op": time, "counts": USUAL | {"App.Dock": 80 + index % 3}} for index, time in enumerate(times)]
+    series = series_of(*write_series(tmp_path, *runs))
     assert (changes(series), series["measure"]) == ([], "samples")
     assert [point["ns_per_op"] for point in series["points"]] == pytest.approx(times)
 
@@ -220,7 +233,7 @@ def test_cpu_time_shows_what_a_busy_clock_hides(tmp_path):
     paths = []
     for index, speed in enumerate(MACHINE):
         cpu = 130 if index >= 9 else 100
-        counts = {name: count * cpu // 100 for name, count in USUAL.items()}
+        counts = {name: count * cpu // 100 for name, count in USUAL.items()} | {"App.Log": index % 2 + 1}
         paths.append(store(write_run(tmp_path / f"{index}.nettrace", 1.4 * 100 * speed, counts), "--benchmark"))
         report = json.loads(paths[-1].read_text())
         report["trace"]["sample_source"] = "perf"
@@ -228,7 +241,8 @@ def test_cpu_time_shows_what_a_busy_clock_hides(tmp_path):
             method["ns_per_op"] = method["self"] / 4
         paths[-1].write_text(json.dumps(report))
     series = series_of(*paths)
-    assert (changes(series), series["measure"], series["ratio"]) == ([(9, "regressed")], "cpu_time", pytest.approx(1.3))
+    assert (changes(series), series["measure"]) == ([(9, "regressed")], "cpu_time")
+    assert series["ratio"] == pytest.approx(1.3, abs=0.01)
 
 
 def test_shares_do_not_overrule_a_steady_time(tmp_path):

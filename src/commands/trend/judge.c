@@ -4,7 +4,7 @@
 #include <math.h>
 
 // The least noise of a clock that other work disturbs; see noise_of(). The lesser will do for a CPU
-// time that hides none of its changes.
+// time that hides none of its changes, or is far below it.
 #define BUSY_NOISE 0.15
 #define MILD_NOISE 0.05
 
@@ -116,11 +116,18 @@ static bool has_cuts_of(const segment_list *all, const segment_list *some)
 static void adopt(struct trend_series *series, struct segmented *other, enum series_measure measure,
 		  double threshold)
 {
-	struct segmented former = series->levels;
-	series->levels = *other;
+	segmented_swap(&series->levels, other);
 	series->measure = measure;
 	series->threshold = threshold;
-	*other = former;
+}
+
+// Whether most runs were on a CPU for under two thirds of their time.
+static bool was_off_the_cpu(const struct trend_series *series)
+{
+	size_t runs = 0;
+	vec_each(point, &series->points)
+		runs += point->ns_per_op > 1.5 * point->cpu_ns_per_op;
+	return 2 * runs > series->points.count;
 }
 
 // Where other work keeps a benchmark off the CPU, the clock mostly measures that work.
@@ -133,16 +140,20 @@ static struct clrtrace_error *try_samples(struct trend_series *series, const dou
 	TRY_ALLOC(values && scratch);
 	enum series_measure measure = sampled_times(series, values);
 	const segment_list *segments = &series->levels.segments;
-	vec_each(segment, segments)
-		measure = segment->modes > 1 ? MEASURE_TIME : measure;
 	if (measure == MEASURE_TIME || count < RUNS_TO_TELL)
 		return NULL;
-	double noise = noise_of(times, segments, scratch);
-	if (noise < fmax(MILD_NOISE, 1.5 * noise_of(values, segments, scratch)))
+	double noise = noise_of(times, segments, scratch),
+	       sampled_noise = noise_of(values, segments, scratch);
+	bool off_cpu = measure == MEASURE_CPU_TIME && was_off_the_cpu(series), two_speeds = false;
+	vec_each(segment, segments)
+		two_speeds |= segment->modes > 1;
+	// Samples that never vary were not taken by time, and say nothing of it.
+	if (noise < MILD_NOISE || two_speeds || sampled_noise == 0 ||
+	    (!off_cpu && noise < 1.5 * sampled_noise))
 		return NULL;
 	SCOPED(segmented_deinit) struct segmented sampled = {0};
 	TRY(segment_values(values, count, &options, &sampled));
-	if (noise >= BUSY_NOISE ||
+	if (off_cpu || noise >= BUSY_NOISE ||
 	    (measure == MEASURE_CPU_TIME && has_cuts_of(&sampled.segments, segments)))
 		adopt(series, &sampled, measure, options.threshold);
 	return NULL;
@@ -216,8 +227,12 @@ struct clrtrace_error *series_judge(const struct trend *trend, struct trend_seri
 	TRY(segment_values(values, count, &options, &series->levels));
 	options.threshold = trend->sampled_threshold;
 	TRY(try_samples(series, values, options));
+	options.threshold = series->threshold;
+	TRY(series_find_code_modes(series, options, trend->threshold));
 	options.threshold = trend->threshold;
-	TRY(try_scaled(series, options, values));
+	// A second speed shifts the shares too.
+	if (series->levels.segments.count > 1 || series->levels.segments.items->modes == 1)
+		TRY(try_scaled(series, options, values));
 	vec_each(segment, &series->levels.segments) {
 		if (segment->first)
 			TRY(vec_push(&series->changes, change_before(segment)));

@@ -8,8 +8,6 @@
 #define OUTLIER_DEVIATIONS 4
 // The standard deviation of a normal distribution, in median absolute deviations.
 #define DEVIATIONS_PER_MAD 1.4826
-// The rarer speed has more than this share of the runs. Fewer are outliers.
-#define MODE_SHARE 0.1
 // A standard deviation that any speed may have, however steady the other is.
 #define MODE_SCATTER 0.02
 
@@ -51,7 +49,7 @@ static double distance(double a, double b)
 // method), or 0. Those that are too few to be a group are pulled in.
 static size_t best_parting(const double *sorted, size_t count, double *logs)
 {
-	size_t least = MAX(RUNS_TO_LAST, (size_t)((double)count * MODE_SHARE) + 1), parting = 0;
+	size_t least = mode_least_runs(count), parting = 0;
 	if (count < 2 * least)
 		return 0;
 	double mean = 0, sum = 0, best = 0;
@@ -108,8 +106,8 @@ static size_t find_modes(struct segmenter *segmenter, struct segment *segment)
 	for (size_t i = 1; fast && i < count; i++)
 		switches += (items[i].value < segmenter->sorted[fast]) !=
 			    (items[i - 1].value < segmenter->sorted[fast]);
-	// Each speed must have come back.
-	segment->modes = switches >= 3 && are_two_speeds(segmenter, fast, count) ? MODES : 1;
+	segment->modes =
+		switches >= MODE_SWITCHES && are_two_speeds(segmenter, fast, count) ? MODES : 1;
 	for (size_t i = 0; i < count; i++)
 		items[i].mode = segment->modes > 1 && items[i].value >= segmenter->sorted[fast]
 					? MODE_SLOW
@@ -137,10 +135,10 @@ static void find_outliers(struct segmenter *segmenter, struct segment *segment,
 	}
 }
 
-static void describe(struct segmenter *segmenter, struct segment *segment)
+// `sorted` has the values of the fast mode, and then those of the slow one.
+static void find_level(struct segmenter *segmenter, struct segment *segment, size_t fast)
 {
-	*segment = (struct segment){.first = segment->first, .end = segment->end};
-	size_t count = segment->end - segment->first, fast = find_modes(segmenter, segment);
+	size_t count = segment->end - segment->first;
 	find_outliers(segmenter, segment, MODE_FAST, segmenter->sorted, fast);
 	if (fast < count)
 		find_outliers(segmenter, segment, MODE_SLOW, segmenter->sorted + fast,
@@ -150,6 +148,12 @@ static void describe(struct segmenter *segmenter, struct segment *segment)
 			segmenter->scratch[segment->runs++] = segmenter->items[i].value;
 	}
 	segment->level = estimate_mean(segmenter->scratch, segment->runs);
+}
+
+static void describe(struct segmenter *segmenter, struct segment *segment)
+{
+	*segment = (struct segment){.first = segment->first, .end = segment->end};
+	find_level(segmenter, segment, find_modes(segmenter, segment));
 }
 
 // How much nearer the value is to a speed of `own` than to one of `other`. No outlier can make this
@@ -281,6 +285,34 @@ void segmented_deinit(struct segmented *segmented)
 {
 	free(TAKE(segmented->items));
 	vec_free(&segmented->segments);
+}
+
+void segmented_swap(struct segmented *a, struct segmented *b)
+{
+	struct segmented former = *a;
+	*a = *b;
+	*b = former;
+}
+
+struct clrtrace_error *segment_by_modes(const struct measurement *items, const bool *slow,
+					size_t count, double threshold, struct segmented *result)
+{
+	result->items = new_array(count, sizeof(*items));
+	SCOPED(segmenter_deinit)
+	struct segmenter segmenter = {result->items, threshold, new_array(count, sizeof(double)),
+				      new_array(count, sizeof(double)), &result->segments};
+	TRY_ALLOC(result->items && segmenter.sorted && segmenter.scratch);
+	TRY(vec_push(&result->segments, (struct segment){.end = count, .modes = MODES}));
+	size_t fast = 0, first_slow = count;
+	for (size_t i = 0; i < count; i++) {
+		result->items[i] = (struct measurement){items[i].value,
+							slow[i] ? MODE_SLOW : MODE_FAST, false};
+		segmenter.sorted[slow[i] ? --first_slow : fast++] = items[i].value;
+	}
+	qsort(segmenter.sorted, fast, sizeof(double), compare_values);
+	qsort(segmenter.sorted + fast, count - fast, sizeof(double), compare_values);
+	find_level(&segmenter, result->segments.items, fast);
+	return NULL;
 }
 
 struct clrtrace_error *segment_values(const double *values, size_t count,

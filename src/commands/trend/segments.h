@@ -8,6 +8,7 @@
 enum {
 	RUNS_TO_LAST = 3, // on each side of a change
 	RUNS_TO_TELL = 2 * RUNS_TO_LAST,
+	MODE_SWITCHES = 3, // each speed must have come back
 };
 
 enum speed_mode {
@@ -15,6 +16,12 @@ enum speed_mode {
 	MODE_SLOW,
 	MODES
 };
+
+// The rarer speed has more than a tenth of the runs. Fewer are outliers.
+static inline size_t mode_least_runs(size_t runs)
+{
+	return MAX(RUNS_TO_LAST, runs / 10 + 1);
+}
 
 struct measurement {
 	double value;
@@ -43,6 +50,7 @@ struct segmented {
 };
 
 void segmented_deinit(struct segmented *segmented);
+void segmented_swap(struct segmented *a, struct segmented *b);
 
 struct segment_options {
 	double threshold; // the least change that counts, as a fraction
@@ -54,6 +62,12 @@ struct segment_options {
 MUST_USE struct clrtrace_error *segment_values(const double *values, size_t count,
 					       const struct segment_options *options,
 					       struct segmented *result);
+
+// One segment of the same values, whose two modes are known and have some runs each. `result` is
+// empty.
+MUST_USE struct clrtrace_error *segment_by_modes(const struct measurement *items, const bool *slow,
+						 size_t count, double threshold,
+						 struct segmented *result);
 
 // Of at least one value. It sorts them.
 double median_of(double *values, size_t count);

@@ -1,6 +1,7 @@
 // Sorts runs into series.
 #include "commands/trend/trend.h"
 
+#include "base/hash.h"
 #include "commands/terminal.h"
 
 #include <math.h>
@@ -91,6 +92,17 @@ static struct clrtrace_error *find_series(struct series_builder *builder,
 	return NULL;
 }
 
+// Its last tier and its inlinees. Its size varies for lesser reasons, and stands in without those.
+static uint32_t variant_of(const struct run_code *code)
+{
+	uint64_t hash = code->steps ? code->sequence[code->steps - 1] : 0;
+	if (!code->inlinees)
+		return (uint32_t)hash_bytes_wide(&code->size, sizeof(code->size), hash).low;
+	for (size_t i = 0; i < code->inlinee_count; i++)
+		hash = hash_bytes_wide(code->inlinees[i], strlen(code->inlinees[i]), hash).low;
+	return (uint32_t)hash;
+}
+
 // Native code grows and shrinks with the machine's load.
 static struct clrtrace_error *keep_shares(struct trend_inputs *inputs, const struct run *run,
 					  struct trend_point *point)
@@ -110,7 +122,9 @@ static struct clrtrace_error *keep_shares(struct trend_inputs *inputs, const str
 			continue;
 		const char *name = method->full_name;
 		TRY(trend_keep(inputs, &name));
-		TRY(vec_push(&point->hot, (struct hot_method){pool_id(name), (float)share}));
+		TRY(vec_push(&point->hot,
+			     (struct hot_method){pool_id(name), variant_of(&method->code),
+						 (float)share}));
 	}
 	return NULL;
 }

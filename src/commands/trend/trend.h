@@ -22,7 +22,8 @@ struct trend_point {
 	double managed;
 	double at_safepoints; // not in `managed`: EventPipe moved them there from unknown methods
 	VEC(struct hot_method {
-		uint32_t name; // its id in the inputs' strings
+		uint32_t name;	  // its id in the inputs' strings
+		uint32_t variant; // a hash of how it was compiled
 		float share;
 	}) hot;
 };
@@ -132,6 +133,11 @@ MUST_USE struct clrtrace_error *series_judge(const struct trend *trend,
 MUST_USE struct clrtrace_error *series_scale(const struct trend_series *series,
 					     struct segment_options options, double *values,
 					     bool *found);
+
+// Gives the series one segment with two speeds, if a hot method's code sets them `least_gap` apart.
+MUST_USE struct clrtrace_error *series_find_code_modes(struct trend_series *series,
+						       struct segment_options options,
+						       double least_gap);
 
 // ---- Output: clrtrace.trend/1, and for people ----
 

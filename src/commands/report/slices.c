@@ -250,7 +250,7 @@ static struct clrtrace_error *number_nodes(const struct pruned_tree *flame, uint
 	counters->root = *next;
 	AUTO_VEC VEC(uint32_t) above = {0};
 	vec_each(node, &flame->nodes) {
-		above.count = node->depth;
+		above.count = MIN(above.count, node->depth);
 		if (above.count)
 			TRY(idmap_put(&counters->children,
 				      idmap_pair(*vec_last(&above), node->frame), *next));

@@ -164,7 +164,9 @@ def test_what_pgo_inlines_needs_more_than_one_run(make):
     fast = make({"App.Caller": 100}, inlines={"App.Caller": ["App.Callee"]}, profiled=["App.Caller"])
     slow = make(CALLED, inlines={}, profiled=["App.Caller"])
     result = diff(fast, slow, runs=1)
-    assert (result["verdict"], result["runs_needed"]) == ("inconclusive", 3) and "PGO" in only(result["groups"])["reason"]
+    assert (result["verdict"], result["runs_needed"]) == ("inconclusive", 3) and "PGO" in only(result["groups"])[
+        "reason"
+    ]
     assert diff(fast, slow)["verdict"] == "regressed"
 
 
@@ -215,7 +217,9 @@ def test_areas_have_rows_and_shares_include_unnamed_samples(record, tmp_path):
 
 def test_the_verdict_follows_a_whole_run_that_changed(make):
     """All methods but one became twice as fast, which makes that one look slow beside them."""
-    result = diff(make({"App.Same": 100}), make({name: count // 2 for name, count in OTHERS.items()} | {"App.Same": 100}))
+    result = diff(
+        make({"App.Same": 100}), make({name: count // 2 for name, count in OTHERS.items()} | {"App.Same": 100})
+    )
     assert (result["verdict"], method_of(result, "App.Same")["raw_ratio"]) == ("improved", 1)
     assert "regressed" not in verdicts(result).values()
 
@@ -245,7 +249,9 @@ def test_with_one_run_unchanged_code_must_move_far_and_alone(make):
         return method_of(result, "App.Work")["verdict"]
 
     assert [verdict(620, 400), verdict(800, 640)] == ["inconclusive"] * 2
-    assert [verdict(800, 400), verdict(620, 400, runs=3), verdict(800, 640, sizes={"App.Work": 999})] == ["regressed"] * 3
+    assert [verdict(800, 400), verdict(620, 400, runs=3), verdict(800, 640, sizes={"App.Work": 999})] == [
+        "regressed"
+    ] * 3
 
 
 @pytest.mark.parametrize("polls, wanted", [(100, "regressed"), (2000, "inconclusive")])

@@ -3,6 +3,7 @@
 // One sweep goes over an id's notes in time order. The id passes to a new method when its names or
 // its module change, or when a first body is loaded after an unload. Within a method, notes with
 // the same address are the same body, whether they come from a load, an unload or a rundown.
+#include "base/large_array.h"
 #include "base/sort.h"
 #include "model/gaps.h"
 #include "model/link/store.h"
@@ -383,6 +384,8 @@ struct clrtrace_error *link_methods(struct facts *facts)
 			TRY(sweep_id(&sweep, WRITABLE(facts->trace->processes.items[order[i].key]),
 				     &notes));
 	}
+	// The heap would keep these pages, beside the survey's table.
+	table_release(facts->code.items, count * sizeof(*all));
 	vec_free(&facts->code);
 	return NULL;
 }

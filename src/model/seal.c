@@ -92,10 +92,11 @@ static struct clrtrace_error *order_versions(struct trace *trace, struct process
 
 static int64_t first_load_ns(const struct method *method)
 {
-	const struct version *version = method->versions;
-	while (version->load_ns == TIME_UNKNOWN && version->next)
-		version = version->next;
-	return version->load_ns;
+	method_each_version(version, method) {
+		if (version->load_ns != TIME_UNKNOWN)
+			return version->load_ns;
+	}
+	return TIME_UNKNOWN;
 }
 
 // Orders each method's versions, and then the methods. Code that was there before the trace began

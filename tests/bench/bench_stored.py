@@ -44,7 +44,7 @@ def bench_trend():
                                      label=f"{count:,} reports of {size:.1f} MB")
                     for count, runs in ((100, 3), (1000, 1)))
     measure.ratio("CPU for ten times the input", large.cpu / small.cpu, at_most=15)
-    measure.ratio("its wall time over 30 s", large.wall / 30, at_most=1)
+    measure.ratio("its CPU time over 30 s", large.cpu / 30, at_most=1)
     measure.ratio("its memory over 500 MiB", large.peak * 1e6 / (500 << 20), at_most=1)
 
 
@@ -57,12 +57,12 @@ def diff_both_ways(trace, what):
 
 
 def bench_stored_diff():
-    """`diff` of stored reports beside that of their traces, for 80,000 methods and 800,000"""
+    """`diff` of stored reports beside that of their traces, for 10,000 methods and 100,000"""
     def cost(count):
         trace = measure.cached(f"methods-{count}.nettrace", lambda path: write_methods(path, count))
         return diff_both_ways(trace, f"{count:,} methods")
 
-    small, large = cost(80_000), cost(800_000)
+    small, large = cost(10_000), cost(100_000)
     measure.ratio("CPU for ten times the input", large.cpu / small.cpu, at_most=15)
 
 

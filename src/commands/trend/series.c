@@ -36,7 +36,8 @@ static double sampled_cost(const struct run *run, const char **unit)
 static const char *why_unmeasured(const struct run *run, double cost, double threshold)
 {
 	if (run->iterations.count)
-		return cost > 0 ? NULL : "its iterations count no operations or no time";
+		return cost > 0 && isfinite(cost) ? NULL
+						  : "its iterations count no operations or no time";
 	if (run->iterations_lost)
 		return "its measured iterations were lost";
 	if (run->command_line && strstr(run->command_line, "--benchmarkName "))

@@ -126,10 +126,13 @@ void trend_deinit(struct trend *trend);
 
 MUST_USE struct clrtrace_error *series_judge(const struct trend *trend,
 					     struct trend_series *series);
+// Its first step, which sets `measure`, `threshold` and `levels`.
+MUST_USE struct clrtrace_error *series_find_levels(const struct trend *trend,
+						   struct trend_series *series);
 
 // Each run's cost with the machine's speed taken out: the methods whose share of the samples
 // shifted are measured against the others. The values are about 1. `*found` is false if none
-// shifted.
+// shifted, or too many.
 MUST_USE struct clrtrace_error *series_scale(const struct trend_series *series,
 					     struct segment_options options, double *values,
 					     bool *found);

@@ -4,11 +4,14 @@ import json
 import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from support import library
+from support.schemas import published, validator
 from support.tool import ROOT, SAMPLES, TOOL, method_of, process_of, report, run, run_json
 
 RELEASES = sorted((ROOT / "tests/releases").glob("[0-9]*"))
@@ -81,3 +84,19 @@ def test_its_archive_opens_whole(release):
         method = method_of(now, f"Loom.{name}")
         assert method["sequence"] == [tier for listed, tier in listings if listed == name]
         assert method["self"] == method_of(before, f"Loom.{name}")["self"] > 0
+
+
+def test_its_documents_fit_todays_schemas(release):
+    validator("report").validate(json.loads(gzip.decompress((release / "report.json.gz").read_bytes())))
+    validator("expect").validate(json.loads((release / "expect.json").read_text()))
+    validator("batch").validate(json.loads((release / "batch/summary.json").read_text()))
+    with zipfile.ZipFile(release.parent / "archives" / release.name / "loom.zip") as archive:
+        validator("record").validate(json.loads(archive.read("clrtrace-record.json")))
+
+
+def test_the_schemas_take_the_keys_and_words_of_a_later_release():
+    later = json.loads(run("report", TRACE, "--json", "--no-images").stdout.replace('"Tier1"', '"Tier2"'))
+    later["trace"] |= {"format": "another", "added": 1}
+    assert "Tier2" in later["processes"][0]["samples"]["by_tier"]
+    jsonschema.validate(later, published("report"))
+    assert not validator("report").is_valid(later)

@@ -16,7 +16,7 @@ def extended(base, schema):
 
 
 def closed(schema, definitions):
-    """The published schemas allow the keys of later releases. Here a key that is not described fails."""
+    """The published schemas allow the keys and words of later releases. Here one that is not described fails."""
     if isinstance(schema, list):
         return [closed(item, definitions) for item in schema]
     if not isinstance(schema, dict):
@@ -27,12 +27,18 @@ def closed(schema, definitions):
               for key, value in schema.items()}
     if "required" in schema and "properties" in schema:
         result.setdefault("additionalProperties", False)
+    if "examples" in schema:
+        result["enum"] = schema["examples"]
     return result
+
+
+def published(name):
+    return json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
 
 
 @functools.cache
 def validator(name):
-    schema = json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
+    schema = published(name)
     jsonschema.Draft202012Validator.check_schema(schema)
     return jsonschema.Draft202012Validator(closed(schema, schema.get("$defs")))
 

@@ -1,6 +1,6 @@
 # `make` builds build/clrtrace and the library. `make help` lists the other targets.
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)

@@ -16,9 +16,9 @@ static const struct import_kind {
 	const char *helper;
 	enum signature_kind signature;
 } kinds[] = {
-	[0x07] = {HELP(READYTORUN_GENERIC_HANDLE)},
-	[0x08] = {HELP(READYTORUN_GENERIC_HANDLE)},
-	[0x09] = {HELP(READYTORUN_GENERIC_HANDLE)},
+	[0x07] = {.helper = HELP(READYTORUN_GENERIC_HANDLE)},
+	[0x08] = {.helper = HELP(READYTORUN_GENERIC_HANDLE)},
+	[0x09] = {.helper = HELP(READYTORUN_GENERIC_HANDLE)},
 	[0x13] = {NULL, SIGNATURE_METHOD},
 	[0x14] = {NULL, SIGNATURE_METHOD_DEF},
 	[0x15] = {NULL, SIGNATURE_MEMBER_REF},
@@ -34,7 +34,7 @@ static const struct import_kind {
 	[0x23] = {HELP(READYTORUN_GCSTATIC_BASE), SIGNATURE_TYPE},
 	[0x24] = {HELP(READYTORUN_NONGCTHREADSTATIC_BASE), SIGNATURE_TYPE},
 	[0x25] = {HELP(READYTORUN_THREADSTATIC_BASE), SIGNATURE_TYPE},
-	[0x2c] = {HELP(READYTORUN_DELEGATE_CTOR)},
+	[0x2c] = {.helper = HELP(READYTORUN_DELEGATE_CTOR)},
 	[0x2f] = {NULL, SIGNATURE_METHOD}, // the target of a P/Invoke
 };
 

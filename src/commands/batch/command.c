@@ -223,7 +223,7 @@ static struct clrtrace_error *run(struct invocation *invocation)
 	TRY(error);
 	progress_end(&batch.progress);
 	warn(invocation, &batch);
-	invocation->status = status_of(invocation, &batch.summary);
+	invocation->status = (int)status_of(invocation, &batch.summary);
 	return batch_summary_write(&batch.summary, invocation->format, NULL);
 }
 

@@ -24,7 +24,9 @@ def test_pages_are_added_to_an_earlier_run_and_leave_its_reports_alone(tmp_path)
     summary, said = batch(tmp_path, "in", "--pages", status=3)
     entry = only([trace for trace in summary["traces"] if "page" in trace])
     assert "of an earlier run reused" in said and files_of(tmp_path / "out/reports") == reports
-    assert (tmp_path / "out" / entry["page"]).read_text() == run("report", "in/a.nettrace", "--format", "html", cwd=tmp_path).stdout
+    assert (tmp_path / "out" / entry["page"]).read_text() == run(
+        "report", "in/a.nettrace", "--format", "html", cwd=tmp_path
+    ).stdout
 
 
 def test_a_page_follows_its_trace_and_goes_when_no_summary_names_it(tmp_path):
@@ -48,12 +50,18 @@ def test_a_page_that_cannot_be_written_is_named_with_its_cause(tmp_path):
 
 
 def test_a_merge_keeps_the_pages_of_its_shards_and_makes_those_of_pairs(tmp_path):
-    write_folder(tmp_path, {f"{side}/{name}.nettrace": pages.benchmark(name, 100) for name in "AB" for side in ("old", "new")})
+    write_folder(
+        tmp_path, {f"{side}/{name}.nettrace": pages.benchmark(name, 100) for name in "AB" for side in ("old", "new")}
+    )
     for shard in "12":
         run("batch", "--base", "old", "--compare", "new", "--shard", f"{shard}/2", "--pages", "-o", shard, cwd=tmp_path)
     summary, _ = batch(tmp_path, "--merge", "1", "2", "--pages")
     assert [data_of(tmp_path, trace)["trace"]["path"] for trace in summary["traces"]] == [
-        "new/A.nettrace", "new/B.nettrace", "old/A.nettrace", "old/B.nettrace"]
+        "new/A.nettrace",
+        "new/B.nettrace",
+        "old/A.nettrace",
+        "old/B.nettrace",
+    ]
     assert [only(data_of(tmp_path, pair)["cases"])["label"] for pair in summary["pairs"]] == ["A", "B"]
 
 

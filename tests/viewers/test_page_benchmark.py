@@ -50,7 +50,10 @@ def test_a_case_leads_to_its_process_and_the_address_keeps_it(open_page, cases):
 def test_without_the_option_it_says_that_warm_up_is_in_it(open_page, cases):
     page = open_page("report", cases)
     assert page.text(".scope").startswith("All samples are in this page") and page.text(".scope code") == "--benchmark"
-    assert page.column("cases", "Case") == [HOSTILE, "B.Sort(N: 1)"] and page.column("cases", "Per op") == ["20 µs", "40 µs"]
+    assert page.column("cases", "Case") == [HOSTILE, "B.Sort(N: 1)"] and page.column("cases", "Per op") == [
+        "20 µs",
+        "40 µs",
+    ]
 
 
 def test_cases_beyond_the_pages_processes_are_listed_too(open_page, tmp_path):

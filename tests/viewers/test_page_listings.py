@@ -59,10 +59,17 @@ def test_without_the_bytes_it_has_offsets_the_remedy_and_the_inlining_tree(open_
     small, big = clr.Body("App.Math.Add", 0x2000), clr.Body("App.Math.Big", 0x3000)
     big.names = lambda: clr.utf16("App", "</script><b>x", "void  ()")
     reason = pages.HOSTILE_NAMES[-1]
-    trace = Trace().add(clr.load(clr.APP), clr.jitting_started(WORK), clr.not_inlined(WORK, big, reason, small),
-                        clr.inlined(WORK, small), clr.load(WORK))
+    trace = Trace().add(
+        clr.load(clr.APP),
+        clr.jitting_started(WORK),
+        clr.not_inlined(WORK, big, reason, small),
+        clr.inlined(WORK, small),
+        clr.load(WORK),
+    )
     page = opened(open_page("report", trace.sample(WORK.start + 5, count=12).write(tmp_path / "a.nettrace")))
-    assert "No listing: the recording holds no jitted code." in page.text(".listings") and "--code" in page.text(".listings code")
+    assert "No listing: the recording holds no jitted code." in page.text(".listings") and "--code" in page.text(
+        ".listings code"
+    )
     assert page.rows(".listing tbody tr") == [["12", "100%", "0005", ""]] and "Safe points." in page.text(".listings")
     outer, inner = page.all(".inlining li")
     assert outer.text.split() == ["inlined", "App.Math.Add()"] and inner.location["x"] > outer.location["x"]
@@ -80,7 +87,9 @@ def test_the_room_goes_to_the_hottest_and_method_gives_any_other(open_page, tmp_
 
 
 def test_changed_code_stands_side_by_side(open_page, tmp_path):
-    page = diff(open_page, tmp_path, Body("Work", loop(INC), {2: 7, 4: 3}), Body("Work", loop(ADD + IMUL), {2: 6, 4: 30}))
+    page = diff(
+        open_page, tmp_path, Body("Work", loop(INC), {2: 7, 4: 3}), Body("Work", loop(ADD + IMUL), {2: 6, 4: 30})
+    )
     page.reload()
     page.resize(720)
     assert page.text(".code-verdict") == "Its code changed: 2 instructions added and 1 removed."
@@ -109,4 +118,7 @@ def test_it_says_when_the_code_was_only_relocated(open_page, tmp_path):
 def test_a_stored_report_gives_the_verdict_on_code_without_listings(open_page, tmp_path):
     run("report", recording(tmp_path / "base", Body("Work", loop())), "-o", tmp_path / "base.json")
     page = opened(open_page("diff", tmp_path / "base.json", recording(tmp_path / "compare", Body("Work", loop(INC)))))
-    assert page.text(".listings") == "Its code changed. A stored report holds no instructions. Compare the traces to see them."
+    assert (
+        page.text(".listings")
+        == "Its code changed. A stored report holds no instructions. Compare the traces to see them."
+    )

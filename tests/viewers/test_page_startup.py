@@ -47,7 +47,11 @@ def test_phases_lie_on_the_axis_where_they_happened(page):
     assert page.text(".answer").startswith("2 methods were jitted. That took 30.0 ms.")
     assert ["JIT", "30 ms", "30.0%", ""] in page.rows("#phases tbody tr")
     assert [painted(page, title) for title in ("runtime start", "JIT", "type loads", "managed code")] == [
-        [0, 1], [3, 7, 8], [5], [2, 4, 6, 9]]
+        [0, 1],
+        [3, 7, 8],
+        [5],
+        [2, 4, 6, 9],
+    ]
     assert lane(page, "JIT").get_attribute("aria-label") == "From 30.0 ms to 90.0 ms"
     canvas = lane(page, "JIT")
     ActionChains(page.browser, duration=0).move_to_element_with_offset(canvas, canvas.size["width"] // 20, 0).perform()
@@ -97,8 +101,10 @@ def test_the_sample_has_what_the_jit_logged_and_fits_a_narrow_window(open_page):
 
 
 def test_names_stay_text(open_page, tmp_path):
-    bodies = [clr.Body("Evil.Name", 0x10000 + 0x1000 * i, "Tier0", method_id=i + 1) for i in range(len(pages.HOSTILE_NAMES))]
-    for body, text in zip(bodies, pages.HOSTILE_NAMES):
+    bodies = [
+        clr.Body("Evil.Name", 0x10000 + 0x1000 * i, "Tier0", method_id=i + 1) for i in range(len(pages.HOSTILE_NAMES))
+    ]
+    for body, text in zip(bodies, pages.HOSTILE_NAMES, strict=True):
         body.names = lambda text=text: clr.utf16("Evil", text, "void  ()")
     trace = start(Trace(), *((body, 70 + i, 70.5 + i) for i, body in enumerate(bodies)))
     page = open_page("startup", trace.write(tmp_path / "<b>.nettrace"))

@@ -66,7 +66,7 @@ function sidesTable(sides, columns) {
  * @param {number | null | undefined} cost
  */
 function costText({ unit }, cost) {
-  return cost === null || cost === undefined ? "" : unit === "ns" ? nanoseconds(cost) : meanCount(cost);
+  return cost === null || cost === undefined ? "" : unit === "ns" && cost ? nanoseconds(cost) : meanCount(cost);
 }
 
 /** @param {Comparison} data */

@@ -73,8 +73,8 @@ static void utf16_is_converted_at_every_length_and_position(void **state)
 			SCOPED(text_deinit) struct text expected = {0}, converted = {0};
 			for (size_t i = 0; i < length; i++) {
 				char letter = (char)('a' + i % 26);
-				memcpy(units + 2 * i,
-				       i == foreign ? "\x41\x01" : (char[]){letter, 0}, 2);
+				units[2 * i] = i == foreign ? 0x41 : (uint8_t)letter;
+				units[2 * i + 1] = i == foreign;
 				text_add(&expected, i == foreign ? "Ł" : (char[]){letter, 0});
 			}
 			struct cursor c = cursor_over(units, sizeof(units), 0);

@@ -139,7 +139,7 @@ def test_a_diffs_flame_graph_compares_weights(tmp_path, stored):
                      for weight in (1, 2))
     if stored:
         run("report", compare, "--no-images", "-o", compare := tmp_path / "compare.json")
-    data = Document(run("diff", base, compare, "--no-images", "--format", "html").stdout).data
+    data = Document(run("diff", base, compare, "--no-images", "--format", "html").stdout).data["cases"][0]["diff"]
     before, after = (data["flame"]["nodes"][2 + i] * side["sampleCost"] for i, side in enumerate(data["sides"]))
     assert after == pytest.approx(2 * before) and before > 0
 

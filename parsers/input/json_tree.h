@@ -1,6 +1,6 @@
 // One value of a json_reader as a flat tree that points into the reader's text. A stored report has
-// millions of members, and jansson's allocation and hashing of each took five times as long as
-// reading the trace. jansson still decodes escapes, and words every syntax error.
+// millions of members, and jansson would allocate and hash each. It still decodes escapes, and
+// words every syntax error.
 //
 // Each function takes NULL for a value that is absent.
 #pragma once

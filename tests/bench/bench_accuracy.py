@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from itertools import combinations, product
 from multiprocessing import Process
 from pathlib import Path
@@ -24,6 +25,7 @@ RUNS = {"same": 15, "quarter": 6, "tenth": 4, **dict.fromkeys(EQUAL_COST, 3)}
 TWO_SPEED_RUNS = 20
 TRIALS = 30  # at most, of each question about each workload
 BEFORE_STEP, AFTER_STEP = 8, 4
+SLOWER = ("quarter", 3), ("tenth", 1), ("tenth", 2)  # a variant, and the runs a side that should find it
 
 Runs = Sequence[Path]
 Reports = Mapping[str, Runs]  # of each variant, in the order recorded
@@ -44,13 +46,18 @@ def trials(pairs: Sequence[tuple[Runs, Runs]]) -> list[tuple[Runs, Runs]]:
     return random.Random(1).sample(pairs, min(TRIALS, len(pairs)))
 
 
+@cache
+def compare(*arguments: str | Path) -> dict:
+    return run_json("diff", *arguments)
+
+
 def diffs(reports: Reports, variant: str, each: int) -> list[dict]:
     bases = stretches(reports["same"], each)
     if variant == "same":
         pairs = [(base, other) for base, other in combinations(bases, 2) if not set(base) & set(other)]
     else:
         pairs = list(product(bases, stretches(reports[variant], each)))
-    return [run_json("diff", "--base", *base, "--compare", *other) for base, other in trials(pairs)]
+    return [compare("--base", *base, "--compare", *other) for base, other in trials(pairs)]
 
 
 def changed(each: int) -> Question:
@@ -68,6 +75,10 @@ def found(variant: str, each: int) -> Question:
                 for diff in diffs(reports, variant, each)]
 
     return Question(f"{variant}: found, {each} a side", ask, (90, 100))
+
+
+def passed(_: Workload, reports: Reports) -> list[bool]:
+    return [diff["verdict"] in ("unchanged", "improved") for each in SLOWER for diff in diffs(reports, *each)]
 
 
 def regressed(variant: str, each: int) -> Question:
@@ -96,11 +107,12 @@ def step_in_steady(_: Workload, reports: Reports) -> list[bool]:
 
 
 def two_speeds(_: Workload, reports: Reports) -> list[bool]:
-    return [series(runs)["modes"] == 2 for runs in stretches(reports["same"], BEFORE_STEP + AFTER_STEP)]
+    return [series(runs)["modes"] == 2 for runs in stretches(reports["same"], 12)]
 
 
 QUESTIONS = [
-    changed(1), changed(3), found("quarter", 3), found("tenth", 1), found("tenth", 2),
+    changed(1), changed(3), *(found(*each) for each in SLOWER),
+    Question("slower: unchanged or improved", passed, (0, 5)),
     *(regressed(variant, each) for variant in EQUAL_COST for each in (1, 3)),
     Question("trend: the step, at its run", step_found, (90, 100)),
     Question("trend: a step in one build", step_in_steady, (0, 5)),

@@ -83,7 +83,12 @@ def test_the_disk_may_fill_at_any_write(scene):
 
 @pytest.mark.parametrize("fault, number", [("interrupt", signal.SIGINT), ("terminate", signal.SIGTERM)])
 def test_a_signal_before_the_run_stops_it_and_one_after_it_costs_nothing(scene, fault, number):
-    seen = {(result, done.returncode, "interrupted" in done.stderr) for result, done in scene.outcomes_with(fault)}
+    seen = set()
+    # The number of reads differs between runs, so a pass may end before it reaches those after the program.
+    for _ in range(5):
+        seen |= {(result, done.returncode, "interrupted" in done.stderr) for result, done in scene.outcomes_with(fault)}
+        if ("archive", STATUS, False) in seen:
+            break
     # The recorder also reads while it watches the program, and a signal then ends the program.
     during = {(result, status, False) for result in ("archive", "archive of a stopped run") for status in (-number, 128 + number)}
     assert seen - during == {("not started", -number, True), ("archive", STATUS, False)}

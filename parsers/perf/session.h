@@ -37,8 +37,8 @@ struct perf_session {
 	VEC(struct file *) pieces; // see records_scan_piece()
 	VEC(struct code_list) code_lists;
 	struct idmap used_lists; // by kind and pid, into `code_lists`
-	VEC(const char *)
-		upper_case_paths; // of the side files beside the sources that have capitals
+	// Of the side files beside the sources, those that have capitals.
+	VEC(const char *) upper_case_paths;
 	VEC(struct image_load) image_loads;
 	struct idmap load_by_path; // by the writer's pid and the path, into `image_loads`
 

@@ -63,7 +63,8 @@ def test_causes_are_not_guessed_without_the_flag(read):
 def two_cases(tmp_path):
     """In one process, two iterations of 100 ms for each case, with a sample each millisecond."""
     work = clr.Body("App.Bench.Work", 0x1000)
-    trace = Trace().add(clr.load(work), clr.process_info("dotnet B.dll --benchmarkName Bench.Sum --job PgoOn --benchmarkId 0"))
+    command = "dotnet B.dll --benchmarkName Bench.Sum --job PgoOn --benchmarkId 0"
+    trace = Trace().add(clr.load(work), clr.process_info(command))
     for start, name, operations in (100, "Bench.Sum(N: 1)", 10**6), (500, "Bench.Sum(N: 4)", 250_000):
         trace.add(clr.benchmark_start(name), at=start - 50).sample(work, at=start - 40, count=7)
         for at in start, start + 200:

@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct cursor message = cursor_over(bytes, size, 0);
 	size_t stated = 0;
 	bool has_header = fuzz_passed(ipc_reply_size("socket", message, &stated));
-	FUZZ_REQUIRE(!has_header || (stated >= IPC_HEADER_BYTES && stated <= IPC_MESSAGE_BYTES_MAX));
+	FUZZ_REQUIRE(!has_header ||
+		     (stated >= IPC_HEADER_BYTES && stated <= IPC_MESSAGE_BYTES_MAX));
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		struct ipc_reply reply = {0};
 		if (!fuzz_passed(ipc_decode("socket", commands[i], message, &reply)))

@@ -89,6 +89,27 @@ static struct doctor_answer tiering_state(const struct tiering *tiering)
 						 : "inferred from what was compiled");
 }
 
+static struct doctor_answer first_uses(const struct coverage *coverage)
+{
+	if (!coverage->entry_points)
+		return NO("no R2RGetEntryPoint events");
+	return coverage->from_start
+		       ? YES("R2RGetEntryPoint events")
+		       : PARTLY("only for code that was first used during the recording");
+}
+
+static struct doctor_answer inlinings(const struct trace *trace, const struct coverage *coverage)
+{
+	if (!coverage->inlining)
+		return trace->recorder == RECORDER_CLRTRACE
+			       ? NO("no events of the JitTracing keyword, which `record "
+				    "--inlining` adds")
+			       : NO("no events of the JitTracing keyword (0x1000)");
+	return coverage->from_start
+		       ? YES("inlining events")
+		       : PARTLY("only for code that was compiled during the recording");
+}
+
 static struct doctor_answer benchmark_intervals(const struct process *process)
 {
 	vec_each(marker, &process->markers) {
@@ -115,15 +136,9 @@ struct abilities abilities_of(const struct analysis *analysis,
 		{"sequences", "Each method's sequence of tiers", aot ? no_jit : sequences(process)},
 		{"compile_times", "When code was compiled", aot ? no_jit : compile_times(process)},
 		{"precompiled_first_use", "When precompiled code was first used",
-		 aot				  ? no_jit
-		 : process->coverage.entry_points ? YES("R2RGetEntryPoint events")
-						  : NO("no R2RGetEntryPoint events")},
+		 aot ? no_jit : first_uses(&process->coverage)},
 		{"inlining", "What was inlined",
-		 aot			      ? no_jit
-		 : process->coverage.inlining ? YES("inlining events")
-		 : analysis->trace->recorder == RECORDER_CLRTRACE
-			 ? NO("no events of the JitTracing keyword, which `record --inlining` adds")
-			 : NO("no events of the JitTracing keyword (0x1000)")},
+		 aot ? no_jit : inlinings(analysis->trace, &process->coverage)},
 		{"benchmark_intervals", "A benchmark's measured iterations",
 		 benchmark_intervals(process)},
 	}};

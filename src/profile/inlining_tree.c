@@ -13,10 +13,11 @@ static struct clrtrace_error *fill_children_first(inlining_tree *tree, const str
 		if (next < end && !next->nested &&
 		    (next == child || same_method_name(&next->inlinee, &child->inliner))) {
 			parent = next++;
-			TRY(vec_push(tree, (struct inlining_node){parent, 1}));
+			TRY(vec_push(tree, (struct inlining_node){.inlining = parent, .depth = 1}));
 		}
 		for (; child < children_end && !(parent && parent->refusal); child++)
-			TRY(vec_push(tree, (struct inlining_node){child, parent ? 2 : 1}));
+			TRY(vec_push(tree, (struct inlining_node){.inlining = child,
+								  .depth = parent ? 2 : 1}));
 	}
 	return NULL;
 }
@@ -30,7 +31,8 @@ static struct clrtrace_error *fill_parents_first(inlining_tree *tree, const stru
 		while (open.count &&
 		       !(next->nested && same_method_name(*vec_last(&open), &next->inliner)))
 			open.count--;
-		TRY(vec_push(tree, (struct inlining_node){next, (uint32_t)open.count + 1}));
+		TRY(vec_push(tree, (struct inlining_node){.inlining = next,
+							  .depth = (uint32_t)open.count + 1}));
 		if (!next->refusal)
 			TRY(vec_push(&open, &next->inlinee));
 	}

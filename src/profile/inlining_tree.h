@@ -8,6 +8,8 @@
 struct inlining_node {
 	const struct inlining *inlining;
 	uint32_t depth; // from 1
+	const char
+		*cached_reason; // what a refusal for a "cached result" stands for; annotate sets it
 };
 
 typedef VEC(struct inlining_node) inlining_tree; // a node after its parent, else in the JIT's order

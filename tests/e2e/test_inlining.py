@@ -70,6 +70,26 @@ def test_lost_events_are_said(tmp_path, lost):
     assert ("What it inlined is unknown" in run("annotate", path, "--method", "Work").stdout) == bool(lost)
 
 
+def test_a_cached_refusal_gets_the_reason_that_was_cached_and_none_of_a_call_site(tmp_path):
+    cached = "noinline per IL/cached result"
+    trace = Trace().add(clr.load(clr.APP), clr.jitting_started(ADD), clr.not_inlined(ADD, BIG, "has exception handling"),
+                        clr.not_inlined(ADD, COLD, "within catch region"), clr.load(ADD))
+    trace.add(clr.jitting_started(WORK), *(clr.not_inlined(WORK, callee, cached) for callee in (BIG, COLD)))
+    path = trace.add(clr.load(WORK)).sample(WORK).write(tmp_path / "a")
+    assert [(node["reason"], node["cached_reason"]) for node in version_of(path)["inlining"]] == [
+        (cached, "has exception handling"), (cached, None)]
+    assert "has exception handling (cached)" in run("annotate", path, "--method", "Work").stdout
+
+
+@pytest.mark.parametrize("from_start, answer", [(True, "yes"), (False, "partly")])
+def test_doctor_knows_that_a_late_recording_lacks_earlier_code(from_start, answer):
+    trace = Trace().add(*[clr.runtime_information()] * from_start, clr.load(clr.APP))
+    trace.add(clr.entry_point(clr.Body("App.Early", 0x9000, "ReadyToRun")))
+    trace.add(clr.jitting_started(WORK), clr.inlined(WORK, ADD), clr.load(WORK))
+    text = " ".join(run("doctor", "-", stdin=trace.bytes()).stdout.split())
+    assert f"What was inlined {answer} " in text and f"was first used {answer} " in text
+
+
 def test_text_ranks_refusals_by_the_samples_of_the_callee(tmp_path):
     trace = compiled(*(clr.not_inlined(WORK, callee, "size") for callee in (BIG, COLD, THROW, THROW)))
     trace.add(clr.load(BIG), clr.load(THROW)).sample(BIG, WORK, count=3).sample(THROW, WORK, count=7)

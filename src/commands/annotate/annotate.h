@@ -29,6 +29,7 @@ typedef VEC(struct line_total) line_list; // heaviest first
 
 struct inlinee_total {
 	struct inlining inlining;
+	const char *cached_reason; // as in its inlining_node
 	uint32_t times;
 	struct sample_tally callee; // of a refusal: its inclusive samples, from any caller
 };

@@ -169,7 +169,8 @@ static void write_inlining(struct listing_writer *writer, const struct annotated
 		json_uint(json, NULL, node->depth);
 		text_add_readable_name(&writer->text, &node->inlining->inlinee, NULL);
 		html_take_text(json, NULL, &writer->text);
-		json_text(json, NULL, node->inlining->refusal);
+		json_text(json, NULL,
+			  node->cached_reason ? node->cached_reason : node->inlining->refusal);
 		json_end_list(json);
 	}
 	json_end_list(json);

@@ -94,10 +94,83 @@ static struct sample_tally samples_of(const struct callee_samples *samples,
 					      : (struct sample_tally){0};
 }
 
+// Once the JIT finds that a method can never be inlined, the runtime marks it as NoInlining does,
+// and every later refusal has these words.
+#define CACHED_REFUSAL "noinline per IL/cached result"
+
+// Whether RyuJIT gives this reason only for the callee itself, and never for one call site.
+static bool is_cached_later(const char *refusal)
+{
+	static const char *const reasons[] = {
+		"has exception handling", "has endfilter",
+		"has endfinally",	  "has leave",
+		"is synchronized",	  "no return opcode",
+		"does not return",	  "localloc size too large",
+		"maxstack too big",	  "uses stack crawl mark",
+		"too many arguments",	  "too many basic blocks",
+		"too many il bytes",	  "explicit tail prefix in callee"};
+	for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+		if (same_text(refusal, reasons[i]))
+			return true;
+	}
+	return false;
+}
+
+// Those refusals of one process, by the name of the callee.
+struct cached_reasons {
+	const struct process *process;
+	struct idmap by_name;
+	VEC(const char *) reasons;
+};
+
+static void cached_reasons_deinit(struct cached_reasons *cached)
+{
+	idmap_deinit(&cached->by_name);
+	vec_free(&cached->reasons);
+}
+
+static struct clrtrace_error *note_cached_reasons(struct cached_reasons *cached,
+						  const struct version_details *details)
+{
+	for (uint32_t i = 0; details && i < details->inlining_count; i++) {
+		const struct inlining *inlining = &details->inlinings[i];
+		if (!is_cached_later(inlining->refusal))
+			continue;
+		uint32_t index;
+		TRY(idmap_intern(&cached->by_name,
+				 name_key(cached->process, &inlining->inlinee, false),
+				 cached->reasons.count, &index));
+		if (index == cached->reasons.count)
+			TRY(vec_push(&cached->reasons, inlining->refusal));
+	}
+	return NULL;
+}
+
+static struct clrtrace_error *find_cached_reason(struct cached_reasons *cached,
+						 const struct process *process,
+						 struct inlining_node *node)
+{
+	if (!same_text(node->inlining->refusal, CACHED_REFUSAL))
+		return NULL;
+	if (cached->process != process) {
+		cached_reasons_deinit(cached);
+		*cached = (struct cached_reasons){.process = process};
+		vec_each(method, &process->methods) {
+			method_each_version(version, *method)
+				TRY(note_cached_reasons(cached, version->details));
+		}
+	}
+	uint32_t index =
+		idmap_get(&cached->by_name, name_key(process, &node->inlining->inlinee, false));
+	node->cached_reason = index < cached->reasons.count ? cached->reasons.items[index] : NULL;
+	return NULL;
+}
+
 static struct clrtrace_error *add_inlining(struct annotated_version *annotated,
 					   const struct process *process,
 					   const struct profile *profile,
-					   struct callee_samples *samples)
+					   struct callee_samples *samples,
+					   struct cached_reasons *cached)
 {
 	annotated->inlining_known = version_inlinings_known(process, annotated->version);
 	annotated->inlining_lost = !annotated->inlining_known && process->coverage.inlining &&
@@ -106,7 +179,10 @@ static struct clrtrace_error *add_inlining(struct annotated_version *annotated,
 		return NULL;
 	TRY(inlining_tree_fill(&annotated->inlining, annotated->version));
 	vec_each(node, &annotated->inlining) {
-		struct inlinee_total total = {.inlining = *node->inlining, .times = 1};
+		TRY(find_cached_reason(cached, process, node));
+		struct inlinee_total total = {.inlining = *node->inlining,
+					      .cached_reason = node->cached_reason,
+					      .times = 1};
 		if (!total.inlining.refusal) {
 			TRY(vec_push(&annotated->inlinees, total));
 			continue;
@@ -125,9 +201,11 @@ struct clrtrace_error *annotation_add_inlining(struct annotation *annotation,
 					       const struct analysis *analysis)
 {
 	SCOPED(callee_samples_deinit) struct callee_samples samples = {0};
+	SCOPED(cached_reasons_deinit) struct cached_reasons cached = {0};
 	vec_each(method, &annotation->methods) {
 		vec_each(annotated, &method->versions)
-			TRY(add_inlining(annotated, method->process, &analysis->profile, &samples));
+			TRY(add_inlining(annotated, method->process, &analysis->profile, &samples,
+					 &cached));
 	}
 	return NULL;
 }

@@ -47,6 +47,7 @@ static void write_tree(struct json *json, const inlining_tree *tree)
 		json_text(json, "signature", node->inlining->inlinee.signature);
 		json_bool(json, "inlined", !node->inlining->refusal);
 		json_text(json, "reason", node->inlining->refusal);
+		json_text(json, "cached_reason", node->cached_reason);
 		json_end_object(json);
 	}
 	json_end_list(json);
@@ -90,7 +91,10 @@ static void write_refusal_table(struct page *page, const struct trace *trace,
 		table_cell(page, "%" PRIu32, total->times);
 		table_text(page, page_string(page, text_add_readable_name, &total->inlining.inlinee,
 					     NULL));
-		table_text(page, total->inlining.refusal);
+		if (total->cached_reason)
+			table_cell(page, "%s (cached)", total->cached_reason);
+		else
+			table_text(page, total->inlining.refusal);
 		inliner_cell(page, &total->inlining);
 	}
 	table_end(page);

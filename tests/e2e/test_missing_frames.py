@@ -48,6 +48,12 @@ def test_the_bytes_show_where_the_frame_is_not_set(tmp_path):
     assert f"{MISSING} is a caller" in run("report", path, "--callers", "Work").stdout
 
 
+def test_callees_say_how_many_samples_may_lack_the_method(tmp_path):
+    path = with_bytes(tmp_path, FRAMED, (0, MAIN), (1, MAIN), (0, OTHER), (8, CALLER, MAIN), (9, CALLER, MAIN))
+    assert f"may also be the {MISSING} in 2 samples" in run("report", path, "--callees", "Caller").stdout
+    assert "may also be" not in run("report", path, "--callees", "Main|Work").stdout
+
+
 def test_a_body_without_a_frame_always_lacks_its_caller(tmp_path):
     assert direct_callers(with_bytes(tmp_path, bytes.fromhex("53 31c0 5b c3 ffd0 cc"), (4, MAIN))) == {MISSING: 1}
 

@@ -57,6 +57,41 @@ static struct clrtrace_error *find_starts(const struct stack_tree *tree, uint32_
 	return NULL;
 }
 
+// The samples in which a frame is followed by a missing one.
+struct missing_below {
+	uint64_t samples;
+	const struct method_calls *counted_for;
+};
+
+// A missing frame may be any method that the frame before it calls.
+static struct clrtrace_error *count_maybe_callees(struct calls *calls,
+						  const struct stack_tree *tree)
+{
+	AUTO(free)
+	struct missing_below *by_frame = new_array(frame_count(calls->trace), sizeof(*by_frame));
+	TRY_ALLOC(by_frame);
+	AUTO_VEC frame_list frames = {0};
+	vec_each(sum, &tree->sums) {
+		TRY(stack_tree_frames(tree, sum->stack, &frames));
+		for (size_t i = 1; i < frames.count; i++) {
+			if (frames.items[i] == FRAME_MISSING)
+				by_frame[frames.items[i - 1]].samples += sum->samples;
+		}
+	}
+	vec_each(item, &calls->methods[CALLEES]) {
+		vec_each(start, &item->starts) {
+			uint32_t caller = node_caller(tree, start->node);
+			struct missing_below *below =
+				caller == ID_NONE ? NULL : &by_frame[node_frame(tree, caller)];
+			if (below && below->counted_for != item) {
+				below->counted_for = item;
+				item->maybe_callees += below->samples;
+			}
+		}
+	}
+	return NULL;
+}
+
 // What is left for the trees that are not yet made.
 struct node_budget {
 	size_t nodes, trees;
@@ -92,6 +127,8 @@ static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack
 	for (uint32_t sum = 0; methods->count && sum < tree->sums.count; sum++)
 		TRY(find_starts(tree, sum, direction, by_frame, &jumps));
 	vec_move_to_table(&jumps);
+	if (direction == CALLEES && methods->count)
+		TRY(count_maybe_callees(calls, tree));
 	vec_each(item, methods) {
 		struct pruning pruning = pruning_for(calls, item->row, *budget);
 		pruning.root = method_subject(traits, item->row->method);

@@ -24,6 +24,7 @@ struct method_calls {
 	const struct method_row *row;
 	start_list starts; // until the tree is made
 	struct pruned_tree tree;
+	uint64_t maybe_callees; // for callees: samples with a missing frame right below its callers
 };
 
 typedef VEC(struct method_calls) method_calls_list;

@@ -94,6 +94,12 @@ static void write_method(struct page *page, const struct analysis *analysis,
 			       mark_label(FRAME_MISSING));
 		break;
 	}
+	if (item->maybe_callees)
+		page_paragraph(page, STYLE_FAINT,
+			       "It may also be the %s in %s below its callers: --callees of those "
+			       "shows them.",
+			       mark_label(FRAME_MISSING),
+			       counted(item->maybe_callees, "sample").text);
 	if (item->tree.merged_weight)
 		page_paragraph(page, STYLE_FAINT,
 			       "[merged] and ... stand for branches of %s than %s.",

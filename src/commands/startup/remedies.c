@@ -59,7 +59,8 @@ static const struct cause_remedy {
 	 "those that only reflection, or another assembly, asks for."},
 	{CAUSE_GENERIC_INSTANTIATION, NULL, 0, IN_COMPOSITE | ON_NET_FRAMEWORK,
 	 "Compile the app and the framework as one: publish with `" COMPOSITE
-	 "`. That leaves the instantiations that only reflection asks for."},
+	 "`. That removes most of them, but not those that only reflection asks for, nor all of "
+	 "the framework's."},
 
 	{CAUSE_BODY_REJECTED, "Vector<T> of", 0, IN_FRAMEWORK, TARGET_THE_CPU},
 	{CAUSE_BODY_REJECTED, "compiled without", 0, IN_FRAMEWORK, TARGET_THE_CPU},
@@ -97,8 +98,9 @@ static const struct cause_remedy {
 	 "Each "
 	 "later call by reflection is then slower."},
 	{CAUSE_DYNAMIC, "expression tree", FOR_ENDPOINT, 0,
-	 "Use the source generator for minimal APIs: build with "
-	 "`-p:EnableRequestDelegateGenerator=true` (.NET 8 and later)."},
+	 // As -p: it would compile nothing anew in a project that was built before.
+	 "Use the source generator for minimal APIs: set `EnableRequestDelegateGenerator` to true "
+	 "in the project file (.NET 8 and later)."},
 	{CAUSE_DYNAMIC, "expression tree", 0, FOR_FRAMEWORK,
 	 "Where your code compiles the expression, write a plain lambda instead."},
 	{CAUSE_DYNAMIC, "a stub of the runtime", 0, 0, NULL},

@@ -4,11 +4,21 @@
 
 #include <math.h>
 
+// What tells methods apart, in the order in which it is asked.
+enum matched_part {
+	PART_NAME,
+	PART_SIGNATURE,
+	PART_MODULE,
+	PART_TYPE_ARGUMENTS,
+	PART_COUNT
+};
+
 // One method of one run. Runs are numbered through both sides.
 struct jitted_entry {
 	const struct startup_run_method *method;
 	enum side side;
 	size_t run;
+	const char *parts[PART_COUNT]; // NULL where unknown
 };
 
 // How often one run has a method: without what tracing needed, and with it.
@@ -20,6 +30,7 @@ struct startup_comparison {
 	struct startup_diff diff;
 	VEC(struct jitted_entry) entries;
 	VEC(struct jitted_tally) tallies; // by run
+	struct pool parts;
 };
 
 static void startup_comparison_deinit(struct startup_comparison *comparison)
@@ -34,6 +45,7 @@ static void startup_comparison_deinit(struct startup_comparison *comparison)
 	}
 	vec_free(&comparison->entries);
 	vec_free(&comparison->tallies);
+	pool_deinit(&comparison->parts);
 }
 
 bool diff_has_stored_startup(const struct invocation *invocation, const text_list paths[SIDES])
@@ -152,9 +164,10 @@ static struct clrtrace_error *count_side(struct startup_comparison *comparison, 
 				of->incomplete = "the modules of some methods are unknown";
 			if (!pattern_matches(options->module, method->module))
 				continue;
-			TRY(vec_push(
-				&comparison->entries,
-				(struct jitted_entry){method, side, comparison->tallies.count}));
+			TRY(vec_push(&comparison->entries,
+				     (struct jitted_entry){.method = method,
+							   .side = side,
+							   .run = comparison->tallies.count}));
 			if (method->from_tracing)
 				continue;
 			count++;
@@ -172,18 +185,9 @@ static struct clrtrace_error *count_side(struct startup_comparison *comparison, 
 
 // ---- Matching ----
 
-// What tells methods apart, in the order in which it is asked.
-enum matched_part {
-	PART_NAME,
-	PART_SIGNATURE,
-	PART_MODULE,
-	PART_TYPE_ARGUMENTS,
-	PART_COUNT
-};
-
-static const char *name_part(const struct jitted_entry *entry, enum matched_part part)
+static const char *name_part(const struct startup_run_method *method, enum matched_part part)
 {
-	const struct spelled_method *spelled = &entry->method->spelled;
+	const struct spelled_method *spelled = &method->spelled;
 	switch (part) {
 	case PART_NAME:
 		return spelled->full_name;
@@ -194,33 +198,107 @@ static const char *name_part(const struct jitted_entry *entry, enum matched_part
 			       ? bare_signature(&spelled->name)
 			       : NULL;
 	case PART_MODULE:
-		return entry->method->module;
+		return method->module;
 	default:
 		return spelled->type_arguments;
 	}
+}
+
+// The runtime numbers what it emits as it goes, and the C# compiler numbers what it generates by
+// the position of a method in its class. One more of either renumbers all that follow.
+static void text_add_unnumbered(struct text *text, const char *name)
+{
+	static const struct {
+		const char *before, *after;
+	} ordinals[] = {{"dynamicClass.lambda_method", ""},
+			{"dynamicClass.Regex", "_"},
+			{">d__", ""},
+			{">b__", "_"},
+			{"__DisplayClass", "_"},
+			{"|", "_"}};
+	const char *digits = "0123456789";
+	while (*name) {
+		size_t length = strcspn(name, digits), number = strspn(name + length, digits);
+		bool ordinal = false;
+		for (size_t i = 0; i < COUNT_OF(ordinals); i++) {
+			size_t size = strlen(ordinals[i].before);
+			ordinal |= size <= length &&
+				   starts_with(name + length - size, ordinals[i].before) &&
+				   starts_with(name + length + number, ordinals[i].after);
+		}
+		text_add_bytes(text, name, ordinal ? length : length + number);
+		name += length + number;
+	}
+}
+
+static struct clrtrace_error *fill_parts(struct startup_comparison *comparison)
+{
+	SCOPED(text_deinit) struct text text = {0};
+	vec_each(entry, &comparison->entries) {
+		for (enum matched_part part = 0; part < PART_COUNT; part++) {
+			const char *name = name_part(entry->method, part);
+			if (!name)
+				continue;
+			text_cut(&text, 0);
+			text_add_unnumbered(&text, name);
+			TRY_ALLOC(entry->parts[part] =
+					  pool_add(&comparison->parts, text_string(&text)));
+		}
+	}
+	return text_check(&text);
 }
 
 static int compare_entries(const void *first, const void *second)
 {
 	const struct jitted_entry *a = first, *b = second;
 	for (enum matched_part part = 0; part < PART_COUNT; part++)
-		ORDER_BY(compare_text(name_part(a, part), name_part(b, part)), 0);
+		ORDER_BY(compare_text(a->parts[part], b->parts[part]), 0);
 	ORDER_BY(a->run, b->run);
 	return COMPARE(a->method, b->method);
 }
 
+static int compare_callers(const void *first, const void *second)
+{
+	const struct jitted_entry *a = first, *b = second;
+	ORDER_BY(compare_text(a->method->caller, b->method->caller), 0);
+	return compare_entries(a, b);
+}
+
+// Of methods that look alike, one whose caller has most more of them on `side` than on the other.
+static const struct startup_run_method *example_of(const struct startup_diff *diff, enum side side,
+						   struct jitted_entry *entries, size_t count)
+{
+	qsort(entries, count, sizeof(*entries), compare_callers);
+	const struct startup_run_method *best = NULL;
+	double most = 0;
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		const struct startup_run_method *first = NULL;
+		double excess = 0;
+		for (; end < count &&
+		       same_text(entries[start].method->caller, entries[end].method->caller);
+		     end++) {
+			const struct jitted_entry *entry = &entries[end];
+			excess += (entry->side == side ? 1 : -1) /
+				  (double)diff->sides[entry->side].runs.count;
+			if (!first && entry->side == side && !entry->method->from_tracing)
+				first = entry->method;
+		}
+		if (first && (!best || excess > most)) {
+			best = first;
+			most = excess;
+		}
+	}
+	return best;
+}
+
 // The entries are of one method, as far as the traces tell.
 static struct clrtrace_error *note_change(struct startup_comparison *comparison,
-					  const struct jitted_entry *entries, size_t count)
+					  struct jitted_entry *entries, size_t count)
 {
-	const struct startup_run_method *examples[SIDES] = {0};
-	for (size_t i = count; i-- > 0;) {
+	for (size_t i = 0; i < count; i++) {
 		struct jitted_tally *tally = &comparison->tallies.items[entries[i].run];
 		tally->all++;
-		if (!entries[i].method->from_tracing) {
-			tally->own++;
-			examples[entries[i].side] = entries[i].method;
-		}
+		tally->own += !entries[i].method->from_tracing;
 	}
 	uint64_t least[SIDES] = {UINT64_MAX, UINT64_MAX}, most[SIDES] = {0};
 	for (size_t run = 0; run < comparison->tallies.count; run++) {
@@ -234,8 +312,10 @@ static struct clrtrace_error *note_change(struct startup_comparison *comparison,
 	each_side(side) {
 		struct startup_side *of = &comparison->diff.sides[side];
 		if (of->only_known && least[side] > most[!side])
-			TRY(vec_push(&of->only, (struct jitted_change){examples[side],
-								       least[side] - most[!side]}));
+			TRY(vec_push(&of->only,
+				     (struct jitted_change){
+					     example_of(&comparison->diff, side, entries, count),
+					     least[side] - most[!side]}));
 	}
 	return NULL;
 }
@@ -244,17 +324,17 @@ static struct clrtrace_error *note_change(struct startup_comparison *comparison,
 // neither do those after it.
 // NOLINTNEXTLINE(misc-no-recursion): it goes PART_COUNT deep.
 static struct clrtrace_error *match_entries(struct startup_comparison *comparison,
-					    const struct jitted_entry *entries, size_t count,
+					    struct jitted_entry *entries, size_t count,
 					    enum matched_part part)
 {
 	bool known = part < PART_COUNT;
 	for (size_t i = 0; known && i < count; i++)
-		known = name_part(&entries[i], part);
+		known = entries[i].parts[part];
 	if (!known)
 		return note_change(comparison, entries, count);
 	for (size_t start = 0, end = 0; start < count; start = end) {
 		while (end < count &&
-		       same_text(name_part(&entries[start], part), name_part(&entries[end], part)))
+		       same_text(entries[start].parts[part], entries[end].parts[part]))
 			end++;
 		TRY(match_entries(comparison, entries + start, end - start, part + 1));
 	}
@@ -265,8 +345,9 @@ static int compare_changes(const void *first, const void *second)
 {
 	const struct jitted_change *a = first, *b = second;
 	ORDER_BY(b->method->jit_ns, a->method->jit_ns);
-	return compare_entries(&(struct jitted_entry){.method = a->method},
-			       &(struct jitted_entry){.method = b->method});
+	for (enum matched_part part = 0; part < PART_COUNT; part++)
+		ORDER_BY(compare_text(name_part(a->method, part), name_part(b->method, part)), 0);
+	return 0;
 }
 
 // ---- The verdict ----
@@ -315,6 +396,7 @@ static struct clrtrace_error *compare_startups(struct startup_comparison *compar
 	each_side(side)
 		diff->sides[side].only_known =
 			!diff->sides[side].may_end_late && !diff->sides[!side].incomplete;
+	TRY(fill_parts(comparison));
 	vec_sort(&comparison->entries, compare_entries);
 	TRY(match_entries(comparison, comparison->entries.items, comparison->entries.count, 0));
 	each_side(side)

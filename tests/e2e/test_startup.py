@@ -78,6 +78,20 @@ def test_true_samples_go_to_the_innermost_compilation_of_their_thread(tmp_path):
     assert method_of(outer, "App.Outer")["jit_samples"] == 7
 
 
+@pytest.mark.parametrize("times, idle", [([*range(8, 20), *range(45, 65)], (19, 45)), (range(8, 40), None)])
+def test_samples_give_the_cpu_time_and_the_longest_wait(tmp_path, times, idle):
+    """The time after the last sample is no wait: perf may have stopped."""
+    data = perf.Data().comm("app", at=0.5)
+    for at in times:
+        data.sample(0x1000, at=at, tid=MAIN)
+    data.write(tmp_path / "perf.data")
+    story().write(tmp_path / "a.nettrace")
+    process = only(validate("startup", run_json("startup", tmp_path, "--no-images", "--thread", 100))["processes"])
+    assert process["cpu_ms"] == pytest.approx(32)
+    assert process["longest_idle"] == (idle and {"from_ms": idle[0], "to_ms": idle[1]})
+    assert ("It has none for 26.0 ms" in run("startup", tmp_path, "--no-images").stdout) == bool(idle)
+
+
 @pytest.mark.parametrize(
     "options, expected",
     [
@@ -256,6 +270,42 @@ def test_the_addresses_in_a_dynamic_methods_signature_make_no_new_method(tmp_pat
         (tmp_path / name).write_bytes(story([(body, MAIN, 10, 11)]).bytes())
     diff = compared(tmp_path, "--startup", "7F0000001000", "7F0000002000")
     assert diff["base"]["methods"] == 1 and diff["newly_jitted"] == []
+
+
+def with_methods(runs, name, *methods):
+    """A stored start-up with these names and callers."""
+    stored = json.loads((runs / "few.json").read_text())
+    process = only(stored["processes"])
+    process["methods"] = [process["methods"][0] | {"name": method, "caller": caller} for method, caller in methods]
+    (runs / name).write_text(json.dumps(stored))
+    return name
+
+
+@pytest.mark.parametrize(
+    "before, after, same",
+    [
+        ("dynamicClass.lambda_method21", "dynamicClass.lambda_method1", True),
+        ("dynamicClass.Regex2_Scan", "dynamicClass.Regex10_Scan", True),
+        ("Box`1[App+<Run>d__9].MoveNext", "Box`1[App+<Run>d__10].MoveNext", True),
+        ("App+<>c__DisplayClass3_0.<Run>g__Step|0", "App+<>c__DisplayClass4_0.<Run>g__Step|0", True),
+        ("App.<Run>g__Step|3_0", "App.<Run>g__Step|4_0", True),
+        ("App+<>c.<Run>b__3_0", "App+<>c.<Run>b__4_0", True),
+        ("App+<>c.<Run>b__3_0", "App+<>c.<Run>b__3_1", False),
+        ("dynamicClass.Regex2_Scan", "dynamicClass.Regex2_TryMatchAtCurrentPosition", False),
+        ("App.Regex1_Scan", "App.Regex2_Scan", False),
+    ],
+)
+def test_a_renumbered_method_is_not_new(runs, before, after, same):
+    diff = compared(runs, with_methods(runs, "a.json", (before, None)), with_methods(runs, "b.json", (after, None)))
+    assert [method["name"] for method in diff["newly_jitted"]] == [after] * (not same)
+
+
+def test_the_caller_shows_which_of_the_emitted_methods_is_new(runs):
+    def emitted(name, *callers):
+        return with_methods(runs, name, *((f"dynamicClass.lambda_method{n}", by) for n, by in enumerate(callers, 1)))
+
+    diff = compared(runs, emitted("a.json", "A.Map", "C.Route"), emitted("b.json", "A.Map", "B.Added", "C.Route"))
+    assert only(diff["newly_jitted"])["name"] == "dynamicClass.lambda_method2"
 
 
 def test_what_may_be_tracings_fails_no_check_after_a_loss(runs):

@@ -49,6 +49,8 @@ struct startup_process {
 	struct jitted_list jitted;
 	struct jitted_window window;
 	struct phases phases;
+	double cpu_ns;	  // of its samples in the span of `phases`; 0 if unknown
+	struct span idle; // the longest stretch of that without a sample, if it is long; else empty
 	struct phase_slices *slices;	    // NULL unless the HTML page shows this process
 	const char *incomplete;		    // why methods may be missing, or NULL
 	int64_t end_ns;			    // or TIME_UNKNOWN
@@ -78,6 +80,8 @@ void startup_deinit(struct startup *startup);
 // ---- Steps of startup_init() ----
 
 MUST_USE struct clrtrace_error *startup_count_samples(struct startup *startup);
+// Only for a trace with true samples.
+MUST_USE struct clrtrace_error *startup_measure_cpu_time(struct startup *startup);
 MUST_USE struct clrtrace_error *startup_diagnose(struct startup *startup);
 
 // Gives each method what to try so that it is no longer jitted, if anything is known to help.

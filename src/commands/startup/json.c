@@ -1,6 +1,8 @@
 #include "commands/startup/causes.h"
 #include "render/trace_json.h"
 
+#include <math.h>
+
 // A sum of times is unknown only if none of them is known.
 static void json_cost(struct json *json, const struct startup_process *process,
 		      const struct jit_cost *cost)
@@ -71,6 +73,15 @@ static void json_time_spent(struct json *json, const struct analysis *analysis,
 	const struct warm_up *warm_up = analysis_warm_up(analysis, process->profile->process);
 	json_time(json, "warm_ms", analysis->trace, warm_up ? warm_up->end_ns : TIME_UNKNOWN);
 	json_time(json, "start_ms", analysis->trace, process->phases.span.from_ns);
+	json_double(json, "cpu_ms", process->cpu_ns > 0 ? process->cpu_ns / 1e6 : (double)NAN);
+	if (process->idle.from_ns < process->idle.until_ns) {
+		json_begin_object(json, "longest_idle");
+		json_time(json, "from_ms", analysis->trace, process->idle.from_ns);
+		json_time(json, "to_ms", analysis->trace, process->idle.until_ns);
+		json_end_object(json);
+	} else {
+		json_unknown(json, "longest_idle");
+	}
 	json_begin_list(json, "time");
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
 		json_begin_object(json, NULL);

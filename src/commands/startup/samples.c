@@ -104,14 +104,15 @@ struct clrtrace_error *startup_count_samples(struct startup *startup)
 	if (!startup->primary || !has_true_samples(trace))
 		return NULL;
 	SCOPED(sampled_processes_deinit) sampled_process_list processes = {0};
-	while (processes.count < trace->processes.count)
+	do
 		TRY(vec_push(&processes, (struct sampled_process){0}));
+	while (processes.count < trace->processes.count);
 	vec_each(process, &startup->processes) {
 		struct sampled_process *sampled =
 			&processes.items[process->profile->process->index];
 		sampled->process = process;
 		TRY(index_compilations(sampled));
 	}
-	return replay_samples(trace, &startup->analysis->selection.filter, count_sample,
-			      &processes);
+	TRY(replay_samples(trace, &startup->analysis->selection.filter, count_sample, &processes));
+	return startup_measure_cpu_time(startup);
 }

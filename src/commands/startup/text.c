@@ -260,6 +260,22 @@ static void page_phases(struct page *page, const struct trace *trace, const stru
 	table_end(page);
 }
 
+static void page_cpu_time(struct page *page, const struct trace *trace,
+			  const struct startup_process *process)
+{
+	struct span idle = process->idle;
+	if (idle.from_ns < idle.until_ns)
+		page_paragraph(page, STYLE_PLAIN,
+			       "Its samples add up to %s of CPU time. It has none for %s, from "
+			       "%.1f to %.1f ms: a wait, or a busy machine.",
+			       duration(process->cpu_ns).text,
+			       duration((double)(idle.until_ns - idle.from_ns)).text,
+			       trace_ms(trace, idle.from_ns), trace_ms(trace, idle.until_ns));
+	else if (process->cpu_ns > 0)
+		page_paragraph(page, STYLE_PLAIN, "Its samples add up to %s of CPU time.",
+			       duration(process->cpu_ns).text);
+}
+
 bool finding_bears_on_startup(const struct finding *finding)
 {
 	static const char *const codes[] = {"jitted_incomplete",
@@ -331,6 +347,7 @@ void write_startup_page(struct page *page, const struct startup *startup, size_t
 		page_answer(page, process);
 		page_causes(page, process);
 		page_phases(page, startup->analysis->trace, &process->phases);
+		page_cpu_time(page, startup->analysis->trace, process);
 		vec_each(cause, &process->causes)
 			page_cause(page, process, cause, top);
 	}

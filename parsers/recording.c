@@ -49,6 +49,11 @@ static struct clrtrace_error *not_a_trace(struct stream *stream, const struct fo
 	struct cursor head = stream_peek(stream, FORMAT_HEAD_BYTES);
 	if (!cursor_left(&head))
 		return error_new(CLRTRACE_ERROR_NOT_A_TRACE, "%s: the file is empty", stream->name);
+	static const char report_schema[] = "\"clrtrace.report/";
+	if (memmem(head.at, cursor_left(&head), report_schema, strlen(report_schema)))
+		return error_at(CLRTRACE_ERROR_NOT_A_TRACE, stream->name, 0,
+				"not a trace: it is a stored report, which only diff and trend "
+				"read. Give the trace that it was made from");
 	const char *what = memchr(head.at, 0, cursor_left(&head)) ? "of no known format" : "text";
 	if (format)
 		what = "a program or its symbols, for --images or `clrtrace image`";

@@ -160,6 +160,30 @@ def test_a_method_that_calls_nothing_took_over_no_work(make):
     assert verdicts(result) == {"App.Leaf": "regressed", "App.Callee": "improved"}
 
 
+def test_events_name_the_caller_when_only_some_runs_of_a_side_inline(make):
+    """The inlining came within the base's runs, and a leaf's regression after them."""
+    inlines = {"App.Caller": ["App.Callee"]}
+    called = make(CALLED | {"App.Leaf": 400}, inlines={})
+    inlined = make({"App.Caller": 300, "App.Leaf": 400}, inlines=inlines)
+    slow = make({"App.Caller": 300, "App.Leaf": 600}, inlines=inlines, sizes={"App.Leaf": 999})
+    result = run_json("diff", "--base", called, called, inlined, inlined, "--compare", *[slow] * 4)
+    assert verdicts(result) == {"App.Leaf": "regressed", "App.Caller": "moved", "App.Callee": "moved"}
+    assert {member["name"] for member in only(result["groups"])["members"]} == {"App.Caller", "App.Callee"}
+
+
+def test_code_that_shrank_inlined_nothing(make):
+    base = as_cpu_samples(make(CALLED | {"App.Leaf": 200}, every=1))
+    slow = as_cpu_samples(make({"App.Caller": 60, "App.Leaf": 440}, sizes={"App.Leaf": 20}, every=1))
+    assert verdicts(diff(base, slow)) == {"App.Leaf": "regressed", "App.Callee": "improved"}
+
+
+def test_work_has_not_merely_moved_while_the_total_seems_to_have_changed(make):
+    result = diff(make(CALLED), make({"App.Caller": 470}), runs=1)
+    group = only(result["groups"])
+    assert group["verdict"] == "inconclusive" and group["ratio_low"] > 1
+    assert [method_of(result, name)["verdict"] for name in ("App.Caller", "App.Callee")] == ["inconclusive", "moved"]
+
+
 def test_what_pgo_inlines_needs_more_than_one_run(make):
     fast = make({"App.Caller": 100}, inlines={"App.Caller": ["App.Callee"]}, profiled=["App.Caller"])
     slow = make(CALLED, inlines={}, profiled=["App.Caller"])
@@ -180,6 +204,13 @@ def test_new_code_is_no_part_of_the_scale_and_comes_first(make):
     assert (result["scale"], verdicts(result)) == (1, dict.fromkeys(changed, "regressed"))
     result = diff(make({"App.Small": 50}), make({"App.Small": 55}, sizes={"App.Small": 999}), runs=1)
     assert (result["verdict"], result["methods"][0]["name"]) == ("inconclusive", "App.Small")
+
+
+def test_a_method_whose_plain_cost_fell_is_not_suspected_of_a_slowdown(make):
+    others = {name: count * 3 // 4 for name, count in OTHERS.items()}
+    result = diff(make({"App.Work": 200}), make(others | {"App.Work": 195}, sizes={"App.Work": 999}), runs=1)
+    assert method_of(result, "App.Work")["ratio"] == pytest.approx(1.3)
+    assert result["verdict"] == "inconclusive" and "Suspect" not in result["headline"]
 
 
 def test_the_harness_does_not_decide(make):
@@ -241,6 +272,14 @@ def test_the_runs_that_it_asks_for_do_decide(make):
     assert diff(base, slow, runs=result["runs_needed"])["verdict"] != "inconclusive"
 
 
+@pytest.mark.parametrize("percent, reason", [(120, "within the noise"), (150, "not significant among so many tests")])
+def test_the_reason_agrees_with_the_interval(make, percent, reason):
+    base = as_cpu_samples(make({}, every=1))
+    slow = as_cpu_samples(make({name: count * percent // 100 for name, count in OTHERS.items()}, every=1))
+    whole = diff(base, slow, runs=1)["run"]
+    assert (whole["verdict"], whole["reason"], whole["ratio_low"] > 1) == ("inconclusive", reason, percent == 150)
+
+
 def test_with_one_run_unchanged_code_must_move_far_and_alone(make):
     base = make({"App.Work": 400, "App.Copy": 400})
 
@@ -284,6 +323,19 @@ def test_cpu_time_decides_when_a_benchmark_was_off_the_cpu(make):
     assert (result["verdict"], result["run"]["cpu"]["ratio"]) == ("regressed", pytest.approx(1.5, rel=1e-3))
 
 
+def test_a_table_of_cases_gives_the_change_that_decided(make):
+    """Both cases ran on a machine that was busier for the base. One takes half as much CPU time again."""
+
+    def case(name, counts, stretch):
+        report = as_cpu_samples(make(counts, every=1), stretch)
+        return edited(report, lambda _, process: process["benchmark"].update(name=name))
+
+    more = {name: count * 3 // 2 for name, count in OTHERS.items()}
+    base, compare = [case("A", {}, 3), case("B", {}, 3)], [case("A", more, 1.8), case("B", {}, 1.8)]
+    text = " ".join(run("diff", "--base", *base * 3, "--compare", *compare * 3).stdout.split())
+    assert "A, CPU time an operation +50.0%" in text and "Change CPU time" in text and "-10.0% +50.0%" in text
+
+
 def test_a_benchmark_that_mostly_waits_is_judged_by_the_clock(make):
     base, slow = (as_cpu_samples(make({}, every=1), stretch) for stretch in (100, 150))
     assert diff(base, slow)["verdict"] == "regressed"
@@ -325,3 +377,7 @@ def test_junit(slower):
     assert outcomes(*slower) == {"failure": run_json("diff", *slower)["headline"]}
     assert list(outcomes(slower[0], slower[0])) == ["skipped"]
     assert outcomes(*reversed(slower)) == {}
+
+
+def test_other_commands_know_a_stored_report(slower):
+    assert "it is a stored report" in run("verify", slower[0], "--final-tier", status=3).stderr

@@ -87,6 +87,14 @@ def test_the_gate_judges_the_latest_state(tmp_path, levels, expected, verdict):
     run("trend", *paths)
 
 
+def test_far_slower_last_runs_of_a_noisy_series_are_not_unchanged(tmp_path):
+    paths = store_times(tmp_path, [235, 303, 164, 92, 188, 130, 216, 97, 233, 361, 813, 562])
+    series = series_of(*paths)
+    assert (changes(series), series["verdict"]) == ([], "inconclusive")
+    assert "The last 3 runs are slower (+60.8% or more)" in words(*paths)
+    assert series_of(*paths[:9])["verdict"] == "unchanged"
+
+
 def test_the_threshold(tmp_path):
     paths = store_times(tmp_path, noisy(20, 100, 0.1) + noisy(20, 104, 0.1))
     assert changes(series_of(*paths, "--threshold", "3")) == [(20, "regressed")]

@@ -36,7 +36,8 @@ static double slowdown_of(const struct diff *diff)
 	vec_each(method, &diff->methods)
 		if (method->change.verdict == DIFF_REGRESSED)
 			of_methods += fmax(0, method_slowdown(diff, method));
-	return diff->whole.verdict == DIFF_REGRESSED ? diff->whole.ratio - 1 : of_methods;
+	const struct change *whole = diff_judged_whole(diff);
+	return whole->verdict == DIFF_REGRESSED ? whole->ratio - 1 : of_methods;
 }
 
 static void describe(const struct diff *diff, struct text *changes, struct batch_pair *entry)

@@ -96,6 +96,7 @@ void batch_summary_finish(struct batch_summary *summary)
 	}
 	vec_each(pair, &summary->pairs) {
 		summary->compared += pair->diff != NULL;
+		summary->inconclusive_pairs += same_text(pair->verdict, "inconclusive");
 		summary->failed_pairs += pair->error != NULL;
 	}
 	summary->regressions = vec_partition(&summary->pairs, pair, has_regressed(pair));

@@ -123,6 +123,7 @@ struct batch_summary {
 	bool has_losses;	       // any trace has
 	size_t regressions;	       // how many of the first pairs have regressed
 	size_t compared, failed_pairs; // the pairs with a diff, and those with an error
+	size_t inconclusive_pairs;
 	size_t failed_pages;
 };
 

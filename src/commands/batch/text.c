@@ -65,8 +65,10 @@ static void write_counts(struct page *page, const struct batch_summary *summary)
 	vec_each(pattern, &summary->absent_cases)
 		page_field(page, "Absent", "no trace has a case that matches '%s'", *pattern);
 	if (summary->pairs.count)
-		page_field(page, "Pairs", "%s regressed of %s compared; %s not compared",
-			   commas(summary->regressions).text, commas(summary->compared).text,
+		page_field(page, "Pairs",
+			   "%s regressed and %s inconclusive of %s compared; %s not compared",
+			   commas(summary->regressions).text,
+			   commas(summary->inconclusive_pairs).text, commas(summary->compared).text,
 			   commas(summary->pairs.count - summary->compared).text);
 }
 

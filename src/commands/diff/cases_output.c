@@ -51,9 +51,10 @@ static void add_headline(struct text *text, const struct case_diffs *cases)
 			    commas(cases->items.count - cases->compared).text);
 	if (changed_cases(cases)) {
 		const struct diff_cause *cause = &first->diff.cause;
-		text_printf(text, ". %s%s, time an operation %s",
+		text_printf(text, ". %s%s, %s %s",
 			    cases->by_verdict[worst] > 1 ? "Most of all " : "", first->label,
-			    ratio_as_change(first->diff.whole.ratio).text);
+			    diff_judged_measure(&first->diff),
+			    ratio_as_change(diff_judged_whole(&first->diff)->ratio).text);
 		text_add(text,
 			 cause->method || cause->group || cause->area ? ". Likeliest cause: " : "");
 		add_cause(text, cause);
@@ -64,10 +65,11 @@ static void add_headline(struct text *text, const struct case_diffs *cases)
 static void write_table(struct page *page, const struct case_diff *items, size_t count)
 {
 	static const struct column columns[] = {
-		{"Verdict", COLUMN_TEXT},	 {"Case", COLUMN_NAME},
-		{"Base", COLUMN_NUMBER},	 {"Compare", COLUMN_NUMBER},
-		{"Change", COLUMN_NUMBER},	 {"Runs needed", COLUMN_NUMBER},
-		{"Likeliest cause", COLUMN_NAME}};
+		{"Verdict", COLUMN_TEXT},	{"Case", COLUMN_NAME},
+		{"Base", COLUMN_NUMBER},	{"Compare", COLUMN_NUMBER},
+		{"Change", COLUMN_NUMBER},	{"CPU time", COLUMN_NUMBER},
+		{"Runs needed", COLUMN_NUMBER}, {"Likeliest cause", COLUMN_NAME},
+		{"Suspect", COLUMN_NAME}};
 	table_begin(page, columns, COUNT_OF(columns));
 	for (const struct case_diff *item = items; item < items + count; item++) {
 		const struct diff *diff = &item->diff;
@@ -82,8 +84,11 @@ static void write_table(struct page *page, const struct case_diff *items, size_t
 			table_text(page, isnan(ns) ? NULL : duration(ns).text);
 		}
 		table_text(page, ratio_as_change(diff->whole.ratio).text);
+		table_text(page, diff->off_cpu ? ratio_as_change(diff->cpu.ratio).text : NULL);
 		table_text(page, diff->runs_needed ? commas(diff->runs_needed).text : NULL);
-		table_text(page, page_string(page, add_cause, &diff->cause));
+		bool undecided = diff->verdict == DIFF_INCONCLUSIVE;
+		table_text(page, undecided ? NULL : page_string(page, add_cause, &diff->cause));
+		table_text(page, undecided ? page_string(page, add_cause, &diff->cause) : NULL);
 	}
 	table_end(page);
 }
@@ -127,6 +132,8 @@ static void write_details(struct page *page, const struct case_diffs *cases,
 static bool deserves_details(const struct diff *diff)
 {
 	if (diff->verdict == DIFF_REGRESSED || diff->verdict == DIFF_IMPROVED)
+		return true;
+	if (diff->verdict == DIFF_INCONCLUSIVE && change_stands_out(diff_judged_whole(diff)))
 		return true;
 	vec_each(method, &diff->methods) {
 		if (method_is_hot(method) && method_has_new_code(method) &&

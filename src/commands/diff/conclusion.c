@@ -73,11 +73,20 @@ static bool explains_whole_run(const struct diff *diff, const struct candidate *
 	       candidate->change->verdict == diff->verdict;
 }
 
+// The scale alone can make a change, if the methods that set it are few or noisy.
+static bool plain_cost_opposes(const struct change *change)
+{
+	return change->ratio > 1 ? change->raw_ratio <= 1 : change->raw_ratio >= 1;
+}
+
 static bool is_suspect(const struct diff *diff, const struct candidate *candidate)
 {
 	const struct change *change = candidate->change;
-	return (candidate->new_code || change->low > 1 || change->high < 1) &&
-	       change->runs_needed &&
+	// Beside a whole run that is unchanged, such a part still stands in the way of that
+	// verdict.
+	if (diff_judged_whole(diff)->verdict == DIFF_INCONCLUSIVE && plain_cost_opposes(change))
+		return false;
+	return (candidate->new_code || change_stands_out(change)) && change->runs_needed &&
 	       (change->ratio > 1 || !whole_run_opposes(diff, change->ratio)) &&
 	       fabs(log(change->ratio)) > log1p(diff->threshold) &&
 	       fabs(candidate->impact) >= diff->threshold / 2;
@@ -138,13 +147,10 @@ static void add_cause(struct text *text, struct diff_cause cause)
 static void add_whole_run(struct text *text, const struct diff *diff, bool explained)
 {
 	const struct change *whole = diff_judged_whole(diff);
-	const char *what = diff->off_cpu	 ? "CPU time an operation"
-			   : diff->per_operation ? "time an operation"
-						 : "whole run";
 	const char *reason = explained || isnan(whole->ratio) ? whole->reason : NULL;
 	if (!isnan(whole->ratio))
-		text_printf(text, "%s %s%s", what, ratio_as_change(whole->ratio).text,
-			    reason ? ", " : "");
+		text_printf(text, "%s %s%s", diff_judged_measure(diff),
+			    ratio_as_change(whole->ratio).text, reason ? ", " : "");
 	text_add(text, reason ? reason : "");
 }
 

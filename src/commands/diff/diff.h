@@ -54,6 +54,12 @@ static inline bool change_is_found(const struct change *change)
 	return change->verdict == DIFF_REGRESSED || change->verdict == DIFF_IMPROVED;
 }
 
+// Its interval lies on one side of no change. That alone is no verdict among many tests.
+static inline bool change_stands_out(const struct change *change)
+{
+	return change->low > 1 || change->high < 1;
+}
+
 // What some code costs on one side, as a mean over the runs.
 struct cost {
 	double self;  // samples
@@ -241,6 +247,14 @@ struct diff {
 static inline const struct change *diff_judged_whole(const struct diff *diff)
 {
 	return diff->off_cpu ? &diff->cpu : &diff->whole;
+}
+
+// What that is a change of.
+static inline const char *diff_judged_measure(const struct diff *diff)
+{
+	return diff->off_cpu	     ? "CPU time an operation"
+	       : diff->per_operation ? "time an operation"
+				     : "whole run";
 }
 
 static inline bool diff_mixes_counters(const struct diff *diff)

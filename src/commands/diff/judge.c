@@ -48,8 +48,8 @@ static void test_part(const struct noise_model *noise, const struct diff *diff,
 		change->reason = scaled ? NULL : "a run does not state its period";
 		return;
 	}
-	bool unfit = !scaled || ((change->low > 1 || change->high < 1) &&
-				 whole_run_contradicts(diff, change->ratio));
+	bool unfit = !scaled ||
+		     (change_stands_out(change) && whole_run_contradicts(diff, change->ratio));
 	test.scaled = false;
 	if ((unfit || outweighs_reference(noise->table, part->series)) &&
 	    test_change(noise, test, &plain) && (unfit || is_sharper(&plain, change)))
@@ -148,6 +148,14 @@ static size_t runs_to_decide(const struct diff *diff, const struct change *chang
 	return (size_t)fmax(ceil(runs), fmax(RUNS_TO_MEASURE_NOISE, fmin(base, compare) + 1));
 }
 
+static const char *why_undecided(const struct diff *diff, const struct change *change, bool within)
+{
+	if (within)
+		return diff->few_runs ? "too few runs" : "too few samples, or too much noise";
+	return change_stands_out(change) ? "not significant among so many tests"
+					 : "within the noise";
+}
+
 static void give_verdict(const struct diff *diff, struct change *change)
 {
 	double limit = 1 + diff->threshold, slack = limit + UNCHANGED_SLACK;
@@ -159,21 +167,23 @@ static void give_verdict(const struct diff *diff, struct change *change)
 	} else if (within && change->high <= slack && change->low >= 1 / slack) {
 		change->verdict = DIFF_UNCHANGED;
 	} else {
-		change->reason = !within	  ? "within the noise"
-				 : diff->few_runs ? "too few runs"
-						  : "too few samples, or too much noise";
+		change->reason = why_undecided(diff, change, within);
 		change->runs_needed = runs_to_decide(diff, change, within);
 	}
 }
 
-// Only a member that went the way of its group's total shares that verdict.
+// Only a member that went the way of its group's total shares that verdict. Nor has its work merely
+// moved while the total seems to have changed.
 static void judge_member(struct method_diff *method)
 {
 	const struct change *total = &method->group->change;
 	struct change *own = &method->change;
-	if (change_is_found(total) && (own->ratio > 1) == (total->ratio > 1)) {
+	bool same_way = (own->ratio > 1) == (total->ratio > 1);
+	if (same_way && change_is_found(total)) {
 		own->verdict = total->verdict;
 		own->p_value = total->p_value;
+	} else if (same_way && total->verdict == DIFF_INCONCLUSIVE && change_stands_out(total)) {
+		withhold(own, DIFF_INCONCLUSIVE, total->reason);
 	} else {
 		withhold(own, DIFF_MOVED, method->group->cause);
 	}

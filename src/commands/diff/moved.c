@@ -87,10 +87,27 @@ static const char *inlining_cause(const struct mover *callee)
 
 // ---- By the JIT's events ----
 
-static void join_inlinees(mover_list *movers, struct mover *caller, enum side side)
+// Of a side's runs that have the caller's events; NaN if none has. Runs of one side can disagree,
+// by PGO's choice or as they are of several builds.
+static double share_that_inlines(const struct diff_table *table, const struct mover *caller,
+				 enum side side, const char *name)
 {
-	const struct run_code *code = code_on(caller, side), *other = code_on(caller, !side);
-	for (size_t i = 0; code && other && other->inlinees && i < code->inlinee_count; i++) {
+	double known = 0, inlining = 0;
+	for (size_t i = 0; i < table->runs[side].count; i++) {
+		const struct run_method *method = caller->row->by_run[side][i];
+		if (!method || !method->code.inlinees)
+			continue;
+		known++;
+		inlining += run_code_inlines(&method->code, name);
+	}
+	return known > 0 ? inlining / known : (double)NAN;
+}
+
+static void join_inlinees(const struct diff_table *table, mover_list *movers, struct mover *caller,
+			  enum side side)
+{
+	const struct run_code *code = code_on(caller, side);
+	for (size_t i = 0; code && i < code->inlinee_count; i++) {
 		const char *name = code->inlinees[i];
 		size_t at =
 			vec_partition(movers, item, strcmp(item->row->any->full_name, name) < 0);
@@ -98,8 +115,9 @@ static void join_inlinees(mover_list *movers, struct mover *caller, enum side si
 		     at++) {
 			// A callee that others keep busy would only blur its caller's change.
 			struct mover *callee = &movers->items[at];
-			if (!run_code_inlines(other, name) && dearer_side(callee) != side &&
-			    has_moved(callee) &&
+			if (dearer_side(callee) != side && has_moved(callee) &&
+			    share_that_inlines(table, caller, side, name) >
+				    share_that_inlines(table, caller, !side, name) &&
 			    (is_one_sided(callee) ||
 			     fabs(gain_of(callee)) >= PARTNER_SHARE * fabs(gain_of(caller)))) {
 				join(caller, callee, inlining_cause(callee));
@@ -214,7 +232,9 @@ static int evidence_for(const struct mover *partner, const struct mover *callee)
 	    (is_absent_from_a_side(partner) || is_absent_from_a_side(callee)))
 		return 1;
 	double traded = fmin(fabs(gain_of(partner)), fabs(gain_of(callee)));
-	return method_has_new_code(partner->row->listed) &&
+	// Code that became smaller took in no other method.
+	bool shrank = partner->row->listed->size_changed && !grew_with_its_cost(partner);
+	return method_has_new_code(partner->row->listed) && !shrank &&
 	       (!partner->exact_stacks || partner->callees[called] >= traded / 2);
 }
 
@@ -361,7 +381,7 @@ struct clrtrace_error *find_moved_work(struct diff_table *table, struct diff *di
 	vec_sort(&hottest, compare_by_cost);
 	vec_each(mover, &hottest) {
 		each_side(side)
-			join_inlinees(&movers, *mover, side);
+			join_inlinees(table, &movers, *mover, side);
 	}
 	vec_each(mover, &hottest) {
 		if (has_moved(*mover) && (*mover)->costs[SIDE_BASE] > 0)

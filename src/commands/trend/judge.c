@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+// So far beyond the threshold, the last runs rule out "unchanged" though they prove no change.
+#define SUSPECT_MARGIN 0.15
+
 static struct trend_change change_before(const struct segment *after)
 {
 	struct estimate was = after[-1].level, now = after->level;
@@ -32,6 +35,19 @@ static size_t count_unconfirmed(const struct trend_series *series)
 	return count < RUNS_TO_LAST ? count : 0;
 }
 
+// The fastest of the last runs over their segment's median, if even that is far slower; else 0.
+static double suspected_ratio(const struct trend_series *series)
+{
+	const struct segment *latest = series_latest(series);
+	if (latest->modes > 1 || latest->end - latest->first < RUNS_TO_TELL)
+		return 0;
+	double fastest = INFINITY;
+	for (size_t i = latest->end - RUNS_TO_LAST; i < latest->end; i++)
+		fastest = fmin(fastest, series->levels.items[i].value);
+	double ratio = fastest / latest->by_mode[MODE_FAST].median;
+	return ratio > 1 + series->threshold + SUSPECT_MARGIN ? ratio : 0;
+}
+
 // A regression stands until the series is back at the best level that it had.
 static void judge_latest_state(struct trend_series *series)
 {
@@ -53,7 +69,9 @@ static void judge_latest_state(struct trend_series *series)
 		return;
 	}
 	series->reference = start;
-	if (may_have_regressed || series->points.count < RUNS_TO_TELL)
+	series->suspected_ratio = suspected_ratio(series);
+	if (may_have_regressed || series->suspected_ratio > 0 ||
+	    series->points.count < RUNS_TO_TELL)
 		series->verdict = DIFF_INCONCLUSIVE;
 	else
 		series->verdict = start == latest ? DIFF_UNCHANGED : DIFF_IMPROVED;

@@ -119,7 +119,8 @@ static void write_series_table(struct page *page, const struct trend *trend)
 		table_text(page, series->reference == latest
 					 ? NULL
 					 : ratio_as_change(series_ratio(series)).text);
-		table_text(page, trend_cost(series, latest->level.mean).text);
+		table_cell(page, "%s%s", trend_cost(series, latest->level.mean).text,
+			   series->measure == MEASURE_CPU_TIME ? " of CPU" : "");
 		table_text(page, commas(series->points.count).text);
 		table_text(page, series->changes.count ? commas(series->changes.count).text : NULL);
 		table_text(page, series->two_speeds ? "2" : NULL);

@@ -95,6 +95,8 @@ struct trend_series {
 	enum diff_verdict verdict;
 	const struct segment *reference; // what it is slower or faster than; else the latest
 	size_t unconfirmed;		 // the last runs that stand apart, too few to be a change
+	double suspected_ratio; // of the last runs, if they are far slower but within the noise; or
+				// 0
 };
 
 static inline const struct segment *series_latest(const struct trend_series *series)

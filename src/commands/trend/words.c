@@ -59,7 +59,12 @@ void text_add_series_state(struct text *text, const struct trend_series *series)
 			    100 * sqrt(latest->level.variance * (double)latest->runs) /
 				    latest->level.mean);
 	text_add_char(text, '.');
-	if (series->unconfirmed)
+	if (series->suspected_ratio > 0)
+		text_printf(text,
+			    " The last %d runs are slower (%s or more), but the series is too "
+			    "noisy to tell.",
+			    RUNS_TO_LAST, ratio_as_change(series->suspected_ratio).text);
+	else if (series->unconfirmed)
 		add_unconfirmed(text, series);
 }
 

@@ -250,7 +250,7 @@ static struct clrtrace_error *judge(struct verification *verification, const che
 	size_t alike = 0;
 	vec_each(match, &all.matches)
 		alike += match->verdict == worst->verdict;
-	const char *nouns = worst->method ? "methods" : "processes";
+	const char *nouns = !worst->method ? "processes" : scope->count > 1 ? "matches" : "methods";
 	if (result->match_count == 1)
 		result->reason = worst->reason;
 	else if (worst->verdict == PROOF_PROVED)

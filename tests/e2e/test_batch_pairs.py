@@ -33,7 +33,8 @@ def test_traces_pair_by_benchmark_and_not_by_file():
     assert (slow["name"], slow["verdict"], slow["method"]) == ("Slow", "regressed", "App.Shop.Sort")
     assert [slow["base"]["ns_per_op"], slow["slowdown"], slow["method_ratio"]] == pytest.approx([220_000, 0.5, 2.1], rel=0.01)
     assert "256" in slow["method_change"] and "128" in slow["method_change"]
-    assert same["name"] == "A.Same" and same["verdict"] != "regressed"
+    assert (same["name"], same["verdict"]) == ("A.Same", "inconclusive")
+    assert "1 regressed and 1 inconclusive of 2 compared" in Path("out/summary.md").read_text()
     assert [(pair["name"], pair["base"]["traces"], pair["diff"]) for pair in (gone, new)] == [("Gone", 1, None), ("New", 0, None)]
 
     direct = json.loads(run("diff", "--json", "--benchmark", "--base", "base/1.nettrace", "--compare", "compare/2.nettrace").stdout)

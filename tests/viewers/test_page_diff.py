@@ -141,3 +141,25 @@ def test_a_table_chooses_among_many_cases(open_page, tmp_path):
     page.back()
     page.back()
     assert page.text("#case") == "Sort" and not page.all(".detail")
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_the_graph_has_every_sample_and_only_judged_rows_have_an_interval(open_page, tmp_path, stored):
+    kernel = (perf.KERNEL + 0x20, "clear_page", "[kernel.kallsyms]")
+    jit = (0x2010, "[unknown]", "/none/libclrjit.so")
+    sides = {"base": [], "compare": []}
+    for (side, paths), count in zip(sides.items(), (100, 300), strict=True):
+        for index in range(3):
+            path = tmp_path / f"{side}{index}"
+            leaves = [kernel] * (count + index - 1) + [jit] * 50
+            path.write_text("".join(perf.script(leaf, at=at) for at, leaf in enumerate(leaves, 1)))
+            if stored:
+                run("report", path, "-o", path.with_suffix(".json"))
+            paths.append(path.with_suffix(".json") if stored else path)
+    page = open_page("diff", "--base", *sides["base"], "--compare", *sides["compare"])
+    assert page.frame_at(0.5, 0).startswith("[all] 150 → 350 samples")
+    if stored:
+        assert page.frame_at(0.1, 1).startswith("[kernel.kallsyms] 100 → 300")
+        assert page.frame_at(0.95, 2).startswith("[jit: native code without a symbol] 50 → 50")
+    assert (page.column("methods", "Verdict"), page.column("methods", "95% interval")) == (["not judged"], [""])
+    assert " to " in page.column("areas", "95% interval")[page.column("areas", "Area").index("the kernel")]

@@ -79,6 +79,15 @@ function changeText({ change, interval }) {
   return change && interval ? `${change} (${interval})` : change;
 }
 
+/**
+ * As in the text, a row without a verdict of its own has no interval, which would be read as one.
+ * @param {Change} row
+ * @returns {Change}
+ */
+function shownChange(row) {
+  return row.verdict && row.verdict !== "moved" ? row : { ...row, interval: "", pValue: null };
+}
+
 /** @param {Change} change */
 function whyUndecided({ reason, runsNeeded }) {
   return [reason, runsNeeded && `about ${counted(runsNeeded, "run")} a side would decide`].filter(Boolean).join("; ");
@@ -91,6 +100,7 @@ function whyUndecided({ reason, runsNeeded }) {
  */
 function diffDetail(data, method, showFlame) {
   const group = data.groups[method.group ?? -1];
+  const change = shownChange(method);
   return el("div", {}, detailHead(method.name, showFlame),
     el("div", { class: "scroll" }, sidesTable(method.sides, [
       ["Self", "number", (side) => meanCount(side.self)],
@@ -102,9 +112,9 @@ function diffDetail(data, method, showFlame) {
     ])),
     factList([
       ["Module", method.module],
-      ["Raw change", method.raw ?? changeText(method)],
-      ["Scaled change", method.raw !== undefined && changeText(method)],
-      ["Corrected p-value", method.pValue?.toPrecision(2)],
+      ["Raw change", method.raw ?? changeText(change)],
+      ["Scaled change", method.raw !== undefined && changeText(change)],
+      ["Corrected p-value", change.pValue?.toPrecision(2)],
       ["Code", method.code ?? "unknown"],
       ["Why no verdict", !group && whyUndecided(method)],
       [`Judged with others, for ${group?.cause}`, group && [verdictBadge(group.verdict), ` ${changeText(group)} together`]],
@@ -122,11 +132,12 @@ function diffDetail(data, method, showFlame) {
 function changeColumns({ sides }, rows) {
   const order = new Map(rows.map((row, i) => [row, i]));
   return [
-    { title: "Verdict", key: (row) => order.get(row) ?? null, cell: (row) => verdictBadge(row.verdict) },
+    { title: "Verdict", key: (row) => order.get(row) ?? null,
+      cell: (row) => verdictBadge(row.verdict) ?? el("span", { class: "faint", title: row.reason }, "not judged") },
     ...SIDE_NAMES.map((title, side) => numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.cost ?? null, (cost) => costText(sides[side], cost))),
     rows.some(({ raw }) => raw) && { title: "Raw", kind: "number", spare: true, cell: (row) => el("span", { class: "faint" }, row.raw) },
     { title: "Change", kind: "number", key: (row) => row.ratio, cell: (row) => row.change },
-    { title: "95% interval", kind: "number", cell: (row) => el("span", { class: "faint" }, row.interval) },
+    { title: "95% interval", kind: "number", cell: (row) => el("span", { class: "faint" }, shownChange(row).interval) },
   ];
 }
 

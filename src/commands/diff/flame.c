@@ -122,19 +122,35 @@ struct clrtrace_error *diff_flame_join(struct diff_flame *flame, enum side side,
 	return NULL;
 }
 
+static struct clrtrace_error *add_flat_stack(struct diff_flame *flame, enum side side,
+					     const struct run *run, const char *root,
+					     struct diff_frame leaf, struct run_tally self)
+{
+	uint64_t samples = (uint64_t)fmin(self.samples, 0x1p63);
+	if (!samples)
+		return NULL;
+	frame_id frames[2];
+	TRY(find_frame(flame, (struct diff_frame){.module = root}, &frames[0]));
+	TRY(find_frame(flame, leaf, &frames[1]));
+	return add_stack(flame, side, &(frame_list){.items = frames, .count = 2}, samples,
+			 run->weight > 0 ? (uint64_t)round(fmin(self.weight, 0x1p63)) : samples);
+}
+
+// A run keeps no module for its unnamed samples, so their area stands in for it.
 static struct clrtrace_error *add_flat_run(struct diff_flame *flame, enum side side,
 					   const struct run *run)
 {
 	vec_each(method, &run->methods) {
-		if (method->waiting || !method->self)
-			continue;
-		frame_id frames[2];
-		TRY(find_frame(flame, (struct diff_frame){.module = method->module}, &frames[0]));
-		TRY(find_frame(flame, frame_of_method(method), &frames[1]));
-		uint64_t weight =
-			run->weight > 0 ? (uint64_t)fmin(method->weight, 0x1p63) : method->self;
-		TRY(add_stack(flame, side, &(frame_list){.items = frames, .count = 2}, method->self,
-			      weight));
+		if (!method->waiting)
+			TRY(add_flat_stack(
+				flame, side, run, method->module, frame_of_method(method),
+				(struct run_tally){(double)method->self, method->weight}));
+	}
+	vec_each(row, &run->unnamed) {
+		struct diff_frame leaf = {.module = area_name(row->area), .reason = row->reason};
+		struct run_tally self = {row->self.samples,
+					 row->self.weight * run_mean_weight(run)};
+		TRY(add_flat_stack(flame, side, run, "unnamed", leaf, self));
 	}
 	return NULL;
 }

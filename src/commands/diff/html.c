@@ -232,6 +232,8 @@ static void add_frame_name(struct text *text, const struct diff_frame *frame)
 		text_add_unresolved_frame(
 			text, frame->module ? &(struct module){.name = frame->module} : NULL,
 			frame->reason, frame->area);
+	else if (frame->module && frame->module[0] == '[')
+		text_add(text, frame->module);
 	else
 		text_printf(text, "[%s]", frame->module ? frame->module : "no module");
 }

@@ -78,7 +78,7 @@ function codeComparison({ sides: runs }, method) {
     unknown: `${sameTiers ? "Its tiers are the same on both sides. " : ""}Whether its code changed is unknown.`,
   }[code ?? "unknown"];
   const lack = listing ? "The page has no room for its listings. `diff --method` gives them."
-    : code ? "A stored report holds no instructions. Compare the traces to see them."
+    : code ? "A stored report holds no instructions, and a batch lists only its largest regressions. `clrtrace diff` on the traces shows them."
       : "Listings need the bytes of one version on both sides, steady from run to run: `record --code` keeps jitted code, and `--images` gives precompiled code.";
   return el("div", { class: "listings" }, el("p", { class: "advice code-verdict" }, el("strong", {}, sentence)),
     rows ? el("div", { class: "version-code" }, el("div", {}, twoListings(rows, listing.tiers))) : note(...withCode(lack)),

@@ -80,7 +80,8 @@ enum diff_area area_of_method(const struct run_method *method)
 		return DIFF_AREA_STUBS;
 	if (!run_method_is_native(method))
 		return DIFF_AREAS;
-	if (method->in_kernel)
+	// The text of perf script gives no address of a function.
+	if (method->in_kernel || same_text(method->module, "[kernel.kallsyms]"))
 		return DIFF_AREA_KERNEL;
 	return method->module ? diff_area_of(area_of_native_file(method->module))
 			      : DIFF_AREA_NATIVE;

@@ -42,6 +42,11 @@ class Page:
             "return [document.documentElement, ...document.querySelectorAll('.scroll')]"
             ".some(box => box.scrollWidth > box.clientWidth)")
 
+    def in_view(self, selector):
+        return self.browser.execute_script(
+            "const box = arguments[0].getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight + 1",
+            self.one(selector))
+
     def all(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 

@@ -50,7 +50,7 @@ def test_with_pages_a_trace_and_a_case_lead_to_their_report(open_page, tmp_path)
     page.resize(720)
     assert not page.all("#no-pages") and not page.scrolls_sideways()
     follow(page, "#traces a", "a #<b>")
-    assert page.text("h1") == "clrtrace report a #<b>.nettrace" and page.column("methods", "Self") == ["10"]
+    assert page.text("h1") == "clrtrace report in/a #<b>.nettrace" and page.column("methods", "Self") == ["10"]
     page = open_page(tmp_path / "out/summary.html")
     assert page.column("cases", "Per op") == ["220 µs"]
     follow(page, "#cases a", "Sorting")

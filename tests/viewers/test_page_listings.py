@@ -71,6 +71,7 @@ def test_without_the_bytes_it_has_offsets_the_remedy_and_the_inlining_tree(open_
         ".listings code"
     )
     assert page.rows(".listing tbody tr") == [["12", "100%", "0005", ""]] and "Safe points." in page.text(".listings")
+    assert "may be a nested call" in page.text(".inlining")
     outer, inner = page.all(".inlining li")
     assert outer.text.split() == ["inlined", "App.Math.Add()"] and inner.location["x"] > outer.location["x"]
     assert " ".join(inner.text.split()) == f"refused App.</script><b>x() {reason}" and not page.all("b, img")
@@ -118,7 +119,11 @@ def test_it_says_when_the_code_was_only_relocated(open_page, tmp_path):
 def test_a_stored_report_gives_the_verdict_on_code_without_listings(open_page, tmp_path):
     run("report", recording(tmp_path / "base", Body("Work", loop())), "-o", tmp_path / "base.json")
     page = opened(open_page("diff", tmp_path / "base.json", recording(tmp_path / "compare", Body("Work", loop(INC)))))
-    assert (
-        page.text(".listings")
-        == "Its code changed. A stored report holds no instructions. Compare the traces to see them."
-    )
+    assert page.text(".listings").startswith("Its code changed. A stored report holds no instructions")
+
+
+def test_a_long_listing_leads_to_its_hottest_instructions(open_page, tmp_path):
+    page = opened(open_page("report", recording(tmp_path / "a", Body("Work", INC * 300 + RET, {2: 10, 0x200: 30}))))
+    assert [link.text for link in page.all(".hottest button")] == ["0200 (75.0%)", "0002 (25.0%)"]
+    page.one(".hottest button").click()
+    assert page.rows(".instruction:focus") == [["30", "75.0%", "0200", "inc eax"]] and page.in_view(".instruction:focus")

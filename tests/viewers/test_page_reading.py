@@ -4,7 +4,7 @@ import re
 import pytest
 from selenium.webdriver import Keys
 
-from support import clr, pages
+from support import clr, pages, perf
 from support.tool import SAMPLES, run
 
 SEARCH, FILTER = "#flame input[type=search]", "#methods input"
@@ -99,3 +99,54 @@ def test_text_markdown_and_html_round_a_share_alike(open_page, tmp_path):
     for form in "text", "markdown":
         lines = run("report", path, "--format", form).stdout.replace("&lt;", "<").replace("\\<", "<").splitlines()
         assert all(any(f" {share} " in line and f"A.M{i}" in line for line in lines) for i, share in enumerate(shares))
+
+
+def native(folder):
+    """Of 100 samples below main, 50 are in the kernel, 30 in the runtime without a name and 20 in main itself."""
+    main, runtime = (0x1010, "main", "/none/app"), (0x2010, "[unknown]", "/none/libcoreclr.so")
+    kernel = (perf.KERNEL + 0x20, "ext4_buffered_write_iter", "[kernel.kallsyms]")
+    stacks = [(kernel, main)] * 50 + [(runtime, main)] * 30 + [(main,)] * 20
+    (folder / "perf.txt").write_text("".join(perf.script(*stack, at=at) for at, stack in enumerate(stacks, 1)))
+    return folder / "perf.txt"
+
+
+def test_search_takes_the_labels_of_the_legends_and_gives_self(open_page, tmp_path):
+    page = open_page("report", native(tmp_path))
+    for query, found in [("the kernel", "50.0% of the graph matches"), ("the runtime", "30.0% of the graph matches"),
+                         ("No name", "30.0% of the graph matches"), ("name", "No match"),
+                         ("other native code", "100% of the graph matches, 20.0% self")]:
+        page.type(SEARCH, query)
+        assert (query, page.text(".matches")) == (query, found)
+    page.type(FILTER, "the kernel")
+    assert page.column("methods", "Self") == ["50"]
+
+
+def test_the_table_of_methods_leads_to_the_samples_that_it_lacks(open_page, tmp_path):
+    page = open_page("report", native(tmp_path))
+    assert page.text("#methods > .note").startswith("30.0% of the samples have no method name")
+    page.one("#methods button", "Show them").click()
+    assert page.in_view("#gaps table")
+
+
+def test_a_shortened_native_name_keeps_its_function_or_else_its_module(open_page, tmp_path):
+    function, module = "ext4_" + "write_" * 5 + "checks", "lib" + "shop" * 16 + ".so"
+    (tmp_path / "perf.txt").write_text(
+        perf.script((perf.KERNEL + 0x20, function, "[kernel.kallsyms]"), (0x2010, "[unknown]", f"/none/{module}")))
+    page = open_page("report", tmp_path / "perf.txt")
+    page.one("#methods .opener").click()
+    page.resize(560)
+    page.settle()
+    short, caller = (page.one(f"{where} .short").get_attribute("data-core") for where in (".opener", ".callers"))
+    assert short.startswith("ext4_write") and short.endswith("checks")
+    assert caller.startswith("[libshop") and caller.endswith("shop.so]")
+
+
+def test_a_link_to_a_zoomed_graph_brings_it_into_view(open_page, tmp_path):
+    page = open_page("report", SAMPLES / "tiers.nettrace.gz")
+    page.click_frame(0.1, 2)
+    link = page.browser.current_url
+    page.resize(720)
+    page.visit("")
+    assert not page.in_view("#flame")
+    page.visit(link)
+    assert page.in_view("#flame")

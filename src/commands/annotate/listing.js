@@ -1,6 +1,8 @@
 // What a method of a report opens to: each version's listing with its samples, and its inlining tree.
 
 const LOOP_DEPTH_SHOWN = 6;
+const LONG_LISTING_ROWS = 60;
+const HOTTEST_SHOWN = 5;
 
 /** @param {number} offset */
 function hexOffset(offset) {
@@ -31,6 +33,8 @@ function instructionTable(instructions, whole) {
   let line = "";
   const lines = instructions.map(([, , more]) => (line = more.line ?? line));
   const folds = instructions.some(([, , { hot }]) => hot);
+  /** @type {{offset: number, self: number, row: HTMLElement}[]} */
+  const drawn = [];
   /** @type {(instruction: ListedInstruction, index: number) => HTMLElement[]} */
   const draw = (instruction, index) => {
     const [offset, text, more] = instruction;
@@ -39,16 +43,33 @@ function instructionTable(instructions, whole) {
     const row = el("tr", { class: "instruction" }, counts([instruction]),
       el("td", { class: more.label ? "place" : "place faint" }, more.label ? `${more.label}:` : hexOffset(offset)),
       code(more.depth, text, calleeRemark(more.calls, more.observed ?? 0)));
+    drawn.push({ offset, self: more.self ?? 0, row });
     return remark ? [el("tr", { class: "remark" }, counts([]), el("td"), code(more.depth, remark)), row] : [row];
   };
   /** @type {[string, string][]} */
   const columns = [];
   if (whole) columns.push(["Self", "number"], ["Share", "number"]);
   if (inCallees) columns.push(["In callee", "number"]);
-  return el("table", { class: "listing" }, headRow([...columns, ["Offset", ""], ["Instruction", ""]]),
+  const table = el("table", { class: "listing" }, headRow([...columns, ["Offset", ""], ["Instruction", ""]]),
     el("tbody", {}, foldedRows(instructions, ([, , { hot }]) => !folds || hot === 1, draw, (run, button) =>
       el("tr", { class: "fold" }, counts(run), el("td", { class: "place faint" }, hexOffset(run[0][0])),
         code(Math.min(...run.map(([, , { depth }]) => depth ?? 0)), button(counted(run.length, "instruction")))))));
+  return [drawn.length > LONG_LISTING_ROWS && whole > 0 && hottestLinks(drawn, whole), table];
+}
+
+/**
+ * @param {{offset: number, self: number, row: HTMLElement}[]} instructions
+ * @param {number} whole
+ */
+function hottestLinks(instructions, whole) {
+  /** @param {HTMLElement} row */
+  const show = (row) => {
+    configure(row, { tabindex: -1 }).focus({ preventScroll: true });
+    row.scrollIntoView({ block: "center" });
+  };
+  const hottest = instructions.filter(({ self }) => self).sort((a, b) => b.self - a.self).slice(0, HOTTEST_SHOWN);
+  return hottest.length > 0 && el("p", { class: "note hottest" }, "Hottest:", hottest.map(({ offset, self, row }) =>
+    el("button", { class: "link", click: () => show(row) }, `${hexOffset(offset)} (${percent(self, whole)})`)));
 }
 
 /**
@@ -67,6 +88,7 @@ function offsetTable(offsets, whole) {
 function inliningTree({ inlining, inliningCount = 0, inliningLost }) {
   if (!inlining) return inliningLost && note("What it inlined is unknown: the trace lacks events of its compilation.");
   return inliningCount > 0 && el("div", { class: "inlining" }, el("h3", {}, "Inlining"),
+    inliningCount > 1 && note("The JIT's events do not say which inlinee made an inlined call, so a line without indent may be a nested call."),
     el("ul", {}, inlining.map(([depth, name, refusal]) => el("li", { style: `--depth:${Math.min(depth, 12) - 1}` },
       refusal === null ? el("span", { class: "inlined" }, "inlined") : el("span", { class: "refused" }, "refused"),
       el("span", {}, nameElement(name), refusal !== null && el("span", { class: "reason" }, ` ${refusal}`))))),

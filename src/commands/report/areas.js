@@ -5,10 +5,20 @@ const AREA_ROWS = {
   managed: ["managed, without a name", TIER_LOOKS.Unseen],
   jit: ["the JIT compiler", TIER_LOOKS[IN_JIT]],
   runtime: ["the runtime", { colour: "#7f8b9c", tag: "" }],
-  kernel: ["the kernel", { colour: "#7f8b9c", tag: "", pattern: "hatched" }],
+  kernel: ["the kernel", { colour: "#525d6e", tag: "" }],
   native: ["other native code", TIER_LOOKS.Native],
   unknown: ["unknown", TIER_LOOKS[NO_TIER]],
 };
+
+/**
+ * What a search finds the code outside managed methods by.
+ * @param {string | undefined} area
+ */
+function areaLabel(area) {
+  return area && area !== "managed" && area !== "unknown" ? AREA_ROWS[area][0] : null;
+}
+
+for (const label of Object.keys(AREA_ROWS).map(areaLabel)) if (label) wholeLabels.add(label);
 
 /**
  * @param {OverviewData} data

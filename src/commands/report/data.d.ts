@@ -18,8 +18,8 @@ interface OverviewData extends PageData {
   counter: string | null;
   /** Where this is set, every sum of samples is a weight in it, but for `samples` and `running`. */
   weightUnit: string | null;
-  /** Only a frame that is its own subject has the last two. A tier of -1 is none, and -2 the JIT itself. */
-  frames: [id: number, subject: number, tier: number, name?: string, module?: string | null][];
+  /** Only a frame that is its own subject has the last three, and a mark such as [merged] has no area. A tier of -1 is none, and -2 the JIT itself. */
+  frames: [id: number, subject: number, tier: number, name?: string, module?: string | null, area?: number][];
   areas: string[];
   processesLeftOut: number;
   processes: ProcessData[];

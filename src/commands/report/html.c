@@ -56,6 +56,8 @@ static void write_frames(struct overview_writer *writer)
 			html_take_text(json, NULL, &writer->text);
 			json_text(json, NULL,
 				  location && location->module ? location->module->name : NULL);
+			if (location)
+				json_uint(json, NULL, location->area);
 		}
 		json_end_list(json);
 	}

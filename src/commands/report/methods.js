@@ -2,7 +2,7 @@
 
 /** @typedef {ReturnType<typeof readMethod>} Method */
 /** @typedef {Method["versions"][number]} Version */
-/** @typedef {Map<number, {subject: number, tier: string, name: string, module: string | null}>} Frames */
+/** @typedef {Map<number, {subject: number, tier: string, name: string, module: string | null, area?: string}>} Frames */
 
 const LINKS_SHOWN = 10;
 
@@ -10,11 +10,11 @@ const LINKS_SHOWN = 10;
  * @param {OverviewData} data
  * @returns {Frames}
  */
-function readFrames({ frames, tiers }) {
+function readFrames({ frames, tiers, areas }) {
   const byId = new Map(frames.map((frame) => [frame[0], frame]));
   return new Map(frames.map(([id, subject, tier]) => {
-    const [, , , name = "", module = null] = byId.get(subject) ?? [];
-    return [id, { subject, tier: tiers[tier] ?? (tier === -2 ? IN_JIT : NO_TIER), name, module }];
+    const [, , , name = "", module = null, area = -1] = byId.get(subject) ?? [];
+    return [id, { subject, tier: tiers[tier] ?? (tier === -2 ? IN_JIT : NO_TIER), name, module, area: areas[area] }];
   }));
 }
 
@@ -60,7 +60,8 @@ class MethodTable {
     /** @type {string | null} */
     this.sequence = null;
     this.search = searchBox("Filter by name, module or tier", (query) => {
-      this.found = matching(query, this.methods, (method) => [method.name, method.module, ...method.sequence.flatMap(tierTexts)]);
+      this.found = matching(query, this.methods, (method) =>
+        [method.name, method.module, areaLabel(frames.get(method.subject)?.area), ...method.sequence.flatMap(tierTexts)]);
       this.refresh();
     }, "filter");
     address.watch("sequence", ([text]) => this.showSequence(process.sequences.find((row) => row.sequence.join(" ") === text)?.sequence ?? null));

@@ -20,7 +20,7 @@ function overviewFacts({ trace, filters, counter }, process) {
     ["Sampler", trace.sample_source && join(SAMPLERS[trace.sample_source], /perf|pmc/.test(trace.sample_source) && counter,
       trace.sample_interval_ms && `every ${duration(trace.sample_interval_ms)}`)],
     ["Samples", process && (process.samples ? join(commas(process.samples), weightUnit && `weighing ${weighed(process.total)}`, `${percent(process.named, process.total)} named`) : "none")],
-    ["JIT time", process && process.jit.timed > 0 && join(duration(process.jit.total_ms), counted(process.jit.timed, "compilation"))],
+    ["JIT wall time", process && process.jit.timed > 0 && join(duration(process.jit.total_ms), counted(process.jit.timed, "compilation"))],
     ["Benchmark", process && join(process.benchmark, process.nsPerOp && `${nanoseconds(process.nsPerOp)} per op`)],
     ["Filters", Object.entries(filters).filter(([, value]) => value !== null).map(([name, value]) => `--${name} ${value}`).join(" ")],
   ]);
@@ -33,19 +33,21 @@ function overviewFacts({ trace, filters, counter }, process) {
  */
 function tierSource(frames, methods) {
   /** @param {number} id */
-  const frame = (id) => frames.get(id) ?? { subject: 0, tier: NO_TIER, name: "", module: null };
+  const frame = (id) => frames.get(id) ?? { subject: 0, tier: NO_TIER, name: "", module: null, area: undefined };
   return {
     name: (id) => frame(id).name,
-    searchTexts: (id) => [frame(id).name, frame(id).module, ...tierTexts(frame(id).tier)],
+    searchTexts: (id) => {
+      const { name, module, tier, area } = frame(id);
+      return area ? [name, module, areaLabel(area), ...tierTexts(tier)] : [name];
+    },
     look: (node) => TIER_LOOKS[frame(node.frame).tier],
     opener: (id) => methods.opener(frame(id).subject),
     wholeWeights: () => methods.wholeWeights(),
     describe: (node, root) => {
       const { tier, module } = frame(node.frame);
-      const self = node.children.reduce((rest, child) => rest - child.value, node.value);
       return [tier !== NO_TIER && tierChip(tier), module && el("span", { class: "faint spare" }, module),
         el("span", {}, `${weighedSamples(node.value)} (${percent(node.value, root.value)})`,
-          node !== root && node.frame !== FRAME_MERGED && `, ${weighed(self)} self`)];
+          node !== root && node.frame !== FRAME_MERGED && `, ${weighed(selfOfNode(node))} self`)];
     },
   };
 }
@@ -108,6 +110,7 @@ class ProcessView {
     this.flame = new FlameGraph(tierSource(frames, this.methods), this.counts.flame, ([weight]) => weight);
     this.areas = el("div");
     this.gaps = el("div");
+    this.unnamed = note();
     /** @type {HTMLElement[]} One in the heading of each section that follows the range. */
     this.rangeLabels = [];
 
@@ -128,7 +131,7 @@ class ProcessView {
     const areas = sampled && this.following("areas", "Where the time went", [], this.areas);
     const graph = sampled && this.following("flame", "Flame graph", [process.waiting > 0 && el("label", {}, this.waits, this.waitsLabel), ...this.flame.controls],
       this.flame.elements, tierLegend(process, frames), note(FLAME_KEYS));
-    const table = process.methodCount > 0 && this.following("methods", "Methods", this.methods.controls, this.methods.table.element,
+    const table = process.methodCount > 0 && this.following("methods", "Methods", this.methods.controls, this.unnamed, this.methods.table.element,
       process.waiting > 0 && note("Inclusive counts, callers and callees always have the samples in blocking calls."),
       leftOut > 0 && note(`The page leaves out ${counted(leftOut, "method")} with the fewest samples. --method lists others, and --json all.`));
     const gaps = this.counts.gaps.some(Boolean) && this.following("gaps", "Samples without a method name", [], this.gaps);
@@ -160,6 +163,10 @@ class ProcessView {
     const { counts } = this;
     fill(this.areas, areaElements(this.data, counts));
     fill(this.gaps, gapTable(this.process, counts));
+    const unnamed = counts.gaps.reduce((sum, weight) => sum + weight, 0);
+    fill(this.unnamed, this.data.view === "report" && unnamed > counts.running / 100 && [
+      `${percent(unnamed, counts.running)} of the samples have no method name, and so no row here.`,
+      el("button", { class: "link", click: () => this.gaps.parentElement?.scrollIntoView() }, "Show them")]);
     fill(this.waitsLabel, `Include ${weighedSamples(counts.waiting)} in blocking calls`);
     // An opened method asks the graph for its frames, and a search in the graph asks the table for its counts.
     this.methods.counts = counts;
@@ -202,7 +209,7 @@ function overviewPage(data) {
     data.processes.map((process) => el("option", {}, `${process.label}, ${weighedSamples(process.total)}`)));
   address.watch("process", ([pid]) => show(data.processes[(chooser.selectedIndex = Math.max(pids.indexOf(pid), 0))]));
   show(data.processes[0]);
-  return [pageHeader(data, fileName(data.trace.path), data.processes.length > 1 && chooser), main];
+  return [pageHeader(data, traceTitle(data.trace.path), data.processes.length > 1 && chooser), main];
 }
 
 pages.report = pages.rejit = overviewPage;

@@ -57,8 +57,8 @@ function causeSection(causes) {
   const table = new DataTable([
     { title: "Cause", kind: "wide", cell: ({ cause, meaning }) => el("span", { class: "clipped" }, cause, el("span", { class: "faint" }, ` ${meaning}`)) },
     numberColumn("Methods", (/** @type {StartupCause} */ cause) => cause.count),
-    ...jitCostColumns(causes),
     { title: "Share", kind: "number", cell: (cause) => cause.share },
+    ...jitCostColumns(causes),
   ], causes, { detail: causeDetail, inAddress: ["cause", (cause) => cause.cause] });
   return causes.length > 0 && section("causes", "Why methods were jitted", [], table.element);
 }
@@ -115,7 +115,7 @@ function startupPage(data) {
     show();
   });
   show();
-  return [pageHeader(data, fileName(data.trace.path), data.processes.length > 1 && chooser), main];
+  return [pageHeader(data, traceTitle(data.trace.path), data.processes.length > 1 && chooser), main];
 }
 
 pages.startup = startupPage;

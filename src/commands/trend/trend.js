@@ -46,7 +46,7 @@ function changeElement(series, change, position) {
     el("summary", {}, verdictBadge(change.verdict), " ", change.text),
     el("dl", {}, [["Before", runFacts(series, change.index - 1)], ["After", runFacts(series, change.index)], ["Test", change.test]]
       .flatMap(([label, text]) => [el("dt", {}, label), el("dd", {}, text)])),
-    evidenceTable(change, "Before", "After"));
+    evidenceTable(change, "Share before", "Share after"));
 }
 
 /** @param {TrendSeries} series */
@@ -73,7 +73,7 @@ function seriesSection(series, id, threshold, choose) {
   const element = section(id, series.name, [verdictBadge(series.verdict)], el("p", {}, series.text), chart.canvas, chartLegend(series), status,
     series.changes.map((change, position) => changeElement(series, change, position)),
     modes && el("details", { class: "change modes", open: true }, el("summary", {}, badge("warning", "two speeds"), " ", modes.text),
-      evidenceTable(modes, "Fast", "Slow")));
+      evidenceTable(modes, "Share when fast", "Share when slow")));
   /** @param {number | null} index */
   function show(index) {
     chart.chosen = index !== null && series.points[index] ? index : null;

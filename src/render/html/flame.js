@@ -55,6 +55,11 @@ function sumOfNodes(nodes) {
   return nodes.reduce((sum, node) => sum + node.value, 0);
 }
 
+/** @param {FlameNode} node */
+function selfOfNode(node) {
+  return node.value - sumOfNodes(node.children);
+}
+
 /** @param {FlameNode[]} nodes */
 function widestNode(nodes) {
   return nodes.reduce((a, b) => (b.value > a.value ? b : a), nodes[0]);
@@ -103,6 +108,8 @@ class FlameGraph {
     address.watch("zoom", ([path]) => {
       this.path = path?.split(".") ?? [];
       this.follow();
+      // An opened method has brought itself into view.
+      if (this.zoomed !== this.root && !address.values.has("open")) this.viewport.parentElement?.scrollIntoView({ block: "nearest" });
     });
   }
 
@@ -218,9 +225,20 @@ class FlameGraph {
     const shown = sumOfNodes(this.outermost());
     const share = percent(shown, this.root.value);
     const possible = sumOfNodes(this.outermost((frame) => frame === FRAME_MERGED || found.has(frame)));
-    if (possible === shown) return shown ? `${share} of the graph matches` : "No match";
+    if (possible === shown) return shown ? `${share} of the graph matches${this.selfShare(found, shown)}` : "No match";
     if (known > shown) return `At least ${percent(known, this.root.value)} matches: ${share} in sight, the rest in [merged]`;
     return shown ? `At least ${share} matches: [merged] may hide more` : "No match outside [merged]";
+  }
+
+  /**
+   * What the matches have without their callees, if that is less and no merged frame hides some of it.
+   * @param {Set<number>} found
+   * @param {number} inclusive
+   */
+  selfShare(found, inclusive) {
+    const self = this.nodes.reduce((sum, node) => sum + (found.has(node.frame) ? selfOfNode(node) : 0), 0);
+    const exact = this.nodes.every((node) => node.frame !== FRAME_MERGED);
+    return exact && self < inclusive ? `, ${percent(self, this.root.value)} self` : "";
   }
 
   nextMatch() {

@@ -71,6 +71,14 @@ function fileName(path) {
 }
 
 /**
+ * A file with its folder, as the two sides of a comparison often differ only in that.
+ * @param {string} path
+ */
+function traceTitle(path) {
+  return path.split("/").filter((part) => !/^\.*$/.test(part)).slice(-2).join("/") || path;
+}
+
+/**
  * What all the paths start with, up to a slash.
  * @param {string[]} paths
  */

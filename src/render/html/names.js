@@ -36,8 +36,12 @@ const overloads = new Map();
  */
 function nameTokens(name) {
   const ends = name.length > 2 * NAME_END ? `${name.slice(0, NAME_END)}…${name.slice(-NAME_END)}` : name;
-  if (name.startsWith("[")) return [{ text: ends, rank: STAYS }];
   const [space, core, parameters] = nameParts(ends);
+  if (!space && name.startsWith("[")) {
+    // Of "[module: why it has no name]", the module stays.
+    const [, module = ends, reason = "", end = ""] = /^(.*?)(: .*)(\])$/s.exec(ends) ?? [];
+    return [{ text: module, rank: STAYS }, { text: reason, rank: IN_NAMESPACE }, { text: end, rank: STAYS }];
+  }
   const tokens = [];
   let [nesting, at, method] = [0, 0, 0];
   for (const [text, namespace] of (core + parameters).matchAll(NAME_TOKEN)) {

@@ -32,6 +32,9 @@ const TIER_LOOKS = {
   [NO_TIER]: { colour: "#ccd1d8", tag: "" },
 };
 
+/** Labels of legends that a search finds only as a whole, since their words are common in names. */
+const wholeLabels = new Set([NO_TIER]);
+
 /** @type {Map<string, CanvasPattern | null>} */
 const patterns = new Map();
 
@@ -68,7 +71,7 @@ function painted(look, kind, text) {
  * @param {string} tier
  */
 function tierTexts(tier) {
-  return tier === NO_TIER ? [] : [tier, TIER_LOOKS[tier].tag];
+  return [tier, TIER_LOOKS[tier].tag];
 }
 
 /** @param {string} tier */

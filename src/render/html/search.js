@@ -7,19 +7,19 @@
  */
 function queryReadings(query) {
   /** @type {(part: string, texts: string[]) => boolean} */
-  const holds = (part, texts) => texts.some((text) => text.toLowerCase().includes(part));
+  const holds = (part, texts) => texts.some((text) => text.toLowerCase().includes(part) && !wholeLabels.has(text));
   const plain = query.toLowerCase();
   // A shortened name lacks what stood at each "…", and the namespaces between its words.
   const words = plain.split(/[\s…<>(),]+/).filter(Boolean);
   // "T1" is not "T1i", nor the end of "UInt16".
-  const isTier = Object.keys(TIER_LOOKS).some((tier) => tierTexts(tier).includes(query));
+  const isLabel = wholeLabels.has(query) || Object.keys(TIER_LOOKS).some((tier) => tierTexts(tier).includes(query));
   // Brackets, parentheses and dots alone are how names are written.
   const pattern = /[\^$*+?|\\{]/.test(query) ? regularExpression(query) : null;
   return [
-    (texts) => isTier && texts.includes(query),
+    (texts) => isLabel && texts.includes(query),
     (texts) => holds(plain, texts),
     (texts) => words.length > 0 && words.every((word) => holds(word, texts)),
-    (texts) => pattern !== null && texts.some((text) => pattern.test(text)),
+    (texts) => pattern !== null && texts.some((text) => pattern.test(text) && !wholeLabels.has(text)),
   ];
 }
 

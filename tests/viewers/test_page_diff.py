@@ -161,5 +161,6 @@ def test_the_graph_has_every_sample_and_only_judged_rows_have_an_interval(open_p
     if stored:
         assert page.frame_at(0.1, 1).startswith("[kernel.kallsyms] 100 → 300")
         assert page.frame_at(0.95, 2).startswith("[jit: native code without a symbol] 50 → 50")
+    page.type("#methods input", "not judged")
     assert (page.column("methods", "Verdict"), page.column("methods", "95% interval")) == (["not judged"], [""])
     assert " to " in page.column("areas", "95% interval")[page.column("areas", "Area").index("the kernel")]

@@ -126,4 +126,5 @@ def test_a_long_listing_leads_to_its_hottest_instructions(open_page, tmp_path):
     page = opened(open_page("report", recording(tmp_path / "a", Body("Work", INC * 300 + RET, {2: 10, 0x200: 30}))))
     assert [link.text for link in page.all(".hottest button")] == ["0200 (75.0%)", "0002 (25.0%)"]
     page.one(".hottest button").click()
-    assert page.rows(".instruction:focus") == [["30", "75.0%", "0200", "inc eax"]] and page.in_view(".instruction:focus")
+    assert page.rows(".instruction:focus") == [["30", "75.0%", "0200", "inc eax"]]
+    assert page.in_view(".instruction:focus")

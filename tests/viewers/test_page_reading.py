@@ -113,7 +113,7 @@ def native(folder):
 def test_search_takes_the_labels_of_the_legends_and_gives_self(open_page, tmp_path):
     page = open_page("report", native(tmp_path))
     for query, found in [("the kernel", "50.0% of the graph matches"), ("the runtime", "30.0% of the graph matches"),
-                         ("No name", "30.0% of the graph matches"), ("name", "No match"),
+                         ("no name", "30.0% of the graph matches"), ("name", "No match"),
                          ("other native code", "100% of the graph matches, 20.0% self")]:
         page.type(SEARCH, query)
         assert (query, page.text(".matches")) == (query, found)

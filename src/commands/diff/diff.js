@@ -1,6 +1,7 @@
 // The page of a diff. A frame takes the colour of its method's verdict, so noise stays grey.
 
 const SIDE_NAMES = ["Base", "Compare"];
+const NOT_JUDGED = "not judged";
 
 /** @type {Record<string, Look>} */
 const CHANGE_LOOKS = {
@@ -133,7 +134,7 @@ function changeColumns({ sides }, rows) {
   const order = new Map(rows.map((row, i) => [row, i]));
   return [
     { title: "Verdict", key: (row) => order.get(row) ?? null,
-      cell: (row) => verdictBadge(row.verdict) ?? el("span", { class: "faint", title: row.reason }, "not judged") },
+      cell: (row) => verdictBadge(row.verdict) ?? el("span", { class: "faint", title: row.reason }, NOT_JUDGED) },
     ...SIDE_NAMES.map((title, side) => numberColumn(title, (/** @type {Row} */ row) => row.sides[side]?.cost ?? null, (cost) => costText(sides[side], cost))),
     rows.some(({ raw }) => raw) && { title: "Raw", kind: "number", spare: true, cell: (row) => el("span", { class: "faint" }, row.raw) },
     { title: "Change", kind: "number", key: (row) => row.ratio, cell: (row) => row.change },
@@ -236,7 +237,7 @@ function sideSection(sides) {
     ["Per op", "number", (side) => nanoseconds(side.nsPerOp)],
     ["Of CPU", "number", (side) => nanoseconds(side.cpuNsPerOp || null)],
     ["Samples a run", "number", (side) => commas(side.samples)],
-    ["By tier", "", (side) => tierSplit(side.byTier)],
+    ["Named samples by tier", "", (side) => tierSplit(side.byTier)],
     ["Runtime", "", (side) => side.runtime],
     ["Traces", "rest", (side) => traces(side.paths)],
   ]));
@@ -261,7 +262,7 @@ function comparisonSections(data) {
     showWidths();
   });
   const search = searchBox("Filter by name or verdict", (query) =>
-    table.search(query, (method) => [method.name, method.module, method.verdict, method.code]), "filter");
+    table.search(query, (method) => [method.name, method.module, method.verdict ?? NOT_JUDGED, method.code]), "filter");
   const leftOut = data.methodCount - data.methods.length;
   return [diffAnswer(data), findingList(data.notes.map((item) => ({ ...item, severity: "warning", remedy: null }))), sideSection(data.sides),
     data.sides.some((side) => side.samples) && section("flame", "Flame graph", [width, ...flame.controls], flame.elements,

@@ -12,11 +12,12 @@ function queryReadings(query) {
   // A shortened name lacks what stood at each "…", and the namespaces between its words.
   const words = plain.split(/[\s…<>(),]+/).filter(Boolean);
   // "T1" is not "T1i", nor the end of "UInt16".
-  const isLabel = wholeLabels.has(query) || Object.keys(TIER_LOOKS).some((tier) => tierTexts(tier).includes(query));
+  const isTier = Object.keys(TIER_LOOKS).some((tier) => tierTexts(tier).includes(query));
+  const label = isTier ? query : [...wholeLabels].find((whole) => whole.toLowerCase() === plain);
   // Brackets, parentheses and dots alone are how names are written.
   const pattern = /[\^$*+?|\\{]/.test(query) ? regularExpression(query) : null;
   return [
-    (texts) => isLabel && texts.includes(query),
+    (texts) => label !== undefined && texts.includes(label),
     (texts) => holds(plain, texts),
     (texts) => words.length > 0 && words.every((word) => holds(word, texts)),
     (texts) => pattern !== null && texts.some((text) => pattern.test(text) && !wholeLabels.has(text)),

@@ -163,7 +163,7 @@ def test_a_method_that_calls_nothing_took_over_no_work(make):
 def test_events_name_the_caller_when_only_some_runs_of_a_side_inline(make):
     """The inlining came within the base's runs, and a leaf's regression after them."""
     inlines = {"App.Caller": ["App.Callee"]}
-    called = make(CALLED | {"App.Leaf": 400}, inlines={})
+    called = make({"App.Caller": 60, "App.Callee": 240, "App.Leaf": 400}, inlines={})
     inlined = make({"App.Caller": 300, "App.Leaf": 400}, inlines=inlines)
     slow = make({"App.Caller": 300, "App.Leaf": 600}, inlines=inlines, sizes={"App.Leaf": 999})
     result = run_json("diff", "--base", called, called, inlined, inlined, "--compare", *[slow] * 4)

@@ -39,10 +39,10 @@ static struct iteration_profile *iteration_at(const struct benchmark *benchmark,
 {
 	size_t ended = vec_partition(&benchmark->iterations, item,
 				     item->iteration.span.until_ns <= time_ns);
-	struct iteration_profile *next = benchmark->iterations.items + ended;
-	return ended < benchmark->iterations.count && span_holds(next->iteration.span, time_ns)
-		       ? next
-		       : NULL;
+	if (ended == benchmark->iterations.count)
+		return NULL;
+	struct iteration_profile *next = &benchmark->iterations.items[ended];
+	return span_holds(next->iteration.span, time_ns) ? next : NULL;
 }
 
 static struct clrtrace_error *count_sample(void *context, struct replay *replay,

@@ -137,6 +137,12 @@ static uint64_t definition_key(const struct runtime_type *type)
 	return hash_bytes(parts, sizeof(parts));
 }
 
+static const char *next_nested_name(const char *name)
+{
+	const char *plus = strchr(name, '+');
+	return plus ? plus + 1 : NULL;
+}
+
 // `spelled` is another event's name for the type, in which `bracket` opens the arguments.
 static struct clrtrace_error *note_spelling(struct type_linker *linker,
 					    const struct runtime_type *type, const char *spelled,
@@ -145,7 +151,7 @@ static struct clrtrace_error *note_spelling(struct type_linker *linker,
 	if (!type || !type->own_name || type->name || !spelled ||
 	    strlen(spelled) > LIMIT_TYPE_NAME_BYTES)
 		return NULL;
-	for (const char *own = spelled; own; own = strchr(own, '+'), own += own != NULL) {
+	for (const char *own = spelled; own; own = next_nested_name(own)) {
 		if (!starts_with(own, type->own_name))
 			continue;
 		const char *end = own + strlen(type->own_name);

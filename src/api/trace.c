@@ -87,8 +87,10 @@ struct clrtrace_error *clrtrace_open(const char *path, const struct clrtrace_opt
 	opened->jit_causes = load.symbolize.jit_causes;
 	struct trace *model = NULL;
 	TRY(trace_load(&load, &model));
-	TRY(analysis_create(model, &opened->selected, &opened->analysis));
-	TRY(analysis_include_tracing(opened->analysis));
+	struct analysis *analysis = NULL;
+	TRY(analysis_create(model, &opened->selected, &analysis));
+	opened->analysis = analysis;
+	TRY(analysis_include_tracing(analysis));
 	TRY(make_handles(opened));
 	*trace = TAKE(opened);
 	return NULL;
@@ -130,8 +132,7 @@ uint64_t clrtrace_events_lost(const struct clrtrace *trace)
 
 const char *clrtrace_weight_unit(const struct clrtrace *trace)
 {
-	const struct counter *counter = trace->analysis->trace->counter;
-	return counter ? counter->description.weight_unit : NULL;
+	return trace_weight_unit(trace->analysis->trace);
 }
 
 size_t clrtrace_finding_count(const struct clrtrace *trace)

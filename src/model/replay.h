@@ -66,10 +66,16 @@ static inline uint64_t shown_weight(const struct trace *trace, uint64_t samples,
 	return trace_uniform_weight(trace) ? samples : weight;
 }
 
-// The unit of that, or NULL for a count.
+// NULL if the trace has no samples, or if each weighs 1.
+static inline const char *trace_weight_unit(const struct trace *trace)
+{
+	return trace->counter ? trace->counter->description.weight_unit : NULL;
+}
+
+// The unit of shown_weight(), or NULL for a count.
 static inline const char *shown_weight_unit(const struct trace *trace)
 {
-	return trace_uniform_weight(trace) ? NULL : trace->counter->description.weight_unit;
+	return trace_uniform_weight(trace) ? NULL : trace_weight_unit(trace);
 }
 
 // A stack as it resolved, leaf first. Depth 0 is a sample without a stack.

@@ -208,7 +208,7 @@ struct clrtrace_error *code_listing_fingerprint(const struct code_listing *listi
 						struct code_fingerprint *fingerprint)
 {
 	*fingerprint = (struct code_fingerprint){
-		.scheme = (FINGERPRINT_RULES * 100 + (uint64_t)listing->cpu) * 10000 +
+		.scheme = ((uint64_t)FINGERPRINT_RULES * 100 + listing->cpu) * 10000 +
 			  decoder_version(listing->cpu)};
 	vec_each(listed, listing) {
 		fingerprint->code = mix(mix(fingerprint->code, listed->key), listed->target);

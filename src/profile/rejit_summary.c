@@ -95,7 +95,7 @@ static struct clrtrace_error *pair_markers(tiering_interval_list *intervals,
 							       marker->value, 0}));
 		if (marker->kind != end)
 			continue;
-		if (!marker->paired)
+		if (!marker->paired || !intervals->items)
 			TRY(vec_push(intervals,
 				     (struct tiering_interval){.start_ns = TIME_UNKNOWN}));
 		vec_last(intervals)->end_ns = marker->at.time_ns;

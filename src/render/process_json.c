@@ -66,14 +66,13 @@ static void json_samples(struct json *json, const struct analysis *analysis,
 	json_uint(json, "tracing", profile->tracing.samples);
 	if (profile->tracing.samples) {
 		json_uint(json, "tracing_named", profile->tracing_named);
-		json_uint_if(json, "tracing_weight", counter && counter->description.weight_unit,
+		json_uint_if(json, "tracing_weight", trace_weight_unit(analysis->trace),
 			     profile->tracing.weight);
 	}
 	json_uint(json, "cut", profile->cut);
 	if (analysis->selection.options->fold_native)
 		json_bool(json, "folded_native", true);
-	json_uint_if(json, "weight", counter && counter->description.weight_unit,
-		     profile->weights.total);
+	json_uint_if(json, "weight", trace_weight_unit(analysis->trace), profile->weights.total);
 	json_tier_counts(json, "by_tier", profile->by_tier);
 	if (shown_weight_unit(analysis->trace))
 		json_tier_counts(json, "weight_by_tier", profile->weights.by_tier);

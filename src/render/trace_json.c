@@ -173,7 +173,7 @@ static void json_tracing(struct json *json, const struct analysis *analysis,
 	if (!all || !all[version->location].samples)
 		return;
 	json_uint(json, "tracing", all[version->location].samples);
-	json_uint_if(json, "tracing_weight", analysis->trace->counter->description.weight_unit,
+	json_uint_if(json, "tracing_weight", trace_weight_unit(analysis->trace),
 		     all[version->location].weight);
 }
 
@@ -205,14 +205,12 @@ static void json_fingerprint(struct json *json, const struct sampled_code *code)
 void json_method(struct json *json, const struct analysis *analysis,
 		 const struct process_profile *profile, const struct method_row *row)
 {
-	const struct counter *counter = analysis->trace->counter;
 	json_begin_object(json, NULL);
 	json_method_identity(json, row->method);
 	json_uint(json, "id", row->method->index);
 	json_uint(json, "self", row->self.samples);
 	json_uint(json, "self_external", row->self.external);
-	json_uint_if(json, "self_weight", counter && counter->description.weight_unit,
-		     row->self.weight);
+	json_uint_if(json, "self_weight", trace_weight_unit(analysis->trace), row->self.weight);
 	json_uint(json, "inclusive", row->inclusive);
 	json_weight(json, "inclusive_weight", analysis->trace, row->inclusive_weight);
 	const struct sample_tally *tracing = analysis->profile.tracing_inclusive;

@@ -52,7 +52,7 @@ static void write_version(struct json *json, const struct trace *trace,
 	json_text(json, "il_map", il_sources[annotated->il_source]);
 	json_begin_list(json, "offsets");
 	vec_each(instruction, &annotated->instructions)
-		write_instruction(json, instruction, trace->counter->description.weight_unit);
+		write_instruction(json, instruction, trace_weight_unit(trace));
 	json_end_list(json);
 	write_assembly_json(json, trace, annotated->assembly);
 	write_lines(json, trace, &annotated->lines);

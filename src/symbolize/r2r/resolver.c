@@ -34,7 +34,7 @@ static struct candidate_module *candidate_of(const struct r2r_resolver *resolver
 					     const struct module *module)
 {
 	uint32_t position = module ? idmap_get(candidates, module->index) : ID_NONE;
-	return position == ID_NONE ? NULL : resolver->candidates.items[position];
+	return position < resolver->candidates.count ? resolver->candidates.items[position] : NULL;
 }
 
 // Made-up addresses cannot be matched with those of events, so a body would get two versions.

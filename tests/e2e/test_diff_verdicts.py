@@ -323,6 +323,22 @@ def test_cpu_time_decides_when_a_benchmark_was_off_the_cpu(make):
     assert (result["verdict"], result["run"]["cpu"]["ratio"]) == ("regressed", pytest.approx(1.5, rel=1e-3))
 
 
+@pytest.mark.parametrize(
+    "stretch, jit, verdict", [(2, 40, "inconclusive"), (2, 0, "regressed"), (1, 40, "regressed")], ids=str
+)
+def test_warming_up_late_on_a_busy_machine_is_no_regression(make, stretch, jit, verdict):
+    """Code that stays at an early tier with the JIT idle, or with a processor free, is the build's doing."""
+
+    def warming(document, process):
+        document["findings"].append({"code": "not_final_tier", "pid": process["pid"]})
+        process["unnamed"] += [{"reason": "no_symbol", "area": "jit", "self": jit}] if jit else []
+        for key in ("total", "unresolved"):
+            process["samples"][key] += jit
+
+    slow = as_cpu_samples(make({name: count * 3 for name, count in OTHERS.items()}, every=1), stretch)
+    assert diff(as_cpu_samples(make({}, every=1), stretch), edited(slow, warming), runs=1)["verdict"] == verdict
+
+
 def test_a_table_of_cases_gives_the_change_that_decided(make):
     """Both cases ran on a machine that was busier for the base. One takes half as much CPU time again."""
 

@@ -113,7 +113,9 @@ static const char *doubt_part(const struct diff_table *table, const struct diff 
 			      series_cost(part->series, table, diff, SIDE_COMPARE).share);
 	if (part->is_area && fabs(impact) < diff->threshold)
 		return "too small a part of the run";
-	const char *doubt = doubt_few_runs(diff, part, impact);
+	const char *doubt = may_be_late_tiering(table, diff, ratio)
+				    ? LATE_TIERING_REASON
+				    : doubt_few_runs(diff, part, impact);
 	part->change->runs_needed = doubt ? RUNS_TO_MEASURE_NOISE : 0;
 	return doubt || !part->method ? doubt : doubt_unchanged_code(diff, part->method);
 }

@@ -50,6 +50,10 @@ void test_whole_run(const struct diff_table *table, struct diff *diff);
 bool may_be_load(const struct diff_table *table, const struct diff *diff, double ratio);
 #define LOAD_REASON "the machine's load could explain it"
 
+// Whether a change could come from a run that was not yet warm.
+bool may_be_late_tiering(const struct diff_table *table, const struct diff *diff, double ratio);
+#define LATE_TIERING_REASON "the slower side was still warming up on a busy machine"
+
 // Whether the whole run surely went the other way than `ratio`, and whether it seems to have.
 bool whole_run_contradicts(const struct diff *diff, double ratio);
 bool whole_run_opposes(const struct diff *diff, double ratio);

@@ -162,6 +162,19 @@ bool may_be_load(const struct diff_table *table, const struct diff *diff, double
 	       log(delays[SIDE_COMPARE] / delays[SIDE_BASE]) / log(ratio) >= LOAD_SHARE;
 }
 
+// Runs that were kept off the CPU may be measured before the JIT has promoted their methods.
+bool may_be_late_tiering(const struct diff_table *table, const struct diff *diff, double ratio)
+{
+	enum side slower = ratio > 1 ? SIDE_COMPARE : SIDE_BASE;
+	bool early = false;
+	vec_each(run, &table->runs[slower])
+		early |= (*run)->not_final_tier;
+	return early && diff->few_runs && diff->off_cpu &&
+	       table->areas[DIFF_AREA_JIT].samples[slower] > 0 &&
+	       same_text(table->runs[SIDE_BASE].items[0]->settings,
+			 table->runs[SIDE_COMPARE].items[0]->settings);
+}
+
 void test_whole_run(const struct diff_table *table, struct diff *diff)
 {
 	const char *mismatch = reason_not_to_compare(table, diff);
@@ -187,19 +200,25 @@ void test_whole_run(const struct diff_table *table, struct diff *diff)
 		diff->whole.ratio = diff->whole.raw_ratio = ratio;
 }
 
-static void doubt_loss(const struct diff_table *table, const struct diff *diff,
-		       struct change *change)
+static void doubt_total(const struct diff_table *table, const struct diff *diff,
+			struct change *change)
 {
-	const char *loss = change_is_found(change) ? whole_run_loss(table, diff, change) : NULL;
-	if (loss)
+	if (!change_is_found(change))
+		return;
+	const char *loss = whole_run_loss(table, diff, change);
+	if (loss) {
 		withhold(change, DIFF_INCONCLUSIVE, loss);
+	} else if (may_be_late_tiering(table, diff, change->ratio)) {
+		withhold(change, DIFF_INCONCLUSIVE, LATE_TIERING_REASON);
+		change->runs_needed = RUNS_TO_MEASURE_NOISE;
+	}
 }
 
 void doubt_whole_run(const struct diff_table *table, struct diff *diff)
 {
 	struct change *whole = &diff->whole, *cpu = &diff->cpu;
-	doubt_loss(table, diff, whole);
-	doubt_loss(table, diff, cpu);
+	doubt_total(table, diff, whole);
+	doubt_total(table, diff, cpu);
 	diff->unknown_waits =
 		change_is_found(whole) && !diff->per_operation && may_be_unknown_waits(diff);
 	if (diff->unknown_waits)

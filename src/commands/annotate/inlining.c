@@ -61,7 +61,7 @@ static struct clrtrace_error *count_callee(struct callee_samples *samples, uint6
 {
 	uint32_t index;
 	TRY(idmap_intern(&samples->by_name, key, samples->tallies.count, &index));
-	if (index == samples->tallies.count)
+	if (index >= samples->tallies.count)
 		return vec_push(&samples->tallies, tally);
 	tally_add(&samples->tallies.items[index], tally);
 	return NULL;

@@ -62,11 +62,29 @@ static void mark_tracing(struct jitted_list *list, const struct process *process
 			(searches_text(jitted->method) || !jitted->method->name.method);
 }
 
+static bool saw_load_of(const struct process *process, const char *name)
+{
+	vec_each(module, &process->modules) {
+		if ((*module)->load_seen && same_text((*module)->name, name))
+			return true;
+	}
+	return false;
+}
+
+// .NET Core 3.1 starts a session after its core library has run, and jitted some methods. Only a
+// rundown lists those.
+static bool lacks_earliest(const struct process *process)
+{
+	return !process->coverage.rundown_complete && !process->runtime.framework &&
+	       saw_load_of(process, "System.Runtime") && !saw_load_of(process, CORE_LIBRARY);
+}
+
 struct clrtrace_error *jitted_list_init(struct jitted_list *list, const struct process *process)
 {
 	const struct coverage *coverage = &process->coverage;
 	*list = (struct jitted_list){.complete = coverage->method_loads && coverage->lossless &&
-						 coverage->from_start && !coverage->loads_missed};
+						 coverage->from_start && !coverage->loads_missed &&
+						 !lacks_earliest(process)};
 	vec_each(item, &process->methods) {
 		const struct method *method = *item;
 		if (version_is_first_jitted(method->versions))

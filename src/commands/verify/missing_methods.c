@@ -33,7 +33,9 @@ static bool means_one_method(const struct check_result *result, const struct mat
 {
 	const struct method *first = result->matches.items[0].method;
 	vec_each(match, &all->matches) {
-		if (!same_text(match->method->full_name, first->full_name))
+		// Any number of stubs have one name, such as IL_STUB_PInvoke.
+		if (!same_text(match->method->full_name, first->full_name) ||
+		    starts_with(first->full_name, "dynamicClass.IL_STUB_"))
 			return false;
 	}
 	const char *pattern = pattern_source(result->check->method);

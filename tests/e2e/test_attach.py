@@ -49,9 +49,13 @@ class Target:
         return done.stderr
 
     def record_until_stopped(self):
+        def heed_signals():  # a background job ignores the first, and one under nohup the second
+            for number in (signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_DFL)
+
         recorder = subprocess.Popen([TOOL, "record", "-p", str(self.pid), "-o", self.archive], text=True,
                                     env={**os.environ, **self.path}, stderr=subprocess.PIPE,
-                                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+                                    preexec_fn=heed_signals)
         assert "until Ctrl-C" in recorder.stderr.readline()
         return recorder
 

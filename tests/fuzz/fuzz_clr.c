@@ -92,6 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	AUTO(trace_destroy) struct trace *trace = NULL;
 	if (!fuzz_passed(load(cursor_over(bytes, size, 0), &trace)))
 		return 0;
+	FUZZ_REQUIRE(trace);
 	check_startup(trace);
 	fuzz_report(TAKE(trace), size);
 	return 0;

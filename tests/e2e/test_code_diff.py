@@ -306,7 +306,7 @@ def test_precompiled_code_that_calls_another_method_has_changed(tmp_path):
 
 
 def test_a_note_names_precompiled_code_whose_image_is_missing():
-    traces = [SAMPLES / f"precompiled/traces/{form}.nettrace.gz" for form in ("hot-cold", "bubble")]
+    traces = [SAMPLES / f"precompiled/traces/{form}.nettrace.gz" for form in ("bubble", "hot-cold")]
     notes = diff(*traces, "--asm", "--images", IMAGES / "hot-cold")["notes"]
     lacking = [note["message"] for note in notes if "precompiled code, as of Mill." in note["message"]]
     assert "bubble.nettrace.gz" in only(lacking)

@@ -42,9 +42,9 @@ class Machine:
         assert not os.listdir(self.temporary), done
         return done
 
-    def runs_with(self, fault, run, **env):
+    def runs_with(self, fault, run, stride=STRIDE, **env):
         """Calls `run` with an environment, once for each call that the fault can strike."""
-        for call in itertools.count(1, STRIDE if fault == "allocation" else 1):
+        for call in itertools.count(1, stride if fault == "allocation" else 1):
             done = run(LD_PRELOAD=BUILT / "inject.so", FAULT=fault, FAULT_AT=str(call), FAULT_MARK=self.mark, **SANITIZERS, **env)
             if not self.mark.exists():
                 assert call > 1, "the fault never struck"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from faults.machine import Machine
+from faults.machine import STRIDE, Machine
 from support.batch import small_trace
 from support.record import WORKING_PERF, WRITE_TRACE, path_with_perf
 from support.tool import TOOL, only
@@ -73,7 +73,8 @@ def assert_costs_no_recording(outcomes, words):
 
 
 def test_each_allocation_may_fail(scene):
-    outcomes = scene.outcomes_with("allocation", FAULT_FORKS="1")
+    # Packing the archive allocates so little that a longer stride can step over it.
+    outcomes = scene.outcomes_with("allocation", stride=min(STRIDE, 3), FAULT_FORKS="1")
     assert_costs_no_recording(outcomes, "out of memory")
 
 

@@ -72,8 +72,9 @@ def test_lost_events_are_said(tmp_path, lost):
 
 def test_a_cached_refusal_gets_the_reason_that_was_cached_and_none_of_a_call_site(tmp_path):
     cached = "noinline per IL/cached result"
-    trace = Trace().add(clr.load(clr.APP), clr.jitting_started(ADD), clr.not_inlined(ADD, BIG, "has exception handling"),
-                        clr.not_inlined(ADD, COLD, "within catch region"), clr.load(ADD))
+    trace = Trace().add(clr.load(clr.APP), clr.jitting_started(ADD))
+    trace.add(clr.not_inlined(ADD, BIG, "has exception handling"), clr.not_inlined(ADD, COLD, "within catch region"))
+    trace.add(clr.load(ADD))
     trace.add(clr.jitting_started(WORK), *(clr.not_inlined(WORK, callee, cached) for callee in (BIG, COLD)))
     path = trace.add(clr.load(WORK)).sample(WORK).write(tmp_path / "a")
     assert [(node["reason"], node["cached_reason"]) for node in version_of(path)["inlining"]] == [

@@ -1,8 +1,6 @@
 // The public API: benchmark cases.
 #include "api/handles.h"
 
-#include <math.h>
-
 struct clrtrace_error *make_case_handles(struct clrtrace *owner)
 {
 	AUTO_VEC case_list launches = {0};
@@ -47,6 +45,5 @@ size_t clrtrace_case_iterations(const struct clrtrace_case *measured)
 
 double clrtrace_case_ns_per_op(const struct clrtrace_case *measured)
 {
-	const struct measured_case *launch = &measured->launch;
-	return launch->operations > 0 ? launch->ns / launch->operations : (double)NAN;
+	return measured_case_ns_per_op(&measured->launch);
 }

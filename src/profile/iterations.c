@@ -1,5 +1,7 @@
 #include "profile/iterations.h"
 
+#include <math.h>
+
 static const struct marker *first_marker(const struct process *process, enum marker_kind kind)
 {
 	vec_each(marker, &process->markers) {
@@ -68,6 +70,11 @@ struct clrtrace_error *process_cases(const struct process *process, struct arena
 	for (size_t i = first; i < cases->count; i++)
 		TRY(benchmark_case_complete(&cases->items[i].id, process->command_line, arena));
 	return NULL;
+}
+
+double measured_case_ns_per_op(const struct measured_case *launch)
+{
+	return launch->operations > 0 ? launch->ns / launch->operations : (double)NAN;
 }
 
 struct clrtrace_error *trace_cases(const struct trace *trace, struct arena *arena, case_list *cases)

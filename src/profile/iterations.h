@@ -22,6 +22,9 @@ struct measured_case {
 	double ns, operations; // of those
 };
 
+// NaN without operations.
+double measured_case_ns_per_op(const struct measured_case *launch);
+
 typedef VEC(struct measured_case) case_list;
 
 // These add the cases that were measured, by process and then by time. Their texts are the trace's,

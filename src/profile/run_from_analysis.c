@@ -116,7 +116,7 @@ static struct clrtrace_error *describe(struct run *run, const struct analysis *a
 		.sample_source = counter ? sampler_name(counter->sampler) : NULL,
 		.sample_interval_ms = counter ? as_stored(counter->description.interval_ms) : 0,
 		.counter = counter ? counter->description.name : NULL,
-		.weight_unit = counter ? counter->description.weight_unit : NULL,
+		.weight_unit = trace_weight_unit(trace),
 		.lost = trace_samples_lost(trace),
 		.total = profile->total,
 		.named = profile->named,

@@ -64,8 +64,7 @@ static void write_case(struct json *json, const struct overview *overview,
 	html_take_text(json, "label", &label);
 	json_uint_if(json, "pid", launch->process->pid != PID_UNKNOWN, launch->process->pid);
 	json_uint(json, "iterations", launch->iterations);
-	json_double(json, "nsPerOp",
-		    launch->operations > 0 ? launch->ns / launch->operations : (double)NAN);
+	json_double(json, "nsPerOp", measured_case_ns_per_op(launch));
 	vec_each(process, &overview->processes) {
 		if (process->profile->process == launch->process)
 			json_int(json, "process", process - overview->processes.items);

@@ -234,10 +234,7 @@ static void write_process(struct overview_writer *writer, const struct process_o
 	const struct process_profile *profile = process->profile;
 	const struct process *model = profile->process;
 	json_begin_object(json, NULL);
-	json_uint_if(json, "pid", model->pid != PID_UNKNOWN, model->pid);
-	text_add_process(&writer->text, model);
-	html_take_text(json, "label", &writer->text);
-	json_text(json, "commandLine", model->command_line);
+	html_process(json, model, &writer->text);
 	json_bool(json, "managed", model->runtime.present);
 	json_bool(json, "framework", model->runtime.framework);
 	json_text(json, "runtime", model->runtime.version);
@@ -314,7 +311,7 @@ void write_overview_html(struct out *out, const struct overview *overview, const
 	write_filters(&writer, analysis->selection.options);
 	const struct counter *counter = analysis->trace->counter;
 	json_text(&writer.json, "counter", counter ? counter->description.name : NULL);
-	json_text(&writer.json, "weightUnit", counter ? shown_weight_unit(analysis->trace) : NULL);
+	json_text(&writer.json, "weightUnit", shown_weight_unit(analysis->trace));
 	json_begin_list(&writer.json, "areas");
 	for (enum area area = 0; area < AREA_COUNT; area++)
 		json_text(&writer.json, NULL, area_name(area));

@@ -118,10 +118,7 @@ static void write_process(struct startup_writer *writer, const struct startup_pr
 	struct json *json = &writer->json;
 	const struct process *model = process->profile->process;
 	json_begin_object(json, NULL);
-	json_uint_if(json, "pid", model->pid != PID_UNKNOWN, model->pid);
-	text_add_process(&writer->text, model);
-	html_take_text(json, "label", &writer->text);
-	json_text(json, "commandLine", model->command_line);
+	html_process(json, model, &writer->text);
 	json_bool(json, "framework", model->runtime.framework);
 	json_bool(json, "nativeAot", process_is_nativeaot(model));
 	json_text(json, "runtime", model->runtime.version);
@@ -166,7 +163,7 @@ void write_startup_html(struct out *out, const struct startup *startup, size_t t
 			json_finding(&writer.json, finding);
 	}
 	json_end_list(&writer.json);
-	json_text(&writer.json, "weightUnit", trace->counter ? shown_weight_unit(trace) : NULL);
+	json_text(&writer.json, "weightUnit", shown_weight_unit(trace));
 	write_processes(&writer, startup);
 	html_end(&writer.json);
 	text_deinit(&writer.text);

@@ -2,6 +2,8 @@
 // list. A pattern that spells out one method's name is taken to mean the methods that were found.
 #include "commands/verify/verify.h"
 
+#include "model/startup.h"
+
 // Where `name` ends if `pattern` begins with it, escaped or not; else NULL.
 static const char *skip_name(const char *pattern, const char *name)
 {
@@ -32,10 +34,11 @@ static bool spells_out(const char *pattern, const struct method *method)
 static bool means_one_method(const struct check_result *result, const struct match_list *all)
 {
 	const struct method *first = result->matches.items[0].method;
+	// Any number of stubs have one name, such as IL_STUB_PInvoke.
+	if (method_is_il_stub(first))
+		return false;
 	vec_each(match, &all->matches) {
-		// Any number of stubs have one name, such as IL_STUB_PInvoke.
-		if (!same_text(match->method->full_name, first->full_name) ||
-		    starts_with(first->full_name, "dynamicClass.IL_STUB_"))
+		if (!same_text(match->method->full_name, first->full_name))
 			return false;
 	}
 	const char *pattern = pattern_source(result->check->method);

@@ -1,5 +1,7 @@
 #include "render/html/shell.h"
 
+#include "render/names.h"
+
 // mk/html.mk turns the files of this folder into these lists of bytes.
 static const unsigned char style[] = {
 #include "html_style.inc"
@@ -68,4 +70,12 @@ void html_take_text(struct json *json, const char *key, struct text *text)
 	out_fail(json->out, text_check(text));
 	json_text(json, key, text_string(text));
 	text_cut(text, 0);
+}
+
+void html_process(struct json *json, const struct process *process, struct text *label)
+{
+	json_uint_if(json, "pid", process->pid != PID_UNKNOWN, process->pid);
+	text_add_process(label, process);
+	html_take_text(json, "label", label);
+	json_text(json, "commandLine", process->command_line);
 }

@@ -21,3 +21,6 @@ void html_flame(struct json *json, const char *key, const struct pruned_tree *tr
 
 // Writes the text as a member, and empties it.
 void html_take_text(struct json *json, const char *key, struct text *text);
+
+// The members that name a process on any page. `label` is empty before and after.
+void html_process(struct json *json, const struct process *process, struct text *label);

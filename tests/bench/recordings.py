@@ -29,6 +29,9 @@ SLOWED = {
     "Mixer": {"quarter": "Mix", "tenth": "Look"},
     "Raster": {"quarter": "Blur", "tenth": "Gather"},
     "Parcels": {"quarter": "Route", "tenth": "Tariff"},
+    "Transit": {"quarter": "Reach", "tenth": "Connect"},
+    "Rules": {"quarter": "Execute", "tenth": "Screen"},
+    "Weblog": {"quarter": "Suggest", "tenth": "Escape"},
 }
 
 
@@ -43,9 +46,12 @@ class Workload(NamedTuple):
 
 TUNING = (Workload("Ledger", "plain", "perf"), Workload("Ledger", "benchmark", "eventpipe"),
           Workload("Lexicon", "benchmark", "perf"), Workload("Lexicon", "plain", "eventpipe"),
-          Workload("Mixer", "plain", "perf"), Workload("Mixer", "plain", "eventpipe"))
-HELD_OUT = (Workload("Raster", "benchmark", "perf"), Workload("Raster", "plain", "eventpipe"),
-            Workload("Parcels", "plain", "perf"), Workload("Parcels", "benchmark", "eventpipe"))
+          Workload("Mixer", "plain", "perf"), Workload("Mixer", "plain", "eventpipe"),
+          Workload("Raster", "benchmark", "perf"), Workload("Raster", "plain", "eventpipe"),
+          Workload("Parcels", "plain", "perf"), Workload("Parcels", "benchmark", "eventpipe"))
+HELD_OUT = (Workload("Transit", "plain", "perf"), Workload("Transit", "benchmark", "eventpipe"),
+            Workload("Rules", "benchmark", "perf"), Workload("Rules", "plain", "eventpipe"),
+            Workload("Weblog", "plain", "perf"), Workload("Weblog", "benchmark", "eventpipe"))
 TWO_SPEEDS = Workload("Shapes", "benchmark", "perf")
 
 
@@ -74,9 +80,9 @@ def benchmark(program: str, variant: str) -> list[str]:
 
     generated = harness()
     folder = dotnet.cached("benchmarks", (generated, programs(variant)), lay_out)
-    number = ["Ledger", "Lexicon", "Raster", "Parcels", "Shapes"].index(program)  # the order in Harness.cs
+    order = ["Ledger", "Lexicon", "Raster", "Parcels", "Shapes", "Transit", "Rules", "Weblog"]  # as in Harness.cs
     entry = f"{folder}/{generated.parents[2].name}.dll"
-    return [entry, "--benchmarkName", f"Bench.{program}", "--benchmarkId", str(number)]
+    return [entry, "--benchmarkName", f"Bench.{program}", "--benchmarkId", str(order.index(program))]
 
 
 def seconds_of_others() -> float:

@@ -11,5 +11,8 @@ public class Bench
     [Benchmark] public long Raster() => global::Raster.Run();
     [Benchmark] public long Parcels() => global::Parcels.Run();
     [Benchmark] public long Shapes() => global::Shapes.Run();
+    [Benchmark] public long Transit() => global::Transit.Run();
+    [Benchmark] public long Rules() => global::Rules.Run();
+    [Benchmark] public long Weblog() => global::Weblog.Run();
     [GlobalSetup(Target = nameof(Shapes))] public void Train() => global::Shapes.Train();
 }

@@ -17,7 +17,7 @@ public static class Rules
         new Either(new Both(new Above(500), new Bulk(7)), new Both(new Bulk(2), new Above(6000)));
 
     public static long Run() =>
-        Match(1000).Count + Execute("ci*d+cih*+h", 1600) + Screen(2000) + Ship(2000) + Tax(3000)
+        Match(1000).Count + Execute("ci*d+cih*+h", 1600) + Screen(2200) + Ship(2000) + Tax(3000)
 #if RENAMED
         + Rewards(3000);
 #else

@@ -21,7 +21,7 @@ public static class Transit
     public static long Run()
     {
         long sum = Search(0, 130);
-        for (int i = 0; i < Sweeps; i++) sum += Reach(i % 2);
+        for (int i = 0; i < Sweeps; i++) sum += Reach(i);
         for (int i = 0; i < Lookups; i++) sum += Connect(900);
 #if RENAMED
         return sum + Closest(0.3, 0.6) + Walk(2600) + Crowding(1024);

@@ -213,6 +213,19 @@ def test_a_busy_spell_is_no_change(tmp_path):
     assert [point["ns_per_op"] for point in series["points"]] == pytest.approx(times)
 
 
+@pytest.mark.parametrize("deviation, more, found, verdict", [
+    (3, 1, [], "inconclusive"), (3, 1.2, [(8, "regressed")], "regressed"), (0.5, 1, [(8, "regressed")], "regressed")])
+def test_a_step_that_only_delays_the_sampler_may_be_the_machines(tmp_path, deviation, more, found, verdict):
+    times = noisy(8, 100, deviation ** 2) + noisy(5, 120, deviation ** 2)
+    paths = write_series(tmp_path, *(
+        {"ns_per_op": time,
+         "counts": {name: round(count * (more if index >= 8 else 1)) + index % 2 for name, count in USUAL.items()}}
+        for index, time in enumerate(times)))
+    series = series_of(*paths)
+    assert (changes(series), series["verdict"]) == (found, verdict)
+    assert ("slower (+20.0%), but the sampler was delayed" in words(*paths)) == (not found)
+
+
 @pytest.mark.parametrize("later", [
     {"App.Load": 120, "App.Measure": 100, "App.Ship": 100, "App.Dock": 80},
     {"App.Load": 120, "App.Weigh": 180, "App.Ship": 100}], ids=["renamed", "inlined"])

@@ -70,7 +70,7 @@ static void judge_latest_state(struct trend_series *series)
 	}
 	series->reference = start;
 	series->suspected_ratio = suspected_ratio(series);
-	if (may_have_regressed || series->suspected_ratio > 0 ||
+	if (may_have_regressed || series->suspected_ratio > 0 || series->delayed_ratio > 0 ||
 	    series->points.count < RUNS_TO_TELL)
 		series->verdict = DIFF_INCONCLUSIVE;
 	else

@@ -8,6 +8,11 @@
 #define BUSY_NOISE 0.15
 #define MILD_NOISE 0.05
 
+// The sampler's delay explains a change of the clock if it changed by this power of it. A steadier
+// clock than this has the machine to itself, and then the delay is the benchmark's own doing.
+#define DELAY_SHARE 0.5
+#define QUIET_NOISE 0.02
+
 const char *series_measure_name(enum series_measure measure)
 {
 	static const char *const names[] = {"time", "cpu_time", "samples", "scaled"};
@@ -75,6 +80,27 @@ static bool was_off_the_cpu(const struct trend_series *series)
 	return 2 * runs > series->points.count;
 }
 
+static double mean_delay(const struct trend_series *series, const struct segment *segment)
+{
+	double sum = 0;
+	for (size_t i = segment->first; i < segment->end; i++)
+		sum += series->levels.items[i].outlier ? 0 : series->points.items[i].sampler_delay;
+	return sum / (double)segment->runs;
+}
+
+// Whether the clock has changes, and EventPipe's sampler was delayed along with each.
+static bool follows_the_sampler(const struct trend_series *series)
+{
+	const segment_list *segments = &series->levels.segments;
+	for (size_t i = 1; i < segments->count; i++) {
+		const struct segment *after = &segments->items[i], *before = after - 1;
+		double delay = mean_delay(series, after) / mean_delay(series, before);
+		if (!(log(delay) / log(after->level.mean / before->level.mean) >= DELAY_SHARE))
+			return false;
+	}
+	return segments->count > 1;
+}
+
 // Where other work keeps a benchmark off the CPU, the clock mostly measures that work.
 static struct clrtrace_error *try_samples(struct trend_series *series, const double *times,
 					  struct segment_options options)
@@ -92,13 +118,16 @@ static struct clrtrace_error *try_samples(struct trend_series *series, const dou
 	bool off_cpu = measure == MEASURE_CPU_TIME && was_off_the_cpu(series), two_speeds = false;
 	vec_each(segment, segments)
 		two_speeds |= segment->modes > 1;
+	bool delayed = noise >= QUIET_NOISE && follows_the_sampler(series),
+	     noisier = noise >= MILD_NOISE && (off_cpu || noise >= 1.5 * sampled_noise);
 	// Samples that never vary were not taken by time, and say nothing of it.
-	if (noise < MILD_NOISE || two_speeds || sampled_noise == 0 ||
-	    (!off_cpu && noise < 1.5 * sampled_noise))
+	if (two_speeds || sampled_noise == 0 || !(delayed || noisier))
 		return NULL;
+	double rise = series_latest(series)->level.mean / segments->items->level.mean;
+	series->delayed_ratio = delayed && rise > 1 + series->threshold ? rise : 0;
 	SCOPED(segmented_deinit) struct segmented sampled = {0};
 	TRY(segment_values(values, count, &options, &sampled));
-	if (off_cpu || noise >= BUSY_NOISE ||
+	if (off_cpu || delayed || noise >= BUSY_NOISE ||
 	    (measure == MEASURE_CPU_TIME && has_cuts_of(&sampled.segments, segments)))
 		adopt(series, &sampled, measure, options.threshold);
 	return NULL;

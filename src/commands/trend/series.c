@@ -144,7 +144,8 @@ static struct clrtrace_error *add_run(struct series_builder *builder, size_t ind
 				    .sample_source = run->sample_source,
 				    .pid = run->pid,
 				    .ns_per_op = run_ns_per_op(run),
-				    .cpu_ns_per_op = run_cpu_ns_per_op(run)};
+				    .cpu_ns_per_op = run_cpu_ns_per_op(run),
+				    .sampler_delay = run_sampler_delay(run)};
 	const char *unit = "ns";
 	point.cost = run->iterations.count ? point.ns_per_op : sampled_cost(run, &unit);
 	double operations = 0;

@@ -17,6 +17,7 @@ struct trend_point {
 	const char *runtime, *settings, *sample_source;
 	uint32_t pid;
 	double ns_per_op, cpu_ns_per_op, samples_per_op;
+	double sampler_delay; // see run_sampler_delay()
 	double cost; // `ns_per_op`; without that, the weight of its samples in the series' unit
 	// Shares of its samples that were not waiting: of all managed methods, and of the hot ones.
 	double managed;
@@ -87,6 +88,7 @@ struct trend_series {
 	enum series_measure measure;
 	double threshold; // that its changes had to pass
 	struct segmented levels;
+	double delayed_ratio; // the clock's rise, if EventPipe's sampler was delayed as much; or 0
 	VEC(struct trend_change) changes;
 	const struct segment *two_speeds; // the latest with two modes, or NULL
 	struct trend_evidence modes;	  // its fast runs against its slow ones

@@ -66,6 +66,11 @@ void text_add_series_state(struct text *text, const struct trend_series *series)
 			    RUNS_TO_LAST, ratio_as_change(series->suspected_ratio).text);
 	else if (series->unconfirmed)
 		add_unconfirmed(text, series);
+	if (series->delayed_ratio > 0 && series->verdict == DIFF_INCONCLUSIVE)
+		text_printf(text,
+			    " By the clock it is slower (%s), but the sampler was delayed as much: "
+			    "by other work, or by pauses for GC. perf's samples would tell.",
+			    ratio_as_change(series->delayed_ratio).text);
 }
 
 // A method that only kept step with the rest explains nothing, unless it is most of the run.
@@ -205,7 +210,7 @@ const char *series_measure_note(enum series_measure measure)
 {
 	static const char *const notes[] = {
 		NULL, "CPU time, as the benchmark was often off the CPU",
-		"the samples of an operation, as the clock was much noisier than they were",
+		"the samples of an operation, as the clock also measured other work",
 		"scaled by the methods that did not change, as the machine's speed varied"};
 	return notes[measure];
 }

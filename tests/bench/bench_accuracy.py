@@ -67,6 +67,11 @@ def changed(each: int) -> Question:
     return Question(f"one build has changed, {each} a side", ask, (0, 5))
 
 
+def changed_in_turns(_: Workload, reports: Reports) -> list[bool]:
+    return [compare("--base", *runs[::2], "--compare", *runs[1::2])["verdict"] in ("regressed", "improved")
+            for runs in stretches(reports["same"], 6)]
+
+
 def found(variant: str, each: int) -> Question:
     def ask(workload: Workload, reports: Reports) -> list[bool]:
         slowed = f"{workload.program}.{SLOWED[workload.program][variant]}"
@@ -111,7 +116,8 @@ def two_speeds(_: Workload, reports: Reports) -> list[bool]:
 
 
 QUESTIONS = [
-    changed(1), changed(3), *(found(*each) for each in SLOWER),
+    changed(1), changed(3), Question("the same, with the sides in turns", changed_in_turns, (0, 5)),
+    *(found(*each) for each in SLOWER),
     Question("slower: unchanged or improved", passed, (0, 5)),
     *(regressed(variant, each) for variant in EQUAL_COST for each in (1, 3)),
     Question("trend: the step, at its run", step_found, (90, 100)),

@@ -264,6 +264,12 @@ def test_unchanged_code_is_not_credited_with_what_new_code_took(make):
 # ---- Noise ----
 
 
+def test_a_large_change_does_not_hide_behind_its_own_scatter(make):
+    """The slower side's runs scatter by as large a part of their cost, and thus by many more samples."""
+    base, slow = ([make({"App.Work": count * factor}) for count in (70, 100, 130)] for factor in (1, 5))
+    assert verdicts(run_json("diff", "--base", *base, "--compare", *slow)) == {"App.Work": "regressed"}
+
+
 def test_the_runs_that_it_asks_for_do_decide(make):
     base, slow = make({"App.Work": 100}), make({"App.Work": 135}, sizes={"App.Work": 999})
     result = diff(base, slow, runs=1)

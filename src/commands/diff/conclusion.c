@@ -18,11 +18,6 @@ static void consider(const struct diff *diff, candidate_filter *fits, struct can
 		*best = candidate;
 }
 
-static double impact_of(const struct change *change, const struct cost sides[SIDES])
-{
-	return change_impact(change->ratio, sides[SIDE_BASE].share, sides[SIDE_COMPARE].share);
-}
-
 // Of the parts that fit, the one that changed the run most.
 static struct candidate largest(const struct diff *diff, candidate_filter *fits)
 {

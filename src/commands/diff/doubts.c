@@ -6,7 +6,7 @@
 // Another method makes up for a change with this part of it.
 #define OFFSET_SHARE (1.0 / 3)
 
-// With few runs, a change below this factor needs new code.
+// With one run on a side, a change below this factor needs new code.
 #define ONE_BUILD_FACTOR 1.6
 
 // With few runs of EventPipe's, a change needs the whole run's support unless it is this sure, or
@@ -67,7 +67,8 @@ static const char *doubt_few_runs(const struct diff *diff, const struct diff_par
 {
 	if (!diff->few_runs || (part->method && method_has_new_code(part->method)))
 		return NULL;
-	if (factor_of(part->change) < ONE_BUILD_FACTOR)
+	if (MIN(diff->sides[SIDE_BASE].runs.count, diff->sides[SIDE_COMPARE].runs.count) == 1 &&
+	    factor_of(part->change) < ONE_BUILD_FACTOR)
 		return "runs of one build can differ as much";
 	if (may_have_shifted(diff, part, impact))
 		return "EventPipe's samples shift between methods, and the whole run does not bear "
@@ -156,9 +157,8 @@ static void doubt_inlining_by_pgo(struct diff *diff)
 			continue;
 		struct method_group *group =
 			&diff->groups.items[method->group - diff->groups.items];
-		double ratio = group->change.ratio;
-		double impact = change_impact(ratio, group->sides[SIDE_BASE].share,
-					      group->sides[SIDE_COMPARE].share);
+		double ratio = group->change.ratio,
+		       impact = impact_of(&group->change, group->sides);
 		doubt_by_pgo(&group->change, ratio);
 		if (!(impact / change_impact(diff_judged_whole(diff)->ratio, 1, 1) >= CAUSE_SHARE))
 			continue;

@@ -30,6 +30,11 @@ static inline void withhold(struct change *change, enum diff_verdict verdict, co
 // The part of a run that a change adds, or takes away if it is negative. The shares are by side.
 double change_impact(double ratio, double base_share, double compare_share);
 
+static inline double impact_of(const struct change *change, const struct cost sides[SIDES])
+{
+	return change_impact(change->ratio, sides[SIDE_BASE].share, sides[SIDE_COMPARE].share);
+}
+
 static inline double method_impact(const struct method_diff *method)
 {
 	return change_impact(method->change.ratio, method->sides[SIDE_BASE].share,

@@ -1,4 +1,4 @@
-// The test of one method, group or area. Three runs estimate a variance badly, so Welch's test gets
+// The test of one method, group or area. Three runs estimate a variance badly, so the t-test gets
 // a floor under it: counting noise, plus the scatter that is usual for the hottest methods of these
 // runs. The floor is known better than a part's own scatter, and adds degrees of freedom. With
 // fewer runs it is at least the scatter that runs of one build are known to have.
@@ -13,10 +13,6 @@ enum {
 // In standard deviations: chance takes one method in a thousand this far.
 #define OVERDISPERSED_SCATTER 3.1
 
-// A few runs often scatter somewhat more than the floor by chance. Only what passes this
-// multiple of it is the method's own.
-#define OWN_SCATTER_FROM 1.5
-
 // The least standard deviation of one run, as a share of the cost. Counting noise counts towards
 // it: a timer samples more evenly than chance would, which leaves room for the rest where counts
 // are low.
@@ -24,20 +20,19 @@ enum {
 #define FEW_RUNS_DEVIATION 0.10
 #define AREA_DEVIATION 0.15
 #define FEW_RUNS_AREA_DEVIATION 0.30
-// Colder methods scatter more. Below this share of the run, the deviation no longer shrinks with
-// the cost.
-#define LEAST_SHARE 0.08
-#define FEW_RUNS_LEAST_SHARE 0.12
-// The samples in safepoint frames belong to other methods, and a varying part reaches each. This is
-// its deviation, as a share of those samples.
-#define SAFEPOINT_DEVIATION 0.08
+
+// A stall, or a late promotion, gives a method samples whatever its own cost. So does a varying
+// part of those in safepoint frames, which belong to other methods. The standard deviation of these
+// stray samples is the largest of a count, a share of the run, and a share of those frames.
+#define STRAY_SAMPLES 10
+#define STRAY_OF_RUN 0.004
+#define STRAY_OF_SAFEPOINTS 0.06
 
 // EventPipe samples a thread that waits for a processor again and again in one place, which
 // multiplies counting noise. That outweighs all other scatter if no method has so many samples a
 // run.
 #define CLUMPED_SAMPLES 600
-#define ONE_RUN_DISPERSION 1.4 // the factor, where no side has two runs to show it
-#define BUSY_DISPERSION 2.2    // the same, if the sampler fell behind
+#define BUSY_DISPERSION 2.2 // the factor, if the sampler fell behind and no side has two runs
 
 // A part's cost on one side, in any unit.
 struct side_cost {
@@ -142,44 +137,6 @@ static double reference_concentration(const struct diff_table *table, const stru
 	return fmin(1, fmax(0, table->reference_squares - own * own) / (rest * rest));
 }
 
-struct scatter {
-	double measured;
-	double least; // with counting noise
-};
-
-static struct scatter scatter_of(const struct noise_model *noise, struct change_test test)
-{
-	double deviation = noise->few_runs ? FEW_RUNS_DEVIATION : LEAST_DEVIATION;
-	double area = noise->few_runs ? FEW_RUNS_AREA_DEVIATION : AREA_DEVIATION;
-	double share = series_weighted(test.series) / noise->weighted;
-	double cold = deviation * (noise->few_runs ? FEW_RUNS_LEAST_SHARE : LEAST_SHARE);
-	double of_run = fmax(cold, SAFEPOINT_DEVIATION * noise->at_safepoints / noise->weighted);
-	double measured = noise->usual_scatter,
-	       least = pow(fmax(test.is_area ? area : deviation, of_run / share), 2);
-	if (test.scaled) {
-		least += deviation * deviation * reference_concentration(noise->table, test.series);
-	} else {
-		measured += noise->machine.measured;
-		least += noise->machine.allowed;
-	}
-	return (struct scatter){measured, least};
-}
-
-static struct estimate estimate_of(const struct noise_model *noise, struct scatter scatter,
-				   const struct side_cost *measure, double least_cost)
-{
-	double cost = fmax(measure->cost, least_cost), unit = cost * cost / measure->runs;
-	double counting = counting_noise(measure, cost);
-	double usual = scatter.measured * unit + (noise->dispersion - 1) * counting;
-	double floor = fmax(counting + usual, scatter.least * unit);
-	double own = fmax(0, measure->scatter - OWN_SCATTER_FROM * floor);
-	if (noise->few_runs)
-		return (struct estimate){measure->cost, floor + own, 0};
-	return (struct estimate){measure->cost, floor + own,
-				 own * own / (measure->runs - 1) +
-					 usual * usual / noise->usual_freedom};
-}
-
 // A count that is low by chance must not also shrink its own noise.
 static double common_cost(const struct part_costs *measures)
 {
@@ -188,23 +145,94 @@ static double common_cost(const struct part_costs *measures)
 	return (a->cost * a->exposure + b->cost * b->exposure) / (a->exposure + b->exposure);
 }
 
-// With only the degrees of freedom that the part's own runs give.
-static struct estimate with_own_freedom(struct estimate estimate, const struct side_cost *measure)
+// The noise of one run.
+struct part_noise {
+	double measured, least; // scatters. `least` includes counting noise
+	double stray;		// a standard deviation, whatever the part's cost
+	double own;		// what the part's own runs add, as a multiple of the floor
+	double own_freedom;
+};
+
+// Of the side's cost, if that truly is `cost`. `*usual` is the part that other methods showed.
+static double floor_of(const struct noise_model *noise, const struct part_noise *part,
+		       const struct side_cost *measure, double cost, double *usual)
 {
-	estimate.freedom_terms = estimate.variance * estimate.variance / (measure->runs - 1);
+	double unit = cost * cost / measure->runs, counting = counting_noise(measure, cost);
+	double stray =
+		fmin(cost, fmax(part->stray, STRAY_SAMPLES * measure->runs / measure->exposure));
+	*usual = part->measured * unit + (noise->dispersion - 1) * counting;
+	return fmax(counting + *usual, part->least * unit) + stray * stray / measure->runs;
+}
+
+static struct part_noise noise_of_part(const struct noise_model *noise, struct change_test test,
+				       const struct part_costs *measures, bool few_runs)
+{
+	double deviation = few_runs ? FEW_RUNS_DEVIATION : LEAST_DEVIATION;
+	double area = few_runs ? FEW_RUNS_AREA_DEVIATION : AREA_DEVIATION;
+	double whole = common_cost(measures) * noise->weighted / series_weighted(test.series);
+	double of_run =
+		fmax(STRAY_OF_RUN, STRAY_OF_SAFEPOINTS * noise->at_safepoints / noise->weighted);
+	struct part_noise part = {.measured = noise->usual_scatter,
+				  .least = pow(test.is_area ? area : deviation, 2),
+				  .stray = of_run * whole,
+				  .own_freedom = (double)noise->table->all_runs.count - SIDES};
+	if (test.scaled) {
+		part.least +=
+			deviation * deviation * reference_concentration(noise->table, test.series);
+	} else {
+		part.measured += noise->machine.measured;
+		part.least += noise->machine.allowed;
+	}
+	double multiple = 0, usual;
+	each_side(side) {
+		const struct side_cost *m = &measures->sides[side];
+		if (m->scatter > 0)
+			multiple += m->scatter / floor_of(noise, &part, m, m->cost, &usual) *
+				    (m->runs - 1) / part.own_freedom;
+	}
+	part.own = fmax(0, multiple - 1);
+	return part;
+}
+
+// Both sides share the estimate of the part's own scatter, so each has half of its degrees of
+// freedom.
+static struct estimate estimate_at(const struct noise_model *noise, const struct part_noise *part,
+				   const struct side_cost *measure, double cost)
+{
+	double usual, floor = floor_of(noise, part, measure, cost, &usual), own = part->own * floor;
+	if (noise->few_runs)
+		return (struct estimate){measure->cost, floor + own, 0};
+	return (struct estimate){measure->cost, floor + own,
+				 own * own / (part->own_freedom / 2) +
+					 usual * usual / noise->usual_freedom};
+}
+
+// The standard error of the difference, if there is none.
+static double error_of(const struct noise_model *noise, const struct part_noise *part,
+		       const struct part_costs *measures)
+{
+	double variance = 0;
+	each_side(side)
+		variance += estimate_at(noise, part, &measures->sides[side], common_cost(measures))
+				    .variance;
+	return sqrt(variance);
+}
+
+// With only the degrees of freedom that the part's own runs give.
+static struct estimate with_own_freedom(struct estimate estimate, const struct part_noise *part)
+{
+	estimate.freedom_terms = estimate.variance * estimate.variance / (part->own_freedom / 2);
 	return estimate;
 }
 
 double change_in_errors(const struct noise_model *noise, struct change_test test)
 {
 	struct part_costs measures = measure(noise->table, test);
-	if (!is_usable(&measures))
+	if (!is_usable(&measures) || !(common_cost(&measures) > 0))
 		return 0;
-	const struct side_cost *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
-	struct scatter scatter = scatter_of(noise, test);
-	double common = common_cost(&measures);
-	return fabs(b->cost - a->cost) / sqrt(estimate_of(noise, scatter, a, common).variance +
-					      estimate_of(noise, scatter, b, common).variance);
+	struct part_noise part = noise_of_part(noise, test, &measures, noise->few_runs);
+	return fabs(measures.sides[SIDE_COMPARE].cost - measures.sides[SIDE_BASE].cost) /
+	       error_of(noise, &part, &measures);
 }
 
 bool test_change(const struct noise_model *noise, struct change_test test, struct change *change)
@@ -213,30 +241,26 @@ bool test_change(const struct noise_model *noise, struct change_test test, struc
 	if (!is_usable(&measures))
 		return false;
 	const struct side_cost *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
-	struct scatter scatter = scatter_of(noise, test), shown = {.measured = scatter.measured};
+	struct part_noise part = noise_of_part(noise, test, &measures, noise->few_runs),
+			  with_more_runs = noise_of_part(noise, test, &measures, false);
+	double common = common_cost(&measures);
 	*change = NO_CHANGE;
 	change->ratio = b->cost / a->cost;
 	change->raw_ratio = series_raw_ratio(test.series, noise->table);
 	change->scaled = test.scaled;
-	ratio_interval(estimate_of(noise, scatter, a, 1 / a->exposure),
-		       estimate_of(noise, scatter, b, 1 / b->exposure), &change->low,
+	change->error = error_of(noise, &with_more_runs, &measures) / common;
+	ratio_interval(estimate_at(noise, &part, a, fmax(a->cost, 1 / a->exposure)),
+		       estimate_at(noise, &part, b, fmax(b->cost, 1 / b->exposure)), &change->low,
 		       &change->high);
-
-	double common = common_cost(&measures);
-	if (!noise->few_runs)
-		shown = scatter;
-	change->error = sqrt(estimate_of(noise, shown, a, common).variance +
-			     estimate_of(noise, shown, b, common).variance) /
-			common;
-	struct estimate base = estimate_of(noise, scatter, a, common),
-			compare = estimate_of(noise, scatter, b, common);
+	struct estimate base = estimate_at(noise, &part, a, common),
+			compare = estimate_at(noise, &part, b, common);
 	change->p_value = welch_p(base, compare);
 	// This may be one of the overdispersed methods, whose runs agree by luck.
 	if (noise->overdispersed_share > 0 && !noise->few_runs)
 		change->p_value =
-			fmax(change->p_value,
-			     noise->overdispersed_share * welch_p(with_own_freedom(base, a),
-								  with_own_freedom(compare, b)));
+			fmax(change->p_value, noise->overdispersed_share *
+						      welch_p(with_own_freedom(base, &part),
+							      with_own_freedom(compare, &part)));
 	return true;
 }
 
@@ -314,10 +338,8 @@ struct clrtrace_error *noise_init(struct noise_model *noise, const struct diff_t
 	vec_each(row, &table->rows)
 		noise->at_safepoints += row->any->safepoint ? series_weighted(&row->self) : 0;
 	vec_each(run, &table->all_runs) {
-		if (table->all_runs.count == SIDES && !run_samples_cpu(*run))
-			noise->dispersion = fmax(noise->dispersion, run_sampler_fell_behind(*run)
-									    ? BUSY_DISPERSION
-									    : ONE_RUN_DISPERSION);
+		if (table->all_runs.count == SIDES && run_sampler_fell_behind(*run))
+			noise->dispersion = BUSY_DISPERSION;
 	}
 	double freedom = (double)table->all_runs.count - SIDES;
 	if (freedom < 1)

@@ -138,20 +138,28 @@ static void set_apart_followers(struct scaling *scaling, const segment_list *seg
 	}
 }
 
-// One method's rise is a smaller fall of every other, so those that vary most go first.
+// One method's rise is a smaller fall of every other, so those that vary most go first. They also
+// get most of the chance of a false alarm, which is fair as no order of the runs changes a spread.
 static struct clrtrace_error *find_shifted(struct scaling *scaling, struct segment_options options,
 					   bool *found)
 {
 	size_t capable = 0;
-	vec_each(candidate, &scaling->candidates)
-		capable += candidate->spread > options.threshold / 2;
-	struct segment_options each = {METHOD_THRESHOLD, options.series * capable};
+	double squares = 0;
+	vec_each(candidate, &scaling->candidates) {
+		if (candidate->spread <= options.threshold / 2)
+			break;
+		capable++;
+		squares += candidate->spread * candidate->spread;
+	}
 	SCOPED(segmented_deinit) struct segmented levels = {0};
 	for (size_t i = 0; i < capable; i++) {
 		struct varying_method *candidate = &scaling->candidates.items[i];
 		if (candidate->shifted)
 			continue;
 		measure(scaling, candidate);
+		struct segment_options each = {
+			METHOD_THRESHOLD,
+			options.series * (size_t)lround(squares / pow(candidate->spread, 2))};
 		TRY(segment_values(scaling->scratch, scaling->count, &each, &levels));
 		if (levels.segments.count == 1)
 			continue;

@@ -152,7 +152,7 @@ struct clrtrace_error *stack_tree_frames(const struct stack_tree *tree, uint32_t
 // known to be kept, and the weight to keep is lowered step by step, so little is made in vain.
 
 enum {
-	PREFETCH_AHEAD = 16
+	PREFETCH_AHEAD = 32
 };
 
 // It has copies of what each step needs, since its sum and its jumps are seldom in the cache.
@@ -242,9 +242,9 @@ static struct clrtrace_error *add_walks(struct pruner *pruner, const start_list 
 		struct stack_start start = starts->items[i];
 		struct stack_start ahead =
 			starts->items[MIN(i + PREFETCH_AHEAD, starts->count - 1)];
-		__builtin_prefetch(&pruner->tree->sums.items[ahead.sum]);
+		__builtin_prefetch(&pruner->tree->sums.items[ahead.sum].stack);
+		__builtin_prefetch(&pruner->tree->sums.items[ahead.sum].weight);
 		__builtin_prefetch(&pruner->jumps[ahead.jump]);
-		__builtin_prefetch(&pruner->tree->nodes.items[ahead.node + 1]);
 		const struct stack_sum *sum = &pruner->tree->sums.items[start.sum];
 		uint32_t jump = start.jump - (pruner->step == 1);
 		struct stack_walk walk = {sum->samples,
@@ -287,20 +287,23 @@ static struct clrtrace_error *sort_walks(struct pruner *pruner, const struct bra
 	return NULL;
 }
 
+ALWAYS_INLINE void prefetch_step(const struct pruner *pruner, const struct stack_walk *walk)
+{
+	__builtin_prefetch(&pruner->tree->nodes.items[walk->node]);
+	__builtin_prefetch(&pruner->jumps[walk->node == walk->jump_node ? walk->jump : 0]);
+}
+
 // Sends the walks that wait at a branch on to its children.
 static struct clrtrace_error *split_branch(struct pruner *pruner, uint32_t index)
 {
 	struct branch parent = pruner->branches.items[index];
 	struct stack_walk *walks = pruner->walks.items + parent.first_walk;
 	uint32_t first = (uint32_t)pruner->branches.count;
-	// A loop of its own, so that its cache misses overlap.
+	for (uint32_t i = 0; i < MIN(parent.walk_count, PREFETCH_AHEAD); i++)
+		prefetch_step(pruner, &walks[i]);
 	for (uint32_t i = 0; i < parent.walk_count; i++) {
-		walks[i].child = node_frame(pruner->tree, walks[i].node) & INT32_MAX;
-		if (walks[i].node == walks[i].jump_node)
-			__builtin_prefetch(&pruner->jumps[walks[i].jump]);
-	}
-	for (uint32_t i = 0; i < parent.walk_count; i++) {
-		frame_id frame = walks[i].child;
+		prefetch_step(pruner, &walks[MIN(i + PREFETCH_AHEAD, parent.walk_count - 1)]);
+		frame_id frame = node_frame(pruner->tree, walks[i].node);
 		uint32_t child = idmap_get(&pruner->child_by_frame, frame);
 		if (child < first || child == ID_NONE) {
 			child = (uint32_t)pruner->branches.count;

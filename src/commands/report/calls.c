@@ -57,6 +57,15 @@ static struct clrtrace_error *find_starts(const struct stack_tree *tree, uint32_
 	return NULL;
 }
 
+static bool has_missing_frame(const struct stack_tree *tree)
+{
+	for (uint32_t node = 0; node < tree->nodes.count; node++) {
+		if (node_frame(tree, node) == FRAME_MISSING)
+			return true;
+	}
+	return false;
+}
+
 // The samples in which a frame is followed by a missing one.
 struct missing_below {
 	uint64_t samples;
@@ -127,7 +136,7 @@ static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack
 	for (uint32_t sum = 0; methods->count && sum < tree->sums.count; sum++)
 		TRY(find_starts(tree, sum, direction, by_frame, &jumps));
 	vec_move_to_table(&jumps);
-	if (direction == CALLEES && methods->count)
+	if (direction == CALLEES && methods->count && has_missing_frame(tree))
 		TRY(count_maybe_callees(calls, tree));
 	vec_each(item, methods) {
 		struct pruning pruning = pruning_for(calls, item->row, *budget);

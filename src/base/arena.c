@@ -8,9 +8,6 @@ enum {
 	// Between these, each chunk doubles the arena.
 	CHUNK_MIN = 8 << 10,
 	CHUNK_MAX = 1 << 20,
-	// An arena of this size goes on in huge pages. Only those in use take memory.
-	LARGE_ARENA = 2 * HUGE_PAGE,
-	LARGE_CHUNK = 12 * HUGE_PAGE,
 	ALIGNMENT = 8
 };
 
@@ -48,17 +45,15 @@ void *arena_array(struct arena *arena, size_t count, size_t size)
 		return NULL;
 	total = (MAX(total, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 	if (total > arena->left) {
-		size_t held = arena->chunks ? arena->chunks->total : 0;
-		size_t room = MAX(CHUNK_MIN, MIN(held, CHUNK_MAX));
+		size_t room =
+			MAX(CHUNK_MIN, MIN(arena->chunks ? arena->chunks->total : 0, CHUNK_MAX));
 		if (total > room / 4)
 			return add_chunk(arena, total);
-		room = held >= LARGE_ARENA ? MIN(2 * held, LARGE_CHUNK) : room;
 		char *bytes = add_chunk(arena, room);
 		if (!bytes)
 			return NULL;
-		size_t lead = held >= LARGE_ARENA ? -(uintptr_t)bytes % HUGE_PAGE : 0;
-		arena->next = bytes + lead;
-		arena->left = room - lead;
+		arena->next = bytes;
+		arena->left = room;
 	}
 	void *result = arena->next;
 	arena->next += total;

@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 enum {
-	SMALLEST_PAGE = 4 << 10,
 	LARGEST_PAGE = 64 << 10, // of the ordinary ones in use
 	HUGE_PAGE = 2 << 20
 };
@@ -18,15 +17,6 @@ static inline void advise_pages(void *start, size_t size, size_t page, int advic
 	size_t lead = -(uintptr_t)start % page;
 	if (size >= lead + page)
 		madvise((char *)start + lead, (size - lead) / page * page, advice);
-}
-
-// For a block that realloc() will move. The advice covers its whole mapping, as one in several
-// parts would be copied.
-static inline void advise_growing(void *block, size_t size)
-{
-	size_t lead = (uintptr_t)block % SMALLEST_PAGE;
-	if (size / HUGE_PAGE >= 2)
-		madvise((char *)block - lead, lead + size + sizeof(size_t), MADV_HUGEPAGE);
 }
 
 // As new_array(). Page faults, one by one, cost more than the work on a table. So a large one asks

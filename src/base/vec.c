@@ -1,7 +1,5 @@
 #include "base/vec.h"
 
-#include "base/large_array.h"
-
 // Each of very many processes has several short lists.
 enum {
 	FIRST_BYTES = 40
@@ -17,7 +15,6 @@ struct clrtrace_error *vec_grow(void *items, size_t *capacity, size_t count, siz
 	memcpy(&old, items, sizeof(old));
 	void *grown = reallocarray(old, wanted, item_size);
 	TRY_ALLOC(grown);
-	advise_growing(grown, wanted * item_size);
 	memcpy(items, &grown, sizeof(grown));
 	*capacity = wanted;
 	return NULL;

@@ -130,6 +130,15 @@ def test_a_caller_whose_own_cost_hides_the_move(make):
     assert verdicts(result) == {"App.Caller": "moved", "App.Callee": "moved"}
 
 
+def test_a_callee_that_is_inlined_late_in_a_short_run(make):
+    """It lost too few samples to stand out, but its caller's inclusive cost hardly rose."""
+    base = make({("App.Callee", "App.Caller"): 70})
+    inlined = make({"App.Caller": 62, ("App.Callee", "App.Caller"): 48}, sizes={"App.Caller": 999})
+    assert diff(base, inlined, runs=1)["verdict"] == "inconclusive"
+    slower = make({"App.Caller": 62, ("App.Callee", "App.Caller"): 70}, sizes={"App.Caller": 999})
+    assert verdicts(diff(base, slower, runs=1)) == {"App.Caller": "regressed"}
+
+
 def test_a_total_that_changed_is_judged(make):
     result = diff(make(CALLED), make({"App.Caller": 500}))
     assert (result["verdict"], verdicts(result)) == ("regressed", {"App.Caller": "regressed", "App.Callee": "moved"})
@@ -304,6 +313,15 @@ def test_samples_at_safepoints_could_supply_a_small_rise(make, polls, wanted):
     poll = "System.Threading.Thread.PollGC"
     base, compare = make({"App.Work": 300, poll: polls}), make({"App.Work": 600, poll: polls})
     assert diff(base, compare, runs=1)["verdict"] == wanted
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_a_reference_that_sank_into_a_safepoint_frame_scales_nothing(make, runs):
+    poll, none = "System.Threading.Thread.PollGC", dict.fromkeys(OTHERS, 0)
+    base = make(none | {"App.Work": 60, "App.Load": 110, poll: 600})
+    result = diff(base, make(none | {"App.Work": 58, "App.Load": 4, poll: 708}, sizes={"App.Work": 999}), runs=runs)
+    work = method_of(result, "App.Work")
+    assert (work["scaled"], work["ratio"]) == (False, pytest.approx(58 / 60)) and result["verdict"] != "regressed"
 
 
 def as_cpu_samples(report, stretch=1):

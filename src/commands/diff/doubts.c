@@ -62,11 +62,26 @@ static bool may_have_shifted(const struct diff *diff, const struct diff_part *pa
 	       !(change_impact(diff->whole.ratio, 1, 1) / impact >= OFFSET_SHARE);
 }
 
+// Its code grew and its callees cost less. Few runs may not show which of them it took in, as that
+// one is still called until the method is optimized.
+static bool may_have_inlined(const struct method_diff *method)
+{
+	enum side dearer = method->change.ratio > 1 ? SIDE_COMPARE : SIDE_BASE;
+	const struct method_side *with = &method->sides[dearer], *without = &method->sides[!dearer];
+	double gain = with->share - without->share,
+	       inclusive_gain = with->inclusive.share - without->inclusive.share;
+	return method->size_changed && with->code->size > without->code->size &&
+	       inclusive_gain <= (1 - OFFSET_SHARE) * gain &&
+	       with->inclusive.share < ONE_BUILD_FACTOR * without->inclusive.share;
+}
+
 static const char *doubt_few_runs(const struct diff *diff, const struct diff_part *part,
 				  double impact)
 {
-	if (!diff->few_runs || (part->method && method_has_new_code(part->method)))
+	if (!diff->few_runs)
 		return NULL;
+	if (part->method && method_has_new_code(part->method))
+		return may_have_inlined(part->method) ? "its callees make up for it" : NULL;
 	if (MIN(diff->sides[SIDE_BASE].runs.count, diff->sides[SIDE_COMPARE].runs.count) == 1 &&
 	    factor_of(part->change) < ONE_BUILD_FACTOR)
 		return "runs of one build can differ as much";
@@ -105,13 +120,15 @@ static const char *doubt_part(const struct diff_table *table, const struct diff 
 		return "missing samples or names could explain it";
 	if (!part->change->scaled && may_be_load(table, diff, ratio))
 		return LOAD_REASON;
+	struct cost sides[SIDES] = {series_cost(part->series, table, diff, SIDE_BASE),
+				    series_cost(part->series, table, diff, SIDE_COMPARE)};
+	// EventPipe's plain costs also follow the machine's load, so the share must agree.
 	if ((ratio > 1 ? raw < 1 / limit : raw > limit) &&
-	    run_samples_cpu(table->all_runs.items[0]))
+	    (run_samples_cpu(table->all_runs.items[0]) ||
+	     (ratio > 1) == (sides[SIDE_COMPARE].share < sides[SIDE_BASE].share)))
 		return "its plain cost went the other way";
 
-	double impact =
-		change_impact(ratio, series_cost(part->series, table, diff, SIDE_BASE).share,
-			      series_cost(part->series, table, diff, SIDE_COMPARE).share);
+	double impact = impact_of(part->change, sides);
 	if (part->is_area && fabs(impact) < diff->threshold)
 		return "too small a part of the run";
 	const char *doubt = may_be_late_tiering(table, diff, ratio)

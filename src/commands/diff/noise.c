@@ -235,12 +235,21 @@ double change_in_errors(const struct noise_model *noise, struct change_test test
 	       error_of(noise, &part, &measures);
 }
 
+// Where safepoint frames have most samples, the few of the reference come and go by chance.
+static bool reference_may_be_strays(const struct noise_model *noise,
+				    const struct side_cost *measure)
+{
+	return measure->reference / measure->runs <
+	       STRAY_OF_SAFEPOINTS * noise->at_safepoints / (double)noise->table->all_runs.count;
+}
+
 bool test_change(const struct noise_model *noise, struct change_test test, struct change *change)
 {
 	struct part_costs measures = measure(noise->table, test);
-	if (!is_usable(&measures))
-		return false;
 	const struct side_cost *a = &measures.sides[SIDE_BASE], *b = &measures.sides[SIDE_COMPARE];
+	if (!is_usable(&measures) || reference_may_be_strays(noise, a) ||
+	    reference_may_be_strays(noise, b))
+		return false;
 	struct part_noise part = noise_of_part(noise, test, &measures, noise->few_runs),
 			  with_more_runs = noise_of_part(noise, test, &measures, false);
 	double common = common_cost(&measures);

@@ -1,4 +1,6 @@
 """The page of a diff."""
+import json
+
 import pytest
 from selenium.webdriver import Keys
 
@@ -6,7 +8,7 @@ from support import clr, pages, perf
 from support.benchmark_cases import whole_run
 from support.ctf import write_folder
 from support.pages import MAIN, SERVE, STOCK
-from support.tool import run
+from support.tool import run, run_json
 
 STEADY = [clr.Body(f"Shop.Floor.Sweep{i}", 0x10000 + 0x100 * i) for i in range(4)]
 
@@ -141,6 +143,24 @@ def test_a_table_chooses_among_many_cases(open_page, tmp_path):
     page.back()
     page.back()
     assert page.text("#case") == "Sort" and not page.all(".detail")
+
+
+def test_the_table_of_cases_has_cpu_time_beside_the_clock(open_page, tmp_path):
+    """Both cases take twice as long by the clock, and only one has twice the samples."""
+    def stored(side, stretch, *cases):
+        write_folder(tmp_path, whole_run(side, *cases))
+        report = run_json("report", "--benchmark", tmp_path / side)
+        report["trace"] |= {"sample_source": "perf", "counter": "cpu-clock"}
+        for process in report["processes"]:
+            for iteration in process["benchmark"]["iterations"]:
+                iteration["end_ms"] = iteration["start_ms"] + 1000 * stretch
+        (tmp_path / f"{side}.json").write_text(json.dumps(report))
+        return tmp_path / f"{side}.json"
+
+    page = open_page("diff", stored("base", 1, ("Sort", "Fast", 100), ("Sum", "Fast", 100)),
+                     stored("compare", 2, ("Sort", "Fast", 320), ("Sum", "Fast", 100)))
+    assert page.column("cases", "Change") == ["+100.0%"] * 2
+    assert page.column("cases", "CPU time") == ["+100.0%", "+0.0%"]
 
 
 @pytest.mark.parametrize("stored", [False, True])

@@ -28,6 +28,8 @@ function caseSections(cases) {
     ...SIDE_NAMES.map((side, i) => numberColumn(side, (/** @type {DiffCase} */ row) => row.diff?.sides[i].nsPerOp ?? null, nanoseconds)),
     { title: "Change", kind: "number", key: (row) => row.diff?.whole.ratio ?? null, cell: (row) => row.diff?.whole.change },
     { title: "95% interval", kind: "number", spare: true, cell: (row) => el("span", { class: "faint" }, row.diff?.whole.interval) },
+    cases.some(({ diff }) => diff?.cpu.change) &&
+      { title: "CPU time", kind: "number", key: (row) => row.diff?.cpu.ratio ?? null, cell: (row) => row.diff?.cpu.change },
   ], cases, { sortBy: "Verdict", pageSize: 12 });
   const search = searchBox("Filter by case or verdict", (query) =>
     table.search(query, ({ label, diff, remark }) => [label, diff?.verdict ?? remark]), "cases");

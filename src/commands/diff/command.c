@@ -234,7 +234,7 @@ static const struct cli_option options[] = {
 	{.name = "compare-job", .value = "JOB", .help = "only this one on the other"},
 	{.name = "threshold", .value = "PERCENT", .help = "the least change that counts (5%)"},
 	{.name = "fail-on-regression",
-	 .help = "exit with 1 if a run, a case or a method regressed"},
+	 .help = "exit with 1 if the verdict, or that of a case, is regressed"},
 	{.name = "asm", .help = "list the instructions of each method whose code changed"},
 	{.name = "no-benchmark",
 	 .help = "compare whole runs, even if all have measured iterations"},

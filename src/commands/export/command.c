@@ -93,7 +93,7 @@ const struct command export_command = {
 	.operands = "TRACE",
 	.summary = "write the samples in another viewer's format",
 	.description =
-		"Every sample is kept, waiting or not, but those of the recorder's own work.\n"
+		"Every sample is kept, waiting or not. The recorder's own are under [tracing].\n"
 		"--method and --module keep the samples with a match anywhere on their stack.\n"
 		"Without --format, the end of the -o name picks it: .speedscope.json, .folded,\n"
 		".pb.gz, .firefox.json or .chromium.json.\n"

@@ -315,6 +315,14 @@ def test_samples_at_safepoints_could_supply_a_small_rise(make, polls, wanted):
     assert diff(base, compare, runs=1)["verdict"] == wanted
 
 
+@pytest.mark.parametrize("polls, told", [(300, False), (2100, True)])
+def test_it_says_when_safepoint_frames_have_most_samples(make, polls, told):
+    report = edited(make({"System.Threading.Thread.PollGC": polls}),
+                    lambda document, _: document["trace"].update(sample_source="eventpipe"))
+    message = only(note["message"] for note in diff(report, report)["notes"] if note["code"] == "safepoint_bias")
+    assert ("75% of the samples" in message, "may not show" in message) == (told, told)
+
+
 @pytest.mark.parametrize("runs", [1, 3])
 def test_a_reference_that_sank_into_a_safepoint_frame_scales_nothing(make, runs):
     poll, none = "System.Threading.Thread.PollGC", dict.fromkeys(OTHERS, 0)

@@ -112,18 +112,29 @@ static struct clrtrace_error *note_plain_costs(struct diff *diff)
 
 static struct clrtrace_error *note_bias(struct diff *diff)
 {
+	bool biased = false;
+	double samples = 0, at_safepoints = 0;
 	each_side(side) {
 		vec_each(run, &diff->sides[side].runs) {
-			if (same_text((*run)->sample_source, sampler_name(SAMPLER_EVENTPIPE)))
-				return note(diff, "safepoint_bias",
-					    "EventPipe stops a thread only at a safe point, so "
-					    "self time is biased: "
-					    "a method can be charged for code that ran before it. "
-					    "Samples from "
-					    "perf or ETW have no such bias.");
+			biased |= same_text((*run)->sample_source, sampler_name(SAMPLER_EVENTPIPE));
+			samples += (double)run_working_samples(*run);
+			vec_each(method, &(*run)->methods)
+				at_safepoints += method->safepoint ? (double)method->self : 0;
 		}
 	}
-	return NULL;
+	if (!biased)
+		return NULL;
+	if (at_safepoints > samples / 2)
+		return note(
+			diff, "safepoint_bias",
+			"EventPipe stops a thread only at a safe point, and %.0f%% of the samples "
+			"are in such frames. A slower method may not show in any number of runs. "
+			"Samples from perf or ETW have no such bias.",
+			100 * at_safepoints / samples);
+	return note(diff, "safepoint_bias",
+		    "EventPipe stops a thread only at a safe point, so self time is biased: a "
+		    "method can be charged for code that ran before it. Samples from perf or ETW "
+		    "have no such bias.");
 }
 
 static bool has_code(const struct run *run, bool listed)

@@ -70,7 +70,11 @@ def elsewhere(folders, *arguments):
 
 
 def answers(result):
+    """Without fingerprints: they need the code's bytes, which only --code stores."""
     process = process_of(result)
+    for method in process["methods"]:
+        for version in method["versions"]:
+            version.pop("fingerprint", None)
     return process["samples"], process["unnamed"], process["methods"]
 
 

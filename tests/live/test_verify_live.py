@@ -119,7 +119,7 @@ def verdict(trace, name, pattern):
 def profiler(tmp_path_factory):
     """The variables that load it."""
     library = tmp_path_factory.mktemp("profiler") / "librejit.so"
-    subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", "-pthread", "-o", library,
+    subprocess.run([*os.environ.get("CC", "cc").split(), "-shared", "-fPIC", "-pthread", "-o", library,
                     Path(__file__).parent / "profiler/rejit.c"], check=True)
     return {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER": "{3f0c52d6-91b7-4e0a-8d35-6a41c7e2b908}",
             "CORECLR_PROFILER_PATH": library, "LD_LIBRARY_PATH": library.parent}

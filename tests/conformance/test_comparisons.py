@@ -62,6 +62,8 @@ def test_without_pgo_the_largest_cost_is_in_stubs(reports):
     stubs = area_of(result, "stubs")
     assert result["verdict"] == stubs["verdict"] == "regressed" and "stubs" in result["headline"]
     assert stubs["compare"]["share"] == pytest.approx(0.25, abs=0.05)
+    # The one hot method with the same code stays the reference, though methods without PGO appear beside it.
+    assert result["scale"] == pytest.approx(method_of(result, "Triage.PgoTests.Hash")["raw_ratio"], rel=0.05)
 
 
 def test_a_rename_is_moved_work(reports):

@@ -161,7 +161,11 @@ static double floor_of(const struct noise_model *noise, const struct part_noise 
 	double stray =
 		fmin(cost, fmax(part->stray, STRAY_SAMPLES * measure->runs / measure->exposure));
 	*usual = part->measured * unit + (noise->dispersion - 1) * counting;
-	return fmax(counting + *usual, part->least * unit) + stray * stray / measure->runs;
+	// A reference that is small by chance inflates the cost that was measured.
+	double by_reference =
+		measure->cost * fmin(1, STRAY_SAMPLES * measure->runs / measure->reference);
+	double least = fmax(part->least * unit, by_reference * by_reference / measure->runs);
+	return fmax(counting + *usual, least) + stray * stray / measure->runs;
 }
 
 static struct part_noise noise_of_part(const struct noise_model *noise, struct change_test test,

@@ -176,6 +176,12 @@ static inline bool method_has_new_code(const struct method_diff *method)
 	       method->inlined_only[SIDE_BASE].count || method->inlined_only[SIDE_COMPARE].count;
 }
 
+static inline bool method_is_larger_on(const struct method_diff *method, enum side side)
+{
+	return method->size_changed &&
+	       method->sides[side].code->size > method->sides[!side].code->size;
+}
+
 // Borrowed; at least one run.
 struct run_set {
 	const struct run *const *items;

@@ -70,8 +70,7 @@ static bool may_have_inlined(const struct method_diff *method)
 	const struct method_side *with = &method->sides[dearer], *without = &method->sides[!dearer];
 	double gain = with->share - without->share,
 	       inclusive_gain = with->inclusive.share - without->inclusive.share;
-	return method->size_changed && with->code->size > without->code->size &&
-	       inclusive_gain <= (1 - OFFSET_SHARE) * gain &&
+	return method_is_larger_on(method, dearer) && inclusive_gain <= (1 - OFFSET_SHARE) * gain &&
 	       with->inclusive.share < ONE_BUILD_FACTOR * without->inclusive.share;
 }
 

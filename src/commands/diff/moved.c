@@ -199,9 +199,7 @@ static bool traded_with_callees(const struct mover *mover)
 
 static bool grew_with_its_cost(const struct mover *mover)
 {
-	enum side dearer = dearer_side(mover);
-	return mover->row->listed->size_changed &&
-	       code_on(mover, dearer)->size > code_on(mover, !dearer)->size;
+	return method_is_larger_on(mover->row->listed, dearer_side(mover));
 }
 
 // It has more code on the side without the callee, and calls as much less there. Its own cost may
@@ -209,8 +207,7 @@ static bool grew_with_its_cost(const struct mover *mover)
 static bool has_callees_code(const struct mover *partner, const struct mover *callee)
 {
 	enum side called = dearer_side(callee);
-	return is_one_sided(callee) && partner->row->listed->size_changed &&
-	       code_on(partner, !called)->size > code_on(partner, called)->size &&
+	return is_one_sided(callee) && method_is_larger_on(partner->row->listed, !called) &&
 	       partner->callees[called] - partner->callees[!called] >= fabs(gain_of(callee)) / 2 &&
 	       partner->callees[!called] < partner->callees[called] / 2;
 }

@@ -255,7 +255,9 @@ bool test_change(const struct noise_model *noise, struct change_test test, struc
 	    reference_may_be_strays(noise, b))
 		return false;
 	struct part_noise part = noise_of_part(noise, test, &measures, noise->few_runs),
-			  with_more_runs = noise_of_part(noise, test, &measures, false);
+			  with_more_runs = noise->few_runs
+						   ? noise_of_part(noise, test, &measures, false)
+						   : part;
 	double common = common_cost(&measures);
 	*change = NO_CHANGE;
 	change->ratio = b->cost / a->cost;

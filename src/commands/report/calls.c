@@ -57,15 +57,6 @@ static struct clrtrace_error *find_starts(const struct stack_tree *tree, uint32_
 	return NULL;
 }
 
-static bool has_missing_frame(const struct stack_tree *tree)
-{
-	for (uint32_t node = 0; node < tree->nodes.count; node++) {
-		if (node_frame(tree, node) == FRAME_MISSING)
-			return true;
-	}
-	return false;
-}
-
 // The samples in which a frame is followed by a missing one.
 struct missing_below {
 	uint64_t samples;
@@ -123,7 +114,7 @@ static struct pruning pruning_for(const struct calls *calls, const struct method
 }
 
 static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack_tree *tree,
-					 const struct frame_traits *traits,
+					 const struct frame_traits *traits, bool may_lack_frames,
 					 enum call_direction direction, struct node_budget *budget)
 {
 	method_calls_list *methods = &calls->methods[direction];
@@ -136,7 +127,7 @@ static struct clrtrace_error *grow_trees(struct calls *calls, const struct stack
 	for (uint32_t sum = 0; methods->count && sum < tree->sums.count; sum++)
 		TRY(find_starts(tree, sum, direction, by_frame, &jumps));
 	vec_move_to_table(&jumps);
-	if (direction == CALLEES && methods->count && has_missing_frame(tree))
+	if (direction == CALLEES && methods->count && may_lack_frames)
 		TRY(count_maybe_callees(calls, tree));
 	vec_each(item, methods) {
 		struct pruning pruning = pruning_for(calls, item->row, *budget);
@@ -175,7 +166,7 @@ struct clrtrace_error *calls_init(struct calls *calls, const struct analysis *an
 	struct node_budget budget = {query->total_nodes,
 				     calls->methods[CALLERS].count + calls->methods[CALLEES].count};
 	for (enum call_direction direction = 0; direction < DIRECTION_COUNT; direction++)
-		TRY(grow_trees(calls, &tree, traits, direction, &budget));
+		TRY(grow_trees(calls, &tree, traits, missing != NULL, direction, &budget));
 	return NULL;
 }
 
